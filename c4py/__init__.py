@@ -1,0 +1,1 @@
+"""A tester for the way C compilers translate atomics."""

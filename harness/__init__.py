@@ -1,0 +1,1 @@
+"""Turn tests into a stress program, and its output into histograms."""

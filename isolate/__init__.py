@@ -1,0 +1,1 @@
+"""From a failing case to the part of the compiler to blame."""

@@ -1,0 +1,132 @@
+"""Final states, and the conditions that tests put on them."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+#: An integer, or for a pointer the location that it points to (``"x"``, ``"a[1]"``).
+Value = int | str
+#: The values of a test's ``variables``, in their order.
+State = tuple[Value, ...]
+
+
+@dataclass(frozen=True)
+class Equals:
+    """``variable`` is a register (``0:r0``) or a location (``x``, ``a[1]``, ``s.f``)."""
+
+    variable: str
+    value: Value
+
+
+@dataclass(frozen=True)
+class Not:
+    part: "Proposition"
+
+
+@dataclass(frozen=True)
+class And:
+    parts: tuple["Proposition", ...]
+
+
+@dataclass(frozen=True)
+class Or:
+    parts: tuple["Proposition", ...]
+
+
+Proposition = Equals | Not | And | Or
+TRUE = And(())
+FALSE = Or(())
+
+
+def all_of(parts: Iterable[Proposition]) -> Proposition:
+    found = tuple(parts)
+    return found[0] if len(found) == 1 else And(found)
+
+
+def any_of(parts: Iterable[Proposition]) -> Proposition:
+    found = tuple(parts)
+    return found[0] if len(found) == 1 else Or(found)
+
+
+def one_of_states(variables: Sequence[str], states: Iterable[State]) -> Proposition:
+    """True of exactly these states."""
+    return any_of(all_of(map(Equals, variables, state)) for state in states)
+
+
+def holds(proposition: Proposition, state: Mapping[str, Value]) -> bool:
+    if isinstance(proposition, Equals):
+        return state[proposition.variable] == proposition.value
+    if isinstance(proposition, Not):
+        return not holds(proposition.part, state)
+    quantify = all if isinstance(proposition, And) else any
+    return quantify(holds(part, state) for part in proposition.parts)
+
+
+def variables_of(proposition: Proposition) -> Iterator[str]:
+    if isinstance(proposition, Equals):
+        yield proposition.variable
+    elif isinstance(proposition, Not):
+        yield from variables_of(proposition.part)
+    else:
+        for part in proposition.parts:
+            yield from variables_of(part)
+
+
+def split_register(variable: str) -> tuple[int | None, str]:
+    """``(0, "r0")`` for ``0:r0``, and ``(None, "x")`` for a location."""
+    thread, colon, name = variable.partition(":")
+    return (int(thread), name) if colon else (None, variable)
+
+
+def in_state_order(variables: Iterable[str]) -> tuple[str, ...]:
+    """Registers by thread, then locations, as herd7 prints them."""
+
+    def key(variable: str) -> tuple[bool, int, str]:
+        thread, name = split_register(variable)
+        return thread is None, thread or 0, name
+
+    return tuple(sorted(set(variables), key=key))
+
+
+def sorted_states(states: Iterable[State]) -> list[State]:
+    return sorted(states, key=lambda state: [(isinstance(value, str), value) for value in state])
+
+
+def show(proposition: Proposition) -> str:
+    if isinstance(proposition, Equals):
+        return f"{proposition.variable}={proposition.value}"
+    if isinstance(proposition, Not):
+        return f"not ({show(proposition.part)})"
+    if not proposition.parts:
+        return "true" if isinstance(proposition, And) else "false"
+    joint = " /\\ " if isinstance(proposition, And) else " \\/ "
+    return joint.join(
+        f"({show(part)})" if isinstance(part, And | Or) and part.parts else show(part)
+        for part in proposition.parts
+    )
+
+
+class Quantifier(Enum):
+    EXISTS = "exists"
+    NOT_EXISTS = "~exists"
+    FORALL = "forall"
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A test's last lines: ``locations``, ``filter`` and the quantified proposition."""
+
+    quantifier: Quantifier = Quantifier.FORALL
+    proposition: Proposition = TRUE
+    locations: tuple[str, ...] = ()
+    filter: Proposition | None = None
+
+    def __str__(self) -> str:
+        return f"{self.quantifier.value} ({show(self.proposition)})"
+
+    def shown_variables(self) -> tuple[str, ...]:
+        return in_state_order([*self.locations, *variables_of(self.proposition)])
+
+    def observed_variables(self) -> tuple[str, ...]:
+        """Those shown, and those that only the filter needs."""
+        return in_state_order([*self.shown_variables(), *variables_of(self.filter or TRUE)])

@@ -1,0 +1,169 @@
+"""C types and their layout on the LP64 little-endian targets."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+
+@dataclass(frozen=True)
+class Void:
+    size = align = 1
+    atomic = False
+
+
+@dataclass(frozen=True)
+class Int:
+    """An integer type. ``_Bool`` and ``atomic_flag`` have one bit; a bit-field has its width."""
+
+    bits: int
+    signed: bool
+    spelling: str
+    atomic: bool = False
+
+    @property
+    def size(self) -> int:
+        return max(1, 1 << (self.bits - 1).bit_length() >> 3)
+
+    @property
+    def align(self) -> int:
+        return self.size
+
+    @property
+    def is_bool(self) -> bool:
+        return self.spelling in ("_Bool", "atomic_flag")
+
+    def convert(self, value: int) -> int:
+        """The value after C's conversion to this type."""
+        if self.is_bool:
+            return int(value != 0)
+        value &= (1 << self.bits) - 1
+        return value - (1 << self.bits) if self.signed and value >> (self.bits - 1) else value
+
+
+@dataclass(frozen=True)
+class Pointer:
+    target: "CType"
+    atomic: bool = False
+    size = align = 8
+
+
+@dataclass(frozen=True)
+class Array:
+    element: "CType"
+    length: int
+    atomic = False
+
+    @property
+    def size(self) -> int:
+        return self.element.size * self.length
+
+    @property
+    def align(self) -> int:
+        return self.element.align
+
+
+@dataclass(frozen=True)
+class Member:
+    """A struct member. Adjacent bit-fields are one memory location: they share ``offset`` and ``unit``,
+    the unsigned type that spans them, and each starts ``shift`` bits into it."""
+
+    name: str
+    type: "CType"
+    offset: int
+    unit: Int | None = None
+    shift: int = 0
+
+
+@dataclass(eq=False)
+class Struct:
+    """Members are filled in after creation, so that a struct can point to its own type."""
+
+    spelling: str
+    members: tuple[Member, ...] = ()
+    size: int = 0
+    align: int = 1
+    atomic = False
+
+    @cached_property
+    def by_name(self) -> dict[str, Member]:
+        return {member.name: member for member in self.members}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Struct) and self.spelling == other.spelling
+
+    def __hash__(self) -> int:
+        return hash(self.spelling)
+
+
+CType = Void | Int | Pointer | Array | Struct
+Scalar = Int | Pointer
+
+VOID = Void()
+BOOL = Int(1, False, "_Bool")
+INT = Int(32, True, "int")
+UINT = Int(32, False, "unsigned int")
+LONG = Int(64, True, "long")
+ULONG = Int(64, False, "unsigned long")
+
+_SPELLINGS = {8: "char", 16: "short", 32: "int", 64: "long", 128: "__int128"}
+
+
+def integer(bits: int, signed: bool, atomic: bool = False) -> Int:
+    """The standard integer type of 8, 16, 32, 64 or 128 bits."""
+    sign = "unsigned " if not signed else "signed " if bits == 8 else ""
+    return Int(bits, signed, sign + _SPELLINGS[bits], atomic)
+
+
+def with_atomic(ctype: CType, atomic: bool) -> CType:
+    if ctype.atomic == atomic or not isinstance(ctype, Int | Pointer):
+        return ctype
+    return replace(ctype, atomic=atomic)
+
+
+def declare(ctype: CType, name: str = "") -> str:
+    """A C declaration of ``name``, or the bare type name."""
+    match ctype:
+        case Pointer(target, atomic):
+            inner = f"*{'_Atomic ' if atomic else ''}{name}"
+            return declare(target, f"({inner})" if isinstance(target, Array) else inner)
+        case Array(element, length):
+            return declare(element, f"{name}[{length}]")
+        case Int(spelling=spelling, atomic=atomic):
+            base = f"_Atomic {spelling}" if atomic and spelling != "atomic_flag" else spelling
+        case Struct(spelling=spelling):
+            base = spelling
+        case _:
+            base = "void"
+    return f"{base} {name}".rstrip()
+
+
+@dataclass(frozen=True)
+class Field:
+    """A scalar inside an object, found at ``path`` (``""``, ``"[1]"``, ``".f"``); see ``Member``."""
+
+    path: str
+    type: Scalar
+    offset: int
+    unit: Int | None = None
+    shift: int = 0
+
+    @property
+    def size(self) -> int:
+        """The bytes to read at ``offset``."""
+        return (self.unit.bits + 7) // 8 if self.unit else self.type.size
+
+
+def fields(ctype: CType, path: str = "", offset: int = 0) -> Iterator[Field]:
+    """The scalars of an object, in the order of a C initialiser."""
+    if isinstance(ctype, Int | Pointer):
+        yield Field(path, ctype, offset)
+    elif isinstance(ctype, Array):
+        for index in range(ctype.length):
+            yield from fields(ctype.element, f"{path}[{index}]", offset + index * ctype.element.size)
+    elif isinstance(ctype, Struct):
+        for member in ctype.members:
+            inner, at = f"{path}.{member.name}", offset + member.offset
+            if member.unit and isinstance(member.type, Int):
+                yield Field(inner, member.type, at, member.unit, member.shift)
+            else:
+                yield from fields(member.type, inner, at)

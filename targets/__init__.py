@@ -1,0 +1,1 @@
+"""Compilers, their flags, and the machines that run their output."""

@@ -1,0 +1,37 @@
+"""Fixtures for every test: the shared data, real tools, and a cache of the run's own."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        if "C4PY_CACHE" not in os.environ:
+            patch.setenv("C4PY_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The reference data beside the checkout."""
+    if not SHARED.is_dir():
+        pytest.skip("reads ../shared, which is absent")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def need():
+    """``need("clang-14")`` returns the name, or skips where the tool is missing. In CI it fails instead."""
+
+    def check(tool):
+        if not shutil.which(tool):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{tool} is not on PATH")
+        return tool
+
+    return check

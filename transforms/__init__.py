@@ -1,0 +1,1 @@
+"""Grow a test without adding an outcome, and shrink one."""
