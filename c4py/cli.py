@@ -1,0 +1,118 @@
+"""The command line: find a command, and turn whatever ends it into a message and an exit status."""
+
+import contextlib
+import importlib
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from types import FrameType
+from typing import NoReturn
+
+import click
+
+from c4py.status import Status, Stopped
+from litmus.errors import EnvironmentFailure, InputError
+
+#: Each is ``command`` in the module of its name under ``c4py.commands``, and returns a ``Status``.
+#: The summaries stand here so that ``--help`` imports none of them.
+COMMANDS = {
+    "fuzz": "Run a campaign: generate, grow, compile, run and judge.",
+    "run": "Compile tests with one command and run them under stress.",
+    "outcomes": "List every final state that a model allows.",
+    "generate": "Write tests that a model only just constrains.",
+    "transform": "Grow tests without adding an outcome.",
+    "findings": "List a campaign's findings.",
+    "replay": "Reproduce a finding, or confirm its fix.",
+    "doctor": "Show what works on this machine.",
+    "init": "Write a starter config.",
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in COMMANDS:
+            command: click.Command = importlib.import_module(f"c4py.commands.{cmd_name}").command
+            return command
+        if ctx.resilient_parsing:
+            return None
+        from difflib import get_close_matches
+
+        near = get_close_matches(cmd_name, COMMANDS, n=1)
+        ctx.fail(f"No such command {cmd_name!r}." + (f" Did you mean {near[0]!r}?" if near else ""))
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            status = super().invoke(ctx)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            # click would exit with 1, which here means a finding.
+            raise Stopped(signal.SIGPIPE) from None
+        return status
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="c4py", prog_name="c4py", message="%(prog)s %(version)s")
+def group() -> None:
+    """Test how C compilers translate atomics.
+
+    Exit status: 0 nothing found, 1 a finding, 2 bad input or usage, 3 the environment failed.
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+            signal.signal(number, _stop)
+    status = _status_of(arguments)
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Python would try again on the way out, and print a traceback.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)
+
+
+def _stop(number: int, frame: FrameType | None) -> None:
+    raise Stopped(number)
+
+
+def _status_of(arguments: Sequence[str] | None) -> int:
+    try:
+        return int(group.main(arguments, prog_name="c4py", standalone_mode=False) or Status.CLEAN)
+    except click.ClickException as error:
+        error.show()
+        return Status.BAD_INPUT
+    except Stopped as stop:
+        return 128 + stop.signal
+    except InputError as error:
+        return _fail(str(error), Status.BAD_INPUT)
+    except EnvironmentFailure as error:
+        return _fail(str(error), Status.ENVIRONMENT)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        return _fail(f"{place}{error.strerror or error}", Status.ENVIRONMENT)
+    except MemoryError:
+        return _fail("out of memory", Status.ENVIRONMENT)
+    except Exception as error:
+        if os.environ.get("C4PY_DEBUG"):
+            raise
+        cause = f"{type(error).__name__}: {error}"
+        return _fail(f"internal error ({cause}); C4PY_DEBUG=1 shows where", Status.ENVIRONMENT)
+
+
+def _fail(message: str, status: Status) -> Status:
+    with contextlib.suppress(OSError):
+        click.echo(f"c4py: {message}", err=True)
+    return status

@@ -1,0 +1,1 @@
+"""One module for each command, which defines ``command``; and what they share."""

@@ -1,0 +1,47 @@
+"""The arguments and options that several commands take."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from c4py.quantities import parse_count, parse_duration
+from litmus.errors import InputError
+
+
+class Quantity(click.ParamType):
+    def __init__(self, name: str, parse: Callable[[str], float]) -> None:
+        self.name = name
+        self._parse = parse
+
+    def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        try:
+            return self._parse(str(value))
+        except InputError as error:
+            self.fail(error.cause, param, ctx)
+
+
+DURATION = Quantity("duration", parse_duration)
+COUNT = Quantity("count", parse_count)
+PATH = click.Path(path_type=Path, readable=False)
+SEED = click.IntRange(0, 2**63 - 1)
+
+tests = click.argument("paths", metavar="TESTS...", nargs=-1, required=True, type=PATH)
+as_json = click.option(
+    "--json", "as_json", is_flag=True, help="Print JSON Lines, and nothing else, on stdout."
+)
+model = click.option(
+    "--model",
+    "model_name",
+    default="c11",
+    metavar="MODEL",
+    help="c11 (the default), rc11, sc or a .cat file.",
+)
+config = click.option("--config", "config_path", type=PATH, metavar="FILE", help="A config; see `c4py init`.")
+machine = click.option(
+    "--on",
+    "machine_name",
+    metavar="MACHINE",
+    help="Where to run: local, qemu, ssh://HOST or a machine of the config. "
+    "By default here, through qemu-user if need be.",
+)

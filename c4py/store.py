@@ -1,0 +1,284 @@
+"""A campaign's SQLite database: which jobs are done, what they counted, and the failures that await triage.
+
+Findings live in folders beside it. Every table here is bounded, or grows only with failures.
+"""
+
+import contextlib
+import errno
+import fcntl
+import os
+import sqlite3
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import astuple, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from c4py.disk import make_output_folder
+from litmus.errors import EnvironmentFailure, InputError
+
+FILE = "campaign.sqlite"
+#: Step n takes a database from version n to n + 1. A released step is never edited: add another.
+_MIGRATIONS = (
+    """
+    CREATE TABLE sessions (
+        id INTEGER PRIMARY KEY, started REAL NOT NULL, seconds REAL NOT NULL, seed INTEGER NOT NULL);
+    CREATE TABLE targets (
+        name TEXT PRIMARY KEY, cc TEXT NOT NULL, version TEXT NOT NULL, architecture TEXT NOT NULL,
+        machine TEXT NOT NULL);
+    CREATE TABLE streams (
+        seed INTEGER, target TEXT, next_job INTEGER NOT NULL, PRIMARY KEY (seed, target));
+    CREATE TABLE open_jobs (
+        seed INTEGER, target TEXT, job INTEGER, PRIMARY KEY (seed, target, job));
+    CREATE TABLE counts (target TEXT, name TEXT, count INTEGER NOT NULL, PRIMARY KEY (target, name));
+    CREATE TABLE transforms (name TEXT PRIMARY KEY, count INTEGER NOT NULL);
+    CREATE TABLE samples (
+        seconds REAL NOT NULL, subjects INTEGER NOT NULL, iterations INTEGER NOT NULL,
+        findings INTEGER NOT NULL);
+    CREATE TABLE titles (title TEXT PRIMARY KEY, finding TEXT, hits INTEGER NOT NULL);
+    CREATE TABLE pending (
+        title TEXT PRIMARY KEY, family TEXT NOT NULL, size INTEGER NOT NULL, failure TEXT NOT NULL);
+    CREATE TABLE code (slot INTEGER PRIMARY KEY, digest INTEGER NOT NULL);
+    """,
+)
+VERSION = len(_MIGRATIONS)
+MAX_SAMPLES = 1000
+MAX_PENDING = 100  # for each compiler and kind
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The campaign's totals after it had run for ``seconds``, over all its sessions."""
+
+    seconds: float
+    subjects: int
+    iterations: int
+    findings: int
+
+
+@dataclass(frozen=True)
+class TargetRow:
+    name: str
+    cc: str
+    version: str
+    architecture: str
+    machine: str
+
+
+@dataclass(frozen=True)
+class Pending:
+    """A failure that awaits triage. Those of one ``family`` have the same compiler and kind."""
+
+    title: str
+    family: str
+    size: int
+    failure: str
+
+
+class StoreReader:
+    """Safe beside a running campaign."""
+
+    def __init__(self, folder: Path, mode: str = "ro") -> None:
+        self.path = folder / FILE
+        if mode == "ro" and not self.path.is_file():
+            raise InputError(f"not a campaign's folder: it has no {FILE}", str(folder))
+        with self._explained():
+            self._db = self._connect(mode)
+            self.version: int = self._db.execute("PRAGMA user_version").fetchone()[0]
+        if self.version > VERSION:
+            self._db.close()
+            cause = f"written by a newer c4py (version {self.version}; this one reads up to {VERSION})"
+            raise InputError(cause, str(self.path))
+
+    def _connect(self, mode: str) -> sqlite3.Connection:
+        # After kill -9 the first reader must roll the journal back, which takes write access.
+        access = "rw" if mode == "ro" and os.access(self.path, os.W_OK) else mode
+        uri = f"{self.path.absolute().as_uri()}?mode={access}"
+        return sqlite3.connect(uri, uri=True, timeout=30, isolation_level=None)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._db.close()
+
+    def totals(self, target: str | None = None) -> Counter[str]:
+        """``subjects``, ``iterations``, ``jobs``, and a count for each verdict."""
+        sql = "SELECT name, sum(count) FROM counts WHERE ?1 IS NULL OR target = ?1 GROUP BY name"
+        return Counter(dict(self._rows(sql, target)))
+
+    def targets(self) -> list[TargetRow]:
+        return [TargetRow(*row) for row in self._rows("SELECT * FROM targets ORDER BY name")]
+
+    def transforms(self) -> Counter[str]:
+        return Counter(dict(self._rows("SELECT name, count FROM transforms")))
+
+    def samples(self) -> list[Sample]:
+        return [Sample(*row) for row in self._rows("SELECT * FROM samples ORDER BY seconds")]
+
+    def seconds(self) -> float:
+        return float(sum(seconds for (seconds,) in self._rows("SELECT seconds FROM sessions")))
+
+    def last_seed(self) -> int | None:
+        rows = self._rows("SELECT seed FROM sessions ORDER BY id DESC LIMIT 1")
+        return rows[0][0] if rows else None
+
+    def hits(self) -> Counter[str]:
+        """How many subjects showed each finding, by its id."""
+        sql = "SELECT finding, sum(hits) FROM titles WHERE finding IS NOT NULL GROUP BY finding"
+        return Counter(dict(self._rows(sql)))
+
+    def group_of(self, title: str) -> str | None:
+        """The finding that failures of this title turned out to be."""
+        rows = self._rows("SELECT finding FROM titles WHERE title = ?", title)
+        return rows[0][0] if rows else None
+
+    def pending_titles(self) -> list[tuple[str, str]]:
+        """Title and family, the smallest failure first."""
+        return self._rows("SELECT title, family FROM pending ORDER BY size, rowid")
+
+    def pending(self, title: str) -> Pending:
+        return Pending(*self._rows("SELECT * FROM pending WHERE title = ?", title)[0])
+
+    def open_jobs(self, seed: int, target: str) -> list[int]:
+        sql = "SELECT job FROM open_jobs WHERE seed = ? AND target = ? ORDER BY job"
+        return [job for (job,) in self._rows(sql, seed, target)]
+
+    def _rows(self, sql: str, *values: object) -> list[Any]:
+        if self.version == 0:  # the campaign was killed before it made its tables
+            return []
+        with self._explained():
+            return self._db.execute(sql, [_storable(value) for value in values]).fetchall()
+
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            if getattr(error, "sqlite_errorcode", 0) in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
+                cause = f"{error}; move it away, and the campaign starts again with the same findings"
+                raise InputError(cause, str(self.path)) from None
+            raise EnvironmentFailure(f"{self.path}: {error}") from None
+
+
+class Store(StoreReader):
+    """The one writer. Changes belong inside ``transaction``."""
+
+    def __init__(self, folder: Path) -> None:
+        make_output_folder(folder)
+        self._lock = _lock(folder)
+        try:
+            super().__init__(folder, "rwc")
+            for step in _MIGRATIONS[self.version :]:
+                self.version += 1
+                with self._explained():
+                    self._db.executescript(f"BEGIN; {step} PRAGMA user_version = {self.version}; COMMIT;")
+        except BaseException:
+            os.close(self._lock)
+            raise
+        self._session = 0
+
+    def close(self) -> None:
+        super().close()
+        os.close(self._lock)
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._explained():
+            self._db.execute("BEGIN IMMEDIATE")
+            with self._db:
+                yield
+
+    def begin_session(self, seed: int) -> None:
+        sql = "INSERT INTO sessions (started, seconds, seed) VALUES (?, 0, ?)"
+        self._session = self._db.execute(sql, (time.time(), seed)).lastrowid or 0
+
+    def describe(self, target: TargetRow) -> None:
+        self._rows("INSERT OR REPLACE INTO targets VALUES (?, ?, ?, ?, ?)", *astuple(target))
+
+    def open_job(self, seed: int, target: str) -> int:
+        """A job number that was never given out. It stays open until ``close_job``."""
+        self._rows("INSERT OR IGNORE INTO streams VALUES (?, ?, 0)", seed, target)
+        job: int = self._rows("SELECT next_job FROM streams WHERE seed = ? AND target = ?", seed, target)[0][
+            0
+        ]
+        self._rows("UPDATE streams SET next_job = ? WHERE seed = ? AND target = ?", job + 1, seed, target)
+        self._rows("INSERT INTO open_jobs VALUES (?, ?, ?)", seed, target, job)
+        return job
+
+    def close_job(self, seed: int, target: str, job: int) -> bool:
+        """False if it was closed before, so that a job that ran twice counts once."""
+        sql = "DELETE FROM open_jobs WHERE seed = ? AND target = ? AND job = ?"
+        return self._db.execute(sql, (seed, _storable(target), job)).rowcount == 1
+
+    def count(self, target: str, counts: Mapping[str, int]) -> None:
+        sql = (
+            "INSERT INTO counts VALUES (?, ?, ?) ON CONFLICT (target, name) DO UPDATE SET count = count + ?3"
+        )
+        for name, count in counts.items():
+            self._rows(sql, target, name, count)
+
+    def count_transforms(self, counts: Mapping[str, int]) -> None:
+        sql = "INSERT INTO transforms VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET count = count + ?2"
+        self._db.executemany(sql, counts.items())
+
+    def sample(self, session_seconds: float, findings: int) -> None:
+        """Notes the totals. The samples thin out evenly as the campaign grows older."""
+        self._rows("UPDATE sessions SET seconds = ? WHERE id = ?", session_seconds, self._session)
+        totals, now = self.totals(), self.seconds()
+        row = (now, totals["subjects"], totals["iterations"], findings)
+        self._rows("INSERT INTO samples VALUES (?, ?, ?, ?)", *row)
+        if self._rows("SELECT count(*) FROM samples")[0][0] > MAX_SAMPLES:
+            keep = "SELECT max(rowid) FROM samples GROUP BY CAST(seconds / ? AS INTEGER)"
+            self._rows(f"DELETE FROM samples WHERE rowid NOT IN ({keep})", 2 * now / MAX_SAMPLES)
+
+    def hit(self, title: str) -> None:
+        self._rows(
+            "INSERT INTO titles VALUES (?, NULL, 1) ON CONFLICT (title) DO UPDATE SET hits = hits + 1", title
+        )
+
+    def queue(self, pending: Pending) -> int:
+        """Keeps the smallest failure of a title, and the smallest titles of a family. Returns how many fell out."""
+        self.hit(pending.title)
+        self._rows(
+            "INSERT INTO pending VALUES (?, ?, ?, ?) "
+            "ON CONFLICT (title) DO UPDATE SET size = ?3, failure = ?4 WHERE ?3 < size",
+            *astuple(pending),
+        )
+        sql = "SELECT title FROM pending WHERE family = ? ORDER BY size, rowid LIMIT -1 OFFSET ?"
+        surplus = self._rows(sql, pending.family, MAX_PENDING)
+        for (title,) in surplus:
+            self.settle(title, None)
+        return len(surplus)
+
+    def settle(self, title: str, finding: str | None) -> None:
+        """Failures of this title belong to ``finding``, or were dropped."""
+        self._rows("DELETE FROM pending WHERE title = ?", title)
+        if finding is None:
+            self._rows("DELETE FROM titles WHERE title = ?", title)
+        else:
+            self._rows("UPDATE titles SET finding = ? WHERE title = ?", finding, title)
+
+
+def _storable(value: object) -> object:
+    """SQLite takes only valid Unicode, which a path on the command line need not be."""
+    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
+
+
+def _lock(folder: Path) -> int:
+    """A POSIX lock ends with its process, and forked workers do not inherit it."""
+    descriptor = os.open(folder / "campaign.lock", os.O_RDWR | os.O_CREAT, 0o666)
+    try:
+        fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        os.close(descriptor)
+        if error.errno in (errno.EACCES, errno.EAGAIN):
+            raise InputError(
+                "another campaign is running in this folder; give another --out", str(folder)
+            ) from None
+        raise
+    return descriptor

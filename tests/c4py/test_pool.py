@@ -1,0 +1,64 @@
+import os
+import signal
+import subprocess
+import time
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from c4py.cores import Gate, lanes
+from c4py.pool import Pool, WorkerLost
+
+
+def test_results_come_in_order():
+    with Pool(3) as pool:
+        assert list(pool.map(abs, range(0, -50, -1))) == list(range(50))
+
+
+def test_an_exception_reaches_the_caller():
+    with Pool(1) as pool, pytest.raises(ValueError, match="invalid literal"):
+        pool.result(pool.submit(partial(int, "x")))
+
+
+def test_a_dead_worker_is_replaced():
+    with Pool(1) as pool:
+        with pytest.raises(WorkerLost):
+            pool.result(pool.submit(partial(signal.raise_signal, signal.SIGKILL)))
+        assert pool.result(pool.submit(partial(abs, -2))) == 2
+
+
+def test_closing_ends_running_calls_and_their_children(tmp_path):
+    note = tmp_path / "pid"
+    with Pool(1) as pool:
+        pool.submit(partial(subprocess.run, ["sh", "-c", 'echo $$ > "$0"; exec sleep 600', note]))
+        while not (note.exists() and note.read_text()):
+            time.sleep(0.01)
+    status = Path("/proc", note.read_text().strip(), "stat")
+    assert not status.exists() or " Z " in status.read_text()
+
+
+@pytest.mark.parametrize(("cores", "widths"), [(1, [1]), (2, [2]), (7, [7]), (8, [4, 4]), (13, [4, 4, 5])])
+def test_lanes_share_out_every_core(cores, widths):
+    found = lanes(range(cores))
+    assert [len(lane) for lane in found] == widths
+    assert [core for lane in found for core in lane] == list(range(cores))
+
+
+def test_nothing_builds_or_runs_beside_a_run(tmp_path):
+    gate, log = Gate(tmp_path / "gate"), os.open(tmp_path / "log", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+
+    def take_turns(number):
+        for _ in range(5):
+            for turn, marks in ((gate.building, (b"(", b")")), (gate.running, (b"[", b"]"))):
+                with turn():
+                    os.write(log, marks[0])
+                    time.sleep(0.01)
+                    os.write(log, marks[1])
+
+    with Pool(3, start=take_turns) as pool:
+        list(pool.map(abs, range(3)))
+    turns = (tmp_path / "log").read_text()
+    assert turns.count("[]") == 15
+    assert all(builds.count("(") == builds.count(")") for builds in turns.split("[]"))
+    assert "((" in turns
