@@ -1,0 +1,143 @@
+"""Find a model's files and turn them into a ``Model``."""
+
+import hashlib
+import os
+from functools import cache
+from pathlib import Path
+
+from litmus.cat.algebra import Algebra, TermError, signed_terms
+from litmus.cat.expand import Expander
+from litmus.cat.grammar import Node, parse
+from litmus.cat.terms import BASE_RELATIONS, BASE_SETS, C_TAGS, Model, Op, Term
+from litmus.errors import InputError
+from litmus.files import read_text
+
+MODELS = Path(__file__).parents[1] / "models"
+_PRELUDE = Path(__file__).with_name("prelude.cat")
+#: herd's library files whose definitions the prelude or the oracle supplies.
+_SUPPLIED = frozenset(
+    f"{name}.cat"
+    for name in ("stdlib", "cos", "cos-opt", "cos-ok-opt", "cos-no-opt", "ncos", "cross", "filters", "fences")
+)
+
+
+def built_in_models() -> list[str]:
+    return sorted(path.stem for path in MODELS.glob("*.cat"))
+
+
+def load_model(name_or_path: str | Path, tags: frozenset[str] = C_TAGS) -> Model:
+    """A built-in model by name, or a cat file. ``tags`` are the sets that events carry besides the base ones.
+
+    A process reads each model once, and again only if the file has changed.
+    """
+    given = str(name_or_path)
+    if isinstance(name_or_path, str) and given in built_in_models():
+        return _load(str(MODELS / f"{given}.cat"), frozenset(tags), ())
+    try:
+        status = os.stat(given)
+    except (OSError, ValueError):
+        known = ", ".join(built_in_models())
+        raise InputError(f"no such model file; the built-in models are {known}", given) from None
+    return _load(given, frozenset(tags), (status.st_ino, status.st_mtime_ns, status.st_size))
+
+
+@cache
+def _load(file: str, tags: frozenset[str], _version: tuple[int, ...]) -> Model:
+    model = _expand(file, tags, whole_updates=False)
+    if "RMW" in tags and not any(term.op is Op.BASE and term.name == "rmw" for term in _used(model)):
+        # Without ``rmw`` a model cannot tell which halves belong together: it was written for whole updates.
+        return _expand(file, tags, whole_updates=True)
+    return model
+
+
+def _used(model: Model) -> set[Term]:
+    definitions = dict(pair for group in model.fixpoints for pair in group)
+    return {term for term, _ in signed_terms((check.term for check in model.checks), definitions)}
+
+
+@cache
+def _parse(text: str, file: str) -> Node:
+    return parse(text, file)
+
+
+def _expand(file: str, tags: frozenset[str], whole_updates: bool) -> Model:
+    digest = hashlib.sha256(" ".join(sorted(tags)).encode())
+    seen: set[str] = set()
+
+    def read(path: str) -> Node:
+        seen.add(os.path.realpath(path))
+        text = read_text(path)
+        digest.update(b"\0" + text.encode(errors="replace"))
+        return _parse(text, path)
+
+    def include(name: str, parent: str) -> tuple[Node, str] | None:
+        if name in _SUPPLIED:
+            return None
+        for folder in (os.path.dirname(parent), str(MODELS)):
+            path = os.path.join(folder, name)
+            if os.path.isfile(path):
+                # As in herd, a file is read once however often it is included.
+                return None if os.path.realpath(path) in seen else (read(path), path)
+        raise TermError(f"cannot find the included file {name!r}")
+
+    algebra = Algebra()
+    base = {
+        name: algebra.base(name, name not in BASE_RELATIONS) for name in BASE_RELATIONS | BASE_SETS | tags
+    }
+    aliases = {}
+    if whole_updates:
+        base = _with_whole_updates(algebra, base)
+        # An update comes after the write that it reads, but is not in ``fr`` with itself.
+        fr = algebra.apply(Op.SEQUENCE, algebra.apply(Op.INVERSE, base["rf"]), base["co"])
+        base["fr"] = algebra.apply(Op.DIFFERENCE, fr, algebra.apply(Op.IDENTITY, base["_"]))
+    elif "RMW" in tags:
+        aliases = _whole_update_idioms(algebra, base)
+    expander = Expander(algebra, base, aliases, include)
+    for path in (str(_PRELUDE), file):
+        expander.run(read(path), path)
+
+    names = {name: value for name, value in expander.scope.items() if isinstance(value, Term)}
+    names = {
+        name: term for name, term in names.items() if term.op is not Op.BASE and base.get(name) is not term
+    }
+    roots = [*(check.term for check in expander.checks), *names.values()]
+    live = signed_terms(roots, dict(pair for group in expander.fixpoints for pair in group))
+    fixpoints = tuple(
+        group
+        for group in expander.fixpoints
+        if any((term, sign) in live for term, _ in group for sign in (True, False))
+    )
+    return Model(Path(file).stem, digest.hexdigest(), tuple(expander.checks), fixpoints, names)
+
+
+def _with_whole_updates(algebra: Algebra, base: dict[str, Term]) -> dict[str, Term]:
+    """The base terms as herd7 gives them for C: an update's write stands for all of it, and is a read too."""
+    apply = algebra.apply
+    hidden = apply(Op.INTERSECTION, base["R"], base["RMW"])
+    shown = apply(Op.IDENTITY, apply(Op.DIFFERENCE, base["_"], hidden))
+    to_write = apply(Op.UNION, shown, base["rmw"])
+    whole = {
+        name: apply(Op.DIFFERENCE, term, hidden)
+        if term.is_set
+        else apply(Op.SEQUENCE, apply(Op.SEQUENCE, shown, term), shown)
+        for name, term in base.items()
+    }
+    for name in ("W", "F", "IW", "NA", "co"):
+        whole[name] = base[name]
+    for name in ("addr", "data", "ctrl"):
+        moved = apply(Op.SEQUENCE, apply(Op.SEQUENCE, apply(Op.INVERSE, to_write), base[name]), to_write)
+        whole[name] = apply(Op.DIFFERENCE, moved, shown)
+    whole["R"] = apply(Op.DIFFERENCE, apply(Op.UNION, base["R"], base["RMW"]), hidden)
+    whole["rf"] = apply(Op.SEQUENCE, base["rf"], to_write)
+    whole["rmw"] = whole["amo"] = algebra.empty(False)
+    return whole
+
+
+def _whole_update_idioms(algebra: Algebra, base: dict[str, Term]) -> dict[Term, Term]:
+    """Over halves, ``R & W`` would be empty and a path through ``[RMW]`` would stop at the read."""
+    update = algebra.apply(Op.IDENTITY, base["RMW"])
+    return {
+        algebra.apply(Op.INTERSECTION, base["R"], base["W"]): base["RMW"],
+        algebra.apply(Op.INTERSECTION, base["W"], base["R"]): base["RMW"],
+        update: algebra.apply(Op.UNION, update, base["rmw"]),
+    }
