@@ -1,15 +1,21 @@
-"""Take turns on a set of cores: many compiles at once, or one stress run alone."""
+"""Take turns on a machine's cores: many processes at work, or one stress run alone.
+
+A waiting run holds a turnstile, so no new work starts ahead of it. The workers of a lane thus fall into
+step: all build, then each runs in turn, and a core idles only while the last build ends. The locks are
+``flock``s, which a killed holder gives up. In a process that has joined no lane, every turn comes at once.
+"""
 
 import contextlib
 import fcntl
+import hashlib
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from pathlib import Path
 
 #: Tests have up to four threads, so a larger machine does more with several runs side by side.
 LANE_WIDTH = 4
+LOCAL = "local"
 
 
 def lanes(cores: Sequence[int]) -> list[tuple[int, ...]]:
@@ -18,38 +24,71 @@ def lanes(cores: Sequence[int]) -> list[tuple[int, ...]]:
     return [tuple(cores[len(cores) * k // count : len(cores) * (k + 1) // count]) for k in range(count)]
 
 
-@dataclass(frozen=True)
-class Gate:
-    """A readers-writer lock between processes, which a killed holder gives up. With no path it is always open.
+class _Seat:
+    """A process holds one lock at a time, so that no two can wait for each other."""
 
-    A waiting run holds the turnstile, so no new compile starts ahead of it. The workers of a lane thus fall
-    into step: all build, then each runs in turn, and a core idles only while the last build ends.
-    """
+    def __init__(self, folder: Path, lane: int) -> None:
+        self._folder = folder
+        self._lane = lane
+        self._room: int | None = None
+        self.turn: tuple[str, int] | None = None
 
-    path: Path | None = None
-
-    def building(self) -> AbstractContextManager[None]:
-        return self._entered(fcntl.LOCK_SH)
-
-    def running(self) -> AbstractContextManager[None]:
-        return self._entered(fcntl.LOCK_EX)
-
-    @contextlib.contextmanager
-    def _entered(self, mode: int) -> Iterator[None]:
-        if self.path is None:
-            yield
+    def take(self, turn: tuple[str, int] | None) -> None:
+        if self._room is not None:
+            os.close(self._room)
+        self._room = self.turn = None
+        if turn is None:
             return
-        with _opened(f"{self.path}.room") as room:
-            with _opened(f"{self.path}.turnstile") as turnstile:
-                fcntl.flock(turnstile, fcntl.LOCK_EX)
-                fcntl.flock(room, mode)
-            yield
+        host, mode = turn
+        name = f"lane{self._lane}" if host == LOCAL else hashlib.sha256(os.fsencode(host)).hexdigest()[:16]
+        self._room = self._open(f"{name}.room")
+        turnstile = self._open(f"{name}.turnstile")
+        try:
+            fcntl.flock(turnstile, fcntl.LOCK_EX)
+            fcntl.flock(self._room, mode)
+        finally:
+            os.close(turnstile)
+        self.turn = turn
+
+    def _open(self, name: str) -> int:
+        return os.open(self._folder / name, os.O_RDWR | os.O_CREAT, 0o666)
+
+
+_seat: _Seat | None = None  # like its affinity, this belongs to the whole process
+
+
+def join_lane(folder: Path, cores: Sequence[int], worker: int) -> None:
+    """Confine this process to the lane of core number ``worker``. All workers give the same ``folder``."""
+    global _seat
+    core = cores[worker % len(cores)]
+    number, lane = next((number, lane) for number, lane in enumerate(lanes(cores)) if core in lane)
+    with contextlib.suppress(OSError):  # the cores were taken away meanwhile
+        os.sched_setaffinity(0, lane)
+    _seat = _Seat(folder, number)
+
+
+def working(host: str = LOCAL) -> AbstractContextManager[None]:
+    """Share the cores of ``host`` with other work. Inside another turn, this lets a waiting run go first."""
+    return _turn(host, fcntl.LOCK_SH)
+
+
+def alone(host: str = LOCAL) -> AbstractContextManager[None]:
+    return _turn(host, fcntl.LOCK_EX)
 
 
 @contextlib.contextmanager
-def _opened(path: str) -> Iterator[int]:
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+def _turn(host: str, mode: int) -> Iterator[None]:
+    if _seat is None:
+        yield
+        return
+    outer = _seat.turn
     try:
-        yield descriptor
-    finally:
-        os.close(descriptor)
+        _seat.take((host, mode))
+        yield
+    except Exception:
+        _seat.take(outer)
+        raise
+    except BaseException:
+        _seat.take(None)  # the process is ending, and must not wait
+        raise
+    _seat.take(outer)

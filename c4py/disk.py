@@ -37,11 +37,15 @@ def make_output_folder(folder: Path) -> None:
         raise InputError("not a folder", str(folder)) from None
 
 
-def write_whole(path: Path, text: str) -> None:
+def write_whole(path: Path, text: str, *, executable: bool = False, durable: bool = False) -> None:
     """Readers see the old file or the new one."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
-        partial.write_text(text, encoding="utf-8", errors="replace")
+        partial.write_text(text, encoding="utf-8", errors="surrogateescape")
+        if executable:
+            partial.chmod(partial.stat().st_mode | 0o111)
+        if durable:
+            sync(partial)
         partial.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None

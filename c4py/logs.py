@@ -36,6 +36,15 @@ def state_line(variables: Sequence[str], state: State) -> str:
     )
 
 
+def histogram_lines(
+    variables: Sequence[str], counts: Mapping[State, int], forbidden: Collection[State]
+) -> list[str]:
+    return [
+        f"{counts[state]:>12}  {state_line(variables, state)}{'  FORBIDDEN' * (state in forbidden)}"
+        for state in sorted_states(counts)
+    ]
+
+
 def herd_log(
     name: str,
     condition: Condition,

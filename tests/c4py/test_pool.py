@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from c4py.cores import Gate, lanes
-from c4py.pool import Pool, WorkerLost
+from c4py.cores import alone, join_lane, lanes, working
+from c4py.pool import Pool, WorkerLost, usable_cores
 
 
 def test_results_come_in_order():
@@ -46,11 +46,12 @@ def test_lanes_share_out_every_core(cores, widths):
 
 
 def test_nothing_builds_or_runs_beside_a_run(tmp_path):
-    gate, log = Gate(tmp_path / "gate"), os.open(tmp_path / "log", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+    log = os.open(tmp_path / "log", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
 
     def take_turns(number):
+        join_lane(tmp_path, usable_cores()[:2], number)
         for _ in range(5):
-            for turn, marks in ((gate.building, (b"(", b")")), (gate.running, (b"[", b"]"))):
+            for turn, marks in ((working, (b"(", b")")), (alone, (b"[", b"]"))):
                 with turn():
                     os.write(log, marks[0])
                     time.sleep(0.01)

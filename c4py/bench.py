@@ -1,0 +1,70 @@
+"""A compiler with a way to see what its code does: the one step of a job that can be replaced."""
+
+import functools
+import importlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from c4py.observation import Case, Effort, Observation
+from c4py.target import Target
+from litmus.errors import EnvironmentFailure, InputError
+from targets import Compiler, Machine, identify, machine_for, parse_machine, runnable
+
+
+class Method(Protocol):
+    """A module that can judge compiled code."""
+
+    def observe(self, cases: Sequence[Case], bench: "Bench", effort: Effort) -> list[Observation]: ...
+
+    def reproducer(self, case: Case, bench: "Bench") -> Mapping[str, str]:
+        """Files, by name, that show the failure without c4py."""
+
+
+#: The module of each method, which is imported when it is first used.
+METHODS = {"run": "c4py.stress"}
+
+
+@dataclass(frozen=True)
+class Bench:
+    """A target whose compiler and machine were found. ``flags`` are those added to the user's command."""
+
+    target: Target
+    base: Compiler
+    machine: Machine
+    flags: tuple[str, ...] = ()
+
+    @property
+    def compiler(self) -> Compiler:
+        return self.base.with_flags(self.flags)
+
+    def with_flags(self, flags: Sequence[str]) -> "Bench":
+        """With these added flags in place of the present ones."""
+        return replace(self, flags=tuple(flags))
+
+    def with_cc(self, cc: str) -> "Bench":
+        """Another compiler on the same machine, with the same added flags."""
+        return open_bench(replace(self.target, cc=cc)).with_flags(self.flags)
+
+    def observe(self, cases: Sequence[Case], effort: Effort) -> list[Observation]:
+        """One for each case. A failure is not yet a finding: see ``c4py.judge``."""
+        return self._method.observe(cases, self, effort)
+
+    def reproducer(self, case: Case) -> Mapping[str, str]:
+        return self._method.reproducer(case, self)
+
+    @property
+    def _method(self) -> Method:
+        method: Method = importlib.import_module(METHODS[self.target.method])
+        return method
+
+
+@functools.cache
+def open_bench(target: Target) -> Bench:
+    if target.method not in METHODS:
+        raise InputError(f"unknown method {target.method!r}; there is {', '.join(METHODS)}")
+    compiler = identify(target.cc, parse_machine(target.host))
+    machine = machine_for(compiler, parse_machine(target.machine) if target.machine else None)
+    if obstacle := runnable(compiler, machine):
+        raise EnvironmentFailure(f"{machine.name} cannot run the code of {target.cc}: {obstacle}")
+    return Bench(replace(target, cc=compiler.text, machine=machine.name), compiler, machine)

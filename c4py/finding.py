@@ -1,0 +1,160 @@
+"""A finding, and ``finding.json``, which holds all of it."""
+
+import hashlib
+import json
+import shlex
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from c4py.bench import Bench, open_bench
+from c4py.logs import state_object
+from c4py.observation import Case, Observation, Verdict
+from c4py.target import Target
+from litmus.condition import State, Value, sorted_states
+from litmus.errors import InputError
+from litmus.syntax import parse_test
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The subject as the campaign drew it. Reduction leaves this alone."""
+
+    source: str  # the name of the test before it was grown
+    original: str  # its text
+    grown: str = ""  # the grown test's text; empty if the test was not grown
+    trace: str = ""  # the transforms' trace, as JSON
+    flags: tuple[str, ...] = ()
+    seed: int = 0
+    job: int = 0
+
+
+@dataclass(frozen=True)
+class Finding:
+    """``case`` fails as ``seen`` says, under ``target`` with ``flags`` added."""
+
+    title: str  # the same for every failure of one group
+    case: Case
+    seen: Observation
+    target: Target
+    flags: tuple[str, ...]
+    banner: str  # the compiler's version line
+    architecture: str
+    model: str  # a built-in model's name, or a cat file's absolute path
+    origin: Origin
+    reduced: bool = False
+    #: More files for the folder, by name: the reproducer, a report.
+    files: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def kind(self) -> Verdict:
+        return self.seen.verdict
+
+    @property
+    def id(self) -> str:
+        return finding_id(self.kind, self.title)
+
+    @property
+    def cc(self) -> str:
+        """The exact command."""
+        return f"{self.target.cc} {shlex.join(self.flags)}".rstrip()
+
+    def bench(self) -> Bench:
+        return open_bench(self.target).with_flags(self.flags)
+
+    def with_reproducer(self, bench: Bench) -> "Finding":
+        """Call this after any change to the test or the flags."""
+        return replace(self, files={**self.files, **bench.with_flags(self.flags).reproducer(self.case)})
+
+
+def finding_id(kind: str, title: str) -> str:
+    return f"{kind}-{hashlib.sha256(title.encode(errors='replace')).hexdigest()[:10]}"
+
+
+def to_record(finding: Finding) -> dict[str, Any]:
+    case, seen = finding.case, finding.seen
+    variables = case.test.variables
+    return {
+        "version": VERSION,
+        "id": finding.id,
+        "kind": finding.kind.value,
+        "title": finding.title,
+        "cc": finding.cc,
+        "compiler_version": finding.banner,
+        "architecture": finding.architecture,
+        "target": asdict(finding.target),
+        "flags": finding.flags,
+        "model": finding.model,
+        "reduced": finding.reduced,
+        "test": case.test.name,
+        "text": case.test.text,
+        "waits": case.waits,
+        "allowed": [state_object(variables, state) for state in sorted_states(case.allowed)],
+        "states": [
+            {
+                "state": state_object(variables, state),
+                "count": seen.histogram[state],
+                "allowed": state not in seen.forbidden,
+            }
+            for state in sorted_states(seen.histogram)
+        ],
+        "iterations": seen.iterations,
+        "seconds": seen.seconds,
+        "message": seen.message,
+        "signature": seen.title,
+        "origin": asdict(finding.origin),
+        "files": sorted(finding.files),
+    }
+
+
+def read_record(text: str, file: str) -> dict[str, Any]:
+    try:
+        record = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"not JSON: {getattr(error, 'msg', error)}", file, getattr(error, "lineno", None)
+        ) from None
+    if not isinstance(record, dict) or not isinstance(record.get("version"), int):
+        raise InputError("not a finding: it has no version", file)
+    if record["version"] > VERSION:
+        cause = f"written by a newer c4py (version {record['version']}; this one reads up to {VERSION})"
+        raise InputError(cause, file)
+    for key in ("id", "kind", "title", "cc", "test", "text", "model"):
+        if not isinstance(record.get(key), str):
+            raise InputError(f"the finding is damaged: it has no {key!r}", file)
+    return record
+
+
+def from_record(record: Mapping[str, Any], file: str, files: Mapping[str, str]) -> Finding:
+    test = parse_test(record["text"], file)
+
+    def state(values: Mapping[str, Value]) -> State:
+        return tuple(values[variable] for variable in test.variables)
+
+    try:
+        seen = Observation(
+            Verdict(record["kind"]),
+            {state(row["state"]): row["count"] for row in record["states"]},
+            frozenset(state(row["state"]) for row in record["states"] if not row["allowed"]),
+            record["iterations"],
+            record["seconds"],
+            record["message"],
+            record["signature"],
+        )
+        return Finding(
+            record["title"],
+            Case(test, frozenset(map(state, record["allowed"])), record["waits"]),
+            seen,
+            Target(**record["target"]),
+            tuple(record["flags"]),
+            record["compiler_version"],
+            record["architecture"],
+            record["model"],
+            Origin(**{**record["origin"], "flags": tuple(record["origin"]["flags"])}),
+            record["reduced"],
+            files,
+        )
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"the finding is damaged ({type(error).__name__}: {error})", file) from None

@@ -1,0 +1,66 @@
+"""What a compiled test is held to, and what it was seen to do."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from litmus.condition import State
+from litmus.test import Test
+
+
+class Verdict(StrEnum):
+    OK = "ok"
+    FORBIDDEN = "forbidden"
+    COMPILER_CRASH = "compiler-crash"
+    COMPILER_TIMEOUT = "compiler-timeout"
+    COMPILE_ERROR = "compile-error"
+    RUN_CRASH = "run-crash"
+    RUN_TIMEOUT = "run-timeout"
+    RACY = "racy"
+    UNKNOWN = "unknown"
+
+    @property
+    def failed(self) -> bool:
+        return self not in (Verdict.OK, Verdict.RACY, Verdict.UNKNOWN)
+
+    @property
+    def at_compile_time(self) -> bool:
+        return self in (Verdict.COMPILER_CRASH, Verdict.COMPILER_TIMEOUT, Verdict.COMPILE_ERROR)
+
+
+@dataclass(frozen=True)
+class Case:
+    """A race-free test, with all that the model allows it. States are over ``test.variables``, unfiltered."""
+
+    test: Test
+    allowed: frozenset[State]
+    waits: bool = False  # a thread may spin until another acts
+
+
+@dataclass(frozen=True)
+class Observation:
+    verdict: Verdict
+    histogram: Mapping[State, int] = field(default_factory=dict)
+    forbidden: frozenset[State] = frozenset()  # those of the histogram that the model does not allow
+    iterations: int = 0
+    seconds: float = 0.0
+    message: str = ""  # the compiler's output, the signal, or why the verdict is unknown
+    title: str = ""  # of a crash or an error: one line that is the same for the same failure
+
+    @property
+    def hits(self) -> int:
+        """How many iterations ended in a forbidden state."""
+        return sum(self.histogram[state] for state in self.forbidden)
+
+
+@dataclass(frozen=True)
+class Effort:
+    """Each test runs until the first of ``iterations`` and ``seconds``, or until ``stop_after`` iterations
+    were forbidden. What is then left of the batch's ``budget``, in seconds, goes to the most promising."""
+
+    iterations: int | None = None
+    seconds: float | None = 1.0
+    budget: float = 0.0
+    stop_after: int | None = None
+    seed: int = 0
+    deadline: float | None = None  # by ``time.time()``; the limits shrink to meet it

@@ -1,0 +1,65 @@
+"""The ``run`` method: build a batch with the harness, run it under stress, and compare with the model."""
+
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import harness
+from c4py import cores
+from c4py.bench import Bench
+from c4py.observation import Case, Effort, Observation, Verdict
+from litmus.condition import State
+
+#: However late it is, a batch that was built is worth this long a run.
+_SHORTEST_RUN = 0.05
+
+
+def observe(cases: Sequence[Case], bench: Bench, effort: Effort) -> list[Observation]:
+    with cores.working(bench.base.host.name):
+        program = build(cases, bench)
+    if len(program.failures) == len(cases):
+        return [judged(program.failures[index], case.allowed) for index, case in enumerate(cases)]
+    expectations = [expectation(case) for case in cases]
+    with cores.alone(bench.machine.host.name):
+        results = harness.run(program, limits(effort, len(cases)), expectations, effort.seed)
+    return [judged(result, case.allowed) for result, case in zip(results, cases, strict=True)]
+
+
+def build(cases: Sequence[Case], bench: Bench) -> harness.Program:
+    tests = [case.test for case in cases]
+    return harness.build(tests, bench.compiler, bench.machine, bench.target.compile_seconds)
+
+
+def expectation(case: Case) -> harness.Expectation:
+    return harness.Expectation(case.allowed, case.waits)
+
+
+def limits(effort: Effort, tests: int) -> harness.Limits:
+    seconds, budget = effort.seconds, effort.budget
+    if effort.deadline is not None:
+        left = max(_SHORTEST_RUN, effort.deadline - time.time())
+        seconds, budget = min(seconds or left, left / tests), min(budget, left)
+    return harness.Limits(effort.iterations, seconds, budget, effort.stop_after)
+
+
+def judged(result: harness.Result, allowed: frozenset[State]) -> Observation:
+    forbidden = frozenset(result.histogram) - allowed
+    message = result.message
+    if forbidden:
+        verdict = Verdict.FORBIDDEN
+    elif result.kind is not harness.Kind.RAN:
+        verdict = Verdict(result.kind.value)
+    elif result.iterations:
+        verdict = Verdict.OK
+    else:
+        verdict, message = Verdict.UNKNOWN, "no iteration ended in time"
+    return Observation(
+        verdict, result.histogram, forbidden, result.iterations, result.seconds, message, result.title
+    )
+
+
+def reproducer(case: Case, bench: Bench) -> Mapping[str, str]:
+    with tempfile.TemporaryDirectory(prefix="c4py-") as name:
+        harness.write_reproducer(Path(name), case.test, bench.compiler, bench.machine, expectation(case))
+        return {path.name: path.read_text("utf-8", "surrogateescape") for path in Path(name).iterdir()}
