@@ -1,0 +1,302 @@
+"""From C syntax to types and constant values, on the LP64 targets.
+
+Plain ``char`` is signed everywhere: the emitted C says so, whatever the target's own choice.
+"""
+
+import operator
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import lru_cache
+
+from pycparser import c_ast
+
+from litmus.errors import InputError
+from litmus.layout import lay_out
+from litmus.library import CONSTANTS, TYPEDEFS, basic_type
+from litmus.limits import MAX_ARRAY_LENGTH, MAX_OBJECT_BYTES
+from litmus.types import INT, UINT, ULONG, Array, CType, Int, Pointer, Struct, Void, integer, with_atomic
+
+Typed = tuple[int, Int]
+
+
+def error_at(node: c_ast.Node, cause: str) -> InputError:
+    """An error with the node's file and line, if it came from a file."""
+    coord = node.coord
+    return InputError(cause, coord.file or None, coord.line) if coord else InputError(cause)
+
+
+def promote(ctype: Int) -> Int:
+    """C's integer promotion."""
+    return INT if ctype.bits < 32 else integer(ctype.size * 8, ctype.signed)
+
+
+def common(left: Int, right: Int) -> Int:
+    """C's usual arithmetic conversions."""
+    return max(promote(left), promote(right), key=lambda ctype: (ctype.bits, not ctype.signed))
+
+
+_INTEGER = re.compile(r"(0x[0-9a-f]+|0b[01]+|0[0-7]*|[1-9][0-9]{0,40})(u?l{0,2}|l{1,2}u)")
+_CHARACTER = re.compile(r"'(?:([ -\[\]-~])|\\([0-7]{1,3})|\\x([0-9a-fA-F]{1,2})|\\([abfnrtv\\'\"?]))'")
+_ESCAPES = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
+
+
+def literal(node: c_ast.Constant) -> Typed:
+    """The value and type of an integer or character constant."""
+    found = _literal(node.value)
+    if isinstance(found, str):
+        raise error_at(node, f"the constant {node.value[:50]} {found}")
+    return found
+
+
+@lru_cache(maxsize=4096)
+def _literal(text: str) -> Typed | str:
+    if match := _CHARACTER.fullmatch(text):
+        plain, octal, hexadecimal, escape = match.groups()
+        if octal or hexadecimal:
+            return integer(8, True).convert(int(octal, 8) if octal else int(hexadecimal, 16)), INT
+        return ord(plain or _ESCAPES.get(escape, escape)), INT
+    # The parser never puts a sign in a constant, but code that builds trees may.
+    match = _INTEGER.fullmatch(text.lower().removeprefix("-"))
+    if not match:
+        return "is not supported: only integers are"
+    digits, suffix = match.groups()
+    value = int(digits, 8 if digits[0] == "0" and digits.isdigit() else 0)
+    signs = (False,) if "u" in suffix else (True, False) if digits[0] == "0" else (True,)
+    for bits in (64,) if "l" in suffix else (32, 64):
+        for signed in signs:
+            if value < 1 << (bits - signed):
+                ctype = integer(bits, signed)
+                return ctype.convert(-value if text[0] == "-" else value), ctype
+    return "needs a U suffix" if value < 1 << 64 else "does not fit in 64 bits: build it with a shift"
+
+
+def _quotient(left: int, right: int) -> int:
+    return abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
+
+
+_ARITHMETIC: dict[str, Callable[[int, int], int]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": _quotient,
+    "%": lambda left, right: left - right * _quotient(left, right),
+    "&": operator.and_,
+    "|": operator.or_,
+    "^": operator.xor,
+}
+COMPARISONS: dict[str, Callable[[int, int], bool]] = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+def _result(value: int, ctype: Int) -> Typed | None:
+    """None for signed overflow."""
+    wrapped = ctype.convert(value)
+    return None if ctype.signed and wrapped != value else (wrapped, ctype)
+
+
+def _binary(op: str, left: Typed, right: Typed) -> Typed | None:
+    if op in ("&&", "||"):
+        return int(bool(left[0] and right[0] if op == "&&" else left[0] or right[0])), INT
+    if op in ("<<", ">>"):
+        ctype = promote(left[1])
+        if not 0 <= right[0] < ctype.bits or (op == "<<" and left[0] < 0):
+            return None
+        return _result(left[0] << right[0] if op == "<<" else left[0] >> right[0], ctype)
+    ctype = common(left[1], right[1])
+    a, b = ctype.convert(left[0]), ctype.convert(right[0])
+    if op in COMPARISONS:
+        return int(COMPARISONS[op](a, b)), INT
+    if op in "/%" and (b == 0 or not _result(_quotient(a, b), ctype)):
+        return None
+    return _result(_ARITHMETIC[op](a, b), ctype)
+
+
+class Types:
+    """The typedefs, structs and enums of a test's prelude, over those of the C library."""
+
+    def __init__(self, prelude: Iterable[c_ast.Node] = ()) -> None:
+        self.typedefs: dict[str, CType] = {}
+        self.structs: dict[str, Struct] = {}
+        self.enums: dict[str, Int] = {}
+        self.enumerators: dict[str, int] = {}
+        self._defined: dict[c_ast.Node, CType] = {}
+        for node in prelude:
+            self.add(node)
+
+    def add(self, node: c_ast.Node) -> None:
+        """Take in the types that one more file-scope declaration defines."""
+        if isinstance(node, c_ast.Typedef):
+            base = getattr(node.type, "type", None)
+            if isinstance(node.type, c_ast.TypeDecl) and isinstance(base, c_ast.Struct) and not base.name:
+                self._struct(base, node.name)
+            self.typedefs[node.name] = self.of(node.type)
+        elif isinstance(node, c_ast.FuncDef | c_ast.Decl):
+            self.of(node)
+
+    def of(self, node: c_ast.Node) -> CType:
+        """The type that a declaration or type node gives. For a function, the type that it returns."""
+        kind = type(node)
+        if kind is c_ast.TypeDecl:
+            return self._qualified(self.of(node.type), node)
+        if kind is c_ast.IdentifierType:
+            name = node.names[0]
+            found = self.typedefs.get(name) or TYPEDEFS.get(name) or basic_type(tuple(node.names))
+            if found is None:
+                raise error_at(node, f"the type '{' '.join(node.names)}' is not supported")
+            return found
+        if kind is c_ast.PtrDecl:
+            if isinstance(node.type, c_ast.FuncDecl):
+                raise error_at(node, "pointers to functions are not supported")
+            return Pointer(self.of(node.type), "_Atomic" in node.quals)
+        if kind is c_ast.Decl and type(node.type) is c_ast.ArrayDecl and node.type.dim is None:
+            if not isinstance(node.init, c_ast.InitList):
+                return Pointer(self.of(node.type.type))  # a parameter
+            return self._array(node.type, self._length(node.init, self.of(node.type.type)))
+        if kind in (c_ast.Decl, c_ast.Typename, c_ast.Typedef, c_ast.FuncDecl):
+            return self.of(node.type)
+        if kind is c_ast.FuncDef:
+            return self.of(node.decl)
+        if kind is c_ast.ArrayDecl:
+            return self._array(node, self._required(node.dim, node, "an array's length"))
+        if kind is c_ast.Struct:
+            return self._defined.get(node) or self._struct(node, f"struct {node.name or id(node)}")
+        if kind is c_ast.Enum:
+            return self._defined.get(node) or self._enum(node)
+        raise error_at(node, f"{kind.__name__.lower()} types are not supported")
+
+    def named(self, identifier: str) -> Typed | None:
+        """An enumerator, or a constant of the library such as ``INT_MAX`` or ``memory_order_relaxed``."""
+        if identifier in self.enumerators:
+            return self.enumerators[identifier], INT
+        return CONSTANTS.get(identifier)
+
+    def constant(self, node: c_ast.Node) -> int | None:
+        """The value of an integer constant expression. None if it is not one, or is undefined."""
+        found = self.typed_constant(node)
+        return found[0] if found else None
+
+    def typed_constant(self, node: c_ast.Node) -> Typed | None:
+        match node:
+            case c_ast.Constant():
+                return None if node.type == "string" else literal(node)
+            case c_ast.ID():
+                return self.named(node.name)
+            case c_ast.UnaryOp(op="sizeof" | "_Alignof", expr=c_ast.Typename()):
+                measured = self.of(node.expr)
+                return measured.size if node.op == "sizeof" else measured.align, ULONG
+            case c_ast.UnaryOp(op="-" | "+" | "~" | "!") if operand := self.typed_constant(node.expr):
+                value, ctype = operand[0], promote(operand[1])
+                if node.op == "!":
+                    return int(not value), INT
+                return _result({"-": -value, "+": value, "~": ~value}[node.op], ctype)
+            case c_ast.BinaryOp() if left := self.typed_constant(node.left):
+                right = self.typed_constant(node.right)
+                return right and _binary(node.op, left, right)
+            case c_ast.TernaryOp() if test := self.typed_constant(node.cond):
+                yes, no = self.typed_constant(node.iftrue), self.typed_constant(node.iffalse)
+                if yes and no:
+                    ctype = common(yes[1], no[1])
+                    return ctype.convert(yes[0] if test[0] else no[0]), ctype
+            case c_ast.Cast() if operand := self.typed_constant(node.expr):
+                target = self.of(node.to_type)
+                if isinstance(target, Int):
+                    return target.convert(operand[0]), replace(target, atomic=False)
+        return None
+
+    def _required(self, node: c_ast.Node | None, place: c_ast.Node, what: str) -> int:
+        value = None if node is None else self.constant(node)
+        if value is None:
+            raise error_at(place, f"{what} must be a constant")
+        return value
+
+    def _qualified(self, ctype: CType, node: c_ast.TypeDecl) -> CType:
+        if not node.quals or "_Atomic" not in node.quals:
+            return ctype
+        if not isinstance(ctype, Int | Pointer):
+            raise error_at(node, "only integers and pointers can be _Atomic here")
+        return with_atomic(ctype, True)
+
+    def _array(self, node: c_ast.ArrayDecl, length: int) -> Array:
+        array = Array(self.of(node.type), length)
+        require_complete(array.element, node)
+        if not 0 < length <= MAX_ARRAY_LENGTH:
+            raise error_at(
+                node, f"an array length of {length} is outside the limit of 1 to {MAX_ARRAY_LENGTH}"
+            )
+        if array.size > MAX_OBJECT_BYTES:
+            raise error_at(node, f"the array is over the object size limit of {MAX_OBJECT_BYTES} bytes")
+        return array
+
+    def _length(self, init: c_ast.InitList, element: CType) -> int:
+        length = index = 0
+        for item in init.exprs:
+            if isinstance(item, c_ast.NamedInitializer):
+                index = self._required(getattr(item.name[0], "expr", None), init, "an index")
+            elif isinstance(element, Array | Struct) and not isinstance(item, c_ast.InitList):
+                raise error_at(init, "give the array's length, or put each element in braces")
+            index += 1
+            length = max(length, index)
+        return length
+
+    def _struct(self, node: c_ast.Struct, spelling: str) -> Struct:
+        struct = self.structs.setdefault(spelling, Struct(spelling))
+        if node.decls is None:
+            return struct
+        if struct.members:
+            raise error_at(node, f"{spelling} is defined twice")
+        lay_out(struct, [self._member(decl) for decl in node.decls])
+        if not struct.members or len({member.name for member in struct.members}) < len(struct.members):
+            raise error_at(node, f"{spelling} needs members, each with a name of its own")
+        if struct.size > MAX_OBJECT_BYTES:
+            raise error_at(node, f"{spelling} is over the object size limit of {MAX_OBJECT_BYTES} bytes")
+        self._defined[node] = struct
+        return struct
+
+    def _member(self, decl: c_ast.Node) -> tuple[str | None, CType, int | None]:
+        if not isinstance(decl, c_ast.Decl) or isinstance(decl.type, c_ast.FuncDecl) or decl.align:
+            raise error_at(decl, "this kind of struct member is not supported")
+        ctype = self.of(decl.type)
+        require_complete(ctype, decl)
+        if decl.bitsize is None:
+            if not decl.name:
+                raise error_at(decl, "members without a name are not supported")
+            return decl.name, ctype, None
+        width = self._required(decl.bitsize, decl, "a bit-field's width")
+        if not isinstance(ctype, Int) or ctype.atomic or not bool(decl.name) <= width <= ctype.bits:
+            raise error_at(decl, "a bit-field needs a plain integer type and a width that fits it")
+        if decl.name and 32 < width < ctype.bits:
+            raise error_at(
+                decl, "bit-fields of over 32 bits are not supported: compilers compute differently"
+            )
+        return decl.name, ctype, width
+
+    def _enum(self, node: c_ast.Enum) -> Int:
+        if node.values is None:
+            if node.name not in self.enums:
+                raise error_at(node, f"enum {node.name} is not defined")
+            return self.enums[node.name]
+        value, ctype = -1, UINT
+        for item in node.values.enumerators:
+            value = value + 1 if item.value is None else self._required(item.value, item, item.name)
+            if INT.convert(value) != value:
+                raise error_at(item, f"{item.name} does not fit in an int")
+            if item.name in self.enumerators:
+                raise error_at(item, f"'{item.name}' is declared twice")
+            self.enumerators[item.name] = value
+            ctype = INT if value < 0 else ctype
+        self._defined[node] = self.enums[node.name] = ctype
+        return ctype
+
+
+def require_complete(ctype: CType, place: c_ast.Node) -> None:
+    if isinstance(ctype, Void):
+        raise error_at(place, "an object cannot have the type void")
+    if isinstance(ctype, Struct) and not ctype.members:
+        raise error_at(place, f"{ctype.spelling} is not defined")

@@ -1,0 +1,15 @@
+"""Read and write litmus tests."""
+
+from litmus.syntax.c_parser import parse_declarations, parse_expression, parse_statements
+from litmus.syntax.c_printer import print_c
+from litmus.syntax.reader import find_tests, parse_test, read_test
+
+__all__ = [
+    "find_tests",
+    "parse_declarations",
+    "parse_expression",
+    "parse_statements",
+    "parse_test",
+    "print_c",
+    "read_test",
+]

@@ -1,0 +1,211 @@
+"""Parse C text with pycparser, after doing the little that a preprocessor would."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from pycparser import c_ast
+from pycparser.c_lexer import CLexer
+from pycparser.c_parser import CParser, ParseError
+
+from litmus.errors import InputError
+from litmus.library import TYPEDEFS
+from litmus.limits import MAX_DEPTH, allow_deep_trees
+from litmus.syntax.frame import blank, check_nesting
+from litmus.syntax.tree import walk
+
+#: Attributes that cannot change what a function means. ``const`` or ``noreturn`` could be a lie.
+ATTRIBUTES = frozenset(
+    [
+        "aligned",
+        "always_inline",
+        "artificial",
+        "cold",
+        "flatten",
+        "hot",
+        "minsize",
+        "no_icf",
+        "noclone",
+        "noinline",
+        "noipa",
+        "nothrow",
+        "optnone",
+        "unused",
+        "used",
+        "weak",
+    ]
+)
+
+_WORD = re.compile(r"\w+")
+_COMMENT = re.compile(r""""(?:\\.|[^"\\\n])*"|'\\?.'|(//[^\n]*|/\*.*?\*/)""", re.DOTALL)
+_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w*)(.*)", re.MULTILINE)
+_ATTRIBUTE = re.compile(r"\b__attribute__\s*\(\s*\(((?:[^()]|\([^()]*\))*)\)\s*\)")
+_NAME_AFTER = re.compile(r"(?:[\w\s*]|_Atomic\s*\([^()]*\))*?\b(?!_Atomic)(\w+)\s*\(")
+_NAME_BEFORE = re.compile(r"\b(\w+)\s*\((?:[^()]|\([^()]*\))*\)\s*\Z")
+_CONSTANT_MACRO = re.compile(r"\b(U?)INT(8|16|32|64|MAX)_C\s*\(\s*(\w+)\s*\)")
+_REFUSED = re.compile(r"\b(?:(?:__)?asm(?:__)?|__typeof(?:__)?|__auto_type|_Pragma|__attribute__)\b")
+_PLACE = re.compile(r"(?::(\d+))?(?::\d+)?: (.*)", re.DOTALL)
+
+
+def parse_declarations(text: str, typedefs: Iterable[str] = ()) -> list[c_ast.Node]:
+    """File-scope C. ``typedefs`` are type names that are declared elsewhere."""
+    return parse_c(_COMMENT.sub(lambda match: blank(match[0]) if match[1] else match[0], text), typedefs)
+
+
+def parse_statements(text: str, typedefs: Iterable[str] = ()) -> list[c_ast.Node]:
+    return list(parse_declarations(f"void _(void) {{{text}\n}}", typedefs)[0].body.block_items or ())
+
+
+def parse_expression(text: str, typedefs: Iterable[str] = ()) -> c_ast.Node:
+    statements = parse_statements(f"return ({text}\n);", typedefs)
+    if len(statements) != 1:
+        raise InputError("expected one expression")
+    return statements[0].expr
+
+
+def parse_c(text: str, typedefs: Iterable[str] = (), file: str = "", line: int = 1) -> list[c_ast.Node]:
+    """The declarations of ``text``, which has no comments and starts at ``line`` of ``file``."""
+    allow_deep_trees()
+    check_nesting(text, file, line)
+    text = "\n" * (line - 1) + text
+    if "#" in text:
+        text = _DIRECTIVE.sub(lambda match: _directive(match, file), text)
+    attributes: list[tuple[str, str, int]] = []
+    if "__attribute__" in text:
+        text, attributes = _take_attributes(text, file)
+    if "_C" in text:
+        text = _CONSTANT_MACRO.sub(_constant_macro, text)
+    if "ATOMIC_VAR_INIT" in text:
+        text = re.sub(r"\bATOMIC_VAR_INIT\b", "", text)
+    words = set(_WORD.findall(text))
+    if refused := _REFUSED.search(" ".join(sorted(words))):
+        at = re.search(rf"\b{refused[0]}\b", text)
+        raise InputError(f"{refused[0]} is not supported", file, _line(at) if at else line)
+    names = (TYPEDEFS.keys() & words) | words.intersection(typedefs)
+    if names:
+        text = f"typedef int {','.join(names)};{text}"
+    nodes = _parse(text, file, line)[len(names) :]
+    for name, attribute, at_line in attributes:
+        _attach(nodes, name, attribute, file, at_line)
+    return nodes
+
+
+def _line(match: re.Match[str]) -> int:
+    return match.string.count("\n", 0, match.start()) + 1
+
+
+def _directive(match: re.Match[str], file: str) -> str:
+    if match[1] == "include" and re.fullmatch(r"\s*<[\w./]+>\s*", match[2]):
+        return ""
+    what = "#include of a file of your own" if match[1] == "include" else f"#{match[1]}"
+    raise InputError(f"{what} is not supported: tests are not preprocessed", file, _line(match))
+
+
+def _constant_macro(match: re.Match[str]) -> str:
+    suffix = "" if match[2] in ("8", "16") else match[1] + ("" if match[2] == "32" else "L")
+    return match[3] + suffix + "\n" * match[0].count("\n")
+
+
+def _take_attributes(text: str, file: str) -> tuple[str, list[tuple[str, str, int]]]:
+    """The text without attributes, and for each the name of its function, its text and its line."""
+    bare = _ATTRIBUTE.sub(lambda match: blank(match[0]), text)
+    found = []
+    for match in _ATTRIBUTE.finditer(text):
+        content = "".join(match[1].split())
+        for word in re.sub(r"\(\d+\)", "", content).split(","):
+            if word.strip("_") not in ATTRIBUTES:
+                raise InputError(f"the attribute '{word}' is not supported", file, _line(match))
+        owner = _NAME_AFTER.match(bare, match.end()) or _NAME_BEFORE.search(
+            bare, max(0, match.start() - 1000), match.start()
+        )
+        spelling = f"__attribute__(({content.replace(',', ', ')}))"
+        found.append((owner[1] if owner else "", spelling, _line(match)))
+    return bare, found
+
+
+def _attach(nodes: list[c_ast.Node], name: str, attribute: str, file: str, line: int) -> None:
+    declared = [getattr(node, "decl", node) for node in nodes]
+    owners = [
+        decl
+        for decl in declared
+        if isinstance(decl, c_ast.Decl) and decl.name == name and isinstance(decl.type, c_ast.FuncDecl)
+    ]
+    if not owners:
+        raise InputError("attributes are supported only on functions", file, line)
+    owner = next((decl for decl in owners if decl.coord.line >= line), owners[-1])
+    keywords = [word for word in owner.funcspec if "(" not in word]
+    owner.funcspec = [*keywords, *(word for word in owner.funcspec if "(" in word), attribute]
+
+
+def _parse(text: str, file: str, line: int) -> list[c_ast.Node]:
+    try:
+        return list(CParser().parse(text, file).ext)
+    except RecursionError:
+        raise InputError(f"the C is over the nesting limit of {MAX_DEPTH} levels", file, line) from None
+    # pycparser meets some malformed declarations with a failed assertion or a missing attribute.
+    except (ParseError, AssertionError, AttributeError, IndexError, TypeError, ValueError):
+        raise _diagnose(text, file, line) from None
+
+
+def _diagnose(text: str, file: str, line: int) -> InputError:
+    """Parse again, watching the tokens: some of pycparser's messages carry no line."""
+    seen: list[Any] = []
+
+    class Watching(CLexer):  # type: ignore[misc]
+        def token(self) -> Any:
+            if token := super().token():
+                seen.append(token)
+            return token
+
+    message = ""
+    try:
+        CParser(lexer=Watching).parse(text)
+    except ParseError as error:
+        message = str(error)
+    except (AssertionError, AttributeError, IndexError, TypeError, ValueError):
+        pass
+    place = _PLACE.fullmatch(message)
+    cause = place[2] if place else "invalid declaration"
+    line = int(place[1]) if place and place[1] else seen[-1].lineno if seen else line
+    if cause.startswith("before: "):
+        word = cause.removeprefix("before: ")
+        at = max(
+            (k for k, token in enumerate(seen) if (token.value, token.lineno) == (word, line)), default=0
+        )
+        before = seen[at - 1] if at else None
+        if before and before.lineno < line and before.value not in ";{}":
+            return InputError(f"C syntax error: expected ';' after '{before.value}'", file, before.lineno)
+        if before and before.type == "ID" and seen[at].type in ("ID", "TIMES"):
+            return InputError(f"unknown type name '{before.value}'", file, line)
+        cause = f"unexpected '{word[:40]}'"
+    return InputError(f"C syntax error: {cause[:1].lower()}{cause[1:200]}", file, line)
+
+
+def tag_shared_types(prelude: Iterable[c_ast.Node]) -> None:
+    """Define each struct and enum once, under a name.
+
+    pycparser gives each declarator of ``struct {...} a, *b;`` the whole definition.
+    """
+    uses: dict[c_ast.Node, list[c_ast.TypeDecl]] = {}
+    named_by_typedef, tags = set(), set()
+    for top in prelude:
+        if isinstance(top, c_ast.Typedef) and isinstance(top.type, c_ast.TypeDecl):
+            named_by_typedef.add(top.type.type)
+        for node in walk(getattr(top, "decl", top)):
+            if isinstance(node, c_ast.Struct | c_ast.Enum):
+                tags.add(node.name)
+            elif isinstance(node, c_ast.TypeDecl) and any(
+                getattr(node.type, body, None) for body in ("decls", "values")
+            ):
+                if node in uses.setdefault(node.type, []):
+                    continue
+                uses[node.type].append(node)
+                if len(uses[node.type]) > 1:
+                    node.type = type(node.type)(node.type.name, None, coord=node.type.coord)
+    for number, (base, owners) in enumerate(uses.items()):
+        if not base.name and (len(owners) > 1 or base not in named_by_typedef):
+            name = f"unnamed{number}"
+            while name in tags:
+                name += "_"
+            for owner in owners:
+                owner.type.name = name

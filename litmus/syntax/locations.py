@@ -1,0 +1,235 @@
+"""Work out a test's locations from its init block and its threads' parameters."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from pycparser import c_ast
+
+from litmus.condition import Value
+from litmus.ctyping import Types, error_at, require_complete
+from litmus.errors import InputError
+from litmus.layout import address_name, part_at, split_path
+from litmus.limits import MAX_LOCATIONS
+from litmus.syntax.c_parser import parse_c
+from litmus.syntax.c_printer import print_c
+from litmus.syntax.conditions import VALUE, VARIABLE, value_of, variable_name
+from litmus.syntax.frame import Init
+from litmus.syntax.tree import parameters, walk
+from litmus.test import Location
+from litmus.types import INT, Array, CType, Int, Pointer, Scalar, Struct, Void, declare, fields
+
+_UNTYPED = re.compile(rf"({VARIABLE})(?:\s*=\s*(?:({VALUE})|(.+)))?", re.ASCII | re.DOTALL)
+_TYPED_REGISTER = re.compile(r"([\w\s*()]*?[\s*)])P?(\d{1,9})\s*:\s*(\w.*)", re.ASCII | re.DOTALL)
+_BRACKETED = re.compile(r"\[\s*([A-Za-z_]\w*)\s*\](?=\s*(?:=|\Z))")
+#: A long literal is a value here, though no C constant can hold it.
+_LONG_NUMBER = re.compile(r"\b(?:0[xX][0-9a-fA-F]{16,40}|[1-9]\d{18,40})\b")
+_NUMBER_NAME = "__number_"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An entry of the init block. ``value`` is a C initialiser, or what a simple one came to."""
+
+    variable: str
+    type: CType | None
+    value: c_ast.Node | Value | None
+    line: int
+
+
+def parameter_types(threads: Iterable[c_ast.FuncDef], types: Types) -> dict[str, CType]:
+    """For each location, the type that the first parameter to point to it implies."""
+    implied: dict[str, CType] = {}
+    for thread in threads:
+        for parameter in parameters(thread):
+            if parameter.name not in implied:
+                ctype = types.of(parameter)
+                target = ctype.target if isinstance(ctype, Pointer) else ctype
+                if not isinstance(target, Void):
+                    implied[parameter.name] = target
+    return implied
+
+
+def read_entries(inits: Iterable[Init], types: Types, file: str) -> list[Entry]:
+    entries = []
+    for init in inits:
+        text, thread = init.text, ""
+        if untyped := _UNTYPED.fullmatch(text):
+            value = value_of(untyped[2]) if untyped[2] else None
+            if untyped[3]:
+                value = _declarations(f"int _ = {untyped[3]}", types, file, init.line)[0].init
+            entries.append(Entry(variable_name(untyped[1]), None, value, init.line))
+            continue
+        if register := _TYPED_REGISTER.fullmatch(text):
+            text, thread = f"{register[1]} {register[3]}", f"{int(register[2])}:"
+        elif (bracketed := _BRACKETED.search(text)) and not types.named(bracketed[1]):
+            text = f"{text[: bracketed.start()]} {bracketed[1]}{text[bracketed.end() :]}"
+        for decl in _declarations(text, types, file, init.line):
+            ctype = types.of(decl)
+            require_complete(ctype, decl)
+            entries.append(Entry(thread + decl.name, ctype, decl.init, init.line))
+    return entries
+
+
+def _declarations(text: str, types: Types, file: str, line: int) -> list[c_ast.Decl]:
+    text = _LONG_NUMBER.sub(lambda match: _NUMBER_NAME + match[0], text)
+    nodes = parse_c(text + ";", types.typedefs, file, line)
+    if not nodes or not all(
+        isinstance(node, c_ast.Decl)
+        and node.name
+        and not any(isinstance(part, c_ast.FuncDecl) or getattr(part, "decls", None) for part in walk(node))
+        for node in nodes
+    ):
+        raise InputError("expected an initial value such as 'x = 1' or 'int a[2] = {1, 2}'", file, line)
+    return nodes
+
+
+class Memory:
+    """The locations of a test that is being read."""
+
+    def __init__(self, entries: Sequence[Entry], threads: Sequence[c_ast.FuncDef], types: Types, file: str):
+        self.types = types
+        self.file = file
+        self.entries = [entry for entry in entries if ":" not in entry.variable]
+        implied = parameter_types(threads, types)
+        names = [split_path(entry.variable)[0] for entry in self.entries]
+        names += [parameter.name for thread in threads for parameter in parameters(thread)]
+        # A location may appear only as the value of a pointer.
+        names += [
+            split_path(entry.value)[0]
+            for entry in entries
+            if isinstance(entry.value, str) and not types.named(entry.value)
+        ]
+        self.type_of: dict[str, CType] = {name: implied.get(name, INT) for name in names}
+        if len(self.type_of) > MAX_LOCATIONS:
+            raise InputError(f"the test is over the limit of {MAX_LOCATIONS} locations", file)
+        self.type_of |= {entry.variable: entry.type for entry in self.entries if entry.type}
+        for entry in self.entries:
+            untyped = entry.variable not in implied and self.type_of.get(entry.variable) is INT
+            if untyped and not entry.type and (pointer := self.pointer_to(entry.value)):
+                self.type_of[entry.variable] = pointer
+        for thread in threads:
+            for parameter in parameters(thread):
+                self._check_parameter(parameter)
+
+    def pointer_to(self, value: c_ast.Node | Value | None) -> Pointer | None:
+        """The type of ``value``, if it names a location or a part of one."""
+        if not isinstance(value, str):
+            return None
+        name, path = split_path(value)
+        part = part_at(self.type_of[name], path) if name in self.type_of else None
+        if not part or part.unit:
+            return None
+        return Pointer(part.type.element if isinstance(part.type, Array) else part.type)
+
+    def _check_parameter(self, parameter: c_ast.Decl) -> None:
+        own, actual = self.types.of(parameter), self.type_of[parameter.name]
+        require_complete(actual, parameter)
+        seen = own.target if isinstance(own, Pointer) else own
+        if not isinstance(seen, Void) and _shape(seen) != _shape(actual):
+            cause = f"'{print_c(parameter)[:-1]}' does not point to '{declare(actual, parameter.name)}'"
+            raise error_at(parameter, f"{cause}: mixed-size accesses are not supported")
+
+    def locations(self) -> tuple[Location, ...]:
+        given: dict[str, dict[str, Value]] = {name: {} for name in self.type_of}
+        for entry in self.entries:
+            name, path = split_path(entry.variable)
+            part = part_at(self.type_of[name], path)
+            try:
+                if not part:
+                    raise InputError(f"'{declare(self.type_of[name], name)}' has no part {path}")
+                if entry.value is not None:
+                    if not path and given[name]:
+                        raise InputError(f"'{name}' is given two initial values")
+                    self._fill(given[name], path, part.type, entry.value)
+            except InputError as error:
+                raise InputError(error.cause, self.file, entry.line) from None
+        return tuple(
+            Location(name, ctype, tuple(given[name].get(field.path, 0) for field in fields(ctype)))
+            for name, ctype in self.type_of.items()
+        )
+
+    def _fill(self, values: dict[str, Value], path: str, ctype: CType, init: c_ast.Node | Value) -> None:
+        """Set the scalars under ``path`` as a C initialiser does, elided braces and designators included."""
+        if not isinstance(init, c_ast.InitList):
+            first = next(fields(ctype, path))
+            values[first.path] = self.initial_value(init, first.type)
+            return
+        scalars = list(fields(ctype, path))
+        at = 0
+        for item in init.exprs:
+            target = None
+            if isinstance(item, c_ast.NamedInitializer):
+                target, item = path + "".join(map(self._designator, item.name)), item.expr
+                at = next((k for k, field in enumerate(scalars) if _within(field.path, target)), len(scalars))
+            if at >= len(scalars):
+                raise InputError(f"the initial value does not fit '{declare(ctype)}'")
+            if not isinstance(item, c_ast.InitList):
+                values[scalars[at].path] = self.initial_value(item, scalars[at].type)
+                at += 1
+                continue
+            if target is None:
+                # Braces open the largest part that starts at the next scalar.
+                here = scalars[at].path
+                cuts = [match.end() for match in re.finditer(r"\]|\.\w+", here) if match.end() > len(path)]
+                starts = (
+                    here[:cut] for cut in cuts if not at or not _within(scalars[at - 1].path, here[:cut])
+                )
+                target = next(starts, here)
+            part = part_at(ctype, target[len(path) :])
+            assert part
+            self._fill(values, target, part.type, item)
+            at += sum(1 for _ in fields(part.type))
+
+    def _designator(self, step: c_ast.Node) -> str:
+        if isinstance(step, c_ast.ArrayDesignator):
+            return f"[{self.types.constant(step.expr)}]"
+        return f".{step.name}"
+
+    def initial_value(self, init: c_ast.Node | Value, ctype: Scalar) -> Value:
+        value = self.resolve(init if isinstance(init, int | str) else self.evaluate(init), ctype)
+        return ctype.convert(value) if isinstance(ctype, Int) and isinstance(value, int) else value
+
+    def evaluate(self, node: c_ast.Node) -> Value:
+        match node:
+            case c_ast.ID() if node.name.startswith(_NUMBER_NAME) and _LONG_NUMBER.fullmatch(
+                digits := node.name.removeprefix(_NUMBER_NAME)
+            ):
+                return int(digits, 0)
+            case c_ast.UnaryOp(op="-", expr=c_ast.ID() | c_ast.Constant()):
+                if isinstance(value := self.evaluate(node.expr), int):
+                    return -value
+            case c_ast.UnaryOp(op="&"):
+                return print_c(node.expr)
+            case c_ast.ID():
+                return str(node.name)
+        if (constant := self.types.constant(node)) is None:
+            raise InputError("an initial value must be a constant or the address of a location")
+        return constant
+
+    def resolve(self, value: Value, ctype: Scalar) -> Value:
+        """A value as a state holds it: a constant's name as its number, an address under its one name."""
+        if isinstance(value, str) and value not in self.type_of and (named := self.types.named(value)):
+            value = named[0]
+        if isinstance(value, int):
+            if value and isinstance(ctype, Pointer):
+                raise InputError(f"a pointer cannot be {value}: give 0 or a location")
+            return value
+        name, path = split_path(value)
+        part = part_at(self.type_of[name], path) if name in self.type_of else None
+        if not part or part.unit:
+            raise InputError(f"'{value}' is neither a constant nor a location")
+        if not isinstance(ctype, Pointer):
+            raise InputError(f"'{declare(ctype)}' cannot hold the address of {value}: declare a pointer")
+        return address_name(name, self.type_of[name], part.offset)
+
+
+def _within(path: str, outer: str) -> bool:
+    return path == outer or path.startswith((f"{outer}.", f"{outer}["))
+
+
+def _shape(ctype: CType) -> object:
+    """What two views of one location must agree on. Sign and ``_Atomic`` may differ."""
+    while isinstance(ctype, Array):
+        ctype = ctype.element
+    return ctype if isinstance(ctype, Struct) else ctype.bits if isinstance(ctype, Int) else "pointer"

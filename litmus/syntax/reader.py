@@ -1,0 +1,260 @@
+"""Read C litmus tests, in the dialects of C4 and herd7."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pycparser import c_ast
+
+from litmus.condition import Condition, Equals, Not, Proposition, split_register
+from litmus.ctyping import Types, error_at
+from litmus.errors import InputError
+from litmus.files import read_text
+from litmus.layout import part_at, split_path
+from litmus.limits import MAX_DEPTH, MAX_THREADS
+from litmus.syntax.c_parser import parse_c, parse_expression, tag_shared_types
+from litmus.syntax.frame import Frame, parse_frame
+from litmus.syntax.locations import Entry, Memory, read_entries
+from litmus.syntax.registers import declare_registers, is_register, merge_redeclarations, outermost
+from litmus.syntax.scopes import Checker, Undeclared
+from litmus.syntax.tree import declaration, parameters, type_node
+from litmus.test import Test
+from litmus.types import INT, VOID, Array, Int, Pointer, declare
+
+_THREAD = re.compile(r"P(0|[1-9]\d{0,8})")
+_UNTYPED_THREAD = re.compile(r"(\A|[};>])(\s*)(?=P\d+\s*\([^;{}]*\{)")
+
+
+def find_tests(paths: Iterable[str | Path]) -> list[Path]:
+    """The files named, and the ``.litmus`` files under the folders named, in a stable order and once each.
+
+    A path that does not exist is kept, so that reading it reports that file and the rest go on.
+    """
+    found: dict[str, Path] = {}
+    for path in map(Path, paths):
+        files = [path]
+        if os.path.isdir(path):
+            files = sorted(
+                Path(folder, name)
+                for folder, _, names in os.walk(path)
+                for name in names
+                if name.lower().endswith(".litmus") and not name.startswith(("._", ".#"))
+            )
+            if not files:
+                raise InputError("there is no .litmus file in this folder", str(path))
+        for file in files:
+            found.setdefault(os.path.abspath(file), file)
+    return list(found.values())
+
+
+def read_test(path: str | Path) -> Test:
+    return parse_test(read_text(path), str(path))
+
+
+def parse_test(text: str, file: str = "") -> Test:
+    frame = parse_frame(text, file)
+    if frame.language != "C":
+        raise InputError(f"expected a C test, but the first line says {frame.language}", file, 1)
+    try:
+        return _read(frame, file)
+    except RecursionError:
+        raise InputError(
+            f"the C is over the nesting limit of {MAX_DEPTH} levels", file, frame.body_line
+        ) from None
+    except InputError as error:
+        raise InputError(error.cause, file, error.line or frame.body_line) from None
+
+
+def _read(frame: Frame, file: str) -> Test:
+    body = _UNTYPED_THREAD.sub(r"\1\2void ", frame.body)
+    prelude, threads = _split(parse_c(body, (), file, frame.body_line))
+    tag_shared_types(prelude)
+    checker = Checker(prelude)
+    types = checker.types
+    for thread in threads:
+        _check_signature(thread, types)
+        merge_redeclarations(thread, types)
+    entries = read_entries(frame.inits, types, file)
+    memory = Memory(entries, threads, types, file)
+    locations = memory.locations()
+    for thread in threads:
+        _decay_parameters(thread)
+
+    observed: list[dict[str, None]] = [{} for _ in threads]
+    for entry in entries:
+        if ":" in entry.variable:
+            number, name = _register(entry.variable, threads, entry.line)
+            _initialise(threads[number], name, entry, memory, checker)
+    for atom, line in frame.atoms.items():
+        if ":" in atom.variable:
+            number, name = _register(atom.variable, threads, line)
+            observed[number][split_path(name)[0]] = None
+    for thread, names in zip(threads, observed, strict=True):
+        declare_registers(thread, sorted(names), checker.globals, types)
+        _check_thread(thread, checker)
+    condition = _typed_condition(frame, threads, memory)
+    return Test(
+        frame.name, locations, tuple(threads), condition, tuple(prelude), frame.description, frame.info, file
+    )
+
+
+def _split(nodes: Iterable[c_ast.Node]) -> tuple[list[c_ast.Node], list[c_ast.FuncDef]]:
+    prelude = []
+    threads: dict[int, c_ast.FuncDef] = {}
+    for node in nodes:
+        if isinstance(node, c_ast.FuncDef) and (match := _THREAD.fullmatch(node.decl.name)):
+            if threads.setdefault(int(match[1]), node) is not node:
+                raise error_at(node, f"{match[0]} is defined twice")
+            if len(threads) > MAX_THREADS:
+                raise error_at(node, f"the test is over the limit of {MAX_THREADS} threads")
+        else:
+            prelude.append(node)
+    if not threads:
+        raise InputError("the test has no thread: expected P0(...) { ... }")
+    for expected, number in enumerate(sorted(threads)):
+        if number != expected:
+            raise error_at(threads[number], f"there is a thread P{number} but no P{expected}")
+    return prelude, [threads[number] for number in range(len(threads))]
+
+
+def _check_signature(thread: c_ast.FuncDef, types: Types) -> None:
+    decl = thread.decl
+    if not isinstance(decl.type, c_ast.FuncDecl) or thread.param_decls:
+        raise error_at(thread, f"expected {decl.name}(parameters) {{ ... }}")
+    for parameter in parameters(thread):
+        if not isinstance(parameter, c_ast.Decl) or not isinstance(types.of(parameter), Pointer | Array):
+            cause = f"each parameter of {decl.name} must point to a location, as in 'atomic_int* x'"
+            raise error_at(parameter if parameter.coord else thread, cause)
+    decl.storage, decl.funcspec = [], []
+    decl.type.type = type_node(VOID, decl.name)
+    decl.type.args = c_ast.ParamList(parameters(thread))
+    thread.body.block_items = thread.body.block_items or []
+
+
+def _decay_parameters(thread: c_ast.FuncDef) -> None:
+    for parameter in parameters(thread):
+        if isinstance(parameter.type, c_ast.ArrayDecl):
+            parameter.type = c_ast.PtrDecl([], parameter.type.type, parameter.coord)
+
+
+def _check_thread(thread: c_ast.FuncDef, checker: Checker) -> None:
+    """Check the thread, declaring on the way the registers that it uses out of scope or just assigns."""
+    for _ in range(1000):
+        try:
+            return checker.function(thread, is_thread=True)
+        except Undeclared as missing:
+            if missing.name in outermost(thread) or not is_register(thread, missing.name):
+                raise
+            declare_registers(thread, [missing.name], checker.globals, checker.types)
+    raise error_at(thread, "the thread is over the limit of 1000 undeclared registers")
+
+
+def _register(variable: str, threads: Sequence[c_ast.FuncDef], line: int) -> tuple[int, str]:
+    number, name = split_register(variable)
+    if number is None or number >= len(threads):
+        raise InputError(f"{variable} names the thread P{number}, which does not exist", None, line)
+    try:
+        valid = (
+            isinstance(parse_expression(name), c_ast.Node) if not re.fullmatch(r"r\d+|[a-z]", name) else True
+        )
+    except InputError:
+        valid = False
+    if not valid:
+        raise InputError(f"'{name}' cannot be the name of a register", None, line)
+    return number, name
+
+
+def _initialise(thread: c_ast.FuncDef, name: str, entry: Entry, memory: Memory, checker: Checker) -> None:
+    """Fold ``0:r0 = 1`` into the thread."""
+    try:
+        given = entry.value or 0
+        value = given if isinstance(given, int | str) else memory.evaluate(given)
+        if any(parameter.name == name for parameter in parameters(thread)):
+            if value == name:
+                return
+            raise InputError(f"the parameter '{name}' always points to the location of that name")
+        if not name.isidentifier():
+            raise InputError(f"give {name} its initial value in the thread")
+        fresh = name not in outermost(thread)
+        before = len(thread.body.block_items)
+        declare_registers(thread, [name], checker.globals, memory.types)
+        decl = outermost(thread)[name]
+        if len(thread.body.block_items) > before and decl.coord is None:
+            decl.type = type_node(entry.type or memory.pointer_to(value) or INT, name)
+        ctype = memory.types.of(decl)
+        if not isinstance(ctype, Int | Pointer):
+            raise InputError(f"give {name} its initial value in the thread")
+        value = memory.initial_value(value, ctype)
+        if fresh or decl.init is None:
+            decl.init = _address(thread, value, memory) if isinstance(value, str) else _number(value)
+    except InputError as error:
+        raise InputError(error.cause, None, error.line or entry.line) from None
+
+
+def _number(value: int) -> c_ast.Node:
+    if abs(value) < 1 << 63:
+        return parse_expression(str(value))
+    return parse_expression(
+        f"(unsigned __int128){value >> 64 & (1 << 64) - 1}UL << 64 | {value % (1 << 64)}UL"
+    )
+
+
+def _address(thread: c_ast.FuncDef, value: str, memory: Memory) -> c_ast.Node:
+    """A pointer to ``value``. The thread gains the location as a parameter if it lacks it."""
+    name, path = split_path(value)
+    ctype = memory.type_of[name]
+    if all(parameter.name != name for parameter in parameters(thread)):
+        target = ctype.element if isinstance(ctype, Array) else ctype
+        thread.decl.type.args.params.append(declaration(Pointer(target), name))
+    if not path:
+        return c_ast.ID(name)
+    return parse_expression(f"&{name}{path}" if isinstance(ctype, Array) else f"&{name}->{path[1:]}")
+
+
+def _typed_condition(frame: Frame, threads: Sequence[c_ast.FuncDef], memory: Memory) -> Condition:
+    """Check each variable of the condition, and spell each value as a state would."""
+    changed: dict[Equals, Equals] = {}
+    declared = [outermost(thread) for thread in threads]
+    for atom, line in frame.atoms.items():
+        number, variable = split_register(atom.variable)
+        name, path = split_path(variable)
+        try:
+            if number is None:
+                if name not in memory.type_of:
+                    raise InputError(f"the condition names '{name}', which is not a location")
+                whole = memory.type_of[name]
+            elif declared[number][name] in parameters(threads[number]):
+                raise InputError(
+                    f"{atom.variable} is a parameter, not a register: for the location, write {name}"
+                )
+            else:
+                whole = memory.types.of(declared[number][name])
+            part = part_at(whole, path)
+            if not part or re.search(r"\[0\d", path):
+                raise InputError(f"'{declare(whole, name)}' has no part {path}")
+            if not isinstance(part.type, Int | Pointer):
+                raise InputError(f"{atom.variable} is not a scalar: name an element or a member of it")
+            value = memory.resolve(atom.value, part.type)
+        except InputError as error:
+            raise InputError(error.cause, None, line) from None
+        # -1 and 0xffffffff are two spellings of the same 32 bits. A value that needs more matches nothing.
+        if isinstance(part.type, Int) and isinstance(value, int) and not part.type.is_bool:
+            half = 1 << part.type.bits - 1
+            value = part.type.convert(value) if -half <= value < 2 * half else value
+        if value != atom.value:
+            changed[atom] = Equals(atom.variable, value)
+    condition = frame.condition
+    if not changed:
+        return condition
+    keep = condition.filter and _substitute(condition.filter, changed)
+    return replace(condition, proposition=_substitute(condition.proposition, changed), filter=keep)
+
+
+def _substitute(proposition: Proposition, changed: Mapping[Equals, Equals]) -> Proposition:
+    if isinstance(proposition, Equals):
+        return changed.get(proposition, proposition)
+    if isinstance(proposition, Not):
+        return Not(_substitute(proposition.part, changed))
+    return type(proposition)(tuple(_substitute(part, changed) for part in proposition.parts))
