@@ -1,13 +1,11 @@
-"""The type names and constants that a test may use without declaring them, as glibc has them on LP64."""
+"""The type names, constants and functions that a test may use without declaring them, as glibc has them on LP64."""
 
 from dataclasses import replace
 from functools import lru_cache
 
 from litmus.atomics import ORDER_NAMES
-from litmus.types import BOOL, INT, LONG, UINT, ULONG, VOID, Int, Void, integer
+from litmus.types import BOOL, INT, LONG, UINT, ULONG, VOID, CType, Int, Pointer, Void, integer
 
-LONG_LONG = Int(64, True, "long long")
-ULONG_LONG = Int(64, False, "unsigned long long")
 FLAG = Int(1, False, "atomic_flag", atomic=True)
 
 _WIDTHS = {
@@ -22,7 +20,10 @@ _WIDTHS = {
 
 @lru_cache(maxsize=256)
 def basic_type(words: tuple[str, ...]) -> Int | Void | None:
-    """The type that keywords such as ``("unsigned", "long")`` spell, if it is one that we support."""
+    """The type that keywords such as ``("unsigned", "long")`` spell, if it is one that we support.
+
+    ``long long`` is ``long``, so that the aliasing rules cannot part two views of one location.
+    """
     if words in (("void",), ("_Bool",)):
         return VOID if words == ("void",) else BOOL
     signs = [word for word in words if word in ("signed", "unsigned")]
@@ -30,14 +31,12 @@ def basic_type(words: tuple[str, ...]) -> Int | Void | None:
     bits = _WIDTHS.get(rest)
     if bits is None or len(signs) > 1 or words.count("int") > (bits not in (8, 128)):
         return None
-    if len(rest) == 2:
-        return ULONG_LONG if "unsigned" in signs else LONG_LONG
     return integer(bits, "unsigned" not in signs)
 
 
 def _typedefs() -> dict[str, Int]:
     plain = {"size_t": ULONG, "ptrdiff_t": LONG, "char16_t": integer(16, False), "char32_t": UINT}
-    short = {"bool": BOOL, "schar": integer(8, True), "llong": LONG_LONG, "ullong": ULONG_LONG}
+    short = {"bool": BOOL, "schar": integer(8, True), "llong": LONG, "ullong": ULONG}
     for u, signed in (("", True), ("u", False)):
         plain[f"{u}intptr_t"] = plain[f"{u}intmax_t"] = integer(64, signed)
         for word, bits in (("char", 8), ("short", 16), ("int", 32), ("long", 64)):
@@ -68,3 +67,12 @@ def _constants() -> dict[str, tuple[int, Int]]:
 
 TYPEDEFS = _typedefs()
 CONSTANTS = _constants()
+
+_TEXT = Pointer(integer(8, True))
+#: Functions beside the atomic ones: what each returns, and its parameters.
+FUNCTIONS: dict[str, tuple[CType, tuple[CType, ...]]] = {
+    "getenv": (_TEXT, (_TEXT,)),
+    "__builtin_expect": (LONG, (LONG, LONG)),
+    "__builtin_trap": (VOID, ()),
+    "__builtin_unreachable": (VOID, ()),
+}

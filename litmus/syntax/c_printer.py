@@ -61,6 +61,9 @@ class Printer:
         """The spelling of a tag or an enumerator."""
         return name
 
+    def qualifiers(self, quals: list[str] | None) -> list[str]:
+        return quals or []
+
     def type_words(self, node: c_ast.IdentifierType) -> str:
         return " ".join(node.names)
 
@@ -143,7 +146,7 @@ class Printer:
         while True:
             kind = type(node)
             if kind is c_ast.PtrDecl:
-                name = "*" + " ".join([*node.quals, name]).rstrip()
+                name = "*" + " ".join([*self.qualifiers(node.quals), name]).rstrip()
                 if isinstance(node.type, c_ast.ArrayDecl | c_ast.FuncDecl):
                     name = f"({name})"
             elif kind is c_ast.ArrayDecl:
@@ -151,7 +154,7 @@ class Printer:
             elif kind is c_ast.FuncDecl:
                 name += f"({', '.join(map(self.parameter, node.args.params if node.args else ()))})"
             elif kind is c_ast.TypeDecl:
-                return " ".join([*(node.quals or ()), self.base_type(node.type), name]).rstrip()
+                return " ".join([*self.qualifiers(node.quals), self.base_type(node.type), name]).rstrip()
             else:
                 return f"{self.base_type(node)} {name}".rstrip()
             node = node.type

@@ -11,13 +11,14 @@ from litmus.ctyping import Types, error_at, require_complete
 from litmus.errors import InputError
 from litmus.layout import address_name, part_at, split_path
 from litmus.limits import MAX_LOCATIONS
+from litmus.scope import shape
 from litmus.syntax.c_parser import parse_c
 from litmus.syntax.c_printer import print_c
 from litmus.syntax.conditions import VALUE, VARIABLE, value_of, variable_name
 from litmus.syntax.frame import Init
 from litmus.syntax.tree import parameters, walk
 from litmus.test import Location
-from litmus.types import INT, Array, CType, Int, Pointer, Scalar, Struct, Void, declare, fields
+from litmus.types import INT, Array, CType, Int, Pointer, Scalar, Void, declare, fields
 
 _UNTYPED = re.compile(rf"({VARIABLE})(?:\s*=\s*(?:({VALUE})|(.+)))?", re.ASCII | re.DOTALL)
 _TYPED_REGISTER = re.compile(r"([\w\s*()]*?[\s*)])P?(\d{1,9})\s*:\s*(\w.*)", re.ASCII | re.DOTALL)
@@ -126,7 +127,7 @@ class Memory:
         own, actual = self.types.of(parameter), self.type_of[parameter.name]
         require_complete(actual, parameter)
         seen = own.target if isinstance(own, Pointer) else own
-        if not isinstance(seen, Void) and _shape(seen) != _shape(actual):
+        if not isinstance(seen, Void) and shape(seen) != shape(actual):
             cause = f"'{print_c(parameter)[:-1]}' does not point to '{declare(actual, parameter.name)}'"
             raise error_at(parameter, f"{cause}: mixed-size accesses are not supported")
 
@@ -226,10 +227,3 @@ class Memory:
 
 def _within(path: str, outer: str) -> bool:
     return path == outer or path.startswith((f"{outer}.", f"{outer}["))
-
-
-def _shape(ctype: CType) -> object:
-    """What two views of one location must agree on. Sign and ``_Atomic`` may differ."""
-    while isinstance(ctype, Array):
-        ctype = ctype.element
-    return ctype if isinstance(ctype, Struct) else ctype.bits if isinstance(ctype, Int) else "pointer"

@@ -14,16 +14,18 @@ from litmus.errors import InputError
 from litmus.files import read_text
 from litmus.layout import part_at, split_path
 from litmus.limits import MAX_DEPTH, MAX_THREADS
+from litmus.scope import Undeclared
 from litmus.syntax.c_parser import parse_c, parse_expression, tag_shared_types
+from litmus.syntax.checker import Checker, check_depth
 from litmus.syntax.frame import Frame, parse_frame
 from litmus.syntax.locations import Entry, Memory, read_entries
 from litmus.syntax.registers import declare_registers, is_register, merge_redeclarations, outermost
-from litmus.syntax.scopes import Checker, Undeclared
 from litmus.syntax.tree import declaration, parameters, type_node
 from litmus.test import Test
 from litmus.types import INT, VOID, Array, Int, Pointer, declare
 
 _THREAD = re.compile(r"P(0|[1-9]\d{0,8})")
+_DEEPENS = re.compile(r"[^\w\s,;)\]}]|\b(?:do|sizeof)\b")
 _UNTYPED_THREAD = re.compile(r"(\A|[};>])(\s*)(?=P\d+\s*\([^;{}]*\{)")
 
 
@@ -70,6 +72,10 @@ def parse_test(text: str, file: str = "") -> Test:
 def _read(frame: Frame, file: str) -> Test:
     body = _UNTYPED_THREAD.sub(r"\1\2void ", frame.body)
     prelude, threads = _split(parse_c(body, (), file, frame.body_line))
+    # Each such token adds at most two levels to a tree, so most tests need no look.
+    if len(_DEEPENS.findall(body)) > MAX_DEPTH // 2:
+        for node in (*prelude, *threads):
+            check_depth(node)
     tag_shared_types(prelude)
     checker = Checker(prelude)
     types = checker.types
@@ -94,6 +100,7 @@ def _read(frame: Frame, file: str) -> Test:
     for thread, names in zip(threads, observed, strict=True):
         declare_registers(thread, sorted(names), checker.globals, types)
         _check_thread(thread, checker)
+    checker.check_calls()
     condition = _typed_condition(frame, threads, memory)
     return Test(
         frame.name, locations, tuple(threads), condition, tuple(prelude), frame.description, frame.info, file
@@ -143,7 +150,7 @@ def _check_thread(thread: c_ast.FuncDef, checker: Checker) -> None:
     """Check the thread, declaring on the way the registers that it uses out of scope or just assigns."""
     for _ in range(1000):
         try:
-            return checker.function(thread, is_thread=True)
+            return checker.thread(thread)
         except Undeclared as missing:
             if missing.name in outermost(thread) or not is_register(thread, missing.name):
                 raise

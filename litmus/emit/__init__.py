@@ -1,0 +1,54 @@
+"""Turn a test into C that a compiler takes, and say how its memory and its results are laid out."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from litmus.condition import split_register
+from litmus.ctyping import Types
+from litmus.emit.memory import Image, Slot, image_of, location_slot, register_slots
+from litmus.emit.writer import Writer
+from litmus.limits import allow_deep_trees
+from litmus.test import Test
+
+__all__ = ["HEADER", "Emitted", "Image", "Slot", "emit"]
+
+#: Goes once at the top of a translation unit, before the source of any number of tests.
+HEADER = Path(__file__).with_name("header.h").read_text(encoding="utf-8")
+
+
+@dataclass(frozen=True)
+class Emitted:
+    """``source`` defines ``void <prefix>P<i>(void *const *loc, void *out)`` for each thread.
+
+    ``loc[k]`` is the address of ``test.locations[k]``, which starts as ``images[k]``. After its last
+    statement thread ``i`` stores its observed registers in ``out_sizes[i]`` bytes at ``out``, which must be
+    aligned as the largest of them is. They lie largest first, with no gaps.
+    """
+
+    source: str
+    out_sizes: tuple[int, ...]
+    slots: tuple[Slot, ...]  # one for each of ``test.variables``
+    images: tuple[Image, ...]
+
+
+def emit(test: Test, prefix: str) -> Emitted:
+    """Tests share a translation unit if they have different prefixes, such as ``t0_`` and ``t1_``."""
+    allow_deep_trees()
+    types = Types(test.prelude)
+    writer = Writer(test, types, prefix)
+    for node in test.prelude:
+        writer.file_scope(node)
+    slots: dict[str, Slot] = {}
+    sizes = []
+    owners = [(variable, split_register(variable)[0]) for variable in test.variables]
+    for number, thread in enumerate(test.threads):
+        own = register_slots(thread, number, [name for name, owner in owners if owner == number], types)
+        writer.thread(thread, number, own)
+        slots |= {slot.variable: slot for slot in own}
+        sizes.append(sum(slot.size for slot in own))
+    return Emitted(
+        "\n".join(writer.lines) + "\n",
+        tuple(sizes),
+        tuple(slots.get(variable) or location_slot(test, variable) for variable in test.variables),
+        tuple(image_of(location, test) for location in test.locations),
+    )

@@ -1,0 +1,307 @@
+"""Print a test's functions as C that means to a compiler what the test means to the oracle."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from pycparser import c_ast
+
+from litmus.atomics import OPERATIONS, ORDER_NAMES, Kind, Operation
+from litmus.ctyping import Types, error_at
+from litmus.emit.jumps import bypassed
+from litmus.emit.memory import Slot
+from litmus.library import CONSTANTS, FLAG, FUNCTIONS
+from litmus.scope import Scope, Variable, decay, operand_types
+from litmus.syntax.c_printer import ASSIGN, INDENT, POSTFIX, UNARY, Printer
+from litmus.syntax.checker import signature
+from litmus.syntax.tree import parameters
+from litmus.test import Test
+from litmus.types import BOOL, VOID, Array, CType, Int, Pointer, Struct, declare, integer, with_atomic
+
+#: Plain lower-case words that a header, a target or a later C takes for itself.
+_TAKEN = frozenset(
+    [
+        "alignas",
+        "alignof",
+        "asm",
+        "assert",
+        "bool",
+        "constexpr",
+        "errno",
+        "false",
+        "getenv",
+        "i386",
+        "linux",
+        "mips",
+        "noreturn",
+        "nullptr",
+        "offsetof",
+        "pixel",
+        "powerpc",
+        "sparc",
+        "stderr",
+        "stdin",
+        "stdout",
+        "true",
+        "typeof",
+        "unix",
+        "unreachable",
+        "vector",
+    ]
+)
+_PLAIN = re.compile(r"[a-z][a-z0-9]*")
+_WORD = re.compile(r"[A-Za-z_]\w*")
+
+
+@lru_cache(maxsize=4096)
+def _local_name(name: str) -> str:
+    """Every name of ours has an underscore, and none starts with ``u_``."""
+    return name if _PLAIN.fullmatch(name) and name not in _TAKEN else f"u_{name}"
+
+
+def _zero(ctype: CType) -> str:
+    if ctype is FLAG:
+        return "ATOMIC_FLAG_INIT"
+    # Clang 14 takes neither 0 for an atomic pointer, nor {0} for a struct that starts with one.
+    return "0" if isinstance(ctype, Int) else "{}"
+
+
+class Writer(Printer):
+    def __init__(self, test: Test, types: Types, prefix: str) -> None:
+        super().__init__()
+        self.types = types
+        self.scope = Scope(types)
+        self.prefix = prefix
+        self.locations = {location.name: index for index, location in enumerate(test.locations)}
+        self.static = {
+            decl.name
+            for node in test.prelude
+            if "static" in getattr(decl := getattr(node, "decl", node), "storage", ())
+        }
+        self.hoisted: dict[c_ast.Decl, str] = {}
+        self.returns: CType | None = None  # None in a thread
+        self.returned = False
+        self.keep_const = False
+
+    def local_name(self, name: str) -> str:
+        return _local_name(name)
+
+    def global_name(self, name: str) -> str:
+        return f"{self.prefix}g_{name}"
+
+    def type_words(self, node: c_ast.IdentifierType) -> str:
+        if node.names[0] in self.types.typedefs:
+            return self.global_name(node.names[0])
+        return declare(self.types.of(node))
+
+    def qualifiers(self, quals: list[str] | None) -> list[str]:
+        """``restrict`` and ``const`` make promises that the oracle does not check."""
+        return [qual for qual in quals or () if qual != "restrict" and (qual != "const" or self.keep_const)]
+
+    def base_type(self, node: c_ast.Node) -> str:
+        text = super().base_type(node)
+        if isinstance(node, c_ast.Struct) and any(not decl.name for decl in node.decls or ()):
+            # Targets differ on whether a bit-field without a name aligns its struct.
+            return f"{text} __attribute__((aligned({self.types.of(node).align})))"
+        return text
+
+    def spell(self, ctype: CType) -> str:
+        base = ctype
+        while isinstance(base, Pointer | Array):
+            base = base.target if isinstance(base, Pointer) else base.element
+        text = declare(ctype)
+        if isinstance(base, Struct):
+            *keyword, name = base.spelling.split()
+            return " ".join([*keyword, self.global_name(name)]) + text[len(base.spelling) :]
+        return text
+
+    def converted(self, node: c_ast.Node, target: CType) -> str:
+        """The expression, with a cast if it is a pointer that differs from ``target`` in sign or _Atomic."""
+        if isinstance(target, Pointer) and not isinstance(node, c_ast.InitList):
+            source = decay(self.scope.type_of(node))
+            if not isinstance(source, Pointer) or source.target != target.target:
+                return f"({self.spell(Pointer(target.target))}){self.expression(node, UNARY)}"
+        return self.expression(node, ASSIGN)
+
+    def expression_ID(self, node: c_ast.ID) -> tuple[str, int]:
+        name = node.name
+        if name in ORDER_NAMES or name == "ATOMIC_FLAG_INIT":
+            return name, POSTFIX
+        if variable := self.scope.find(name):
+            return variable.c_name, POSTFIX
+        if name in self.types.enumerators:
+            return self.global_name(name), POSTFIX
+        if name == "NULL":
+            return "(void *)0", UNARY
+        if name not in CONSTANTS:
+            raise error_at(node, f"'{name}' is not declared")
+        value, ctype = CONSTANTS[name]
+        suffix = "U" * (not ctype.signed) + "L" * (ctype.bits == 64)
+        return f"({value + 1}{suffix} - 1)" if value < 0 else f"{value}{suffix}", POSTFIX
+
+    def expression_Constant(self, node: c_ast.Constant) -> tuple[str, int]:
+        if node.value.startswith("'\\"):
+            return f"(int)(signed char){node.value}", UNARY
+        if node.type == "string":
+            return f"(signed char *){node.value}", UNARY
+        return super().expression_Constant(node)
+
+    def expression_Assignment(self, node: c_ast.Assignment) -> tuple[str, int]:
+        if node.op != "=":
+            return super().expression_Assignment(node)
+        value = self.converted(node.rvalue, self.scope.type_of(node.lvalue))
+        return f"{self.expression(node.lvalue, UNARY)} = {value}", ASSIGN
+
+    def expression_FuncCall(self, node: c_ast.FuncCall) -> tuple[str, int]:
+        name, arguments = node.name.name, node.args.exprs if node.args else []
+        wanted: Sequence[CType] = ()
+        if name == "getenv":
+            return f"(signed char *)getenv((char *){self.expression(arguments[0], UNARY)})", UNARY
+        if operation := OPERATIONS.get(name):
+            wanted = self.operands(operation, arguments[0]) if operation.operands else ()
+        elif name in self.scope.functions and name not in FUNCTIONS:
+            name, wanted = self.global_name(name), self.scope.functions[name].parameters
+        texts = [self.converted(argument, ctype) for argument, ctype in zip(arguments, wanted, strict=False)]
+        texts += [self.expression(argument, ASSIGN) for argument in arguments[len(texts) :]]
+        if name[0] != "_":
+            # The standard functions are macros, whose arguments a comma between braces would split.
+            texts = [f"({text})" if "{" in text or "[" in text else text for text in texts]
+        return f"{name}({', '.join(texts)})", POSTFIX
+
+    def operands(self, operation: Operation, address: c_ast.Node) -> list[CType]:
+        """The standard functions want an _Atomic object and GCC's builtins a plain one, whatever it is."""
+        target = self.scope.pointee(address)
+        if not isinstance(target, Int | Pointer):
+            raise error_at(address, f"an atomic function cannot be applied to '{declare(target)}'")
+        if operation.kind in (Kind.TEST_AND_SET, Kind.CLEAR) and not operation.gnu:
+            return [Pointer(FLAG)]
+        target = BOOL if target == FLAG else target
+        return [Pointer(with_atomic(target, not operation.gnu)), *operand_types(operation, target)]
+
+    def value(self, node: c_ast.Decl, ctype: CType) -> str:
+        """The initialiser of a variable. One that has none is 0."""
+        init = node.init
+        while isinstance(init, c_ast.InitList) and isinstance(ctype, Int | Pointer):
+            init = init.exprs[0] if init.exprs else None
+        if init is None and isinstance(ctype, Pointer):
+            return f"({self.spell(Pointer(ctype.target))})0"
+        return _zero(ctype) if init is None or ctype is FLAG else self.converted(init, ctype)
+
+    def specifiers(self, node: c_ast.Decl) -> list[str]:
+        return [word for word in super().specifiers(node) if word not in ("auto", "register", "extern")]
+
+    def declaration(self, node: c_ast.Decl) -> str:
+        ctype = self.types.of(node)
+        name = self.hoisted.get(node) or self.local_name(node.name)
+        self.scope.blocks[-1][node.name] = Variable(ctype, name)
+        value = self.value(node, ctype)
+        if node not in self.hoisted:
+            return " ".join([*self.specifiers(node), self.declarator(node.type, name), "=", value])
+        if isinstance(ctype, Int | Pointer) and not ctype.atomic:
+            return f"{name} = {value}"
+        # An array cannot be assigned to, and an assignment to an atomic would add ordering.
+        return f"__builtin_memcpy((void *)&{name}, (__typeof__({name})[1]){{{value}}}, sizeof {name})"
+
+    def parameter(self, node: c_ast.Node) -> str:
+        return self.declarator(node.type, self.local_name(node.name) if node.name else "")
+
+    def block(self, items: list[c_ast.Node] | None) -> None:
+        self.scope.blocks.append({})
+        self.indented(items)
+        self.scope.blocks.pop()
+
+    def statement_For(self, node: c_ast.For) -> None:
+        self.scope.blocks.append({})
+        super().statement_For(node)
+        self.scope.blocks.pop()
+
+    def labelled(self, label: str, items: list[c_ast.Node] | None) -> None:
+        """Before C23 a label needs a statement after it."""
+        super().labelled(label if items and not isinstance(items[0], c_ast.Decl) else f"{label};", items)
+
+    def statement_Return(self, node: c_ast.Return) -> None:
+        if self.returns is not None:
+            self.write(f"return {self.converted(node.expr, self.returns)};" if node.expr else "return;")
+            return
+        self.returned = True
+        self.write(f"{{ {self.expression(node.expr)}; goto c4_done; }}" if node.expr else "goto c4_done;")
+
+    def file_scope(self, node: c_ast.Node) -> None:
+        decl = getattr(node, "decl", node)
+        if isinstance(node, c_ast.Typedef):
+            self.statement(node)
+        elif isinstance(decl.type, c_ast.FuncDecl):
+            if decl.name not in FUNCTIONS:
+                self.helper(node, decl)
+        elif not decl.name:
+            self.write(f"{self.declarator(decl.type, '')};")
+        else:
+            ctype, name = self.types.of(decl), self.global_name(decl.name)
+            self.scope.blocks[0][decl.name] = Variable(ctype, name)
+            self.keep_const = True
+            head = " ".join([*self.specifiers(decl), self.declarator(decl.type, name)])
+            self.keep_const = False
+            self.write(f"{head} = {self.value(decl, ctype)};")
+
+    def helper(self, node: c_ast.Node, decl: c_ast.Decl) -> None:
+        function = self.scope.functions[decl.name] = signature(decl, self.types)
+        # A bare inline function has no definition to link with.
+        storage = "static" if decl.name in self.static else "extern"
+        head = " ".join([storage, *decl.funcspec, self.declarator(decl.type, self.global_name(decl.name))])
+        if decl is node:
+            self.write(f"{head};")
+            return
+        self.write(f"{head} {{")
+        self.body(node, function.returns)
+        self.close()
+
+    def thread(self, node: c_ast.FuncDef, number: int, slots: Sequence[Slot]) -> None:
+        self.write(f"void {self.prefix}P{number}(void *const *c4_loc, void *c4_out) {{")
+        for parameter in parameters(node):
+            if parameter.name not in self.locations:
+                raise error_at(parameter, f"the parameter '{parameter.name}' is not a location")
+            self.write(f"{INDENT}{self.parameter(parameter)} = c4_loc[{self.locations[parameter.name]}];")
+        self.body(node, None)
+        if self.returned:
+            self.write("c4_done:;")
+        for slot in slots:
+            self.record(slot)
+        self.close()
+
+    def body(self, node: c_ast.FuncDef, returns: CType | None) -> None:
+        self.returns, self.returned = returns, False
+        self.scope.blocks.append(
+            {
+                parameter.name: Variable(decay(self.types.of(parameter)), self.local_name(parameter.name))
+                for parameter in parameters(node)
+            }
+        )
+        self.hoisted = {}
+        for index, decl in enumerate(bypassed(node.body, returns is None)):
+            name = self.hoisted[decl] = f"c4_{index}_{decl.name}"
+            ctype, declared = self.types.of(decl), decl.type
+            if isinstance(ctype, Array) and isinstance(declared, c_ast.ArrayDecl):
+                declared = c_ast.ArrayDecl(declared.type, c_ast.Constant("int", str(ctype.length)), [])
+            zero = "(void *)0" if isinstance(ctype, Pointer) else _zero(ctype)
+            self.write(
+                INDENT + " ".join([*self.specifiers(decl), self.declarator(declared, name), f"= {zero};"])
+            )
+        self.indented(node.body.block_items)
+
+    def close(self) -> None:
+        self.scope.blocks.pop()
+        self.write("}")
+
+    def record(self, slot: Slot) -> None:
+        """A plain store, after a relaxed load if the register is atomic: it orders nothing."""
+        register = slot.variable.partition(":")[2]
+        names = iter([self.scope.blocks[-1][_WORD.findall(register)[0]].c_name])
+        value = _WORD.sub(lambda word: next(names, None) or self.local_name(word[0]), register)
+        ctype = slot.type
+        plain = Pointer(VOID) if isinstance(ctype, Pointer) else BOOL if ctype.is_bool else None
+        stored = declare(Pointer(plain or integer(8 * slot.size, getattr(ctype, "signed", False))))
+        if ctype.atomic:
+            value = f"__atomic_load_n(({stored})&{value}, __ATOMIC_RELAXED)"
+        elif isinstance(ctype, Pointer):
+            value = f"(void *){value}"
+        self.write(f"{INDENT}(({stored})c4_out)[{slot.offset // slot.size}] = {value};")
