@@ -1,0 +1,122 @@
+"""Compiles a batch of tests with the compiler under test, and links them with the runtime."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from harness.digest import code_digests
+from harness.results import Kind, Result
+from harness.shape import Shape, shape_of
+from harness.sources import CAPACITY, RUNTIME_FLAGS, render, runtime_source
+from litmus.emit import HEADER, emit
+from litmus.test import Test
+from targets import Compiler, JointFailure, LinkError, Machine, compile_batch, link, trusted_object
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One test of a program: where its code is, or why it has none."""
+
+    shape: Shape
+    number: int  # in the executable's table
+    executable: bytes = field(default=b"", repr=False)  # one object for all the tests that share it
+    digest: str = ""
+    failure: Result | None = None
+
+
+@dataclass(frozen=True)
+class Program:
+    """Built tests. It holds no file and no syntax tree, so it is cheap to send between processes."""
+
+    compiler: Compiler
+    machine: Machine
+    entries: tuple[Entry, ...]
+    #: Failures that show only when these tests are compiled together. The tests themselves still run.
+    joint: tuple[JointFailure, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    @property
+    def failures(self) -> dict[int, Result]:
+        return {index: entry.failure for index, entry in enumerate(self.entries) if entry.failure}
+
+    @property
+    def digests(self) -> tuple[str, ...]:
+        return tuple(entry.digest for entry in self.entries)
+
+    def only(self, indices: Iterable[int]) -> "Program":
+        """Some of the tests, to run without building them again."""
+        return Program(self.compiler, self.machine, tuple(self.entries[index] for index in indices))
+
+
+def build(tests: Sequence[Test], compiler: Compiler, machine: Machine, seconds: float = 10.0) -> Program:
+    """One compile and one link, unless a test breaks either. ``seconds`` limits the compiler."""
+    entries: list[Entry] = []
+    joint: list[JointFailure] = []
+    for start in range(0, len(tests), CAPACITY):
+        pieces = [piece_of(test, number) for number, test in enumerate(tests[start : start + CAPACITY])]
+        built, together = _build(pieces, compiler, machine, seconds)
+        entries += built
+        joint += (replace(one, members=tuple(start + number for number in one.members)) for one in together)
+    return Program(compiler, machine, tuple(entries), tuple(joint))
+
+
+def source_of(test: Test) -> str:
+    """The C that the compiler under test is given for one test alone."""
+    return "\n".join([HEADER, piece_of(test, 0).source])
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A test's part of a translation unit."""
+
+    number: int
+    source: str
+    shape: Shape
+
+
+def piece_of(test: Test, number: int) -> Piece:
+    prefix = _prefix(number)
+    emitted = emit(test, prefix)
+    source = render(
+        "test.c.j2", source=emitted.source, prefix=prefix, index=number, threads=len(test.threads)
+    )
+    return Piece(number, source, shape_of(test, emitted))
+
+
+def _prefix(number: int) -> str:
+    return f"t{number}_"
+
+
+def _build(
+    pieces: Sequence[Piece], compiler: Compiler, machine: Machine, seconds: float
+) -> tuple[list[Entry], list[JointFailure]]:
+    batch = compile_batch(compiler, HEADER, [piece.source for piece in pieces], seconds)
+    joint = [replace(one, members=tuple(pieces[at].number for at in one.members)) for one in batch.joint]
+    objects = [unit.code for unit in batch.units]
+    executable, unlinked = b"", None
+    try:
+        if objects:
+            runtime = trusted_object(machine, runtime_source(), RUNTIME_FLAGS)
+            executable = link([runtime, *objects], machine, compiler)
+    except LinkError as error:
+        if not error.undefined:
+            raise
+        if len(pieces) > 1:
+            middle = len(pieces) // 2
+            halves = [
+                _build(half, compiler, machine, seconds)[0] for half in (pieces[:middle], pieces[middle:])
+            ]
+            return halves[0] + halves[1], joint
+        reason = f"the test needs {', '.join(error.undefined)}, which no library provides"
+        unlinked = Result(Kind.UNKNOWN, reason, reason)
+    digests = {prefix: digest for code in objects for prefix, digest in code_digests(code).items()}
+    entries = []
+    for at, piece in enumerate(pieces):
+        failed = batch.failures.get(at)
+        failure = Result(Kind(failed.status.value), failed.messages, failed.title) if failed else unlinked
+        code = b"" if failure else executable
+        entries.append(
+            Entry(piece.shape, piece.number, code, digests.get(_prefix(piece.number), ""), failure)
+        )
+    return entries, joint

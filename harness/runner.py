@@ -1,0 +1,144 @@
+"""Runs a program, pins each crash or hang on one test, and carries on with the rest."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from harness import tuning
+from harness.program import Program
+from harness.protocol import Failure, Report, Visit, read_report, write_plan
+from harness.results import Expectation, Kind, Limits, Result
+from litmus.errors import EnvironmentFailure
+from targets import runnable
+from targets.process import signal_name
+
+#: How much further a test may go when it runs alone to confirm a failure.
+CONFIRMATION = 10
+_RUNTIME_BROKEN = 70
+
+
+def run(
+    program: Program, limits: Limits, expectations: Sequence[Expectation] | None = None, seed: int = 0
+) -> list[Result]:
+    """A result for each of the program's tests, in order, whether or not it compiled."""
+    if expectations is None:
+        expectations = [Expectation()] * len(program)
+    if len(expectations) != len(program):
+        raise ValueError(f"{len(expectations)} expectations for {len(program)} tests")
+    groups: dict[bytes, list[int]] = {}
+    for index, entry in enumerate(program.entries):
+        if not entry.failure:
+            groups.setdefault(entry.executable, []).append(index)
+    session = _Session(program, expectations, seed)
+    runnable_tests = sum(map(len, groups.values()))
+    for members in groups.values():
+        session.run_all(members, replace(limits, budget=limits.budget * len(members) / runnable_tests))
+    return [session.result(index) for index in range(len(program))]
+
+
+@dataclass
+class _Session:
+    program: Program
+    expectations: Sequence[Expectation]
+    seed: int
+    visits: dict[int, list[Visit]] = field(default_factory=dict)
+    failures: dict[int, Result] = field(default_factory=dict)
+
+    def result(self, index: int) -> Result:
+        entry = self.program.entries[index]
+        visits = self.visits.get(index, [])
+        counts: Counter[bytes] = Counter()
+        for visit in visits:
+            counts.update(visit.counts)
+        return replace(
+            entry.failure or self.failures.get(index) or Result(Kind.RAN),
+            histogram={entry.shape.decode(words): count for words, count in counts.items()},
+            iterations=sum(visit.iterations for visit in visits),
+            seconds=sum(visit.seconds for visit in visits),
+            digest=entry.digest,
+            stress_accesses=sum(visit.stress_accesses for visit in visits),
+        )
+
+    def run_all(self, members: list[int], limits: Limits) -> None:
+        todo = members
+        while todo:
+            report = self.execute(todo, limits)
+            if not report.failure:
+                return
+            if report.failure.position is not None:
+                self.confirm(todo[report.failure.position], report.failure, limits, alone=len(todo) == 1)
+            elif len(todo) == 1:
+                self.confirm(todo[0], report.failure, limits, alone=False)
+            else:
+                # The runtime could not say which test it was in, so no two may share a process.
+                for index in todo:
+                    if index not in self.visits:
+                        self.run_all([index], replace(limits, budget=0))
+                return
+            spent = sum(visit.seconds for visit in report.visits)
+            limits = replace(limits, budget=max(0.0, limits.budget - spent))
+            left = [index for index in todo if index not in self.failures]
+            todo = [index for index in left if index not in self.visits]
+            if limits.budget:
+                todo += [index for index in left if index in self.visits]
+
+    def confirm(self, index: int, failure: Failure, limits: Limits, alone: bool) -> None:
+        """Wrong code can damage the process for a later test, so a failure must show with no other there."""
+        confirmed: Failure | None = failure
+        if failure.kind is not Kind.RUN_CRASH or not alone:
+            confirmed = self.execute([index], _patient(limits)).failure
+        if not confirmed:
+            reason = f"{failure.title} once, but not again when the test ran alone"
+            self.failures[index] = Result(Kind.UNKNOWN, reason, reason)
+        elif confirmed.illegal_instruction and (why := runnable(self.program.compiler, self.program.machine)):
+            self.failures[index] = Result(Kind.UNKNOWN, why, why)
+        else:
+            self.failures[index] = Result(confirmed.kind, confirmed.message, confirmed.title)
+
+    def execute(self, members: list[int], limits: Limits) -> Report:
+        """One process. What it counted is kept, however it ended."""
+        machine, entries = self.program.machine, [self.program.entries[index] for index in members]
+        tests = [
+            (entry.number, entry.shape, self.expectations[index])
+            for entry, index in zip(entries, members, strict=True)
+        ]
+        self.seed += 1
+        plan = write_plan(tests, limits, self.seed, tuning.load(machine, limits.cores))
+        deadline = _deadline(limits, len(members))
+        done = machine.run(["./stress"], plan.encode(), deadline, {"stress": entries[0].executable})
+        report = read_report(done.stdout)
+        for visit in report.visits:
+            self.visits.setdefault(members[visit.position], []).append(visit)
+        if report.ended:
+            tuning.save(machine, limits.cores, report.settings)
+        if report.ended or report.failure:
+            return report
+        complaint = done.stderr.decode(errors="replace").strip()[-2000:]
+        if done.timed_out:
+            reason = "the machine was too busy to finish the run"
+            failure = Failure(None, Kind.UNKNOWN, reason, reason)
+        elif done.killed_from_outside:
+            reason = f"the run was stopped from outside by {done.ending}"
+            failure = Failure(None, Kind.UNKNOWN, reason, reason)
+        elif not report.started or done.status == _RUNTIME_BROKEN:
+            raise EnvironmentFailure(
+                f"the stress program cannot run on {machine.name}: {complaint or done.ending}"
+            )
+        else:
+            title = f"ended by {signal_name(done.signal) if done.signal else done.ending}"
+            failure = Failure(None, Kind.RUN_CRASH, title, f"{title}\n{complaint}".strip())
+        return replace(report, failure=failure)
+
+
+def _patient(limits: Limits) -> Limits:
+    """Long enough to meet again what these limits met once, and no more than a minute longer."""
+    iterations = limits.iterations and limits.iterations * CONFIRMATION
+    seconds = limits.seconds and min(limits.seconds * CONFIRMATION, limits.seconds + 60)
+    hang_seconds = limits.hang_seconds * CONFIRMATION
+    return Limits(iterations, seconds, limits.budget, None, hang_seconds, limits.cores)
+
+
+def _deadline(limits: Limits, tests: int) -> float:
+    """Only for a runtime that is itself stuck: it finds a test's hang by processor time, long before this."""
+    each = limits.seconds or 1 + (limits.iterations or 0) * 0.01
+    return min(60 + 100 * limits.hang_seconds + 2 * (limits.budget + tests * each), 1e6)

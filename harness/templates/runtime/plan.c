@@ -1,0 +1,183 @@
+/* Reads the plan: decimal numbers that describe the run and each of its tests. */
+
+struct location {
+    size_t size, align;
+    unsigned char *initial;
+    size_t room;         /* what it takes up in memory */
+    size_t large_offset; /* for one that does not fit on a line */
+};
+
+/* Part of a location that starts as the address of part of another. */
+struct link {
+    size_t location, offset, target, target_offset;
+};
+
+/* Where one variable of the final state is found: in a thread's output or in a location. */
+struct slot {
+    bool in_thread, is_signed, is_pointer;
+    size_t owner, offset, shift, bits;
+};
+
+/* A state that no serial order of the threads gives, so that they must overlap to show it. */
+struct rare_state {
+    uint64_t count; /* in this epoch */
+    struct setting champion;
+};
+
+struct test {
+    thread_body *const *body;
+    size_t threads, locations, links, slots;
+    size_t out_size[MAX_THREADS];
+    struct location *location;
+    struct link *link;
+    struct slot *slot;
+    bool waits;  /* a thread may spin until another acts */
+    bool judged; /* the states not marked ALLOWED are forbidden */
+
+    struct histogram histogram;
+    struct rare_state *rare;
+    uint64_t iterations, nanoseconds;
+    uint64_t last_news; /* its nanoseconds when it last showed a new state */
+    uint64_t hits;      /* iterations that ended in a forbidden or wanted state */
+    uint32_t expected_states, rare_states;
+    uint32_t favourite; /* the rare state that matters most, counted from 1 */
+    uint64_t trials; /* epochs since its first rare state */
+    uint64_t most_at_once; /* the instances of an epoch */
+};
+
+static struct {
+    uint64_t seed, cores, iterations, nanoseconds, budget, stop_after, hang;
+    size_t tests;
+    struct test *test;
+} plan;
+
+static thread_body *const *linked_test(size_t index);
+
+static value read_value(void)
+{
+    int letter;
+    do
+        letter = getchar_unlocked();
+    while (letter == ' ' || letter == '\n');
+    bool negative = letter == '-';
+    if (negative)
+        letter = getchar_unlocked();
+    if (letter < '0' || letter > '9')
+        give_up("the plan is cut short or holds something other than numbers");
+    value number = 0;
+    for (; letter >= '0' && letter <= '9'; letter = getchar_unlocked())
+        number = number * 10 + (unsigned)(letter - '0');
+    return negative ? -number : number;
+}
+
+static uint64_t read_number(void)
+{
+    return (uint64_t)read_value();
+}
+
+static size_t read_below(size_t bound)
+{
+    value number = read_value();
+    if (number >= bound)
+        give_up("a number in the plan is out of range");
+    return (size_t)number;
+}
+
+/* The common case, which is read with one load and no extension. */
+static bool is_word(const struct slot *slot)
+{
+    return !slot->is_pointer && !slot->shift &&
+           (slot->bits == 8 || slot->bits == 16 || slot->bits == 32 || slot->bits == 64);
+}
+
+static inline uint64_t mix_value(uint64_t key, const struct slot *slot, value number)
+{
+    if (slot->bits > 64)
+        return mix(mix(key, (uint64_t)number), (uint64_t)(number >> 64));
+    return mix(key, (uint64_t)number & UINT64_MAX >> (64 - slot->bits));
+}
+
+static void read_states(struct test *test, unsigned mark)
+{
+    value *state = allocate(test->slots, sizeof *state);
+    for (uint64_t left = read_number(); left; left--) {
+        uint64_t key = 0;
+        for (size_t at = 0; at < test->slots; at++)
+            key = mix_value(key, &test->slot[at], state[at] = read_value());
+        bin_of(&test->histogram, key, state, test->slots)->marks |= mark;
+    }
+    free(state);
+}
+
+static void read_test(struct test *test)
+{
+    if (!(test->body = linked_test(read_number())))
+        give_up("the plan names a test that is not in the program");
+    test->waits = read_below(2);
+    test->threads = read_below(MAX_THREADS + 1);
+    for (size_t thread = 0; thread < test->threads; thread++) {
+        size_t size = read_number(), align = 1;
+        while (align < size && align < 16)
+            align *= 2;
+        test->out_size[thread] = round_up(size, align);
+    }
+    test->location = zeroed(test->locations = read_number(), sizeof *test->location);
+    for (struct location *at = test->location; at < test->location + test->locations; at++) {
+        at->size = read_number();
+        at->align = read_below(17);
+        at->initial = zeroed(at->size, 1);
+        for (size_t byte = 0, given = read_below(at->size + 1); byte < given; byte++)
+            at->initial[byte] = (unsigned char)read_below(256);
+    }
+    test->link = zeroed(test->links = read_number(), sizeof *test->link);
+    for (struct link *at = test->link; at < test->link + test->links; at++) {
+        at->location = read_below(test->locations);
+        at->offset = read_number();
+        at->target = read_below(test->locations);
+        at->target_offset = read_number();
+    }
+    bool shows_pointers = false;
+    test->slot = zeroed(test->slots = read_number(), sizeof *test->slot);
+    for (struct slot *at = test->slot; at < test->slot + test->slots; at++) {
+        at->in_thread = read_below(2);
+        at->owner = read_below(at->in_thread ? test->threads : test->locations);
+        at->offset = read_number();
+        at->shift = read_below(8);
+        at->bits = read_below(129);
+        at->is_signed = read_below(2);
+        shows_pointers |= at->is_pointer = read_below(2);
+    }
+    /* A gap tells a pointer just past one location from a pointer to the next. */
+    for (struct location *at = test->location; at < test->location + test->locations; at++)
+        at->room = round_up(MAX(at->size + shows_pointers, 1), at->align);
+    test->histogram = new_histogram(16);
+    test->judged = read_below(2);
+    read_states(test, ALLOWED);
+    read_states(test, WANTED);
+    read_states(test, WITNESS); /* those that the test's own condition asks about */
+}
+
+static void read_plan(void)
+{
+    if (read_number() != FORMAT_VERSION)
+        give_up("the plan is for another version of the runtime");
+    plan.seed = read_number();
+    plan.cores = read_number();
+    plan.iterations = read_number();
+    plan.nanoseconds = read_number();
+    plan.budget = read_number();
+    plan.stop_after = read_number();
+    plan.hang = read_number();
+    for (unsigned goal = 0; goal < GOALS; goal++)
+        start_pool(&machine_pool[goal]);
+    for (uint64_t left = read_number(); left; left--) {
+        struct pool *pool = &machine_pool[read_number() % GOALS];
+        struct setting setting = {.score = (float)(read_number() % 100000) / 1000};
+        for (unsigned knob = 0; knob < KNOBS; knob++)
+            setting.knob[knob] = (uint8_t)(read_number() % choices[knob]);
+        pool->niche[niche_of(&setting)] = setting;
+    }
+    plan.test = zeroed(plan.tests = read_number(), sizeof *plan.test);
+    for (size_t at = 0; at < plan.tests; at++)
+        read_test(&plan.test[at]);
+}

@@ -1,0 +1,45 @@
+"""Keeps, in the user's cache, the settings that the runtime's tuner has learnt on each machine."""
+
+import contextlib
+import hashlib
+import json
+import os
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness.protocol import Setting
+from harness.sources import FORMAT_VERSION
+from litmus.files import cache_dir
+from targets import Machine
+
+#: A goal, a score, and a value for each of the knobs in tuner.c.
+_SETTING_LENGTH = 12
+
+
+def _path(machine: Machine, cores: int | None) -> Path:
+    facts = machine.facts()
+    key = (machine.name, facts.arch.name, facts.model, min(facts.cores, cores or facts.cores))
+    return cache_dir("tuning") / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.json"
+
+
+def load(machine: Machine, cores: int | None = None) -> list[Setting]:
+    """Nothing, if the file is absent, damaged or of another version: the tuner then starts afresh."""
+    try:
+        stored = json.loads(_path(machine, cores).read_bytes())
+        settings = [tuple(row) for row in stored["settings"]] if stored["version"] == FORMAT_VERSION else []
+    except (OSError, ValueError, KeyError, TypeError):
+        return []
+    return [row for row in settings if len(row) == _SETTING_LENGTH and all(type(n) is int for n in row)]
+
+
+def save(machine: Machine, cores: int | None, settings: Sequence[Setting]) -> None:
+    """The last of several writers wins. A cache that cannot be written costs only some tuning."""
+    path = _path(machine, cores)
+    draft = path.with_suffix(f".{os.getpid()}.{threading.get_ident()}")
+    with contextlib.suppress(OSError):
+        try:
+            draft.write_text(json.dumps({"version": FORMAT_VERSION, "settings": settings}))
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
