@@ -1,0 +1,122 @@
+"""Compile a model into the engine's instructions, which bound each term from below and from above.
+
+While an execution is only partly decided, a term has pairs that it must hold and pairs that it may hold.
+A check that already fails on the former rules out every way to finish the execution.
+"""
+
+from array import array
+from collections.abc import Iterator
+from enum import IntEnum
+from functools import lru_cache
+
+from litmus.cat.terms import Check, Demand, Model, Op, Role, Term
+
+
+class Code(IntEnum):
+    """Numbered as in ``engine/model.h``. An instruction is a code, a target slot and two operands."""
+
+    BUILT_IN = 0
+    FACTS = 1
+    UNION = 2
+    INTERSECTION = 3
+    DIFFERENCE = 4
+    SEQUENCE = 5
+    FROM_SET = 6
+    TO_SET = 7
+    PRODUCT = 8
+    INVERSE = 9
+    CLOSURE = 10
+    IDENTITY = 11
+    DOMAIN = 12
+    RANGE = 13
+    CLEAR = 14
+    ASSIGN = 15
+    REPEAT = 16
+    REQUIRE = 17
+
+
+_BUILT_IN = ("_", "R", "W", "F", "IW", "po", "loc", "int", "rf", "co")
+_DEMANDS = (Demand.EMPTY, Demand.IRREFLEXIVE, Demand.ACYCLIC)
+
+#: A check, and whether executions are to pass it or to fail it.
+Requirement = tuple[Check, bool]
+
+
+def axioms(model: Model) -> tuple[Requirement, ...]:
+    return tuple((check, True) for check in model.checks if check.role is Role.AXIOM)
+
+
+def _subterms(model: Model, roots: list[Term]) -> Iterator[Term]:
+    definitions = {name: body for group in model.fixpoints for name, body in group}
+    seen: set[Term] = set()
+    while roots:
+        term = roots.pop()
+        if term not in seen:
+            seen.add(term)
+            yield term
+            roots.extend((definitions[term],) if term.op is Op.RECURSIVE else term.args)
+
+
+@lru_cache(maxsize=64)
+def fact_names(model: Model) -> dict[str, int]:
+    """Numbers for the tags and relations that the model takes from a graph's facts."""
+    terms = _subterms(model, [check.term for check in model.checks])
+    names = {term.name for term in terms if term.op is Op.BASE} - set(_BUILT_IN)
+    return {name: number for number, name in enumerate(["rmw", *sorted(names - {"rmw"})])}
+
+
+class _Compiler:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.code: list[int] = []
+        self.is_set: list[bool] = []
+        self._slots: dict[tuple[Term, bool], int] = {}
+
+    def _new(self, term: Term, may: bool) -> int:
+        self._slots[term, may] = len(self.is_set)
+        self.is_set.append(term.is_set)
+        return len(self.is_set) - 1
+
+    def slot(self, term: Term, may: bool) -> int:
+        if (term, may) not in self._slots:
+            if term.op is Op.RECURSIVE:
+                self._fixpoint(term, may)
+            elif term.op is Op.EMPTY:
+                self._new(term, may)
+            else:
+                code, a, b = self._instruction(term, may)
+                self.code += (code, self._new(term, may), a, b)
+        return self._slots[term, may]
+
+    def _instruction(self, term: Term, may: bool) -> tuple[Code, int, int]:
+        if term.op is Op.BASE:
+            if term.name in _BUILT_IN:
+                return Code.BUILT_IN, _BUILT_IN.index(term.name), may
+            return Code.FACTS, fact_names(self.model)[term.name], may
+        left, right = term.args[0], term.args[-1]
+        if term.op is Op.SEQUENCE and left.op is Op.IDENTITY:
+            return Code.FROM_SET, self.slot(right, may), self.slot(left.args[0], may)
+        if term.op is Op.SEQUENCE and right.op is Op.IDENTITY:
+            return Code.TO_SET, self.slot(left, may), self.slot(right.args[0], may)
+        return Code[term.op.name], self.slot(left, may), self.slot(right, may != (term.op is Op.DIFFERENCE))
+
+    def _fixpoint(self, term: Term, may: bool) -> None:
+        group = next(group for group in self.model.fixpoints if any(name is term for name, _ in group))
+        for name, _ in group:
+            self.code += (Code.CLEAR, self._new(name, may), 0, 0)
+        start = len(self.code) // 4
+        for name, body in group:
+            source = self.slot(body, may)
+            self.code += (Code.ASSIGN, self._slots[name, may], source, source)
+        self.code += (Code.REPEAT, self._slots[group[0][0], may], len(group), start)
+
+
+@lru_cache(maxsize=256)
+def compile_model(model: Model, requirements: tuple[Requirement, ...]) -> "array[int]":
+    """The counts of slots and instructions, then which slots are sets, then the instructions."""
+    compiler = _Compiler(model)
+    for check, passes in requirements:
+        holds = passes != check.negated
+        slot = compiler.slot(check.term, may=not holds)
+        compiler.code += (Code.REQUIRE, slot, _DEMANDS.index(check.demand), holds)
+    return array("i", [len(compiler.is_set), len(compiler.code) // 4, *compiler.is_set, *compiler.code])

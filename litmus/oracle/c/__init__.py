@@ -1,0 +1,1 @@
+"""What C threads mean: from their syntax trees to a graph of events."""

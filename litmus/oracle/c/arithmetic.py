@@ -1,0 +1,150 @@
+"""C's conversions and operators on symbolic values."""
+
+from collections.abc import Callable
+
+from litmus.ctyping import common, promote
+from litmus.oracle.graph import Graph
+from litmus.oracle.guards import ALWAYS, Guard
+from litmus.oracle.values import ZERO, Node, Op
+from litmus.types import INT, LONG, ULONG, CType, Int, Pointer, Void, declare
+
+Typed = tuple[Node, CType]
+WRAPPING = {"+": Op.ADD, "-": Op.SUB, "*": Op.MUL, "&": Op.AND, "|": Op.OR, "^": Op.XOR}
+_COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
+_OVERFLOW = "signed overflow is undefined"
+
+
+class Unsupported(Exception):
+    """C that is wrong, or that the oracle does not know. Whoever catches it knows the line."""
+
+
+class Arithmetic:
+    """``doubt`` is told the conditions under which an operation is undefined."""
+
+    def __init__(self, graph: Graph, doubt: Callable[[Guard, str], None]) -> None:
+        self.values, self.guards, self.doubt = graph.values, graph.guards, doubt
+
+    def boolean(self, guard: Guard) -> Typed:
+        return self.guards.node(guard), INT
+
+    def convert(self, typed: Typed, target: CType) -> Node:
+        value, source = typed
+        if isinstance(target, Int):
+            if target.is_bool and isinstance(source, Int | Pointer):
+                return self.guards.node(self.guards.truth(value))
+            if isinstance(source, Int) or (isinstance(source, Pointer) and value == ZERO):
+                return self.values.wrap(value, target.bits, target.signed)
+        elif isinstance(target, Pointer) and (isinstance(source, Pointer) or value == ZERO):
+            return value
+        elif isinstance(target, Void):
+            return ZERO
+        raise Unsupported(f"a conversion from '{declare(source)}' to '{declare(target)}' is not supported")
+
+    def _less(self, a: Node, b: Node, op: Op = Op.LT) -> Guard:
+        return self.guards.truth(self.values.apply(op, a, b))
+
+    def _not(self, guard: Guard) -> Guard:
+        return self.guards.without(ALWAYS, guard)
+
+    def offset(self, pointer: Node, index: Node, size: int, op: Op = Op.ADD) -> Node:
+        return self.values.apply(op, pointer, self.values.apply(Op.MUL, index, self.values.constant(size)))
+
+    def binary(self, operator: str, left: Typed, right: Typed) -> Typed:
+        if not isinstance(left[1], Int) or not isinstance(right[1], Int):
+            return self._on_pointers(operator, left, right)
+        if operator in ("<<", ">>"):
+            return self._shift(operator, left[0], right[0], promote(left[1]))
+        values, ctype = self.values, common(left[1], right[1])
+        a, b = values.wrap(left[0], ctype.bits, ctype.signed), values.wrap(right[0], ctype.bits, ctype.signed)
+        if operator in _COMPARISONS:
+            return self.boolean(self._compare(operator, a, b, ctype))
+        if operator in "/%":
+            return self._divide(operator, a, b, ctype), ctype
+        exact = values.apply(WRAPPING[operator], a, b)
+        result = values.wrap(exact, ctype.bits, ctype.signed)
+        if ctype.signed and ctype.bits < 128:
+            self.doubt(self._not(self.guards.equal(result, exact)), _OVERFLOW)
+        elif ctype.signed and operator in "+-*":
+            self.doubt(self._widest_overflows(operator, a, b, result), _OVERFLOW)
+        return result, ctype
+
+    def _widest_overflows(self, operator: str, a: Node, b: Node, result: Node) -> Guard:
+        apply, guards = self.values.apply, self.guards
+        if operator == "*":
+            undone = guards.either(guards.equal(a, ZERO), guards.equal(apply(Op.DIV, result, a), b))
+            return guards.either(self._not(undone), self._lowest_by_minus_one(b, a, 128))
+        other = apply(Op.XOR, b, result if operator == "+" else a)
+        return self._less(apply(Op.AND, apply(Op.XOR, a, result), other), ZERO)
+
+    def _lowest_by_minus_one(self, a: Node, b: Node, bits: int) -> Guard:
+        equal, constant = self.guards.equal, self.values.constant
+        return self.guards.both(equal(b, constant(-1)), equal(a, constant(-1 << bits - 1)))
+
+    def _compare(self, operator: str, a: Node, b: Node, ctype: Int) -> Guard:
+        if operator in ("==", "!="):
+            holds = self.guards.equal(a, b)
+        else:
+            op = Op.ULT if ctype.bits == 128 and not ctype.signed else Op.LT
+            holds = self._less(a, b, op) if operator in ("<", ">=") else self._less(b, a, op)
+        return holds if operator in ("==", "<", ">") else self._not(holds)
+
+    def _divide(self, operator: str, a: Node, b: Node, ctype: Int) -> Node:
+        self.doubt(self.guards.equal(b, ZERO), "a division by zero is undefined")
+        if ctype.signed:
+            self.doubt(self._lowest_by_minus_one(a, b, ctype.bits), _OVERFLOW)
+        ops = (Op.UDIV, Op.UMOD) if ctype.bits == 128 and not ctype.signed else (Op.DIV, Op.MOD)
+        return self.values.wrap(self.values.apply(ops[operator == "%"], a, b), ctype.bits, ctype.signed)
+
+    def _shift(self, operator: str, a: Node, count: Node, ctype: Int) -> Typed:
+        values = self.values
+        fits = self._less(count, values.constant(ctype.bits), Op.ULT)
+        self.doubt(self._not(fits), "a shift by a negative count, or by the type's width or more, is undefined")
+        if operator == ">>":
+            op = Op.USHR if ctype.bits == 128 and not ctype.signed else Op.SHR
+            return values.apply(op, a, count), ctype
+        result = values.wrap(values.apply(Op.SHL, a, count), ctype.bits, ctype.signed)
+        if ctype.signed:
+            kept = self.guards.equal(values.apply(Op.SHR, result, count), a)
+            self.doubt(self.guards.either(self._less(a, ZERO), self._not(kept)), _OVERFLOW)
+        return result, ctype
+
+    def _on_pointers(self, operator: str, left: Typed, right: Typed) -> Typed:
+        if operator == "+" and isinstance(left[1], Int):
+            left, right = right, left
+        (a, first), (b, second) = left, right
+        if operator in _COMPARISONS and isinstance(first, Int | Pointer) and isinstance(second, Int | Pointer):
+            return self.boolean(self._compare(operator, a, b, ULONG))
+        if isinstance(first, Pointer) and isinstance(second, Int) and operator in ("+", "-"):
+            return self.offset(a, b, first.target.size, WRAPPING[operator]), first
+        if isinstance(first, Pointer) and isinstance(second, Pointer) and operator == "-":
+            apart = self.values.apply(Op.SUB, a, b)
+            return self.values.apply(Op.DIV, apart, self.values.constant(first.target.size)), LONG
+        raise Unsupported(f"'{operator}' does not apply to '{declare(first)}' and '{declare(second)}'")
+
+    def unary(self, operator: str, operand: Typed) -> Typed:
+        value, ctype = operand
+        if not isinstance(ctype, Int):
+            raise Unsupported(f"'{operator}' does not apply to '{declare(ctype)}'")
+        if operator == "~":
+            return self.binary("^", operand, (self.values.constant(-1), INT))
+        return self.binary("-", (ZERO, INT), operand) if operator == "-" else (value, promote(ctype))
+
+    def fetch(self, operator: str, old: Node, operand: Typed, ctype: CType, scaled: bool) -> Node:
+        """The value that an atomic function writes. It wraps around. GCC's do not scale a pointer's step."""
+        values = self.values
+        if isinstance(ctype, Pointer) and operator in ("+", "-"):
+            step = self.convert(operand, LONG)
+            return self.offset(old, step, ctype.target.size if scaled else 1, WRAPPING[operator])
+        if not isinstance(ctype, Int) or ctype.is_bool:
+            raise Unsupported(f"a fetch operation does not apply to '{declare(ctype)}'")
+        new = values.apply(WRAPPING.get(operator, Op.AND), old, self.convert(operand, ctype))
+        if operator == "nand":
+            new = values.apply(Op.XOR, new, values.constant(-1))
+        return values.wrap(new, ctype.bits, ctype.signed)
+
+    def atomic_assignment(self, operator: str, old: Typed, operand: Typed) -> Node:
+        """The value that ``+=`` and the like write to an atomic. Sums wrap around, as with the functions."""
+        value, ctype = old
+        if operator in ("+", "-") and not (isinstance(ctype, Int) and ctype.is_bool):
+            return self.fetch(operator, value, operand, ctype, scaled=True)
+        return self.convert(self.binary(operator, old, operand), ctype)

@@ -1,0 +1,114 @@
+"""What the atomic functions do."""
+
+from collections.abc import Sequence
+
+from litmus.atomics import Kind, Operation, Order
+from litmus.oracle.c.arithmetic import Arithmetic, Typed, Unsupported
+from litmus.oracle.c.memory import PLAIN, Memory, Orders, Place
+from litmus.oracle.guards import ALWAYS, NEVER, Guard
+from litmus.oracle.values import ONE, ZERO, Node
+from litmus.types import BOOL, VOID, Int, Pointer, Void, declare
+
+_FOR_READS = (Order.RELAXED, Order.CONSUME, Order.ACQUIRE, Order.SEQ_CST)
+_FOR_WRITES = (Order.RELAXED, Order.RELEASE, Order.SEQ_CST)
+_VALID = {Kind.LOAD: _FOR_READS, Kind.STORE: _FOR_WRITES, Kind.CLEAR: _FOR_WRITES}
+_ANY = tuple(Order)
+_NOTHING: Typed = (ZERO, VOID)
+
+
+def _place(pointer: Typed) -> Place:
+    address, ctype = pointer
+    if not isinstance(ctype, Pointer) or not isinstance(ctype.target, Int | Pointer):
+        raise Unsupported(f"expected a pointer to an integer or to a pointer, not '{declare(ctype)}'")
+    return Place(address, ctype.target)
+
+
+class Builtins:
+    def __init__(self, memory: Memory, arithmetic: Arithmetic) -> None:
+        self.memory, self.arithmetic, self.guards = memory, arithmetic, memory.guards
+
+    def _orders(self, argument: Typed, valid: Sequence[Order]) -> Orders:
+        values, guards = self.memory.values, self.guards
+        if (number := values.known.get(argument[0])) in valid:
+            return ((Order(number), ALWAYS),)
+        found, invalid = [], ALWAYS
+        for order in valid:
+            if (guard := guards.equal(argument[0], values.constant(int(order)))) != NEVER:
+                found.append((order, guard))
+                invalid = guards.without(invalid, guard)
+        self.memory.doubt(invalid, "the memory order is not valid for the operation")
+        return [*found, (Order.SEQ_CST, invalid)]
+
+    def call(self, operation: Operation, arguments: Sequence[Typed]) -> Typed:
+        kind, memory = operation.kind, self.memory
+        orders: Orders = ((operation.implied, ALWAYS),)
+        if operation.orders:
+            orders = self._orders(arguments[-operation.orders], _VALID.get(kind, _ANY))
+        if kind in (Kind.FENCE, Kind.SIGNAL_FENCE):
+            if kind is Kind.FENCE:
+                memory.fence(orders)
+            return _NOTHING
+        address, pointer = arguments[0]
+        if isinstance(pointer, Pointer) and isinstance(pointer.target, Void) and kind is not Kind.LOAD:
+            pointer = Pointer(BOOL)
+        place = _place((address, pointer))
+        if kind is Kind.CAS:
+            return self._compare_exchange(operation, place, arguments, orders)
+        if kind is Kind.CLEAR:
+            memory.store(place, ZERO, orders)
+            return _NOTHING
+        if kind is Kind.TEST_AND_SET:
+            if place.type.size != 1:
+                raise Unsupported("a test-and-set needs a flag of one byte")
+            old, _ = memory.update(place, lambda _: (ONE, ALWAYS), orders)
+            return self.arithmetic.convert((old, place.type), BOOL), BOOL
+        if kind is Kind.FETCH:
+            return self._fetch(operation, place, arguments[1], orders)
+        if kind is Kind.LOAD:
+            old = memory.load(place, orders)
+        else:
+            new = self._operand(operation, arguments[1], place)
+            if kind is not Kind.EXCHANGE:
+                memory.store(place, new, PLAIN if kind is Kind.INIT else orders)
+                return _NOTHING
+            old, _ = memory.update(place, lambda _: (new, ALWAYS), orders)
+        if not operation.by_pointer:
+            return old, place.type
+        memory.store(self._like(place, arguments[operation.operands - 1]), old, PLAIN)
+        return _NOTHING
+
+    def _like(self, place: Place, pointer: Typed) -> Place:
+        """Where a value of the place's type is passed."""
+        other = _place(pointer)
+        if other.type.size != place.type.size:
+            raise Unsupported(f"expected a pointer to a value as wide as '{declare(place.type)}'")
+        return Place(other.address, place.type)
+
+    def _operand(self, operation: Operation, argument: Typed, place: Place) -> Node:
+        if operation.by_pointer:
+            return self.memory.load(self._like(place, argument), PLAIN)
+        return self.arithmetic.convert(argument, place.type)
+
+    def _fetch(self, operation: Operation, place: Place, operand: Typed, orders: Orders) -> Typed:
+        def change(old: Node) -> tuple[Node, Guard]:
+            return self.arithmetic.fetch(operation.operator, old, operand, place.type, not operation.gnu), ALWAYS
+
+        old, _ = self.memory.update(place, change, orders)
+        return change(old)[0] if operation.returns_new else old, place.type
+
+    def _compare_exchange(
+        self, operation: Operation, place: Place, arguments: Sequence[Typed], orders: Orders
+    ) -> Typed:
+        memory, guards = self.memory, self.guards
+        failure = self._orders(arguments[-1], _FOR_READS) if operation.orders else orders
+        holder = None if operation.expected_by_value else self._like(place, arguments[1])
+        expected = memory.load(holder, PLAIN) if holder else self.arithmetic.convert(arguments[1], place.type)
+        desired = self._operand(operation, arguments[2], place)
+        weak = guards.truth(arguments[3][0]) if operation.weak_argument else int(operation.weak)
+        spurious = NEVER if weak == NEVER else guards.both(weak, memory.graph.fails_spuriously())
+        old, succeeded = memory.update(
+            place, lambda old: (desired, guards.without(guards.equal(old, expected), spurious)), orders, failure
+        )
+        if holder:
+            memory.store(holder, old, PLAIN, guards.without(ALWAYS, succeeded))
+        return (old, place.type) if operation.returns_old else (guards.node(succeeded), BOOL)

@@ -1,0 +1,274 @@
+"""Evaluate a thread's expressions on all of its paths at once."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise, permutations
+
+from pycparser import c_ast
+
+from litmus.atomics import OPERATIONS
+from litmus.ctyping import Types, common, literal
+from litmus.oracle.c.arithmetic import Arithmetic, Typed, Unsupported
+from litmus.oracle.c.builtins import Builtins
+from litmus.oracle.c.memory import PLAIN, SEQ_CST, Memory, Place
+from litmus.oracle.c.steps import Scope
+from litmus.oracle.flow import Flow, Path
+from litmus.oracle.guards import ALWAYS, NEVER, Guard
+from litmus.oracle.values import ONE, ZERO, Node, Op
+from litmus.types import INT, LONG, ULONG, VOID, Array, CType, Int, Pointer, Struct, declare
+
+_STEPS = {"++": "+", "p++": "+", "--": "-", "p--": "-"}
+_HINTS = ("__builtin_expect", "__builtin_expect_with_probability")
+_LEAVES = (c_ast.Constant, c_ast.ID)
+_MAX_UNSEQUENCED = 3
+
+
+class Evaluator:
+    """``call`` runs one of the test's own functions."""
+
+    def __init__(
+        self, memory: Memory, flow: Flow, types: Types, call: Callable[[str, Sequence[Typed]], Typed]
+    ) -> None:
+        self.memory, self.flow, self.types, self._call_function = memory, flow, types, call
+        self.values, self.guards = memory.values, memory.guards
+        self.arithmetic = Arithmetic(memory.graph, memory.doubt)
+        self._builtins = Builtins(memory, self.arithmetic)
+        self.scope: Scope = {}
+
+    def value(self, node: c_ast.Node) -> Typed:
+        match type(node):
+            case c_ast.ID if node.name not in self.scope:
+                named = self.types.named(node.name)
+                if not named:
+                    raise Unsupported(f"'{node.name}' is not declared")
+                return self.values.constant(named[0]), Pointer(VOID) if node.name == "NULL" else named[1]
+            case c_ast.ID | c_ast.ArrayRef | c_ast.StructRef:
+                return self._read(self.place(node))
+            case c_ast.Constant:
+                number, ctype = literal(node)
+                return self.values.constant(number), ctype
+            case c_ast.FuncCall:
+                return self._call(node)
+            case c_ast.Assignment:
+                return self._assign(node.lvalue, node.op[:-1], node.rvalue)[1]
+            case c_ast.BinaryOp if node.op in ("&&", "||"):
+                return self._short_circuit(node)
+            case c_ast.BinaryOp:
+                return self.arithmetic.binary(node.op, *self.operands((node.left, node.right)))
+            case c_ast.UnaryOp:
+                return self._unary(node)
+            case c_ast.Cast:
+                target = self.types.of(node.to_type)
+                return self.arithmetic.convert(self.value(node.expr), target), target
+            case c_ast.TernaryOp:
+                return self._conditional(node)
+            case c_ast.ExprList:
+                return [self.value(part) for part in node.exprs][-1]
+        raise Unsupported(f"this kind of expression ({type(node).__name__}) is not supported")
+
+    def truth(self, node: c_ast.Node) -> Guard:
+        value, ctype = self.value(node)
+        if not isinstance(ctype, Int | Pointer):
+            raise Unsupported(f"'{declare(ctype)}' cannot be a condition")
+        if self.memory.dependencies:
+            self.memory.dependencies.branch(value, self.memory.path.guard)
+        return self.guards.truth(value)
+
+    def place(self, node: c_ast.Node) -> Place:
+        match type(node):
+            case c_ast.ID if node.name in self.scope:
+                found = self.scope[node.name]
+                return Place(self.values.constant(found.address), found.type)
+            case c_ast.UnaryOp if node.op == "*":
+                return self._pointee(self.value(node.expr))
+            case c_ast.ArrayRef:
+                return self._pointee(self.arithmetic.binary("+", *self.operands((node.name, node.subscript))))
+            case c_ast.StructRef:
+                whole = self._pointee(self.value(node.name)) if node.type == "->" else self.place(node.name)
+                member = whole.type.by_name.get(node.field.name) if isinstance(whole.type, Struct) else None
+                if not member:
+                    raise Unsupported(f"'{declare(whole.type)}' has no member '{node.field.name}'")
+                address = self.values.apply(Op.ADD, whole.address, self.values.constant(member.offset))
+                return Place(address, member.type, member.unit, member.shift)
+        raise Unsupported("expected a variable, or another lvalue")
+
+    def _pointee(self, pointer: Typed) -> Place:
+        if not isinstance(pointer[1], Pointer):
+            raise Unsupported(f"'{declare(pointer[1])}' is not a pointer")
+        return Place(pointer[0], pointer[1].target)
+
+    def _read(self, place: Place) -> Typed:
+        ctype = place.type
+        if isinstance(ctype, Array):
+            return place.address, Pointer(ctype.element)
+        if not isinstance(ctype, Int | Pointer):
+            raise Unsupported(f"a whole '{declare(ctype)}' cannot be used as a value here")
+        return self.memory.load(place, SEQ_CST if ctype.atomic else PLAIN), ctype
+
+    def _unary(self, node: c_ast.UnaryOp) -> Typed:
+        if node.op == "*":
+            return self._read(self.place(node))
+        if node.op == "&":
+            place = self.place(node.expr)
+            return place.address, Pointer(place.type)
+        if node.op == "!":
+            return self.arithmetic.binary("==", self.value(node.expr), (ZERO, INT))
+        if node.op in _STEPS:
+            return self._assign(node.expr, _STEPS[node.op], None)[node.op[0] != "p"]
+        if node.op in ("sizeof", "_Alignof"):
+            ctype = self._type_of(node.expr)
+            return self.values.constant(ctype.size if node.op == "sizeof" else ctype.align), ULONG
+        return self.arithmetic.unary(node.op, self.value(node.expr))
+
+    def _type_of(self, node: c_ast.Node) -> CType:
+        if isinstance(node, c_ast.Typename):
+            return self.types.of(node)
+        path, self.memory.path = self.memory.path, Path(NEVER, {})
+        try:
+            return self.place(node).type
+        except Unsupported:
+            return self.value(node)[1]
+        finally:
+            self.memory.path = path
+
+    def _assign(self, lvalue: c_ast.Node, operator: str, rvalue: c_ast.Node | None) -> tuple[Typed, Typed]:
+        """The old value, if the operator reads it, and the new one. With no ``rvalue`` it is ``++`` or ``--``."""
+        places: list[Place] = []
+
+        def left() -> Typed:
+            places.append(place := self.place(lvalue))
+            return self._read(place) if operator and not place.type.atomic else (place.address, place.type)
+
+        def right() -> Typed:
+            return (ONE, INT) if rvalue is None else self.value(rvalue)
+
+        simple = rvalue is None or type(rvalue) is c_ast.Constant or (type(lvalue) is c_ast.ID and not operator)
+        old, operand = (left(), right()) if simple else self._unsequenced((left, right))
+        place, arithmetic = places[-1], self.arithmetic
+        ctype = place.type
+        if any(other.address != place.address for other in places):
+            self.memory.doubt(ALWAYS, "the order of unsequenced accesses decides where a value goes")
+        if operator and ctype.atomic:
+
+            def change(current: Node) -> tuple[Node, Guard]:
+                return arithmetic.atomic_assignment(operator, (current, ctype), operand), ALWAYS
+
+            before = self.memory.update(place, change, SEQ_CST)[0]
+            return (before, ctype), (change(before)[0], ctype)
+        new = arithmetic.convert(arithmetic.binary(operator, old, operand) if operator else operand, ctype)
+        self.memory.store(place, new, SEQ_CST if ctype.atomic else PLAIN)
+        return old, (new, ctype)
+
+    def _short_circuit(self, node: c_ast.BinaryOp) -> Typed:
+        memory, guards = self.memory, self.guards
+        left = self.truth(node.left)
+        needed = left if node.op == "&&" else guards.without(ALWAYS, left)
+        memory.path, rest = self.flow.split(memory.path, needed)
+        right = NEVER if memory.path.guard == NEVER else self.truth(node.right)
+        memory.path = self.flow.join(memory.path, rest)
+        return self.arithmetic.boolean(guards.both(left, right) if node.op == "&&" else guards.either(left, right))
+
+    def _conditional(self, node: c_ast.TernaryOp) -> Typed:
+        memory = self.memory
+        condition = self.truth(node.cond)
+        condition = self.guards.given(condition, memory.path.guard)
+        memory.path, rest = self.flow.split(memory.path, condition)
+        yes = self.value(node.iftrue)
+        taken, memory.path = memory.path, rest
+        no = self.value(node.iffalse)
+        memory.path = self.flow.join(taken, memory.path)
+        if isinstance(yes[1], Int) and isinstance(no[1], Int):
+            ctype: CType = common(yes[1], no[1])
+        else:
+            ctype = no[1] if isinstance(yes[1], Int) or yes[1] == Pointer(VOID) else yes[1]
+        convert = self.arithmetic.convert
+        return self.values.select(self.guards.node(condition), convert(yes, ctype), convert(no, ctype)), ctype
+
+    def _call(self, node: c_ast.FuncCall) -> Typed:
+        name = getattr(node.name, "name", None)
+        given = node.args.exprs if node.args else []
+        if not isinstance(name, str):
+            raise Unsupported("only a function's name can be called")
+        if name == "getenv":
+            if len(given) != 1 or not str(getattr(given[0], "value", "")).startswith('"C4PY_'):
+                raise Unsupported("getenv takes only names that start with C4PY_, which are never set")
+            return ZERO, Pointer(VOID)
+        if name in _HINTS and len(given) > 1:
+            return self.arithmetic.convert(self.operands(given[:2])[0], LONG), LONG
+        if name in ("kill_dependency", "ATOMIC_VAR_INIT") and len(given) == 1:
+            return self.value(given[0])
+        if name == "__builtin_unreachable":
+            self.memory.doubt(ALWAYS, "__builtin_unreachable is reached")
+            return ZERO, VOID
+        operation = OPERATIONS.get(name)
+        if not operation:
+            return self._call_function(name, self.operands(given))
+        if len(given) != operation.arity:
+            raise Unsupported(f"{name} takes {operation.arity} arguments, not {len(given)}")
+        return self._builtins.call(operation, self.operands(given))
+
+    def operands(self, nodes: Sequence[c_ast.Node]) -> list[Typed]:
+        if all(type(node) in _LEAVES for node in nodes):
+            return [self.value(node) for node in nodes]
+
+        def lazily(node: c_ast.Node) -> Callable[[], Typed]:
+            return lambda: self.value(node)
+
+        return self._unsequenced([lazily(node) for node in nodes])
+
+    def _unsequenced(self, operands: Sequence[Callable[[], Typed]]) -> list[Typed]:
+        """Evaluate operands whose order C leaves open, in every order that can make a difference."""
+        memory = self.memory
+        start, mark = Path(memory.path.guard, dict(memory.path.slots)), memory.graph.mark()
+        logs = (memory.accesses, memory.slots_read, memory.slots_written)
+        ends, results = [tuple(map(len, logs))], []
+        for operand in operands:
+            results.append(operand())
+            ends.append(tuple(map(len, logs)))
+        if ends[-1][2] > ends[0][2]:
+            self._check_slots(ends)
+        if ends[-1][0] - ends[0][0] < 2 or all(memory.accesses[ends[0][0] :]):
+            return results
+        counts = [after[0] - before[0] for before, after in pairwise(ends)]
+        active = [index for index, count in enumerate(counts) if count]
+        if len(active) < 2:
+            return results
+        if max(counts) > 1 or len(active) > _MAX_UNSEQUENCED or memory.dependencies:
+            memory.doubt(ALWAYS, "the order of the shared accesses in one expression is unspecified")
+            return results
+        memory.graph.undo(mark)
+        memory.shared.forget_after(mark[0])
+        memory.path = start
+        results = self._in_every_order(operands, active)
+        del memory.accesses[ends[-1][0] :]
+        return results
+
+    def _check_slots(self, ends: list[tuple[int, ...]]) -> None:
+        memory = self.memory
+        used: set[int] = set()
+        changed: set[int] = set()
+        for before, after in pairwise(ends):
+            written = set(memory.slots_written[before[2] : after[2]])
+            touched = written.union(memory.slots_read[before[1] : after[1]])
+            if written & used or touched & changed:
+                memory.doubt(ALWAYS, "one operand changes a variable that another uses, in no set order")
+            used |= touched
+            changed |= written
+
+    def _in_every_order(self, operands: Sequence[Callable[[], Typed]], active: list[int]) -> list[Typed]:
+        memory = self.memory
+        results = {index: operand() for index, operand in enumerate(operands) if index not in active}
+        rest, done = memory.path, Path(NEVER, {})
+        orders = list(permutations(active))
+        earlier = NEVER
+        for order in orders:
+            chosen = ALWAYS if order is orders[-1] else self.guards.truth(self.values.choice())
+            memory.path, rest = self.flow.split(rest, chosen)
+            for index in order:
+                value, ctype = operands[index]()
+                if index in results:
+                    value = self.values.select(self.guards.node(earlier), results[index][0], value)
+                results[index] = value, ctype
+            earlier = self.guards.either(earlier, chosen)
+            done = self.flow.join(done, memory.path)
+        memory.path = done
+        return [results[index] for index in range(len(operands))]

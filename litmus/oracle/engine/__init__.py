@@ -1,0 +1,65 @@
+"""Build the search engine, which is C, on first use, and load it."""
+
+import ctypes
+import hashlib
+import os
+import platform
+import shlex
+import subprocess
+import tempfile
+from functools import cache
+from pathlib import Path
+
+from litmus.errors import EnvironmentFailure
+from litmus.files import cache_dir
+
+_SOURCES = Path(__file__).parent
+# The system's own compiler comes first: one on PATH may be the faulty compiler under test.
+_COMPILERS = ("/usr/bin/cc", "/usr/bin/gcc", "cc", "gcc", "clang")
+
+
+class Answer(ctypes.Structure):
+    _fields_ = (
+        ("outcome", ctypes.c_int),
+        ("found", ctypes.c_int),
+        ("thin_air", ctypes.c_int),
+        ("rows", ctypes.c_void_p),
+        ("sources", ctypes.POINTER(ctypes.c_int)),
+        ("blocks", ctypes.c_void_p),
+    )
+
+
+def _build(target: Path) -> None:
+    chosen = os.environ.get("C4PY_HOST_CC")
+    trouble = "no C compiler was found"
+    with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+        built = Path(folder, target.name)
+        for command in [shlex.split(chosen)] if chosen else [[name] for name in _COMPILERS]:
+            arguments = ["-std=gnu11", "-O2", "-shared", "-fPIC", str(_SOURCES / "search.c"), "-o", str(built)]
+            try:
+                done = subprocess.run([*command, *arguments], capture_output=True, text=True, timeout=300)
+            except (OSError, subprocess.TimeoutExpired):
+                continue
+            if done.returncode == 0 and built.exists():
+                built.replace(target)
+                return
+            trouble = f"{command[0]} failed: {done.stderr.strip()[-300:]}"
+    raise EnvironmentFailure(f"cannot build the oracle's engine: {trouble}. Install gcc, or set C4PY_HOST_CC.")
+
+
+@cache
+def library() -> ctypes.CDLL:
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(_SOURCES.glob("*.[ch]"))))
+    path = cache_dir("oracle") / f"engine-{platform.machine()}-{digest.hexdigest()[:16]}.so"
+    try:
+        try:
+            engine = ctypes.CDLL(str(path))
+        except OSError:
+            _build(path)
+            engine = ctypes.CDLL(str(path))
+    except OSError as error:
+        raise EnvironmentFailure(f"cannot load the oracle's engine: {error}") from None
+    pointer, number = ctypes.c_void_p, ctypes.c_int
+    engine.search.argtypes = (pointer, ctypes.c_char_p, pointer, pointer, number, number, ctypes.c_double, pointer)
+    engine.search.restype = engine.release.restype = None
+    return engine

@@ -1,0 +1,61 @@
+/* A graph as the engine sees it, and a partly decided execution of it. */
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef uint64_t word;
+typedef __int128 number;
+typedef unsigned __int128 unumber;
+
+enum { MAX_WORDS = 16, NONE = -1 };
+enum { ACCESS_READ, ACCESS_WRITE, ACCESS_FENCE };
+enum { CONSTANT, READ, FINAL, CHOICE, WRAP, SELECT, ADD, SUB, MUL, DIV, MOD, UDIV, UMOD,
+       AND, OR, XOR, SHL, SHR, USHR, EQ, LT, ULT };
+/* An assumed value is in use already, and is checked once its operands are known. */
+enum { UNKNOWN, ASSUMED, DERIVED };
+enum { FACT_RMW };
+
+typedef struct { int access, thread, step, cell, guard, value; } Event;
+typedef struct { int op, a, b, c; } Node;
+typedef struct { int name, source, target, guard; } Fact;
+typedef struct { int *at, count; } List;
+
+typedef struct {
+    int events, nodes, cells, facts, outputs;
+    int coherent, atomic; /* what the model is known to imply */
+    int words;            /* in a set of events */
+    const Event *event;
+    const Node *node;
+    const Fact *fact; /* sorted by name */
+    const int *output;
+    const char *constants;
+    List *writes, *accesses; /* of each cell, in order; the initial write is first */
+    word *po, *loc, *same_thread;
+    word of_access[3][MAX_WORDS], initial[MAX_WORDS];
+} Problem;
+
+typedef struct {
+    number *value;
+    word *must, *may; /* the events that happen */
+    word *co;         /* transitive, over writes that must happen */
+    int *rf, *last;   /* the write that a read takes, and the one that a cell ends with */
+    char *status;
+} State;
+
+static inline int has(const word *set, int e) { return set[e >> 6] >> (e & 63) & 1; }
+static inline void put(word *set, int e) { set[e >> 6] |= (word)1 << (e & 63); }
+static inline void drop(word *set, int e) { set[e >> 6] &= ~((word)1 << (e & 63)); }
+
+/* Loops over a set of W words. `break` leaves only the current word. */
+#define EACH(e, set, W) \
+    for (int e##_at = 0, e; e##_at < (W); e##_at++) \
+        for (word e##_left = (set)[e##_at]; \
+             e##_left && (e = e##_at * 64 + __builtin_ctzll(e##_left), 1); e##_left &= e##_left - 1)
+
+static inline int is_before(const Problem *p, const State *s, int a, int b) {
+    return has(s->co + a * p->words, b);
+}
+
+static inline int is_true(const State *s, int node) { return s->status[node] && s->value[node]; }
+static inline int is_false(const State *s, int node) { return s->status[node] && !s->value[node]; }
