@@ -1,15 +1,19 @@
 """Compilers, their flags, and the machines that run their output."""
 
 from targets.arch import ARCHS, Arch, arch_named
-from targets.batch import Batch, JointFailure, Unit, compile_batch
+from targets.batch import Batch, JointFailure, Unit, compile_batch, unit_source
 from targets.choose import machine_for, parse_machine
-from targets.compile import Compiled, Status, compile_argv, compile_source
-from targets.compiler import Compiler, find_compilers, identify
-from targets.family import Family
+from targets.compile import Compiled, compile_argv, compile_source
+from targets.compiler import Compiler, identify
+from targets.diagnosis import Status
+from targets.discover import find_compilers
+from targets.family import Family, define_family, families, family_named
 from targets.flags import draw_flags, runnable
-from targets.link import LinkError, Support, link, link_flags, supports, trusted_compiler, trusted_object
+from targets.link import LinkError, link, link_flags, trusted_compiler, trusted_object
 from targets.machine import Facts, HostDown, Local, Machine, Qemu
-from targets.process import Completed
+from targets.process import Completed, MissingProgram
+from targets.ssh import Ssh
+from targets.support import Support, supports
 
 __all__ = [
     "ARCHS",
@@ -25,7 +29,9 @@ __all__ = [
     "LinkError",
     "Local",
     "Machine",
+    "MissingProgram",
     "Qemu",
+    "Ssh",
     "Status",
     "Support",
     "Unit",
@@ -33,7 +39,10 @@ __all__ = [
     "compile_argv",
     "compile_batch",
     "compile_source",
+    "define_family",
     "draw_flags",
+    "families",
+    "family_named",
     "find_compilers",
     "identify",
     "link",
@@ -44,4 +53,5 @@ __all__ = [
     "supports",
     "trusted_compiler",
     "trusted_object",
+    "unit_source",
 ]

@@ -1,6 +1,6 @@
 """The table of architectures. Nothing else in the project branches on one."""
 
-from collections.abc import Container
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from litmus.errors import InputError
@@ -13,6 +13,7 @@ class Arch:
     name: str
     aliases: tuple[str, ...] = field(compare=False)  # as `uname -m`, Debian and herd7 spell it
     macro: str = field(compare=False)  # predefined when compiling for it
+    elf_machine: int = field(compare=False)
     triple: str = field(compare=False)
     cache_line: int = field(compare=False)
     weak: bool = field(compare=False)  # whether it reorders more than TSO does
@@ -22,7 +23,9 @@ class Arch:
     levels: tuple[str, ...] = field(compare=False)  # flags that choose an instruction set
     tunings: tuple[str, ...] = field(compare=False)  # flags that only steer the choice of instructions
     extensions: tuple[str, ...] = field(compare=False)  # flags that add instructions to any level
-    switches: tuple[str, ...] = field(compare=False)  # flags that add none
+    switches: tuple[str, ...] = field(compare=False)  # flags that add none; "a|b" are alternatives
+    # Features that no predefined macro announces, each with a pattern for the flags that imply it.
+    unannounced: tuple[tuple[str, str], ...] = field(compare=False, default=())
 
     @property
     def cross_gcc(self) -> str:
@@ -43,12 +46,13 @@ X86_64 = Arch(
     name="x86-64",
     aliases=("x86_64", "amd64", "x64", "x86"),
     macro="__x86_64__",
+    elf_machine=62,
     triple="x86_64-linux-gnu",
     cache_line=64,
     weak=False,
     qemu="qemu-x86_64",
     qemu_cpu="max",
-    qemu_features="mmx fxsr sse sse2 pni ssse3 sse4_1 sse4_2 popcnt cx8 cx16 lahf_lm",
+    qemu_features="sse sse2 pni ssse3 sse4_1 sse4_2 popcnt cx8 cx16 lahf_lm",
     levels=_each(
         "-march=",
         "x86-64 x86-64-v2 x86-64-v3 x86-64-v4 nocona core2 nehalem sandybridge haswell skylake "
@@ -58,31 +62,38 @@ X86_64 = Arch(
     tunings=_each("-mtune=", "generic nocona core2 haswell skylake atom silvermont k8 bdver2 znver1 znver3"),
     extensions=("-mcx16",),
     switches=("-mno-red-zone", "-mstackrealign", "-momit-leaf-frame-pointer"),
+    unannounced=(("cx16", r"^-mcx16|^-march=(?!x86-64$|k8$|opteron$|athlon|native)"),),
 )
 
 AARCH64 = Arch(
     name="aarch64",
     aliases=("arm64",),
     macro="__aarch64__",
+    elf_machine=183,
     triple="aarch64-linux-gnu",
     cache_line=64,
     weak=True,
     qemu="qemu-aarch64",
-    qemu_cpu="max,pauth-impdef=on",  # the architected pointer authentication is very slow to emulate
-    qemu_features="fp asimd aes pmull sha1 sha2 crc32 atomics fphp asimdhp asimdrdm jscvt fcma lrcpc "
-    "dcpop sha3 sm3 sm4 asimddp sha512 sve asimdfhm ilrcpc flagm sb paca pacg flagm2 frint",
+    qemu_cpu="max",
+    # No uscat: before 8.1, qemu splits the 16-byte accesses that Armv8.4 makes atomic.
+    qemu_features="crc32 atomics fphp asimdrdm jscvt fcma lrcpc ilrcpc asimddp flagm sve sha3",
     levels=_each("-march=", "armv8-a armv8-a+lse armv8.1-a armv8.2-a armv8.2-a+rcpc armv8.3-a armv8.4-a")
     + _each("-march=", "armv8.5-a armv9-a")
     + _each("-mcpu=", "cortex-a53 cortex-a72 cortex-a76 neoverse-n1 neoverse-v1 thunderx2t99"),
     tunings=_each("-mtune=", "generic cortex-a53 cortex-a57 cortex-a76 neoverse-n1 thunderx2t99"),
     extensions=(),
-    switches=("-mno-outline-atomics", "-moutline-atomics", "-mstrict-align", "-momit-leaf-frame-pointer"),
+    switches=("-mno-outline-atomics|-moutline-atomics", "-mstrict-align", "-momit-leaf-frame-pointer"),
+    unannounced=(
+        ("lrcpc", r"\+rcpc|armv8\.[3-9]|armv9|cpu=(neoverse|cortex-(a55|a7[5-9]|a\d\d\d|x))"),
+        ("ilrcpc uscat flagm", r"armv8\.[4-9]|armv9|cpu=(neoverse-(v|n[2-9])|cortex-(a\d\d\d|x[2-9]))"),
+    ),
 )
 
 PPC64LE = Arch(
     name="ppc64le",
     aliases=("powerpc64le", "ppc64el", "ppc", "power"),
     macro="__powerpc64__",
+    elf_machine=21,
     triple="powerpc64le-linux-gnu",
     cache_line=128,
     weak=True,
@@ -92,20 +103,21 @@ PPC64LE = Arch(
     levels=_each("-mcpu=", "power8 power9 power10"),
     tunings=_each("-mtune=", "power8 power9 power10"),
     extensions=(),
-    switches=("-misel", "-mno-isel", "-mno-update"),
+    switches=("-misel|-mno-isel", "-mno-update"),
 )
 
 RISCV64 = Arch(
     name="riscv64",
     aliases=("rv64", "riscv"),
     macro="__riscv",
+    elf_machine=243,
     triple="riscv64-linux-gnu",
     cache_line=64,
     weak=True,
     qemu="qemu-riscv64",
     qemu_cpu="rv64",
     qemu_features="i m a f d c zicsr zifencei zba zbb zbc zbs",
-    levels=_each("-march=", "rv64gc rv64g rv64gc_zba rv64gc_zbb rv64gc_zba_zbb_zbs"),
+    levels=_each("-march=", "rv64gc rv64gc_zba rv64gc_zbb rv64gc_zba_zbb_zbs"),
     tunings=_each("-mtune=", "rocket sifive-7-series"),
     extensions=(),
     switches=("-mstrict-align", "-mno-relax"),
@@ -123,6 +135,18 @@ def arch_named(text: str) -> Arch:
     raise InputError(f"unknown architecture {text!r}; choose from {', '.join(a.name for a in ARCHS)}")
 
 
-def arch_of_macros(macros: Container[str]) -> Arch | None:
-    """The architecture that a compiler with these predefined macros targets."""
-    return next((arch for arch in ARCHS if arch.macro in macros), None)
+def arch_of_macros(macros: Mapping[str, str]) -> Arch | None:
+    """The architecture that a compiler with these predefined macros targets, if it is one of ours."""
+    foreign = (
+        macros.get("__SIZEOF_POINTER__", "8") != "8"
+        or macros.get("__BYTE_ORDER__") == "__ORDER_BIG_ENDIAN__"
+        or any(system in macros for system in ("_WIN32", "__CYGWIN__", "__APPLE__", "_AIX"))
+    )
+    return None if foreign else next((arch for arch in ARCHS if arch.macro in macros), None)
+
+
+def arch_of_elf(code: bytes) -> Arch | None:
+    """The architecture of an object file, if it is one of ours."""
+    if not code.startswith(b"\x7fELF\x02\x01"):  # 64 bits, little-endian
+        return None
+    return next((arch for arch in ARCHS if arch.elf_machine == int.from_bytes(code[18:20], "little")), None)

@@ -1,40 +1,152 @@
 """Compile many tests in one unit, and pin a failure on the tests that cause it."""
 
+import bisect
+import itertools
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from targets.compile import Compiled, Status, compile_source
+from targets.compile import Compiled, attempt, require_working
 from targets.compiler import Compiler
+from targets.diagnosis import Status
+
+HANG_FACTOR = 10
+
+# GCC and Clang write test.c:3:1, Intel test.c(3), and IBM "test.c", line 3.1.
+_BLAMED_LINE = re.compile(
+    r'test\.c(?::|\(|", line )(\d+)\b.*?(?:error\b|\([SU]\)|parser token|Generating code)'
+)
+_BLAMED_FUNCTION = re.compile(r"(?:on function [\"']@?|while compiling |In function: )(\w+)")
+
+Group = tuple[int, ...]
 
 
 @dataclass(frozen=True)
 class Unit:
-    members: tuple[int, ...]
-    code: bytes
+    """An object file, and the indices of the sources in it."""
+
+    members: Group
+    code: bytes = field(repr=False)
 
 
 @dataclass(frozen=True)
 class JointFailure:
-    members: tuple[int, ...]
+    """Sources that failed together, twice, although they compile in smaller groups."""
+
+    members: Group
     compiled: Compiled
 
 
 @dataclass(frozen=True)
 class Batch:
+    """Each source is in exactly one unit, or among the failures."""
+
     units: tuple[Unit, ...]
-    failures: Mapping[int, Compiled]
+    failures: Mapping[int, Compiled]  # each from the header and that source alone
     joint: tuple[JointFailure, ...]
 
 
+def unit_source(header: str, sources: Sequence[str]) -> str:
+    """The text that is compiled for these sources."""
+    return "\n".join([header, *sources, ""])
+
+
 def compile_batch(compiler: Compiler, header: str, sources: Sequence[str], seconds: float = 10.0) -> Batch:
-    units, failures, todo = [], {}, [tuple(range(len(sources)))]
-    while todo:
-        members = todo.pop()
-        done = compile_source(compiler, "\n".join([header, *(sources[i] for i in members)]), seconds)
-        if done.status is Status.OK:
-            units.append(Unit(members, done.output))
-        elif len(members) == 1:
-            failures[members[0]] = done
+    """Compile ``sources`` behind ``header`` in as few units as their failures allow.
+
+    ``seconds`` is the limit for one source. It has hung only if it runs alone for ten times that.
+    """
+    search = _Search(compiler, header, sources, seconds)
+    while search.waiting:
+        search.settle(search.next_group())
+    return Batch(tuple(search.units), dict(sorted(search.failures.items())), tuple(search.joint))
+
+
+class _Search:
+    """Adaptive group testing: the more culprits turn up, the smaller the groups that are tried."""
+
+    def __init__(self, compiler: Compiler, header: str, sources: Sequence[str], seconds: float) -> None:
+        self.compiler, self.header, self.sources, self.seconds = compiler, header, sources, seconds
+        self.waiting = dict.fromkeys(range(len(sources)))
+        self.units: list[Unit] = []
+        self.failures: dict[int, Compiled] = {}
+        self.joint: list[JointFailure] = []
+        self.alone: dict[int, Compiled] = {}
+        self.header_checked = False
+
+    def next_group(self) -> Group:
+        if len(self.failures) < 3:
+            return tuple(self.waiting)
+        # A group that is about as likely to fail as to pass tells the most.
+        settled = len(self.sources) - len(self.waiting)
+        return tuple(itertools.islice(self.waiting, max(1, int(0.6 * (settled + 8) / len(self.failures)))))
+
+    def settle(self, group: Group) -> None:
+        """Give at least one member of ``group`` its object or its failure."""
+        failure = self.compile(group)
+        if not failure or len(group) == 1:
+            return
+        suspects = self.suspects(group, failure)
+        guilty = [i for i in suspects if self.compile_alone(i).status is not Status.OK]
+        for index in guilty:
+            self.compile((index,))
+        if not guilty:
+            self.halve(group, failure)
+
+    def halve(self, group: Group, failure: Compiled) -> None:
+        """Close in on the first culprit. The members after it stay waiting."""
+        failed = group
+        hanging = failure.status is Status.TIMEOUT
+        while len(group) > 1:
+            left, right = group[: len(group) // 2], group[len(group) // 2 :]
+            if again := self.compile(left, hurry=hanging):
+                group = failed = left
+                failure = again
+            else:
+                group = right
+        # Many sources are slower than one, so a time-out in company means nothing.
+        if not self.compile(group) and failure.status is not Status.TIMEOUT:
+            repeated = attempt(self.compiler, self.text(failed), self.limit(failed))
+            if repeated.status is failure.status:
+                self.joint.append(JointFailure(failed, repeated))
+
+    def compile(self, group: Group, hurry: bool = False) -> Compiled | None:
+        """Record what compiling ``group`` settles, and return its failure if it fails."""
+        if len(group) == 1:
+            compiled = self.compile_alone(group[0])
         else:
-            todo += [members[: len(members) // 2], members[len(members) // 2 :]]
-    return Batch(tuple(units), failures, ())
+            compiled = attempt(self.compiler, self.text(group), self.limit(group) / (4 if hurry else 1))
+        if compiled.status is Status.ERROR and not self.header_checked:
+            require_working(self.compiler, self.header)
+            self.header_checked = True
+        if compiled.status is Status.OK:
+            self.units.append(Unit(group, compiled.output))
+        elif len(group) == 1:
+            self.failures[group[0]] = compiled
+        else:
+            return compiled
+        for index in group:
+            self.waiting.pop(index, None)
+        return None if compiled.status is Status.OK else compiled
+
+    def compile_alone(self, index: int) -> Compiled:
+        if index not in self.alone:
+            self.alone[index] = attempt(self.compiler, self.text((index,)), self.seconds * HANG_FACTOR)
+        return self.alone[index]
+
+    def text(self, group: Group) -> str:
+        return unit_source(self.header, [self.sources[index] for index in group])
+
+    def limit(self, group: Group) -> float:
+        return self.seconds * (1 + len(group) / 100)
+
+    def suspects(self, group: Group, failure: Compiled) -> list[int]:
+        """The members that the messages point to, by line or by function."""
+        parts = [self.header, *(self.sources[index] for index in group)]
+        last_lines = list(itertools.accumulate(part.count("\n") + 1 for part in parts))
+        places = {bisect.bisect_left(last_lines, int(n)) for n in _BLAMED_LINE.findall(failure.messages)}
+        found = {group[place - 1] for place in places if 0 < place <= len(group)}
+        for name in set(_BLAMED_FUNCTION.findall(failure.messages)):
+            owners = [index for index in group if re.search(rf"\b{name}\s*\(", self.sources[index])]
+            found.update(owners if len(owners) == 1 else ())
+        return sorted(found)

@@ -1,40 +1,62 @@
-"""Compile one source with a time limit."""
+"""Compile one source with a time limit, and say how it went."""
 
-from dataclasses import dataclass
-from enum import StrEnum
+from dataclasses import dataclass, field
 
-from targets.compiler import Compiler
+from litmus.errors import EnvironmentFailure
+from targets.compiler import PROBE_SECONDS, TRIVIAL, Compiler
+from targets.diagnosis import Status, classify, own_words, title, trouble
 
-
-class Status(StrEnum):
-    OK = "ok"
-    CRASH = "compiler-crash"
-    TIMEOUT = "compiler-timeout"
-    ERROR = "compile-error"
+SOURCE = "test.c"
 
 
 @dataclass(frozen=True)
 class Compiled:
     status: Status
-    output: bytes
+    output: bytes = field(repr=False)  # the object file or the assembly; empty after a failure
     messages: str
-    title: str
+    title: str  # the same for the same fault, whatever the test; empty on success
     seconds: float
 
 
 def compile_argv(compiler: Compiler, source: str, output: str, assembly: bool = False) -> list[str]:
-    return [*compiler.command, *compiler.family.quiet_flags, "-S" if assembly else "-c", source, "-o", output]
+    """The exact command line of a compile."""
+    # A warning that the user's flags make an error is not the rejection of a valid program.
+    strict = any(word.startswith(("-Werror", "-pedantic-errors")) for word in compiler.command)
+    quiet = (*compiler.family.quiet_flags, *(["-w"] if strict else []))
+    return [*compiler.command, *quiet, "-S" if assembly else "-c", source, "-o", output]
 
 
 def compile_source(
     compiler: Compiler, source: str, seconds: float = 10.0, assembly: bool = False
 ) -> Compiled:
-    argv = compile_argv(compiler, "test.c", "test.o", assembly)
-    done = compiler.host.run(argv, b"", seconds, {"test.c": source.encode()}, ["test.o"])
-    if done.ok:
-        return Compiled(Status.OK, done.files["test.o"], done.messages, "", done.seconds)
-    crashed = (
-        done.signal or (done.status or 0) > 128 or any(c in done.messages for c in compiler.family.crashes)
-    )
-    status = Status.TIMEOUT if done.timed_out else Status.CRASH if crashed else Status.ERROR
-    return Compiled(status, b"", done.messages, done.ending, done.seconds)
+    """Compile ``source``. What is not the fault of the compiler or the source raises EnvironmentFailure."""
+    compiled = attempt(compiler, source, seconds, assembly)
+    if compiled.status is Status.ERROR:
+        require_working(compiler)
+    return compiled
+
+
+def require_working(compiler: Compiler, header: str = "") -> None:
+    """A compiler that rejects even a trivial program has a bad flag, an expired licence or the like."""
+    control = attempt(compiler, f"{header}\n{TRIVIAL}", PROBE_SECONDS)
+    if control.status is Status.ERROR:
+        raise EnvironmentFailure(f"{compiler.text} cannot compile a trivial program: {control.title}")
+
+
+def attempt(compiler: Compiler, source: str, seconds: float, assembly: bool = False) -> Compiled:
+    """As `compile_source`, but takes a rejection at its word."""
+    output = "test.s" if assembly else "test.o"
+    argv = compile_argv(compiler, SOURCE, output, assembly)
+    family = compiler.family
+    for _ in range(2):  # a stray kill or a moment without memory need not cost the whole batch
+        done = compiler.host.run(argv, b"", seconds, {SOURCE: source.encode(errors="replace")}, [output])
+        if done.ok and done.files.get(output):
+            return Compiled(Status.OK, done.files[output], done.messages, "", done.seconds)
+        words = own_words(done, source)
+        cause = "it wrote no output" if done.ok else trouble(done, family, words)
+        if not cause:
+            status = classify(done, family, words)
+            return Compiled(
+                status, b"", done.messages, title(status, done, family, words, source), done.seconds
+            )
+    raise EnvironmentFailure(f"{compiler.text} could not work on {compiler.host.name}: {cause}")

@@ -3,33 +3,34 @@
 import re
 from collections.abc import Iterable
 
-# Macro: the feature in /proc/cpuinfo. A macro that is absent here and not in NEEDS_NOTHING is looked
-# for under its own name (``__AVX2__`` as ``avx2``), so a feature that we do not know counts as missing.
-FEATURE_OF_MACRO = {
+# Only what a compiler may use for plain C counts. Features that need an intrinsic (SGX, RDRAND, the
+# ciphers) do not: virtual machines hide many of them, which would rule out most -march values for nothing.
+_FEATURE_OF_MACRO = {
     "__SSE3__": "pni",
     "__BMI__": "bmi1",
     "__LZCNT__": "abm",
     "__LAHF_SAHF__": "lahf_lm",
-    "__CRC32__": "sse4_2",
-    "__PCLMUL__": "pclmulqdq",
     "__PRFCHW__": "3dnowprefetch",
-    "__RDRND__": "rdrand",
-    "__SHA__": "sha_ni",
     "__3dNOW__": "3dnow",
     "__3dNOW_A__": "3dnowext",
-    "__EVEX256__": "avx512vl",
-    "__EVEX512__": "avx512f",
     "__ARM_FEATURE_ATOMICS": "atomics",
     "__ARM_FEATURE_QRDMX": "asimdrdm",
     "__ARM_FEATURE_RCPC": "lrcpc",
     "__ARM_FEATURE_JCVT": "jscvt",
     "__ARM_FEATURE_COMPLEX": "fcma",
     "__ARM_FEATURE_DOTPROD": "asimddp",
-    "__ARM_FEATURE_FRINT": "frint",
-    "_ARCH_PWR8": "power8",
-    "_ARCH_PWR9": "power9",
-    "_ARCH_PWR10": "power10",
+    "__ARM_FEATURE_FP16_SCALAR_ARITHMETIC": "fphp",
+    "__ARM_FEATURE_MATMUL_INT8": "i8mm",
 }
+
+# Macros that spell their feature, with what goes before it in /proc/cpuinfo. Open-ended on purpose: an
+# extension newer than this table counts as missing unless the processor lists it.
+_SELF_NAMED = (
+    (r"__(S?SSE[34]\w*|AVX\w*|APX\w*|FMA4?|XOP|TBM|BMI2|F16C|MOVBE|POPCNT|ADX|GFNI|RAOINT|CMPCCXADD)__", ""),
+    (r"__ARM_FEATURE_(SVE2?|SME2?|CRC32|FRINT|BF16|MOPS|CSSC|SHA3)", ""),
+    (r"_ARCH_PWR([89]|\d\d)", "power"),
+    (r"__riscv_([mafdcv]|z(?:b|a[bc]|alasr|icond|c[bm]|f|v|tso)\w*)", ""),
+)
 
 
 def cpu_features(cpuinfo: str) -> frozenset[str]:
@@ -51,6 +52,19 @@ def _core_features(key: str, value: str) -> frozenset[str]:
     return frozenset(value.split())
 
 
-def missing_features(macros: Iterable[str], features: frozenset[str]) -> list[str]:
-    """The features that ``macros`` promise and the processor lacks."""
-    return sorted({FEATURE_OF_MACRO[m] for m in macros if m in FEATURE_OF_MACRO} - features)
+def needed_features(macros: Iterable[str]) -> set[str]:
+    """The features that code may use when it is compiled with these macros predefined."""
+    needed = set()
+    for macro in macros:
+        if macro in _FEATURE_OF_MACRO:
+            needed.add(_FEATURE_OF_MACRO[macro])
+        for pattern, prefix in _SELF_NAMED:
+            if found := re.fullmatch(pattern, macro):
+                needed.add(prefix + found[1].lower())
+    return needed
+
+
+def lacking(needed: Iterable[str], features: Iterable[str]) -> list[str]:
+    """Those of ``needed`` that are not among ``features``. Compilers and Linux differ on underscores."""
+    present = {feature.replace("_", "") for feature in features}
+    return sorted(feature for feature in needed if feature.replace("_", "") not in present)

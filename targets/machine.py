@@ -47,6 +47,9 @@ class Machine(Protocol):
     def host(self) -> "Machine":
         """The real machine underneath, which is where compilers run."""
 
+    def __hash__(self) -> int:
+        """Equal descriptions share their connection and their probes."""
+
     def facts(self) -> Facts:
         """Probed once a process."""
 
@@ -64,7 +67,7 @@ class Machine(Protocol):
         inputs: Mapping[str, bytes] | None = None,
         outputs: Sequence[str] = (),
     ) -> Completed:
-        """Run ``argv`` in a fresh folder that holds ``inputs``, and bring back those ``outputs`` that exist."""
+        """Run ``argv`` in a fresh folder that holds ``inputs``, and fetch the ``outputs`` that exist."""
 
     def close(self) -> None:
         """Remove what this process stored there, and disconnect. The machine can be used again."""

@@ -16,6 +16,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from litmus.errors import EnvironmentFailure
+from litmus.files import cache_dir
 
 MAX_STDOUT = 256 << 20
 MAX_STDERR = 4 << 20
@@ -83,7 +84,10 @@ class _Janitor:
     def __init__(self) -> None:
         # Children inherit the limit; setting it for each child would rule out the fast vfork path.
         resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
-        self.folder = Path(tempfile.mkdtemp(prefix="c4py-")).absolute()
+        noexec = os.statvfs(tempfile.gettempdir()).f_flag & os.ST_NOEXEC
+        self.folder = Path(
+            tempfile.mkdtemp(prefix="c4py-", dir=cache_dir("run") if noexec else None)
+        ).absolute()
         self.groups: set[int] = set()
         reader, self.pipe = os.pipe()
         self.shell = subprocess.Popen(
@@ -144,16 +148,21 @@ def scratch_folder() -> Path:
     return folder
 
 
-def start(argv: Sequence[str], cwd: Path | None, env: Mapping[str, str] | None) -> subprocess.Popen[bytes]:
-    """Start ``argv`` on pipes, in a process group that dies with us. Pair it with `stop`."""
+def start(
+    argv: Sequence[str],
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    stdio: int = subprocess.PIPE,
+) -> subprocess.Popen[bytes]:
+    """Start ``argv`` in a process group that dies with us. Pair it with `stop`."""
     janitor = _own_janitor()
     give_up = time.monotonic() + 2
     while True:
         try:
             child = subprocess.Popen(
                 argv,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
+                stdin=stdio,
+                stdout=stdio,
                 stderr=subprocess.PIPE,
                 bufsize=0,
                 cwd=cwd,

@@ -1,0 +1,117 @@
+"""One remote shell that serves request after request, each in a single round trip. See remote.sh."""
+
+import contextlib
+import functools
+import secrets
+import select
+import shlex
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from importlib import resources
+
+import paramiko
+
+from targets.process import MAX_STDERR, MAX_STDOUT
+from targets.ssh.connect import LINK_ERRORS
+
+# Short and plain, because the user's login shell, which may be csh or fish, has to parse it.
+_LOOP = """sh -c 'while IFS= read -r line; do eval "$line"; done'"""
+# OpenSSH gives each session a process group. Under a server that does not, we must make our own.
+_OWN_GROUP = f'kill -s 0 -- "-$$" 2>/dev/null || exec setsid {_LOOP}'
+_NEWLINE = r"nl=$(printf '\nx'); nl=${nl%x}"
+
+
+@dataclass(frozen=True)
+class Reply:
+    word: str  # an exit status, "missing", "timeout" or "trouble"
+    stdout: bytes
+    stderr: bytes
+    files: tuple[bytes | None, ...]
+
+
+def call(function: str, *arguments: object) -> str:
+    """A command on one line, whatever its arguments hold."""
+    return " ".join([function, *(shlex.quote(str(a)).replace("\n", "'\"$nl\"'") for a in arguments)])
+
+
+@functools.cache
+def _functions() -> str:
+    return call("eval", resources.files("targets.ssh").joinpath("remote.sh").read_text())
+
+
+class Shell:
+    """Raises what paramiko does when the link fails. The caller sets the deadline."""
+
+    def __init__(self, transport: paramiko.Transport) -> None:
+        self.channel = transport.open_session()
+        try:
+            self.channel.exec_command(f"exec {_LOOP}")
+            self.channel.sendall(f"{_OWN_GROUP}\n{_NEWLINE}\n{_functions()}\n".encode())
+            self.ask(["answer 0"])  # and so past whatever the user's start-up files print
+        except BaseException:
+            self.close()
+            raise
+
+    def ask(self, commands: Iterable[str], payload: Sequence[bytes] = ()) -> Reply:
+        """Send commands that end by answering, and the bytes that they will read."""
+        mark = secrets.token_hex(12)
+        line = "; ".join([f"mark={mark}", *commands]) + "\n"
+        self.channel.sendall(b"".join([line.encode(errors="surrogateescape"), *payload]))
+        out, err = _Stream(mark.encode(), MAX_STDOUT), _Stream(mark.encode(), MAX_STDERR)
+        while out.answer is None or err.answer is None:
+            self._receive(out, err)
+        word, *sizes = out.answer.decode().split()
+        while len(out.rest) < sum(int(size) for size in sizes if size != "-"):
+            self._receive(out, err)
+        files: list[bytes | None] = []
+        for size in sizes:
+            files.append(None if size == "-" else out.take(int(size)))
+        return Reply(word, bytes(out.before), bytes(err.before), tuple(files))
+
+    def _receive(self, out: "_Stream", err: "_Stream") -> None:
+        """Drains both streams, since they share one window."""
+        channel = self.channel
+        ended = channel.closed or channel.eof_received
+        if channel.recv_ready():
+            out.feed(channel.recv(1 << 20))
+        elif channel.recv_stderr_ready():
+            err.feed(channel.recv_stderr(1 << 20))
+        elif ended:
+            raise EOFError("the connection closed")
+        else:
+            poller = select.poll()
+            poller.register(channel, select.POLLIN)
+            poller.poll(100)
+
+    def close(self, wait: float = 0) -> None:
+        """The far side sees its stdin close, and kills what it was running."""
+        with contextlib.suppress(*LINK_ERRORS):
+            if wait:
+                self.channel.shutdown_write()
+                self.channel.status_event.wait(wait)
+            self.channel.close()
+
+
+class _Stream:
+    """Splits a stream into what comes before the mark, the rest of the mark's line, and what follows."""
+
+    def __init__(self, mark: bytes, limit: int) -> None:
+        self.mark, self.limit = mark, limit
+        self.before = bytearray()
+        self.answer: bytes | None = None
+        self.rest = bytearray()
+
+    def feed(self, chunk: bytes) -> None:
+        self.rest += chunk
+        if self.answer is not None:
+            return
+        at = self.rest.find(self.mark)
+        settled = self.take(at if at >= 0 else max(0, len(self.rest) - len(self.mark)))
+        self.before += settled[: self.limit - len(self.before)]
+        if at >= 0 and (end := self.rest.find(b"\n")) >= 0:
+            self.answer = self.take(end + 1)[len(self.mark) :]
+
+    def take(self, count: int) -> bytes:
+        taken = bytes(self.rest[:count])
+        del self.rest[:count]
+        return taken

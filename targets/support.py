@@ -1,0 +1,62 @@
+"""Probe which kinds of atomics a compiler can build, so that a missing one is not taken for a bug."""
+
+from dataclasses import dataclass
+
+from litmus.errors import EnvironmentFailure
+from targets.choose import machine_for
+from targets.compile import attempt
+from targets.compiler import PROBE_SECONDS, Compiler
+from targets.diagnosis import Status
+from targets.flags import target_only
+from targets.link import LinkError, link_flags, link_with, trusted_compiler
+from targets.machine import HostDown, Machine
+from targets.memo import remember
+
+_GNU = "int x; int main(void) { return __atomic_load_n(&x, __ATOMIC_ACQUIRE) + __sync_fetch_and_add(&x, 1); }"
+_WIDE = "_Atomic __int128 x; int main(void) { x = 1; x += 2; return x == 3; }"
+_WIDE_SYNC = "__int128 x; int main(void) { return __sync_fetch_and_add(&x, 1) == 2; }"
+
+
+@dataclass(frozen=True)
+class Support:
+    gnu_builtins: bool  # __atomic_* and __sync_*
+    atomic128: bool
+    link_flags: tuple[str, ...]  # what 128-bit atomics need
+    sync128: bool  # libatomic has no __sync_* functions, so these work only where they are inlined
+
+
+def supports(compiler: Compiler, machine: Machine | None = None) -> Support:
+    """What compiles and links for ``machine``. Where nothing could run the code, what compiles."""
+    compiler = target_only(compiler)
+    try:
+        machine = machine or machine_for(compiler)
+        linker, flags = trusted_compiler(machine), link_flags(machine)
+    except HostDown:
+        raise
+    except EnvironmentFailure:
+        linker, flags = None, ()
+
+    def builds(source: str) -> list[bool]:
+        """Whether it does, and whether it calls libatomic."""
+        compiled = attempt(compiler, source, PROBE_SECONDS)
+        if not compiled.output.startswith(b"\x7fELF"):
+            # A crash is a finding and not a lack, so the tests that meet it must go ahead.
+            return [compiled.status is not Status.ERROR, True]
+        calls = b"\0__atomic_" in compiled.output
+        inline = not calls and b"\0__sync_" not in compiled.output
+        return [inline or not linker or _links(linker, compiled.output, flags), calls]
+
+    (gnu, _), (wide, calls), (sync, _) = remember(
+        ("supports", compiler.key, linker and linker.key, flags),
+        lambda: [builds(source) for source in (_GNU, _WIDE, _WIDE_SYNC)],
+    )
+    return Support(gnu, wide, ("-latomic",) if wide and calls else (), sync)
+
+
+def _links(linker: Compiler, code: bytes, flags: tuple[str, ...]) -> bool:
+    try:
+        link_with(linker, [code], flags)
+    except LinkError as error:
+        # Other symbols come from the compiler's own libraries, which `link` falls back on.
+        return not any(name.startswith(("__sync_", "__atomic_")) for name in error.undefined)
+    return True
