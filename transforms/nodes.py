@@ -1,0 +1,136 @@
+"""Shorthands that build pycparser's nodes."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from pycparser import c_ast
+
+from litmus.atomics import Order
+from litmus.types import Array, CType, Int, Pointer, Struct, integer
+
+Node: TypeAlias = c_ast.Node
+name = c_ast.ID
+binary = c_ast.BinaryOp
+unary = c_ast.UnaryOp
+choice = c_ast.TernaryOp
+
+_INT_MAX = (1 << 31) - 1
+_LONG_MAX = (1 << 63) - 1
+
+
+def number(value: int) -> Node:
+    """An expression with this value, of the first of int, long, unsigned long and the 128-bit types to hold it."""
+    if 0 <= value <= _INT_MAX:
+        return c_ast.Constant("int", str(value))
+    if value in (-_INT_MAX - 1, -_LONG_MAX - 1) or value < -_LONG_MAX:
+        return binary("-", unary("-", number(-value - 1)), number(1))
+    if value < 0:
+        return unary("-", number(-value))
+    if value <= _LONG_MAX:
+        return c_ast.Constant("long int", f"{value}l")
+    if value >> 64 == 0:
+        return c_ast.Constant("unsigned long int", f"{value}ul")
+    high = cast(integer(128, value >> 127 == 0), number(value >> 64))
+    return binary("|", binary("<<", high, number(64)), number(value & (1 << 64) - 1))
+
+
+def unsigned(value: int) -> Node:
+    return c_ast.Constant("unsigned int", f"{value}u")
+
+
+def order(value: Order, gnu: bool = False) -> Node:
+    return name(value.gnu_name if gnu else value.c_name)
+
+
+def call(function: str, *arguments: Node) -> Node:
+    return c_ast.FuncCall(name(function), c_ast.ExprList(list(arguments)) if arguments else None)
+
+
+def assign(target: Node, value: Node, operator: str = "=") -> Node:
+    return c_ast.Assignment(operator, target, value)
+
+
+def braces(*statements: Node) -> Node:
+    return c_ast.Compound(list(statements))
+
+
+def when(condition: Node, *statements: Node) -> Node:
+    return c_ast.If(condition, braces(*statements), None)
+
+
+def label(text: str) -> Node:
+    return c_ast.Label(text, c_ast.EmptyStatement())
+
+
+def count_up(counter: str, limit: Node, body: Node) -> Node:
+    """``for (int counter = 0; counter < limit; counter++) body``"""
+    start = c_ast.DeclList([declare(counter, integer(32, True), number(0))])
+    return c_ast.For(start, binary("<", name(counter), limit), unary("p++", name(counter)), body)
+
+
+def _declarator(declared: str | None, ctype: CType, qualifiers: list[str]) -> Node:
+    """``qualifiers`` go on the innermost type, and gain its ``_Atomic``."""
+    if isinstance(ctype, Pointer):
+        return c_ast.PtrDecl([], _declarator(declared, ctype.target, qualifiers))
+    if isinstance(ctype, Array):
+        return c_ast.ArrayDecl(_declarator(declared, ctype.element, qualifiers), number(ctype.length), [])
+    if isinstance(ctype, Struct):
+        base = c_ast.Struct(ctype.spelling.removeprefix("struct "), None)
+    elif isinstance(ctype, Int):
+        base = c_ast.IdentifierType(ctype.spelling.split())
+        if ctype.atomic and ctype.spelling != "atomic_flag":
+            qualifiers.append("_Atomic")
+    else:
+        base = c_ast.IdentifierType(["void"])
+    return c_ast.TypeDecl(declared, list(qualifiers), None, base)
+
+
+def declare(
+    declared: str | None,
+    ctype: CType,
+    value: Node | None = None,
+    volatile: bool = False,
+    width: int | None = None,
+) -> Node:
+    """A variable, a parameter or a member; with ``width``, a bit-field."""
+    qualifiers = ["volatile"] if volatile else []
+    declarator = _declarator(declared, ctype, qualifiers)
+    return c_ast.Decl(
+        declared, qualifiers, [], [], [], declarator, value, None if width is None else number(width)
+    )
+
+
+def cast(ctype: CType, value: Node, volatile: bool = False) -> Node:
+    qualifiers = ["volatile"] if volatile else []
+    declarator = _declarator(None, ctype, qualifiers)
+    return c_ast.Cast(c_ast.Typename(None, qualifiers, None, declarator), value)
+
+
+def struct(tag: str, members: Sequence[Node]) -> Node:
+    return c_ast.Decl(None, [], [], [], [], c_ast.Struct(tag, list(members)), None, None)
+
+
+def function(
+    declared: str, result: CType, parameters: Sequence[Node], body: Node, specifiers: Sequence[str] = ()
+) -> Node:
+    """``specifiers`` are ``static``, ``inline`` and attributes."""
+    listed = c_ast.ParamList(list(parameters)) if parameters else None
+    signature = c_ast.FuncDecl(listed, _declarator(declared, result, []))
+    storage = [word for word in specifiers if word == "static"]
+    others = [word for word in specifiers if word != "static"]
+    return c_ast.FuncDef(c_ast.Decl(declared, [], [], storage, others, signature, None, None), None, body)
+
+
+def substitute(root: Node, old: Node, new: Node) -> Node:
+    """Put ``new`` in the place of ``old`` under ``root``. Returns the root, which is ``new`` if it was ``old``."""
+    if root is old:
+        return new
+    for slot, child in root.children():
+        if child is not old:
+            substitute(child, old, new)
+        elif slot.endswith("]"):
+            attribute, _, index = slot[:-1].partition("[")
+            getattr(root, attribute)[int(index)] = new
+        else:
+            setattr(root, slot, new)
+    return root

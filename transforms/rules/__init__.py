@@ -1,0 +1,1 @@
+"""The transforms, one module a family."""

@@ -1,0 +1,119 @@
+"""Draw one subject's steps: which transforms it uses, where they go, and how much they may cost."""
+
+import difflib
+import math
+from bisect import bisect
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+
+from litmus.errors import InputError
+from transforms.catalogue import CATALOGUE, Effect, Transform, Where
+from transforms.dice import Dice
+from transforms.program import Access, Features, Program, Site
+
+#: Past these the oracle gets slow. Later steps that would add more go to dead code.
+_MAX_EVENTS = 300
+_MAX_FORKS = 3
+#: The percentage of subjects that get no new barrier between a thread's original accesses. On x86 any
+#: update is one, so without this rule hardly a subject could show the weak outcomes of its source.
+_OPEN_PERCENT = 75
+_ANCHOR_TRIES = 5
+_TRANSFORM_TRIES = 60
+
+
+def resolve_weights(weights: Mapping[str, float] | None, features: Features) -> dict[str, float]:
+    """The weight of each transform in use. A key of ``weights`` is a transform, a family or ``"*"``;
+    its value multiplies the default weight, and the most specific key counts."""
+    given = weights or {}
+    names = ["*", *CATALOGUE, *{each.family for each in CATALOGUE.values()}] if given else []
+    for key, value in given.items():
+        if key not in names:
+            hint = "".join(f"; did you mean '{name}'?" for name in difflib.get_close_matches(str(key), names, 1))
+            raise InputError(f"no transform or family is called '{key}'{hint}")
+        if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1e9:
+            raise InputError(f"the weight of '{key}' must be a number from 0 to 1e9, not {value!r}")
+    resolved = {
+        name: each.weight * given.get(name, given.get(each.family, given.get("*", 1)))
+        for name, each in CATALOGUE.items()
+        if each.available(features)
+    }
+    if not any(resolved.values()):
+        raise InputError("the weights leave no transform to apply")
+    return {name: weight for name, weight in resolved.items() if weight}
+
+
+class _Wheel:
+    def __init__(self, weights: Mapping[str, float]) -> None:
+        self.transforms = [CATALOGUE[name] for name in weights]
+        self._sums = list(accumulate(weights.values()))
+
+    def spin(self, dice: Dice) -> Transform:
+        point = math.ldexp(dice.below(1 << 30), -30) * self._sums[-1]
+        return self.transforms[bisect(self._sums, point, hi=len(self._sums) - 1)]
+
+
+class Swarm:
+    """Each subject uses a random subset of the transforms, so that rare mixes of them come up often."""
+
+    def __init__(self, program: Program, dice: Dice, weights: Mapping[str, float]) -> None:
+        self._program, self._dice = program, dice
+        percent = dice.between(25, 75)
+        enabled = {name: weight * dice.pick((1, 1, 3)) for name, weight in weights.items() if dice.chance(percent)}
+        self._everything = _Wheel(weights)
+        self._wheel = _Wheel(enabled or weights)
+        self._open = dice.chance(_OPEN_PERCENT)
+        self._forks = 0
+        self._used: Counter[str] = Counter()
+        self._first_sites, self._first_accesses = list(program.sites), list(program.accesses)
+        self._openers = [each for each in self._wheel.transforms if each.where is Where.PRISTINE]
+
+    def draw(self) -> tuple[Transform, Site | Access] | None:
+        """The next transform and its anchor, or None if nothing seems to apply."""
+        while self._openers:
+            opener = self._openers.pop(self._dice.below(len(self._openers)))
+            if anchor := self._place(opener):
+                return opener, anchor
+        for attempt in range(2 * _TRANSFORM_TRIES):
+            chosen = (self._wheel if attempt < _TRANSFORM_TRIES else self._everything).spin(self._dice)
+            if anchor := self._place(chosen):
+                return chosen, anchor
+        return None
+
+    def _place(self, transform: Transform) -> Site | Access | None:
+        if transform.limit is not None and self._used[transform.name] >= transform.limit:
+            return None
+        for _ in range(_ANCHOR_TRIES):
+            candidates = self._candidates(transform.where)
+            if not candidates:
+                continue
+            anchor = self._dice.pick(candidates)
+            if self._affordable(transform, anchor) and transform.applies(self._program, anchor):
+                self._used[transform.name] += 1
+                self._forks += transform.forks and not anchor.site.block.dead
+                return anchor
+        return None
+
+    def _candidates(self, where: Where) -> Sequence[Site | Access]:
+        """The test's own code is what can fail, so it gets more than its share of the steps."""
+        program = self._program
+        if where is Where.DEAD:
+            return program.dead_sites
+        if where is Where.PRISTINE:
+            return self._first_accesses if program.pristine else ()
+        if where is Where.ACCESS:
+            return self._first_accesses if self._dice.chance(35) else program.accesses
+        return self._first_sites if self._dice.chance(25) else program.sites
+
+    def _affordable(self, transform: Transform, anchor: Site | Access) -> bool:
+        block = anchor.site.block
+        if block.dead:
+            return True
+        if transform.forks and (self._forks >= _MAX_FORKS or block.trips > 1 or block.spins):
+            return False
+        if transform.effect is Effect.NONE:
+            return True
+        if block.spins or self._program.events > _MAX_EVENTS:
+            return False
+        sensitive = anchor.site.in_window or (isinstance(anchor, Access) and anchor.original)
+        return not (self._open and sensitive and transform.effect is Effect.BARRIER)

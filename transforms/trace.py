@@ -1,0 +1,76 @@
+"""The record of how a test was grown, and its JSON form."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from litmus.errors import InputError
+from transforms.catalogue import CATALOGUE
+from transforms.program import Features
+
+#: Rises whenever an old trace would replay to another program.
+VERSION = 1
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Step:
+    """``anchors`` name where it acts: the first of them that exists and suits the transform."""
+
+    number: int
+    transform: str
+    seed: int
+    anchors: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Trace:
+    source: str  # the name of the test that was grown
+    features: Features
+    steps: tuple[Step, ...]
+
+    @property
+    def actions(self) -> list[str]:
+        return [step.transform for step in self.steps]
+
+    def keeping(self, steps: Iterable[Step]) -> "Trace":
+        return replace(self, steps=tuple(steps))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "version": VERSION,
+            "source": self.source,
+            "features": {"gnu": self.features.gnu, "int128": self.features.int128},
+            "steps": [
+                {"number": s.number, "transform": s.transform, "seed": s.seed, "anchors": list(s.anchors)}
+                for s in self.steps
+            ],
+        }
+
+    @staticmethod
+    def from_json(data: object, file: str | None = None) -> "Trace":
+        """The inverse of ``to_json``, on the result of ``json.loads``."""
+
+        def get(record: object, key: str, kind: type[T]) -> T:
+            value = record.get(key) if isinstance(record, dict) else None
+            if type(value) is not kind:
+                raise InputError(f"not a trace: '{key}' is missing or is not of type {kind.__name__}", file)
+            return value
+
+        if (version := get(data, "version", int)) != VERSION:
+            raise InputError(f"the trace has version {version}; this c4py replays version {VERSION}", file)
+        steps: list[Step] = []
+        for each in get(data, "steps", list):
+            anchors = tuple(map(str, get(each, "anchors", list)))
+            step = Step(get(each, "number", int), get(each, "transform", str), get(each, "seed", int), anchors)
+            if step.transform not in CATALOGUE:
+                raise InputError(f"the trace names an unknown transform '{step.transform}'", file)
+            if step.number <= (steps[-1].number if steps else 0):
+                raise InputError("not a trace: the numbers of its steps must rise from 1", file)
+            steps.append(step)
+        features = get(data, "features", dict)
+        return Trace(
+            get(data, "source", str),
+            Features(get(features, "gnu", bool), get(features, "int128", bool)),
+            tuple(steps),
+        )
