@@ -12,7 +12,7 @@ from typing import NoReturn
 
 import click
 
-from c4py.status import Status, Stopped
+from c4py.status import SIGNALS, Status, Stopped
 from litmus.errors import EnvironmentFailure, InputError
 
 #: Each is ``command`` in the module of its name under ``c4py.commands``, and returns a ``Status``.
@@ -72,7 +72,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in SIGNALS:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
             signal.signal(number, _stop)
     status = _status_of(arguments)

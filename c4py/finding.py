@@ -44,6 +44,7 @@ class Finding:
     architecture: str
     model: str  # a built-in model's name, or a cat file's absolute path
     origin: Origin
+    baseline: str = ""  # a compiler that passes this test, if the campaign was given one
     reduced: bool = False
     #: More files for the folder, by name: the reproducer, a report.
     files: Mapping[str, str] = field(default_factory=dict)
@@ -84,9 +85,11 @@ def to_record(finding: Finding) -> dict[str, Any]:
         "cc": finding.cc,
         "compiler_version": finding.banner,
         "architecture": finding.architecture,
+        "target_name": finding.target.name,
         "target": asdict(finding.target),
         "flags": finding.flags,
         "model": finding.model,
+        "baseline": finding.baseline,
         "reduced": finding.reduced,
         "test": case.test.name,
         "text": case.test.text,
@@ -121,7 +124,7 @@ def read_record(text: str, file: str) -> dict[str, Any]:
     if record["version"] > VERSION:
         cause = f"written by a newer c4py (version {record['version']}; this one reads up to {VERSION})"
         raise InputError(cause, file)
-    for key in ("id", "kind", "title", "cc", "test", "text", "model"):
+    for key in ("id", "kind", "title", "cc", "target_name", "test", "text", "model"):
         if not isinstance(record.get(key), str):
             raise InputError(f"the finding is damaged: it has no {key!r}", file)
     return record
@@ -153,6 +156,7 @@ def from_record(record: Mapping[str, Any], file: str, files: Mapping[str, str]) 
             record["architecture"],
             record["model"],
             Origin(**{**record["origin"], "flags": tuple(record["origin"]["flags"])}),
+            record["baseline"],
             record["reduced"],
             files,
         )

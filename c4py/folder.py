@@ -27,6 +27,7 @@ class Listed:
     cc: str
     path: str
     title: str
+    target: str
     test: str
     reduced: bool
 
@@ -80,6 +81,7 @@ def listed(folder: Path) -> Listed:
         record["cc"],
         str(folder.absolute()),
         record["title"],
+        record["target_name"],
         record["test"],
         bool(record.get("reduced")),
     )

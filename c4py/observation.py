@@ -1,6 +1,6 @@
 """What a compiled test is held to, and what it was seen to do."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -64,3 +64,5 @@ class Effort:
     stop_after: int | None = None
     seed: int = 0
     deadline: float | None = None  # by ``time.time()``; the limits shrink to meet it
+    #: Given a digest of a test's machine code, says whether it deserves a part of the budget.
+    favours: Callable[[str], bool] | None = None

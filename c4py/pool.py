@@ -21,13 +21,12 @@ from multiprocessing.process import BaseProcess
 from types import FrameType
 from typing import Any, Self, TypeVar
 
-from c4py.status import Stopped
+from c4py.status import SIGNALS, Stopped, signals_held
 from litmus.errors import EnvironmentFailure
 
 A = TypeVar("A")
 R = TypeVar("R")
 
-_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 #: How long a stopped worker has to end its compilers and remove its files, here and on other hosts.
 _GRACE = 3.0
 
@@ -99,7 +98,7 @@ class Pool:
 
     def close(self) -> None:
         """Abandons the calls that have not ended."""
-        with _signals_held():
+        with signals_held():
             self._queue.clear()
             for worker in self._workers.values():
                 worker.process.terminate()
@@ -124,7 +123,7 @@ class Pool:
         inherited = [ours, *(worker.pipe for worker in self._workers.values())]
         start = partial(self._start, number) if self._start else None
         process = context.Process(target=_serve, args=(theirs, inherited, os.getpid(), start))
-        with _signals_held():
+        with signals_held():
             process.start()
             self._workers[number] = _Worker(process, ours)
         theirs.close()
@@ -155,15 +154,6 @@ class Pool:
         worker.process.join()
 
 
-@contextlib.contextmanager
-def _signals_held() -> Iterator[None]:
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
 def _serve(
     pipe: Connection, inherited: list[Connection], parent: int, start: Callable[[], None] | None
 ) -> None:
@@ -172,17 +162,17 @@ def _serve(
         other.close()
     # Whoever reads the parent's output waits for every copy of it to close.
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    for number in _SIGNALS:
+    for number in SIGNALS:
         signal.signal(number, _stop_once)
     threading.Thread(target=_follow, args=(parent,), daemon=True).start()
     with contextlib.suppress(Stopped):
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, SIGNALS)
         if start:
             start()
         with contextlib.suppress(EOFError, ConnectionError):
             while True:
                 pipe.send(_attempt(pipe.recv()))
-        signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
+        signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)
 
 
 def _attempt(call: Callable[[], object]) -> tuple[bool, object]:
@@ -195,7 +185,7 @@ def _attempt(call: Callable[[], object]) -> tuple[bool, object]:
 
 def _stop_once(number: int, frame: FrameType | None) -> None:
     """A second signal must not interrupt the cleaning up that the first began."""
-    for other in _SIGNALS:
+    for other in SIGNALS:
         signal.signal(other, lambda *_: None)
     raise Stopped(number)
 

@@ -1,6 +1,11 @@
 """The ways in which a command ends."""
 
+import contextlib
+import signal
+from collections.abc import Iterator
 from enum import IntEnum
+
+SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class Status(IntEnum):
@@ -16,6 +21,16 @@ class Stopped(BaseException):
     Not an ``Exception``, so that every ``finally`` runs and no handler takes it for a failure of its own.
     """
 
-    def __init__(self, signal: int) -> None:
-        super().__init__(signal)
-        self.signal = signal
+    def __init__(self, number: int) -> None:
+        super().__init__(number)
+        self.signal = number
+
+
+@contextlib.contextmanager
+def signals_held() -> Iterator[None]:
+    """A signal that comes meanwhile acts at the end."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)

@@ -39,7 +39,6 @@ _MIGRATIONS = (
     CREATE TABLE titles (title TEXT PRIMARY KEY, finding TEXT, hits INTEGER NOT NULL);
     CREATE TABLE pending (
         title TEXT PRIMARY KEY, family TEXT NOT NULL, size INTEGER NOT NULL, failure TEXT NOT NULL);
-    CREATE TABLE code (slot INTEGER PRIMARY KEY, digest INTEGER NOT NULL);
     """,
 )
 VERSION = len(_MIGRATIONS)

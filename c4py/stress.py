@@ -3,6 +3,7 @@
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import harness
@@ -20,10 +21,17 @@ def observe(cases: Sequence[Case], bench: Bench, effort: Effort) -> list[Observa
         program = build(cases, bench)
     if len(program.failures) == len(cases):
         return [judged(program.failures[index], case.allowed) for index, case in enumerate(cases)]
-    expectations = [expectation(case) for case in cases]
+    favoured = [not (effort.favours and digest) or effort.favours(digest) for digest in program.digests]
+    budget = effort.budget * sum(favoured) / len(cases)
+    found: dict[int, Observation] = {}
     with cores.alone(bench.machine.host.name):
-        results = harness.run(program, limits(effort, len(cases)), expectations, effort.seed)
-    return [judged(result, case.allowed) for result, case in zip(results, cases, strict=True)]
+        for wanted, share in ((False, 0.0), (True, budget)):
+            if chosen := [index for index, is_favoured in enumerate(favoured) if is_favoured == wanted]:
+                allowance = limits(replace(effort, budget=share), len(chosen))
+                expectations = [expectation(cases[index]) for index in chosen]
+                results = harness.run(program.only(chosen), allowance, expectations, effort.seed)
+                found |= {index: judged(result, cases[index].allowed) for index, result in zip(chosen, results, strict=True)}
+    return [found[index] for index in range(len(cases))]
 
 
 def build(cases: Sequence[Case], bench: Bench) -> harness.Program:
@@ -61,5 +69,5 @@ def judged(result: harness.Result, allowed: frozenset[State]) -> Observation:
 
 def reproducer(case: Case, bench: Bench) -> Mapping[str, str]:
     with tempfile.TemporaryDirectory(prefix="c4py-") as name:
-        harness.write_reproducer(Path(name), case.test, bench.compiler, bench.machine, expectation(case))
+        harness.write_reproducer(Path(name), case.test, bench.compiler, bench.machine, expectation(case), compile_seconds=bench.target.compile_seconds)
         return {path.name: path.read_text("utf-8", "surrogateescape") for path in Path(name).iterdir()}

@@ -1,0 +1,223 @@
+"""One job: draw a batch of subjects, build and observe it, and confirm what failed.
+
+A job and its result are plain values, so any process on any host can run one, and running one twice is harmless.
+"""
+
+import itertools
+import json
+import os
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from c4py import cores
+from c4py.bench import Bench, open_bench
+from c4py.campaign.baseline import shared_with_baseline
+from c4py.campaign.novelty import Novelty
+from c4py.campaign.subjects import Source, dice, generated_cases, positions, read_case, steps_for
+from c4py.config import Entry, Limits
+from c4py.finding import Finding, Origin
+from c4py.judge import TransformFault, confirm, confirm_grown
+from c4py.observation import Case, Effort, Observation, Verdict
+from c4py.store import TargetRow
+from c4py.triage import first_title
+from litmus.cat import load_model
+from litmus.errors import EnvironmentFailure, InputError
+from litmus.test import Test
+from targets import draw_flags, supports
+from transforms import Features, Trace, grow
+
+#: A compiler that fails everything must not turn every job into confirmations. The smallest are taken.
+_MOST_FAILURES = 6
+_ENOUGH_SIGHTINGS = 20
+
+
+@dataclass(frozen=True)
+class Job:
+    seed: int
+    number: int
+    entry: Entry
+    model: str
+    sources: tuple[Source, ...]  # none: the job generates its tests
+    steps: int
+    weights: Mapping[str, float]
+    limits: Limits
+    deadline: float  # by ``time.time()``; near it, a job takes fewer subjects
+    seen_code: Path | None = None
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A bug of c4py's own, with what it takes to replay it."""
+
+    cause: str
+    origin: Origin
+
+
+@dataclass
+class JobResult:
+    target: TargetRow
+    counts: Counter[str] = field(default_factory=Counter)
+    transforms: Counter[str] = field(default_factory=Counter)
+    failures: list[Finding] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+    bad_files: dict[Path, InputError] = field(default_factory=dict)
+    unjudged: dict[Path, Observation] = field(default_factory=dict)  # racy, or beyond the oracle
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class _Subject:
+    original: Test
+    case: Case
+    trace: Trace | None
+    path: Path | None
+
+
+def run_job(job: Job) -> JobResult:
+    with cores.working():
+        return _Runner(job).run()
+
+
+class _Runner:
+    def __init__(self, job: Job) -> None:
+        self._started = time.time()
+        self._job = job
+        self._model = load_model(job.model)
+        bench = open_bench(job.entry.target)
+        self._bench = bench.with_flags(_flags(job, bench))
+        compiler = bench.base
+        row = TargetRow(job.entry.target.name, compiler.text, compiler.banner, compiler.arch.name, bench.machine.name)
+        self._result = JobResult(row)
+
+    def run(self) -> JobResult:
+        subjects = list(self._subjects())
+        observations = self._bench.observe([each.case for each in subjects], self._effort(len(subjects))) if subjects else []
+        counts, failed = self._result.counts, []
+        for subject, seen in zip(subjects, observations, strict=True):
+            counts.update(subjects=1, iterations=seen.iterations)
+            self._result.transforms.update(subject.trace.actions if subject.trace else ())
+            if seen.verdict.failed:
+                failed.append((subject, seen))
+            else:
+                counts[seen.verdict.value] += 1
+        self._confirm(failed)
+        counts["jobs"] += 1
+        self._result.seconds = time.time() - self._started
+        return self._result
+
+    def _effort(self, subjects: int) -> Effort:
+        job, each = self._job, self._job.limits.subject_seconds
+        return Effort(
+            seconds=each / 3,
+            budget=each * subjects,
+            stop_after=_ENOUGH_SIGHTINGS,
+            seed=dice(job.seed, job.number, "run").getrandbits(31),
+            deadline=job.deadline,
+            favours=Novelty(job.seen_code, self._bench.machine.name).favours if job.seen_code else None,
+        )
+
+    def _subjects(self) -> Iterator[_Subject]:
+        job = self._job
+        support = supports(self._bench.base, self._bench.machine)
+        features = Features(support.gnu_builtins, support.gnu_builtins and support.atomic128)
+        rng = dice(job.seed, job.number, "growth")
+        # Compiling takes about twice as long as drawing, and running needs the rest.
+        now = time.time()
+        enough = now + max(0.05, (job.deadline - now) / 5)
+        for case, path in self._cases(features):
+            yield self._grown(case, path, steps_for(rng, job.steps), rng.getrandbits(63), features)
+            if time.time() > enough:
+                return
+
+    def _cases(self, features: Features) -> Iterator[tuple[Case, Path | None]]:
+        job, result = self._job, self._result
+        if not job.sources:
+            stream = generated_cases(self._model, job.seed, job.number, features)
+            yield from ((case, None) for case in itertools.islice(stream, len(positions(job.number, job.limits.batch))))
+        for source in job.sources:
+            try:
+                case = read_case(source, self._model, job.limits.oracle_seconds)
+            except InputError as error:
+                result.bad_files[source.path] = error
+                continue
+            if isinstance(case, Case):
+                yield case, source.path
+            else:
+                result.unjudged[source.path] = case
+
+    def _grown(self, case: Case, path: Path | None, steps: int, seed: int, features: Features) -> _Subject:
+        plain = _Subject(case.test, case, None, path)
+        if not steps:
+            return plain
+        try:
+            grown = grow(case.test, seed, steps, self._job.weights, features)
+        except InputError:  # a test that the transforms refuse is still worth running
+            return plain
+        except Exception as error:  # one rule's bug must not end a campaign of weeks
+            self._fault(f"growing by {steps} steps with seed {seed} raised {error!r}", plain)
+            return plain
+        return _Subject(case.test, replace(case, test=grown.test), grown.trace, path)
+
+    def _confirm(self, failed: list[tuple[_Subject, Observation]]) -> None:
+        counts, confirmed = self._result.counts, []
+        failed.sort(key=lambda pair: len(pair[0].case.test.text))
+        # One of each title goes first, so that a common failure cannot crowd out a rare one.
+        titled, repeats = [], Counter[str]()
+        for subject, seen in failed:
+            title = first_title(self._failure(subject, subject.case, seen))
+            titled.append((repeats[title], subject, seen))
+            repeats[title] += 1
+        titled.sort(key=lambda each: each[0])
+        counts["unconfirmed"] += len(titled[_MOST_FAILURES:])
+        for _, subject, seen in titled[:_MOST_FAILURES]:
+            with cores.working():
+                case, seen = self._checked(subject, seen)
+            if seen.verdict.failed:
+                failure = self._failure(subject, case, seen)
+                confirmed.append(replace(failure, title=first_title(failure)))
+            else:
+                counts[seen.verdict.value] += 1
+        for failure in confirmed:
+            if self._job.entry.baseline and shared_with_baseline(failure, self._bench, self._job.entry.baseline):
+                counts["baseline"] += 1
+            else:
+                counts[failure.kind.value] += 1
+                self._result.failures.append(failure.with_reproducer(self._bench))
+
+    def _checked(self, subject: _Subject, seen: Observation) -> tuple[Case, Observation]:
+        case = subject.case
+        try:
+            if subject.trace:
+                case, seen = confirm_grown(case, seen, self._model, 5 * self._job.limits.oracle_seconds)
+            return case, confirm(case, seen, self._bench)
+        except TransformFault as fault:
+            self._fault(str(fault), subject)
+        except InputError as error:
+            if subject.path and not subject.trace:
+                self._result.bad_files[subject.path] = error
+        return case, Observation(Verdict.UNKNOWN)
+
+    def _fault(self, cause: str, subject: _Subject) -> None:
+        self._result.faults.append(Fault(cause, self._origin(subject)))
+        self._result.counts["faults"] += 1
+
+    def _failure(self, subject: _Subject, case: Case, seen: Observation) -> Finding:
+        bench, base = self._bench, self._bench.base
+        origin = self._origin(subject)
+        return Finding("", case, seen, bench.target, bench.flags, base.banner, base.arch.name, self._job.model, origin, self._job.entry.baseline)
+
+    def _origin(self, subject: _Subject) -> Origin:
+        original, trace = subject.original, subject.trace
+        grown, steps = (subject.case.test.text, json.dumps(trace.to_json()) + "\n") if trace else ("", "")
+        return Origin(original.name, original.text, grown, steps, self._bench.flags, self._job.seed, self._job.number)
+
+
+def _flags(job: Job, bench: Bench) -> tuple[str, ...]:
+    rng = dice(job.seed, job.number, "flags")
+    chosen = rng.choice(job.entry.flag_sets or [()])
+    if not job.entry.random_flags:
+        return chosen
+    return chosen + draw_flags(bench.base.with_flags(chosen), bench.machine, rng)

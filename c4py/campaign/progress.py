@@ -1,0 +1,97 @@
+"""Show a campaign as it runs: a live table on a terminal, and plain lines anywhere else."""
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from rich.console import Console, Group, RenderableType
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
+
+from c4py.campaign.rota import Place
+from c4py.commands.output import Output
+from c4py.folder import Listed
+from c4py.quantities import plural, show_count, show_duration
+from litmus.errors import InputError
+
+_FIRST_LINE, _LONGEST_GAP = 5.0, 600.0
+_ROWS = 12
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """This session so far."""
+
+    elapsed: float
+    seconds: float
+    counts: Counter[str]
+    places: Sequence[Place]
+    findings: Sequence[Listed]
+    waiting: int
+
+    def line(self) -> str:
+        subjects, iterations, elapsed = self.counts["subjects"], self.counts["iterations"], max(self.elapsed, 0.1)
+        parts = [
+            f"{plural(subjects, 'subject')} ({subjects / elapsed:.0f}/s)",
+            f"{show_count(iterations)} iterations ({show_count(iterations / elapsed)}/s)",
+            *(f"{self.counts[name]:,} {name}" for name in ("unknown", "racy") if self.counts[name]),
+            plural(len(self.findings), "finding"),
+            *([f"{self.waiting} to triage"] if self.waiting else []),
+        ]
+        return f"{show_duration(self.elapsed)} of {show_duration(self.seconds)}: {', '.join(parts)}"
+
+
+class Progress:
+    def __init__(self, output: Output) -> None:
+        self._output = output
+        self._next_line = _FIRST_LINE
+        self._live: Live | None = None
+        console = Console(stderr=True)
+        if sys.stderr.isatty() and console.is_interactive:
+            # With no refresh thread, forking a worker stays safe.
+            self._live = Live(
+                console=console, auto_refresh=False, transient=True, redirect_stdout=False, redirect_stderr=False
+            )
+
+    def close(self) -> None:
+        """Clears the table, until the next update."""
+        if self._live:
+            self._live.stop()
+
+    def update(self, now: Snapshot) -> None:
+        if self._live:
+            self._live.start()
+            self._live.update(_view(now), refresh=True)
+        elif now.elapsed >= self._next_line:
+            self._next_line = now.elapsed + min(_LONGEST_GAP, max(_FIRST_LINE, now.elapsed / 4))
+            self._output.note(now.line())
+
+    def note(self, text: str) -> None:
+        self.close()
+        self._output.note(f"c4py: {text}")
+
+    def bad_file(self, path: Path, error: InputError) -> None:
+        self.close()
+        self._output.bad_file(path, error)
+
+    def finding(self, found: Listed) -> None:
+        self.close()
+        self._output.result(asdict(found), f"Found {found.kind}: {found.title}\n  {found.cc}\n  {found.path}")
+
+
+def _view(now: Snapshot) -> RenderableType:
+    table = Table("compiler", "machine", "subjects", "state", box=None, pad_edge=False, header_style="bold")
+    for column in table.columns:
+        column.no_wrap = True
+    for place in now.places[:_ROWS]:
+        target = place.entry.target
+        state = Text("running", "green") if place.running else Text("waiting", "dim")
+        if place.trouble:
+            state = Text(f"{'given up' if place.retired else 'retrying'}: {place.trouble[:60]}", "red")
+        # Text, because rich would read brackets in a plain string as markup.
+        table.add_row(Text(target.cc), Text(target.machine or target.host), f"{place.subjects:,}", state)
+    latest = [Text(f"{found.id}  {found.title}", "yellow", no_wrap=True) for found in now.findings[-5:]]
+    return Group(Text(now.line(), "bold"), table, *latest)

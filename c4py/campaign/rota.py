@@ -1,0 +1,88 @@
+"""Decide whose job is next: shares of time between targets, slots on hosts, and back-off after trouble."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from c4py.config import Entry
+from targets import parse_machine
+
+_LONGEST_PAUSE = 60.0
+#: A host that is down may come back after any time. Other trouble that repeats this often will not pass.
+_MOST_TROUBLES = 5
+
+
+@dataclass(eq=False)
+class Place:
+    """A target's standing in the rota."""
+
+    entry: Entry
+    host: str  # whose cores run its code
+    spent: float = 0.0  # seconds of jobs, with an estimate for those that run
+    estimate: float = 1.0
+    retries: list[int] = field(default_factory=list)  # jobs that were opened and not finished
+    troubles: int = 0  # in a row
+    trouble: str = ""
+    paused_until: float = 0.0
+    worked: bool = False
+    retired: bool = False
+    running: int = 0
+    subjects: int = 0
+
+
+def host_of(entry: Entry) -> str:
+    return parse_machine(entry.target.machine or entry.target.host).host.name
+
+
+class Rota:
+    def __init__(self, entries: Sequence[Entry], slots: Mapping[str, int]) -> None:
+        self.places = [Place(entry, host_of(entry)) for entry in entries]
+        self._slots = slots
+
+    def choose(self, now: float) -> Place | None:
+        busy: Counter[str] = Counter()
+        for place in self.places:
+            busy[place.host] += place.running
+        ready = [
+            place
+            for place in self.places
+            if not place.retired
+            and place.paused_until <= now
+            and busy[place.host] < self._slots[place.host]
+            and not (place.troubles and place.running)  # one job is enough to learn that it is back
+        ]
+        # By when its job would end, so that a small share does not come first in a short campaign.
+        return min(ready, key=lambda place: (place.spent + place.estimate) / place.entry.weight, default=None)
+
+    def started(self, place: Place) -> float:
+        """Returns the charge, which ``ended`` corrects."""
+        place.running += 1
+        place.spent += place.estimate
+        return place.estimate
+
+    def ended(self, place: Place, charge: float, seconds: float) -> None:
+        place.running -= 1
+        place.spent += seconds - charge
+
+    def succeeded(self, place: Place) -> None:
+        if place.troubles:
+            # It rejoins level with the others, and does not take over to make up for its absence.
+            peers = [other.spent / other.entry.weight for other in self.places if other.host == place.host and not other.troubles]
+            place.spent = max(place.spent, min(peers, default=0.0) * place.entry.weight)
+        place.worked, place.troubles, place.trouble = True, 0, ""
+
+    def failed(self, place: Place, cause: str, now: float, *, passing: bool) -> float:
+        """Returns the pause. ``passing`` trouble never retires a target."""
+        place.trouble = cause
+        if place.paused_until <= now:  # jobs that were in flight together are one trouble
+            place.troubles += 1
+            place.paused_until = now + min(_LONGEST_PAUSE, 0.25 * 2 ** min(place.troubles, 16))
+        place.retired |= not passing and place.troubles >= _MOST_TROUBLES
+        return place.paused_until - now
+
+    @property
+    def hopeless(self) -> bool:
+        """Every target is retired, or none has ever worked and each has had a second chance."""
+        if all(place.retired for place in self.places):
+            return True
+        return all(not place.worked and (place.retired or place.troubles >= 2) for place in self.places)

@@ -1,0 +1,70 @@
+"""Which tests a job takes, and how far it grows each: all drawn from the seed and the job's number."""
+
+import functools
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from c4py.judge import case_of
+from c4py.observation import Case, Observation
+from litmus.cat import Model
+from litmus.errors import InputError
+from litmus.syntax import parse_test
+from litmus.files import read_text
+
+#: The first jobs are small, so that a short campaign has results and a quick failure shows quickly.
+_FIRST_SIZES = (12, 12, 24, 24)
+#: Fractions of the configured steps, with their weights. Small subjects cost far less to compile, and keep
+#: their accesses close enough for a reordering to show; large ones reach more of the compiler.
+_GROWTH = {0.0: 40, 0.03: 22, 0.1: 20, 0.3: 12, 1.0: 6}
+
+
+@dataclass(frozen=True)
+class Source:
+    """A user's file, or its text where a worker cannot read the user's disk."""
+
+    path: Path
+    text: str | None = None
+
+
+def dice(seed: int, job: int, purpose: str) -> random.Random:
+    """Each purpose has its own stream, so that a change in one draw moves no other."""
+    return random.Random(f"{seed} {job} {purpose}")
+
+
+def positions(job: int, batch: int) -> range:
+    """The job's part of the endless sequence of subjects."""
+    sizes = [min(size, batch) for size in _FIRST_SIZES]
+    start = sum(sizes[:job]) + max(0, job - len(sizes)) * batch
+    return range(start, start + (sizes[job] if job < len(sizes) else batch))
+
+
+def steps_for(rng: random.Random, most: int) -> int:
+    (fraction,) = rng.choices(list(_GROWTH), list(_GROWTH.values()))
+    return max(1, round(fraction * most)) if fraction and most else 0
+
+
+def files_for(files: Sequence[Path], seed: int, span: range) -> Iterator[Path]:
+    """Every file comes once before any comes again."""
+    for position in span:
+        lap, place = divmod(position, len(files))
+        yield files[_order(len(files), seed, lap)[place]]
+
+
+@functools.lru_cache(maxsize=4)
+def _order(count: int, seed: int, lap: int) -> list[int]:
+    return dice(seed, lap, "order").sample(range(count), count)
+
+
+def read_case(source: Source, model: Model, seconds: float) -> Case | Observation:
+    return _case_of_text(read_text(source.path) if source.text is None else source.text, str(source.path), model, seconds)
+
+
+@functools.lru_cache(maxsize=512)
+def _case_of_text(text: str, file: str, model: Model, seconds: float) -> Case | Observation:
+    return case_of(parse_test(text, file), model, seconds)
+
+
+def generated_cases(model: Model, seed: int, job: int) -> Iterator[Case]:
+    raise InputError("todo")
