@@ -30,7 +30,10 @@ def observe(cases: Sequence[Case], bench: Bench, effort: Effort) -> list[Observa
                 allowance = limits(replace(effort, budget=share), len(chosen))
                 expectations = [expectation(cases[index]) for index in chosen]
                 results = harness.run(program.only(chosen), allowance, expectations, effort.seed)
-                found |= {index: judged(result, cases[index].allowed) for index, result in zip(chosen, results, strict=True)}
+                found |= {
+                    index: judged(result, cases[index].allowed)
+                    for index, result in zip(chosen, results, strict=True)
+                }
     return [found[index] for index in range(len(cases))]
 
 
@@ -69,5 +72,12 @@ def judged(result: harness.Result, allowed: frozenset[State]) -> Observation:
 
 def reproducer(case: Case, bench: Bench) -> Mapping[str, str]:
     with tempfile.TemporaryDirectory(prefix="c4py-") as name:
-        harness.write_reproducer(Path(name), case.test, bench.compiler, bench.machine, expectation(case), compile_seconds=bench.target.compile_seconds)
+        harness.write_reproducer(
+            Path(name),
+            case.test,
+            bench.compiler,
+            bench.machine,
+            expectation(case),
+            compile_seconds=bench.target.compile_seconds,
+        )
         return {path.name: path.read_text("utf-8", "surrogateescape") for path in Path(name).iterdir()}
