@@ -1,5 +1,6 @@
 """Every candidate execution of one shape, as the inputs of a circuit."""
 
+import random
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import accumulate, combinations, permutations, product
@@ -55,6 +56,11 @@ class Candidates:
             yield [-same[a, b], -same[b, c], same[a, c]]
             yield [-co[a, b], -co[b, c], co[a, c]]
 
+    def guesses(self, rng: random.Random) -> list[Literal]:
+        """Random values for a few inputs that say what the events are."""
+        wires = rng.sample([*self._reads, *self._writes, *self._seq_cst], len(self._slots) // 2 + 1)
+        return [rng.choice((wire, -wire)) for wire in wires]
+
     def base(self, without: int | None = None) -> dict[str, Matrix]:
         """The base terms, of all slots or of all but one.
 
@@ -74,7 +80,11 @@ class Candidates:
             accesses |= {initial: first, read: reads, write: writes}
             for name in ("_", "W", "IW", "NA"):
                 base[name][initial, initial] = first
-            base["R"][read, read], base["F"][read, read], base["W"][write, write] = reads, self._fence[a], writes
+            base["R"][read, read], base["F"][read, read], base["W"][write, write] = (
+                reads,
+                self._fence[a],
+                writes,
+            )
             base["rmw"][read, write] = base["amo"][read, write] = update
             base["si"][read, write] = base["si"][write, read] = update
             for node in (read, write):
@@ -151,7 +161,9 @@ class Candidates:
             if order is Order.SEQ_CST:
                 unary.append((self._seq_cst, i, 1))
             else:
-                unary += [(self._acquires, i, 1)] * acquires(order) + [(self._releases, i, 1)] * releases(order)
+                unary += [(self._acquires, i, 1)] * acquires(order) + [(self._releases, i, 1)] * releases(
+                    order
+                )
         for threads in permutations(self._threads, len(pattern)):
             for choice in product(*map(combinations, threads, map(len, pattern))):
                 slot = [*(a for part in choice for a in part), INITIAL]

@@ -72,7 +72,9 @@ class Verdict:
         value = self._value(check.term)
         if check.demand is Demand.ACYCLIC:
             value = self._closure(value, cycles_only=True)
-        found = self._circuit.any(wire for (a, b), wire in value.items() if a == b or check.demand is Demand.EMPTY)
+        found = self._circuit.any(
+            wire for (a, b), wire in value.items() if a == b or check.demand is Demand.EMPTY
+        )
         return found if check.negated else -found
 
     def _value(self, term: Term) -> Matrix:

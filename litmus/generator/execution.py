@@ -136,7 +136,9 @@ def splits(execution: Execution) -> Iterator[Execution]:
 
 def is_complete(execution: Execution) -> bool:
     """Every read has its write."""
-    reads = (event for thread in execution for event in thread if event.access in (Access.LOAD, Access.UPDATE))
+    reads = (
+        event for thread in execution for event in thread if event.access in (Access.LOAD, Access.UPDATE)
+    )
     return all(event.read != NONE for event in reads)
 
 

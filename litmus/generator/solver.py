@@ -1,5 +1,6 @@
 """Satisfy clauses over a circuit. This is the one module that imports z3."""
 
+import time
 from collections.abc import Iterable, Sequence
 
 import z3
@@ -15,11 +16,12 @@ def _spell(literals: Iterable[Literal]) -> str:
 class Solver:
     """It passes z3 SMT-LIB text, which is many times quicker than a call from Python for each gate."""
 
-    def __init__(self, circuit: Circuit, seed: int = 0) -> None:
+    def __init__(self, circuit: Circuit, deadline: float | None = None) -> None:
         self._circuit = circuit
+        self._deadline = deadline
         self._context = z3.Context()  # of its own, as a context serves one thread at a time
         self._solver = z3.SolverFor("QF_FD", ctx=self._context)
-        self._solver.set(random_seed=seed, ctrl_c=False)
+        self._solver.set(ctrl_c=False)
         self._defined = {TRUE, *circuit.inputs}
         self._inputs = {wire: z3.Bool(f"w{wire}", self._context) for wire in circuit.inputs}
         declarations = "".join(f"(declare-const w{wire} Bool)" for wire in sorted(self._defined))
@@ -29,7 +31,7 @@ class Solver:
         clauses = list(clauses)
         gates = self._circuit.gates
         pending = {abs(literal) for clause in clauses for literal in clause} - self._defined
-        needed = []
+        needed: list[Literal] = []
         while pending:
             needed += pending
             self._defined |= pending
@@ -38,16 +40,25 @@ class Solver:
         lines += [f"(assert (or {_spell(clause)}))" for clause in clauses]
         self._solver.from_string("\n".join(lines))
 
-    def solve(self) -> set[Literal] | None:
-        """The inputs that are true in some solution, or None if there is none."""
-        answer = self._solver.check()
+    def solve(self, assumed: Iterable[Literal] = ()) -> set[Literal] | None:
+        """The inputs that are true in some solution, or None if there is none. ``assumed`` are of inputs.
+
+        Raises ``TimeoutError`` at the deadline, which is by ``time.time()``.
+        """
+        if self._deadline is not None:
+            left = self._deadline - time.time()
+            if left <= 0:
+                raise TimeoutError
+            self._solver.set(timeout=int(min(left, 86_400) * 1000) + 1)
+        inputs = self._inputs
+        answer = self._solver.check(
+            *(inputs[each] if each > 0 else z3.Not(inputs[-each]) for each in assumed)
+        )
         if answer == z3.unsat:
             return None
         if answer != z3.sat:
+            if self._deadline is not None and time.time() + 0.1 > self._deadline:
+                raise TimeoutError
             raise EnvironmentFailure(f"z3 gave no answer: {self._solver.reason_unknown()}")
-        model, context = self._solver.model(), self._context.ref()
-        return {
-            wire
-            for wire, constant in self._inputs.items()
-            if z3.is_true(model.eval(constant))
-        }
+        model = self._solver.model()
+        return {wire for wire, constant in inputs.items() if z3.is_true(model.eval(constant))}

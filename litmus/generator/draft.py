@@ -1,0 +1,194 @@
+"""A test in the making: a forbidden execution, with the choices of how to write each of its events in C."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from itertools import permutations
+
+from litmus.atomics import Kind, Order
+from litmus.generator.execution import NONE, Access, Execution
+from litmus.types import INT, Int
+
+_NAMES = "xyzabdfghijlmn"
+_KINDS = {
+    Access.STORE: Kind.STORE,
+    Access.LOAD: Kind.LOAD,
+    Access.UPDATE: Kind.EXCHANGE,
+    Access.FENCE: Kind.FENCE,
+}
+#: In place of a function's name: C's own operators, which on an ``_Atomic`` object are seq_cst.
+OPERATOR = "operator"
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """What the compiler under test can build, besides C11's atomics of up to 64 bits."""
+
+    gnu_builtins: bool = True
+    atomic128: bool = False
+    sync128: bool = False
+
+
+class Style(Enum):
+    ATOMIC = auto()
+    GNU = auto()  # a plain type, reached through GCC's builtins
+    PLAIN = auto()
+
+
+@dataclass(eq=False)
+class Cell:
+    """A shared scalar. ``chain`` has its writes in coherence order."""
+
+    name: str
+    type: Int = INT
+    style: Style = Style.ATOMIC
+    chain: list["Step"] = field(default_factory=list)
+    initial: int = 0
+    recorded: bool = False
+
+    @property
+    def final(self) -> int:
+        return self.chain[-1].written if self.chain else self.initial
+
+
+@dataclass(eq=False)
+class Step:
+    """One event. Its values are those of the forbidden execution."""
+
+    kind: Kind
+    order: Order  # of a CAS that fails, the failure order
+    cell: Cell  # of a fence, one that is in no test
+    source: "Step | None" = None  # the write that it reads, unless that is the initial one
+    #: Whether the execution is forbidden for what it reads, and for what it writes.
+    read_matters: bool = False
+    write_matters: bool = False
+
+    function: str = ""  # if empty, the usual one
+    operator: str = ""  # of a fetch
+    neutral: bool = False  # it writes what it read
+    fails: bool = False
+    weak: bool = False
+    retries: bool = False  # a CAS in a loop
+    other_order: Order | None = None  # for the way that a CAS does not go
+    expected_in_memory: bool = True  # herd7 reads no ``&local``
+
+    keeps_value: bool = True
+    keeps_success: bool = True
+    result_type: Int | None = None
+    probe: tuple[str, int] | None = None  # only the truth of ``result OPERATOR constant`` is kept
+    guards: bool = False  # the rest of the thread runs only if the result is the execution's
+
+    operand: int = 0
+    expected: int = 0
+    written: int = 0
+    #: For ``operand`` or ``expected``: the type and value of a location that it is loaded and converted from.
+    supplies: dict[str, tuple[Int, int]] = field(default_factory=dict)
+    #: What the other arm of a branch around it does, and whether that arm comes first.
+    twin: "tuple[Step, bool] | None" = None
+
+    @property
+    def reads(self) -> bool:
+        return self.kind not in (Kind.STORE, Kind.CLEAR, Kind.FENCE)
+
+    @property
+    def writes(self) -> bool:
+        return self.kind not in (Kind.LOAD, Kind.FENCE) and not self.fails
+
+    @property
+    def updates(self) -> bool:
+        return self.reads and self.writes
+
+    @property
+    def read(self) -> int:
+        return self.source.written if self.source else self.cell.initial
+
+
+def fence(order: Order) -> Step:
+    return Step(Kind.FENCE, order, Cell(""))
+
+
+class Draft:
+    def __init__(self, execution: Execution) -> None:
+        events = [event for thread in execution for event in thread]
+        self.cells = [Cell(_NAMES[at]) for at in range(1 + max(event.location for event in events))]
+        #: If not empty, these cells are the elements of one array.
+        self.packed: list[Cell] = []
+        self.threads = [
+            [
+                Step(_KINDS[access], order, self.cells[at]) if at != NONE else fence(order)
+                for access, at, _, _, order in thread
+            ]
+            for thread in execution
+        ]
+        pairs = list(zip(events, self.steps(), strict=True))
+        for event, step in sorted(pairs, key=lambda pair: pair[0].written):
+            if step.writes:
+                step.cell.chain.append(step)
+                step.operand = step.written = event.written
+        for event, step in pairs:
+            step.source = step.cell.chain[event.read - 1] if event.read > 0 else None
+            step.read_matters, step.write_matters = step.reads, step.writes
+        for cell in self.cells:
+            cell.recorded = len(cell.chain) > 1
+        if len(self.threads) == 1 and self.cells:
+            # Nothing can disturb a lone thread, but another can see what it wrote on the way.
+            self.threads.append([Step(Kind.LOAD, Order.RELAXED, self.cells[0])])
+
+    def steps(self) -> Iterator[Step]:
+        return (step for thread in self.threads for step in thread)
+
+    def accesses(self, cell: Cell | None = None) -> list[Step]:
+        """Those to one cell, or to any."""
+        return [step for step in self.steps() if step.kind is not Kind.FENCE and cell in (None, step.cell)]
+
+    def new_cell(self) -> Cell:
+        self.cells.append(Cell(_NAMES[len(self.cells)]))
+        return self.cells[-1]
+
+    def make_update(self, step: Step, kind: Kind) -> None:
+        """A store also reads the write before it; a load also writes, just after the write that it reads."""
+        chain = step.cell.chain
+        if not step.reads:
+            at = chain.index(step)
+            step.source = chain[at - 1] if at else None
+        elif not step.writes:
+            at = chain.index(step.source) + 1 if step.source else 0
+            if at < len(chain) and chain[at].reads and chain[at].source is step.source:
+                chain[at].source = step
+            chain.insert(at, step)
+        step.kind = kind
+
+    def make_plain(self, cell: Cell) -> bool:
+        """If only relaxed loads and stores reach the cell, make them plain, and wait for each flag.
+
+        The oracle has to say whether that leaves a race.
+        """
+        if any(step.order is not Order.RELAXED or step.updates or step.fails for step in self.accesses(cell)):
+            return False
+        cell.style = Style.PLAIN
+        for thread in self.threads:
+            for step in thread:
+                flag = step.read_matters and step.source is not None and step.cell.style is not Style.PLAIN
+                step.guards = flag and step is not thread[-1]
+        return True
+
+    def program(self) -> object:
+        """Equal for drafts with no variant whose programs differ only in threads' order, names and values."""
+
+        def spell(threads: tuple[list[Step], ...]) -> list[list[tuple[int, ...]]]:
+            steps = [step for thread in threads for step in thread]
+            cells = list(dict.fromkeys(step.cell for step in steps))
+
+            def awaited(step: Step) -> int:
+                shows = step.guards or (step.kind is Kind.CAS and not step.fails)
+                return -2 if not shows else steps.index(step.source) if step.source else -1
+
+            return [
+                [
+                    (s.kind.value, s.order, s.fails, cells.index(s.cell), s.cell.style.value, awaited(s))
+                    for s in thread
+                ]
+                for thread in threads
+            ]
+
+        return tuple(map(tuple, min(map(spell, permutations(self.threads)))))
