@@ -9,7 +9,7 @@ from typing import Protocol
 from c4py.observation import Case, Effort, Observation
 from c4py.target import Target
 from litmus.errors import EnvironmentFailure, InputError
-from targets import Compiler, Machine, identify, machine_for, parse_machine, runnable
+from targets import Compiler, Machine, identify, machine_for, runnable
 
 
 class Method(Protocol):
@@ -22,6 +22,7 @@ class Method(Protocol):
 
 
 #: The module of each method, which is imported when it is first used.
+#: A campaign applies to each compiler every method for which ``open_bench`` succeeds.
 METHODS = {"run": "c4py.stress"}
 
 
@@ -31,12 +32,17 @@ class Bench:
 
     target: Target
     base: Compiler
-    machine: Machine
+    machine: Machine  # where the code runs; the compiler's host if the method runs none
     flags: tuple[str, ...] = ()
 
     @property
     def compiler(self) -> Compiler:
         return self.base.with_flags(self.flags)
+
+    @property
+    def destination(self) -> Machine | None:
+        """The machine that limits which instructions the compiler may use, if any does."""
+        return self.machine if self.target.runs else None
 
     def with_flags(self, flags: Sequence[str]) -> "Bench":
         """With these added flags in place of the present ones."""
@@ -61,10 +67,13 @@ class Bench:
 
 @functools.cache
 def open_bench(target: Target) -> Bench:
+    """Raises ``EnvironmentFailure`` where the target's method has no means to judge this compiler's code."""
     if target.method not in METHODS:
-        raise InputError(f"unknown method {target.method!r}; there is {', '.join(METHODS)}")
-    compiler = identify(target.cc, parse_machine(target.host))
-    machine = machine_for(compiler, parse_machine(target.machine) if target.machine else None)
-    if obstacle := runnable(compiler, machine):
-        raise EnvironmentFailure(f"{machine.name} cannot run the code of {target.cc}: {obstacle}")
+        raise InputError(f"unknown method {target.method!r}; choose from {', '.join(METHODS)}")
+    compiler = identify(target.cc, target.place(target.host), target.family)
+    machine = compiler.host
+    if target.runs:
+        machine = machine_for(compiler, target.place(target.machine) if target.machine else None)
+        if obstacle := runnable(compiler, machine):
+            raise EnvironmentFailure(f"{machine.name} cannot run the code of {target.cc}: {obstacle}")
     return Bench(replace(target, cc=compiler.text, machine=machine.name), compiler, machine)

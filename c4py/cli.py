@@ -21,6 +21,7 @@ COMMANDS = {
     "fuzz": "Run a campaign: generate, grow, compile, run and judge.",
     "run": "Compile tests with one command and run them under stress.",
     "outcomes": "List every final state that a model allows.",
+    "explain": "Draw why a model allows or forbids a state.",
     "generate": "Write tests that a model only just constrains.",
     "transform": "Grow tests without adding an outcome.",
     "findings": "List a campaign's findings.",

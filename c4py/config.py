@@ -6,16 +6,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Protocol
 
+from c4py.bench import METHODS
 from c4py.observation import Verdict
 from c4py.tables import Table
 from c4py.target import Target
 from litmus.errors import InputError
-from targets import Local, Machine, parse_machine
+from targets import Family, Local, define_family, family_named, parse_machine
 
 VERSION = 1
 MAX_SEED = 2**63 - 1
 MAX_STEPS = 10_000
+_SETTINGS = ("version", "tests", "model", "time", "seed", "out", "scheduler")
+_SECTIONS = ("machines", "compilers", "families", "transforms", "limits", "suppress")
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,13 @@ class Entry:
     flag_sets: tuple[tuple[str, ...], ...] = ()  # each job adds one
     random_flags: bool = True
     baseline: str = ""  # a failure that this compiler shares is not reported
+    methods: tuple[str, ...] = ()  # by default, each that can judge this compiler's code
+    discovered: bool = False  # found on PATH, so that it is no error if it cannot be tested
+
+    @property
+    def stream(self) -> str:
+        """Entries that differ only in their machine share their jobs, so one can take over another's."""
+        return f"{self.target.method} {self.target.cc}"
 
 
 @dataclass(frozen=True)
@@ -36,8 +47,22 @@ class Limits:
     subject_seconds: float = 0.012  # of stress, on average
     batch: int = 48
     triage_seconds: float = 60.0
-    triage_share: float = 0.3
+    triage_share: float = 0.2  # of the workers' time; 0 saves failures as they are
     workers: int = 0  # one for each core
+    findings: int = 0  # stop after this many new ones; 0 for no limit
+
+
+class Described(Protocol):
+    """What a suppression can tell a finding by."""
+
+    @property
+    def id(self) -> str: ...
+    @property
+    def kind(self) -> str: ...
+    @property
+    def title(self) -> str: ...
+    @property
+    def cc(self) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -49,13 +74,19 @@ class Suppression:
     title: re.Pattern[str] | None = None
     cc: re.Pattern[str] | None = None
 
-    def matches(self, identity: str, kind: str, title: str, cc: str) -> bool:
+    def matches(self, found: Described) -> bool:
         return (
-            self.id in ("", identity)
-            and self.kind in ("", kind)
-            and bool(not self.title or self.title.search(title))
-            and bool(not self.cc or self.cc.search(cc))
+            self.id in ("", found.id)
+            and self.kind in ("", found.kind)
+            and bool(not self.title or self.title.search(found.title))
+            and bool(not self.cc or self.cc.search(found.cc))
         )
+
+
+@dataclass(frozen=True)
+class NamedMachine:
+    address: str
+    ssh_config: str | None = None
 
 
 @dataclass(frozen=True)
@@ -65,8 +96,9 @@ class Config:
     seconds: float = 600.0
     seed: int | None = None
     out: Path = Path("c4py-out")
-    machines: Mapping[str, str] = field(default_factory=dict)  # from the user's name to the address
-    workers: Mapping[str, int] = field(default_factory=dict)  # jobs at once, by a remote host's address
+    scheduler: str = ""  # a Dask scheduler's address
+    machines: Mapping[str, NamedMachine] = field(default_factory=dict)
+    workers: Mapping[str, int] = field(default_factory=dict)  # jobs at once, by a host's address
     entries: tuple[Entry, ...] = ()
     steps: int = 100
     weights: Mapping[str, float] = field(default_factory=dict)
@@ -75,15 +107,21 @@ class Config:
 
     def target(self, cc: str, machine: str | None = None, compile_there: bool = False) -> Target:
         """``machine`` is a name in the config, or an address."""
+        target = Target(cc, compile_seconds=self.limits.compile_seconds)
         if machine is None:
-            return Target(cc, compile_seconds=self.limits.compile_seconds)
+            return target
+        named = self.machines.get(machine, NamedMachine(machine))
         try:
-            found = parse_machine(self.machines.get(machine, machine))
+            found = parse_machine(named.address)
         except InputError as error:
             near = get_close_matches(machine, self.machines, n=1)
-            raise InputError(f"unknown machine {machine!r}; did you mean {near[0]!r}?" if near else error.cause) from None
+            cause = f"unknown machine {machine!r}; did you mean {near[0]!r}?" if near else error.cause
+            raise InputError(cause) from None
         host = found.host.name if compile_there else "local"
-        return Target(cc, host, found.name, compile_seconds=self.limits.compile_seconds)
+        return replace(target, host=host, machine=found.name, ssh_config=named.ssh_config)
+
+    def suppresses(self, found: Described) -> bool:
+        return any(rule.matches(found) for rule in self.suppressions)
 
 
 def load_config(path: Path | None) -> Config:
@@ -92,23 +130,21 @@ def load_config(path: Path | None) -> Config:
     root = Table.read(path)
     if (version := root.get("version", int, VERSION)) != VERSION:
         raise root.error("version", f"the config has version {version}; this c4py reads version {VERSION}")
-    root.allow(
-        "version", "tests", "model", "time", "seed", "out", "machines", "compilers", "transforms", "limits", "suppress"
-    )
+    root.allow(*_SETTINGS, *_SECTIONS)
     model = root.get("model", str, Config.model)
     transforms = root.table("transforms").allow("steps", "weights")
-    machines = {name: table.allow("address", "workers") for name, table in root.named_tables("machines").items()}
-    addresses = {name: _address(table) for name, table in machines.items()}
+    machines = root.named_tables("machines")
     config = Config(
         tests=tuple(map(root.place, root.strings("tests"))),
         model=str(root.place(model)) if model.endswith(".cat") else model,
         seconds=root.duration("time", Config.seconds),
         seed=root.integer("seed", 0, 0, MAX_SEED) if "seed" in root.values else None,
         out=root.place(root.required("out")) if "out" in root.values else Config.out,
-        machines={name: machine.name for name, machine in addresses.items()},
+        scheduler=root.get("scheduler", str, ""),
+        machines={name: _machine(table) for name, table in machines.items()},
         workers={
-            addresses[name].host.name: table.integer("workers", 0, 1, 1024)
-            for name, table in machines.items()
+            parse_machine(table.required("address")).host.name: table.integer("workers", 0, 1, 1024)
+            for table in machines.values()
             if "workers" in table.values
         },
         steps=transforms.integer("steps", Config.steps, 0, MAX_STEPS),
@@ -116,21 +152,49 @@ def load_config(path: Path | None) -> Config:
         limits=_limits(root.table("limits")),
         suppressions=tuple(map(_suppression, root.tables("suppress"))),
     )
-    return replace(config, entries=tuple(_entry(table, config) for table in root.tables("compilers")))
+    families = {name: _family(name, table) for name, table in root.named_tables("families").items()}
+    entries: dict[str, Entry] = {}
+    for table in root.tables("compilers"):
+        entry = _entry(table, config, families)
+        if entries.setdefault(entry.target.name, entry) is not entry:
+            raise table.error("cc", f"{entry.target.name} is listed twice; give one entry several flag_sets")
+    return replace(config, entries=tuple(entries.values()))
 
 
-def _address(table: Table) -> Machine:
-    table.required("address")
-    return table.parsed("address", parse_machine, Local())
+def _machine(table: Table) -> NamedMachine:
+    table.allow("address", "workers", "ssh_config").required("address")
+    address = table.parsed("address", parse_machine, Local()).name
+    if "ssh_config" not in table.values:
+        return NamedMachine(address)
+    if not (file := table.place(table.required("ssh_config"))).is_file():
+        raise table.error("ssh_config", f"{table.name('ssh_config')}: there is no file {file}")
+    return NamedMachine(address, str(file))
 
 
-def _entry(table: Table, config: Config) -> Entry:
-    table.allow("cc", "machine", "compile", "flag_sets", "random_flags", "weight", "baseline")
+def _family(name: str, table: Table) -> Family:
+    try:
+        for key in table.values:  # one at a time, to learn which line is wrong
+            define_family(name, {key: table.values[key]})
+    except InputError as error:
+        raise table.error(key, error.cause) from None
+    return define_family(name, table.values)
+
+
+def _entry(table: Table, config: Config, families: Mapping[str, Family]) -> Entry:
+    table.allow(
+        "cc", "machine", "compile", "family", "methods", "flag_sets", "random_flags", "weight", "baseline"
+    )
     where = table.get("compile", str, "there")
     if where not in ("here", "there"):
         raise table.error("compile", f'{table.name("compile")} must be "here" or "there", not {where!r}')
     cc = table.required("cc")
-    target = table.parsed("machine", lambda name: config.target(cc, name, where == "there"), config.target(cc))
+    target = table.parsed(
+        "machine", lambda name: config.target(cc, name, where == "there"), config.target(cc)
+    )
+    family = table.parsed("family", lambda name: families.get(name) or family_named(name), None)
+    target = replace(target, family=family)
+    if unknown := [method for method in table.strings("methods") if method not in METHODS]:
+        raise table.error("methods", f"unknown method {unknown[0]!r}; choose from {', '.join(METHODS)}")
     try:
         flag_sets = tuple(tuple(shlex.split(flags)) for flags in table.strings("flag_sets"))
     except ValueError as error:
@@ -138,9 +202,8 @@ def _entry(table: Table, config: Config) -> Entry:
     baseline = table.get("baseline", str, "")
     if target.host == "local":
         target, baseline = replace(target, cc=_anchored(cc, table)), _anchored(baseline, table)
-    return Entry(
-        target, table.number("weight", 1, 0.001, 1000), flag_sets, table.get("random_flags", bool, True), baseline
-    )
+    weight, random_flags = table.number("weight", 1, 0.001, 1000), table.get("random_flags", bool, True)
+    return Entry(target, weight, flag_sets, random_flags, baseline, table.strings("methods"))
 
 
 def _anchored(command: str, table: Table) -> str:
@@ -166,7 +229,16 @@ def _weights(table: Table) -> Mapping[str, float]:
 
 
 def _limits(table: Table) -> Limits:
-    table.allow("compile_time", "oracle_time", "subject_time", "batch", "triage_time", "triage_share", "workers")
+    table.allow(
+        "compile_time",
+        "oracle_time",
+        "subject_time",
+        "batch",
+        "triage_time",
+        "triage_share",
+        "workers",
+        "findings",
+    )
     return Limits(
         table.duration("compile_time", Limits.compile_seconds),
         table.duration("oracle_time", Limits.oracle_seconds),
@@ -175,6 +247,7 @@ def _limits(table: Table) -> Limits:
         table.duration("triage_time", Limits.triage_seconds),
         table.number("triage_share", Limits.triage_share, 0, 1),
         table.integer("workers", Limits.workers, 1, 4096),
+        table.integer("findings", Limits.findings, 1, 10**6),
     )
 
 
@@ -183,8 +256,12 @@ def _suppression(table: Table) -> Suppression:
     kinds = [verdict.value for verdict in Verdict if verdict.failed]
     if (kind := table.get("kind", str, "")) not in ("", *kinds):
         raise table.error("kind", f"{table.name('kind')} must be one of {', '.join(kinds)}, not {kind!r}")
-    title, cc = (table.parsed(key, re.compile, None) if table.get(key, str, "") else None for key in ("title", "cc"))
+    title, cc = (
+        table.parsed(key, re.compile, None) if table.get(key, str, "") else None for key in ("title", "cc")
+    )
     suppression = Suppression(table.get("id", str, ""), kind, title, cc)
     if suppression == Suppression():
-        raise table.error("reason", "a suppression needs an id, a kind, a title or a cc: this one hides everything")
+        raise table.error(
+            "reason", "a suppression needs an id, a kind, a title or a cc: this one hides everything"
+        )
     return suppression

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from c4py.bench import Bench, open_bench
-from c4py.logs import state_object
+from c4py.logs import state_object, state_rows
 from c4py.observation import Case, Observation, Verdict
 from c4py.target import Target
 from litmus.condition import State, Value, sorted_states
@@ -95,14 +95,7 @@ def to_record(finding: Finding) -> dict[str, Any]:
         "text": case.test.text,
         "waits": case.waits,
         "allowed": [state_object(variables, state) for state in sorted_states(case.allowed)],
-        "states": [
-            {
-                "state": state_object(variables, state),
-                "count": seen.histogram[state],
-                "allowed": state not in seen.forbidden,
-            }
-            for state in sorted_states(seen.histogram)
-        ],
+        "states": state_rows(variables, seen.histogram, seen.forbidden),
         "iterations": seen.iterations,
         "seconds": seen.seconds,
         "message": seen.message,
@@ -150,7 +143,7 @@ def from_record(record: Mapping[str, Any], file: str, files: Mapping[str, str]) 
             record["title"],
             Case(test, frozenset(map(state, record["allowed"])), record["waits"]),
             seen,
-            Target(**record["target"]),
+            Target.from_json(record["target"]),
             tuple(record["flags"]),
             record["compiler_version"],
             record["architecture"],
@@ -160,5 +153,5 @@ def from_record(record: Mapping[str, Any], file: str, files: Mapping[str, str]) 
             record["reduced"],
             files,
         )
-    except (KeyError, TypeError, ValueError) as error:
+    except (InputError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"the finding is damaged ({type(error).__name__}: {error})", file) from None

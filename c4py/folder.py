@@ -101,17 +101,18 @@ def remove_partial_folders(parent: Path) -> None:
 def _write(finding: Finding, folder: Path, identity: str) -> None:
     origin, seen = finding.origin, finding.seen
     table = histogram_lines(finding.case.test.variables, seen.histogram, seen.forbidden)
+    place = f"{finding.architecture}, on {finding.target.machine}"
+    own_model = os.path.isabs(finding.model) and os.path.isfile(finding.model)
     files = {
         **finding.files,
         TEST: finding.case.test.text,
-        "command.txt": f"{finding.cc}\n# {finding.banner}\n# {finding.architecture}, on {finding.target.machine}\n",
+        "command.txt": f"{finding.cc}\n# {finding.banner}\n# {place}\n",
         "histogram.txt": "".join(f"{line}\n" for line in table),
         "output.txt": seen.message,
-        MODEL: _read(Path(finding.model))
-        if os.path.isfile(finding.model) and os.path.isabs(finding.model)
-        else "",
-        "origin/original.litmus": origin.original,
-        "origin/grown.litmus": origin.grown,
+        MODEL: _read(Path(finding.model)) if own_model else "",
+        # Not named .litmus, so that the folder, given as TESTS, means the one test that shows the fault.
+        "origin/source.txt": origin.original,
+        "origin/grown.txt": origin.grown,
         "origin/trace.json": origin.trace,
         # Last, so that a folder whose rewriting was cut short still loads as it was.
         RECORD: json.dumps({**to_record(finding), "id": identity}, indent=2) + "\n",

@@ -1,4 +1,4 @@
-"""States as users see them: filtered, cut down to the shown variables, in herd7's and litmus7's log formats."""
+"""States as users see them: filtered, over the shown variables, in herd7's and litmus7's log formats."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -34,6 +34,15 @@ def state_line(variables: Sequence[str], state: State) -> str:
         f"{variable}={value};" if ":" in variable or "[" in variable else f"[{variable}]={value};"
         for variable, value in zip(variables, state, strict=True)
     )
+
+
+def state_rows(
+    variables: Sequence[str], counts: Mapping[State, int], forbidden: Collection[State]
+) -> list[dict[str, object]]:
+    return [
+        {"state": state_object(variables, state), "count": counts[state], "allowed": state not in forbidden}
+        for state in sorted_states(counts)
+    ]
 
 
 def histogram_lines(

@@ -72,6 +72,15 @@ class Pool:
         self._dispatch()
         return future
 
+    def idle(self, number: int) -> bool:
+        return number not in self._workers or not self._workers[number].future
+
+    def hand(self, number: int, call: Callable[[], R]) -> Future[R]:
+        """Give ``call`` to this worker, which is idle."""
+        future: Future[R] = Future()
+        self._send(number, future, call)
+        return future
+
     def wait(self, seconds: float | None = None) -> None:
         """Until a call ends, or for ``seconds``."""
         busy = {worker.pipe: number for number, worker in self._workers.items() if worker.future}
@@ -108,14 +117,14 @@ class Pool:
 
     def _dispatch(self) -> None:
         for number in range(self.size):
-            if not self._queue:
-                return
-            if number in self._workers and self._workers[number].future:
-                continue
-            worker = self._workers.get(number) or self._fork(number)
-            worker.future, call = self._queue.popleft()
-            with contextlib.suppress(ConnectionError):  # a dead worker shows in wait
-                worker.pipe.send(call)
+            if self._queue and self.idle(number):
+                self._send(number, *self._queue.popleft())
+
+    def _send(self, number: int, future: Future[R], call: Callable[[], R]) -> None:
+        worker = self._workers.get(number) or self._fork(number)
+        worker.future = future
+        with contextlib.suppress(ConnectionError):  # a dead worker shows in wait
+            worker.pipe.send(call)
 
     def _fork(self, number: int) -> _Worker:
         context = multiprocessing.get_context("fork")

@@ -1,6 +1,6 @@
 """A campaign's SQLite database: which jobs are done, what they counted, and the failures that await triage.
 
-Findings live in folders beside it. Every table here is bounded, or grows only with failures.
+Findings live in folders beside it. Every table here is bounded, or grows only with findings.
 """
 
 import contextlib
@@ -9,6 +9,7 @@ import fcntl
 import os
 import sqlite3
 import time
+import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import astuple, dataclass
@@ -26,24 +27,26 @@ _MIGRATIONS = (
         id INTEGER PRIMARY KEY, started REAL NOT NULL, seconds REAL NOT NULL, seed INTEGER NOT NULL);
     CREATE TABLE targets (
         name TEXT PRIMARY KEY, cc TEXT NOT NULL, version TEXT NOT NULL, architecture TEXT NOT NULL,
-        machine TEXT NOT NULL);
-    CREATE TABLE streams (
-        seed INTEGER, target TEXT, next_job INTEGER NOT NULL, PRIMARY KEY (seed, target));
-    CREATE TABLE open_jobs (
-        seed INTEGER, target TEXT, job INTEGER, PRIMARY KEY (seed, target, job));
+        machine TEXT NOT NULL, method TEXT NOT NULL);
+    CREATE TABLE streams (seed INTEGER, stream TEXT, next_job INTEGER NOT NULL, PRIMARY KEY (seed, stream));
+    CREATE TABLE open_jobs (seed INTEGER, stream TEXT, job INTEGER, PRIMARY KEY (seed, stream, job));
     CREATE TABLE counts (target TEXT, name TEXT, count INTEGER NOT NULL, PRIMARY KEY (target, name));
     CREATE TABLE transforms (name TEXT PRIMARY KEY, count INTEGER NOT NULL);
     CREATE TABLE samples (
         seconds REAL NOT NULL, subjects INTEGER NOT NULL, iterations INTEGER NOT NULL,
         findings INTEGER NOT NULL);
-    CREATE TABLE titles (title TEXT PRIMARY KEY, finding TEXT, hits INTEGER NOT NULL);
+    CREATE TABLE groups (finding TEXT PRIMARY KEY, seconds REAL NOT NULL, hits INTEGER NOT NULL);
+    CREATE TABLE titles (title TEXT PRIMARY KEY, finding TEXT NOT NULL);
     CREATE TABLE pending (
-        title TEXT PRIMARY KEY, family TEXT NOT NULL, size INTEGER NOT NULL, failure TEXT NOT NULL);
+        title TEXT PRIMARY KEY, family TEXT NOT NULL, size INTEGER NOT NULL, hits INTEGER NOT NULL,
+        failure BLOB NOT NULL);
+    CREATE INDEX queue ON pending (family, size);
     """,
 )
 VERSION = len(_MIGRATIONS)
 MAX_SAMPLES = 1000
 MAX_PENDING = 100  # for each compiler and kind
+MAX_TITLES = 10_000
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,7 @@ class TargetRow:
     version: str
     architecture: str
     machine: str
+    method: str
 
 
 @dataclass(frozen=True)
@@ -128,24 +132,31 @@ class StoreReader:
 
     def hits(self) -> Counter[str]:
         """How many subjects showed each finding, by its id."""
-        sql = "SELECT finding, sum(hits) FROM titles WHERE finding IS NOT NULL GROUP BY finding"
-        return Counter(dict(self._rows(sql)))
+        return Counter(dict(self._rows("SELECT finding, hits FROM groups")))
+
+    def found_after(self) -> dict[str, float]:
+        """How long the campaign had run, in seconds, when it came to each finding."""
+        return dict(self._rows("SELECT finding, seconds FROM groups"))
 
     def group_of(self, title: str) -> str | None:
         """The finding that failures of this title turned out to be."""
         rows = self._rows("SELECT finding FROM titles WHERE title = ?", title)
         return rows[0][0] if rows else None
 
+    def waiting(self) -> int:
+        return sum(count for (count,) in self._rows("SELECT count(*) FROM pending"))
+
     def pending_titles(self) -> list[tuple[str, str]]:
         """Title and family, the smallest failure first."""
         return self._rows("SELECT title, family FROM pending ORDER BY size, rowid")
 
-    def pending(self, title: str) -> Pending:
-        return Pending(*self._rows("SELECT * FROM pending WHERE title = ?", title)[0])
+    def pending_failure(self, title: str) -> str:
+        ((packed,),) = self._rows("SELECT failure FROM pending WHERE title = ?", title)
+        return zlib.decompress(packed).decode()
 
-    def open_jobs(self, seed: int, target: str) -> list[int]:
-        sql = "SELECT job FROM open_jobs WHERE seed = ? AND target = ? ORDER BY job"
-        return [job for (job,) in self._rows(sql, seed, target)]
+    def open_jobs(self, seed: int, stream: str) -> list[int]:
+        sql = "SELECT job FROM open_jobs WHERE seed = ? AND stream = ? ORDER BY job"
+        return [job for (job,) in self._rows(sql, seed, stream)]
 
     def _rows(self, sql: str, *values: object) -> list[Any]:
         if self.version == 0:  # the campaign was killed before it made its tables
@@ -187,6 +198,7 @@ class Store(StoreReader):
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
+        """All or nothing. Each costs a wait for the disk, so many changes should share one."""
         with self._explained():
             self._db.execute("BEGIN IMMEDIATE")
             with self._db:
@@ -197,22 +209,20 @@ class Store(StoreReader):
         self._session = self._db.execute(sql, (time.time(), seed)).lastrowid or 0
 
     def describe(self, target: TargetRow) -> None:
-        self._rows("INSERT OR REPLACE INTO targets VALUES (?, ?, ?, ?, ?)", *astuple(target))
+        self._rows("INSERT OR REPLACE INTO targets VALUES (?, ?, ?, ?, ?, ?)", *astuple(target))
 
-    def open_job(self, seed: int, target: str) -> int:
+    def open_job(self, seed: int, stream: str) -> int:
         """A job number that was never given out. It stays open until ``close_job``."""
-        self._rows("INSERT OR IGNORE INTO streams VALUES (?, ?, 0)", seed, target)
-        job: int = self._rows("SELECT next_job FROM streams WHERE seed = ? AND target = ?", seed, target)[0][
-            0
-        ]
-        self._rows("UPDATE streams SET next_job = ? WHERE seed = ? AND target = ?", job + 1, seed, target)
-        self._rows("INSERT INTO open_jobs VALUES (?, ?, ?)", seed, target, job)
+        rows = self._rows("SELECT next_job FROM streams WHERE seed = ? AND stream = ?", seed, stream)
+        job: int = rows[0][0] if rows else 0
+        self._rows("INSERT OR REPLACE INTO streams VALUES (?, ?, ?)", seed, stream, job + 1)
+        self._rows("INSERT INTO open_jobs VALUES (?, ?, ?)", seed, stream, job)
         return job
 
-    def close_job(self, seed: int, target: str, job: int) -> bool:
+    def close_job(self, seed: int, stream: str, job: int) -> bool:
         """False if it was closed before, so that a job that ran twice counts once."""
-        sql = "DELETE FROM open_jobs WHERE seed = ? AND target = ? AND job = ?"
-        return self._db.execute(sql, (seed, _storable(target), job)).rowcount == 1
+        sql = "DELETE FROM open_jobs WHERE seed = ? AND stream = ? AND job = ?"
+        return self._db.execute(sql, (seed, _storable(stream), job)).rowcount == 1
 
     def count(self, target: str, counts: Mapping[str, int]) -> None:
         sql = (
@@ -235,32 +245,29 @@ class Store(StoreReader):
             keep = "SELECT max(rowid) FROM samples GROUP BY CAST(seconds / ? AS INTEGER)"
             self._rows(f"DELETE FROM samples WHERE rowid NOT IN ({keep})", 2 * now / MAX_SAMPLES)
 
-    def hit(self, title: str) -> None:
-        self._rows(
-            "INSERT INTO titles VALUES (?, NULL, 1) ON CONFLICT (title) DO UPDATE SET hits = hits + 1", title
-        )
+    def hit(self, finding: str, hits: int = 1) -> None:
+        sql = "INSERT INTO groups VALUES (?, ?, ?) ON CONFLICT (finding) DO UPDATE SET hits = hits + ?3"
+        self._rows(sql, finding, self.seconds(), hits)
 
     def queue(self, pending: Pending) -> int:
-        """Keeps the smallest failure of a title, and the smallest titles of a family. Returns how many fell out."""
-        self.hit(pending.title)
+        """Keeps the smallest failure of a title, and the smallest of a family. Returns how many fell out."""
+        self._rows("UPDATE pending SET hits = hits + 1 WHERE title = ?", pending.title)
         self._rows(
-            "INSERT INTO pending VALUES (?, ?, ?, ?) "
+            "INSERT INTO pending VALUES (?, ?, ?, 1, ?) "
             "ON CONFLICT (title) DO UPDATE SET size = ?3, failure = ?4 WHERE ?3 < size",
-            *astuple(pending),
+            *(pending.title, pending.family, pending.size, zlib.compress(pending.failure.encode(), 1)),
         )
-        sql = "SELECT title FROM pending WHERE family = ? ORDER BY size, rowid LIMIT -1 OFFSET ?"
-        surplus = self._rows(sql, pending.family, MAX_PENDING)
-        for (title,) in surplus:
-            self.settle(title, None)
-        return len(surplus)
+        surplus = "SELECT rowid FROM pending WHERE family = ? ORDER BY size, rowid LIMIT -1 OFFSET ?"
+        sql = f"DELETE FROM pending WHERE rowid IN ({surplus})"
+        return self._db.execute(sql, (_storable(pending.family), MAX_PENDING)).rowcount
 
-    def settle(self, title: str, finding: str | None) -> None:
-        """Failures of this title belong to ``finding``, or were dropped."""
+    def settle(self, title: str, finding: str) -> None:
+        """Failures of this title belong to ``finding``. A title that is forgotten is only triaged again."""
+        waited = self._rows("SELECT hits FROM pending WHERE title = ?", title)
+        self.hit(finding, waited[0][0] if waited else 0)
         self._rows("DELETE FROM pending WHERE title = ?", title)
-        if finding is None:
-            self._rows("DELETE FROM titles WHERE title = ?", title)
-        else:
-            self._rows("UPDATE titles SET finding = ? WHERE title = ?", finding, title)
+        self._rows("INSERT OR REPLACE INTO titles VALUES (?, ?)", title, finding)
+        self._rows("DELETE FROM titles WHERE rowid <= (SELECT max(rowid) FROM titles) - ?", MAX_TITLES)
 
 
 def _storable(value: object) -> object:

@@ -8,18 +8,22 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
-from c4py.quantities import parse_count, parse_duration
+from c4py.quantities import parse_duration
 from litmus.errors import InputError
 from litmus.files import read_text
 
 T = TypeVar("T")
+#: What stands before a key on its line: nothing, the start of a header, or that of an inline or dotted table.
+_BEFORE_KEY = r"^[ \t]*(\[[^#\n]*|[^#\n]*[{,.][ \t]*)?(?<![\w-])"
 _TYPES = {str: "a string", bool: "true or false", int: "a whole number", list: "a list", dict: "a table"}
 
 
 class Table:
     """``path`` leads from the root to this table; a number in it picks an element of an array of tables."""
 
-    def __init__(self, values: Mapping[str, Any], file: Path, text: str, path: tuple[str | int, ...] = ()) -> None:
+    def __init__(
+        self, values: Mapping[str, Any], file: Path, text: str, path: tuple[str | int, ...] = ()
+    ) -> None:
         self.values = values
         self.file = file
         self._text = text
@@ -32,7 +36,9 @@ class Table:
             return Table(tomllib.loads(text), file, text)
         except tomllib.TOMLDecodeError as error:
             place = re.fullmatch(r"(.*) \(at line (\d+), column \d+\)", str(error), re.DOTALL)
-            raise InputError(place[1] if place else str(error), str(file), int(place[2]) if place else None) from None
+            raise InputError(
+                place[1] if place else str(error), str(file), int(place[2]) if place else None
+            ) from None
         except RecursionError:
             raise InputError("the file is nested too deeply", str(file)) from None
 
@@ -58,7 +64,9 @@ class Table:
     def number(self, key: str, default: float, low: float, high: float) -> float:
         value = self.values.get(key, default)
         if type(value) not in (int, float) or not low <= value <= high:
-            raise self.error(key, f"{self.name(key)} must be a number from {low:g} to {high:g}, not {value!r}")
+            raise self.error(
+                key, f"{self.name(key)} must be a number from {low:g} to {high:g}, not {value!r}"
+            )
         return float(value)
 
     def integer(self, key: str, default: int, low: int, high: int) -> int:
@@ -69,9 +77,6 @@ class Table:
 
     def duration(self, key: str, default: float) -> float:
         return self.parsed(key, parse_duration, default)
-
-    def count(self, key: str, default: int) -> int:
-        return self.parsed(key, parse_count, default)
 
     def parsed(self, key: str, parse: Callable[[str], T], default: T) -> T:
         if key not in self.values:
@@ -102,7 +107,9 @@ class Table:
         rows = self.values.get(key, [])
         if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
             raise self.error(key, f"write each entry of {self.name(key)} under its own [[{self.name(key)}]]")
-        return [Table(row, self.file, self._text, (*self._path, key, index)) for index, row in enumerate(rows)]
+        return [
+            Table(row, self.file, self._text, (*self._path, key, index)) for index, row in enumerate(rows)
+        ]
 
     def name(self, key: str) -> str:
         return ".".join(part for part in (*self._path, key) if isinstance(part, str))
@@ -115,7 +122,7 @@ class Table:
         start, found, previous = 0, None, ""
         for part in (*self._path, key):
             if isinstance(part, str):
-                previous = rf"^[ \t]*(\[[^#\n]*|[^#\n]*[{{,.][ \t]*)?(?<![\w-])[\"']?{re.escape(part)}[\"']?[ \t]*[=.\]]"
+                previous = rf"{_BEFORE_KEY}[\"']?{re.escape(part)}[\"']?[ \t]*[=.\]]"
             for _ in range(1 if isinstance(part, str) else part):
                 match = re.compile(previous, re.MULTILINE).search(self._text, start + isinstance(part, int))
                 if not match:

@@ -1,6 +1,10 @@
 """What is under test, in the user's words. ``c4py.bench`` finds the compiler and the machine behind them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
+
+from targets import Family, Machine, define_family, parse_machine
 
 
 @dataclass(frozen=True)
@@ -10,12 +14,32 @@ class Target:
     machine: str = ""  # where its code runs; by default on the host, through qemu-user if need be
     method: str = "run"
     compile_seconds: float = 10.0
+    family: Family | None = None  # by default found from the compiler's macros
+    ssh_config: str | None = None  # read in place of the user's own
 
     @property
     def name(self) -> str:
-        places = [f" at {self.host}" * (self.host != "local"), f" on {self.machine}" * self._elsewhere]
-        return self.cc + "".join(places) + f" ({self.method})" * (self.method != "run")
+        at = f" at {self.host}" * (self.host != "local")
+        on = f" on {self.machine}" * (self.machine not in ("", self.host))
+        return self.cc + at + on + f" ({self.method})" * (self.method != "run")
 
     @property
-    def _elsewhere(self) -> bool:
-        return self.machine not in ("", self.host)
+    def runs(self) -> bool:
+        """Whether its code is executed. Any other method only reads it, and needs no machine."""
+        return self.method == "run"
+
+    @property
+    def site(self) -> Machine:
+        """The real machine whose cores do most of the work."""
+        return self.place(self.machine or self.host).host
+
+    def place(self, address: str) -> Machine:
+        return parse_machine(address, self.ssh_config)
+
+    @staticmethod
+    def from_json(values: Mapping[str, Any]) -> "Target":
+        """The inverse of ``dataclasses.asdict``."""
+        fields = dict(values)
+        if family := dict(fields.pop("family", None) or {}):
+            fields["family"] = define_family(family.pop("name"), family)
+        return Target(**fields)

@@ -1,11 +1,10 @@
 """One job: draw a batch of subjects, build and observe it, and confirm what failed.
 
-A job and its result are plain values, so any process on any host can run one, and running one twice is harmless.
+A job and its result are plain values, so any process anywhere can run one, and to run one twice is harmless.
 """
 
 import itertools
 import json
-import os
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -14,24 +13,26 @@ from pathlib import Path
 
 from c4py import cores
 from c4py.bench import Bench, open_bench
-from c4py.campaign.baseline import shared_with_baseline
 from c4py.campaign.novelty import Novelty
-from c4py.campaign.subjects import Source, dice, generated_cases, positions, read_case, steps_for
+from c4py.campaign.subjects import Source, dice, positions, read_case, steps_for
 from c4py.config import Entry, Limits
 from c4py.finding import Finding, Origin
 from c4py.judge import TransformFault, confirm, confirm_grown
 from c4py.observation import Case, Effort, Observation, Verdict
+from c4py.rival import shared_with_baseline
 from c4py.store import TargetRow
 from c4py.triage import first_title
 from litmus.cat import load_model
-from litmus.errors import EnvironmentFailure, InputError
+from litmus.errors import InputError
+from litmus.generator import Dialect, stream
 from litmus.test import Test
-from targets import draw_flags, supports
+from targets import Support, draw_flags, supports
 from transforms import Features, Trace, grow
 
 #: A compiler that fails everything must not turn every job into confirmations. The smallest are taken.
 _MOST_FAILURES = 6
 _ENOUGH_SIGHTINGS = 20
+_FEW_STEPS = 8
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Job:
     weights: Mapping[str, float]
     limits: Limits
     deadline: float  # by ``time.time()``; near it, a job takes fewer subjects
-    seen_code: Path | None = None
+    seen_code: Path
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,6 @@ class JobResult:
     faults: list[Fault] = field(default_factory=list)
     bad_files: dict[Path, InputError] = field(default_factory=dict)
     unjudged: dict[Path, Observation] = field(default_factory=dict)  # racy, or beyond the oracle
-    seconds: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -83,18 +83,28 @@ def run_job(job: Job) -> JobResult:
 
 class _Runner:
     def __init__(self, job: Job) -> None:
-        self._started = time.time()
         self._job = job
         self._model = load_model(job.model)
         bench = open_bench(job.entry.target)
         self._bench = bench.with_flags(_flags(job, bench))
         compiler = bench.base
-        row = TargetRow(job.entry.target.name, compiler.text, compiler.banner, compiler.arch.name, bench.machine.name)
+        row = TargetRow(
+            job.entry.target.name,
+            compiler.text,
+            compiler.banner,
+            compiler.arch.name,
+            bench.machine.name,
+            bench.target.method,
+        )
         self._result = JobResult(row)
 
     def run(self) -> JobResult:
         subjects = list(self._subjects())
-        observations = self._bench.observe([each.case for each in subjects], self._effort(len(subjects))) if subjects else []
+        observations = (
+            self._bench.observe([each.case for each in subjects], self._effort(len(subjects)))
+            if subjects
+            else []
+        )
         counts, failed = self._result.counts, []
         for subject, seen in zip(subjects, observations, strict=True):
             counts.update(subjects=1, iterations=seen.iterations)
@@ -105,7 +115,6 @@ class _Runner:
                 counts[seen.verdict.value] += 1
         self._confirm(failed)
         counts["jobs"] += 1
-        self._result.seconds = time.time() - self._started
         return self._result
 
     def _effort(self, subjects: int) -> Effort:
@@ -116,27 +125,34 @@ class _Runner:
             stop_after=_ENOUGH_SIGHTINGS,
             seed=dice(job.seed, job.number, "run").getrandbits(31),
             deadline=job.deadline,
-            favours=Novelty(job.seen_code, self._bench.machine.name).favours if job.seen_code else None,
+            favours=Novelty(job.seen_code, self._bench.machine.name).favours,
         )
 
     def _subjects(self) -> Iterator[_Subject]:
         job = self._job
-        support = supports(self._bench.base, self._bench.machine)
+        support = supports(self._bench.base, self._bench.destination)
         features = Features(support.gnu_builtins, support.gnu_builtins and support.atomic128)
         rng = dice(job.seed, job.number, "growth")
-        # Compiling takes about twice as long as drawing, and running needs the rest.
-        now = time.time()
-        enough = now + max(0.05, (job.deadline - now) / 5)
-        for case, path in self._cases(features):
-            yield self._grown(case, path, steps_for(rng, job.steps), rng.getrandbits(63), features)
+        enough, plain = None, set[Path | None]()
+        for case, path in self._cases(support):
+            # Compiling takes about twice as long as drawing, and running needs the rest.
+            enough = enough or time.time() + max(0.05, (job.deadline - time.time()) / 5)
+            steps = steps_for(rng, job.steps)
+            if not steps and path in plain:  # a user who gives few files would get the same subject twice
+                steps = min(job.steps, 1 + rng.randrange(_FEW_STEPS))
+            if not steps and path:
+                plain.add(path)
+            yield self._grown(case, path, steps, rng.getrandbits(63), features)
             if time.time() > enough:
                 return
 
-    def _cases(self, features: Features) -> Iterator[tuple[Case, Path | None]]:
+    def _cases(self, support: Support) -> Iterator[tuple[Case, Path | None]]:
         job, result = self._job, self._result
         if not job.sources:
-            stream = generated_cases(self._model, job.seed, job.number, features)
-            yield from ((case, None) for case in itertools.islice(stream, len(positions(job.number, job.limits.batch))))
+            dialect = Dialect(support.gnu_builtins, support.atomic128, support.sync128)
+            tests = stream(self._model, job.seed, job.number, dialect, deadline=job.deadline)
+            for made in itertools.islice(tests, len(positions(job.number, job.limits.batch))):
+                yield Case(made.test, made.states, made.waits), None
         for source in job.sources:
             try:
                 case = read_case(source, self._model, job.limits.oracle_seconds)
@@ -181,7 +197,7 @@ class _Runner:
             else:
                 counts[seen.verdict.value] += 1
         for failure in confirmed:
-            if self._job.entry.baseline and shared_with_baseline(failure, self._bench, self._job.entry.baseline):
+            if shared_with_baseline(failure):
                 counts["baseline"] += 1
             else:
                 counts[failure.kind.value] += 1
@@ -207,12 +223,25 @@ class _Runner:
     def _failure(self, subject: _Subject, case: Case, seen: Observation) -> Finding:
         bench, base = self._bench, self._bench.base
         origin = self._origin(subject)
-        return Finding("", case, seen, bench.target, bench.flags, base.banner, base.arch.name, self._job.model, origin, self._job.entry.baseline)
+        return Finding(
+            "",
+            case,
+            seen,
+            bench.target,
+            bench.flags,
+            base.banner,
+            base.arch.name,
+            self._job.model,
+            origin,
+            self._job.entry.baseline,
+        )
 
     def _origin(self, subject: _Subject) -> Origin:
         original, trace = subject.original, subject.trace
         grown, steps = (subject.case.test.text, json.dumps(trace.to_json()) + "\n") if trace else ("", "")
-        return Origin(original.name, original.text, grown, steps, self._bench.flags, self._job.seed, self._job.number)
+        return Origin(
+            original.name, original.text, grown, steps, self._bench.flags, self._job.seed, self._job.number
+        )
 
 
 def _flags(job: Job, bench: Bench) -> tuple[str, ...]:
@@ -220,4 +249,4 @@ def _flags(job: Job, bench: Bench) -> tuple[str, ...]:
     chosen = rng.choice(job.entry.flag_sets or [()])
     if not job.entry.random_flags:
         return chosen
-    return chosen + draw_flags(bench.base.with_flags(chosen), bench.machine, rng)
+    return chosen + draw_flags(bench.base.with_flags(chosen), bench.destination, rng)

@@ -5,6 +5,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from targets.process import scratch_folder
+
 FILE = "seen-1.bin"  # the number is the format's version
 _SLOTS = 1 << 17
 _TAG = 6
@@ -25,8 +27,10 @@ class Novelty:
 
     def _note(self, key: bytes) -> int:
         tag, offset = key[:_TAG], int.from_bytes(key[-4:]) % _SLOTS * (_TAG + _COUNT)
+        # A worker of a cluster that cannot see the campaign's folder keeps a table of its own.
+        path = self.path if self.path.parent.is_dir() else scratch_folder() / FILE
         try:
-            with open(os.open(self.path, os.O_RDWR | os.O_CREAT, 0o666), "r+b", buffering=0) as table:
+            with open(os.open(path, os.O_RDWR | os.O_CREAT, 0o666), "r+b", buffering=0) as table:
                 slot = os.pread(table.fileno(), _TAG + _COUNT, offset)
                 sights = 1 + (int.from_bytes(slot[_TAG:]) if slot[:_TAG] == tag else 0)
                 os.pwrite(table.fileno(), tag + (sights % (1 << 8 * _COUNT)).to_bytes(_COUNT), offset)

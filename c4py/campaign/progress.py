@@ -1,8 +1,9 @@
 """Show a campaign as it runs: a live table on a terminal, and plain lines anywhere else."""
 
 import sys
+import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from c4py.folder import Listed
 from c4py.quantities import plural, show_count, show_duration
 from litmus.errors import InputError
 
-_FIRST_LINE, _LONGEST_GAP = 5.0, 600.0
+_FRAME, _FIRST_LINE, _LONGEST_GAP = 0.4, 5.0, 600.0
 _ROWS = 12
 
 
@@ -33,7 +34,11 @@ class Snapshot:
     waiting: int
 
     def line(self) -> str:
-        subjects, iterations, elapsed = self.counts["subjects"], self.counts["iterations"], max(self.elapsed, 0.1)
+        subjects, iterations, elapsed = (
+            self.counts["subjects"],
+            self.counts["iterations"],
+            max(self.elapsed, 0.1),
+        )
         parts = [
             f"{plural(subjects, 'subject')} ({subjects / elapsed:.0f}/s)",
             f"{show_count(iterations)} iterations ({show_count(iterations / elapsed)}/s)",
@@ -47,27 +52,36 @@ class Snapshot:
 class Progress:
     def __init__(self, output: Output) -> None:
         self._output = output
-        self._next_line = _FIRST_LINE
         self._live: Live | None = None
         console = Console(stderr=True)
         if sys.stderr.isatty() and console.is_interactive:
             # With no refresh thread, forking a worker stays safe.
             self._live = Live(
-                console=console, auto_refresh=False, transient=True, redirect_stdout=False, redirect_stderr=False
+                console=console,
+                auto_refresh=False,
+                transient=True,
+                redirect_stdout=False,
+                redirect_stderr=False,
             )
+        self._due = time.monotonic() + (0 if self._live else _FIRST_LINE)
 
     def close(self) -> None:
         """Clears the table, until the next update."""
         if self._live:
             self._live.stop()
 
-    def update(self, now: Snapshot) -> None:
+    def update(self, snapshot: Callable[[], Snapshot]) -> None:
+        """May be called at any rate. Plain lines grow rarer, so that a log of weeks stays short."""
+        if time.monotonic() < self._due:
+            return
+        now = snapshot()
         if self._live:
             self._live.start()
             self._live.update(_view(now), refresh=True)
-        elif now.elapsed >= self._next_line:
-            self._next_line = now.elapsed + min(_LONGEST_GAP, max(_FIRST_LINE, now.elapsed / 4))
+        else:
             self._output.note(now.line())
+        gap = _FRAME if self._live else min(_LONGEST_GAP, max(_FIRST_LINE, now.elapsed / 4))
+        self._due = time.monotonic() + gap
 
     def note(self, text: str) -> None:
         self.close()
@@ -83,15 +97,19 @@ class Progress:
 
 
 def _view(now: Snapshot) -> RenderableType:
-    table = Table("compiler", "machine", "subjects", "state", box=None, pad_edge=False, header_style="bold")
+    table = Table(
+        "compiler", "machine", "method", "subjects", "state", box=None, pad_edge=False, header_style="bold"
+    )
     for column in table.columns:
         column.no_wrap = True
-    for place in now.places[:_ROWS]:
+    for place in sorted(now.places, key=lambda place: not place.trouble)[:_ROWS]:
         target = place.entry.target
         state = Text("running", "green") if place.running else Text("waiting", "dim")
         if place.trouble:
             state = Text(f"{'given up' if place.retired else 'retrying'}: {place.trouble[:60]}", "red")
         # Text, because rich would read brackets in a plain string as markup.
-        table.add_row(Text(target.cc), Text(target.machine or target.host), f"{place.subjects:,}", state)
+        table.add_row(
+            Text(target.cc), Text(target.machine or target.host), target.method, f"{place.subjects:,}", state
+        )
     latest = [Text(f"{found.id}  {found.title}", "yellow", no_wrap=True) for found in now.findings[-5:]]
     return Group(Text(now.line(), "bold"), table, *latest)

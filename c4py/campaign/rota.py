@@ -1,11 +1,9 @@
-"""Decide whose job is next: shares of time between targets, slots on hosts, and back-off after trouble."""
+"""Decide whose job is next: shares of time between targets, and back-off after trouble."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from c4py.config import Entry
-from targets import parse_machine
 
 _LONGEST_PAUSE = 60.0
 #: A host that is down may come back after any time. Other trouble that repeats this often will not pass.
@@ -17,10 +15,9 @@ class Place:
     """A target's standing in the rota."""
 
     entry: Entry
-    host: str  # whose cores run its code
+    host: str  # whose cores it loads
     spent: float = 0.0  # seconds of jobs, with an estimate for those that run
     estimate: float = 1.0
-    retries: list[int] = field(default_factory=list)  # jobs that were opened and not finished
     troubles: int = 0  # in a row
     trouble: str = ""
     paused_until: float = 0.0
@@ -30,26 +27,18 @@ class Place:
     subjects: int = 0
 
 
-def host_of(entry: Entry) -> str:
-    return parse_machine(entry.target.machine or entry.target.host).host.name
-
-
 class Rota:
-    def __init__(self, entries: Sequence[Entry], slots: Mapping[str, int]) -> None:
-        self.places = [Place(entry, host_of(entry)) for entry in entries]
-        self._slots = slots
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self.places = [Place(entry, entry.target.site.name) for entry in entries]
 
-    def choose(self, now: float) -> Place | None:
-        busy: Counter[str] = Counter()
-        for place in self.places:
-            busy[place.host] += place.running
+    def choose(self, now: float, free: Callable[[str], bool]) -> Place | None:
         ready = [
             place
             for place in self.places
             if not place.retired
             and place.paused_until <= now
-            and busy[place.host] < self._slots[place.host]
             and not (place.troubles and place.running)  # one job is enough to learn that it is back
+            and free(place.host)
         ]
         # By when its job would end, so that a small share does not come first in a short campaign.
         return min(ready, key=lambda place: (place.spent + place.estimate) / place.entry.weight, default=None)
@@ -67,12 +56,13 @@ class Rota:
     def succeeded(self, place: Place) -> None:
         if place.troubles:
             # It rejoins level with the others, and does not take over to make up for its absence.
-            peers = [other.spent / other.entry.weight for other in self.places if other.host == place.host and not other.troubles]
-            place.spent = max(place.spent, min(peers, default=0.0) * place.entry.weight)
+            peers = [other for other in self.places if other.host == place.host and not other.troubles]
+            level = min((other.spent / other.entry.weight for other in peers), default=0.0)
+            place.spent = max(place.spent, level * place.entry.weight)
         place.worked, place.troubles, place.trouble = True, 0, ""
 
     def failed(self, place: Place, cause: str, now: float, *, passing: bool) -> float:
-        """Returns the pause. ``passing`` trouble never retires a target."""
+        """Returns the pause. Trouble that may be ``passing`` never retires a target."""
         place.trouble = cause
         if place.paused_until <= now:  # jobs that were in flight together are one trouble
             place.troubles += 1

@@ -10,8 +10,8 @@ from c4py.judge import case_of
 from c4py.observation import Case, Observation
 from litmus.cat import Model
 from litmus.errors import InputError
-from litmus.syntax import parse_test
 from litmus.files import read_text
+from litmus.syntax import parse_test
 
 #: The first jobs are small, so that a short campaign has results and a quick failure shows quickly.
 _FIRST_SIZES = (12, 12, 24, 24)
@@ -26,6 +26,13 @@ class Source:
 
     path: Path
     text: str | None = None
+
+    @staticmethod
+    def shipped(path: Path) -> "Source":
+        try:
+            return Source(path, read_text(path))
+        except InputError:  # the job will meet the same trouble, and report it
+            return Source(path)
 
 
 def dice(seed: int, job: int, purpose: str) -> random.Random:
@@ -58,13 +65,10 @@ def _order(count: int, seed: int, lap: int) -> list[int]:
 
 
 def read_case(source: Source, model: Model, seconds: float) -> Case | Observation:
-    return _case_of_text(read_text(source.path) if source.text is None else source.text, str(source.path), model, seconds)
+    text = read_text(source.path) if source.text is None else source.text
+    return _case_of_text(text, str(source.path), model, seconds)
 
 
 @functools.lru_cache(maxsize=512)
 def _case_of_text(text: str, file: str, model: Model, seconds: float) -> Case | Observation:
     return case_of(parse_test(text, file), model, seconds)
-
-
-def generated_cases(model: Model, seed: int, job: int) -> Iterator[Case]:
-    raise InputError("todo")

@@ -4,58 +4,73 @@ import contextlib
 import os
 import secrets
 import time
-from collections.abc import Sequence
-from dataclasses import asdict, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import click
 
 from c4py import cores
-from c4py.bench import open_bench
+from c4py.bench import METHODS
+from c4py.campaign.cluster import Cluster
 from c4py.campaign.coordinator import Coordinator
+from c4py.campaign.entries import Request, choose_entries
 from c4py.campaign.progress import Progress
-from c4py.campaign.rota import host_of
+from c4py.campaign.summary import conclude
+from c4py.campaign.workers import LocalWorkers, Workers
 from c4py.commands import options
 from c4py.commands.output import Output
-from c4py.config import MAX_STEPS, Config, Entry, load_config
-from c4py.pool import Pool, usable_cores
-from c4py.quantities import plural, show_count, show_duration
-from c4py.status import Status, Stopped, signals_held
+from c4py.config import MAX_STEPS, Config, load_config
+from c4py.pool import usable_cores
+from c4py.quantities import show_duration
+from c4py.status import Status
 from c4py.store import Store
 from litmus.cat import built_in_models, load_model
-from litmus.errors import EnvironmentFailure, InputError
-from targets import find_compilers, machine_for
+from litmus.errors import InputError
+from litmus.syntax import read_test
 
-#: qemu-user shows its host's ordering, so it can find only wrong values and crashes.
-_EMULATED_WEIGHT = 0.15
 #: One job runs on the host while the other is prepared here.
 _REMOTE_WORKERS = 2
-_ALSO_COUNTED = {
-    "unknown": "unknown",
-    "racy": "racy tests left out",
-    "baseline": "failures that the baseline shares",
-    "suppressed": "failures suppressed",
-    "untriaged": "failures await triage (run again with the same --out)",
-    "faults": "faults in c4py's own transforms",
-    "lost_jobs": "jobs lost",
-}
+#: Of the campaign's time, and in seconds: how long files are read at the start, to report bad ones early.
+_READING_SHARE, _READING_BOUNDS = 0.05, (0.5, 3.0)
 
 
 @click.command("fuzz")
 @click.argument("paths", metavar="[TESTS]...", nargs=-1, type=options.PATH)
-@click.option("--cc", "commands", multiple=True, metavar="CMD", help="A compiler, with any flags to keep. Repeatable.")
+@click.option(
+    "--cc", "commands", multiple=True, metavar="CMD", help="A compiler, with any flags to keep. Repeatable."
+)
 @click.option("--time", "seconds", type=options.DURATION, help="How long to run (10m).")
-@click.option("--seed", type=options.SEED, metavar="N", help="By default that of the last session in DIR, or a random one.")
-@click.option("--out", type=options.PATH, metavar="DIR", help="The campaign's folder (c4py-out). The same one resumes.")
+@click.option(
+    "--seed", type=options.SEED, metavar="N", help="By default that of DIR's last session, or a random one."
+)
+@click.option(
+    "--out", type=options.PATH, metavar="DIR", help="The campaign's folder (c4py-out). The same one resumes."
+)
 @options.config
 @options.machine
 @click.option("--model", "model_name", metavar="MODEL", help="c11 (the default), rc11, sc or a .cat file.")
-@click.option("--steps", type=click.IntRange(0, MAX_STEPS), metavar="N", help="Grow a test by at most N transforms (100).")
+@click.option(
+    "--method",
+    "methods",
+    multiple=True,
+    type=click.Choice(list(METHODS)),
+    help="How to judge code. By default in every way that can.",
+)
+@click.option(
+    "--steps",
+    type=click.IntRange(0, MAX_STEPS),
+    metavar="N",
+    help="Grow a test by at most N transforms (100).",
+)
 @click.option("--baseline", metavar="CMD", help="Report only what this compiler passes.")
 @click.option("--max-findings", type=click.IntRange(1), metavar="N", help="Stop after N new findings.")
 @click.option("--no-reduce", is_flag=True, help="Save failures as they are found.")
-@click.option("--jobs", "-j", type=click.IntRange(1, 4096), metavar="N", help="Worker processes (one for each core).")
+@click.option(
+    "--jobs", "-j", type=click.IntRange(1, 4096), metavar="N", help="Worker processes (one for each core)."
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run the jobs on this Dask cluster.")
 @options.as_json
 def command(
     paths: tuple[Path, ...],
@@ -66,11 +81,13 @@ def command(
     config_path: Path | None,
     machine_name: str | None,
     model_name: str | None,
+    methods: tuple[str, ...],
     steps: int | None,
     baseline: str | None,
     max_findings: int | None,
     no_reduce: bool,
     jobs: int | None,
+    scheduler: str | None,
     as_json: bool,
 ) -> Status:
     """Run a campaign: grow tests, compile them with random flags, run them, and keep what fails.
@@ -78,7 +95,12 @@ def command(
     With no TESTS it generates them. With no --cc it takes the config's compilers, or else those on PATH.
     """
     started, output, config = time.monotonic(), Output(as_json), load_config(config_path)
-    limits = config.limits
+    limits = replace(
+        config.limits,
+        workers=jobs or config.limits.workers,
+        findings=max_findings or config.limits.findings,
+        triage_share=0 if no_reduce else config.limits.triage_share,
+    )
     config = replace(
         config,
         tests=paths or config.tests,
@@ -86,16 +108,31 @@ def command(
         seconds=seconds or config.seconds,
         seed=config.seed if seed is None else seed,
         out=out or config.out,
+        scheduler=scheduler or config.scheduler,
         steps=config.steps if steps is None else steps,
-        limits=replace(limits, workers=jobs or limits.workers, triage_share=0 if no_reduce else limits.triage_share),
+        limits=limits,
     )
-    files = list(dict.fromkeys(output.test_files(config.tests)))
+    files = list(_usable_files(config, output))
     if config.tests and not files:
         return Status.BAD_INPUT
-    config = replace(config, entries=_entries(config, commands, machine_name, baseline))
-    with Store(config.out) as store:
-        known = [each for each in (config.seed, store.last_seed(), secrets.randbelow(2**31)) if each is not None]
-        return _campaign(replace(config, seed=known[0]), files, store, output, started, max_findings)
+    choose = partial(choose_entries, config, Request(commands, machine_name, baseline, methods))
+    with contextlib.ExitStack() as stack:
+        cluster = (
+            stack.enter_context(contextlib.closing(Cluster(config.scheduler))) if config.scheduler else None
+        )
+        config = replace(config, entries=cluster.ask(choose) if cluster else choose())
+        store = stack.enter_context(Store(config.out))
+        seeds = (config.seed, store.last_seed(), secrets.randbelow(2**31))
+        config = replace(config, seed=next(each for each in seeds if each is not None))
+        workers = stack.enter_context(contextlib.closing(_workers(config, cluster)))
+        names = ", ".join(entry.target.name for entry in config.entries)
+        output.note(
+            f"Testing {names} for {show_duration(config.seconds)}, with seed {config.seed}, in {config.out}"
+        )
+        with contextlib.closing(Progress(output)) as progress:
+            campaign = Coordinator(config, files, store, workers, progress, started)
+            campaign.run()
+        return conclude(campaign, store, output)
 
 
 def _model(name: str) -> str:
@@ -103,97 +140,26 @@ def _model(name: str) -> str:
     return name if name in built_in_models() else os.path.abspath(name)
 
 
-def _entries(config: Config, commands: Sequence[str], machine: str | None, baseline: str | None) -> tuple[Entry, ...]:
-    if commands:
-        entries = [Entry(config.target(cc, machine)) for cc in commands]
-    elif config.entries and machine:
-        host = config.target("", machine).machine
-        entries = [entry for entry in config.entries if entry.target.machine == host or (host, entry.target.machine) == ("local", "")]
-        if not entries:
-            raise InputError(f"the config has no compiler on {machine}; give --cc")
-    else:
-        entries = list(config.entries) or _on_path(config, machine)
-    entries = [replace(entry, baseline=baseline or entry.baseline) for entry in entries]
-    for entry in entries:
-        # A mistake in a command shows before anything is written. Remote hosts may be down, and are left to the jobs.
-        if host_of(entry) == cores.LOCAL:
-            bench = open_bench(entry.target)
-            if entry.baseline:
-                bench.with_cc(entry.baseline)
-    return tuple({entry.target.name: entry for entry in entries}.values())
-
-
-def _on_path(config: Config, machine: str | None) -> list[Entry]:
-    entries = []
-    for compiler in find_compilers():
-        with contextlib.suppress(EnvironmentFailure):
-            emulated = not machine and machine_for(compiler).facts().emulated
-            entries.append(Entry(config.target(compiler.text, machine), _EMULATED_WEIGHT if emulated else 1.0))
-    if not entries:
-        raise EnvironmentFailure("no C compiler on PATH has a machine to run on; install gcc or clang, or give --cc")
-    return entries
-
-
-def _campaign(
-    config: Config, files: list[Path], store: Store, output: Output, started: float, max_findings: int | None
-) -> Status:
-    usable = usable_cores()
-    hosts = {host_of(entry) for entry in config.entries}
-    slots = {host: config.workers.get(host, _REMOTE_WORKERS) for host in hosts}
-    if cores.LOCAL in hosts:
-        slots[cores.LOCAL] = config.limits.workers or config.workers.get(cores.LOCAL, len(usable))
-    locks = config.out.absolute() / ".locks"
-    locks.mkdir(exist_ok=True)
-    progress = Progress(output)
-    names = ", ".join(entry.target.name for entry in config.entries)
-    output.note(f"Testing {names} for {show_duration(config.seconds)}, with seed {config.seed}, in {config.out}")
-    with Pool(sum(slots.values()), partial(cores.join_lane, locks, usable)) as pool, contextlib.closing(progress):
-        campaign = Coordinator(config, files, store, pool, slots, progress, started)
-        stopped = False
+def _usable_files(config: Config, output: Output) -> Iterator[Path]:
+    """A bad file that there is no time to read now is reported by the first job that draws it."""
+    shortest, longest = _READING_BOUNDS
+    enough = time.process_time() + min(longest, max(shortest, _READING_SHARE * config.seconds))
+    for path in dict.fromkeys(output.test_files(config.tests)):
         try:
-            campaign.run(max_findings)
-        except Stopped:
-            stopped = True
-        with signals_held():
-            campaign.finish(max_findings)
-            progress.close()
-            _summarise(campaign, config, store, output)
-    if campaign.ledger.findings:
-        return Status.FINDING
-    if not stopped:
-        _check_health(campaign, output)
-    return output.status()
+            if time.process_time() < enough:
+                read_test(path)
+        except InputError as error:
+            output.bad_file(path, error)
+        else:
+            yield path
 
 
-def _summarise(campaign: Coordinator, config: Config, store: Store, output: Output) -> None:
-    now, totals = campaign.snapshot(), store.totals()
-    counts = {**dict.fromkeys(_ALSO_COUNTED, 0), **now.counts, "untriaged": now.waiting}
-    subjects, iterations = now.counts["subjects"], now.counts["iterations"]
-    fields = {
-        "subjects": subjects,
-        "iterations": iterations,
-        "findings": [asdict(found) for found in now.findings],
-        "seconds": round(now.elapsed, 3),
-        "seed": config.seed,
-        **{name: counts[name] for name in _ALSO_COUNTED},
-        "total": {"subjects": totals["subjects"], "iterations": totals["iterations"], "seconds": round(store.seconds(), 3)},
-    }
-    lines = [
-        f"{plural(subjects, 'subject')} and {show_count(iterations)} iterations in {show_duration(now.elapsed)}"
-        + f" ({totals['subjects']:,} subjects over all sessions)" * (totals["subjects"] != subjects),
-        *(f"{counts[name]:,} {meaning}" for name, meaning in _ALSO_COUNTED.items() if counts[name]),
-        plural(len(now.findings), "finding") if now.findings else "No findings",
-        *(f"  {found.path}\n    {found.title}" for found in now.findings),
-    ]
-    output.result(fields, "\n".join(lines))
-
-
-def _check_health(campaign: Coordinator, output: Output) -> None:
-    """Finding nothing means something only if every compiler was tested."""
-    for place in campaign.rota.places:
-        if place.retired or (place.trouble and not place.worked):
-            raise EnvironmentFailure(f"{place.entry.target.name} could not be tested: {place.trouble}")
-    if campaign.out_of_tests and not campaign.counts["subjects"]:
-        output.note("c4py: none of the tests can be judged")
-    elif not campaign.counts["subjects"]:
-        raise EnvironmentFailure("the time ran out before any subject was judged")
+def _workers(config: Config, cluster: Cluster | None) -> Workers:
+    hosts = dict.fromkeys(entry.target.site.name for entry in config.entries)
+    remote = {host: config.workers.get(host, _REMOTE_WORKERS) for host in hosts if host != cores.LOCAL}
+    if cluster:
+        cluster.slots = remote
+        return cluster
+    here = config.limits.workers or config.workers.get(cores.LOCAL, len(usable_cores()))
+    local = {cores.LOCAL: here} if cores.LOCAL in hosts else {}
+    return LocalWorkers(local | remote, config.out.absolute() / ".locks")

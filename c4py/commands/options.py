@@ -42,6 +42,6 @@ machine = click.option(
     "--on",
     "machine_name",
     metavar="MACHINE",
-    help="Where to run: local, qemu, ssh://HOST or a machine of the config. "
+    help="Where to run: local, qemu-ARCH, ssh:HOST or a machine of the config. "
     "By default here, through qemu-user if need be.",
 )

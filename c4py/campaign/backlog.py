@@ -1,0 +1,128 @@
+"""Work through the failures that await triage, without letting them crowd out the search for new ones."""
+
+import os
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import partial
+
+from c4py import cores
+from c4py.campaign.ledger import Ledger
+from c4py.campaign.progress import Progress
+from c4py.campaign.workers import Workers
+from c4py.config import Limits
+from c4py.finding import Finding
+from c4py.folder import Listed
+from c4py.observation import Verdict
+from c4py.rival import shared_with_baseline
+from c4py.store import Store
+from c4py.triage import triage
+from litmus.errors import EnvironmentFailure
+from targets import HostDown
+
+#: With less time than this, a duplicate would be left half reduced, and pass for a new finding.
+_SHORTEST_TRIAGE = 10.0
+_PAUSE = 30.0
+
+
+@dataclass(frozen=True)
+class _Triage:
+    title: str
+    failure: Finding
+    future: Future[Finding]
+    started: float
+
+
+class Backlog:
+    """A family is a compiler and a kind of failure. Its failures go one by one, each knowing the last."""
+
+    def __init__(
+        self, limits: Limits, store: Store, ledger: Ledger, workers: Workers, progress: Progress
+    ) -> None:
+        self._limits, self._store, self._ledger = limits, store, ledger
+        self._workers, self._progress = workers, progress
+        self._began = time.monotonic()
+        self._spent = 0.0
+        self._served: Counter[str] = Counter()
+        self._hosts: dict[str, str] = {}
+        self._paused_until: dict[str, float] = {}
+        self._running: dict[str, _Triage] = {}
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._running)
+
+    def advance(self, left: float) -> Iterator[Listed]:
+        """Settles what has ended, and starts what can end within ``left`` seconds. Yields the news."""
+        if not self._limits.triage_share:
+            yield from self._as_they_are(every=True)
+            return
+        for family in [family for family, each in self._running.items() if each.future.done()]:
+            yield from self._collect(family)
+        smallest = {family: title for title, family in reversed(self._store.pending_titles())}
+        for family in sorted(smallest, key=lambda family: self._served[family]):
+            if self._due(family, left):
+                self._start(family, smallest[family], min(left, self._limits.triage_seconds))
+
+    def finish(self) -> Iterator[Listed]:
+        """No time is left. What is surely news is saved as it is, and the rest waits for a resume."""
+        return self._as_they_are(every=not self._limits.triage_share)
+
+    def _as_they_are(self, every: bool) -> Iterator[Listed]:
+        for title, family in self._store.pending_titles():
+            # A crash's own words tell it from other crashes, which only reduction can do for a wrong outcome.
+            distinct = Verdict(family.partition(" ")[0]).at_compile_time
+            wanted = every or distinct or not self._ledger.has_finding(family)
+            if wanted and (found := self._ledger.settle(title, self._ledger.failure(title))):
+                yield found
+
+    def _due(self, family: str, left: float) -> bool:
+        now, share = time.monotonic(), self._limits.triage_share * self._workers.size
+        if family in self._running or len(self._running) >= max(1, share):
+            return False
+        if now < self._paused_until.get(family, 0):
+            return False
+        if not self._served[family] and not self._ledger.has_finding(family):
+            return left > 0
+        enough = left >= min(_SHORTEST_TRIAGE, self._limits.triage_seconds)
+        return enough and self._spent <= share * (now - self._began)
+
+    def _start(self, family: str, title: str, seconds: float) -> None:
+        if family not in self._hosts:
+            self._hosts[family] = self._ledger.failure(title).target.site.name
+        if self._workers.free(self._hosts[family]):
+            self._served[family] += 1
+            failure = self._ledger.failure(title)
+            call = partial(run_triage, failure, seconds, self._ledger.known)
+            future = self._workers.submit(self._hosts[family], call)
+            self._running[family] = _Triage(title, failure, future, time.monotonic())
+
+    def _collect(self, family: str) -> Iterator[Listed]:
+        ended = self._running.pop(family)
+        self._spent += time.monotonic() - ended.started
+        try:
+            finding = ended.future.result()
+        except HostDown:
+            self._paused_until[family] = time.monotonic() + _PAUSE
+            return
+        except Exception as error:
+            if os.environ.get("C4PY_DEBUG") and not isinstance(error, EnvironmentFailure):
+                raise
+            self._progress.note(f"cannot reduce {ended.title!r}, so it is kept as it is: {error}")
+            finding = ended.failure
+        if found := self._ledger.settle(ended.title, finding):
+            yield found
+
+
+def run_triage(failure: Finding, seconds: float, known: Sequence[str]) -> Finding:
+    with cores.working():
+        bench = failure.bench()
+        finding = triage(failure, bench, seconds, known)
+        if finding.title in known:
+            return finding
+        # Reduction can slide from the patch's bug to an older one.
+        if finding is failure or shared_with_baseline(finding):
+            return failure
+        return finding.with_reproducer(bench)

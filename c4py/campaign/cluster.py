@@ -1,0 +1,147 @@
+"""Run a campaign's calls on an existing Dask cluster, one at a time in each of its worker processes."""
+
+import contextlib
+import logging
+import os
+import socket
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+from c4py import cores
+from c4py.pool import WorkerLost, usable_cores
+from litmus.errors import EnvironmentFailure, InputError
+from litmus.files import cache_dir
+
+R = TypeVar("R")
+_PATIENCE = 10.0
+_CENSUS_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class _Task:
+    worker: str
+    host: str
+    future: Future[Any]
+    handle: object  # Dask cancels a task when the last reference to its future goes
+
+
+class Cluster:
+    """``local`` means each worker's own machine. Dask runs the calls of a lost worker again elsewhere."""
+
+    share_our_files = False
+
+    def __init__(self, address: str) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise EnvironmentFailure("--scheduler needs Dask: pip install 'c4py[dask]'") from None
+        # What matters of its complaints reaches us as exceptions, and is reported in a line.
+        for name in ("distributed", "tornado"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
+        self._address = address
+        self.slots: Mapping[str, int] = {}  # the most calls at once, for the hosts that have a limit
+        self._tasks: list[_Task] = []
+        self._ended = threading.Event()
+        self._seats: dict[str, int] = {}  # each worker's number among those of its machine
+        self._counted = 0.0
+        try:
+            with self._explained():
+                self._client: Any = distributed.Client(address, timeout=_PATIENCE, set_as_default=False)
+        except (ValueError, TypeError) as error:
+            raise InputError(f"{address!r} is not a scheduler's address: {error}") from None
+        self._census()
+
+    @property
+    def size(self) -> int:
+        return len(self._seats)
+
+    def free(self, host: str) -> bool:
+        full = host in self.slots and sum(task.host == host for task in self._tasks) >= self.slots[host]
+        return not full and len(self._tasks) < self.size
+
+    def submit(self, host: str, call: Callable[[], R]) -> Future[R]:
+        busy = {task.worker for task in self._tasks}
+        worker = next(worker for worker in self._seats if worker not in busy)
+        future: Future[R] = Future()
+        with self._explained():
+            handle = self._client.submit(
+                _seated, call, self._seats[worker], workers=[worker], allow_other_workers=True, pure=False
+            )
+        self._tasks.append(_Task(worker, host, future, handle))
+        handle.add_done_callback(partial(self._fetch, future))
+        return future
+
+    def wait(self, seconds: float) -> None:
+        self._ended.wait(seconds)
+        self._ended.clear()
+        self._tasks = [task for task in self._tasks if not task.future.done()]
+        if time.monotonic() - self._counted > _CENSUS_SECONDS:
+            self._census()
+
+    def ask(self, call: Callable[[], R]) -> R:
+        """The result of ``call`` on any worker."""
+        deadline = time.monotonic() + _PATIENCE
+        while not self.size:
+            if time.monotonic() > deadline:
+                raise EnvironmentFailure(f"the Dask scheduler at {self._address} has no workers")
+            self.wait(_CENSUS_SECONDS)
+        future = self.submit(cores.LOCAL, call)
+        while not future.done():
+            self.wait(_CENSUS_SECONDS)
+        self.wait(0)
+        return future.result()
+
+    def close(self) -> None:
+        """A call that has begun runs on to its own deadline, since Dask cannot stop a thread."""
+        with contextlib.suppress(OSError):
+            self._client.close(timeout=2)
+
+    def _census(self) -> None:
+        if self._client.status != "running":
+            raise EnvironmentFailure(f"the Dask scheduler at {self._address} is gone")
+        with self._explained():
+            workers = self._client.sync(self._client.scheduler.ncores, callback_timeout=3 * _PATIENCE)
+        taken: Counter[str] = Counter()
+        self._seats = {}
+        for worker in sorted(workers):
+            machine = worker.rpartition(":")[0]
+            self._seats[worker] = taken[machine]
+            taken[machine] += 1
+        self._counted = time.monotonic()
+
+    def _fetch(self, future: Future[R], handle: Any) -> None:
+        try:
+            returned, value = handle.result()
+        except BaseException as error:  # a cancellation is no Exception
+            returned, value = False, WorkerLost(f"Dask could not run a job: {type(error).__name__}: {error}")
+        (future.set_result if returned else future.set_exception)(value)
+        self._ended.set()
+
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, RuntimeError) as error:
+            raise EnvironmentFailure(f"cannot reach the Dask scheduler at {self._address}: {error}") from None
+
+
+_one_at_a_time = threading.Lock()
+
+
+def _seated(call: Callable[[], object], seat: int) -> tuple[bool, object]:
+    """On a worker. It takes turns with the other workers of its machine, and is left as it was found."""
+    with _one_at_a_time:
+        usable = usable_cores()
+        cores.join_lane(cache_dir(f"lanes/{socket.gethostname()}"), usable, seat)
+        try:
+            return True, call()
+        except Exception as error:
+            return False, error
+        finally:
+            os.sched_setaffinity(0, usable)

@@ -1,0 +1,75 @@
+"""What a campaign says when it ends, and whether its silence can be trusted."""
+
+from dataclasses import asdict
+
+from c4py.campaign.coordinator import Coordinator
+from c4py.commands.output import Output
+from c4py.quantities import plural, show_count, show_duration
+from c4py.status import Status
+from c4py.store import StoreReader
+from litmus.errors import EnvironmentFailure
+
+_ALSO_COUNTED = {
+    "unknown": "could not be judged",
+    "racy": "racy tests left out",
+    "baseline": "failures that the baseline shares",
+    "suppressed": "failures suppressed",
+    "untriaged": "failures await triage (run again with the same --out)",
+    "faults": "faults in c4py's own transforms",
+    "lost_jobs": "jobs lost",
+}
+
+
+def conclude(campaign: Coordinator, store: StoreReader, output: Output) -> Status:
+    _summarise(campaign, store, output)
+    if campaign.ledger.findings:
+        return Status.FINDING
+    if not campaign.stopped:
+        _check_health(campaign, output)
+    return output.status()
+
+
+def _summarise(campaign: Coordinator, store: StoreReader, output: Output) -> None:
+    now, totals = campaign.snapshot(), store.totals()
+    counts = {**dict.fromkeys(_ALSO_COUNTED, 0), **now.counts, "untriaged": now.waiting}
+    subjects, iterations = now.counts["subjects"], now.counts["iterations"]
+    fields = {
+        "subjects": subjects,
+        "iterations": iterations,
+        "findings": [asdict(found) for found in now.findings],
+        "seconds": round(now.elapsed, 3),
+        "seed": store.last_seed(),
+        "stopped": campaign.stopped,
+        **{name: counts[name] for name in _ALSO_COUNTED},
+        "targets": [
+            {"name": place.entry.target.name, "subjects": place.subjects, "trouble": place.trouble or None}
+            for place in now.places
+        ],
+        "total": {
+            "subjects": totals["subjects"],
+            "iterations": totals["iterations"],
+            "seconds": round(store.seconds(), 3),
+        },
+    }
+    took = show_duration(now.elapsed)
+    lines = [
+        f"{plural(subjects, 'subject')} and {show_count(iterations)} iterations in {took}"
+        + f" ({totals['subjects']:,} subjects over all sessions)" * (totals["subjects"] != subjects),
+        *(f"{counts[name]:,} {meaning}" for name, meaning in _ALSO_COUNTED.items() if counts[name]),
+        *(f"Not tested: {place.entry.target.name}" for place in now.places if not place.subjects),
+        plural(len(now.findings), "finding") if now.findings else "No findings",
+        *(f"  {found.path}\n    {found.title}" for found in now.findings),
+    ]
+    output.result(fields, "\n".join(lines))
+
+
+def _check_health(campaign: Coordinator, output: Output) -> None:
+    """Finding nothing means something only if every compiler that was asked for could be tested."""
+    tested = campaign.counts["subjects"]
+    for place in campaign.rota.places:
+        if place.trouble and not place.worked and not (tested and place.entry.discovered):
+            raise EnvironmentFailure(f"{place.entry.target.name} could not be tested: {place.trouble}")
+    if not tested and campaign.out_of_tests:
+        output.note("c4py: none of the tests can be judged")
+    elif not tested:
+        raise EnvironmentFailure("the time ran out before any subject was judged")

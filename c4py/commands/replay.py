@@ -1,0 +1,95 @@
+"""``c4py replay``: reproduce a finding, or confirm its fix."""
+
+import secrets
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from c4py.bench import Bench, open_bench
+from c4py.commands import options
+from c4py.commands.output import Output
+from c4py.config import Config, load_config
+from c4py.finding import Finding
+from c4py.folder import load_finding
+from c4py.logs import histogram_lines, state_rows
+from c4py.observation import Observation, Verdict
+from c4py.quantities import plural
+from c4py.rival import effort_to_see, inheriting, rival_bench
+from c4py.status import Status
+from litmus.errors import EnvironmentFailure
+
+_SECONDS = (5.0, 60.0)
+
+
+@click.command("replay")
+@click.argument("path", metavar="FINDING", type=options.PATH)
+@click.option(
+    "--cc", metavar="CMD", help="Another compiler. If CMD has no flags, it takes all of the finding's."
+)
+@click.option(
+    "--time",
+    "seconds",
+    type=options.DURATION,
+    help="Give up after this long. By default 5s to 60s, by how rare the failure was.",
+)
+@options.machine
+@options.config
+@options.as_json
+def command(
+    path: Path,
+    cc: str | None,
+    seconds: float | None,
+    machine_name: str | None,
+    config_path: Path | None,
+    as_json: bool,
+) -> Status:
+    """Compile a finding's test again and look for its failure. Exits with 1 if it shows."""
+    finding = load_finding(path)
+    bench = _bench(finding, cc, machine_name, load_config(config_path))
+    effort = effort_to_see(finding, *((seconds, seconds) if seconds else _SECONDS))
+    (seen,) = bench.observe([finding.case], replace(effort, seed=secrets.randbits(31)))
+    test = finding.case.test
+    fields = {
+        "id": finding.id,
+        "test": test.name,
+        "cc": bench.compiler.text,
+        "verdict": seen.verdict.value,
+        "reproduced": seen.verdict is finding.kind,
+        "iterations": seen.iterations,
+        "seconds": round(seen.seconds, 3),
+        "states": state_rows(test.variables, seen.histogram, seen.forbidden),
+        **({"reason": seen.message} if seen.message else {}),
+    }
+    lines = [
+        finding.title,
+        f"{bench.compiler.text}  ({bench.base.banner})",
+        *histogram_lines(test.variables, seen.histogram, seen.forbidden),
+        *seen.message.splitlines(),
+        _conclusion(finding, seen),
+    ]
+    Output(as_json).result(fields, "\n".join(lines))
+    if seen.verdict is Verdict.UNKNOWN:  # exit status 0 would say that it is fixed
+        raise EnvironmentFailure(f"the test could not be judged: {seen.message}")
+    return Status.FINDING if seen.verdict.failed else Status.CLEAN
+
+
+def _bench(finding: Finding, cc: str | None, machine: str | None, config: Config) -> Bench:
+    target = finding.target
+    if machine:
+        moved = config.target(target.cc, machine, compile_there=target.host != "local")
+        target = replace(target, host=moved.host, machine=moved.machine, ssh_config=moved.ssh_config)
+    if cc is None:
+        return open_bench(target).with_flags(finding.flags)
+    # The finding's own compiler is not opened: it may be gone, or on another person's machine.
+    return rival_bench(replace(target, cc=inheriting(cc, target.cc)), finding.flags)
+
+
+def _conclusion(finding: Finding, seen: Observation) -> str:
+    if seen.verdict is finding.kind:
+        return f"Reproduced: {seen.verdict}"
+    if seen.verdict is not Verdict.OK:
+        return f"Not the finding's {finding.kind}, but {seen.verdict}"
+    if finding.kind.at_compile_time:
+        return "Not reproduced: the test compiles"
+    return f"Not reproduced in {plural(seen.iterations, 'iteration')}"

@@ -1,0 +1,81 @@
+"""Give a failure to another compiler: a baseline that came before a patch, or one that claims to fix it."""
+
+import itertools
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+
+from c4py.bench import Bench, open_bench
+from c4py.finding import Finding
+from c4py.observation import Effort, Verdict
+from c4py.target import Target
+from targets import Compiler, Status
+from targets.compile import attempt
+from targets.compiler import PROBE_SECONDS, TRIVIAL
+
+#: A compiler runs for as long as this many sightings took, so chance lets a bad one pass once in e^20.
+_SIGHTINGS = 20
+_BASELINE_SECONDS = (0.5, 10.0)
+_TAKES_AN_OPTION = ("-mllvm", "-Xclang", "-Xassembler", "-Xpreprocessor")
+
+
+def program_of(cc: str) -> list[str]:
+    """The words before the first flag, as in ``ccache gcc``."""
+    return list(itertools.takewhile(lambda word: not word.startswith("-"), _words(cc)))
+
+
+def inheriting(cc: str, predecessor: str) -> str:
+    """A command with no flag of its own takes those of the command that it stands in for."""
+    if program_of(cc) != _words(cc):
+        return cc
+    return f"{cc} {shlex.join(_words(predecessor)[len(program_of(predecessor)) :])}".rstrip()
+
+
+def rival_bench(target: Target, flags: Sequence[str]) -> Bench:
+    """With flags that were drawn for another compiler, less any that it refuses or that undo its level."""
+    rival = open_bench(target)
+    options = _options(flags)
+    if any(word.startswith("-O") for word in rival.base.command):
+        options = [option for option in options if not option[0].startswith("-O")]
+    if not _takes(rival.base, list(itertools.chain(*options))):
+        options = [option for option in options if _takes(rival.base, option)]
+    return rival.with_flags(list(itertools.chain(*options)))
+
+
+def effort_to_see(failure: Finding, shortest: float, longest: float) -> Effort:
+    """Enough to meet the failure again if it is there, within these bounds in seconds."""
+    if failure.kind.at_compile_time:
+        return Effort(iterations=1)
+    seconds = _SIGHTINGS * failure.seen.seconds / max(1, failure.seen.hits)
+    return Effort(seconds=min(longest, max(shortest, seconds)), stop_after=1)
+
+
+def shared_with_baseline(failure: Finding) -> bool:
+    """True if the failure has a baseline, and that does not pass the very subject."""
+    if not failure.baseline:
+        return False
+    baseline = rival_bench(replace(failure.target, cc=failure.baseline), failure.flags)
+    (before,) = baseline.observe([failure.case], effort_to_see(failure, *_BASELINE_SECONDS))
+    return before.verdict is not Verdict.OK
+
+
+def _words(cc: str) -> list[str]:
+    try:
+        return shlex.split(cc)
+    except ValueError:  # a path with a quote in it, or a mistake that opening the bench explains
+        return [cc]
+
+
+def _options(flags: Sequence[str]) -> list[list[str]]:
+    """Each flag with its arguments."""
+    options: list[list[str]] = []
+    for word in flags:
+        if options and (not word.startswith("-") or options[-1][-1] in _TAKES_AN_OPTION):
+            options[-1].append(word)
+        else:
+            options.append([word])
+    return options
+
+
+def _takes(compiler: Compiler, flags: Sequence[str]) -> bool:
+    return not flags or attempt(compiler.with_flags(flags), TRIVIAL, PROBE_SECONDS).status is not Status.ERROR
