@@ -6,7 +6,7 @@ from targets.choose import machine_for, parse_machine
 from targets.compile import Compiled, compile_argv, compile_source
 from targets.compiler import Compiler, identify
 from targets.diagnosis import Status
-from targets.discover import find_compilers
+from targets.discover import find_compilers, survey
 from targets.family import Family, define_family, families, family_named
 from targets.flags import draw_flags, runnable
 from targets.link import LinkError, link, link_flags, trusted_compiler, trusted_object
@@ -51,6 +51,7 @@ __all__ = [
     "parse_machine",
     "runnable",
     "supports",
+    "survey",
     "trusted_compiler",
     "trusted_object",
     "unit_source",

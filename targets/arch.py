@@ -78,14 +78,16 @@ AARCH64 = Arch(
     # No uscat: before 8.1, qemu splits the 16-byte accesses that Armv8.4 makes atomic.
     qemu_features="crc32 atomics fphp asimdrdm jscvt fcma lrcpc ilrcpc asimddp flagm sve sha3",
     levels=_each("-march=", "armv8-a armv8-a+lse armv8.1-a armv8.2-a armv8.2-a+rcpc armv8.3-a armv8.4-a")
-    + _each("-march=", "armv8.5-a armv9-a")
-    + _each("-mcpu=", "cortex-a53 cortex-a72 cortex-a76 neoverse-n1 neoverse-v1 thunderx2t99"),
+    + _each("-march=", "armv8-a+rcpc armv8.5-a armv8.7-a armv9-a armv8.9-a+rcpc3 armv9.4-a+lse128")
+    + _each("-mcpu=", "cortex-a53 cortex-a72 cortex-a76 neoverse-n1 neoverse-v1 neoverse-n2 thunderx2t99"),
     tunings=_each("-mtune=", "generic cortex-a53 cortex-a57 cortex-a76 neoverse-n1 thunderx2t99"),
     extensions=(),
     switches=("-mno-outline-atomics|-moutline-atomics", "-mstrict-align", "-momit-leaf-frame-pointer"),
     unannounced=(
         ("lrcpc", r"\+rcpc|armv8\.[3-9]|armv9|cpu=(neoverse|cortex-(a55|a7[5-9]|a\d\d\d|x))"),
         ("ilrcpc uscat flagm", r"armv8\.[4-9]|armv9|cpu=(neoverse-(v|n[2-9])|cortex-(a\d\d\d|x[2-9]))"),
+        ("lrcpc3", r"\+rcpc3"),
+        ("lse128", r"\+(lse128|d128)"),
     ),
 )
 
@@ -117,7 +119,8 @@ RISCV64 = Arch(
     qemu="qemu-riscv64",
     qemu_cpu="rv64",
     qemu_features="i m a f d c zicsr zifencei zba zbb zbc zbs",
-    levels=_each("-march=", "rv64gc rv64gc_zba rv64gc_zbb rv64gc_zba_zbb_zbs"),
+    # No Ztso: code built for it counts on another memory model.
+    levels=_each("-march=", "rv64g rv64gc rv64gc_zba rv64gc_zbb rv64gc_zba_zbb_zbs rv64gc_zabha"),
     tunings=_each("-mtune=", "rocket sifive-7-series"),
     extensions=(),
     switches=("-mstrict-align", "-mno-relax"),

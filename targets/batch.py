@@ -4,13 +4,14 @@ import bisect
 import itertools
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from targets.compile import Compiled, attempt, require_working
 from targets.compiler import Compiler
 from targets.diagnosis import Status
 
 HANG_FACTOR = 10
+_UNPROVEN = "the compiler is slow on this test, and hangs on another of its batch; try this one alone"
 
 # GCC and Clang write test.c:3:1, Intel test.c(3), and IBM "test.c", line 3.1.
 _BLAMED_LINE = re.compile(
@@ -54,7 +55,8 @@ def unit_source(header: str, sources: Sequence[str]) -> str:
 def compile_batch(compiler: Compiler, header: str, sources: Sequence[str], seconds: float = 10.0) -> Batch:
     """Compile ``sources`` behind ``header`` in as few units as their failures allow.
 
-    ``seconds`` is the limit for one source. It has hung only if it runs alone for ten times that.
+    ``seconds`` is the limit for one source. It has hung only if it runs alone for ten times that. As
+    that wait is long, a batch proves one hang, and its other slow sources are unknown.
     """
     search = _Search(compiler, header, sources, seconds)
     while search.waiting:
@@ -73,6 +75,7 @@ class _Search:
         self.joint: list[JointFailure] = []
         self.alone: dict[int, Compiled] = {}
         self.header_checked = False
+        self.hung = False
 
     def next_group(self) -> Group:
         if len(self.failures) < 3:
@@ -115,7 +118,7 @@ class _Search:
         if len(group) == 1:
             compiled = self.compile_alone(group[0])
         else:
-            compiled = attempt(self.compiler, self.text(group), self.limit(group) / (4 if hurry else 1))
+            compiled = attempt(self.compiler, self.text(group), self.limit(group, hurry or self.hung))
         if compiled.status is Status.ERROR and not self.header_checked:
             require_working(self.compiler, self.header)
             self.header_checked = True
@@ -131,14 +134,21 @@ class _Search:
 
     def compile_alone(self, index: int) -> Compiled:
         if index not in self.alone:
-            self.alone[index] = attempt(self.compiler, self.text((index,)), self.seconds * HANG_FACTOR)
+            seconds = self.limit((index,), hurry=True) if self.hung else self.seconds * HANG_FACTOR
+            compiled = attempt(self.compiler, self.text((index,)), seconds)
+            if compiled.status is Status.TIMEOUT and self.hung:
+                compiled = replace(compiled, status=Status.UNKNOWN, messages=_UNPROVEN, title=_UNPROVEN)
+            self.hung |= compiled.status is Status.TIMEOUT
+            self.alone[index] = compiled
         return self.alone[index]
 
     def text(self, group: Group) -> str:
         return unit_source(self.header, [self.sources[index] for index in group])
 
-    def limit(self, group: Group) -> float:
-        return self.seconds * (1 + len(group) / 100)
+    def limit(self, group: Group, hurry: bool = False) -> float:
+        """Too short a limit only splits a group that would have compiled, so a search for a hang hurries."""
+        seconds = min(self.seconds, max(1.0, self.seconds / 10)) if hurry else self.seconds
+        return seconds * (1 + len(group) / 100)
 
     def suspects(self, group: Group, failure: Compiled) -> list[int]:
         """The members that the messages point to, by line or by function."""

@@ -22,6 +22,7 @@ TRIVIAL = """int c4py_probe(int n);
 int c4py_probe(int n) { int s = 0; for (int i = 0; i < n; i++) s ^= i; return s; }
 """
 PROBE_SECONDS = 30.0
+_COMPILE = ("-c", "test.c", "-o", "test.o")
 
 
 @dataclass(frozen=True)
@@ -106,8 +107,12 @@ def _hides_a_compiler(path: str) -> bool:
         return True
 
 
+def _run(words: Sequence[str], host: Machine) -> Completed:
+    return host.run(words, b"", PROBE_SECONDS, {"test.c": TRIVIAL.encode()}, ["test.o"])
+
+
 def _ask(words: Sequence[str], host: Machine, family: Family) -> tuple[Completed, Status]:
-    done = host.run(words, b"", PROBE_SECONDS, {"test.c": TRIVIAL.encode()}, ["test.o"])
+    done = _run(words, host)
     said = own_words(done, TRIVIAL)
     cause = "it did not answer in time" if done.timed_out else not done.ok and trouble(done, family, said)
     if cause:
@@ -126,7 +131,7 @@ def _probe(words: tuple[str, ...], host: Machine, chosen: Family | None) -> list
     for way in {f.macro_flags: f for f in ([chosen] if chosen else reversed(families()))}.values():
         macros = macros or _list_macros(words, host, replace(way, troubles=(), trouble_statuses=()))
     family = chosen or family_of_macros(macros)
-    compiled, status = _ask([*words, "-c", "test.c", "-o", "test.o"], host, family)
+    compiled, status = _ask([*words, *_COMPILE], host, family)
     code = compiled.files.get("test.o", b"")
     # A crash on every input is still a finding, provided that this is a compiler at all.
     if not (code.startswith((b"\x7fELF", b"BC\xc0\xde")) or (status is Status.CRASH and macros)):
@@ -154,16 +159,6 @@ def _refusal(words: tuple[str, ...], host: Machine, family: Family, done: Comple
     cause = first_error(own_words(done, TRIVIAL)) or done.ending
     cause = "it writes no ELF object file" if done.ok else cause
     bare = tuple(itertools.takewhile(lambda word: not word.startswith("-"), words))
-    for shorter in dict.fromkeys((bare, words[:1])):
-        if (
-            shorter != words
-            and host.run(
-                [*shorter, "-c", "test.c", "-o", "test.o"],
-                b"",
-                PROBE_SECONDS,
-                {"test.c": TRIVIAL.encode()},
-                ["test.o"],
-            ).files
-        ):
-            return InputError(f"{shlex.join(words)} refuses its flags: {cause}")
+    if any(_run([*shorter, *_COMPILE], host).files for shorter in {bare, words[:1]} - {words}):
+        return InputError(f"{shlex.join(words)} refuses its flags: {cause}")
     return EnvironmentFailure(f"{shlex.join(words)} cannot compile a trivial program on {host.name}: {cause}")

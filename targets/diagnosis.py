@@ -15,6 +15,7 @@ class Status(StrEnum):
     CRASH = "compiler-crash"
     TIMEOUT = "compiler-timeout"
     ERROR = "compile-error"
+    UNKNOWN = "unknown"  # it was slow, and was not given the time that would prove a hang
 
 
 # Compilers report several of these as internal errors, so they are looked for first.
@@ -30,10 +31,11 @@ _TROUBLES = (
     r"test\.c'?: No such file or directory|no such file or directory: '.*test\.c'",
 )
 _CANNOT_RUN = (126, 127)  # a wrapper's shell could not start the compiler
+_SIGNAL_TEXTS = "Segmentation fault|Illegal instruction|Bus error|Floating point exception|Aborted"
 _ANY_CRASH = (
     r"(?i)internal compiler error:? *(.*)",
     r"(Assertion .* failed)",
-    r"\b(Segmentation fault|Illegal instruction|Bus error|Floating point exception)\b",
+    rf"\b({_SIGNAL_TEXTS})\b",
 )
 
 # LLVM's "#3 0x7f.. name(args)" and "3 lib.so 0x7f.. name(args)", and GCC's "0x7f.. name(args)".
@@ -105,7 +107,8 @@ def title(status: Status, done: Completed, family: Family, words: str, source: s
     said = next((found[found.lastindex] for found in matches if found and found.lastindex), "")
     number = fatal_signal(done)
     parts = [_steady(said, source) or (signal_name(number) if number else "crash")]
-    if not re.match(r"in \S+, at ", said):  # which already names the place
+    # Frames and passes vary with the version and the flags, so they stand in only for a missing message.
+    if not said or re.search(_SIGNAL_TEXTS, said):
         frames = [name for name in _FRAME.findall(words) if not _PLUMBING.match(name)]
         passes = ["".join(groups) for groups in _PASS.findall(words)]
         parts += [f"in {' < '.join(frames[:2])}"] if frames else []

@@ -26,7 +26,7 @@ _FEATURE_OF_MACRO = {
 # Macros that spell their feature, with what goes before it in /proc/cpuinfo. Open-ended on purpose: an
 # extension newer than this table counts as missing unless the processor lists it.
 _SELF_NAMED = (
-    (r"__(S?SSE[34]\w*|AVX\w*|APX\w*|FMA4?|XOP|TBM|BMI2|F16C|MOVBE|POPCNT|ADX|GFNI|RAOINT|CMPCCXADD)__", ""),
+    (r"__(SSSE3|SSE4\w*|AVX\w*|APX\w*|FMA4?|XOP|TBM|BMI2|F16C|MOVBE|POPCNT|ADX|GFNI|RAOINT|CMPCCXADD)__", ""),
     (r"__ARM_FEATURE_(SVE2?|SME2?|CRC32|FRINT|BF16|MOPS|CSSC|SHA3)", ""),
     (r"_ARCH_PWR([89]|\d\d)", "power"),
     (r"__riscv_([mafdcv]|z(?:b|a[bc]|alasr|icond|c[bm]|f|v|tso)\w*)", ""),

@@ -24,8 +24,8 @@ _COMPLAINT = re.compile(r"(?i)warning|error|ignor|unknown|unrecogni[sz]ed|not (a
 def draw_flags(compiler: Compiler, machine: Machine | None, rng: random.Random) -> tuple[str, ...]:
     """Flags to add to the command, none of which overrides one that it has.
 
-    The whole set has compiled a trivial program without complaint. With no machine, the code will
-    only be read, so any instruction set will do.
+    The compiler has taken the whole set without complaint. With no machine, the code will only be
+    read, so any instruction set will do.
     """
     if _usual_messages(compiler) is None:
         return ()
@@ -56,7 +56,12 @@ def runnable(compiler: Compiler, machine: Machine) -> str | None:
 def target_only(compiler: Compiler) -> Compiler:
     """The command without flags that leave the instruction set alone, so that few probes serve every draw."""
     family, arch = compiler.family, compiler.arch
-    neutral = {*family.levels, *family.tunings, *arch.tunings, *_alternatives(family.switches)}
+    neutral = {
+        *family.levels,
+        *family.tunings,
+        *arch.tunings,
+        *_alternatives(family.switches + arch.switches),
+    }
     return replace(compiler, command=tuple(word for word in compiler.command if word not in neutral))
 
 
@@ -92,7 +97,8 @@ def _draw_target(compiler: Compiler, machine: Machine | None, rng: random.Random
 
 
 def _fits(compiler: Compiler, flag: str, machine: Machine | None) -> bool:
-    if _overrides(compiler, flag) or not _accepted(compiler, [flag]):
+    # LLVM's back end refuses some processors with a fatal error, which looks like a crash.
+    if _overrides(compiler, flag) or not _accepted(compiler, [flag], may_crash=False):
         return False
     changed = compiler.with_flags(shlex.split(flag))
     macros = macros_of(target_only(changed))
@@ -133,13 +139,12 @@ def _matter(flag: str) -> str:
     return re.sub(r"^(-g(?!cc)|-unroll|-funroll).*", r"\1", plain)
 
 
-def _accepted(compiler: Compiler, flags: list[str]) -> list[str]:
+def _accepted(compiler: Compiler, flags: list[str], may_crash: bool = True) -> list[str]:
     """Those of ``flags`` that the compiler takes. A long list costs a few compiles, not one for each."""
 
     def sift(flags: list[str]) -> list[str]:
-        said = (
-            _complaints(compiler, [word for flag in flags for word in shlex.split(flag)]) if flags else None
-        )
+        words = [word for flag in flags for word in shlex.split(flag)]
+        said = _complaints(compiler, words, may_crash) if words else None
         if said is None or len(flags) == 1:
             return flags if said is None else []
         rest = [flag for flag in flags if not re.search(rf"['\"`]{re.escape(flag)}['\"]", said)]
@@ -147,7 +152,7 @@ def _accepted(compiler: Compiler, flags: list[str]) -> list[str]:
             return sift(rest)
         return sift(flags[: len(flags) // 2]) + sift(flags[len(flags) // 2 :])
 
-    return remember(("accepted", compiler.key, flags), lambda: sift(flags))
+    return remember(("accepted", compiler.key, flags, may_crash), lambda: sift(flags))
 
 
 def _usual_messages(compiler: Compiler) -> list[str] | None:
@@ -173,9 +178,11 @@ def _without_numbers(line: str) -> str:
     return re.sub(r"\d+", "", line)
 
 
-def _complaints(compiler: Compiler, flags: Sequence[str]) -> str | None:
-    """What the compiler has against these flags, or None if it takes them."""
+def _complaints(compiler: Compiler, flags: Sequence[str], may_crash: bool = True) -> str | None:
+    """What the compiler has against these flags, or None if it takes them. To crash is not to refuse."""
     compiled = attempt(compiler.with_flags(flags), TRIVIAL, PROBE_SECONDS)
+    if compiled.status is Status.CRASH and may_crash:
+        return None
     if compiled.status is Status.TIMEOUT:
         raise EnvironmentFailure(f"{compiler.text} took over {PROBE_SECONDS:.0f} s on a trivial program")
     usual = _usual_messages(compiler) or ()

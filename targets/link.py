@@ -11,7 +11,7 @@ from litmus.errors import EnvironmentFailure, InputError
 from targets.compile import attempt
 from targets.compiler import Compiler, identify
 from targets.diagnosis import Status, first_error, own_words, trouble
-from targets.discover import compiler_names
+from targets.discover import programs_on_path
 from targets.machine import HostDown, Local, Machine
 from targets.memo import remember
 from targets.process import MissingProgram
@@ -142,7 +142,7 @@ def _candidates(machine: Machine, host: Machine) -> Iterator[str]:
         yield chosen
     # A compiler under test is often first on PATH as plain gcc, and seldom under the full name.
     yield from (arch.cross_gcc, "gcc", "cc")
-    for name in compiler_names(host):
+    for name in (program.name for program in programs_on_path(host)):
         yield f"{name} --target={arch.triple}" if name.startswith("clang") else name
 
 
