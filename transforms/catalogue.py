@@ -8,6 +8,9 @@ from typing import Any, TypeVar
 from transforms.edit import Edit
 from transforms.program import Access, Features, Program, Site
 
+#: Blocks within blocks. However many steps are made, a test stays readable and within the parser's limits.
+MAX_DEPTH = 12
+
 
 class Where(Enum):
     """The anchors that a transform takes."""
@@ -56,7 +59,8 @@ class Transform:
             fits = self.where is Where.ACCESS or (self.where is Where.PRISTINE and program.pristine)
             return fits and not anchor.gone and bool(self.when(anchor))
         here = Where.DEAD if anchor.block.dead else Where.LIVE
-        return self.where in (here, Where.ANYWHERE) and bool(self.when(anchor))
+        fits = self.where in (here, Where.ANYWHERE) and anchor.block.depth < MAX_DEPTH
+        return fits and bool(self.when(anchor))
 
 
 CATALOGUE: dict[str, Transform] = {}

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from pycparser import c_ast
 
-from litmus.atomics import OPERATIONS, Kind
+from litmus.atomics import OPERATIONS, Kind, Order
 from litmus.ctyping import Types
 from litmus.syntax.tree import clone, walk
 from litmus.test import Test
@@ -29,6 +29,11 @@ def take_in(test: Test, features: Features) -> Program:
     readers = [_ThreadReader(program, clone(each), types, outer, typedefs) for each in test.threads]
     program.taken.update(outer, program.locations, *(thread.names for thread in program.threads))
     _classify_locations(program, readers)
+    without_seq_cst = not any(isinstance(root, c_ast.FuncDef) for root in test.prelude) and not any(
+        reader.may_use_seq_cst() for reader in readers
+    )
+    for thread in program.threads:
+        thread.without_seq_cst = without_seq_cst
     return program
 
 
@@ -73,6 +78,20 @@ class _ThreadReader:
         touching = [index for index, (_, touches) in enumerate(self.sites) if touches]
         for site, _ in self.sites[touching[0] + 1 : touching[-1] + 1] if touching else ():
             site.in_window = True
+        if not any(isinstance(node, c_ast.Return) for node in everything):
+            shown = program.source.condition.shown_variables()
+            observed = (each for each in thread.registers if f"{thread.index}:{each.name}" in shown)
+            thread.witness = next((each for each in observed if not each.type.is_bool), None)
+        thread.reports = program.features.gnu or thread.witness is not None
+
+    def may_use_seq_cst(self) -> bool:
+        """Any use of a parameter that we cannot follow may be a plain access to an atomic, which is one."""
+        for name in self.thread.parameters:
+            variable = self.variables.get(name)
+            plain = self.dereferenced[name] if variable and not variable.type.atomic else 0
+            if self.uses[name] != self.as_object[name] + plain:
+                return True
+        return any(Order.SEQ_CST in each.orders or not each.orders for each in self.thread.first_accesses)
 
     def _count_uses(self, everything: list[Node]) -> None:
         self.uses = Counter(node.name for node in everything if isinstance(node, c_ast.ID))
@@ -181,7 +200,9 @@ class _ThreadReader:
                 variable = self.variables.get(first.name) if isinstance(first, c_ast.ID) else None
                 volatile = variable is not None and variable.volatile
                 key = f"{site.key}@{len(self.program.accesses)}"
-                self.program.add_access(Access(key, site, node, variable, original=True, volatile=volatile))
+                access = Access(key, site, node, variable, original=True, volatile=volatile)
+                self.program.add_access(access)
+                self.thread.first_accesses.append(access)
 
 
 def _applied(operator: str, node: Node) -> str:

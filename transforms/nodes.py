@@ -13,6 +13,8 @@ name = c_ast.ID
 binary = c_ast.BinaryOp
 unary = c_ast.UnaryOp
 choice = c_ast.TernaryOp
+#: What a cast's type is made of.
+TYPE_NODES = (c_ast.Typename, c_ast.TypeDecl, c_ast.PtrDecl, c_ast.IdentifierType)
 
 _INT_MAX = (1 << 31) - 1
 _LONG_MAX = (1 << 63) - 1

@@ -94,6 +94,8 @@ class Thread:
     names: set[str] = field(default_factory=set)
     #: The statements of the outermost block that the test came with, and its end.
     first_sites: list["Site"] = field(default_factory=list)
+    #: The atomic calls that the test came with.
+    first_accesses: list["Access"] = field(default_factory=list)
     #: Declarations that go before everything else, so that they are in scope everywhere.
     head: list[Node] = field(default_factory=list)
     #: Statements that go after everything else.
@@ -102,6 +104,12 @@ class Thread:
     registers: list[Variable] = field(default_factory=list)
     originals: list[Variable] = field(default_factory=list)
     pools: dict[str, list[Variable]] = field(default_factory=dict)
+    #: No thread of the test, as it came, has a seq_cst operation.
+    without_seq_cst: bool = False
+    #: A register that the state shows, if the thread has one and always runs to its end.
+    witness: Variable | None = None
+    #: A failed check can be made to show: through the witness, or else by a trap.
+    reports: bool = False
     #: The local that is non-zero once a check has failed.
     alarm: str = ""
 
