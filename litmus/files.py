@@ -3,6 +3,7 @@
 import codecs
 import os
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from litmus.errors import InputError
@@ -19,9 +20,20 @@ def read_text(path: str | Path) -> str:
         raise InputError(error.strerror or str(error), str(path)) from None
     if len(data) > MAX_BYTES:
         raise InputError(f"the file is over the size limit of {MAX_BYTES} bytes", str(path))
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    # Bytes that are not UTF-8 can only matter in a comment; anywhere else the parser rejects them.
-    return clean_text(data.decode("utf-16" if wide else "utf-8", errors="replace"))
+    return clean_text(_decode(data))
+
+
+def _decode(data: bytes) -> str:
+    for encoding in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"):
+        # Without a byte order mark, a wide encoding shows in the zeros of a first character that is ASCII.
+        first = data[: len(" ".encode(encoding))].decode(encoding, errors="replace")
+        if first == "\ufeff" or "\0" < first < "\x7f":
+            return data.decode(encoding, errors="replace")
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        # Such bytes can only stand in a comment or a description, so a wrong guess changes no meaning.
+        return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")
 
 
 def clean_text(text: str) -> str:
@@ -30,14 +42,11 @@ def clean_text(text: str) -> str:
 
 
 def cache_dir(name: str) -> Path:
-    """A folder of the user's cache: ``$C4PY_CACHE``, else ``$XDG_CACHE_HOME/c4py``, else ``~/.cache/c4py``."""
+    """A folder of the cache: ``$C4PY_CACHE``, else ``$XDG_CACHE_HOME/c4py``, else ``~/.cache/c4py``."""
     base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     folder = Path(os.environ.get("C4PY_CACHE") or Path(base, "c4py"), name)
-    try:
+    with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
-    except OSError:
-        pass
-    else:
         if os.access(folder, os.W_OK):
             return folder
     return _scratch_dir(name)

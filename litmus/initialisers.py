@@ -1,13 +1,18 @@
-"""Match a C initialiser with the scalars that it sets, elided braces and designators included."""
+"""Check a C initialiser and match it with the scalars that it sets."""
 
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from pycparser import c_ast
 
 from litmus.ctyping import Types, error_at
 from litmus.layout import part_at
-from litmus.types import CType, Field, declare, fields
+from litmus.library import FLAG
+from litmus.types import Array, CType, Field, Struct, declare, fields
+
+if TYPE_CHECKING:
+    from litmus.scope import Scope
 
 
 def initialised(
@@ -49,3 +54,54 @@ def _designator(step: c_ast.Node, types: Types) -> str:
 
 def _within(path: str, outer: str) -> bool:
     return path == outer or path.startswith((f"{outer}.", f"{outer}["))
+
+
+def check_initialiser(scope: "Scope", node: c_ast.Node, ctype: CType) -> None:
+    if not isinstance(node, c_ast.InitList):
+        if ctype is not FLAG or scope.types.constant(node) != 0:
+            scope.convert(node, ctype)
+    elif _items(scope, node.exprs, 0, ctype, True) < len(node.exprs):
+        raise error_at(node.exprs[-1], f"the initialiser does not fit '{declare(ctype)}'")
+
+
+def _items(scope: "Scope", items: list[c_ast.Node], at: int, ctype: CType, braced: bool) -> int:
+    """Check the items from ``at`` that initialise one object, and return where the next begins."""
+    parts = _parts(ctype)
+    index = 0
+    while at < len(items):
+        item = items[at]
+        if isinstance(item, c_ast.NamedInitializer):
+            if not braced:
+                break
+            steps = [_designate(scope, step, ctype) for step in item.name[:1]]
+            for step in item.name[1:]:
+                steps.append(_designate(scope, step, steps[-1][1]))
+            check_initialiser(scope, item.expr, steps[-1][1])
+            index, at = steps[0][0], at + 1
+        elif index >= len(parts):
+            break
+        elif isinstance(item, c_ast.InitList) or not isinstance(parts[index], Array | Struct):
+            check_initialiser(scope, item, parts[index])
+            at += 1
+        elif scope.type_of(item) == parts[index] and isinstance(parts[index], Struct):
+            at += 1
+        else:
+            at = _items(scope, items, at, parts[index], False)
+        index += 1
+    return at
+
+
+def _designate(scope: "Scope", step: c_ast.Node, ctype: CType) -> tuple[int, CType]:
+    if isinstance(ctype, Array) and isinstance(step, c_ast.ArrayDesignator):
+        index = scope.types.constant(step.expr)
+        if index is not None and 0 <= index < ctype.length:
+            return index, ctype.element
+    if isinstance(ctype, Struct) and isinstance(step, c_ast.ID) and step.name in ctype.by_name:
+        return list(ctype.by_name).index(step.name), ctype.by_name[step.name].type
+    raise error_at(step, f"the designator names no part of '{declare(ctype)}'")
+
+
+def _parts(ctype: CType) -> list[CType]:
+    if isinstance(ctype, Array):
+        return [ctype.element] * ctype.length
+    return [member.type for member in ctype.members] if isinstance(ctype, Struct) else [ctype]

@@ -1,4 +1,4 @@
-"""The type names, constants and functions that a test may use without declaring them, as glibc has them on LP64."""
+"""The types, constants and functions that a test may use undeclared, as glibc has them on LP64."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -45,6 +45,7 @@ def _typedefs() -> dict[str, Int]:
             plain[f"{u}int_fast{bits}_t"] = integer(8 if bits == 8 else 64, signed)
     atomic = {f"atomic_{name}": replace(ctype, atomic=True) for name, ctype in (plain | short).items()}
     wide = {"__int128_t": integer(128, True), "__uint128_t": integer(128, False)}
+    wide["__uint128"] = wide["__uint128_t"]  # herd7's spelling
     return plain | atomic | wide | {"bool": BOOL, "ssize_t": LONG, "atomic_flag": FLAG, "memory_order": UINT}
 
 

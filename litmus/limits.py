@@ -4,6 +4,7 @@ import sys
 
 MAX_THREADS = 32
 MAX_LOCATIONS = 1024
+MAX_INITS = 4096
 MAX_ARRAY_LENGTH = 4096
 MAX_OBJECT_BYTES = 1 << 16
 #: Brackets within brackets, in C or in a condition.

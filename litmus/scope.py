@@ -7,12 +7,13 @@ from dataclasses import dataclass
 
 from pycparser import c_ast
 
-from litmus.atomics import OPERATIONS, Kind, Operation, Order
+from litmus.atomics import OPERATIONS
+from litmus.calls import Function, type_of_call
 from litmus.ctyping import COMPARISONS, Types, common, error_at, literal, promote, require_complete
 from litmus.errors import InputError
-from litmus.library import FLAG, FUNCTIONS
+from litmus.initialisers import check_initialiser
+from litmus.library import FLAG
 from litmus.types import (
-    BOOL,
     INT,
     LONG,
     ULONG,
@@ -26,11 +27,7 @@ from litmus.types import (
     Void,
     declare,
     integer,
-    with_atomic,
 )
-
-_NOT_FOR_LOADS = (Order.RELEASE, Order.ACQ_REL)
-_NOT_FOR_STORES = (Order.CONSUME, Order.ACQUIRE, Order.ACQ_REL)
 
 
 class Undeclared(InputError):
@@ -43,12 +40,6 @@ class Variable:
     c_name: str = ""  # what the emitter calls it
 
 
-@dataclass(frozen=True)
-class Function:
-    returns: CType
-    parameters: tuple[CType, ...]
-
-
 def decay(ctype: CType) -> CType:
     return Pointer(ctype.element) if isinstance(ctype, Array) else ctype
 
@@ -58,18 +49,6 @@ def shape(ctype: CType) -> object:
     while isinstance(ctype, Array):
         ctype = ctype.element
     return ctype.bits if isinstance(ctype, Int) else "pointer" if isinstance(ctype, Pointer) else ctype
-
-
-def operand_types(operation: Operation, target: Scalar) -> list[CType]:
-    """The types of an atomic function's operands after the first, when that points to ``target``."""
-    value = with_atomic(target, False)
-    if operation.by_pointer:
-        return [Pointer(value)] * (operation.operands - 1)
-    if operation.kind is Kind.CAS:
-        return [value if operation.expected_by_value else Pointer(value), value]
-    return [LONG if operation.kind is Kind.FETCH and isinstance(value, Pointer) else value][
-        : operation.operands - 1
-    ]
 
 
 class Scope:
@@ -263,112 +242,8 @@ class Scope:
     def _CompoundLiteral(self, node: c_ast.CompoundLiteral) -> CType:
         ctype = self.types.of(c_ast.Decl(None, [], [], [], [], node.type.type, node.init, None))
         require_complete(ctype, node)
-        self.initialiser(node.init, ctype)
+        check_initialiser(self, node.init, ctype)
         return ctype
 
-    def initialiser(self, node: c_ast.Node, ctype: CType) -> None:
-        if not isinstance(node, c_ast.InitList):
-            if ctype is not FLAG or self.types.constant(node) != 0:
-                self.convert(node, ctype)
-        elif self._items(node.exprs, 0, ctype, True) < len(node.exprs):
-            raise error_at(node.exprs[-1], f"the initialiser does not fit '{declare(ctype)}'")
-
-    def _items(self, items: list[c_ast.Node], at: int, ctype: CType, braced: bool) -> int:
-        """Check the items from ``at`` that initialise one object, and return where the next begins."""
-        parts = _parts(ctype)
-        index = 0
-        while at < len(items):
-            item = items[at]
-            if isinstance(item, c_ast.NamedInitializer):
-                if not braced:
-                    break
-                steps = [self._designate(step, ctype) for step in item.name[:1]]
-                for step in item.name[1:]:
-                    steps.append(self._designate(step, steps[-1][1]))
-                self.initialiser(item.expr, steps[-1][1])
-                index, at = steps[0][0], at + 1
-            elif index >= len(parts):
-                break
-            elif isinstance(item, c_ast.InitList) or not isinstance(parts[index], Array | Struct):
-                self.initialiser(item, parts[index])
-                at += 1
-            elif self.type_of(item) == parts[index] and isinstance(parts[index], Struct):
-                at += 1
-            else:
-                at = self._items(items, at, parts[index], False)
-            index += 1
-        return at
-
-    def _designate(self, step: c_ast.Node, ctype: CType) -> tuple[int, CType]:
-        if isinstance(ctype, Array) and isinstance(step, c_ast.ArrayDesignator):
-            index = self.types.constant(step.expr)
-            if index is not None and 0 <= index < ctype.length:
-                return index, ctype.element
-        if isinstance(ctype, Struct) and isinstance(step, c_ast.ID) and step.name in ctype.by_name:
-            return list(ctype.by_name).index(step.name), ctype.by_name[step.name].type
-        raise error_at(step, f"the designator names no part of '{declare(ctype)}'")
-
     def _FuncCall(self, node: c_ast.FuncCall) -> CType:
-        if not isinstance(node.name, c_ast.ID) or self.find(node.name.name):
-            raise error_at(node, "only a function can be called")
-        name, arguments = node.name.name, node.args.exprs if node.args else []
-        if operation := OPERATIONS.get(name):
-            _check_arity(node, operation.arity, arguments)
-            return self._atomic(name, operation, arguments)
-        if name == "kill_dependency":
-            _check_arity(node, 1, arguments)
-            return self.scalar(arguments[0])
-        function = self.functions.get(name) or (Function(*FUNCTIONS[name]) if name in FUNCTIONS else None)
-        if not function:
-            raise error_at(node, f"unknown function '{name}'")
-        _check_arity(node, len(function.parameters), arguments)
-        for argument, ctype in zip(arguments, function.parameters, strict=True):
-            self.convert(argument, ctype)
-        self.called.setdefault(name, node)
-        return function.returns
-
-    def _atomic(self, name: str, operation: Operation, arguments: list[c_ast.Node]) -> CType:
-        kind = operation.kind
-        for argument in arguments[operation.operands :]:
-            self.number(argument)
-        for place, argument in enumerate(arguments[operation.arity - operation.orders :]):
-            barred = _NOT_FOR_STORES if kind in (Kind.STORE, Kind.CLEAR) else ()
-            order = self.types.constant(argument)
-            if order is not None and not (
-                0 <= order <= Order.SEQ_CST
-                and order not in (_NOT_FOR_LOADS if place or kind is Kind.LOAD else barred)
-            ):
-                spelling = getattr(argument, "name", order)
-                raise error_at(argument, f"{spelling} is not a valid {'failure ' * place}order for {name}")
-        if not operation.operands:
-            return VOID
-        target = self.pointee(arguments[0])
-        if not isinstance(target, Int | Pointer) or not _accepts(name, operation, target):
-            raise error_at(arguments[0], f"{name} cannot be applied to '{declare(target)}'")
-        for argument, ctype in zip(arguments[1:], operand_types(operation, target), strict=False):
-            self.convert(argument, ctype)
-        if kind is Kind.TEST_AND_SET or (kind is Kind.CAS and not operation.returns_old):
-            return BOOL
-        if operation.by_pointer or kind in (Kind.STORE, Kind.INIT, Kind.CLEAR):
-            return VOID
-        return with_atomic(target, False)
-
-
-def _accepts(name: str, operation: Operation, target: Scalar) -> bool:
-    if operation.kind in (Kind.TEST_AND_SET, Kind.CLEAR):
-        return target.size == 1 or name == "__sync_lock_release"
-    if operation.kind is Kind.FETCH:
-        return not target.is_bool if isinstance(target, Int) else operation.operator in ("+", "-")
-    return target is not FLAG
-
-
-def _parts(ctype: CType) -> list[CType]:
-    if isinstance(ctype, Array):
-        return [ctype.element] * ctype.length
-    return [member.type for member in ctype.members] if isinstance(ctype, Struct) else [ctype]
-
-
-def _check_arity(call: c_ast.FuncCall, expected: int, arguments: list[c_ast.Node]) -> None:
-    if len(arguments) != expected:
-        noun = "argument" if expected == 1 else "arguments"
-        raise error_at(call, f"{call.name.name} takes {expected} {noun}, not {len(arguments)}")
+        return type_of_call(self, node)

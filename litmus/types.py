@@ -1,8 +1,8 @@
 """C types and their layout on the LP64 little-endian targets."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cache, cached_property
 
 
 @dataclass(frozen=True)
@@ -108,6 +108,7 @@ ULONG = Int(64, False, "unsigned long")
 _SPELLINGS = {8: "char", 16: "short", 32: "int", 64: "long", 128: "__int128"}
 
 
+@cache
 def integer(bits: int, signed: bool, atomic: bool = False) -> Int:
     """The standard integer type of 8, 16, 32, 64 or 128 bits."""
     sign = "unsigned " if not signed else "signed " if bits == 8 else ""
@@ -117,7 +118,9 @@ def integer(bits: int, signed: bool, atomic: bool = False) -> Int:
 def with_atomic(ctype: CType, atomic: bool) -> CType:
     if ctype.atomic == atomic or not isinstance(ctype, Int | Pointer):
         return ctype
-    return replace(ctype, atomic=atomic)
+    if isinstance(ctype, Pointer):
+        return Pointer(ctype.target, atomic)
+    return Int(ctype.bits, ctype.signed, ctype.spelling, atomic)
 
 
 def declare(ctype: CType, name: str = "") -> str:

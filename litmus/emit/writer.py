@@ -7,11 +7,12 @@ from functools import lru_cache
 from pycparser import c_ast
 
 from litmus.atomics import OPERATIONS, ORDER_NAMES, Kind, Operation
+from litmus.calls import operand_types
 from litmus.ctyping import Types, error_at
 from litmus.emit.jumps import bypassed
 from litmus.emit.memory import Slot
 from litmus.library import CONSTANTS, FLAG, FUNCTIONS
-from litmus.scope import Scope, Variable, decay, operand_types
+from litmus.scope import Scope, Variable, decay
 from litmus.syntax.c_printer import ASSIGN, INDENT, POSTFIX, UNARY, Printer
 from litmus.syntax.checker import signature
 from litmus.syntax.tree import parameters
@@ -19,35 +20,9 @@ from litmus.test import Test
 from litmus.types import BOOL, VOID, Array, CType, Int, Pointer, Struct, declare, integer, with_atomic
 
 #: Plain lower-case words that a header, a target or a later C takes for itself.
-_TAKEN = frozenset(
-    [
-        "alignas",
-        "alignof",
-        "asm",
-        "assert",
-        "bool",
-        "constexpr",
-        "errno",
-        "false",
-        "getenv",
-        "i386",
-        "linux",
-        "mips",
-        "noreturn",
-        "nullptr",
-        "offsetof",
-        "pixel",
-        "powerpc",
-        "sparc",
-        "stderr",
-        "stdin",
-        "stdout",
-        "true",
-        "typeof",
-        "unix",
-        "unreachable",
-        "vector",
-    ]
+_TAKEN = re.compile(
+    "alignas|alignof|asm|assert|bool|constexpr|errno|false|getenv|i386|linux|mips|noreturn|nullptr|offsetof"
+    "|pixel|powerpc|sparc|stderr|stdin|stdout|true|typeof|unix|unreachable|vector"
 )
 _PLAIN = re.compile(r"[a-z][a-z0-9]*")
 _WORD = re.compile(r"[A-Za-z_]\w*")
@@ -56,7 +31,7 @@ _WORD = re.compile(r"[A-Za-z_]\w*")
 @lru_cache(maxsize=4096)
 def _local_name(name: str) -> str:
     """Every name of ours has an underscore, and none starts with ``u_``."""
-    return name if _PLAIN.fullmatch(name) and name not in _TAKEN else f"u_{name}"
+    return name if _PLAIN.fullmatch(name) and not _TAKEN.fullmatch(name) else f"u_{name}"
 
 
 def _zero(ctype: CType) -> str:

@@ -11,6 +11,7 @@ from pycparser.c_parser import CParser, ParseError
 from litmus.errors import InputError
 from litmus.library import TYPEDEFS
 from litmus.limits import MAX_DEPTH, allow_deep_trees
+from litmus.syntax.c_lexer import WordLexer
 from litmus.syntax.frame import blank, check_nesting
 from litmus.syntax.tree import walk
 
@@ -43,7 +44,7 @@ _ATTRIBUTE = re.compile(r"\b__attribute__\s*\(\s*\(((?:[^()]|\([^()]*\))*)\)\s*\
 _NAME_AFTER = re.compile(r"(?:[\w\s*]|_Atomic\s*\([^()]*\))*?\b(?!_Atomic)(\w+)\s*\(")
 _NAME_BEFORE = re.compile(r"\b(\w+)\s*\((?:[^()]|\([^()]*\))*\)\s*\Z")
 _CONSTANT_MACRO = re.compile(r"\b(U?)INT(8|16|32|64|MAX)_C\s*\(\s*(\w+)\s*\)")
-_REFUSED = re.compile(r"\b(?:(?:__)?asm(?:__)?|__typeof(?:__)?|__auto_type|_Pragma|__attribute__)\b")
+_REFUSED = ("asm", "__asm", "__asm__", "__typeof", "__typeof__", "__auto_type", "_Pragma", "__attribute__")
 _PLACE = re.compile(r"(?::(\d+))?(?::\d+)?: (.*)", re.DOTALL)
 
 
@@ -77,10 +78,13 @@ def parse_c(text: str, typedefs: Iterable[str] = (), file: str = "", line: int =
         text = _CONSTANT_MACRO.sub(_constant_macro, text)
     if "ATOMIC_VAR_INIT" in text:
         text = re.sub(r"\bATOMIC_VAR_INIT\b", "", text)
+    if "atomic<" in text:
+        text = re.sub(r"\batomic<([\w ]+)>", r"_Atomic(\1)", text)
     words = set(_WORD.findall(text))
-    if refused := _REFUSED.search(" ".join(sorted(words))):
-        at = re.search(rf"\b{refused[0]}\b", text)
-        raise InputError(f"{refused[0]} is not supported", file, _line(at) if at else line)
+    if not words.isdisjoint(_REFUSED) or "[[" in text:
+        code = _COMMENT.sub(lambda match: blank(match[0]), text)
+        if refused := re.search(rf"\b(?:{'|'.join(_REFUSED)})\b|\[\[", code):
+            raise InputError(f"{refused[0]} is not supported", file, _line(refused))
     names = (TYPEDEFS.keys() & words) | words.intersection(typedefs)
     if names:
         text = f"typedef int {','.join(names)};{text}"
@@ -139,7 +143,7 @@ def _attach(nodes: list[c_ast.Node], name: str, attribute: str, file: str, line:
 
 def _parse(text: str, file: str, line: int) -> list[c_ast.Node]:
     try:
-        return list(CParser().parse(text, file).ext)
+        return list(CParser(lexer=WordLexer).parse(text, file).ext)
     except RecursionError:
         raise InputError(f"the C is over the nesting limit of {MAX_DEPTH} levels", file, line) from None
     # pycparser meets some malformed declarations with a failed assertion or a missing attribute.

@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from pycparser import c_ast
 
 from litmus.atomics import OPERATIONS
+from litmus.calls import Function
 from litmus.ctyping import Types, error_at, promote, require_complete
+from litmus.initialisers import check_initialiser
 from litmus.library import CONSTANTS, FUNCTIONS
 from litmus.limits import MAX_DEPTH
-from litmus.scope import Function, Scope, Variable, decay
+from litmus.scope import Scope, Variable, decay
 from litmus.syntax.tree import children, parameters, walk
 from litmus.types import VOID, Array, CType, Int
 
@@ -171,7 +173,7 @@ class Checker:
         shadows = decl.init and self.scope.find(decl.name)
         block[decl.name] = Variable(decay(ctype) if is_parameter else ctype)
         if decl.init:
-            self.scope.initialiser(decl.init, ctype)
+            check_initialiser(self.scope, decl.init, ctype)
         # herd7 would read the outer variable here, and C the new one, which has no value yet.
         if shadows and any(isinstance(part, c_ast.ID) and part.name == decl.name for part in walk(decl.init)):
             raise error_at(decl, f"'{decl.name}' is used in its own initialiser")

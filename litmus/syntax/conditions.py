@@ -132,7 +132,14 @@ def _parser() -> "Lark":
     return Lark(_GRAMMAR, parser="lalr", transformer=_Build(), g_regex_flags=re.ASCII)
 
 
-_ANY_ATOM = re.compile(rf"{VARIABLE}\s*(?:==?|!=|<>)\s*{VALUE}", re.ASCII)
+_ANY_ATOM = re.compile(rf"(?:(?<!\w)|(?=\[)){VARIABLE}\s*(?:==?|!=|<>)\s*{VALUE}", re.ASCII)
+_WHOLE_ARRAY = re.compile(r"\b(\w++)(\s*+)(==?|!=|<>)(\s*+)\{([^{}]*)\}", re.ASCII)
+
+
+def _elements(match: re.Match[str]) -> str:
+    """``a={1,2}`` as ``(a[0]=1 /\\ a[1]=2)``, on as many lines."""
+    each = " /\\ ".join(f"{match[1]}[{index}]={value}" for index, value in enumerate(match[5].split(",")))
+    return f"{'' if match[3][0] == '=' else '~'}({match[2]}{match[4]}{each})"
 
 
 def parse_condition(text: str, file: str, line: int) -> tuple[Condition, dict[Equals, int]]:
@@ -141,16 +148,27 @@ def parse_condition(text: str, file: str, line: int) -> tuple[Condition, dict[Eq
         return Condition(), {}
     from lark import UnexpectedInput
 
+    # herd7 skips what stands between << and >>: notes for its older tools.
+    code, mark, notes = text.partition("<<")
+    if mark and notes.rstrip().endswith(">>"):
+        text = code
+    if "{" in text:
+        text = _WHOLE_ARRAY.sub(_elements, text)
     try:
         condition: Any = _parser().parse(text)
     except UnexpectedInput as error:
         ended = getattr(getattr(error, "token", None), "type", "") == "$END"
         rest = text[error.pos_in_stream :].partition("\n")[0][:30]
         cause = "the condition ends too soon" if ended else f"cannot read the condition at {rest!r}"
+        if re.match(r":\s*[A-Za-z]", rest):
+            cause = "the condition can compare a register only with a value, not with another register"
         raise InputError(cause, file, line + max(error.line, 1) - 1) from None
     except InputError as error:
         raise InputError(error.cause, file, line) from None
     atoms = dict.fromkeys((Equals(name, 0) for name in condition.locations), line)
+    at = 0
     for spelling in dict.fromkeys(_ANY_ATOM.findall(text)):
-        atoms.setdefault(_comparison(spelling)[1], line + text.count("\n", 0, text.find(spelling)))
+        before, at = at, text.find(spelling, at)
+        line += text.count("\n", before, at)
+        atoms.setdefault(_comparison(spelling)[1], line)
     return condition, atoms

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from litmus.condition import Condition, Equals
 from litmus.errors import InputError
 from litmus.files import MAX_BYTES, clean_text
-from litmus.limits import MAX_NESTING
+from litmus.limits import MAX_INITS, MAX_NESTING
 from litmus.syntax.conditions import parse_condition
 
 
@@ -33,7 +33,7 @@ class Frame:
 
 _HEADER = re.compile(r"(\w+)[ \t]+(\S+)([^\n\"{]*)", re.ASCII)
 _INFO = re.compile(r"([A-Za-z][\w.-]*)[ \t]*=[ \t]*(.*)")
-_DESCRIPTION = re.compile(r'"([^"]*)"')
+_DESCRIPTION = re.compile(r'"([^"]*)"|\u201c([^\u201d]*)\u201d')
 _SPACE = re.compile(r"\s*")
 _COMMENT_MARK = re.compile(r"\(\*|\*\)")
 _TAIL = r"(?<![\w.])(?:locations(?=\s*\[)|(?:filter|forall|exists)(?=[\s(~\[]|\Z))|~\s*exists\b"
@@ -41,7 +41,7 @@ _LANDMARK = re.compile(rf"""(?=[{{}}/("'lfe~])(?:[{{}}]|/[/*]|\(\*|"(?:\\.|[^"\\
 #: ``(*p)`` and ``(* p + 1)`` are C. A star before a closing parenthesis is not, short of a type: ``(int *)``.
 _COMMENT_IN_C = re.compile(r"\(\*[^()]*\*\)|\(\*\s(?:[^();{}]|\([^();{}]*\))*\*\)")
 #: Outside functions C has ``(*`` only in a declarator: ``int (*p)[2]``.
-_POINTER = re.compile(r"[\s*]*\w*\s*\)")
+_POINTER = re.compile(r"[\s*]*+\w*+\s*+\)")
 _BRACKET = re.compile(r"[(\[{]|[)\]}]")
 _PRINTED = re.compile(r"[^\n]")
 
@@ -126,7 +126,7 @@ class _Scanner:
         self.skip()
         while not self.text.startswith("{", self.at):
             if match := _DESCRIPTION.match(self.text, self.at):
-                description = match[1]
+                description = match[1] or match[2] or ""
             elif match := _INFO.match(self.text, self.at):
                 info.append((match[1], match[2].rstrip()))
             else:
@@ -141,6 +141,8 @@ class _Scanner:
         check_nesting(tail, self.file, tail_line)
         condition, atoms = parse_condition(tail, self.file, tail_line)
         inits = _split_inits(init[1:-1], init_line)
+        if len(inits) > MAX_INITS:
+            raise self.error(f"the initial state is over the limit of {MAX_INITS} entries", start)
         return Frame(header[1], header[2], description, tuple(info), inits, body, body_line, condition, atoms)
 
     def parts(self, in_c: bool) -> tuple[str, str, str]:

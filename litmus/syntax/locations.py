@@ -9,6 +9,7 @@ from pycparser import c_ast
 from litmus.condition import Value
 from litmus.ctyping import Types, error_at, require_complete
 from litmus.errors import InputError
+from litmus.initialisers import initialised
 from litmus.layout import address_name, part_at, split_path
 from litmus.limits import MAX_LOCATIONS
 from litmus.scope import shape
@@ -22,6 +23,8 @@ from litmus.types import INT, Array, CType, Int, Pointer, Scalar, Void, declare,
 
 _UNTYPED = re.compile(rf"({VARIABLE})(?:\s*=\s*(?:({VALUE})|(.+)))?", re.ASCII | re.DOTALL)
 _TYPED_REGISTER = re.compile(r"([\w\s*()]*?[\s*)])P?(\d{1,9})\s*:\s*(\w.*)", re.ASCII | re.DOTALL)
+#: herd7's ``*p = &x`` declares a pointer, and its ``ATOMIC_INIT(1)`` is 1.
+_HERD_INIT = re.compile(r"\A\*\s*(?=[\w:\s]+=\s*&?\s*[A-Za-z_])|\bATOMIC_INIT\b")
 _BRACKETED = re.compile(r"\[\s*([A-Za-z_]\w*)\s*\](?=\s*(?:=|\Z))")
 #: A long literal is a value here, though no C constant can hold it.
 _LONG_NUMBER = re.compile(r"\b(?:0[xX][0-9a-fA-F]{16,40}|[1-9]\d{18,40})\b")
@@ -54,7 +57,7 @@ def parameter_types(threads: Iterable[c_ast.FuncDef], types: Types) -> dict[str,
 def read_entries(inits: Iterable[Init], types: Types, file: str) -> list[Entry]:
     entries = []
     for init in inits:
-        text, thread = init.text, ""
+        text, thread = _HERD_INIT.sub("", init.text), ""
         if untyped := _UNTYPED.fullmatch(text):
             value = value_of(untyped[2]) if untyped[2] else None
             if untyped[3]:
@@ -142,50 +145,14 @@ class Memory:
                 if entry.value is not None:
                     if not path and given[name]:
                         raise InputError(f"'{name}' is given two initial values")
-                    self._fill(given[name], path, part.type, entry.value)
+                    for field, init in initialised(part.type, entry.value, self.types, path):
+                        given[name][field.path] = self.initial_value(init, field.type)
             except InputError as error:
                 raise InputError(error.cause, self.file, entry.line) from None
         return tuple(
             Location(name, ctype, tuple(given[name].get(field.path, 0) for field in fields(ctype)))
             for name, ctype in self.type_of.items()
         )
-
-    def _fill(self, values: dict[str, Value], path: str, ctype: CType, init: c_ast.Node | Value) -> None:
-        """Set the scalars under ``path`` as a C initialiser does, elided braces and designators included."""
-        if not isinstance(init, c_ast.InitList):
-            first = next(fields(ctype, path))
-            values[first.path] = self.initial_value(init, first.type)
-            return
-        scalars = list(fields(ctype, path))
-        at = 0
-        for item in init.exprs:
-            target = None
-            if isinstance(item, c_ast.NamedInitializer):
-                target, item = path + "".join(map(self._designator, item.name)), item.expr
-                at = next((k for k, field in enumerate(scalars) if _within(field.path, target)), len(scalars))
-            if at >= len(scalars):
-                raise InputError(f"the initial value does not fit '{declare(ctype)}'")
-            if not isinstance(item, c_ast.InitList):
-                values[scalars[at].path] = self.initial_value(item, scalars[at].type)
-                at += 1
-                continue
-            if target is None:
-                # Braces open the largest part that starts at the next scalar.
-                here = scalars[at].path
-                cuts = [match.end() for match in re.finditer(r"\]|\.\w+", here) if match.end() > len(path)]
-                starts = (
-                    here[:cut] for cut in cuts if not at or not _within(scalars[at - 1].path, here[:cut])
-                )
-                target = next(starts, here)
-            part = part_at(ctype, target[len(path) :])
-            assert part
-            self._fill(values, target, part.type, item)
-            at += sum(1 for _ in fields(part.type))
-
-    def _designator(self, step: c_ast.Node) -> str:
-        if isinstance(step, c_ast.ArrayDesignator):
-            return f"[{self.types.constant(step.expr)}]"
-        return f".{step.name}"
 
     def initial_value(self, init: c_ast.Node | Value, ctype: Scalar) -> Value:
         value = self.resolve(init if isinstance(init, int | str) else self.evaluate(init), ctype)
@@ -223,7 +190,3 @@ class Memory:
         if not isinstance(ctype, Pointer):
             raise InputError(f"'{declare(ctype)}' cannot hold the address of {value}: declare a pointer")
         return address_name(name, self.type_of[name], part.offset)
-
-
-def _within(path: str, outer: str) -> bool:
-    return path == outer or path.startswith((f"{outer}.", f"{outer}["))

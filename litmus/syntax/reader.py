@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from pycparser import c_ast
@@ -26,6 +27,8 @@ from litmus.types import INT, VOID, Array, Int, Pointer, declare
 
 _THREAD = re.compile(r"P(0|[1-9]\d{0,8})")
 _DEEPENS = re.compile(r"[^\w\s,;)\]}]|\b(?:do|sizeof)\b")
+#: herd7's map of memory regions, which no model of C reads.
+_REGIONS = re.compile(r"regions\s*+:[\w\s:,]*+\Z")
 _UNTYPED_THREAD = re.compile(r"(\A|[};>])(\s*)(?=P\d+\s*\([^;{}]*\{)")
 
 
@@ -70,7 +73,7 @@ def parse_test(text: str, file: str = "") -> Test:
 
 
 def _read(frame: Frame, file: str) -> Test:
-    body = _UNTYPED_THREAD.sub(r"\1\2void ", frame.body)
+    body = _UNTYPED_THREAD.sub(r"\1\2void ", _REGIONS.sub("", frame.body))
     prelude, threads = _split(parse_c(body, (), file, frame.body_line))
     # Each such token adds at most two levels to a tree, so most tests need no look.
     if len(_DEEPENS.findall(body)) > MAX_DEPTH // 2:
@@ -162,15 +165,19 @@ def _register(variable: str, threads: Sequence[c_ast.FuncDef], line: int) -> tup
     number, name = split_register(variable)
     if number is None or number >= len(threads):
         raise InputError(f"{variable} names the thread P{number}, which does not exist", None, line)
-    try:
-        valid = (
-            isinstance(parse_expression(name), c_ast.Node) if not re.fullmatch(r"r\d+|[a-z]", name) else True
-        )
-    except InputError:
-        valid = False
-    if not valid:
+    if not _is_object(name):
         raise InputError(f"'{name}' cannot be the name of a register", None, line)
     return number, name
+
+
+@lru_cache(maxsize=1024)
+def _is_object(name: str) -> bool:
+    """False of a keyword or a type."""
+    try:
+        parse_expression(name)
+    except InputError:
+        return False
+    return True
 
 
 def _initialise(thread: c_ast.FuncDef, name: str, entry: Entry, memory: Memory, checker: Checker) -> None:

@@ -89,10 +89,10 @@ def _rewrite(
     node: c_ast.Node, names: frozenset[str], demote: Callable[[c_ast.Decl], c_ast.Node]
 ) -> c_ast.Node:
     """``names`` are those that no enclosing block has declared yet."""
-    if isinstance(node, c_ast.For) and isinstance(node.init, c_ast.DeclList):
-        if any(decl.name in names for decl in node.init.decls):
-            decls, node.init = node.init.decls, None
-            node = c_ast.Compound([*decls, node], node.coord)
+    decls = getattr(node.init, "decls", ()) if isinstance(node, c_ast.For) else ()
+    if any(decl.name in names for decl in decls):
+        node.init = None
+        node = c_ast.Compound([*decls, node], node.coord)
     for field in ("block_items", "stmts"):
         items, inner = getattr(node, field, None) or [], names
         for index, item in enumerate(items):

@@ -1,0 +1,42 @@
+"""A lexer for pycparser that asks the stock one about each distinct word only once."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NoReturn
+
+from pycparser.c_lexer import CLexer, Token
+from pycparser.c_parser import ParseError
+
+#: No token that a test can use spans two of these pieces.
+_PIECE = re.compile(r"""\w*+(?:"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+')|[\w.$]+|[-+*/%&|^<>=!]+|[^ \t\f\v]""")
+
+
+def _refuse(message: str, line: int, column: int) -> NoReturn:
+    raise ParseError(message)
+
+
+@lru_cache(maxsize=8192)
+def _lex(piece: str) -> tuple[tuple[str, str], ...]:
+    lexer = CLexer(error_func=_refuse)
+    lexer.input(piece)
+    return tuple((token.type, token.value) for token in iter(lexer.token, None))
+
+
+class WordLexer(CLexer):  # type: ignore[misc]
+    """Its tokens have no column, and its errors no line."""
+
+    def input(self, text: str, filename: str = "") -> None:
+        super().input(text, filename)
+        self._tokens: Iterator[Token] = iter(
+            [
+                Token(kind, value, number, 0, filename)
+                for number, line in enumerate(text.split("\n"), 1)
+                if line
+                for piece in _PIECE.findall(line)
+                for kind, value in _lex(piece)
+            ]
+        )
+
+    def token(self) -> Token | None:
+        return next(self._tokens, None)
