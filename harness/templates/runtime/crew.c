@@ -20,6 +20,7 @@ static struct {
     _Alignas(APART) size_t size;
     bool crowded; /* more workers than cores */
     bool dismissed;
+    _Alignas(APART) atomic_ulong stalled; /* nanoseconds spent waiting for a worker that had lost its core */
 } crew;
 
 static struct {
@@ -38,6 +39,7 @@ static struct {
 static _Thread_local struct {
     unsigned spins;
     uint64_t since;
+    bool napped;
 } waiting;
 
 static void start_watching(struct worker *self);
@@ -51,7 +53,7 @@ static void idle(void)
     uint64_t time = now();
     if (!waiting.since)
         waiting.since = time;
-    if (time - waiting.since > 300 * MICROSECOND)
+    if ((waiting.napped = time - waiting.since > 300 * MICROSECOND))
         nap(30 * MICROSECOND);
     else if (crew.crowded)
         sched_yield();
@@ -60,11 +62,13 @@ static void idle(void)
 static void barrier(struct worker *self)
 {
     size_t size = crew.size; /* the leader may change it as soon as all have arrived */
-    waiting.since = waiting.spins = 0;
+    waiting.since = waiting.spins = waiting.napped = 0;
     arrive(&self->arrived, ++self->turn);
     for (struct worker *other = workers; other < workers + size; other++)
         if (other != self)
             await(&other->arrived, self->turn);
+    if (waiting.napped)
+        atomic_fetch_add_explicit(&crew.stalled, now() - waiting.since, memory_order_relaxed);
 }
 
 /* Lines the workers up in time. Nothing rests on it, so it gives up on one that is late. */

@@ -2,6 +2,8 @@
 
 enum { MAX_STATES = 1 << 15, MAX_SERIAL_ORDERS = 720, FIRST_TRIALS = 8 };
 
+#define SHORT_EPOCH (250 * MICROSECOND)
+
 static uint64_t leader_random;
 
 static bool is_forbidden(const struct test *test, const struct bin *bin)
@@ -104,6 +106,20 @@ static void describe_epoch(struct test *test, const struct pool *pool, uint64_t 
     size_epoch((uint64_t)64 << epoch.setting.knob[ROUND], in_all);
 }
 
+/* Placing the instances costs as much as running them, so a setting that has proved itself is kept longer. */
+static uint64_t epoch_length(const struct test *test)
+{
+    bool proved = test->favourite && is_same(&epoch.setting, &test->rare[test->favourite - 1].champion);
+    return MAX(SHORT_EPOCH, proved ? MIN(test->nanoseconds / 32, 2 * MILLISECOND) : 0);
+}
+
+/* A setting is not to blame for the time that other processes took. */
+static uint64_t without_stalls(uint64_t took)
+{
+    uint64_t stalled = atomic_exchange_explicit(&crew.stalled, 0, memory_order_relaxed) / MAX(crew.size - 1, 1);
+    return MAX(took - MIN(stalled, took), MIN(took, SHORT_EPOCH));
+}
+
 static void put_visit(struct test *test, uint64_t iterations, uint64_t nanoseconds, uint64_t stress_accesses)
 {
     for (uint32_t at = 0; at < test->histogram.size; at++) {
@@ -142,7 +158,7 @@ static void visit(struct test *test, uint64_t iterations, uint64_t nanoseconds)
     uint64_t start = now(), time = start, done = 0, stress_before = atomic_load(&stress.accesses);
     do {
         describe_epoch(test, pool, iterations - done);
-        epoch.deadline = time + MIN(300 * MICROSECOND, nanoseconds - (time - start));
+        epoch.deadline = time + MIN(epoch_length(test), nanoseconds - (time - start));
         uint64_t ran = lead_epoch(), took = now() - time;
         time += took;
         done += ran;
@@ -150,7 +166,7 @@ static void visit(struct test *test, uint64_t iterations, uint64_t nanoseconds)
         test->nanoseconds += took;
         for (struct worker *worker = workers; worker < workers + crew.size; worker++)
             collect(test, &worker->histogram);
-        learn(test, pool, (double)took + price * (double)ran + 1);
+        learn(test, pool, (double)without_stalls(took) + price * (double)ran + 1);
         /* However slow an instance is, a round must end well within the limit for a hang. */
         if (took > 20 * MILLISECOND)
             test->most_at_once = MAX(MIN(test->most_at_once, ran) / 2, 1);

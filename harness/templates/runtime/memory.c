@@ -56,13 +56,32 @@ static size_t shuffle(size_t number, size_t bound, uint64_t seed)
     return number * (seed >> 20 | 1) & (bound - 1);
 }
 
+/* How many things of this size go on one line. */
+static uint32_t density(const struct setting *setting, size_t size)
+{
+    uint32_t fit = (uint32_t)(USABLE / size);
+    return setting->knob[DENSITY] < 2 ? MIN(fit, 2u << setting->knob[DENSITY]) : fit;
+}
+
+/* The room that the small locations of an instance need side by side, in any order, up to a whole line. */
+static size_t room_together(const struct test *test)
+{
+    size_t align = 1, room = 0;
+    for (const struct location *at = test->location; at < test->location + test->locations; at++)
+        align = MAX(align, at->align);
+    for (const struct location *at = test->location; at < test->location + test->locations; at++)
+        room += at->room > USABLE ? 0 : round_up(at->room, align);
+    return MIN(MAX(room, 1), USABLE);
+}
+
 /* Gives addresses to instances `first` to `last` of `span`, which is a power of two. */
 static void place(const struct setting *setting, size_t span, uint64_t seed, size_t first, size_t last)
 {
     static const size_t strides[] = {1, 3, 17, 61};
     const struct test *test = memory.test;
     size_t count = test->locations, stride = strides[setting->knob[STRIDE]];
-    size_t shared_line = 0, shared_end = 0;
+    size_t shared_line = 0, shared_end = 0, together = room_together(test);
+    uint32_t dense_shared = density(setting, together);
     for (size_t turn = 0; turn < count; turn++) {
         size_t column = (turn + (seed >> 8)) % count;
         const struct location *location = &test->location[column];
@@ -76,8 +95,7 @@ static void place(const struct setting *setting, size_t span, uint64_t seed, siz
         if (shared_offset + location->room > USABLE)
             shared_line++, shared_offset = 0;
         shared_end = shared_offset + location->room;
-        uint32_t fit = (uint32_t)(USABLE / location->room);
-        uint32_t dense = setting->knob[DENSITY] < 2 ? MIN(fit, 2u << setting->knob[DENSITY]) : fit;
+        uint32_t fit = (uint32_t)(USABLE / location->room), dense = density(setting, location->room);
         /* The extra line keeps an instance's locations out of one cache set. */
         struct line *own = &arena[turn * (span + 1)], *shared = &arena[shared_line * (span + 1)];
         for (size_t at = first; at < last; at++, address += count) {
@@ -91,6 +109,9 @@ static void place(const struct setting *setting, size_t span, uint64_t seed, siz
                 break;
             case PACKED:
                 *address = own[row / dense].bytes + row % dense * location->room;
+                break;
+            case PACKED_SHARED:
+                *address = shared[row / dense_shared].bytes + row % dense_shared * together + shared_offset;
                 break;
             default: {
                 size_t line = shuffle(turn * span + row, memory.columns * span, seed);

@@ -6,7 +6,7 @@
    copy of a setting is tried, and takes the place of any that it beats. */
 
 enum knob { PLACEMENT, GROUP, ROUND, STRIDE, DENSITY, SKEW, PACE, PRELOAD, JAM, STRESS, KNOBS };
-enum placement { OWN_LINE, SHARED_LINE, PACKED, SHUFFLED, PLACEMENTS };
+enum placement { OWN_LINE, SHARED_LINE, PACKED, PACKED_SHARED, SHUFFLED, PLACEMENTS };
 enum preload { NO_PRELOAD, READ_ALL, READ_SOME, FLUSH_SOME, PRELOADS };
 enum jam { NO_JAM, JAM_NEARBY, JAM_HOT_LINE, JAMS };
 
@@ -48,20 +48,24 @@ static unsigned niche_of(const struct setting *setting)
 
 static void start_pool(struct pool *pool)
 {
-    for (unsigned niche = 0; niche < NICHES; niche++)
+    for (unsigned niche = 0; niche < NICHES; niche++) {
+        uint8_t placement = niche / 2 % PLACEMENTS;
+        /* Packing is for speed, which the other means of stress would only take away. */
+        bool packed = placement == PACKED || placement == PACKED_SHARED;
         pool->niche[niche] = (struct setting){
             .knob = {
-                [PLACEMENT] = niche / 2 % PLACEMENTS,
+                [PLACEMENT] = placement,
                 [GROUP] = (uint8_t)(niche / 2 / PLACEMENTS * GROUPS_IN_NICHE + 2),
-                [ROUND] = 3,
-                [DENSITY] = niche % 3,
+                [ROUND] = 4,
+                [DENSITY] = 1 + niche % 2,
                 [SKEW] = 3,
-                [PRELOAD] = niche % 2 ? READ_ALL : niche % 3 ? NO_PRELOAD : FLUSH_SOME,
-                [JAM] = niche % 5 < JAMS ? niche % 5 : NO_JAM,
-                [STRESS] = niche % 7 == 3,
+                [PRELOAD] = niche % 2 ? READ_ALL : packed || niche % 4 ? NO_PRELOAD : FLUSH_SOME,
+                [JAM] = packed ? NO_JAM : niche % JAMS,
+                [STRESS] = !packed && niche % 7 == 3,
             },
             .score = 0.25f,
         };
+    }
 }
 
 static float weight(const struct setting *setting)
@@ -93,9 +97,14 @@ static struct setting vary(struct setting setting, uint64_t *random)
     return setting;
 }
 
+static bool is_same(const struct setting *one, const struct setting *other)
+{
+    return !memcmp(one->knob, other->knob, KNOBS);
+}
+
 static void challenge(struct setting *holder, struct setting tried, float score)
 {
-    if (!memcmp(holder->knob, tried.knob, KNOBS)) {
+    if (is_same(holder, &tried)) {
         holder->score += (score - holder->score) / 8;
     } else if (score > holder->score * 1.2f) {
         tried.score = (score + holder->score) / 2; /* one trial may have been luck */
