@@ -1,6 +1,5 @@
 """Choose a machine: by the name that a user gives, or to suit a compiler."""
 
-import os
 import re
 
 from litmus.errors import InputError
@@ -10,12 +9,12 @@ from targets.machine import Local, Machine, Qemu
 from targets.ssh import Ssh
 
 
-def parse_machine(text: str) -> Machine:
+def parse_machine(text: str, ssh_config: str | None = None) -> Machine:
     """``local``, ``qemu-ARCH``, ``ssh:HOST`` or ``ssh:HOST+qemu-ARCH``. Nothing is probed yet."""
     found = re.fullmatch(r"(?:(local)|ssh:(?://)?(.+?)/?)??(?:(?:^|\+)qemu[-:]([\w-]+))?", text)
     if not text or not found or text.startswith("+"):
         raise InputError(f"unknown machine {text!r}; write local, qemu-ARCH, ssh:HOST or ssh:HOST+qemu-ARCH")
-    host: Machine = Ssh(found[2], os.environ.get("C4PY_SSH_CONFIG") or None) if found[2] else Local()
+    host: Machine = Ssh(found[2], ssh_config) if found[2] else Local()
     return Qemu(arch_named(found[3]), host) if found[3] else host
 
 

@@ -16,6 +16,8 @@ from targets.arch import Arch, arch_named
 from targets.features import cpu_features
 from targets.process import Completed, MissingProgram, run_process, scratch_folder
 
+BOOT_ID = "/proc/sys/kernel/random/boot_id"
+
 
 class HostDown(EnvironmentFailure):
     """The machine cannot be reached just now. The next call connects again, so retry later."""
@@ -29,6 +31,7 @@ class Facts:
     cpus: tuple[int, ...]  # those that our processes may run on
     features: frozenset[str]  # as /proc/cpuinfo names them
     model: str
+    boot: str  # the same for machines that share their processors, however they are reached
     emulated: bool = False  # if so, it shows its host's memory ordering, not its architecture's
 
     @property
@@ -53,11 +56,8 @@ class Machine(Protocol):
     def facts(self) -> Facts:
         """Probed once a process."""
 
-    def put(self, data: bytes) -> str:
-        """Store an executable file, and return its path there. It goes when this process does."""
-
-    def remove(self, path: str) -> None:
-        """Remove a file that `put` stored."""
+    def confine(self, cpus: Sequence[int]) -> bool:
+        """Run this process's later commands on these processors only. False if that cannot be done."""
 
     def run(
         self,
@@ -70,17 +70,19 @@ class Machine(Protocol):
         """Run ``argv`` in a fresh folder that holds ``inputs``, and fetch the ``outputs`` that exist."""
 
     def close(self) -> None:
-        """Remove what this process stored there, and disconnect. The machine can be used again."""
+        """Disconnect, leaving nothing there. The machine can be used again."""
 
 
-def read_facts(name: str, uname: str, cpus: Sequence[int], cpuinfo: str) -> Facts:
-    """Facts from a machine's ``uname -m`` and /proc/cpuinfo."""
+def read_facts(name: str, uname: str, boot: str, cpus: Sequence[int], cpuinfo: str) -> Facts:
+    """Facts from a machine's ``uname -m``, boot id and /proc/cpuinfo."""
     try:
         arch = arch_named(uname)
     except InputError:
         raise EnvironmentFailure(f"{name} has an unsupported architecture, {uname}") from None
     model = re.search(r"^(?:model name|cpu|uarch|CPU part)\s*:\s*(.+)", cpuinfo, re.MULTILINE)
-    return Facts(arch, tuple(cpus), cpu_features(cpuinfo), model[1].strip() if model else arch.name)
+    return Facts(
+        arch, tuple(cpus), cpu_features(cpuinfo), model[1].strip() if model else arch.name, boot or name
+    )
 
 
 @dataclass(frozen=True)
@@ -99,15 +101,12 @@ class Local:
         # A scheduler may move this process to other cores, so those are not remembered.
         return replace(_local_facts(), cpus=_usable_cpus())
 
-    def put(self, data: bytes) -> str:
-        with _scratch_trouble():
-            handle, path = tempfile.mkstemp(prefix="put-", dir=scratch_folder())
-            os.close(handle)
-            _write_executable(Path(path), data)
-        return path
-
-    def remove(self, path: str) -> None:
-        Path(path).unlink(missing_ok=True)
+    def confine(self, cpus: Sequence[int]) -> bool:
+        try:
+            os.sched_setaffinity(0, cpus)
+        except OSError:
+            return False
+        return True
 
     def run(
         self,
@@ -123,7 +122,8 @@ class Local:
         ):
             folder = Path(name)
             for file, data in (inputs or {}).items():
-                _write_executable(folder / file, data)
+                (folder / file).write_bytes(data)
+                (folder / file).chmod(0o700)
             # Messages are matched in English, and a killed compiler's temporary files go with the folder.
             env = {**os.environ, "LC_ALL": "C", "TMPDIR": name}
             done = run_process(argv, stdin, seconds, folder, env)
@@ -131,9 +131,7 @@ class Local:
         return replace(done, files=files)
 
     def close(self) -> None:
-        with _scratch_trouble():
-            for path in scratch_folder().glob("put-*"):
-                path.unlink(missing_ok=True)
+        pass
 
 
 def _usable_cpus() -> tuple[int, ...]:
@@ -142,16 +140,14 @@ def _usable_cpus() -> tuple[int, ...]:
 
 @functools.cache
 def _local_facts() -> Facts:
+    return read_facts("this machine", platform.machine(), _read(BOOT_ID).strip(), (), _read("/proc/cpuinfo"))
+
+
+def _read(path: str) -> str:
     try:
-        cpuinfo = Path("/proc/cpuinfo").read_text(errors="replace")
+        return Path(path).read_text(errors="replace")
     except OSError:
-        cpuinfo = ""
-    return read_facts("this machine", platform.machine(), (), cpuinfo)
-
-
-def _write_executable(path: Path, data: bytes) -> None:
-    path.write_bytes(data)
-    path.chmod(0o700)
+        return ""
 
 
 @contextlib.contextmanager
@@ -184,13 +180,10 @@ class Qemu:
     def facts(self) -> Facts:
         features = frozenset(self.arch.qemu_features.split())
         banner = _find_qemu(self.arch, self.host)[1]
-        return Facts(self.arch, self.host.facts().cpus, features, banner, emulated=True)
+        return replace(self.host.facts(), arch=self.arch, features=features, model=banner, emulated=True)
 
-    def put(self, data: bytes) -> str:
-        return self.host.put(data)
-
-    def remove(self, path: str) -> None:
-        self.host.remove(path)
+    def confine(self, cpus: Sequence[int]) -> bool:
+        return self.host.confine(cpus)
 
     def run(
         self,

@@ -1,5 +1,6 @@
 """Fixtures for every test: the shared data, real tools, and a cache of the run's own."""
 
+import contextlib
 import os
 import shutil
 from pathlib import Path
@@ -35,3 +36,21 @@ def need():
         return tool
 
     return check
+
+
+@pytest.fixture
+def start_sshd(tmp_path_factory, need):
+    """``start_sshd(name)`` gives a running `tests.sshd.Sshd`, which is killed after the test."""
+    from tests.sshd import Sshd, find_sshd
+
+    for tool in ("ssh", find_sshd() or "sshd"):
+        need(tool)
+    with contextlib.ExitStack() as servers:
+        yield lambda name="box", **how: servers.enter_context(
+            Sshd(tmp_path_factory.mktemp(name), name, **how)
+        )
+
+
+@pytest.fixture
+def sshd(start_sshd):
+    return start_sshd()

@@ -3,17 +3,18 @@
 import functools
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from litmus.errors import EnvironmentFailure, InputError
-from targets.machine import Facts, Machine, read_facts
-from targets.process import Completed
+from targets.machine import BOOT_ID, Facts, Machine, read_facts
+from targets.process import Completed, MissingProgram
 
 if TYPE_CHECKING:
     from targets.ssh.session import Session
 
-_PROBE = "uname -m; sed -n 's/^Cpus_allowed_list:[[:space:]]*//p' /proc/self/status; cat /proc/cpuinfo"
+_PROBE = f"""uname -m; echo "$(cat {BOOT_ID})"
+sed -n 's/^Cpus_allowed_list:[[:space:]]*//p' /proc/self/status; cat /proc/cpuinfo"""
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,18 @@ class Ssh:
         return self
 
     def facts(self) -> Facts:
-        return _facts(self)
+        facts = _facts(self)
+        return replace(facts, cpus=self._session().cpus or facts.cpus)
 
-    def put(self, data: bytes) -> str:
-        return self._session().put(data)
-
-    def remove(self, path: str) -> None:
-        self._session().remove(path)
+    def confine(self, cpus: Sequence[int]) -> bool:
+        usable = tuple(cpu for cpu in _facts(self).cpus if cpu in cpus)
+        try:
+            possible = bool(usable) and self.run(["taskset", "-c", str(usable[0]), "true"]).ok
+        except MissingProgram:
+            return False
+        if possible:
+            self._session().cpus = usable
+        return possible
 
     def run(
         self,
@@ -67,11 +73,14 @@ class Ssh:
 @functools.cache
 def _facts(machine: Ssh) -> Facts:
     done = machine.run(["sh", "-c", _PROBE])
-    found = re.match(r"(\S+)\n([\d,-]+)\n(.*)", done.stdout.decode(errors="replace"), re.DOTALL)
+    found = re.match(r"(\S+)\n(\S*)\n([\d,-]+)\n(.*)", done.stdout.decode(errors="replace"), re.DOTALL)
     if not found:
         raise EnvironmentFailure(f"cannot read the processor of {machine.name} from /proc; it must run Linux")
-    spans = [[int(end) for end in span.split("-")] for span in found[2].split(",")]
+    uname, boot, mask, cpuinfo = found.groups()
+    spans = [[int(end) for end in span.split("-")] for span in mask.split(",")]
     allowed = [cpu for span in spans for cpu in range(span[0], span[-1] + 1)]
     # The mask also covers processors that are offline, as on POWER with SMT turned down.
-    online = {int(cpu) for cpu in re.findall(r"^processor\s*:\s*(\d+)", found[3], re.MULTILINE)}
-    return read_facts(machine.name, found[1], [cpu for cpu in allowed if cpu in online] or allowed, found[3])
+    online = {int(cpu) for cpu in re.findall(r"^processor\s*:\s*(\d+)", cpuinfo, re.MULTILINE)}
+    return read_facts(
+        machine.name, uname, boot, [cpu for cpu in allowed if cpu in online] or allowed, cpuinfo
+    )

@@ -25,7 +25,7 @@ give_up() {
 abandon() {
     trap '' PIPE
     [ -z "$1" ] || answer "$1"
-    rm -rf "$work"
+    rm -rf "$work" "${work%/*}/kept-$$"
     kill -s KILL -- "-$$"
 }
 
@@ -61,6 +61,15 @@ receive() {
     else
         said=$(dd of="$1" bs="$2" count=1 iflag=fullblock 2>&1)
     fi || { printf '%s\n' "$said" >&3; give_up; }
+}
+
+# Each shell keeps one file from one request to the next.
+retain() {
+    cp "$1" "../kept-$$" 2>&3 || give_up
+}
+
+recall() {
+    cp "../kept-$$" "$1" 2>&3 || give_up
 }
 
 # Run a command for at most $1 seconds, with the file $2 as its stdin. Sets $status.

@@ -8,13 +8,12 @@ import secrets
 import signal
 import threading
 import time
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
 
 import paramiko
 
 from litmus.errors import EnvironmentFailure
-from targets.machine import HostDown, Local
+from targets.machine import HostDown
 from targets.process import Completed, MissingProgram
 from targets.ssh.connect import Connection
 from targets.ssh.shell import Reply, Shell, call
@@ -39,20 +38,24 @@ class _Visit:
     def alive(self) -> bool:
         return self.connection.transport.is_active() and not self.keeper.channel.closed
 
-    def ask(self, commands: Sequence[str], payload: Sequence[bytes], seconds: float) -> Reply:
-        allowed = seconds + self.connection.patience + sum(map(len, payload)) / SLOWEST_LINK
+    @contextlib.contextmanager
+    def shell(self) -> Iterator[Shell]:
+        """A shell for one request. If that is interrupted, closing the shell stops what it was running."""
         with self.slots:
-            shell = self._shell()
+            shell = self._take_shell()
             try:
-                with self.connection.within(allowed, "waiting for a command"):
-                    reply = shell.ask(commands, payload)
+                yield shell
             except BaseException:
                 shell.close()
                 raise
-            if reply.word in ("timeout", "trouble"):
-                shell.close(wait=2)
-            else:
-                self.idle.append(shell)
+            self.idle.append(shell)
+
+    def ask(self, shell: Shell, commands: Sequence[str], payload: Sequence[bytes], seconds: float) -> Reply:
+        allowed = seconds + self.connection.patience + sum(map(len, payload)) / SLOWEST_LINK
+        with self.connection.within(allowed, "waiting for a command"):
+            reply = shell.ask(commands, payload)
+        if reply.word in ("timeout", "trouble"):
+            shell.close(wait=2)
         return self._checked(reply)
 
     def _checked(self, reply: Reply) -> Reply:
@@ -61,7 +64,7 @@ class _Visit:
             raise EnvironmentFailure(f"cannot store files on {self.connection.name}: {cause}")
         return reply
 
-    def _shell(self) -> Shell:
+    def _take_shell(self) -> Shell:
         """An idle shell or a new one. A server that allows fewer sessions than usual makes us wait."""
         give_up = time.monotonic() + self.connection.patience
         while True:
@@ -93,24 +96,7 @@ class Session:
         self._lock = threading.RLock()
         self._numbers = itertools.count()
         self.visit: _Visit | None = None
-        # Remote files go with their connection, so each has a local copy to be sent again from.
-        self._copies: dict[str, str] = {}
-        self._unwanted: list[str] = []
-
-    def put(self, data: bytes) -> str:
-        with self._lock:
-            visit = self._connected()
-            path = f"{visit.folder}/put-{next(self._numbers)}"
-            self._send(visit, path, data)
-            self._copies[path] = Local().put(data)
-        return path
-
-    def remove(self, path: str) -> None:
-        """Costs no round trip: the file goes with the next request."""
-        with self._lock:
-            if copy := self._copies.pop(path, None):
-                Local().remove(copy)
-                self._unwanted.append(path)
+        self.cpus: tuple[int, ...] = ()  # none: all that the host gives us
 
     def run(
         self,
@@ -120,21 +106,20 @@ class Session:
         inputs: Mapping[str, bytes],
         outputs: Sequence[str],
     ) -> Completed:
-        with self._lock:
-            visit = self._connected()
-            unwanted, self._unwanted = [_place(visit, path) for path in self._unwanted], []
-            argv = [_place(visit, word) if word in self._copies else word for word in argv]
+        visit = self._connected()
         files = {f"./{name}": data for name, data in inputs.items()} | ({".stdin": stdin} if stdin else {})
-        commands = [
-            *([call("rm -f", *unwanted)] if unwanted else []),
-            call("enter", f"{visit.folder}/run-{next(self._numbers)}"),
-            *(call("receive", name, len(data)) for name, data in files.items()),
-            *([call("chmod +x", *files)] if inputs else []),
-            call("launch", f"{max(seconds, 0):.3f}", ".stdin" if stdin else "/dev/null", *argv),
-            call("finish", *outputs),
-        ]
-        began = time.monotonic()
-        reply = visit.ask(commands, list(files.values()), seconds)
+        with visit.shell() as shell:
+            sending, payload = shell.deliver(files)
+            commands = [
+                *shell.confine(self.cpus),
+                call("enter", f"{visit.folder}/run-{next(self._numbers)}"),
+                *sending,
+                *([call("chmod +x", *files)] if inputs else []),
+                call("launch", f"{max(seconds, 0):.3f}", ".stdin" if stdin else "/dev/null", *argv),
+                call("finish", *outputs),
+            ]
+            began = time.monotonic()
+            reply = visit.ask(shell, commands, payload, seconds)
         if reply.word == "missing":
             raise MissingProgram(f"cannot run {argv[0]} on {visit.connection.name}: no such program")
         timed_out = reply.word == "timeout"
@@ -153,36 +138,22 @@ class Session:
 
     def close(self) -> None:
         with self._lock:
-            for path in list(self._copies):
-                self.remove(path)
             visit, self.visit = self.visit, None
         if visit:
             visit.close()
 
     def _connected(self) -> _Visit:
-        if self.visit and not self.visit.alive:
-            self.visit.close()
-            self.visit = None
-        if not self.visit:
-            connection = Connection(*self._address)
-            try:
-                visit = _Visit(connection)
-                for path, copy in self._copies.items():
-                    self._send(visit, _place(visit, path), Path(copy).read_bytes())
-            except BaseException:
-                connection.close()
-                raise
-            self.visit = visit
-        return self.visit
-
-    def _send(self, visit: _Visit, path: str, data: bytes) -> None:
-        commands = [call("work=; receive", path, len(data)), call("chmod +x", path), "answer 0"]
-        visit.ask(commands, [data], 0)
-
-
-def _place(visit: _Visit, path: str) -> str:
-    """Where a file is now that was stored as ``path``, perhaps over an earlier connection."""
-    return f"{visit.folder}/{os.path.basename(path)}"
+        with self._lock:
+            if self.visit and not self.visit.alive:
+                self.close()
+            if not self.visit:
+                connection = Connection(*self._address)
+                try:
+                    self.visit = _Visit(connection)
+                except BaseException:
+                    connection.close()
+                    raise
+            return self.visit
 
 
 _sessions: dict[tuple[str, str | None, float], Session] = {}

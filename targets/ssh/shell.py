@@ -5,7 +5,7 @@ import functools
 import secrets
 import select
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import resources
 
@@ -19,6 +19,7 @@ _LOOP = """sh -c 'while IFS= read -r line; do eval "$line"; done'"""
 # OpenSSH gives each session a process group. Under a server that does not, we must make our own.
 _OWN_GROUP = f'kill -s 0 -- "-$$" 2>/dev/null || exec setsid {_LOOP}'
 _NEWLINE = r"nl=$(printf '\nx'); nl=${nl%x}"
+_WORTH_KEEPING = 16 << 10
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class Shell:
 
     def __init__(self, transport: paramiko.Transport) -> None:
         self.channel = transport.open_session()
+        self._kept = b""  # the far side has a copy of this
+        self._cpus: Sequence[int] = ()
         try:
             self.channel.exec_command(f"exec {_LOOP}")
             self.channel.sendall(f"{_OWN_GROUP}\n{_NEWLINE}\n{_functions()}\n".encode())
@@ -51,6 +54,25 @@ class Shell:
         except BaseException:
             self.close()
             raise
+
+    def deliver(self, files: Mapping[str, bytes]) -> tuple[list[str], list[bytes]]:
+        """Commands that make these files, and the bytes to send. A program that runs again is not resent."""
+        commands, payload = [], []
+        for name, data in files.items():
+            if data and data == self._kept:
+                commands.append(call("recall", name))
+                continue
+            commands.append(call("receive", name, len(data)))
+            payload.append(data)
+            if len(data) >= _WORTH_KEEPING and data.startswith(b"\x7fELF"):
+                commands.append(call("retain", name))
+                self._kept = data
+        return commands, payload
+
+    def confine(self, cpus: Sequence[int]) -> list[str]:
+        """Commands that move the shell, and so all that it starts, to these processors."""
+        moved, self._cpus = cpus != self._cpus, cpus
+        return [f'taskset -p -c {",".join(map(str, cpus))} "$$" >/dev/null'] if moved else []
 
     def ask(self, commands: Iterable[str], payload: Sequence[bytes] = ()) -> Reply:
         """Send commands that end by answering, and the bytes that they will read."""
