@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from litmus.oracle.guards import ALWAYS, NEVER, Guard, Guards, TooLarge
 from litmus.oracle.values import ZERO, Node, Values
@@ -18,7 +18,7 @@ class Access(IntEnum):
 
 
 class Event(NamedTuple):
-    """A thread's events are added together, in program order. ``po`` leaves those of one ``step`` unordered."""
+    """A thread's events are added together, in order. ``po`` leaves those of one ``step`` unordered."""
 
     access: Access
     thread: int
@@ -30,7 +30,7 @@ class Event(NamedTuple):
 
 
 class Fact(NamedTuple):
-    """Where ``guard`` holds, the event ``source`` has the tag ``name``, or that relation leads to ``target``."""
+    """Where ``guard`` holds, ``source`` has the tag ``name``, or that relation leads on to ``target``."""
 
     name: str
     source: int
@@ -54,7 +54,7 @@ class Why(Enum):
 
 @dataclass(frozen=True)
 class Cut:
-    """Executions in which ``guard`` holds are not ordinary ones. Their states count only if it ``goes_on``."""
+    """Executions in which ``guard`` holds are not ordinary. Their states count only if it ``goes_on``."""
 
     why: Why
     guard: Guard
@@ -122,12 +122,13 @@ class Graph:
         self.spurious.append(self.values.choice())
         return self.guards.truth(self.spurious[-1])
 
+    def _lists(self) -> tuple[list[Any], ...]:
+        return self.events, self.facts, self.cuts, self.effects, self.spurious
+
     def mark(self) -> tuple[int, ...]:
-        return len(self.events), len(self.facts), len(self.cuts), len(self.effects), len(self.spurious)
+        return tuple(map(len, self._lists()))
 
     def undo(self, mark: tuple[int, ...]) -> None:
         """Forget what was added since the ``mark``."""
-        for items, length in zip(
-            (self.events, self.facts, self.cuts, self.effects, self.spurious), mark, strict=True
-        ):
+        for items, length in zip(self._lists(), mark, strict=True):
             del items[length:]

@@ -10,8 +10,8 @@ from litmus.oracle.graph import Access, Graph
 from litmus.oracle.guards import ALWAYS
 from litmus.oracle.values import Op
 
-# Threads on one cell that starts at 0: ``W1`` writes 1, ``R1`` reads 1, and ``U1`` writes 1 as the second half
-# of an update. The number is the cell's final value.
+# Threads on one cell that starts at 0: ``W1`` writes 1, ``R1`` reads 1, and ``U1`` writes 1 as the second
+# half of an update. The number is the cell's final value.
 _INCOHERENT = (
     ("W1 W2", 1),
     ("R1 W1", 1),

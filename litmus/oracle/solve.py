@@ -9,7 +9,7 @@ from typing import Protocol
 from litmus.cat.terms import Model, Role
 from litmus.condition import State
 from litmus.oracle.bytecode import axioms
-from litmus.oracle.explorer import Explorer, Undecided
+from litmus.oracle.explorer import Explorer, Laws, Undecided
 from litmus.oracle.flow import FIRST_BOUND
 from litmus.oracle.graph import Cut, Graph, Why
 from litmus.oracle.guards import TooLarge
@@ -50,14 +50,21 @@ class Program(Protocol):
 class Unfolded:
     """A graph, with the engine ready for questions on it."""
 
-    def __init__(self, graph: Graph, model: Model, deadline: float, extra: tuple[Node, ...] = ()) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        model: Model,
+        deadline: float,
+        extra: tuple[Node, ...] = (),
+        laws: Laws | None = None,
+    ) -> None:
         self.graph = graph
         self.cuts = {cut: graph.guards.node(cut.guard) for cut in graph.cuts}
         #: What to assume for the executions in which every thread reaches its end.
         self.finished = {node: False for cut, node in self.cuts.items() if not cut.goes_on}
         self.within_bounds = {node: False for cut, node in self.cuts.items() if cut.why is Why.BOUND}
         conditions = [*self.cuts.values(), *graph.spurious, *extra]
-        self.explorer = Explorer(graph, model, laws_of(model), deadline, conditions)
+        self.explorer = Explorer(graph, model, laws or laws_of(model), deadline, conditions)
 
     def reaches(self, cut: Cut, assumed: Mapping[Node, bool] | None = None) -> bool:
         node, assumed = self.cuts[cut], assumed or {}

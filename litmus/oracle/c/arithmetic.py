@@ -98,7 +98,9 @@ class Arithmetic:
     def _shift(self, operator: str, a: Node, count: Node, ctype: Int) -> Typed:
         values = self.values
         fits = self._less(count, values.constant(ctype.bits), Op.ULT)
-        self.doubt(self._not(fits), "a shift by a negative count, or by the type's width or more, is undefined")
+        self.doubt(
+            self._not(fits), "a shift by a negative count, or by the type's width or more, is undefined"
+        )
         if operator == ">>":
             op = Op.USHR if ctype.bits == 128 and not ctype.signed else Op.SHR
             return values.apply(op, a, count), ctype
@@ -112,7 +114,11 @@ class Arithmetic:
         if operator == "+" and isinstance(left[1], Int):
             left, right = right, left
         (a, first), (b, second) = left, right
-        if operator in _COMPARISONS and isinstance(first, Int | Pointer) and isinstance(second, Int | Pointer):
+        if (
+            operator in _COMPARISONS
+            and isinstance(first, Int | Pointer)
+            and isinstance(second, Int | Pointer)
+        ):
             return self.boolean(self._compare(operator, a, b, ULONG))
         if isinstance(first, Pointer) and isinstance(second, Int) and operator in ("+", "-"):
             return self.offset(a, b, first.target.size, WRAPPING[operator]), first

@@ -29,7 +29,7 @@ class Builtins:
 
     def _orders(self, argument: Typed, valid: Sequence[Order]) -> Orders:
         values, guards = self.memory.values, self.guards
-        if (number := values.known.get(argument[0])) in valid:
+        if (number := values.known.get(argument[0], -1)) in valid:
             return ((Order(number), ALWAYS),)
         found, invalid = [], ALWAYS
         for order in valid:
@@ -91,7 +91,9 @@ class Builtins:
 
     def _fetch(self, operation: Operation, place: Place, operand: Typed, orders: Orders) -> Typed:
         def change(old: Node) -> tuple[Node, Guard]:
-            return self.arithmetic.fetch(operation.operator, old, operand, place.type, not operation.gnu), ALWAYS
+            return self.arithmetic.fetch(
+                operation.operator, old, operand, place.type, not operation.gnu
+            ), ALWAYS
 
         old, _ = self.memory.update(place, change, orders)
         return change(old)[0] if operation.returns_new else old, place.type
@@ -107,7 +109,10 @@ class Builtins:
         weak = guards.truth(arguments[3][0]) if operation.weak_argument else int(operation.weak)
         spurious = NEVER if weak == NEVER else guards.both(weak, memory.graph.fails_spuriously())
         old, succeeded = memory.update(
-            place, lambda old: (desired, guards.without(guards.equal(old, expected), spurious)), orders, failure
+            place,
+            lambda old: (desired, guards.without(guards.equal(old, expected), spurious)),
+            orders,
+            failure,
         )
         if holder:
             memory.store(holder, old, PLAIN, guards.without(ALWAYS, succeeded))

@@ -1,6 +1,6 @@
 """Evaluate a thread's expressions on all of its paths at once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from itertools import pairwise, permutations
 
 from pycparser import c_ast
@@ -131,7 +131,7 @@ class Evaluator:
             self.memory.path = path
 
     def _assign(self, lvalue: c_ast.Node, operator: str, rvalue: c_ast.Node | None) -> tuple[Typed, Typed]:
-        """The old value, if the operator reads it, and the new one. With no ``rvalue`` it is ``++`` or ``--``."""
+        """The old value, if the operator reads it, and the new. ``++`` and ``--`` have no ``rvalue``."""
         places: list[Place] = []
 
         def left() -> Typed:
@@ -141,7 +141,9 @@ class Evaluator:
         def right() -> Typed:
             return (ONE, INT) if rvalue is None else self.value(rvalue)
 
-        simple = rvalue is None or type(rvalue) is c_ast.Constant or (type(lvalue) is c_ast.ID and not operator)
+        simple = (
+            rvalue is None or type(rvalue) is c_ast.Constant or (type(lvalue) is c_ast.ID and not operator)
+        )
         old, operand = (left(), right()) if simple else self._unsequenced((left, right))
         place, arithmetic = places[-1], self.arithmetic
         ctype = place.type
@@ -165,7 +167,9 @@ class Evaluator:
         memory.path, rest = self.flow.split(memory.path, needed)
         right = NEVER if memory.path.guard == NEVER else self.truth(node.right)
         memory.path = self.flow.join(memory.path, rest)
-        return self.arithmetic.boolean(guards.both(left, right) if node.op == "&&" else guards.either(left, right))
+        return self.arithmetic.boolean(
+            guards.both(left, right) if node.op == "&&" else guards.either(left, right)
+        )
 
     def _conditional(self, node: c_ast.TernaryOp) -> Typed:
         memory = self.memory
@@ -219,7 +223,7 @@ class Evaluator:
         """Evaluate operands whose order C leaves open, in every order that can make a difference."""
         memory = self.memory
         start, mark = Path(memory.path.guard, dict(memory.path.slots)), memory.graph.mark()
-        logs = (memory.accesses, memory.slots_read, memory.slots_written)
+        logs: tuple[Sized, ...] = (memory.accesses, memory.slots_read, memory.slots_written)
         ends, results = [tuple(map(len, logs))], []
         for operand in operands:
             results.append(operand())

@@ -129,7 +129,9 @@ class Memory:
         bits, signed = shape(ctype)
         if not owner.shared:
             self.slots_read.append(address)
-            value = self.shared.initial_value(address) if owner.read_only else self.path.slots.get(address, ZERO)
+            value = (
+                self.shared.initial_value(address) if owner.read_only else self.path.slots.get(address, ZERO)
+            )
             return NO_CELL, self.values.wrap(value, bits, signed)
         cell = self.shared.cell(owner, address)
         if not self.shared.usage[address].writers:
@@ -145,7 +147,9 @@ class Memory:
             self.doubt(where, f"'{owner.name}' is written, but only locations can be shared")
         if not owner.shared or self.shared.only_writer(address) == self.thread:
             condition = self.guards.node(self.guards.given(where, self.path.guard))
-            self.path.slots[address] = self.values.select(condition, value, self.path.slots.get(address, ZERO))
+            self.path.slots[address] = self.values.select(
+                condition, value, self.path.slots.get(address, ZERO)
+            )
         if not owner.shared:
             self.slots_written.append(address)
             return None
@@ -190,9 +194,13 @@ class Memory:
             self.accesses.append(False)
 
     def update(
-        self, place: Place, change: Callable[[Node], tuple[Node, Guard]], orders: Orders, failure: Orders = PLAIN
+        self,
+        place: Place,
+        change: Callable[[Node], tuple[Node, Guard]],
+        orders: Orders,
+        failure: Orders = PLAIN,
     ) -> tuple[Node, Guard]:
-        """``change`` gives the new value for the old one, and whether to write it. Returns the old value and that."""
+        """``change`` gives the new value and whether to write it. Returns the old one and whether it did."""
         graph, guards = self.graph, self.guards
         result, wrote, read = None, NEVER, None
         for owner, address, here in self._targets(place):

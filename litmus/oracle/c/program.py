@@ -72,13 +72,17 @@ class CProgram:
             number = self._types.constant(init)
             if number is None:
                 raise error_at(node, f"the initial value of '{node.name}' must be an integer constant")
-            self._set_initial(owner, field, field.type.convert(number) if isinstance(field.type, Int) else number)
+            self._set_initial(
+                owner, field, field.type.convert(number) if isinstance(field.type, Int) else number
+            )
 
     def _function(self, name: str) -> Function:
         if name not in self._functions:
             if name not in self._definitions:
                 raise Unsupported(f"the function '{name}' is not defined")
-            self._functions[name] = Function(self._definitions[name], self._globals, self._types, self._objects)
+            self._functions[name] = Function(
+                self._definitions[name], self._globals, self._types, self._objects
+            )
         return self._functions[name]
 
     def _find(self, variable: str) -> tuple[int | None, Object, Field]:
@@ -94,9 +98,16 @@ class CProgram:
         """What stands in a graph for a state's value."""
         return self._objects.address_of(value) if isinstance(value, str) else value
 
+    def show(self, number: int) -> str:
+        """A value of an event, for a user."""
+        name = self._objects.name_of(number)
+        return f"&{name}" if name else str(number)
+
     def state(self, outputs: tuple[int, ...]) -> State:
         return tuple(
-            field.type.convert(number) if isinstance(field.type, Int) else self._objects.name_of(number) or number
+            field.type.convert(number)
+            if isinstance(field.type, Int)
+            else self._objects.name_of(number) or number
             for (_, _, field), number in zip(self._observed, outputs, strict=True)
         )
 
@@ -107,16 +118,24 @@ class CProgram:
             shared = self._build(bounds, usage)
             graph = shared.graph
             seen = measure(graph, shared.addresses, self._coherent)
-            if not all(use.writers <= usage[at].writers and use.users <= usage[at].users for at, use in seen.items()):
+            if not all(
+                use.writers <= usage[at].writers and use.users <= usage[at].users for at, use in seen.items()
+            ):
                 if accepted:
                     return accepted
                 usage = self._usage = by_everyone(self.test)
                 continue
             accepted = graph
-            unread = (event for e, event in enumerate(graph.events) if graph.values.nodes[event.value][:2] == (Op.READ, e))
+            unread = (
+                event
+                for e, event in enumerate(graph.events)
+                if graph.values.nodes[event.value][:2] == (Op.READ, e)
+            )
             if self._literal or (len(graph.events) < _WORTH_REFINING and not graph.cuts):
                 return graph
-            if not any(self._is_known(seen[shared.addresses[event.cell]].writers, event.thread) for event in unread):
+            if not any(
+                self._is_known(seen[shared.addresses[event.cell]].writers, event.thread) for event in unread
+            ):
                 return graph
             usage = seen
 
@@ -140,7 +159,9 @@ class CProgram:
     def _keeps(self, shared: Shared, address: int, thread: int) -> bool:
         return self._initial[address] != 0 and shared.only_writer(address) == thread
 
-    def _output(self, shared: Shared, ends: list[Path], thread: int | None, owner: Object, field: Field) -> Node:
+    def _output(
+        self, shared: Shared, ends: list[Path], thread: int | None, owner: Object, field: Field
+    ) -> Node:
         values, address = shared.graph.values, owner.address + field.offset
         keeper = shared.only_writer(address) if thread is None else thread
         if keeper is not None:

@@ -21,7 +21,9 @@ class Do(Enum):
     JUMP = auto()
     SWITCH = auto()
     RETURN = auto()
-    FORGET = auto()  # the objects of a loop's body end, so that they do not make one turn differ from the next
+    FORGET = (
+        auto()
+    )  # the objects of a loop's body end, so that they do not make one turn differ from the next
 
 
 @dataclass(slots=True)

@@ -19,7 +19,9 @@ from litmus.types import Int, Pointer, Void
 
 
 class Thread:
-    def __init__(self, memory: Memory, flow: Flow, types: Types, functions: Callable[[str], Function]) -> None:
+    def __init__(
+        self, memory: Memory, flow: Flow, types: Types, functions: Callable[[str], Function]
+    ) -> None:
         self.memory, self.flow, self.types, self._functions = memory, flow, types, functions
         self.evaluator = Evaluator(memory, flow, types, self._call)
         self._calls: list[str] = []

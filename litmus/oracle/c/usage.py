@@ -71,7 +71,7 @@ class _Scan:
         match type(node):
             case c_ast.ID:
                 found = self.names.get(node.name)
-                return found and _Part(found, found.address, found.type.size, found.type, True)
+                return _Part(found, found.address, found.type.size, found.type, True) if found else None
             case c_ast.Constant:
                 return None
             case c_ast.Cast:
@@ -90,7 +90,9 @@ class _Scan:
                 return self._element(self.part(node.name), self.types.constant(node.subscript))
             case c_ast.StructRef:
                 part = self.part(node.name)
-                return self._member(self._through(part, False) if node.type == "->" else part, node.field.name)
+                return self._member(
+                    self._through(part, False) if node.type == "->" else part, node.field.name
+                )
             case c_ast.Assignment:
                 self.note(self.part(node.lvalue), True)
                 self.visit(node.rvalue)
@@ -127,7 +129,9 @@ class _Scan:
         if not member:
             return _Part(part.owner, part.address, part.size, part.type, False, exact=False)
         size = member.unit.size if member.unit else member.type.size
-        return _Part(part.owner, part.address + member.offset, size, member.type, isinstance(member.type, Array))
+        return _Part(
+            part.owner, part.address + member.offset, size, member.type, isinstance(member.type, Array)
+        )
 
 
 def estimate(test: Test, types: Types, objects: Objects) -> Usage:

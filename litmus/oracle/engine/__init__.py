@@ -35,7 +35,15 @@ def _build(target: Path) -> None:
     with tempfile.TemporaryDirectory(dir=target.parent) as folder:
         built = Path(folder, target.name)
         for command in [shlex.split(chosen)] if chosen else [[name] for name in _COMPILERS]:
-            arguments = ["-std=gnu11", "-O2", "-shared", "-fPIC", str(_SOURCES / "search.c"), "-o", str(built)]
+            arguments = [
+                "-std=gnu11",
+                "-O2",
+                "-shared",
+                "-fPIC",
+                str(_SOURCES / "search.c"),
+                "-o",
+                str(built),
+            ]
             try:
                 done = subprocess.run([*command, *arguments], capture_output=True, text=True, timeout=300)
             except (OSError, subprocess.TimeoutExpired):
@@ -44,7 +52,9 @@ def _build(target: Path) -> None:
                 built.replace(target)
                 return
             trouble = f"{command[0]} failed: {done.stderr.strip()[-300:]}"
-    raise EnvironmentFailure(f"cannot build the oracle's engine: {trouble}. Install gcc, or set C4PY_HOST_CC.")
+    raise EnvironmentFailure(
+        f"cannot build the oracle's engine: {trouble}. Install gcc, or set C4PY_HOST_CC."
+    )
 
 
 @cache
@@ -60,6 +70,15 @@ def library() -> ctypes.CDLL:
     except OSError as error:
         raise EnvironmentFailure(f"cannot load the oracle's engine: {error}") from None
     pointer, number = ctypes.c_void_p, ctypes.c_int
-    engine.search.argtypes = (pointer, ctypes.c_char_p, pointer, pointer, number, number, ctypes.c_double, pointer)
+    engine.search.argtypes = (
+        pointer,
+        ctypes.c_char_p,
+        pointer,
+        pointer,
+        number,
+        number,
+        ctypes.c_double,
+        pointer,
+    )
     engine.search.restype = engine.release.restype = None
     return engine

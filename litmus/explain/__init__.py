@@ -1,0 +1,48 @@
+"""Why a model allows or forbids a state, as a picture of an execution."""
+
+from litmus.cat.terms import Model
+from litmus.condition import Equals, Proposition, all_of, show
+from litmus.explain.picture import Picture, picture_of
+from litmus.explain.render import as_dot, as_text
+from litmus.explain.search import Answer, Explanation, explain
+from litmus.explain.svg import as_svg
+from litmus.oracle.c.program import CProgram
+from litmus.test import Test
+
+__all__ = [
+    "Answer",
+    "Explanation",
+    "Picture",
+    "as_dot",
+    "as_svg",
+    "as_text",
+    "explain",
+    "explain_test",
+    "headline",
+    "picture_of",
+]
+
+
+def headline(
+    name: str, model: Model, variables: tuple[str, ...], wanted: Proposition, found: Explanation
+) -> str:
+    state = all_of(map(Equals, variables, found.witness.state)) if found.witness else wanted
+    verb = {Answer.ALLOWED: "allows", Answer.FORBIDDEN: "forbids"}.get(found.answer, "may or may not allow")
+    return f"{name}: {model.name} {verb} {show(state)}"
+
+
+def explain_test(
+    test: Test, source: str, model: Model, wanted: Proposition, seconds: float = 10.0
+) -> tuple[Explanation, Picture]:
+    """``source`` is the text that the test was parsed from, and ``wanted`` is over its variables."""
+    program = CProgram(test, model)
+    found = explain(program, model, wanted, seconds, CProgram(test, model, literal=True))
+    title = headline(test.name, model, test.variables, wanted, found)
+    if not found.witness:
+        return found, Picture(title, notes=(found.reason[:1].upper() + found.reason[1:] + ".",))
+    lines = dict(enumerate(source.split("\n"), 1))
+
+    def code(thread: int, line: int) -> str:
+        return " ".join(lines.get(line, "").split())
+
+    return found, picture_of(title, found.witness, code, show=program.show)

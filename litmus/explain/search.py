@@ -1,0 +1,129 @@
+"""Find an execution that ends in a given state: one that the model allows, or one that it nearly does."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Protocol
+
+from litmus.cat.terms import Model, Role
+from litmus.condition import And, Equals, Not, Proposition, State, Value
+from litmus.explain.breach import Breach, breach_of
+from litmus.explain.relations import Relations, base_relations
+from litmus.oracle.bytecode import Requirement, axioms
+from litmus.oracle.explorer import Execution, Laws, Undecided
+from litmus.oracle.graph import Graph
+from litmus.oracle.guards import ALWAYS, NEVER, Guard, TooLarge
+from litmus.oracle.laws import laws_of
+from litmus.oracle.solve import Program, Unfolded, unfold_enough
+
+
+class Explainable(Program, Protocol):
+    def number(self, value: Value) -> int:
+        """What stands in a graph for a state's value."""
+
+
+class Answer(StrEnum):
+    ALLOWED = "allowed"
+    FORBIDDEN = "forbidden"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Witness:
+    """An execution, the axioms that it breaks, and any race in it."""
+
+    graph: Graph
+    execution: Execution
+    relations: Relations
+    state: State
+    breaches: tuple[Breach, ...]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """A forbidden state has no witness if no choice of reads gives its values, whatever the axioms."""
+
+    answer: Answer
+    witness: Witness | None = None
+    reason: str = ""
+
+
+class _Question:
+    def __init__(
+        self, program: Explainable, model: Model, wanted: Proposition, seconds: float, laws: Laws
+    ) -> None:
+        self._program, self._model = program, model
+        deadline = time.thread_time() + seconds
+        unfolded, self.bound = unfold_enough(program, model, deadline)
+        graph = self._graph = unfolded.graph
+        goal = graph.guards.node(self._guard(wanted))
+        # As outputs, the guards of the facts come back with the execution.
+        graph.outputs += [graph.guards.node(fact.guard) for fact in graph.facts]
+        self._unfolded = Unfolded(graph, model, deadline, (goal,), laws)
+        self._assumed = {**self._unfolded.finished, goal: True}
+        self._possible = self._unfolded.finished.get(goal, True)
+
+    def _guard(self, wanted: Proposition) -> Guard:
+        graph, guards = self._graph, self._graph.guards
+        if isinstance(wanted, Equals):
+            output = graph.outputs[self._program.variables.index(wanted.variable)]
+            return guards.equal(output, graph.values.constant(self._program.number(wanted.value)))
+        if isinstance(wanted, Not):
+            return guards.without(ALWAYS, self._guard(wanted.part))
+        found, join = (ALWAYS, guards.both) if isinstance(wanted, And) else (NEVER, guards.either)
+        for part in wanted.parts:
+            found = join(found, self._guard(part))
+        return found
+
+    def find(self, requirements: Sequence[Requirement]) -> Execution | None:
+        return self._unfolded.explorer.find(self._assumed, tuple(requirements)) if self._possible else None
+
+    def nearest(self) -> Execution | None:
+        """An execution that obeys as many axioms as one can, the earlier ones first."""
+        kept: list[Requirement] = []
+        best = self.find(kept)
+        for axiom in axioms(self._model) if best else ():
+            if better := self.find([*kept, axiom]):
+                best = better
+                kept.append(axiom)
+        return best
+
+    def witness(self, execution: Execution) -> Witness:
+        graph, width = self._graph, len(self._program.variables)
+        facts = [fact for fact, holds in zip(graph.facts, execution.outputs[width:], strict=True) if holds]
+        relations = Relations(self._model, base_relations(graph, execution, facts))
+        checks = [check for check in self._model.checks if check.role is not Role.FLAG]
+        breaches = [breach for check in checks if (breach := breach_of(check, relations))]
+        broken = [breach for breach in breaches if breach.axiom.role is Role.AXIOM]
+        execution = replace(execution, outputs=execution.outputs[:width])
+        state = self._program.state(execution.outputs)
+        return Witness(graph, execution, relations, state, tuple(broken or breaches))
+
+
+def explain(
+    program: Explainable,
+    model: Model,
+    wanted: Proposition,
+    seconds: float = 10.0,
+    literal: Explainable | None = None,
+) -> Explanation:
+    """``literal`` is the same program with no read's value taken as known, if the first takes some so."""
+    try:
+        question = _Question(program, model, wanted, seconds, laws_of(model))
+        if execution := question.find(axioms(model)):
+            return Explanation(Answer.ALLOWED, question.witness(execution))
+        if question.bound:
+            return Explanation(Answer.UNKNOWN, reason=question.bound)
+    except (Undecided, TooLarge) as trouble:
+        return Explanation(Answer.UNKNOWN, reason=str(trouble))
+    try:
+        execution = question.nearest()
+        if not execution:
+            question = _Question(literal or program, model, wanted, seconds, Laws())
+            execution = question.nearest()
+    except (Undecided, TooLarge) as trouble:
+        return Explanation(Answer.FORBIDDEN, reason=f"no execution to show was found: {trouble}")
+    if not execution:
+        return Explanation(Answer.FORBIDDEN, reason="no choice of writes for the reads gives these values")
+    return Explanation(Answer.FORBIDDEN, question.witness(execution))
