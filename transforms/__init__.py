@@ -7,4 +7,14 @@ from transforms.program import Features
 from transforms.swarm import resolve_weights
 from transforms.trace import Step, Trace
 
-__all__ = ["CATALOGUE", "Features", "Grown", "Step", "Trace", "Transform", "grow", "replay", "resolve_weights"]
+__all__ = [
+    "CATALOGUE",
+    "Features",
+    "Grown",
+    "Step",
+    "Trace",
+    "Transform",
+    "grow",
+    "replay",
+    "resolve_weights",
+]

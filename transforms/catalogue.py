@@ -5,11 +5,8 @@ from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
 from typing import Any, TypeVar
 
-from transforms.edit import Edit
+from transforms.edit import MAX_DEPTH, Edit
 from transforms.program import Access, Features, Program, Site
-
-#: Blocks within blocks. However many steps are made, a test stays readable and within the parser's limits.
-MAX_DEPTH = 12
 
 
 class Where(Enum):

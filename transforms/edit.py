@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from pycparser import c_ast
 
 from litmus.atomics import CAS_ORDERS, LOAD_ORDERS, OPERATIONS, STORE_ORDERS, UPDATE_ORDERS, Kind, Order
+from litmus.types import VOID
 from transforms import nodes
 from transforms.dice import Dice
 from transforms.nodes import Node
-from transforms.program import Access, Block, Program, Site, Variable
+from transforms.program import Access, Block, Program, Site, Thread, Variable
 
+#: Blocks within blocks. However many steps are made, a test stays readable and within the parser's limits.
+MAX_DEPTH = 12
 _ORDERS: dict[Kind, Sequence[tuple[Order, ...]]] = {
     Kind.LOAD: [(each,) for each in LOAD_ORDERS],
     Kind.STORE: [(each,) for each in STORE_ORDERS],
@@ -22,6 +25,14 @@ _UPDATE_ORDERS = [(each,) for each in UPDATE_ORDERS]
 def valid_orders(kind: Kind) -> Sequence[tuple[Order, ...]]:
     """Weakest first."""
     return _ORDERS.get(kind, _UPDATE_ORDERS)
+
+
+def can_enclose(site: Site) -> bool:
+    return site.movable and site.block.depth + _height(site) < MAX_DEPTH
+
+
+def _height(site: Site) -> int:
+    return max((1 + _height(inner) for block in site.blocks for inner in block.sites), default=0)
 
 
 class Edit:
@@ -137,6 +148,18 @@ class Edit:
         self.program.blocks.append(block)
         return block
 
+    def add_thread(self) -> Thread:
+        program, body = self.program, nodes.braces()
+        index = len(program.threads)
+        thread = Thread(program, index, nodes.function(f"P{index}", VOID, (), body), {})
+        thread.reports = program.features.gnu
+        block, key = Block(thread, body), self._key()
+        block.sites.append(program.add_site(Site(key, block, None, key)))
+        thread.first_sites = list(block.sites)
+        program.blocks.append(block)
+        program.threads.append(thread)
+        return thread
+
     def split_declaration(self, site: Site) -> None:
         """Turn a movable ``T r = e;`` into ``r = e;``, and declare ``r`` before the cursor."""
         declaration = site.node
@@ -155,7 +178,7 @@ class Edit:
         start = outer.sites.index(self.site)
         moved = []
         for site in outer.sites[start : start + self.dice.between(1, most)]:
-            if not site.movable:
+            if not can_enclose(site):
                 break
             moved.append(site)
         for site in moved:

@@ -59,7 +59,7 @@ class _ThreadReader:
         self.program, self.types, self.outer = program, types, outer
         listed = definition.decl.type.args
         parameters = {each.name: each for each in (listed.params if listed else ()) if each.name}
-        self.thread = thread = Thread(len(program.threads), definition, parameters)
+        self.thread = thread = Thread(program, len(program.threads), definition, parameters)
         program.threads.append(thread)
         thread.names.update(_names(definition))
         everything = list(walk(definition.body))
@@ -214,7 +214,9 @@ def _applied(operator: str, node: Node) -> str:
 def _splits(declaration: Node) -> bool:
     """``T r = e;`` means the same as ``T r = 0; r = e;``."""
     value = declaration.init
-    return value is not None and not isinstance(value, c_ast.InitList) and declaration.name not in _names(value)
+    return (
+        value is not None and not isinstance(value, c_ast.InitList) and declaration.name not in _names(value)
+    )
 
 
 def _jumps_back(everything: list[Node]) -> bool:
@@ -241,7 +243,10 @@ def _classify_locations(program: Program, readers: list[_ThreadReader]) -> None:
             continue
         if any(reader.escaped[name] for reader in users):
             continue
-        if any((each.type.bits, each.type.signed) != (location.type.bits, location.type.signed) for each in variables):
+        if any(
+            (each.type.bits, each.type.signed) != (location.type.bits, location.type.signed)
+            for each in variables
+        ):
             continue
         others = [reader.uses[name] - reader.as_object[name] for reader in users]
         atomic_only = all(

@@ -6,6 +6,7 @@ from typing import TypeAlias
 from pycparser import c_ast
 
 from litmus.atomics import Order
+from litmus.syntax import literals
 from litmus.types import Array, CType, Int, Pointer, Struct, integer
 
 Node: TypeAlias = c_ast.Node
@@ -13,27 +14,9 @@ name = c_ast.ID
 binary = c_ast.BinaryOp
 unary = c_ast.UnaryOp
 choice = c_ast.TernaryOp
+number = literals.number
 #: What a cast's type is made of.
 TYPE_NODES = (c_ast.Typename, c_ast.TypeDecl, c_ast.PtrDecl, c_ast.IdentifierType)
-
-_INT_MAX = (1 << 31) - 1
-_LONG_MAX = (1 << 63) - 1
-
-
-def number(value: int) -> Node:
-    """An expression with this value, of the first of int, long, unsigned long and the 128-bit types to hold it."""
-    if 0 <= value <= _INT_MAX:
-        return c_ast.Constant("int", str(value))
-    if value in (-_INT_MAX - 1, -_LONG_MAX - 1) or value < -_LONG_MAX:
-        return binary("-", unary("-", number(-value - 1)), number(1))
-    if value < 0:
-        return unary("-", number(-value))
-    if value <= _LONG_MAX:
-        return c_ast.Constant("long int", f"{value}l")
-    if value >> 64 == 0:
-        return c_ast.Constant("unsigned long int", f"{value}ul")
-    high = cast(integer(128, value >> 127 == 0), number(value >> 64))
-    return binary("|", binary("<<", high, number(64)), number(value & (1 << 64) - 1))
 
 
 def unsigned(value: int) -> Node:
@@ -42,6 +25,10 @@ def unsigned(value: int) -> Node:
 
 def order(value: Order, gnu: bool = False) -> Node:
     return name(value.gnu_name if gnu else value.c_name)
+
+
+def set_orders(atomic_call: Node, orders: Sequence[Order], gnu: bool) -> None:
+    atomic_call.args.exprs[-len(orders) :] = [order(each, gnu) for each in orders]
 
 
 def call(function: str, *arguments: Node) -> Node:

@@ -27,7 +27,12 @@ def neutral(edit: Edit, ctype: Int) -> tuple[str, Node]:
 
 
 def cas(
-    edit: Edit, variable: Variable, expected: str, desired: Node, weak: bool = False, orders: Sequence[Order] = ()
+    edit: Edit,
+    variable: Variable,
+    expected: str,
+    desired: Node,
+    weak: bool = False,
+    orders: Sequence[Order] = (),
 ) -> Node:
     function = f"atomic_compare_exchange_{'weak' if weak else 'strong'}_explicit"
     return edit.atomic(function, variable, nodes.unary("&", nodes.name(expected)), desired, orders=orders)

@@ -54,7 +54,7 @@ class Variable:
     pointee: CType | None = None
     path: str | int | None = None
     volatile: bool = False
-    bit_field: bool = False
+    bit_width: int = 0  # of a bit-field
     mirror: str = ""
     #: Of an original location: every access to it, in every thread, is atomic and made through its own name.
     atomic_only: bool = False
@@ -87,6 +87,7 @@ class Variable:
 
 @dataclass(slots=True, eq=False)
 class Thread:
+    program: "Program"
     index: int
     definition: Node
     parameters: dict[str, Node]
@@ -94,6 +95,7 @@ class Thread:
     names: set[str] = field(default_factory=set)
     #: The statements of the outermost block that the test came with, and its end.
     first_sites: list["Site"] = field(default_factory=list)
+    sites: list["Site"] = field(default_factory=list)
     #: The atomic calls that the test came with.
     first_accesses: list["Access"] = field(default_factory=list)
     #: Declarations that go before everything else, so that they are in scope everywhere.
@@ -154,6 +156,11 @@ class Site:
     def site(self) -> "Site":
         return self
 
+    @property
+    def statement(self) -> Node:
+        assert self.node is not None
+        return self.node
+
 
 @dataclass(slots=True, eq=False)
 class Access:
@@ -165,6 +172,8 @@ class Access:
     variable: Variable | None
     original: bool = False
     volatile: bool = False
+    #: Its pointer is no longer the variable's own address.
+    aliased: bool = False
     #: The call is no longer in the thread.
     gone: bool = False
 
@@ -232,6 +241,7 @@ class Program:
     def add_site(self, site: Site) -> Site:
         self.anchors[site.key] = site
         self.sites.append(site)
+        site.block.thread.sites.append(site)
         if site.block.dead:
             self.dead_sites.append(site)
         return site

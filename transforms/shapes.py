@@ -41,6 +41,11 @@ def unraced(access: Access) -> bool:
     return variable.role is not Role.ORIGINAL or variable.atomic_only
 
 
+def may_escape(access: Access) -> bool:
+    """Its address may go elsewhere. A guard's may not: the oracle must see at a glance that nothing writes there."""
+    return object_of(access).role is not Role.FIXED
+
+
 def unused(access: Access) -> bool:
     return access.site.node is access.call
 
@@ -79,7 +84,7 @@ def expected_object(access: Access) -> Node | None:
     return None
 
 
-def lower(edit: Edit, access: Access, statements: list[Node], result: Node) -> None:
+def lower(edit: Edit, access: Access, statements: list[Node], result: Node | None) -> None:
     """Replace a call that stands ``alone`` with statements, after which ``result`` has the call's value."""
     edit.split_declaration(access.site)
     node = access.site.node

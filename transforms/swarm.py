@@ -29,7 +29,9 @@ def resolve_weights(weights: Mapping[str, float] | None, features: Features) -> 
     names = ["*", *CATALOGUE, *{each.family for each in CATALOGUE.values()}] if given else []
     for key, value in given.items():
         if key not in names:
-            hint = "".join(f"; did you mean '{name}'?" for name in difflib.get_close_matches(str(key), names, 1))
+            hint = "".join(
+                f"; did you mean '{name}'?" for name in difflib.get_close_matches(str(key), names, 1)
+            )
             raise InputError(f"no transform or family is called '{key}'{hint}")
         if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1e9:
             raise InputError(f"the weight of '{key}' must be a number from 0 to 1e9, not {value!r}")
@@ -59,7 +61,9 @@ class Swarm:
     def __init__(self, program: Program, dice: Dice, weights: Mapping[str, float]) -> None:
         self._program, self._dice = program, dice
         percent = dice.between(25, 75)
-        enabled = {name: weight * dice.pick((1, 1, 3)) for name, weight in weights.items() if dice.chance(percent)}
+        enabled = {
+            name: weight * dice.pick((1, 1, 3)) for name, weight in weights.items() if dice.chance(percent)
+        }
         self._everything = _Wheel(weights)
         self._wheel = _Wheel(enabled or weights)
         self._open = dice.chance(_OPEN_PERCENT)

@@ -1,5 +1,6 @@
 """The record of how a test was grown, and its JSON form."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
@@ -47,6 +48,22 @@ class Trace:
             ],
         }
 
+    def dumps(self) -> str:
+        """JSON with a line for each step, so that an editor can take steps out."""
+        record = self.to_json()
+        steps = ",\n".join(map(json.dumps, record.pop("steps")))
+        return f'{json.dumps(record)[:-1]}, "steps": [\n{steps}\n]}}\n'
+
+    @staticmethod
+    def loads(text: str, file: str | None = None) -> "Trace":
+        try:
+            data = json.loads(text)
+        except json.JSONDecodeError as error:
+            raise InputError(f"not a trace: {error.msg}", file, error.lineno) from None
+        except (ValueError, RecursionError):
+            raise InputError("not a trace: its JSON is too deep, or has too long a number", file) from None
+        return Trace.from_json(data, file)
+
     @staticmethod
     def from_json(data: object, file: str | None = None) -> "Trace":
         """The inverse of ``to_json``, on the result of ``json.loads``."""
@@ -62,7 +79,9 @@ class Trace:
         steps: list[Step] = []
         for each in get(data, "steps", list):
             anchors = tuple(map(str, get(each, "anchors", list)))
-            step = Step(get(each, "number", int), get(each, "transform", str), get(each, "seed", int), anchors)
+            step = Step(
+                get(each, "number", int), get(each, "transform", str), get(each, "seed", int), anchors
+            )
             if step.transform not in CATALOGUE:
                 raise InputError(f"the trace names an unknown transform '{step.transform}'", file)
             if step.number <= (steps[-1].number if steps else 0):

@@ -21,7 +21,7 @@ _COMPARISONS = (
     (">=", operator.ge),
 )
 _QUIET_SOURCES = (variables.external, variables.external, variables.external, variables.known_local)
-_SOURCES = (*_QUIET_SOURCES, variables.fixed_location, variables.fixed_location, variables.volatile_local)
+_SOURCES = (*_QUIET_SOURCES, variables.fixed_location, variables.steady, variables.volatile_local)
 
 
 def known(edit: Edit, alone: bool) -> Variable:
@@ -91,4 +91,6 @@ def any_condition(edit: Edit) -> Node:
     """A condition over locals that may go either way."""
     if edit.dice.chance(30):
         return nodes.binary("&", unknown(edit), nodes.unsigned(1 << edit.dice.below(3)))
-    return nodes.binary(edit.dice.pick(_COMPARISONS)[0], unknown(edit), nodes.unsigned(edit.dice.between(1, 3)))
+    return nodes.binary(
+        edit.dice.pick(_COMPARISONS)[0], unknown(edit), nodes.unsigned(edit.dice.between(1, 3))
+    )

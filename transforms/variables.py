@@ -78,7 +78,9 @@ def new_location(edit: Edit, dice: Dice, stem: str, ctype: Int, role: Role) -> V
     return variable
 
 
-def new_local(edit: Edit, stem: str, ctype: Int, role: Role, value: int = 0, volatile: bool = False) -> Variable:
+def new_local(
+    edit: Edit, stem: str, ctype: Int, role: Role, value: int = 0, volatile: bool = False
+) -> Variable:
     variable = Variable(edit.fresh(stem), ctype, role, value, volatile=volatile)
     edit.thread.head.append(nodes.declare(variable.name, ctype, nodes.number(value), volatile))
     return variable
@@ -156,6 +158,16 @@ def scratch_plain(edit: Edit, dice: Dice) -> Variable:
 @_pool(1)
 def steady(edit: Edit, dice: Dice) -> Variable:
     return new_location(edit, dice, "steady", atomic_type(edit, dice), Role.STEADY)
+
+
+@_pool(2)
+def mirrored(edit: Edit, dice: Dice) -> Variable:
+    return add_mirror(edit, new_location(edit, dice, "checked", atomic_type(edit, dice), Role.MIRRORED))
+
+
+def add_mirror(edit: Edit, variable: Variable) -> Variable:
+    variable.mirror = new_local(edit, "m", plain(variable.type), Role.MIRRORED, variable.value).name
+    return variable
 
 
 @_pool(1, shared=True)

@@ -37,7 +37,11 @@ def if_parameter(edit: Edit) -> None:
 
 
 @transform(
-    Where.LIVE, lambda site: "getenv" not in site.block.thread.names, weight=0.3, effect=Effect.BARRIER, limit=2
+    Where.LIVE,
+    lambda site: "getenv" not in site.block.thread.names,
+    weight=0.3,
+    effect=Effect.BARRIER,
+    limit=2,
 )
 def if_getenv(edit: Edit) -> None:
     """Add a dead branch, behind a call of getenv.

@@ -42,7 +42,7 @@ def signal_fence(edit: Edit) -> None:
     edit.insert(edit.atomic("atomic_signal_fence", None, orders=[edit.dice.pick(UPDATE_ORDERS)]))
 
 
-def stronger(access: Access) -> list[tuple[Order, ...]]:
+def _stronger(access: Access) -> list[tuple[Order, ...]]:
     """The valid orders above the call's own."""
     now = access.orders
     if not now or not access.operation.orders:
@@ -50,17 +50,13 @@ def stronger(access: Access) -> list[tuple[Order, ...]]:
     return [each for each in valid_orders(access.kind) if each != now and all(map(Order.includes, each, now))]
 
 
-def set_orders(call: Node, orders: tuple[Order, ...], gnu: bool) -> None:
-    call.args.exprs[-len(orders) :] = [nodes.order(each, gnu) for each in orders]
-
-
-@transform(Where.ACCESS, stronger, weight=2, effect=Effect.BARRIER)
+@transform(Where.ACCESS, _stronger, weight=2, effect=Effect.BARRIER)
 def strengthen(edit: Edit, access: Access) -> None:
     """Move an order, or a CAS's pair of orders, up the lattice.
 
     A stronger order only adds ordering. Acquire and release never replace each other.
     """
-    set_orders(access.call, edit.dice.pick(stronger(access)), access.operation.gnu)
+    nodes.set_orders(access.call, edit.dice.pick(_stronger(access)), access.operation.gnu)
 
 
 @transform(
@@ -74,7 +70,7 @@ def consume(edit: Edit, access: Access) -> None:
 
     Consume is above relaxed.
     """
-    set_orders(access.call, (Order.CONSUME,), access.operation.gnu)
+    nodes.set_orders(access.call, (Order.CONSUME,), access.operation.gnu)
 
 
 @transform(
@@ -107,7 +103,7 @@ def split_order(edit: Edit, access: Access) -> None:
     seq_cst operation or to a plain access of its location, and the test has neither.
     """
     (order,) = access.orders
-    set_orders(access.call, (Order.RELAXED,), gnu=False)
+    nodes.set_orders(access.call, (Order.RELAXED,), gnu=False)
     edit.split_declaration(access.site)
     before = [_fence(edit, Order.RELEASE)] if order.includes(Order.RELEASE) else []
     after = [_fence(edit, Order.ACQUIRE)] if order.includes(Order.ACQUIRE) else []

@@ -145,8 +145,8 @@ def dead_echo(edit: Edit) -> None:
 _FILLERS = (dead_load, dead_store, dead_store, dead_assignment, dead_exchange, dead_fetch, dead_cas)
 
 
-def fill(edit: Edit, block: Block, least: int = 1) -> None:
+def fill(edit: Edit, block: Block, least: int = 1, most: int = 2) -> None:
     """Put a few random statements in a dead block. This moves the cursor."""
     edit.move_to(block.sites[-1])
-    for _ in range(edit.dice.between(least, 2)):
+    for _ in range(edit.dice.between(least, most)):
         edit.dice.pick(_FILLERS)(edit)

@@ -1,0 +1,140 @@
+"""``c4py transform``: grow tests without adding an outcome."""
+
+import textwrap
+from collections.abc import Iterator, Mapping
+from itertools import groupby
+from pathlib import Path
+
+import click
+from click.core import ParameterSource
+
+from c4py.commands import options
+from c4py.commands.output import Output
+from c4py.config import MAX_STEPS
+from c4py.disk import Stems, make_output_folder, write_whole
+from c4py.status import Status
+from litmus.errors import InputError
+from litmus.files import read_text
+from litmus.syntax import read_test
+from litmus.test import Test
+from transforms import CATALOGUE, Features, Grown, Trace, grow, replay, resolve_weights
+from transforms.dice import digest
+
+#: The options that a trace settles.
+_DRAWING = ("seed", "steps", "count", "weights", "gnu", "int128")
+
+
+def _weights(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, float]:
+    try:
+        return {name: float(number) for name, _, number in (each.partition("=") for each in given)}
+    except ValueError:
+        raise click.BadParameter("write NAME=NUMBER, such as fence=0 or loops=2.5") from None
+
+
+@click.command("transform")
+@click.argument("paths", metavar="TESTS...", nargs=-1, type=options.PATH)
+@click.option("--out", type=options.PATH, metavar="DIR", help="Where the grown tests and their traces go.")
+@click.option(
+    "--seed", type=options.SEED, default=0, metavar="N", help="The same seed grows the same tests (0)."
+)
+@click.option(
+    "--steps",
+    type=click.IntRange(0, MAX_STEPS),
+    default=100,
+    metavar="N",
+    help="Transforms for each test (100).",
+)
+@click.option(
+    "--count", type=click.IntRange(1), default=1, metavar="N", help="Grown tests from each test (1)."
+)
+@click.option(
+    "--weight",
+    "weights",
+    multiple=True,
+    callback=_weights,
+    metavar="NAME=NUMBER",
+    help="Scale the weight of a transform, a family or '*'. 0 turns it off.",
+)
+@click.option("--gnu/--no-gnu", default=True, help="Use GNU C, which GCC and Clang have (yes).")
+@click.option("--int128", is_flag=True, help="Use atomics of 128 bits too.")
+@click.option("--trace", "trace_path", type=options.PATH, metavar="FILE", help="Replay this trace instead.")
+@click.option("--list", "listing", is_flag=True, help="Describe every transform, and grow nothing.")
+@options.as_json
+def command(
+    paths: tuple[Path, ...],
+    out: Path | None,
+    seed: int,
+    steps: int,
+    count: int,
+    weights: Mapping[str, float],
+    gnu: bool,
+    int128: bool,
+    trace_path: Path | None,
+    listing: bool,
+    as_json: bool,
+) -> Status:
+    """Grow tests without adding an outcome. Each NAME.litmus gets its trace in NAME.trace.json."""
+    output = Output(as_json)
+    if listing:
+        _describe(output)
+        return Status.CLEAN
+    if not paths or out is None:
+        raise click.UsageError("Give TESTS and --out DIR, or --list.")
+    if int128 and not gnu:
+        raise click.UsageError("--int128 needs GNU C.")
+    trace = _read_trace(trace_path) if trace_path else None
+    features = Features(gnu, int128)
+    resolve_weights(weights, features)  # a bad weight is one error, not one for each file
+
+    def grown_from(test: Test) -> Iterator[Grown]:
+        if trace:
+            yield replay(test, trace)
+        else:
+            yield from (
+                grow(test, digest(f"{seed} {copy}"), steps, weights, features) for copy in range(count)
+            )
+
+    files, stems = output.test_files(paths), Stems()
+    make_output_folder(out)
+    for path in files:
+        try:
+            for grown in grown_from(read_test(path)):
+                _save(output, grown, path, out / stems.fresh(grown.test.name))
+        except InputError as error:
+            output.bad_file(path, error)
+    return output.status()
+
+
+def _read_trace(path: Path) -> Trace:
+    context = click.get_current_context()
+    if any(context.get_parameter_source(name) is not ParameterSource.DEFAULT for name in _DRAWING):
+        raise click.UsageError("--trace takes only TESTS, --out and --json: the trace holds every choice.")
+    return Trace.loads(read_text(path), str(path))
+
+
+def _save(output: Output, grown: Grown, source: Path, stem: Path) -> None:
+    path, trace_path = Path(f"{stem}.litmus"), Path(f"{stem}.trace.json")
+    write_whole(trace_path, grown.trace.dumps())
+    write_whole(path, grown.test.text)
+    record = {
+        "test": grown.test.name,
+        "source": grown.trace.source,
+        "path": str(path),
+        "actions": grown.trace.actions,
+        "file": str(source),
+        "trace": str(trace_path),
+    }
+    output.result(record, str(path))
+
+
+def _describe(output: Output) -> None:
+    for family, members in groupby(sorted(CATALOGUE.values(), key=lambda t: t.family), lambda t: t.family):
+        if not output.as_json:
+            output.line(f"{family}:")
+        for each in members:
+            fields = ("name", "family", "summary", "reason", "weight", "gnu")
+            text = f"{each.summary}{' (GNU C)' * each.gnu} Why it adds no outcome: {each.reason}"
+            output.result(
+                {field: getattr(each, field) for field in fields},
+                textwrap.fill(text, 100, initial_indent=f"  {each.name:<23} ", subsequent_indent=" " * 26),
+            )
