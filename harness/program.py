@@ -4,12 +4,26 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from harness.digest import code_digests
+from harness.pieces import Piece, piece_of, without_repeats
 from harness.results import Kind, Result
-from harness.shape import Shape, shape_of
-from harness.sources import CAPACITY, RUNTIME_FLAGS, render, runtime_source
-from litmus.emit import HEADER, emit
+from harness.shape import Shape
+from harness.sources import CAPACITY, RUNTIME_FLAGS, runtime_source
+from litmus.emit import HEADER
 from litmus.test import Test
-from targets import Compiler, JointFailure, LinkError, Machine, compile_batch, link, trusted_object
+from targets import (
+    Batch,
+    Compiler,
+    JointFailure,
+    LinkError,
+    Machine,
+    Status,
+    Unit,
+    compile_batch,
+    compile_source,
+    link,
+    trusted_object,
+    unit_source,
+)
 
 
 @dataclass(frozen=True)
@@ -66,32 +80,19 @@ def source_of(test: Test) -> str:
     return "\n".join([HEADER, piece_of(test, 0).source])
 
 
-@dataclass(frozen=True)
-class Piece:
-    """A test's part of a translation unit."""
-
-    number: int
-    source: str
-    shape: Shape
-
-
-def piece_of(test: Test, number: int) -> Piece:
-    prefix = _prefix(number)
-    emitted = emit(test, prefix)
-    source = render(
-        "test.c.j2", source=emitted.source, prefix=prefix, index=number, threads=len(test.threads)
-    )
-    return Piece(number, source, shape_of(test, emitted))
-
-
-def _prefix(number: int) -> str:
-    return f"t{number}_"
+def _compile(pieces: Sequence[Piece], compiler: Compiler, seconds: float) -> Batch:
+    if sources := without_repeats(pieces):
+        compiled = compile_source(compiler, unit_source(HEADER, sources), seconds)
+        if compiled.status is Status.OK:
+            return Batch((Unit(tuple(range(len(pieces))), compiled.output),), {}, ())
+    # Each piece stands alone here, so that a failure can be pinned on it.
+    return compile_batch(compiler, HEADER, [piece.source for piece in pieces], seconds)
 
 
 def _build(
     pieces: Sequence[Piece], compiler: Compiler, machine: Machine, seconds: float
 ) -> tuple[list[Entry], list[JointFailure]]:
-    batch = compile_batch(compiler, HEADER, [piece.source for piece in pieces], seconds)
+    batch = _compile(pieces, compiler, seconds)
     joint = [replace(one, members=tuple(pieces[at].number for at in one.members)) for one in batch.joint]
     objects = [unit.code for unit in batch.units]
     executable, unlinked = b"", None
@@ -116,7 +117,5 @@ def _build(
         failed = batch.failures.get(at)
         failure = Result(Kind(failed.status.value), failed.messages, failed.title) if failed else unlinked
         code = b"" if failure else executable
-        entries.append(
-            Entry(piece.shape, piece.number, code, digests.get(_prefix(piece.number), ""), failure)
-        )
+        entries.append(Entry(piece.shape, piece.number, code, digests.get(piece.prefix, ""), failure))
     return entries, joint

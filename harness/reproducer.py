@@ -4,7 +4,8 @@ import itertools
 from pathlib import Path
 
 from harness import tuning
-from harness.program import piece_of, source_of
+from harness.pieces import piece_of
+from harness.program import source_of
 from harness.protocol import write_plan
 from harness.results import Expectation, Limits
 from harness.runner import CONFIRMATION
