@@ -1,0 +1,112 @@
+import itertools
+import json
+import subprocess
+import sys
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import pytest
+
+from litmus.cat import load_model
+from litmus.condition import Equals, all_of
+from litmus.explain import Answer, as_dot, as_svg, as_text, explain_test
+from litmus.oracle import outcomes
+from litmus.syntax import parse_test
+
+SB = ("store(x, 1, SC); int a = load(y, SC);", "store(y, 1, SC); int a = load(x, SC);")
+MP = ("store(x, 1, RLX); store(y, 1, REL);", "int a = load(y, ACQ); int b = load(x, RLX);")
+
+
+def why(test, state, model="c11"):
+    wanted = all_of(map(Equals, test.variables, state))
+    return explain_test(parse_test(test.text), test.text, load_model(model), wanted)
+
+
+def chains(found):
+    return {
+        breach.axiom.name: [sorted(edge.name for edge in chain.edges) for chain in breach.chains]
+        for breach in found.witness.breaches
+    }
+
+
+@pytest.mark.parametrize(
+    ("threads", "show", "state", "broken"),
+    [
+        (SB, "0:a 1:a", (0, 0), {"seq-cst": [["fr", "fr", "po", "po"]]}),
+        (MP, "1:a 1:b", (1, 0), {"coherence": [["fr", "po", "po", "rf"]]}),
+        (("store(x, 1, RLX); int a = load(x, RLX);",), "0:a", (0,), {"coherence": [["fr", "po"]]}),
+        (("add(x, 1, RLX);", "add(x, 1, RLX);"), "x", (1,), {"atomicity": [["rmw"], ["co", "fr"]]}),
+    ],
+)
+def test_a_forbidden_state_comes_with_its_axiom_and_cycle(write, threads, show, state, broken):
+    found, picture = why(write(*threads, show=show), state)
+    assert (found.answer, found.witness.state, chains(found)) == (Answer.FORBIDDEN, state, broken)
+    assert f"'{next(iter(broken))}'" in as_text(picture)
+
+
+def test_an_allowed_state_comes_with_its_execution(write):
+    found, picture = why(write(*MP, show="1:a 1:b"), (1, 1))
+    assert (found.answer, chains(found)) == (Answer.ALLOWED, {})
+    assert {(a.relation, a.source, a.target) for a in picture.arrows} == {("rf", "a", "d"), ("rf", "b", "c")}
+    assert picture.columns[1].rows[0].action == "R acq y=1"
+    assert "atomic_load_explicit(y" in picture.columns[1].rows[0].code
+
+
+def test_a_value_that_nothing_writes_has_no_execution(write):
+    found, _ = why(write(*MP, show="1:a"), (9,))
+    assert (found.answer, found.witness) == (Answer.FORBIDDEN, None)
+
+
+def test_a_bound_leaves_the_answer_open(write):
+    test = write("int n = 0; while (!load(x, RLX)) n++;", "store(x, 1, RLX);", show="0:n")
+    assert [why(test, (n,))[0].answer for n in (1, 5000)] == [Answer.ALLOWED, Answer.UNKNOWN]
+
+
+def test_a_cycle_is_traced_through_a_recursive_definition(write, model_file):
+    model = model_file("let rec order = po | rf | co | fr | order; order\nirreflexive order as sc")
+    assert chains(why(write(*SB, show="0:a 1:a"), (0, 0), model)[0]) == {"sc": [["fr", "fr", "po", "po"]]}
+
+
+def test_explanations_agree_with_the_oracle(shared):
+    """The explainer evaluates the model by itself, so this checks the engine too."""
+    for line in (shared / "litmus" / "drawn.jsonl").read_text().splitlines()[::10]:
+        test = parse_test(json.loads(line)["text"])
+        allowed = outcomes(test, load_model("c11"))
+        if allowed.racy:
+            continue
+        mixed = itertools.product(*(sorted(set(values)) for values in zip(*allowed.states, strict=True)))
+        for state in itertools.islice(mixed, 6):
+            found, _ = why(test, state)
+            assert (found.answer is Answer.ALLOWED) == (state in allowed.states), (test.name, state)
+            if found.witness:
+                assert bool(found.witness.breaches) == (state not in allowed.states), (test.name, state)
+
+
+def test_names_stay_text_in_dot_and_svg(write, need):
+    name = '<script>"a\\&amp;$(x)'
+    _, picture = why(replace(write(*SB, show="0:a 1:a"), name=name), (0, 0))
+    drawn = subprocess.run([need("dot"), "-Tsvg"], input=as_dot(picture), capture_output=True, text=True)
+    for svg in (as_svg(picture), drawn.stdout):
+        texts = [element.text for element in ElementTree.fromstring(svg).iterfind(".//{*}text")]
+        assert any(text.startswith(name) for text in texts)
+        assert "fr" in texts
+
+
+@pytest.mark.parametrize(
+    ("state", "status", "said"),
+    [
+        ("0:a=0; 1:a=0;", 0, "c11 forbids"),
+        ('{"0:a": 0, "1:a": 1}', 0, "c11 allows"),
+        ("0:a=0 /\\ [x]=1", 0, "c11 allows"),
+        ("0:a=0 1:a=0", 0, "c11 forbids"),
+        ("q=1", 2, "'q'"),
+        ("{oops", 2, "not JSON"),
+    ],
+)
+def test_the_command_takes_a_state_as_c4py_prints_it(write, tmp_path, state, status, said):
+    path = tmp_path / "sb.litmus"
+    path.write_text(write(*SB, show="0:a 1:a").text)
+    command = [sys.executable, "-m", "c4py", "explain", path, "--state", state]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == status
+    assert said in done.stdout + done.stderr
