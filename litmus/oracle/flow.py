@@ -23,6 +23,8 @@ class Path:
 
 #: Runs the code at a position, which may change the path, and says where its parts go next.
 Step = Callable[[int, Path], Iterable[tuple[int, Path]]]
+#: For a path at the end of a loop's turn: each value that may have changed, with what it was at the start.
+Changes = Callable[[Path], list[tuple[Node, Node]]]
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class _Visit:
     """How things stood when a loop last began a turn."""
 
     guard: Guard
-    slots: dict[int, Node]
+    changes: Changes
     effects: int
     turns: int
 
@@ -56,6 +58,8 @@ class Flow:
         self.graph = graph
         self.guards = graph.guards
         self.bounds = bounds
+        #: What a slot holds where paths join, given the condition for the first of them.
+        self.select: Callable[[Node, int, int], int] = graph.values.select
         self._steps = 0
 
     def split(self, path: Path, condition: Guard) -> tuple[Path, Path]:
@@ -75,7 +79,7 @@ class Flow:
         slots = a.slots
         if slots != b.slots:
             in_a = self.guards.node(self.guards.given(a.guard, guard))
-            select = self.graph.values.select
+            select = self.select
             for slot in sorted({slot for slot, _ in slots.items() ^ b.slots.items()}):
                 slots[slot] = select(in_a, slots.get(slot, ZERO), b.slots.get(slot, ZERO))
         return Path(guard, slots)
@@ -114,7 +118,8 @@ class Flow:
                     if loop.after is not None:
                         send((loop.after, 0), path)
                     continue
-                visits[position] = _Visit(path.guard, dict(path.slots), len(self.graph.effects), turns)
+                changes = self.begin_turn((name, position), path)
+                visits[position] = _Visit(path.guard, changes, len(self.graph.effects), turns)
             self._steps += 1
             if self._steps > MAX_STEPS:
                 raise TooLarge(f"the test is over the limit of {MAX_STEPS} unfolded steps")
@@ -126,6 +131,15 @@ class Flow:
                     send((end, end - target + 1), part)
         return Path(NEVER, {})
 
+    def begin_turn(self, loop: Hashable, path: Path) -> Changes:
+        before = dict(path.slots)
+
+        def changes(end: Path) -> list[tuple[Node, Node]]:
+            slots = sorted({slot for slot, _ in end.slots.items() ^ before.items()})
+            return [(end.slots.get(slot, ZERO), before.get(slot, ZERO)) for slot in slots]
+
+        return changes
+
     def _drop_idle(self, path: Path, last: _Visit) -> None:
         idle = self._idle(path, last)
         if idle != NEVER:
@@ -135,8 +149,7 @@ class Flow:
     def _idle(self, path: Path, last: _Visit) -> Guard:
         """Where the turn just ended changed nothing."""
         guards, known = self.guards, self.graph.values.known
-        slots = sorted({slot for slot, _ in path.slots.items() ^ last.slots.items()})
-        pairs = [(path.slots.get(slot, ZERO), last.slots.get(slot, ZERO)) for slot in slots]
+        pairs = last.changes(path)
         if any(now != before and now in known and before in known for now, before in pairs):
             return NEVER
         idle = guards.both(path.guard, last.guard)

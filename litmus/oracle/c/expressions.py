@@ -200,8 +200,8 @@ class Evaluator:
             return self.arithmetic.convert(self.operands(given[:2])[0], LONG), LONG
         if name in ("kill_dependency", "ATOMIC_VAR_INIT") and len(given) == 1:
             return self.value(given[0])
-        if name == "__builtin_unreachable":
-            self.memory.doubt(ALWAYS, "__builtin_unreachable is reached")
+        if name in ("__builtin_unreachable", "__builtin_trap"):
+            self.memory.doubt(ALWAYS, f"{name} is reached")
             return ZERO, VOID
         operation = OPERATIONS.get(name)
         if not operation:
