@@ -7,11 +7,14 @@ step: all build, then each runs in turn, and a core idles only while the last bu
 
 import contextlib
 import fcntl
+import functools
 import hashlib
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
+
+from targets import Facts, Local, Machine
 
 #: Tests have up to four threads, so a larger machine does more with several runs side by side.
 LANE_WIDTH = 4
@@ -27,9 +30,10 @@ def lanes(cores: Sequence[int]) -> list[tuple[int, ...]]:
 class _Seat:
     """A process holds one lock at a time, so that no two can wait for each other."""
 
-    def __init__(self, folder: Path, lane: int) -> None:
+    def __init__(self, folder: Path, number: int, lane: int) -> None:
         self._folder = folder
-        self._lane = lane
+        self.number = number
+        self.rooms = {LOCAL: f"lane{lane}"}  # the name of its locks on each host
         self._room: int | None = None
         self.turn: tuple[str, int] | None = None
 
@@ -40,7 +44,7 @@ class _Seat:
         if turn is None:
             return
         host, mode = turn
-        name = f"lane{self._lane}" if host == LOCAL else hashlib.sha256(os.fsencode(host)).hexdigest()[:16]
+        name = self.rooms.get(host) or _file_name(host)
         self._room = self._open(f"{name}.room")
         turnstile = self._open(f"{name}.turnstile")
         try:
@@ -60,11 +64,37 @@ _seat: _Seat | None = None  # like its affinity, this belongs to the whole proce
 def join_lane(folder: Path, cores: Sequence[int], worker: int) -> None:
     """Confine this process to the lane of core number ``worker``. All workers give the same ``folder``."""
     global _seat
-    core = cores[worker % len(cores)]
-    number, lane = next((number, lane) for number, lane in enumerate(lanes(cores)) if core in lane)
+    number, lane = _lane_of(cores, worker)
     with contextlib.suppress(OSError):  # the cores were taken away meanwhile
         os.sched_setaffinity(0, lane)
-    _seat = _Seat(folder, number)
+    _seat = _Seat(folder, worker, number)
+
+
+def attend(host: Machine) -> int:
+    """Take a lane on ``host`` too, before any work there. Returns how many cores the host has in all."""
+    facts = _whole(host)
+    if _seat and host.name not in _seat.rooms:
+        number, lane = _lane_of(facts.cpus, _seat.number)
+        number = number if host.confine(lane) else 0
+        # Two names can lead to one machine, and even to this one.
+        owner = "" if facts.boot == _whole(Local()).boot else _file_name(facts.boot)
+        _seat.rooms[host.name] = f"{owner}lane{number}"
+    return facts.cores
+
+
+@functools.cache
+def _whole(host: Machine) -> Facts:
+    """As they were before ``confine`` narrowed them."""
+    return host.facts()
+
+
+def _lane_of(cores: Sequence[int], worker: int) -> tuple[int, tuple[int, ...]]:
+    core = cores[worker % len(cores)]
+    return next((number, lane) for number, lane in enumerate(lanes(cores)) if core in lane)
+
+
+def _file_name(text: str) -> str:
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:16]
 
 
 def working(host: str = LOCAL) -> AbstractContextManager[None]:

@@ -34,7 +34,7 @@ def inheriting(cc: str, predecessor: str) -> str:
 def rival_bench(target: Target, flags: Sequence[str]) -> Bench:
     """With flags that were drawn for another compiler, less any that it refuses or that undo its level."""
     rival = open_bench(target)
-    options = _options(flags)
+    options = options_of(flags)
     if any(word.startswith("-O") for word in rival.base.command):
         options = [option for option in options if not option[0].startswith("-O")]
     if not _takes(rival.base, list(itertools.chain(*options))):
@@ -66,7 +66,7 @@ def _words(cc: str) -> list[str]:
         return [cc]
 
 
-def _options(flags: Sequence[str]) -> list[list[str]]:
+def options_of(flags: Sequence[str]) -> list[list[str]]:
     """Each flag with its arguments."""
     options: list[list[str]] = []
     for word in flags:

@@ -6,12 +6,13 @@ Findings live in folders beside it. Every table here is bounded, or grows only w
 import contextlib
 import errno
 import fcntl
+import json
 import os
 import sqlite3
 import time
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -39,8 +40,8 @@ _MIGRATIONS = (
     CREATE TABLE titles (title TEXT PRIMARY KEY, finding TEXT NOT NULL);
     CREATE TABLE pending (
         title TEXT PRIMARY KEY, family TEXT NOT NULL, size INTEGER NOT NULL, hits INTEGER NOT NULL,
-        failure BLOB NOT NULL);
-    CREATE INDEX queue ON pending (family, size);
+        familiar INTEGER NOT NULL, traits TEXT NOT NULL, failure BLOB NOT NULL);
+    CREATE INDEX queue ON pending (familiar, size, family, title);
     """,
 )
 VERSION = len(_MIGRATIONS)
@@ -77,6 +78,8 @@ class Pending:
     family: str
     size: int
     failure: str
+    traits: frozenset[str] = frozenset()
+    familiar: bool = False  # it resembles a known finding, so it waits behind the others
 
 
 class StoreReader:
@@ -146,9 +149,9 @@ class StoreReader:
     def waiting(self) -> int:
         return sum(count for (count,) in self._rows("SELECT count(*) FROM pending"))
 
-    def pending_titles(self) -> list[tuple[str, str]]:
-        """Title and family, the smallest failure first."""
-        return self._rows("SELECT title, family FROM pending ORDER BY size, rowid")
+    def pending_titles(self) -> list[tuple[str, str, bool]]:
+        """Title, family and whether it is familiar, in the order of triage."""
+        return self._rows("SELECT title, family, familiar FROM pending ORDER BY familiar, size")
 
     def pending_failure(self, title: str) -> str:
         ((packed,),) = self._rows("SELECT failure FROM pending WHERE title = ?", title)
@@ -253,13 +256,19 @@ class Store(StoreReader):
         """Keeps the smallest failure of a title, and the smallest of a family. Returns how many fell out."""
         self._rows("UPDATE pending SET hits = hits + 1 WHERE title = ?", pending.title)
         self._rows(
-            "INSERT INTO pending VALUES (?, ?, ?, 1, ?) "
-            "ON CONFLICT (title) DO UPDATE SET size = ?3, failure = ?4 WHERE ?3 < size",
-            *(pending.title, pending.family, pending.size, zlib.compress(pending.failure.encode(), 1)),
+            "INSERT INTO pending VALUES (?, ?, ?, 1, ?, ?, ?) "
+            "ON CONFLICT (title) DO UPDATE SET size = ?3, traits = ?5, failure = ?6 WHERE ?3 < size",
+            *(pending.title, pending.family, pending.size, pending.familiar),
+            *(json.dumps(sorted(pending.traits)), zlib.compress(pending.failure.encode(), 1)),
         )
-        surplus = "SELECT rowid FROM pending WHERE family = ? ORDER BY size, rowid LIMIT -1 OFFSET ?"
+        surplus = "SELECT rowid FROM pending WHERE family = ? ORDER BY familiar, size LIMIT -1 OFFSET ?"
         sql = f"DELETE FROM pending WHERE rowid IN ({surplus})"
         return self._db.execute(sql, (_storable(pending.family), MAX_PENDING)).rowcount
+
+    def mark_familiar(self, resembles: Callable[[frozenset[str]], bool]) -> None:
+        for title, traits in self._rows("SELECT title, traits FROM pending WHERE NOT familiar"):
+            if resembles(frozenset(json.loads(traits))):
+                self._rows("UPDATE pending SET familiar = 1 WHERE title = ?", title)
 
     def settle(self, title: str, finding: str) -> None:
         """Failures of this title belong to ``finding``. A title that is forgotten is only triaged again."""

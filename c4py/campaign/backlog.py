@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from c4py import cores
@@ -18,12 +18,14 @@ from c4py.folder import Listed
 from c4py.observation import Verdict
 from c4py.rival import shared_with_baseline
 from c4py.store import Store
-from c4py.triage import triage
+from c4py.triage import triage, untriaged_title
 from litmus.errors import EnvironmentFailure
 from targets import HostDown
 
 #: With less time than this, a duplicate would be left half reduced, and pass for a new finding.
 _SHORTEST_TRIAGE = 10.0
+#: Failures that are probably duplicates get only this part of triage's time.
+_FAMILIAR_SHARE = 0.3
 _PAUSE = 30.0
 
 
@@ -33,6 +35,7 @@ class _Triage:
     failure: Finding
     future: Future[Finding]
     started: float
+    hurried: bool  # by the end of the campaign
 
 
 class Backlog:
@@ -61,24 +64,25 @@ class Backlog:
             return
         for family in [family for family, each in self._running.items() if each.future.done()]:
             yield from self._collect(family)
-        smallest = {family: title for title, family in reversed(self._store.pending_titles())}
-        for family in sorted(smallest, key=lambda family: self._served[family]):
-            if self._due(family, left):
-                self._start(family, smallest[family], min(left, self._limits.triage_seconds))
+        firsts = {family: (title, familiar) for title, family, familiar in self._store.pending_titles()[::-1]}
+        for family in sorted(firsts, key=lambda family: (firsts[family][1], self._served[family])):
+            title, familiar = firsts[family]
+            if self._due(family, familiar, left):
+                self._start(family, title, min(left, self._limits.triage_seconds))
 
     def finish(self) -> Iterator[Listed]:
         """No time is left. What is surely news is saved as it is, and the rest waits for a resume."""
         return self._as_they_are(every=not self._limits.triage_share)
 
     def _as_they_are(self, every: bool) -> Iterator[Listed]:
-        for title, family in self._store.pending_titles():
+        for title, family, familiar in self._store.pending_titles():
             # A crash's own words tell it from other crashes, which only reduction can do for a wrong outcome.
             distinct = Verdict(family.partition(" ")[0]).at_compile_time
-            wanted = every or distinct or not self._ledger.has_finding(family)
-            if wanted and (found := self._ledger.settle(title, self._ledger.failure(title))):
+            wanted = every or distinct or not (familiar or self._ledger.has_finding(family))
+            if wanted and (found := self._ledger.settle(title, _untriaged(self._ledger.failure(title)))):
                 yield found
 
-    def _due(self, family: str, left: float) -> bool:
+    def _due(self, family: str, familiar: bool, left: float) -> bool:
         now, share = time.monotonic(), self._limits.triage_share * self._workers.size
         if family in self._running or len(self._running) >= max(1, share):
             return False
@@ -87,7 +91,7 @@ class Backlog:
         if not self._served[family] and not self._ledger.has_finding(family):
             return left > 0
         enough = left >= min(_SHORTEST_TRIAGE, self._limits.triage_seconds)
-        return enough and self._spent <= share * (now - self._began)
+        return enough and self._spent <= share * (_FAMILIAR_SHARE if familiar else 1) * (now - self._began)
 
     def _start(self, family: str, title: str, seconds: float) -> None:
         if family not in self._hosts:
@@ -97,7 +101,8 @@ class Backlog:
             failure = self._ledger.failure(title)
             call = partial(run_triage, failure, seconds, self._ledger.known)
             future = self._workers.submit(self._hosts[family], call)
-            self._running[family] = _Triage(title, failure, future, time.monotonic())
+            hurried = seconds < self._limits.triage_seconds
+            self._running[family] = _Triage(title, failure, future, time.monotonic(), hurried)
 
     def _collect(self, family: str) -> Iterator[Listed]:
         ended = self._running.pop(family)
@@ -111,18 +116,22 @@ class Backlog:
             if os.environ.get("C4PY_DEBUG") and not isinstance(error, EnvironmentFailure):
                 raise
             self._progress.note(f"cannot reduce {ended.title!r}, so it is kept as it is: {error}")
-            finding = ended.failure
+            finding = _untriaged(ended.failure)
+        half_done = ended.hurried and not finding.reduced and finding.title not in self._ledger.known
+        if half_done and self._ledger.has_finding(family):
+            return
         if found := self._ledger.settle(ended.title, finding):
             yield found
 
 
 def run_triage(failure: Finding, seconds: float, known: Sequence[str]) -> Finding:
+    cores.attend(failure.target.site)
     with cores.working():
-        bench = failure.bench()
-        finding = triage(failure, bench, seconds, known)
-        if finding.title in known:
-            return finding
+        finding = triage(failure, failure.bench(), seconds, known)
         # Reduction can slide from the patch's bug to an older one.
-        if finding is failure or shared_with_baseline(finding):
-            return failure
-        return finding.with_reproducer(bench)
+        slid = finding.title not in known and shared_with_baseline(finding)
+        return _untriaged(failure) if slid else finding
+
+
+def _untriaged(failure: Finding) -> Finding:
+    return replace(failure, title=untriaged_title(failure))

@@ -7,7 +7,7 @@ import socket
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
@@ -45,7 +45,7 @@ class Cluster:
         for name in ("distributed", "tornado"):
             logging.getLogger(name).setLevel(logging.CRITICAL)
         self._address = address
-        self.slots: Mapping[str, int] = {}  # the most calls at once, for the hosts that have a limit
+        self._slots: dict[str, int] = {}
         self._tasks: list[_Task] = []
         self._ended = threading.Event()
         self._seats: dict[str, int] = {}  # each worker's number among those of its machine
@@ -61,8 +61,12 @@ class Cluster:
     def size(self) -> int:
         return len(self._seats)
 
+    def allot(self, host: str, slots: int) -> None:
+        if host != cores.LOCAL:  # of which there are as many as workers
+            self._slots[host] = slots
+
     def free(self, host: str) -> bool:
-        full = host in self.slots and sum(task.host == host for task in self._tasks) >= self.slots[host]
+        full = host in self._slots and sum(task.host == host for task in self._tasks) >= self._slots[host]
         return not full and len(self._tasks) < self.size
 
     def submit(self, host: str, call: Callable[[], R]) -> Future[R]:

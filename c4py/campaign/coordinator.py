@@ -18,7 +18,9 @@ from c4py.campaign.rota import Place, Rota
 from c4py.campaign.subjects import Source, files_for, positions
 from c4py.campaign.workers import Workers
 from c4py.config import Config
+from c4py.cores import LOCAL
 from c4py.folder import Listed
+from c4py.pool import usable_cores
 from c4py.quantities import show_duration
 from c4py.status import stop_requests
 from c4py.store import Store
@@ -30,7 +32,13 @@ _TICK = 0.25
 _SHORTEST_JOB = 0.5
 #: How long running jobs may go past the end; and how long if the campaign has nothing to show yet.
 _GRACE, _FIRST_GRACE = 1.0, 15.0
+#: Triage verifies its result after its time is up.
+_TRIAGE_MARGIN = 1.0
 _SAMPLE_SECONDS = 2.0
+#: One job runs on a remote host while another is drawn here; a core here can draw for only a few there.
+_FEWEST_REMOTE, _REMOTE_A_CORE = 2, 4
+#: The titles that a job is told of, since they travel with every job.
+_MOST_KNOWN = 200
 
 
 @dataclass(frozen=True)
@@ -70,6 +78,8 @@ class Coordinator:
         self._unusable: set[Path] = set()
         self._wanted: float = config.limits.findings or float("inf")
         self._sampled = 0.0
+        for place in self.rota.places:
+            self._staff(place.host)
         with store.transaction():
             store.begin_session(self._seed)
 
@@ -103,10 +113,18 @@ class Coordinator:
     def _left(self) -> float:
         return self._deadline - time.monotonic()
 
+    def _staff(self, host: str, host_cores: int = 0) -> None:
+        """A remote host's size is known only after its first job."""
+        here, chosen = len(usable_cores()), self._config.workers.get(host)
+        if host == LOCAL:
+            self._workers.allot(host, self._config.limits.workers or chosen or here)
+        else:
+            self._workers.allot(host, chosen or max(_FEWEST_REMOTE, min(host_cores, _REMOTE_A_CORE * here)))
+
     def _step(self) -> None:
         for future in [future for future in self._running if future.done()]:
             self._collect(self._running.pop(future), future)
-        self._announce(self._backlog.advance(self._left - _SHORTEST_JOB))
+        self._announce(self._backlog.advance(self._left - _TRIAGE_MARGIN))
         while not self._late and (place := self.rota.choose(time.monotonic(), self._workers.free)):
             self._start(place)
         if time.monotonic() - self._sampled > _SAMPLE_SECONDS:
@@ -142,6 +160,7 @@ class Coordinator:
             config.limits,
             time.time() + self._left,
             config.out.absolute() / novelty.FILE,
+            self.ledger.known[-_MOST_KNOWN:],
         )
         running = _Running(job, place, self.rota.started(place), time.monotonic())
         self._running[self._workers.submit(place.host, partial(run_job, job))] = running
@@ -156,6 +175,8 @@ class Coordinator:
             return
         if place.troubles:
             self._progress.note(f"{place.entry.target.name} works again")
+        if not place.worked:
+            self._staff(place.host, result.host_cores)
         self.rota.succeeded(place)
         self._failed_once.discard((place.entry.stream, running.job.number))
         place.subjects += result.counts["subjects"]

@@ -7,7 +7,7 @@ import itertools
 import json
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from c4py.judge import TransformFault, confirm, confirm_grown
 from c4py.observation import Case, Effort, Observation, Verdict
 from c4py.rival import shared_with_baseline
 from c4py.store import TargetRow
-from c4py.triage import first_title
+from c4py.triage import first_title, resembles, traits, untriaged_title
 from litmus.cat import load_model
 from litmus.errors import InputError
 from litmus.generator import Dialect, stream
@@ -29,8 +29,8 @@ from litmus.test import Test
 from targets import Support, draw_flags, supports
 from transforms import Features, Trace, grow
 
-#: A compiler that fails everything must not turn every job into confirmations. The smallest are taken.
-_MOST_FAILURES = 6
+#: A compiler that fails everything must not turn every job into confirmations.
+_MOST_FRESH, _MOST_FAMILIAR = 6, 2
 _ENOUGH_SIGHTINGS = 20
 _FEW_STEPS = 8
 
@@ -47,6 +47,7 @@ class Job:
     limits: Limits
     deadline: float  # by ``time.time()``; near it, a job takes fewer subjects
     seen_code: Path
+    known: Sequence[str]  # titles of the campaign's groups
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ class JobResult:
     faults: list[Fault] = field(default_factory=list)
     bad_files: dict[Path, InputError] = field(default_factory=dict)
     unjudged: dict[Path, Observation] = field(default_factory=dict)  # racy, or beyond the oracle
+    host_cores: int = 0
 
 
 @dataclass(frozen=True)
@@ -76,9 +78,13 @@ class _Subject:
     path: Path | None
 
 
+_Failed = tuple[_Subject, Observation]
+
+
 def run_job(job: Job) -> JobResult:
+    host_cores = cores.attend(job.entry.target.site)
     with cores.working():
-        return _Runner(job).run()
+        return replace(_Runner(job).run(), host_cores=host_cores)
 
 
 class _Runner:
@@ -130,7 +136,7 @@ class _Runner:
 
     def _subjects(self) -> Iterator[_Subject]:
         job = self._job
-        support = supports(self._bench.base, self._bench.destination)
+        support = supports(self._bench.compiler, self._bench.destination)
         features = Features(support.gnu_builtins, support.gnu_builtins and support.atomic128)
         rng = dice(job.seed, job.number, "growth")
         enough, plain = None, set[Path | None]()
@@ -177,18 +183,11 @@ class _Runner:
             return plain
         return _Subject(case.test, replace(case, test=grown.test), grown.trace, path)
 
-    def _confirm(self, failed: list[tuple[_Subject, Observation]]) -> None:
+    def _confirm(self, failed: list[_Failed]) -> None:
         counts, confirmed = self._result.counts, []
-        failed.sort(key=lambda pair: len(pair[0].case.test.text))
-        # One of each title goes first, so that a common failure cannot crowd out a rare one.
-        titled, repeats = [], Counter[str]()
-        for subject, seen in failed:
-            title = first_title(self._failure(subject, subject.case, seen))
-            titled.append((repeats[title], subject, seen))
-            repeats[title] += 1
-        titled.sort(key=lambda each: each[0])
-        counts["unconfirmed"] += len(titled[_MOST_FAILURES:])
-        for _, subject, seen in titled[:_MOST_FAILURES]:
+        chosen = self._worth_confirming(failed)
+        counts["unconfirmed"] += len(failed) - len(chosen)
+        for subject, seen in chosen:
             with cores.working():
                 case, seen = self._checked(subject, seen)
             if seen.verdict.failed:
@@ -202,6 +201,17 @@ class _Runner:
             else:
                 counts[failure.kind.value] += 1
                 self._result.failures.append(failure.with_reproducer(self._bench))
+
+    def _worth_confirming(self, failed: list[_Failed]) -> list[_Failed]:
+        """The smallest of each kind that looks new, so that a common failure cannot crowd out a rare one."""
+        fresh: dict[str, _Failed] = {}
+        familiar: dict[str, _Failed] = {}
+        for subject, seen in sorted(failed, key=lambda pair: len(pair[0].case.test.text)):
+            failure, known = self._failure(subject, subject.case, seen), self._job.known
+            title = untriaged_title(failure)
+            old = title in known or (not failure.kind.at_compile_time and resembles(traits(failure), known))
+            (familiar if old else fresh).setdefault(title, (subject, seen))
+        return [*fresh.values()][:_MOST_FRESH] + [*familiar.values()][:_MOST_FAMILIAR]
 
     def _checked(self, subject: _Subject, seen: Observation) -> tuple[Case, Observation]:
         case = subject.case

@@ -17,7 +17,10 @@ from c4py.disk import write_whole
 from c4py.finding import Finding, from_record, read_record, to_record
 from c4py.folder import FINDINGS, Listed, finding_folders, listed, remove_partial_folders, save_finding
 from c4py.store import Pending, Store
+from c4py.triage import resembles, traits, with_report
+from c4py.triage.report import REPORT
 from litmus.errors import InputError
+from targets import Local
 
 FAULTS = "faults"
 _MOST_FAULTS = 20
@@ -61,7 +64,7 @@ class Ledger:
             elif group in self._saved:
                 store.hit(group)
             else:
-                counts["dropped"] += store.queue(_pending(failure))
+                counts["dropped"] += store.queue(self._pending(failure))
         store.describe(result.target)
         store.count(result.target.name, +counts)
         store.count_transforms(result.transforms)
@@ -91,9 +94,16 @@ class Ledger:
                 self._hidden.add(group)
                 self._ids[finding.title] = group
             else:
-                self._enter(news := listed(save_finding(finding, self._parent)))
+                self._enter(news := listed(save_finding(_reported(finding), self._parent)))
+            self._store.mark_familiar(lambda marks: resembles(marks, [finding.title]))
         self._store.settle(title, group)
         return news
+
+    def _pending(self, failure: Finding) -> Pending:
+        record = json.dumps({**to_record(failure), "contents": failure.files})
+        family, size = _family(failure.kind, failure.target.name), len(failure.case.test.text)
+        marks = frozenset() if failure.kind.at_compile_time else traits(failure)
+        return Pending(failure.title, family, size, record, marks, resembles(marks, self._ids))
 
     def _enter(self, found: Listed) -> None:
         self._saved.add(found.id)
@@ -109,7 +119,6 @@ def _family(kind: str, target: str) -> str:
     return f"{kind} {target}"
 
 
-def _pending(failure: Finding) -> Pending:
-    record = json.dumps({**to_record(failure), "contents": failure.files})
-    family = _family(failure.kind, failure.target.name)
-    return Pending(failure.title, family, len(failure.case.test.text), record)
+def _reported(finding: Finding) -> Finding:
+    """The report shows assembly, which is not worth a wait for a remote host here."""
+    return finding if REPORT in finding.files or finding.target.site != Local() else with_report(finding)

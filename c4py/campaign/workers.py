@@ -1,9 +1,7 @@
 """Who runs a campaign's calls: by default, processes of this machine."""
 
-import itertools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from concurrent.futures import Future
-from functools import partial
 from pathlib import Path
 from typing import Protocol, TypeVar
 
@@ -19,6 +17,9 @@ class Workers(Protocol):
 
     @property
     def share_our_files(self) -> bool: ...
+
+    def allot(self, host: str, slots: int) -> None:
+        """Run up to this many calls at once that load the cores of ``host``."""
 
     def free(self, host: str) -> bool:
         """Whether a call that loads the cores of ``host`` could start now."""
@@ -37,12 +38,24 @@ class LocalWorkers:
 
     share_our_files = True
 
-    def __init__(self, slots: Mapping[str, int], locks: Path) -> None:
+    def __init__(self, locks: Path) -> None:
         locks.mkdir(exist_ok=True)
-        numbers = itertools.count()
-        self._crews = {host: list(itertools.islice(numbers, count)) for host, count in slots.items()}
-        self.size = sum(slots.values())
-        self._pool = Pool(self.size, partial(cores.join_lane, locks, usable_cores()))
+        self._locks, self._cores = locks, usable_cores()
+        self._crews: dict[str, list[int]] = {}
+        self._seats: list[int] = []  # by worker
+        self._pool = Pool(0, self._start)
+
+    @property
+    def size(self) -> int:
+        return len(self._seats)
+
+    def allot(self, host: str, slots: int) -> None:
+        crew = self._crews.setdefault(host, [])
+        # A crew's seats are in a row, and so spread evenly over the lanes of its host.
+        first = list(self._crews).index(host) * cores.LANE_WIDTH
+        while len(crew) < slots:
+            self._seats.append(first + len(crew))
+            crew.append(self.size - 1)
 
     def free(self, host: str) -> bool:
         return any(map(self._pool.idle, self._crew(host)))
@@ -59,3 +72,6 @@ class LocalWorkers:
     def _crew(self, host: str) -> list[int]:
         # An earlier session may have left a failure to triage on a host that this one does not use.
         return self._crews.get(host) or list(range(self.size))
+
+    def _start(self, worker: int) -> None:
+        cores.join_lane(self._locks, self._cores, self._seats[worker])

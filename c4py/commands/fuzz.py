@@ -11,18 +11,16 @@ from pathlib import Path
 
 import click
 
-from c4py import cores
 from c4py.bench import METHODS
 from c4py.campaign.cluster import Cluster
 from c4py.campaign.coordinator import Coordinator
 from c4py.campaign.entries import Request, choose_entries
 from c4py.campaign.progress import Progress
 from c4py.campaign.summary import conclude
-from c4py.campaign.workers import LocalWorkers, Workers
+from c4py.campaign.workers import LocalWorkers
 from c4py.commands import options
 from c4py.commands.output import Output
 from c4py.config import MAX_STEPS, Config, load_config
-from c4py.pool import usable_cores
 from c4py.quantities import show_duration
 from c4py.status import Status
 from c4py.store import Store
@@ -30,8 +28,6 @@ from litmus.cat import built_in_models, load_model
 from litmus.errors import InputError
 from litmus.syntax import read_test
 
-#: One job runs on the host while the other is prepared here.
-_REMOTE_WORKERS = 2
 #: Of the campaign's time, and in seconds: how long files are read at the start, to report bad ones early.
 _READING_SHARE, _READING_BOUNDS = 0.05, (0.5, 3.0)
 
@@ -124,7 +120,9 @@ def command(
         store = stack.enter_context(Store(config.out))
         seeds = (config.seed, store.last_seed(), secrets.randbelow(2**31))
         config = replace(config, seed=next(each for each in seeds if each is not None))
-        workers = stack.enter_context(contextlib.closing(_workers(config, cluster)))
+        workers = cluster or stack.enter_context(
+            contextlib.closing(LocalWorkers(config.out.absolute() / ".locks"))
+        )
         names = ", ".join(entry.target.name for entry in config.entries)
         output.note(
             f"Testing {names} for {show_duration(config.seconds)}, with seed {config.seed}, in {config.out}"
@@ -152,14 +150,3 @@ def _usable_files(config: Config, output: Output) -> Iterator[Path]:
             output.bad_file(path, error)
         else:
             yield path
-
-
-def _workers(config: Config, cluster: Cluster | None) -> Workers:
-    hosts = dict.fromkeys(entry.target.site.name for entry in config.entries)
-    remote = {host: config.workers.get(host, _REMOTE_WORKERS) for host in hosts if host != cores.LOCAL}
-    if cluster:
-        cluster.slots = remote
-        return cluster
-    here = config.limits.workers or config.workers.get(cores.LOCAL, len(usable_cores()))
-    local = {cores.LOCAL: here} if cores.LOCAL in hosts else {}
-    return LocalWorkers(local | remote, config.out.absolute() / ".locks")

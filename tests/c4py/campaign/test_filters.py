@@ -1,0 +1,46 @@
+"""Baselines and suppressions keep known failures out of the findings."""
+
+import pytest
+
+from c4py.rival import inheriting, rival_bench
+from c4py.target import Target
+
+
+@pytest.fixture
+def fuzz(c4py, crashing_cc, litmus, config):
+    def run(*more, text=""):
+        options = ("--config", config(text), "--steps", "0", "--time", "0.1s", "--json")
+        return c4py("fuzz", litmus / "swaps.litmus", "--cc", crashing_cc, *options, *more)
+
+    return run
+
+
+def test_only_what_the_baseline_passes_is_reported(fuzz, crashing_cc):
+    old = fuzz("--baseline", f"{crashing_cc} -DOLD")
+    assert (old.status, old.summary["findings"]) == (0, [])
+    assert old.summary["baseline"] > 0
+    new = fuzz("--baseline", "gcc")
+    assert (new.status, len(new.summary["findings"]), new.summary["baseline"]) == (1, 1, 0)
+
+
+def test_a_suppression_must_match_in_every_part(fuzz, c4py, config):
+    rule = '[[suppress]]\ntitle = "swap_it"\nkind = "{}"'
+    hidden = fuzz(text=rule.format("compiler-crash"))
+    assert (hidden.status, hidden.summary["findings"]) == (0, [])
+    assert hidden.summary["suppressed"] > 0
+    (found,) = fuzz(text=rule.format("forbidden")).summary["findings"]
+    listing = c4py("findings", "c4py-out", "--config", config(f'[[suppress]]\nid = "{found["id"]}"'))
+    assert (listing.status, listing.stdout) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("cc", "expected"), [("ccache clang", "ccache clang -O2 '-DA=b c'"), ("clang -O1", "clang -O1")]
+)
+def test_a_bare_command_inherits_flags(cc, expected):
+    assert inheriting(cc, "env gcc -O2 '-DA=b c'") == expected
+
+
+def test_a_rival_keeps_the_flags_that_it_can(need):
+    flags = ("-O3", "-mllvm", "-fno-inline", "--param", "max-unroll-times=2", "-fno-plt")
+    assert rival_bench(Target(need("gcc")), flags).flags == ("-O3", *flags[3:])
+    assert rival_bench(Target("gcc -O1"), flags).flags == flags[3:]
