@@ -89,7 +89,11 @@ def in_state_order(variables: Iterable[str]) -> tuple[str, ...]:
 
 
 def sorted_states(states: Iterable[State]) -> list[State]:
-    return sorted(states, key=lambda state: [(isinstance(value, str), value) for value in state])
+    listed = list(states)
+    try:
+        return sorted(listed)
+    except TypeError:  # a pointer is null in some states
+        return sorted(listed, key=lambda state: [(isinstance(value, str), value) for value in state])
 
 
 def show(proposition: Proposition) -> str:

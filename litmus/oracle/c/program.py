@@ -49,6 +49,8 @@ class CProgram:
                 self._add_global(node)
         self._threads = [Function(node, self._globals, self._types, self._objects) for node in test.threads]
         self._observed = [self._find(variable) for variable in self.variables]
+        types = [field.type for _, _, field in self._observed]
+        self._as_they_are = all(isinstance(each, Int) and each.bits < 128 for each in types)
         self._usage = by_everyone(test) if self._literal else estimate(test, self._types, self._objects)
 
     def _set_initial(self, owner: Object, field: Field, number: int) -> None:
@@ -104,6 +106,8 @@ class CProgram:
         return f"&{name}" if name else str(number)
 
     def state(self, outputs: tuple[int, ...]) -> State:
+        if self._as_they_are:
+            return outputs
         return tuple(
             field.type.convert(number)
             if isinstance(field.type, Int)
