@@ -3,6 +3,7 @@
 Typing an expression also checks it. A compiler that rejects a test is a finding, so invalid C stops here.
 """
 
+import re
 from dataclasses import dataclass
 
 from pycparser import c_ast
@@ -28,6 +29,8 @@ from litmus.types import (
     declare,
     integer,
 )
+
+_PLAIN_STRING = re.compile(r"(?:(?!\?\?)[ -\[\]-~])*")
 
 
 class Undeclared(InputError):
@@ -121,6 +124,8 @@ class Scope:
 
     def _Constant(self, node: c_ast.Constant) -> CType:
         if node.type == "string" and node.value[0] == '"':
+            if not _PLAIN_STRING.fullmatch(node.value):
+                raise error_at(node, "a string can hold only printable ASCII, with no backslash and no ??")
             return Pointer(integer(8, True))
         return literal(node)[1]
 
@@ -154,6 +159,8 @@ class Scope:
             else:
                 ctype = self._lvalue(operand, False) if op == "&" else self.type_of(operand)
             require_complete(ctype, node)
+            if isinstance(operand, c_ast.Constant) and operand.type == "string":
+                raise error_at(node, f"{op} of a string is not supported")
             if self._is_bit_field(operand):
                 raise error_at(node, f"{op} cannot be applied to a bit-field")
             return Pointer(ctype) if op == "&" else ULONG

@@ -1,37 +1,23 @@
-"""Print a test's functions as C that means to a compiler what the test means to the oracle."""
+"""Print a test's declarations, helpers and threads as C, with no variable left without a value."""
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
 from pycparser import c_ast
 
-from litmus.atomics import OPERATIONS, ORDER_NAMES, Kind, Operation
-from litmus.calls import operand_types
 from litmus.ctyping import Types, error_at
+from litmus.emit.expressions import Expressions
 from litmus.emit.jumps import bypassed
 from litmus.emit.memory import Slot
-from litmus.library import CONSTANTS, FLAG, FUNCTIONS
-from litmus.scope import Scope, Variable, decay
-from litmus.syntax.c_printer import ASSIGN, INDENT, POSTFIX, UNARY, Printer
+from litmus.library import FLAG, FUNCTIONS
+from litmus.scope import Variable, decay
+from litmus.syntax.c_printer import INDENT
 from litmus.syntax.checker import signature
 from litmus.syntax.tree import parameters
 from litmus.test import Test
-from litmus.types import BOOL, VOID, Array, CType, Int, Pointer, Struct, declare, integer, with_atomic
+from litmus.types import BOOL, VOID, Array, CType, Int, Pointer, declare, integer
 
-#: Plain lower-case words that a header, a target or a later C takes for itself.
-_TAKEN = re.compile(
-    "alignas|alignof|asm|assert|bool|constexpr|errno|false|getenv|i386|linux|mips|noreturn|nullptr|offsetof"
-    "|pixel|powerpc|sparc|stderr|stdin|stdout|true|typeof|unix|unreachable|vector"
-)
-_PLAIN = re.compile(r"[a-z][a-z0-9]*")
 _WORD = re.compile(r"[A-Za-z_]\w*")
-
-
-@lru_cache(maxsize=4096)
-def _local_name(name: str) -> str:
-    """Every name of ours has an underscore, and none starts with ``u_``."""
-    return name if _PLAIN.fullmatch(name) and not _TAKEN.fullmatch(name) else f"u_{name}"
 
 
 def _zero(ctype: CType) -> str:
@@ -41,12 +27,9 @@ def _zero(ctype: CType) -> str:
     return "0" if isinstance(ctype, Int) else "{}"
 
 
-class Writer(Printer):
+class Writer(Expressions):
     def __init__(self, test: Test, types: Types, prefix: str) -> None:
-        super().__init__()
-        self.types = types
-        self.scope = Scope(types)
-        self.prefix = prefix
+        super().__init__(types, prefix)
         self.locations = {location.name: index for index, location in enumerate(test.locations)}
         self.static = {
             decl.name
@@ -57,17 +40,6 @@ class Writer(Printer):
         self.returns: CType | None = None  # None in a thread
         self.returned = False
         self.keep_const = False
-
-    def local_name(self, name: str) -> str:
-        return _local_name(name)
-
-    def global_name(self, name: str) -> str:
-        return f"{self.prefix}g_{name}"
-
-    def type_words(self, node: c_ast.IdentifierType) -> str:
-        if node.names[0] in self.types.typedefs:
-            return self.global_name(node.names[0])
-        return declare(self.types.of(node))
 
     def qualifiers(self, quals: list[str] | None) -> list[str]:
         """``restrict`` and ``const`` make promises that the oracle does not check."""
@@ -80,79 +52,6 @@ class Writer(Printer):
             return f"{text} __attribute__((aligned({self.types.of(node).align})))"
         return text
 
-    def spell(self, ctype: CType) -> str:
-        base = ctype
-        while isinstance(base, Pointer | Array):
-            base = base.target if isinstance(base, Pointer) else base.element
-        text = declare(ctype)
-        if isinstance(base, Struct):
-            *keyword, name = base.spelling.split()
-            return " ".join([*keyword, self.global_name(name)]) + text[len(base.spelling) :]
-        return text
-
-    def converted(self, node: c_ast.Node, target: CType) -> str:
-        """The expression, with a cast if it is a pointer that differs from ``target`` in sign or _Atomic."""
-        if isinstance(target, Pointer) and not isinstance(node, c_ast.InitList):
-            source = decay(self.scope.type_of(node))
-            if not isinstance(source, Pointer) or source.target != target.target:
-                return f"({self.spell(Pointer(target.target))}){self.expression(node, UNARY)}"
-        return self.expression(node, ASSIGN)
-
-    def expression_ID(self, node: c_ast.ID) -> tuple[str, int]:
-        name = node.name
-        if name in ORDER_NAMES or name == "ATOMIC_FLAG_INIT":
-            return name, POSTFIX
-        if variable := self.scope.find(name):
-            return variable.c_name, POSTFIX
-        if name in self.types.enumerators:
-            return self.global_name(name), POSTFIX
-        if name == "NULL":
-            return "(void *)0", UNARY
-        if name not in CONSTANTS:
-            raise error_at(node, f"'{name}' is not declared")
-        value, ctype = CONSTANTS[name]
-        suffix = "U" * (not ctype.signed) + "L" * (ctype.bits == 64)
-        return f"({value + 1}{suffix} - 1)" if value < 0 else f"{value}{suffix}", POSTFIX
-
-    def expression_Constant(self, node: c_ast.Constant) -> tuple[str, int]:
-        if node.value.startswith("'\\"):
-            return f"(int)(signed char){node.value}", UNARY
-        if node.type == "string":
-            return f"(signed char *){node.value}", UNARY
-        return super().expression_Constant(node)
-
-    def expression_Assignment(self, node: c_ast.Assignment) -> tuple[str, int]:
-        if node.op != "=":
-            return super().expression_Assignment(node)
-        value = self.converted(node.rvalue, self.scope.type_of(node.lvalue))
-        return f"{self.expression(node.lvalue, UNARY)} = {value}", ASSIGN
-
-    def expression_FuncCall(self, node: c_ast.FuncCall) -> tuple[str, int]:
-        name, arguments = node.name.name, node.args.exprs if node.args else []
-        wanted: Sequence[CType] = ()
-        if name == "getenv":
-            return f"(signed char *)getenv((char *){self.expression(arguments[0], UNARY)})", UNARY
-        if operation := OPERATIONS.get(name):
-            wanted = self.operands(operation, arguments[0]) if operation.operands else ()
-        elif name in self.scope.functions and name not in FUNCTIONS:
-            name, wanted = self.global_name(name), self.scope.functions[name].parameters
-        texts = [self.converted(argument, ctype) for argument, ctype in zip(arguments, wanted, strict=False)]
-        texts += [self.expression(argument, ASSIGN) for argument in arguments[len(texts) :]]
-        if name[0] != "_":
-            # The standard functions are macros, whose arguments a comma between braces would split.
-            texts = [f"({text})" if "{" in text or "[" in text else text for text in texts]
-        return f"{name}({', '.join(texts)})", POSTFIX
-
-    def operands(self, operation: Operation, address: c_ast.Node) -> list[CType]:
-        """The standard functions want an _Atomic object and GCC's builtins a plain one, whatever it is."""
-        target = self.scope.pointee(address)
-        if not isinstance(target, Int | Pointer):
-            raise error_at(address, f"an atomic function cannot be applied to '{declare(target)}'")
-        if operation.kind in (Kind.TEST_AND_SET, Kind.CLEAR) and not operation.gnu:
-            return [Pointer(FLAG)]
-        target = BOOL if target == FLAG else target
-        return [Pointer(with_atomic(target, not operation.gnu)), *operand_types(operation, target)]
-
     def value(self, node: c_ast.Decl, ctype: CType) -> str:
         """The initialiser of a variable. One that has none is 0."""
         init = node.init
@@ -160,6 +59,7 @@ class Writer(Printer):
             init = init.exprs[0] if init.exprs else None
         if init is None and isinstance(ctype, Pointer):
             return f"({self.spell(Pointer(ctype.target))})0"
+        self.type_elements(init, ctype)
         return _zero(ctype) if init is None or ctype is FLAG else self.converted(init, ctype)
 
     def specifiers(self, node: c_ast.Decl) -> list[str]:
@@ -189,6 +89,11 @@ class Writer(Printer):
         self.scope.blocks.append({})
         super().statement_For(node)
         self.scope.blocks.pop()
+
+    def statement_Switch(self, node: c_ast.Switch) -> None:
+        """Clang 14 cannot switch on an atomic."""
+        atomic = self.scope.type_of(node.cond).atomic
+        self.clause(f"switch ({self.plain(node.cond) if atomic else self.expression(node.cond)})", node.stmt)
 
     def labelled(self, label: str, items: list[c_ast.Node] | None) -> None:
         """Before C23 a label needs a statement after it."""

@@ -127,7 +127,11 @@ class Printer:
         return self.arguments(node.exprs), COMMA
 
     def expression_InitList(self, node: c_ast.InitList) -> tuple[str, int]:
-        return f"{{{self.arguments(node.exprs)}}}", POSTFIX
+        return f"{{{', '.join(map(self.element, node.exprs))}}}", POSTFIX
+
+    def element(self, node: c_ast.Node) -> str:
+        """An item of an initialiser list."""
+        return self.expression(node, ASSIGN)
 
     def expression_NamedInitializer(self, node: c_ast.NamedInitializer) -> tuple[str, int]:
         path = "".join(
@@ -136,7 +140,7 @@ class Printer:
             else f".{self.local_name(step.name)}"
             for step in node.name
         )
-        return f"{path} = {self.expression(node.expr, ASSIGN)}", POSTFIX
+        return f"{path} = {self.element(node.expr)}", POSTFIX
 
     def expression_CompoundLiteral(self, node: c_ast.CompoundLiteral) -> tuple[str, int]:
         return f"({self.declarator(node.type.type, '')}){self.expression(node.init)}", POSTFIX

@@ -245,6 +245,8 @@ class Checker:
                     raise error_at(node, f"this {word.lower()} is outside any loop")
             case "Return":
                 self._return(node)
+            case "StaticAssert":
+                raise error_at(node, "_Static_assert is not supported")
             case "EmptyStatement":
                 pass
             case _:

@@ -131,6 +131,7 @@ def test_printing_keeps_the_parentheses_that_matter(text):
         (litmus("atomic_store(x);"), 5, "takes 2 arguments"),
         (litmus("atomic_load_explicit(x, memory_order_release);"), 5, "not a valid order"),
         (litmus("int r0 = x;"), 5, "expected 'int'"),
+        (litmus('getenv("??/");'), 5, "printable ASCII"),
         (litmus("goto end;"), 5, "no label"),
         (litmus('asm("nop");'), 5, "asm is not supported"),
         (litmus("[[maybe_unused]] int r0;"), 5, "[[ is not supported"),
