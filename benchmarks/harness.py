@@ -14,6 +14,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 STORE_BUFFERING = """C SB
@@ -93,23 +94,38 @@ def our_weak_rate(test: Path, seconds: float) -> tuple[float, float]:
     return weak / row["seconds"], row["iterations"] / row["seconds"]
 
 
-def their_weak_rate(test: Path, seconds: float) -> tuple[float, str]:
-    """Weak outcomes a second at litmus7's best, and the options that gave it."""
+@dataclass(frozen=True)
+class Tuning:
+    """One way to run litmus7."""
 
-    def rate(build: int, stride: int, size: int, iterations: float) -> tuple[float, float]:
-        runs = max(1, round(iterations / size))
-        folder = test.parent / f"build{build}"
+    executable: Path
+    build: tuple[str, ...]
+    stride: int
+    size: int
+
+    def __str__(self) -> str:
+        return f"{' '.join(self.build)} -stride {self.stride} -s {self.size}"
+
+    def rates(self, iterations: float) -> tuple[float, float]:
+        """Weak outcomes and iterations a second."""
+        runs = max(1, round(iterations / self.size))
+        options = f"-st {self.stride} -s {self.size} -r {runs}".split()
         started = time.perf_counter()
-        log = _output([f"./{test.stem}.exe", "-st", str(stride), "-s", str(size), "-r", str(runs)], folder)
+        log = _output([self.executable, *options], self.executable.parent)
         took = time.perf_counter() - started
-        return int(re.findall(r"Positive: (\d+)", log)[0]) / took, runs * size / took
+        return int(re.findall(r"Positive: (\d+)", log)[0]) / took, runs * self.size / took
 
-    for number, options in enumerate(_BUILDS):
-        _build_litmus7([test], test.parent / f"build{number}", options)
-    trials = {each: rate(*each, 300_000) for each in itertools.product(range(len(_BUILDS)), _STRIDES, _SIZES)}
-    finalists = sorted(trials, key=trials.__getitem__)[-3:]
-    best, (build, stride, size) = max((rate(*each, seconds * trials[each][1])[0], each) for each in finalists)
-    return best, f"{' '.join(_BUILDS[build])} -stride {stride} -s {size}"
+
+def best_tunings(test: Path) -> list[tuple[Tuning, float]]:
+    """The three best in a short trial, each with its iterations a second."""
+    trials = {}
+    for number, build in enumerate(_BUILDS):
+        folder = test.parent / f"build{number}"
+        _build_litmus7([test], folder, build)
+        for stride, size in itertools.product(_STRIDES, _SIZES):
+            tuning = Tuning(folder / f"{test.stem}.exe", build, stride, size)
+            trials[tuning] = tuning.rates(300_000)
+    return [(tuning, trials[tuning][1]) for tuning in sorted(trials, key=trials.__getitem__)[-3:]]
 
 
 def our_seconds(files: Sequence[Path]) -> float:
@@ -160,12 +176,17 @@ def _resident(process: int) -> int:
 
 
 def compare_weak_outcomes(test: Path, seconds: float, peer: bool) -> None:
-    ours, iterations = our_weak_rate(test, seconds)
-    print(f"Store buffering, c4py: {ours:,.0f} weak outcomes and {iterations:,.0f} iterations a second")
+    """The tools take turns, since a virtual machine's cores drift nearer and further apart."""
+    ours, theirs = [], []
+    for tuning, pace in best_tunings(test) if peer else []:
+        theirs.append((tuning.rates(seconds * pace)[0], str(tuning)))
+        ours.append(our_weak_rate(test, seconds))
+    weak, iterations = max(ours or [our_weak_rate(test, seconds)])
+    print(f"Store buffering, c4py: {weak:,.0f} weak outcomes and {iterations:,.0f} iterations a second")
     if peer:
-        theirs, options = their_weak_rate(test, seconds)
-        print(f"Store buffering, litmus7 {options}: {theirs:,.0f} weak outcomes a second")
-        print(f"Store buffering, ratio: {ours / theirs:.1f}" if theirs else "litmus7 showed no weak outcome")
+        best, options = max(theirs)
+        print(f"Store buffering, litmus7 {options}: {best:,.0f} weak outcomes a second")
+        print(f"Store buffering, ratio: {weak / best:.1f}" if best else "litmus7 showed no weak outcome")
 
 
 def compare_throughput(folder: Path, count: int, peer: bool) -> None:

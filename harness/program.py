@@ -1,7 +1,7 @@
 """Compiles a batch of tests with the compiler under test, and links them with the runtime."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from harness.digest import code_digests
 from harness.pieces import Piece, piece_of, without_repeats
@@ -13,7 +13,6 @@ from litmus.test import Test
 from targets import (
     Batch,
     Compiler,
-    JointFailure,
     LinkError,
     Machine,
     Status,
@@ -35,6 +34,7 @@ class Entry:
     executable: bytes = field(default=b"", repr=False)  # one object for all the tests that share it
     digest: str = ""
     failure: Result | None = None
+    note: str = ""  # of a failure that needs the company of other tests, and so is no fault of this one
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,6 @@ class Program:
     compiler: Compiler
     machine: Machine
     entries: tuple[Entry, ...]
-    #: Failures that show only when these tests are compiled together. The tests themselves still run.
-    joint: tuple[JointFailure, ...] = ()
 
     def __len__(self) -> int:
         return len(self.entries)
@@ -66,13 +64,10 @@ class Program:
 def build(tests: Sequence[Test], compiler: Compiler, machine: Machine, seconds: float = 10.0) -> Program:
     """One compile and one link, unless a test breaks either. ``seconds`` limits the compiler."""
     entries: list[Entry] = []
-    joint: list[JointFailure] = []
     for start in range(0, len(tests), CAPACITY):
         pieces = [piece_of(test, number) for number, test in enumerate(tests[start : start + CAPACITY])]
-        built, together = _build(pieces, compiler, machine, seconds)
-        entries += built
-        joint += (replace(one, members=tuple(start + number for number in one.members)) for one in together)
-    return Program(compiler, machine, tuple(entries), tuple(joint))
+        entries += _build(pieces, compiler, machine, seconds)
+    return Program(compiler, machine, tuple(entries))
 
 
 def source_of(test: Test) -> str:
@@ -89,11 +84,13 @@ def _compile(pieces: Sequence[Piece], compiler: Compiler, seconds: float) -> Bat
     return compile_batch(compiler, HEADER, [piece.source for piece in pieces], seconds)
 
 
-def _build(
-    pieces: Sequence[Piece], compiler: Compiler, machine: Machine, seconds: float
-) -> tuple[list[Entry], list[JointFailure]]:
+def _build(pieces: Sequence[Piece], compiler: Compiler, machine: Machine, seconds: float) -> list[Entry]:
     batch = _compile(pieces, compiler, seconds)
-    joint = [replace(one, members=tuple(pieces[at].number for at in one.members)) for one in batch.joint]
+    notes = {
+        at: f"the compiler failed on a batch, but on no test of it alone: {joint.compiled.title}"
+        for joint in batch.joint
+        for at in joint.members
+    }
     objects = [unit.code for unit in batch.units]
     executable, unlinked = b"", None
     try:
@@ -105,10 +102,8 @@ def _build(
             raise
         if len(pieces) > 1:
             middle = len(pieces) // 2
-            halves = [
-                _build(half, compiler, machine, seconds)[0] for half in (pieces[:middle], pieces[middle:])
-            ]
-            return halves[0] + halves[1], joint
+            halves = pieces[:middle], pieces[middle:]
+            return [entry for half in halves for entry in _build(half, compiler, machine, seconds)]
         reason = f"the test needs {', '.join(error.undefined)}, which no library provides"
         unlinked = Result(Kind.UNKNOWN, reason, reason)
     digests = {prefix: digest for code in objects for prefix, digest in code_digests(code).items()}
@@ -117,5 +112,6 @@ def _build(
         failed = batch.failures.get(at)
         failure = Result(Kind(failed.status.value), failed.messages, failed.title) if failed else unlinked
         code = b"" if failure else executable
-        entries.append(Entry(piece.shape, piece.number, code, digests.get(piece.prefix, ""), failure))
-    return entries, joint
+        digest = digests.get(piece.prefix, "")
+        entries.append(Entry(piece.shape, piece.number, code, digest, failure, notes.get(at, "")))
+    return entries

@@ -8,7 +8,7 @@ from harness.pieces import piece_of
 from harness.program import source_of
 from harness.protocol import write_plan
 from harness.results import Expectation, Limits
-from harness.runner import CONFIRMATION
+from harness.runner import CONFIRMATION, limits_on
 from harness.sources import RUNTIME_FLAGS, render, runtime_source
 from litmus.errors import EnvironmentFailure
 from litmus.test import Test
@@ -33,6 +33,7 @@ def write_reproducer(
     limits = Limits(
         seconds=seconds, stop_after=_ENOUGH_SIGHTINGS, hang_seconds=CONFIRMATION * Limits.hang_seconds
     )
+    limits = limits_on(machine, limits)
     argv = compile_argv(compiler, "test.c", "test.o")
     program = list(itertools.takewhile(lambda word: not word.startswith("-"), compiler.command))
     script = render(

@@ -9,7 +9,7 @@ from harness.program import Program
 from harness.protocol import Failure, Report, Visit, read_report, write_plan
 from harness.results import Expectation, Kind, Limits, Result
 from litmus.errors import EnvironmentFailure
-from targets import runnable
+from targets import Machine, runnable
 from targets.process import signal_name
 
 #: How much further a test may go when it runs alone to confirm a failure.
@@ -25,6 +25,7 @@ def run(
         expectations = [Expectation()] * len(program)
     if len(expectations) != len(program):
         raise ValueError(f"{len(expectations)} expectations for {len(program)} tests")
+    limits = limits_on(program.machine, limits)
     groups: dict[bytes, list[int]] = {}
     for index, entry in enumerate(program.entries):
         if not entry.failure:
@@ -34,6 +35,12 @@ def run(
     for members in groups.values():
         session.run_all(members, replace(limits, budget=limits.budget * len(members) / runnable_tests))
     return [session.result(index) for index in range(len(program))]
+
+
+def limits_on(machine: Machine, limits: Limits) -> Limits:
+    """An emulator gets one core. On two, qemu lets AArch64's ``ldar`` overtake ``stlr``, and so shows states
+    that the real processor cannot."""
+    return replace(limits, cores=1) if machine.facts().emulated else limits
 
 
 @dataclass
@@ -51,7 +58,7 @@ class _Session:
         for visit in visits:
             counts.update(visit.counts)
         return replace(
-            entry.failure or self.failures.get(index) or Result(Kind.RAN),
+            entry.failure or self.failures.get(index) or Result(Kind.RAN, entry.note),
             histogram={entry.shape.decode(words): count for words, count in counts.items()},
             iterations=sum(visit.iterations for visit in visits),
             seconds=sum(visit.seconds for visit in visits),

@@ -81,8 +81,11 @@ def command(
     """
     output, config = Output(as_json), load_config(config_path)
     load_model(model_name)
-    files = output.test_files(paths)
+    if not (files := output.test_files(paths)):
+        return Status.BAD_INPUT
     bench = open_bench(config.target(cc, machine_name))
+    if bench.machine.facts().emulated or bench.machine.facts().cores == 1:
+        output.note(f"c4py: {bench.machine.name} runs one thread at a time, so a missing fence cannot show")
     if iterations is None and seconds is None:
         iterations, seconds = _ITERATIONS, _SECONDS
     effort = Effort(iterations, seconds, seed=secrets.randbits(31) if seed is None else seed)

@@ -20,9 +20,11 @@ static void find_cores(void)
     }
     if (plan.cores)
         cores.count = MIN(cores.count, plan.cores);
+    /* The scheduler has just found a free core, and the first may be everybody's choice. */
+    if (cores.count == 1 && sched_getcpu() >= 0)
+        cores.number[0] = sched_getcpu();
 }
 
-/* A refusal costs only speed. */
 static void pin(pthread_t thread, size_t place)
 {
     cpu_set_t one;

@@ -142,6 +142,13 @@ static void put_visit(struct test *test, uint64_t iterations, uint64_t nanosecon
     put("\n");
 }
 
+/* On one core a lone worker is much the fastest, but only two can interleave, so they take turns. */
+static size_t crew_for(const struct test *test)
+{
+    size_t most = cores.count > 1 ? cores.count : 1 + test->nanoseconds / (10 * MILLISECOND) % 2;
+    return MAX(test->waits ? test->threads : MIN(test->threads, most), 1);
+}
+
 /* Runs a test for so many more iterations or nanoseconds, whichever ends first. */
 static void visit(struct test *test, uint64_t iterations, uint64_t nanoseconds)
 {
@@ -153,10 +160,10 @@ static void visit(struct test *test, uint64_t iterations, uint64_t nanoseconds)
         test->expected_states = test->histogram.size;
     }
     atomic_store(&running_test, (size_t)(test - plan.test));
-    resize_crew(MAX(test->waits ? test->threads : MIN(test->threads, cores.count), 1), &leader_random);
     prepare_memory(test);
     uint64_t start = now(), time = start, done = 0, stress_before = atomic_load(&stress.accesses);
     do {
+        resize_crew(crew_for(test), &leader_random);
         describe_epoch(test, pool, iterations - done);
         epoch.deadline = time + MIN(epoch_length(test), nanoseconds - (time - start));
         uint64_t ran = lead_epoch(), took = now() - time;
@@ -173,7 +180,7 @@ static void visit(struct test *test, uint64_t iterations, uint64_t nanoseconds)
         else if (took < 5 * MILLISECOND)
             test->most_at_once = MAX(test->most_at_once, 4 * ran);
     } while (done < iterations && time - start < nanoseconds && !is_settled(test));
-    for (struct worker *worker = workers; worker < workers + crew.size; worker++)
+    for (struct worker *worker = workers; worker < workers + MAX_THREADS; worker++)
         clear_histogram(&worker->histogram);
     put_visit(test, done, time - start, atomic_load(&stress.accesses) - stress_before);
 }
