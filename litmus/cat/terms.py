@@ -6,7 +6,11 @@ from enum import Enum, auto
 #: What every execution provides. ``co`` is transitive; ``loc``, ``int`` and ``si`` (same instruction) are
 #: reflexive on the events that they relate. An initial write is in no thread. An update is a read and a
 #: write joined by ``rmw``; ``amo`` is the part of ``rmw`` that comes from a single instruction.
-BASE_RELATIONS = frozenset({"po", "rf", "co", "loc", "int", "si", "rmw", "amo", "addr", "data", "ctrl"})
+#: A ``pick-`` dependency passes through the condition of an instruction that selects a value, as Arm's do.
+BASE_RELATIONS = frozenset(
+    {"po", "rf", "co", "loc", "int", "si", "rmw", "amo"}
+    | {"addr", "data", "ctrl", "pick-addr", "pick-data", "pick-ctrl"}
+)
 BASE_SETS = frozenset({"_", "R", "W", "F", "IW"})
 #: The tags of C events. Both halves of an update are in ``RMW`` and carry its order. ``A`` holds the atomic
 #: accesses and the fences, ``NA`` the plain accesses and the initial writes. ``CON`` is always empty.

@@ -1,0 +1,7 @@
+"""Machine code as a program for the oracle: from object files, or from herd7's litmus files."""
+
+from targets.code.binary import Binary
+from targets.code.compiled import compiled_program
+from targets.code.program import MachineProgram
+
+__all__ = ["Binary", "MachineProgram", "compiled_program"]

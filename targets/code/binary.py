@@ -1,0 +1,174 @@
+"""Link object files in memory, and decode their instructions as they are asked for."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import lru_cache
+
+from litmus.errors import InputError
+from litmus.layout import round_up
+from targets.arch import arch_of_elf
+from targets.code.code import Code, refusal
+from targets.code.elf import ABSOLUTE, COMMON, UNDEFINED, ObjectFile, Section, Symbol, read_object
+from targets.code.library import routine
+from targets.isa import isa_of
+from targets.isa.base import Instruction, Isa, Meaning, Relocation, Unsupported
+
+#: Low enough for code that is not position-independent, and far from the small numbers that tests use.
+_BASE = 0x1040_0000
+_TABLE_BYTES = 0x8000
+#: What a symbol that nothing defines gets: zeros if it is read, and a library routine if it is called.
+_EXTERNAL_BYTES = 16
+_WINDOW = 96
+#: The symbols by which code finds the global offset table.
+_TABLE_NAMES = frozenset({".TOC.", "_GLOBAL_OFFSET_TABLE_"})
+
+
+@lru_cache(maxsize=1 << 15)
+def _meaning(isa: Isa, mnemonic: str, operands: str) -> Meaning:
+    try:
+        return isa.parse(mnemonic, operands)
+    except Unsupported as trouble:
+        return refusal(str(trouble))
+
+
+class Binary(Code):
+    """Where several of the objects define a symbol, the first one's counts."""
+
+    def __init__(self, *objects: bytes) -> None:
+        archs = {arch_of_elf(code) for code in objects}
+        if len(archs) != 1 or not (arch := archs.pop()):
+            raise InputError("the files are not ELF objects of one supported architecture, as with -flto")
+        super().__init__(isa_of(arch))
+        self.arch = arch
+        self.symbols: dict[str, int] = {}
+        self._image = bytearray(_TABLE_BYTES)
+        self._table: dict[int, int] = {}
+        self._externals: dict[int, str] = {}
+        self._names: dict[int, str] = {}
+        self._edges = {_BASE}
+        self._unpatched: dict[int, str] = {}
+        self._instructions: dict[int, Instruction] = {}
+        files = [read_object(code) for code in objects]
+        bases = [
+            {index: self._add(part.data, part.align) for index, part in file.sections.items()}
+            for file in files
+        ]
+        addresses = [list(self._define(file, at)) for file, at in zip(files, bases, strict=True)]
+        for file, at, defined in zip(files, bases, addresses, strict=True):
+            resolved = [
+                self._resolve(symbol.name) if symbol.name and symbol.exported else address
+                for symbol, address in zip(file.symbols, defined, strict=True)
+            ]
+            for index, section in file.sections.items():
+                self._relocate(section, at[index], resolved)
+        self._sorted_edges = sorted({*self._edges, _BASE + len(self._image)})
+        self._sorted_names = sorted(self._names)
+
+    def _add(self, data: bytes, align: int) -> int:
+        start = round_up(len(self._image), min(max(align, 16), 1 << 16))
+        self._image += bytes(start - len(self._image)) + data
+        self._edges.add(_BASE + start)
+        return _BASE + start
+
+    def _define(self, file: ObjectFile, bases: dict[int, int]) -> Iterator[int]:
+        """The address of each symbol, or 0."""
+        for symbol in file.symbols:
+            address = self._address(symbol, bases)
+            if symbol.exported and symbol.section != UNDEFINED:
+                self.symbols.setdefault(symbol.name, address)
+            if symbol.is_object and address:
+                self._names.setdefault(address, symbol.name)
+                self._edges.update((address, address + symbol.size))
+            yield address
+
+    def _address(self, symbol: Symbol, bases: dict[int, int]) -> int:
+        if symbol.section == COMMON:
+            return self._add(bytes(min(symbol.size, 1 << 20)), symbol.value)
+        if symbol.section == ABSOLUTE:
+            return symbol.value
+        return bases[symbol.section] + symbol.value if symbol.section in bases else 0
+
+    def _resolve(self, name: str) -> int:
+        if name in _TABLE_NAMES:
+            return _BASE
+        if name not in self.symbols:
+            self.symbols[name] = self._add(bytes(_EXTERNAL_BYTES), _EXTERNAL_BYTES)
+            self._externals[self.symbols[name]] = name
+        return self.symbols[name]
+
+    def _got(self, address: int) -> int:
+        offset = self._table.setdefault(address, 8 * len(self._table))
+        if offset >= _TABLE_BYTES:
+            raise Unsupported
+        self._image[offset : offset + 8] = (address % (1 << 64)).to_bytes(8, "little")
+        return _BASE + offset
+
+    def _relocate(self, section: Section, base: int, symbols: list[int]) -> None:
+        first: dict[int, Relocation] = {}
+        relocations = [
+            Relocation(kind, base + offset, symbols[symbol], addend, self._got, _BASE, first.__getitem__)
+            for offset, kind, symbol, addend in section.relocations
+        ]
+        first.update((relocation.place, relocation) for relocation in reversed(relocations))
+        for relocation in relocations:
+            try:
+                patch = self.isa.relocate(relocation)
+            except (Unsupported, KeyError):
+                self._unpatched[relocation.place] = f"unsupported relocation of type {relocation.kind}"
+                continue
+            if patch:
+                start = relocation.place - _BASE
+                value = patch.change(int.from_bytes(self._image[start : start + patch.size], "little"))
+                self._image[start : start + patch.size] = (value % 256**patch.size).to_bytes(
+                    patch.size, "little"
+                )
+
+    def _trouble(self, address: int, size: int) -> str | None:
+        if not self._unpatched:
+            return None
+        return next(filter(None, map(self._unpatched.get, range(address, address + size))), None)
+
+    def fetch(self, address: int) -> Instruction:
+        if address not in self._instructions:
+            self._decode(address)
+        return self._instructions[address]
+
+    def _decode(self, address: int) -> None:
+        found = self._instructions
+        if name := self._externals.get(address):
+            found[address] = Instruction(address, _EXTERNAL_BYTES, name, routine(self.isa, name))
+            return
+        extent = self.extent(address)
+        code = (
+            bytes(self._image[address - _BASE : min(address + _WINDOW, extent.stop) - _BASE])
+            if extent
+            else b""
+        )
+        at = address
+        for size, mnemonic, operands in self.isa.disassemble(code, address) if code else ():
+            trouble = self._trouble(at, size)
+            meaning = refusal(trouble) if trouble else _meaning(self.isa, mnemonic, operands)
+            found[at] = Instruction(at, size, f"{mnemonic} {operands}".strip(), meaning)
+            at += size
+        if at == address:
+            found[at] = Instruction(at, 4, f"bytes {code[:4].hex(' ')}", refusal("undecoded instruction"))
+
+    def describe(self, address: int) -> str:
+        if address in self._externals:
+            return "its entry"
+        index = bisect_right(self._sorted_names, address) - 1
+        if index < 0:
+            return f"{address:#x}"
+        start = self._sorted_names[index]
+        return f"{self._names[start]}+{address - start:#x}"
+
+    def constant(self, address: int, size: int) -> int | None:
+        start = address - _BASE
+        if not 0 <= start <= len(self._image) - size or self._trouble(address, size):
+            return None
+        return int.from_bytes(self._image[start : start + size], "little")
+
+    def extent(self, address: int) -> range | None:
+        edges = self._sorted_edges
+        index = bisect_right(edges, address)
+        return range(edges[index - 1], edges[index]) if 0 < index < len(edges) else None

@@ -1,0 +1,45 @@
+"""Code and constants at their addresses, whether from object files or from a litmus file."""
+
+from abc import ABC, abstractmethod
+
+from targets.code.blocks import Function, function_at
+from targets.isa.base import Instruction, Isa, Meaning, Unsupported
+
+
+class Code(ABC):
+    def __init__(self, isa: Isa) -> None:
+        self.isa = isa
+        self._functions: dict[int, Function] = {}
+        self._jumps: dict[int, set[int]] = {}
+
+    @abstractmethod
+    def fetch(self, address: int) -> Instruction:
+        """Never fails: what cannot be read is an instruction that refuses to run."""
+
+    @abstractmethod
+    def describe(self, address: int) -> str:
+        """An instruction's place, for a user."""
+
+    @abstractmethod
+    def constant(self, address: int, size: int) -> int | None:
+        """The number in these bytes, if they are the code's."""
+
+    @abstractmethod
+    def extent(self, address: int) -> range | None:
+        """The function, variable or table that an address is in."""
+
+    def function(self, entry: int) -> Function:
+        if entry not in self._functions:
+            self._functions[entry] = function_at(entry, self.fetch, self._jumps, self.describe)
+        return self._functions[entry]
+
+    def learn_jump(self, address: int, target: int) -> None:
+        self._jumps.setdefault(address, set()).add(target)
+        self._functions.clear()
+
+
+def refusal(cause: str) -> Meaning:
+    def refuse(cpu: object) -> None:
+        raise Unsupported(cause)
+
+    return Meaning(refuse, falls_through=False)

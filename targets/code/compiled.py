@@ -1,0 +1,78 @@
+"""A C test after compilation: its threads' functions, called as ``litmus.emit`` says."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from litmus.emit import Emitted, Slot
+from litmus.errors import InputError
+from litmus.test import Test
+from litmus.types import Int, Scalar, integer
+from targets.code.binary import Binary
+from targets.code.cpu import Cpu
+from targets.code.memory import STACK_TOP
+from targets.code.program import MachineProgram, Observed, Thread
+from targets.code.sharing import Region
+
+#: Past 32 bits, so that a pointer that is cut short goes nowhere.
+_FIRST_LOCATION = 0x5A5A_0000_0000
+_SPACING = 1 << 20
+#: The callee may use some of its caller's frame, as on POWER.
+_TABLE = STACK_TOP + 0x1000
+_OUT = STACK_TOP + 0x4000
+
+
+def compiled_program(
+    test: Test,
+    emitted: Emitted,
+    prefix: str,
+    binaries: Binary | Sequence[Binary],
+    features: frozenset[str] | None = None,
+) -> MachineProgram:
+    """``emitted`` is ``emit(test, prefix)``. With several ``binaries``, each thread comes from its own.
+
+    ``features`` are the processor's, as Linux names them. It has all unless they are given.
+    """
+    sources = [binaries] * len(test.threads) if isinstance(binaries, Binary) else binaries
+    if len({binary.arch for binary in sources}) > 1:
+        raise InputError("the threads of one test must be compiled for one architecture")
+    addresses = [_FIRST_LOCATION + index * _SPACING for index in range(len(test.locations))]
+    regions = []
+    for location, address, image in zip(test.locations, addresses, emitted.images, strict=True):
+        data = bytearray(image.data)
+        for offset, target, inside in image.pointers:
+            data[offset : offset + 8] = (addresses[target] + inside).to_bytes(8, "little")
+        regions.append(Region(location.name, address, bytes(data), location.type))
+    threads = []
+    for number, binary in enumerate(sources):
+        entry = binary.symbols.get(f"{prefix}P{number}")
+        if entry is None:
+            raise InputError(f"the object file has no code for P{number}, as with -flto", test.file or None)
+        threads.append(Thread(binary, entry, partial(_start, addresses, entry)))
+    observed = [
+        Observed(
+            slot.variable,
+            slot.thread,
+            (_OUT if slot.location is None else addresses[slot.location]) + slot.offset,
+            slot.size,
+            _compared(slot),
+            slot.shift,
+        )
+        for slot in emitted.slots
+    ]
+    return MachineProgram(threads, regions, observed, features)
+
+
+def _start(addresses: list[int], entry: int, cpu: Cpu) -> None:
+    for index, address in enumerate(addresses):
+        cpu.store(cpu.word(_TABLE + 8 * index), cpu.word(address))
+    for slot, value in zip(
+        (cpu.isa.stack_pointer, *cpu.isa.arguments), (STACK_TOP, _TABLE, _OUT), strict=False
+    ):
+        cpu.put(slot, cpu.word(value))
+    cpu.isa.enter(cpu, entry)
+
+
+def _compared(slot: Slot) -> Scalar:
+    """A byte other than 0 or 1 in a bool is a wrong value, which its low bit alone would hide."""
+    whole_bool = isinstance(slot.type, Int) and slot.type.is_bool and not slot.bit_field
+    return integer(8, False) if whole_bool else slot.type

@@ -1,0 +1,229 @@
+"""One thread's processor: all that an instruction's semantics can do, and the loop that runs them."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from litmus.oracle.flow import EXIT, Path
+from litmus.oracle.guards import ALWAYS, NEVER, Guard
+from targets.code.blocks import Function
+from targets.code.memory import CONTROL, Memory, Request, sources_of
+from targets.isa.base import Instruction, Unsupported
+from targets.isa.word import NO_SOURCES, Word, concatenate, from_guard, merge
+
+_MAX_CALL_DEPTH = 32
+# The reservation: its address, which depends on just the reads that made it, and the value that they read.
+_RESERVED, _RESERVED_VALUE = CONTROL + 1, CONTROL + 2
+_STRAY = "an access may be out of bounds, through a wrong pointer, or a write to a file-scope variable"
+
+Tags = tuple[str, ...]
+
+
+class Cpu:
+    """It stands for every execution that reaches the current ``instruction``.
+
+    Sizes are in bits. An aligned access is single-copy atomic, unless ``atom`` cuts it into pieces that are.
+    ``tags`` name the model's sets that the events are in. Raise ``Unsupported`` for whatever has no meaning here.
+    """
+
+    instruction: Instruction
+
+    def __init__(self, memory: Memory, features: frozenset[str] | None) -> None:
+        self.graph, self.isa = memory.graph, memory.code.isa
+        self._memory, self._slots, self._code, self._guards = memory, memory.slots, memory.code, memory.guards
+        self._features = features
+        self._exits: list[tuple[int, Path]] = []
+        self._depth = 0
+        #: The addresses of the instructions that were run, in order.
+        self.visited: dict[int, None] = {}
+        #: An indirect jump went somewhere new, so this pass is incomplete.
+        self.learned = False
+
+    def has(self, feature: str) -> bool:
+        """Whether the processor has a feature, as Linux names it. One that was not described has all."""
+        return self._features is None or feature in self._features
+
+    @property
+    def next_address(self) -> int:
+        return self.instruction.address + self.instruction.size
+
+    def word(self, number: int, bits: int = 64) -> Word:
+        return Word(self.graph, self.graph.values.constant(number), bits)
+
+    def either(self) -> Word:
+        """One bit that the architecture leaves open."""
+        return Word(self.graph, self.graph.values.choice(), 1)
+
+    def get(self, slot: int, bits: int = 64) -> Word:
+        """A register or a flag: the low bits of what was put there, or that extended by zeros."""
+        word = self._slots.get(self._memory.path, slot)
+        return word if word.bits == bits else word.resize(bits)
+
+    def put(self, slot: int, word: Word) -> None:
+        self._slots.put(self._memory.path, slot, word)
+
+    def doubt(self, condition: Word, cause: str) -> None:
+        """Executions in which the condition holds have no answer, as when a division may trap."""
+        self._doubt(self._guards.both(self._memory.path.guard, condition.truth), cause)
+
+    def _doubt(self, guard: Guard, cause: str) -> None:
+        if guard != NEVER:
+            place = self._code.describe(self.instruction.address)
+            self.graph.doubt(guard, f"{cause}: {self.instruction.text} at {place}")
+
+    def _targets(self, address: Word, bits: int, writing: bool) -> list[tuple[int, Guard]]:
+        found, stray = self._memory.targets(address, bits // 8, writing)
+        if not found:
+            raise Unsupported(_STRAY)
+        self._doubt(stray, _STRAY)
+        return found
+
+    def _request(self, address: Word, tags: Tags) -> Request:
+        return Request(tags, address.sources, len(self.graph.events))
+
+    def _load(self, address: Word, bits: int, tags: Tags, atom: int | None) -> tuple[Word, list[int]]:
+        request, size = self._request(address, tags), (atom or bits) // 8
+        value, events = None, []
+        for at, here in self._targets(address, bits, False):
+            pieces = [self._memory.read(at + low, size, here, request) for low in range(0, bits // 8, size)]
+            word = concatenate(piece for piece, _ in pieces)
+            value = merge(here, word, value) if value else word
+            events += [event for _, some in pieces for event in some]
+        assert value
+        return value, events
+
+    def load(self, address: Word, bits: int, tags: Tags = (), atom: int | None = None) -> Word:
+        return self._load(address, bits, tags, atom)[0]
+
+    def store(self, address: Word, value: Word, tags: Tags = (), atom: int | None = None) -> None:
+        request, pieces = self._request(address, tags), value.lanes(atom or value.bits)
+        for at, here in self._targets(address, value.bits, True):
+            for index, piece in enumerate(pieces):
+                self._memory.write(at + index * piece.bits // 8, piece, here, request, ALWAYS)
+
+    def update(
+        self,
+        address: Word,
+        bits: int,
+        change: Callable[[Word], Word],
+        read_tags: Tags,
+        write_tags: Tags,
+        only_if: Callable[[Word], Word] | None = None,
+    ) -> Word:
+        """One instruction that reads a value, which is returned, and writes its ``change`` atomically."""
+        memory, result = self._memory, None
+        for at, here in self._targets(address, bits, True):
+            old, reads = memory.read(at, bits // 8, here, self._request(address, read_tags))
+            new, where = change(old), here
+            if only_if:
+                condition = only_if(old)
+                new, where = new.depending_on(condition.picked), self._guards.both(here, condition.truth)
+            if self._guards.both(memory.path.guard, where) != NEVER:
+                writes = memory.write(
+                    at, new, where, self._request(address, write_tags), (~new.equals(old)).truth
+                )
+                memory.pair(sources_of(reads), writes, "rmw", "amo")
+            result = merge(here, old, result) if result else old
+        assert result
+        return result
+
+    def load_reserved(self, address: Word, bits: int, tags: Tags, atom: int | None = None) -> Word:
+        value, events = self._load(address, bits, tags, atom)
+        self.put(_RESERVED, address.independent().depending_on(sources_of(events)))
+        self.put(_RESERVED_VALUE, value)
+        return value
+
+    def store_conditional(self, address: Word, value: Word, tags: Tags) -> Word:
+        """One bit, set on success. It then depends on the write and on the reserving read."""
+        memory, guards, reserved = self._memory, self._guards, self.get(_RESERVED)
+        succeeds = guards.without(reserved.equals(address).truth, self.graph.fails_spuriously())
+        changes = (~value.equals(self.get(_RESERVED_VALUE, value.bits))).truth
+        sources = NO_SOURCES
+        for at, here in self._targets(address, value.bits, True):
+            if guards.both(memory.path.guard, where := guards.both(here, succeeds)) != NEVER:
+                writes = memory.write(at, value, where, self._request(address, tags), changes)
+                memory.pair(reserved.sources, writes, "rmw")
+                sources |= sources_of(writes) | reserved.sources
+        self.clear_reservation()
+        return merge(succeeds, self.word(1, 1).depending_on(sources), from_guard(self.graph, NEVER))
+
+    def clear_reservation(self) -> None:
+        self.put(_RESERVED, self.word(0))
+
+    def fence(self, *tags: str) -> None:
+        self._memory.fence(tags)
+
+    def branch(self, condition: Word, target: int) -> None:
+        """Every event after it has a control dependency on the condition, whichever way it goes."""
+        memory = self._memory
+        memory.branch_on(condition.sources)
+        taken, memory.path = self._slots.split(memory.path, condition.truth)
+        self._exits.append((target, taken))
+
+    def jump(self, target: Word | int) -> None:
+        if isinstance(target, int):
+            self.branch(self.word(1, 1), target)
+            return
+        for address, part in self._parts(target, self._code.extent(self.instruction.address)):
+            self._exits.append((address, part))
+
+    def leave(self, condition: Word | None = None) -> None:
+        """Return to the caller. The core knows where that is, and does not look at the return address."""
+        self.branch(condition or self.word(1, 1), EXIT)
+
+    def call(self, target: Word | int) -> None:
+        """Run a function to its end. The return address must be in its place already."""
+        if self._depth >= _MAX_CALL_DEPTH:
+            raise Unsupported(f"calls are nested more than {_MAX_CALL_DEPTH} deep")
+        memory, instruction, exits = self._memory, self.instruction, self._exits
+        self._depth += 1
+        returned = Path(NEVER, {})
+        for entry, memory.path in list(self._parts(self.word(target) if isinstance(target, int) else target)):
+            self.run(entry)
+            returned = self._slots.join(returned, memory.path)
+        self._depth -= 1
+        memory.path, self.instruction, self._exits = returned, instruction, exits
+        memory.origin = instruction.address
+
+    def _parts(self, target: Word, within: range | None = None) -> Iterator[tuple[int, Path]]:
+        """Uses up the path. A table has no end, so what it gives must lie ``within`` the function."""
+        memory = self._memory
+        memory.branch_on(target.sources)
+        numbers = memory.pointers.guess(target.unsigned).numbers
+        likely = (
+            at for at in numbers if len(numbers) == 1 or (at in within if within else self._code.extent(at))
+        )
+        found, stray = memory.among(target, likely)
+        self._doubt(stray, "a jump may go to an unknown address")
+        rest, memory.path = memory.path, Path(NEVER, {})
+        for address, here in found:
+            part, rest = self._slots.split(rest, here)
+            yield address, part
+
+    def run(self, entry: int) -> None:
+        memory, function = self._memory, self._code.function(entry)
+        step = partial(self._run_block, function)
+        memory.path = self._slots.run(step, 0, memory.path, function.loops, (memory.thread, entry))
+
+    def _run_block(self, function: Function, position: int, path: Path) -> list[tuple[int, Path]]:
+        memory = self._memory
+        memory.path, self._exits = path, []
+        for instruction in function.blocks[position]:
+            self.instruction, memory.origin = instruction, instruction.address
+            self.visited[instruction.address] = None
+            try:
+                instruction.meaning.run(self, *instruction.meaning.operands)
+            except Unsupported as trouble:
+                self._doubt(memory.path.guard, str(trouble))
+                memory.path = Path(NEVER, {})
+            if memory.path.guard == NEVER:
+                break
+        onward = []
+        for address, part in [*self._exits, (self.next_address, memory.path)]:
+            if part.guard == NEVER:
+                continue
+            if address == EXIT or address in function.positions:
+                onward.append((function.positions.get(address, EXIT), part))
+            else:
+                self._code.learn_jump(self.instruction.address, address)
+                self.learned = True
+        return onward

@@ -1,0 +1,92 @@
+"""The routines of libc and libgcc that compilers call, by what they do."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from targets.code.code import refusal
+from targets.code.cpu import Cpu
+from targets.isa.base import LIBATOMIC, Isa, Meaning, Semantics, Unsupported
+from targets.isa.word import Word
+
+_MAX_BYTES = 1 << 16
+_ATOMIC = re.compile(r"__atomic_|__sync_|atomic_")
+_FATAL = frozenset({"abort", "__stack_chk_fail"})
+
+
+def _argument(cpu: Cpu, index: int, bits: int = 64) -> Word:
+    return cpu.get(cpu.isa.arguments[index], bits)
+
+
+def _pieces(cpu: Cpu) -> list[tuple[int, int]]:
+    """The offsets and bits of the accesses that cover as many bytes as the third argument says."""
+    count = _argument(cpu, 2).known
+    if count is None or count > _MAX_BYTES:
+        raise Unsupported("a block of memory has a size that is not known")
+    whole = count - count % 8
+    return [(offset, 64) for offset in range(0, whole, 8)] + [(offset, 8) for offset in range(whole, count)]
+
+
+def _copy(cpu: Cpu) -> None:
+    target, source = _argument(cpu, 0), _argument(cpu, 1)
+    for offset, word in [(offset, cpu.load(source + offset, bits)) for offset, bits in _pieces(cpu)]:
+        cpu.store(target + offset, word)
+    cpu.put(cpu.isa.results[0], target)
+
+
+def _fill(cpu: Cpu) -> None:
+    target, pattern = _argument(cpu, 0), _argument(cpu, 1, 8).resize(64) * 0x0101_0101_0101_0101
+    for offset, bits in _pieces(cpu):
+        cpu.store(target + offset, pattern.resize(bits))
+    cpu.put(cpu.isa.results[0], target)
+
+
+def _getenv(cpu: Cpu) -> None:
+    """A test may only ask for names that are never set."""
+    cpu.put(cpu.isa.results[0], cpu.word(0))
+
+
+def _wide(operation: Callable[[Word, Word], Word], cpu: Cpu) -> None:
+    left, right = (_argument(cpu, index).below(_argument(cpu, index + 1)) for index in (0, 2))
+    for slot, half in zip(cpu.isa.results, operation(left, right).lanes(64), strict=True):
+        cpu.put(slot, half)
+
+
+def _unary(operation: Callable[[Word], Word], bits: int, cpu: Cpu) -> None:
+    result = operation(_argument(cpu, 0, bits))
+    cpu.put(cpu.isa.results[0], result.resize(64, signed=True))
+
+
+_ROUTINES: dict[str, Semantics] = {
+    "memcpy": _copy,
+    "memmove": _copy,
+    "memset": _fill,
+    "getenv": _getenv,
+    "__multi3": partial(_wide, lambda a, b: a * b),
+    "__divti3": partial(_wide, lambda a, b: a.divide(b, True)),
+    "__udivti3": partial(_wide, lambda a, b: a.divide(b, False)),
+    "__modti3": partial(_wide, lambda a, b: a.remainder(b, True)),
+    "__umodti3": partial(_wide, lambda a, b: a.remainder(b, False)),
+    "__ashlti3": partial(_wide, lambda a, b: a << b.resize(7)),
+    "__lshrti3": partial(_wide, lambda a, b: a >> b.resize(7)),
+    "__ashrti3": partial(_wide, lambda a, b: a.shift_signed(b.resize(7))),
+    "__popcountdi2": partial(_unary, Word.count_ones, 64),
+    "__clzdi2": partial(_unary, Word.leading_zeros, 64),
+    "__ctzdi2": partial(_unary, Word.trailing_zeros, 64),
+    "__bswapdi2": partial(_unary, lambda word: word.reverse(8), 64),
+    "__bswapsi2": partial(_unary, lambda word: word.reverse(8), 32),
+}
+
+
+def routine(isa: Isa, name: str) -> Meaning:
+    """One instruction that does all that the routine does, and returns."""
+    body = isa.routines.get(name) or _ROUTINES.get(name)
+    if body is None:
+        fatal = "the code may abort" if name in _FATAL else "call of an unknown function"
+        return refusal(LIBATOMIC if _ATOMIC.match(name) else fatal)
+
+    def run(cpu: Cpu) -> None:
+        body(cpu)
+        isa.leave(cpu)
+
+    return Meaning(run, falls_through=False)

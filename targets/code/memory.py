@@ -1,0 +1,209 @@
+"""Turn a thread's accesses into events on shared cells, or into changes of its own slots."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from litmus.oracle.flow import Path
+from litmus.oracle.graph import NO_CELL, Access, Graph
+from litmus.oracle.guards import ALWAYS, NEVER, Guard
+from litmus.oracle.values import ZERO, Node
+from targets.code.code import Code
+from targets.code.pointers import Pointers
+from targets.code.sharing import Sharing, Span, Use
+from targets.code.slots import Slots
+from targets.isa.word import NO_SOURCES, Source, Sources, Word, concatenate, merge
+
+#: Each thread has its own memory here: the stack, below zeros that a thread pointer may point into.
+PRIVATE = range(0x7FFF_0000_0000, 0x7FFF_0020_0000)
+STACK_TOP = PRIVATE.start + 0x10_0000
+THREAD_POINTER = STACK_TOP + 0x8_0000
+#: The stack has no objects, so an index is taken to stay this near to its base.
+_NEAR = range(-32, 128)
+#: A slot whose value is nothing, and whose sources are those of the branches so far.
+CONTROL = 1000
+
+
+class Request(NamedTuple):
+    """What the events of one access have in common."""
+
+    tags: tuple[str, ...]
+    address: Sources
+    step: int
+
+
+class Cells:
+    """The graph's cells. One is made when it is first accessed."""
+
+    def __init__(self, graph: Graph, sharing: Sharing) -> None:
+        self.graph, self.sharing = graph, sharing
+        self._cells: dict[tuple[int, int | None], int] = {}
+
+    def of(self, span: Span, thread: int) -> int:
+        region = self.sharing.region_at(span.address)
+        key = span.address, None if region else thread
+        if key not in self._cells:
+            name, initial = "stack", 0
+            if region:
+                offset, initial = span.address - region.address, region.initial(span.address, span.size)
+                name = f"{region.name}+{offset}" if offset else region.name
+            self._cells[key] = self.graph.add_cell(name, 8 * span.size, self.graph.values.constant(initial))
+        return self._cells[key]
+
+
+class Memory:
+    """One thread's view. ``path`` is where the thread stands, and ``origin`` the instruction that it runs."""
+
+    def __init__(self, cells: Cells, slots: Slots, code: Code, thread: int) -> None:
+        self.cells, self.slots, self.code, self.thread = cells, slots, code, thread
+        self.graph, self.guards, self.sharing = cells.graph, cells.graph.guards, cells.sharing
+        self.pointers = Pointers(self.graph.values, self._extent, self.sharing.pointers)
+        self.path = Path(ALWAYS, {})
+        self.origin = 0
+
+    def _extent(self, address: int) -> range | None:
+        if address in PRIVATE:
+            return range(address + _NEAR.start, address + _NEAR.stop)
+        region = self.sharing.region_at(address, ends=True)
+        return range(region.address, region.end) if region else self.code.extent(address)
+
+    def _holds(self, address: int, size: int, writing: bool) -> bool:
+        if address in PRIVATE:
+            return True
+        if region := self.sharing.region_at(address):
+            return address + size <= region.padded_end
+        return not writing and self.code.constant(address, size) is not None
+
+    def among(self, word: Word, numbers: Iterable[int]) -> tuple[list[tuple[int, Guard]], Guard]:
+        """Each of the numbers that the word may be on this path, with the condition; and where it is none."""
+        found, rest = [], self.path.guard
+        for number in sorted(numbers):
+            here = word.equals(number).truth
+            if self.guards.both(rest, here) != NEVER:
+                found.append((number, here))
+                rest = self.guards.without(rest, here)
+        return found, rest
+
+    def targets(self, address: Word, size: int, writing: bool) -> tuple[list[tuple[int, Guard]], Guard]:
+        """As ``among``, for the places that an access may go to."""
+        if (number := address.known) is not None:
+            return (
+                ([(number, ALWAYS)], NEVER) if self._holds(number, size, writing) else ([], self.path.guard)
+            )
+        numbers, complete = self.pointers.guess(address.unsigned)
+        align = 1 if complete else min(size, 8)
+        return self.among(
+            address, (at for at in numbers if not at % align and self._holds(at, size, writing))
+        )
+
+    def _spans(self, address: int, size: int, writes: bool) -> list[Span]:
+        """The parts of an access. Bytes that are not known to be shared are the thread's own."""
+        own = frozenset([self.thread])
+        region = self.sharing.region_at(address)
+        if not region or address >= region.end:
+            return [Span(address, size, own, own)]
+        inside = min(size, region.end - address)
+        self.sharing.uses.add(Use(address, inside, self.thread, writes))
+        spans = self.sharing.covering(address, inside) or [Span(address, inside, own, own)]
+        return spans if inside == size else [*spans, Span(region.end, size - inside, own, own)]
+
+    def _is_searched(self, span: Span) -> bool:
+        """Whether another thread may change it. Otherwise its value is in the thread's slots."""
+        return bool(span.writers - {self.thread}) or (self.sharing.literal and span.address not in PRIVATE)
+
+    def _is_event(self, span: Span, request: Request, first: bool) -> bool:
+        """An ordered access orders its neighbours even if no other thread sees it, as x86's ``lock or`` does."""
+        shared = len(span.users) > 1 and span.writers
+        return bool(shared or (first and request.tags) or self._is_searched(span))
+
+    def read(self, address: int, size: int, where: Guard, request: Request) -> tuple[Word, list[int]]:
+        """The value, and the events. An aligned access is single-copy atomic."""
+        parts, events = [], []
+        for span in self._spans(address, size, False):
+            searched, bits = self._is_searched(span), 8 * span.size
+            word = None if searched else self.slots.read(self.path, span.address, span.size)
+            if self._is_event(span, request, span.address == address):
+                cell = self.cells.of(span, self.thread)
+                word = word or Word(
+                    self.graph, self.graph.values.read(len(self.graph.events), bits, False), bits
+                )
+                events.append(self._event(Access.READ, cell, where, word.unsigned, request))
+            assert word
+            parts.append(word)
+        self._finish(events, address % size == 0, request)
+        value = concatenate(parts)
+        sources = sources_of(events) if events else request.address
+        return value.depending_on(sources) if sources else value, events
+
+    def write(self, address: int, word: Word, where: Guard, request: Request, changes: Guard) -> list[int]:
+        """``changes`` holds wherever the word may differ from what was there."""
+        events, size = [], word.bits // 8
+        for span in self._spans(address, size, True):
+            part = word.field(8 * (span.address - address), 8 * span.size)
+            if self._is_event(span, request, span.address == address):
+                cell = self.cells.of(span, self.thread)
+                events.append(self._event(Access.WRITE, cell, where, part.unsigned, request))
+                self._relate("data", part.sources, events[-1])
+                if len(span.users) > 1 or self._is_searched(span):
+                    self.graph.effects.append(self.guards.both(self.graph.events[events[-1]].guard, changes))
+            if span.size >= 8 and span.address not in PRIVATE:
+                self._note_pointers(part)
+            if not self._is_searched(span):
+                part = part.depending_on(request.address) if request.address else part
+                if (only := self.guards.given(where, self.path.guard)) != ALWAYS:
+                    part = merge(only, part, self.slots.read(self.path, span.address, span.size))
+                self.slots.write(self.path, span.address, part)
+        self._finish(events, address % size == 0, request)
+        return events
+
+    def _note_pointers(self, word: Word) -> None:
+        for low in range(0, word.bits - 63, 64):
+            numbers = self.pointers.guess(word.field(low, 64).unsigned).numbers
+            self.sharing.pointers.update([at for at in numbers if self.sharing.region_at(at, ends=True)])
+
+    def _finish(self, events: list[int], atomic: bool, request: Request) -> None:
+        if not events:
+            # Every model orders what follows an address dependency as it does what follows a branch.
+            self.branch_on(request.address)
+        elif atomic:
+            for first in events:
+                for second in events:
+                    if first != second:
+                        self.graph.relate("si", first, second)
+
+    def fence(self, tags: tuple[str, ...]) -> None:
+        self._event(Access.FENCE, NO_CELL, ALWAYS, ZERO, Request(tags, NO_SOURCES, len(self.graph.events)))
+
+    def branch_on(self, sources: Sources) -> None:
+        if sources:
+            self.slots.put(self.path, CONTROL, self.slots.get(self.path, CONTROL).depending_on(sources))
+
+    def _event(self, access: Access, cell: int, where: Guard, value: Node, request: Request) -> int:
+        guard = self.guards.both(self.path.guard, where)
+        event = self.graph.add(
+            access, self.thread, cell, guard, value, request.tags, self.origin, request.step
+        )
+        self._relate("addr", request.address, event)
+        self._relate("ctrl", self.slots.get(self.path, CONTROL).sources, event)
+        return event
+
+    def _relate(self, name: str, sources: Sources, event: int) -> None:
+        context = self.graph.events[event].guard
+        for source, picked, guard in sources:
+            self.graph.relate(
+                f"pick-{name}" if picked else name, source, event, self.guards.given(guard, context)
+            )
+
+    def pair(self, reads: Sources, writes: list[int], *relations: str) -> None:
+        """Join the halves of an update, cell by cell."""
+        events = self.graph.events
+        for write in writes:
+            for read, _, guard in reads:
+                if events[read].cell == events[write].cell:
+                    for relation in relations:
+                        self.graph.relate(
+                            relation, read, write, self.guards.given(guard, events[write].guard)
+                        )
+
+
+def sources_of(events: Iterable[int]) -> Sources:
+    return frozenset(Source(event, False, ALWAYS) for event in events)

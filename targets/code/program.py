@@ -1,0 +1,187 @@
+"""Threads of machine code as a program for the oracle."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from litmus.cat import Model
+from litmus.condition import Proposition, State, Value
+from litmus.explain import Explanation, Picture, explain, picture_of
+from litmus.layout import address_name, part_at, split_path
+from litmus.limits import allow_deep_trees
+from litmus.oracle.graph import Graph
+from litmus.oracle.guards import TooLarge
+from litmus.oracle.solve import Outcomes, solve
+from litmus.oracle.values import Node
+from litmus.types import Pointer, Scalar
+from targets.code.code import Code
+from targets.code.cpu import Cpu
+from targets.code.memory import PRIVATE, Cells, Memory
+from targets.code.sharing import Region, Sharing
+from targets.code.slots import FIRST_ADDRESS, Slots
+from targets.isa.word import Word, concatenate
+
+_MAX_PASSES = 64
+
+
+@dataclass(frozen=True)
+class Thread:
+    code: Code
+    entry: int
+    #: Puts the arguments in place.
+    start: Callable[[Cpu], None]
+
+
+class Observed(NamedTuple):
+    """A variable of the state: ``size`` bytes at an address, or in a register's slot.
+
+    ``thread`` is None for a shared location. A bit-field is the ``type.bits`` from ``shift`` on.
+    """
+
+    variable: str
+    thread: int | None
+    place: int
+    size: int
+    type: Scalar
+    shift: int = 0
+
+
+class MachineProgram:
+    """``regions`` are in the order of their addresses. ``features`` are for ``Cpu.has``."""
+
+    def __init__(
+        self,
+        threads: Sequence[Thread],
+        regions: Sequence[Region],
+        observed: Sequence[Observed],
+        features: frozenset[str] | None = None,
+        literal: bool = False,
+    ) -> None:
+        self.threads, self.observed, self.features = threads, observed, features
+        self.variables = tuple(item.variable for item in observed)
+        self.sharing = Sharing(regions, literal)
+        self._live: dict[Hashable, set[int]] = {}
+        self._listings: list[list[int]] = []
+
+    @property
+    def model(self) -> Model:
+        return self.threads[0].code.isa.model
+
+    def outcomes(self, model: Model | None = None, seconds: float = 10.0) -> Outcomes:
+        """Every state that the processor's model allows. After ``seconds`` of CPU time the answer is unknown."""
+        allow_deep_trees()
+        try:
+            return solve(self, model or self.model, seconds)
+        except TooLarge as limit:
+            return Outcomes(self.variables, frozenset(), unknown=str(limit))
+        except RecursionError:
+            return Outcomes(
+                self.variables, frozenset(), unknown="the code's branches are nested past the limit"
+            )
+
+    def state(self, outputs: tuple[int, ...]) -> State:
+        return tuple(
+            self._value(number) if isinstance(item.type, Pointer) or self.sharing.literal else number
+            for item, number in zip(self.observed, outputs, strict=True)
+        )
+
+    def _value(self, number: int) -> Value:
+        region = self.sharing.region_at(number, ends=True)
+        return address_name(region.name, region.type, number - region.address) if region else number
+
+    def number(self, value: Value) -> int:
+        """What stands in a graph for a state's value."""
+        if isinstance(value, int):
+            return value
+        start, _, extra = value.partition("+")
+        name, path = split_path(start)
+        region = next(region for region in self.sharing.regions if region.name == name)
+        part = part_at(region.type, path)
+        assert part
+        return region.address + part.offset + int(extra or 0)
+
+    def picture(
+        self, title: str, wanted: Proposition, model: Model | None = None, seconds: float = 10.0
+    ) -> tuple[Explanation, Picture]:
+        """An execution whose state meets the proposition, drawn over the code."""
+        allow_deep_trees()
+        found = explain(self, model or self.model, wanted, seconds)
+        if not found.witness:
+            return found, Picture(title, notes=(found.reason,))
+
+        def text(thread: int, address: int) -> str:
+            code = self.threads[thread].code
+            return f"{code.describe(address)}  {code.fetch(address).text}"
+
+        return found, picture_of(title, found.witness, text, self._listings, lambda n: str(self._value(n)))
+
+    def unfold(self, bounds: Mapping[object, int]) -> Graph:
+        """Runs the threads again and again, until a pass meets nothing that it did not expect."""
+        for _ in range(_MAX_PASSES):
+            graph = Graph()
+            cells = Cells(graph, self.sharing)
+            memories = [
+                Memory(
+                    cells,
+                    Slots(graph, bounds, partial(self._initial, thread.code), self._live),
+                    thread.code,
+                    index,
+                )
+                for index, thread in enumerate(self.threads)
+            ]
+            cpus = [Cpu(memory, self.features) for memory in memories]
+            limit = None
+            for thread, cpu in zip(self.threads, cpus, strict=True):
+                try:
+                    thread.start(cpu)
+                    cpu.run(thread.entry)
+                except TooLarge as error:  # perhaps in a loop that waits for a write which is yet to be seen
+                    limit = error
+            graph.outputs = [self._output(cells, memories, item) for item in self.observed]
+            learned = [memory.slots.learn_liveness() for memory in memories]
+            if not (self.sharing.learn() or any(learned) or any(cpu.learned for cpu in cpus)):
+                if limit:
+                    raise limit
+                self._listings = [list(cpu.visited) for cpu in cpus]
+                return graph
+        raise TooLarge(f"the code's accesses are not all known after {_MAX_PASSES} passes")
+
+    def _initial(self, code: Code, address: int, size: int) -> int:
+        if address in PRIVATE:
+            return 0
+        region = self.sharing.region_at(address)
+        return region.initial(address, size) if region else code.constant(address, size) or 0
+
+    def _output(self, cells: Cells, memories: list[Memory], item: Observed) -> Node:
+        memory = memories[item.thread or 0]
+        if item.thread is None:
+            word = self._final(cells, memories, item.place, item.place + item.size)
+        elif item.place < FIRST_ADDRESS:
+            word = memory.slots.get(memory.path, item.place).resize(8 * item.size)
+        else:
+            word = memory.slots.read(memory.path, item.place, item.size)
+        if isinstance(item.type, Pointer):
+            return word.unsigned
+        word = word.field(item.shift, item.type.bits)
+        return word.signed if item.type.signed else word.unsigned
+
+    def _final(self, cells: Cells, memories: list[Memory], address: int, end: int) -> Word:
+        graph, parts = cells.graph, []
+        spans = [span for span in self.sharing.spans.values() if address - span.size < span.address < end]
+        for span in sorted(span for span in spans if span.writers):
+            if address < span.address:
+                parts.append(self._untouched(graph, address, span.address))
+            if len(span.writers) > 1 or self.sharing.literal:
+                bits = 8 * span.size
+                word = Word(graph, graph.values.final(cells.of(span, 0), bits, False), bits)
+            else:
+                writer = memories[min(span.writers)]
+                word = writer.slots.read(writer.path, span.address, span.size)
+            first, address = max(address, span.address), min(end, span.address + span.size)
+            parts.append(word.field(8 * (first - span.address), 8 * (address - first)))
+        return concatenate([*parts, self._untouched(graph, address, end)] if address < end else parts)
+
+    def _untouched(self, graph: Graph, address: int, end: int) -> Word:
+        number = self._initial(self.threads[0].code, address, end - address)
+        return Word(graph, graph.values.constant(number), 8 * (end - address))

@@ -1,0 +1,163 @@
+"""A thread's own storage, registers and private bytes alike, along every path at once.
+
+A ``Path`` maps a register's slot, or a byte's address, to an entry of one table: a word that was written, or
+the choice between two entries where paths joined. A choice is only worked out if something reads it.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from itertools import groupby
+from typing import NamedTuple
+
+from litmus.oracle.flow import Changes, Flow, Path
+from litmus.oracle.graph import Graph
+from litmus.oracle.guards import ALWAYS, NEVER, Guard
+from litmus.oracle.values import ZERO, Node
+from targets.isa.word import Word, concatenate, merge
+
+#: Slots below this are registers.
+FIRST_ADDRESS = 1024
+_UNWRITTEN = 0
+
+
+class _Written(NamedTuple):
+    address: int
+    word: Word
+
+
+class _Joined(NamedTuple):
+    guard: Guard
+    yes: int
+    no: int
+
+
+class _Turn(NamedTuple):
+    """Where a loop's turn began, and how long the tables were then."""
+
+    loop: Hashable
+    guard: Guard
+    entries: int
+    reads: int
+
+
+class Slots(Flow):
+    """A loop's turn is idle if it changed nothing that is read again before it is overwritten.
+
+    That is seen only once the code after the loop has run. So a slot is taken to be dead unless ``live`` has it
+    for that loop, and ``learn_liveness`` says afterwards whether the guess held.
+    """
+
+    def __init__(
+        self,
+        graph: Graph,
+        bounds: Mapping[object, int],
+        initial: Callable[[int, int], int],
+        live: dict[Hashable, set[int]],
+    ) -> None:
+        super().__init__(graph, bounds)
+        self.select = self._join_entries
+        self._initial, self._live = initial, live
+        self._entries: list[_Written | _Joined] = [_Written(0, Word(graph, ZERO, 1))]
+        self._joins: dict[tuple[Node, int, int], int] = {}
+        self._worked_out: dict[tuple[int, int, int], Word] = {}
+        self._reads: list[
+            tuple[int, int, int, Guard]
+        ] = []  # the first slot, how many, their entry, and where
+        self._taken_as_dead: list[tuple[_Turn, set[int]]] = []
+
+    def get(self, path: Path, slot: int) -> Word:
+        entry = path.slots.get(slot, _UNWRITTEN)
+        self._reads.append((slot, 1, entry, path.guard))
+        return self._word(entry, 0, 0)
+
+    def put(self, path: Path, slot: int, word: Word) -> None:
+        path.slots[slot] = len(self._entries)
+        self._entries.append(_Written(0, word))
+
+    def read(self, path: Path, address: int, size: int) -> Word:
+        parts = []
+        for entry, run in groupby([path.slots.get(at, _UNWRITTEN) for at in range(address, address + size)]):
+            length = len(list(run))
+            self._reads.append((address, length, entry, path.guard))
+            parts.append(self._word(entry, address, length))
+            address += length
+        return concatenate(parts)
+
+    def write(self, path: Path, address: int, word: Word) -> None:
+        path.slots.update(dict.fromkeys(range(address, address + word.bits // 8), len(self._entries)))
+        self._entries.append(_Written(address, word))
+
+    def _join_entries(self, condition: Node, yes: int, no: int) -> int:
+        if (condition, yes, no) not in self._joins:
+            self._joins[condition, yes, no] = len(self._entries)
+            self._entries.append(_Joined(self.guards.truth(condition), yes, no))
+        return self._joins[condition, yes, no]
+
+    def _word(self, index: int, address: int, size: int) -> Word:
+        """Some bytes of an entry, or with a ``size`` of 0 a register's."""
+        entry = self._entries[index]
+        if isinstance(entry, _Written):
+            if not size:
+                return entry.word
+            if index == _UNWRITTEN:
+                return Word(self.graph, self.graph.values.constant(self._initial(address, size)), 8 * size)
+            return entry.word.field(8 * (address - entry.address), 8 * size)
+        key = index, address, size
+        if key not in self._worked_out:
+            yes, no = self._word(entry.yes, address, size), self._word(entry.no, address, size)
+            self._worked_out[key] = merge(entry.guard, yes, no)
+        return self._worked_out[key]
+
+    def begin_turn(self, loop: Hashable, path: Path) -> Changes:
+        before, turn = dict(path.slots), _Turn(loop, path.guard, len(self._entries), len(self._reads))
+
+        def changes(end: Path) -> list[tuple[Node, Node]]:
+            changed = {slot for slot, _ in end.slots.items() ^ before.items()}
+            live = self._still_read(turn, changed) | changed & self._live.get(loop, set())
+            pairs, known = list(self._pairs(sorted(live), end.slots, before)), self.graph.values.known
+            if not any(now != then and now in known and then in known for now, then in pairs):
+                self._taken_as_dead.append((turn, changed - live))
+            return pairs
+
+        return changes
+
+    def _pairs(
+        self, slots: list[int], now: dict[int, int], then: dict[int, int]
+    ) -> Iterable[tuple[Node, Node]]:
+        def run_of(item: tuple[int, int]) -> tuple[int, int, int, int]:
+            index, slot = item
+            alone = slot if slot < FIRST_ADDRESS else slot // 16
+            return now.get(slot, _UNWRITTEN), then.get(slot, _UNWRITTEN), slot - index, alone
+
+        for (new, old, _, _), run in groupby(enumerate(slots), run_of):
+            first, *rest = (slot for _, slot in run)
+            where = (first, 1 + len(rest)) if first >= FIRST_ADDRESS else (0, 0)
+            yield self._word(new, *where).unsigned, self._word(old, *where).unsigned
+
+    def _still_read(self, turn: _Turn, slots: set[int]) -> set[int]:
+        """Those of the slots in which something has read, since the turn began, what they held then."""
+        found: set[int] = set()
+        for first, count, entry, guard in self._reads[turn.reads :]:
+            if slots.isdisjoint(read := range(first, first + count)):
+                continue
+            if self.guards.both(self.guards.both(guard, turn.guard), self._older(entry, turn, {})) != NEVER:
+                found |= slots.intersection(read)
+        return found
+
+    def _older(self, index: int, turn: _Turn, seen: dict[int, Guard]) -> Guard:
+        """Where an entry stands for one that was made before the turn."""
+        entry = self._entries[index]
+        if index < turn.entries or isinstance(entry, _Written):
+            return ALWAYS if index < turn.entries else NEVER
+        if index not in seen:
+            yes, no = self._older(entry.yes, turn, seen), self._older(entry.no, turn, seen)
+            seen[index] = self.guards.choose(entry.guard, yes, no)
+        return seen[index]
+
+    def learn_liveness(self) -> bool:
+        """Whether a slot that was taken to be dead was read after all."""
+        learned = False
+        for turn, slots in self._taken_as_dead:
+            if found := self._still_read(turn, slots):
+                self._live.setdefault(turn.loop, set()).update(found)
+                learned = True
+        return learned

@@ -1,0 +1,57 @@
+"""AArch64, with LSE, LSE2 and RCpc."""
+
+import re
+
+from targets.isa.aarch64.integer import BRANCHES, ENDS, INTEGER
+from targets.isa.aarch64.memory import MEMORY, ROUTINES, TAGS
+from targets.isa.aarch64.operands import FIRST_VECTOR, REGISTERS, SP, Vector, parse_operand
+from targets.isa.aarch64.relocations import relocate
+from targets.isa.aarch64.vector import VECTORS
+from targets.isa.base import VECTOR, Dialect, Isa, Meaning, Register, Unsupported, split_operands
+from targets.isa.capstone import disassembler
+
+#: An operand of SVE, or an instruction of it that has only general registers.
+_SCALABLE = re.compile(r"\b[zp]\d+\b|^(?:addvl|addpl|rdvl|(?:cnt|inc|dec)[bhwd]) ")
+
+
+def _parse(mnemonic: str, text: str) -> Meaning:
+    if _SCALABLE.search(f"{mnemonic} {text}"):
+        raise Unsupported(VECTOR)
+    operands = tuple(map(parse_operand, split_operands(text)))
+    if mnemonic in MEMORY:
+        return Meaning(MEMORY[mnemonic], operands)
+    if any(
+        isinstance(operand, list) or (isinstance(operand, Register | Vector) and operand.slot >= FIRST_VECTOR)
+        for operand in operands
+    ):
+        if mnemonic not in VECTORS:
+            raise Unsupported(VECTOR)
+        return Meaning(VECTORS[mnemonic], operands)
+    if mnemonic in BRANCHES and operands and isinstance(operands[-1], int):
+        return Meaning(BRANCHES[mnemonic], operands, mnemonic != "b", operands[-1])
+    if mnemonic in ENDS:
+        return Meaning(ENDS[mnemonic], operands, falls_through=False)
+    if mnemonic in INTEGER:
+        return Meaning(INTEGER[mnemonic], operands)
+    raise Unsupported
+
+
+def _register(name: str) -> tuple[str, Register] | None:
+    register = REGISTERS.get(name.lower())
+    if register is None or register.slot >= SP:
+        return None
+    return f"X{register.slot}", Register(register.slot)
+
+
+ISA = Isa(
+    model_name="aarch64",
+    tags=TAGS,
+    disassemble=disassembler("ARM64", "ARM"),
+    parse=_parse,
+    relocate=relocate,
+    dialect=Dialect(_register, spare=tuple(f"X{index}" for index in reversed(range(29)))),
+    arguments=tuple(range(8)),
+    results=(0, 1),
+    stack_pointer=SP,
+    routines=ROUTINES,
+)

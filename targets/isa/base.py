@@ -1,0 +1,153 @@
+"""What an instruction set supplies, so that its code can be read and explored."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from litmus.cat import Model, load_model
+
+if TYPE_CHECKING:
+    from targets.code.cpu import Cpu
+
+#: How the reasons start that are counted apart from other gaps.
+LIBATOMIC = "libatomic call"
+VECTOR = "vector arithmetic"
+
+
+class Unsupported(Exception):
+    """Executions that get here have no answer. The core adds the instruction to the message."""
+
+    def __init__(self, cause: str = "unsupported instruction") -> None:
+        super().__init__(cause)
+
+
+#: Takes a ``Cpu``, then an instruction's operands.
+Semantics = Callable[..., None]
+
+
+class Meaning(NamedTuple):
+    """An instruction after parsing, wherever it stands. A branch's operand is its target's address."""
+
+    run: Semantics
+    operands: tuple[Any, ...] = ()
+    #: Whether the next instruction may follow it, as it does a call.
+    falls_through: bool = True
+    #: Where else it may jump, if the instruction says. Not for a call.
+    target: int | None = None
+
+
+class Instruction(NamedTuple):
+    address: int
+    size: int
+    text: str
+    meaning: Meaning
+
+
+class Relocation(NamedTuple):
+    """In the terms of the ABIs: ``target`` is S + A, and ``place`` is P."""
+
+    kind: int
+    place: int
+    symbol: int
+    addend: int
+    #: The address of a new or shared entry in the global offset table that holds this address.
+    got: Callable[[int], int]
+    #: The address of that table, which is also that of ``.TOC.`` and ``_GLOBAL_OFFSET_TABLE_``.
+    table: int
+    #: The first relocation at another place.
+    at: Callable[[int], "Relocation"]
+
+    @property
+    def target(self) -> int:
+        return self.symbol + self.addend
+
+
+class Patch(NamedTuple):
+    """``change`` maps the little-endian number in the ``size`` bytes at the place to its new value."""
+
+    size: int
+    change: Callable[[int], int]
+
+
+def data_patch(size: int, value: int) -> Patch:
+    return Patch(size, lambda _: value)
+
+
+def field_patch(low: int, bits: int, value: int) -> Patch:
+    """Put the low bits of a value into a field of a 32-bit instruction."""
+    mask = (1 << bits) - 1 << low
+    return Patch(4, lambda old: old & ~mask | value << low & mask)
+
+
+class Register(NamedTuple):
+    """The low ``bits`` of a slot. Slots are numbered from 0 to 999 as the instruction set likes."""
+
+    slot: int
+    bits: int = 64
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How herd7's litmus files spell an instruction set."""
+
+    #: From a name in a test's initial state or condition, to the name that herd7 prints and the register.
+    register: Callable[[str], tuple[str, Register] | None]
+    #: Registers that may stand in for symbolic ones such as ``%x0``.
+    spare: tuple[str, ...]
+    #: From a mnemonic and operands, with labels and locations replaced by addresses, to what ``parse`` takes.
+    translate: Callable[[str, str], tuple[str, str]] = lambda name, operands: (name.lower(), operands.lower())
+
+
+@dataclass(frozen=True, eq=False)
+class Isa:
+    model_name: str
+    #: The sets, beside the base ones, that its events may be in.
+    tags: frozenset[str]
+    #: The size, mnemonic and operands of the first instructions in some bytes at an address. May be empty.
+    disassemble: Callable[[bytes, int], Iterable[tuple[int, str, str]]]
+    #: From a mnemonic and operands. Raises ``Unsupported``.
+    parse: Callable[[str, str], Meaning]
+    #: None leaves the place as it is. Raises ``Unsupported``.
+    relocate: Callable[[Relocation], Patch | None]
+    dialect: Dialect
+    # The slots of the calling convention.
+    arguments: tuple[int, ...]
+    results: tuple[int, int]
+    stack_pointer: int
+    #: Sets up what else a function at this address expects of its caller.
+    enter: Callable[["Cpu", int], None] = lambda cpu, address: None
+    #: Returns from a library routine, whose results are in place.
+    leave: Callable[["Cpu"], None] = lambda cpu: cpu.leave()
+    #: Library routines that only this instruction set has, by name.
+    routines: Mapping[str, Semantics] = field(default_factory=dict)
+
+    @property
+    def model(self) -> Model:
+        return load_model(self.model_name, self.tags)
+
+
+_OPERAND = re.compile(r"(?:[^,\[({]|\[[^]]*]|\([^)]*\)|\{[^}]*})+")
+
+
+def split_operands(text: str) -> list[str]:
+    """At the commas that stand outside brackets."""
+    operands = _OPERAND.findall(text)
+    if ",".join(operands) != text:
+        raise Unsupported("malformed operands")
+    return [operand.strip() for operand in operands]
+
+
+def number(text: str) -> int:
+    try:
+        return int(text, 16 if "x" in text else 10)
+    except ValueError:
+        raise Unsupported("unsupported operand") from None
+
+
+def nothing(cpu: "Cpu", *operands: object) -> None:
+    """The semantics of a hint."""
+
+
+def trap(cpu: "Cpu", *operands: object) -> None:
+    raise Unsupported("the code may trap")
