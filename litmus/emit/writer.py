@@ -15,16 +15,9 @@ from litmus.syntax.c_printer import INDENT
 from litmus.syntax.checker import signature
 from litmus.syntax.tree import parameters
 from litmus.test import Test
-from litmus.types import BOOL, VOID, Array, CType, Int, Pointer, declare, integer
+from litmus.types import BOOL, VOID, Array, CType, Int, Pointer, declare, fields, integer
 
 _WORD = re.compile(r"[A-Za-z_]\w*")
-
-
-def _zero(ctype: CType) -> str:
-    if ctype is FLAG:
-        return "ATOMIC_FLAG_INIT"
-    # Clang 14 takes neither 0 for an atomic pointer, nor {0} for a struct that starts with one.
-    return "0" if isinstance(ctype, Int) else "{}"
 
 
 class Writer(Expressions):
@@ -52,15 +45,21 @@ class Writer(Expressions):
             return f"{text} __attribute__((aligned({self.types.of(node).align})))"
         return text
 
+    def zero(self, ctype: CType) -> str:
+        if ctype is FLAG:
+            return "ATOMIC_FLAG_INIT"
+        first = next(fields(ctype)).type
+        # Clang 14 does not take a bare 0 for an atomic pointer.
+        text = f"({self.spell(Pointer(first.target))})0" if isinstance(first, Pointer) else "0"
+        return text if isinstance(ctype, Int | Pointer) else f"{{{text}}}"
+
     def value(self, node: c_ast.Decl, ctype: CType) -> str:
         """The initialiser of a variable. One that has none is 0."""
         init = node.init
         while isinstance(init, c_ast.InitList) and isinstance(ctype, Int | Pointer):
             init = init.exprs[0] if init.exprs else None
-        if init is None and isinstance(ctype, Pointer):
-            return f"({self.spell(Pointer(ctype.target))})0"
         self.type_elements(init, ctype)
-        return _zero(ctype) if init is None or ctype is FLAG else self.converted(init, ctype)
+        return self.zero(ctype) if init is None or ctype is FLAG else self.converted(init, ctype)
 
     def specifiers(self, node: c_ast.Decl) -> list[str]:
         return [word for word in super().specifiers(node) if word not in ("auto", "register", "extern")]
@@ -162,7 +161,7 @@ class Writer(Expressions):
             ctype, declared = self.types.of(decl), decl.type
             if isinstance(ctype, Array) and isinstance(declared, c_ast.ArrayDecl):
                 declared = c_ast.ArrayDecl(declared.type, c_ast.Constant("int", str(ctype.length)), [])
-            zero = "(void *)0" if isinstance(ctype, Pointer) else _zero(ctype)
+            zero = self.zero(ctype)
             self.write(
                 INDENT + " ".join([*self.specifiers(decl), self.declarator(declared, name), f"= {zero};"])
             )

@@ -20,6 +20,7 @@ def clone(node: Tree) -> Tree:
     """A deep copy of a node, or of a list or tuple of nodes, many times quicker than ``copy.deepcopy``."""
     kind: Any = type(node)
     source: Any = node
+    copy: Any
     if kind is list or kind is tuple:
         copy = kind([clone(item) for item in source])
     elif isinstance(node, c_ast.Node):
