@@ -76,24 +76,26 @@ class _Search:
         self.alone: dict[int, Compiled] = {}
         self.header_checked = False
         self.hung = False
+        self.searches = 0  # failures that the messages did not explain
 
     def next_group(self) -> Group:
-        if len(self.failures) < 3:
+        if self.searches < 3:
             return tuple(self.waiting)
         # A group that is about as likely to fail as to pass tells the most.
         settled = len(self.sources) - len(self.waiting)
-        return tuple(itertools.islice(self.waiting, max(1, int(0.6 * (settled + 8) / len(self.failures)))))
+        return tuple(itertools.islice(self.waiting, max(1, int(0.6 * (settled + 8) / self.searches))))
 
     def settle(self, group: Group) -> None:
         """Give at least one member of ``group`` its object or its failure."""
         failure = self.compile(group)
-        if not failure or len(group) == 1:
+        if not failure:
             return
-        suspects = self.suspects(group, failure)
+        suspects = self.suspects(group, failure) if len(group) > 1 else []
         guilty = [i for i in suspects if self.compile_alone(i).status is not Status.OK]
         for index in guilty:
             self.compile((index,))
-        if not guilty:
+        self.searches += not guilty
+        if not guilty and len(group) > 1:
             self.halve(group, failure)
 
     def halve(self, group: Group, failure: Compiled) -> None:

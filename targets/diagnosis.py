@@ -105,7 +105,7 @@ def title(status: Status, done: Completed, family: Family, words: str, source: s
         return _steady(found[1] if found else first_error(words), source) or done.ending
     matches = (re.search(pattern, words, re.M) for pattern in (*family.crashes, *_ANY_CRASH))
     said = next((found[found.lastindex] for found in matches if found and found.lastindex), "")
-    number = fatal_signal(done)
+    number = None if done.status in family.crash_statuses else fatal_signal(done)
     parts = [_steady(said, source) or (signal_name(number) if number else "crash")]
     # Frames and passes vary with the version and the flags, so they stand in only for a missing message.
     if not said or re.search(_SIGNAL_TEXTS, said):
@@ -131,7 +131,7 @@ def _steady(text: str, source: str) -> str:
         (r"\b(?:cc\w{6}|test-[0-9a-f]{6}|tmp[\w.]{6,})\.[csoi]\b", "FILE"),
         (r"(\.\w+):\d+(?::\d+)?", r"\1"),
         (r"\b0x[0-9a-fA-F]+\b", "ADDRESS"),
-        (r"(?<![\w-])\d+\b", "N"),
+        (r"(?<![\w-])\d+\b(?!-\d)", "N"),
         (r" ?\(core dumped\)|; did you mean .*", ""),
     ):
         text = re.sub(pattern, replacement, text)

@@ -3,6 +3,7 @@
 import difflib
 import functools
 import re
+import shlex
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
@@ -71,6 +72,15 @@ def _checked(family: str, key: str, value: object) -> object:
                 re.compile(str(pattern))
             except re.error as error:
                 raise InputError(f"family {family}: {key}: bad pattern {pattern!r}: {error}") from None
+    if key in ("levels", "switches", "arch_levels", "tunings") and isinstance(value, tuple):
+        for flags in (flags for group in value for flags in group.split("|")):
+            try:
+                if not shlex.split(flags):
+                    raise ValueError("it is empty")
+            except ValueError as error:
+                raise InputError(
+                    f"family {family}: {key}: bad flag {flags!r}: {str(error).lower()}"
+                ) from None
     return value
 
 

@@ -21,7 +21,7 @@ def find_sshd() -> str | None:
 
 def make_key(path: Path, kind: str = "ed25519", passphrase: str = "") -> str:
     """Write a key pair, and return the public half."""
-    subprocess.run(["ssh-keygen", "-q", "-t", kind, "-N", passphrase, "-C", "", "-f", path], check=True)
+    subprocess.run(["ssh-keygen", "-q", "-t", kind, "-N", passphrase, "-C", "test", "-f", path], check=True)
     return Path(f"{path}.pub").read_text()
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import functools
 import logging
 import os
 import shlex
@@ -97,7 +98,10 @@ class Connection:
     ) -> socket.socket | paramiko.Channel:
         address = (endpoint.hostname, endpoint.port)
         if jump:
-            return jump.open_channel("direct-tcpip", address, ("127.0.0.1", 0))
+            tunnel = jump.open_channel("direct-tcpip", address, ("127.0.0.1", 0))
+            # paramiko's thread closes it at its end, and prints a traceback if the jump host is gone.
+            tunnel.close = functools.partial(_close_quietly, tunnel)  # type: ignore[method-assign]
+            return tunnel
         if endpoint.proxy_command:
             ours, theirs = socket.socketpair()
             with theirs:
@@ -108,6 +112,11 @@ class Connection:
             ours.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.sockets.append(self._parts.enter_context(ours))
         return ours
+
+
+def _close_quietly(channel: paramiko.Channel) -> None:
+    with contextlib.suppress(*LINK_ERRORS):
+        paramiko.Channel.close(channel)
 
 
 def _check_host_key(endpoint: Endpoint, known: KnownKeys, key: paramiko.PKey) -> None:
