@@ -3,5 +3,6 @@
 from litmus.generator.draft import Dialect
 from litmus.generator.finish import Generated
 from litmus.generator.stream import stream
+from litmus.generator.suite import Request, generate
 
-__all__ = ["Dialect", "Generated", "stream"]
+__all__ = ["Dialect", "Generated", "Request", "generate", "stream"]

@@ -8,7 +8,6 @@ import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from litmus.atomics import Order
 from litmus.cat import Model
@@ -17,47 +16,25 @@ from litmus.generator.execution import Access, Event, Execution, Shape
 
 #: It changes with the layout of a file, and with the meaning of "only just forbidden".
 FORMAT = 1
-#: Shapes of up to so many events are enumerated in full, and larger ones are sampled.
-EXHAUSTIVE_EVENTS = 6
-_SAMPLE_SIZE = 40
 _POLL_SECONDS = 0.02
-
-
-class Part(NamedTuple):
-    """One piece of work for z3: all of a small shape, or the sample that ``seed`` picks of a large one."""
-
-    shape: Shape
-    seed: int | None = None
-
-    @classmethod
-    def of(cls, shape: Shape, seed: int) -> "Part":
-        return cls(shape, seed if sum(shape) > EXHAUSTIVE_EVENTS else None)
-
 
 _loaded: dict[Path, list[Execution]] = {}
 
 
-def executions(model: Model, part: Part, deadline: float | None = None) -> list[Execution]:
+def executions(model: Model, shape: Shape, deadline: float | None = None) -> list[Execution]:
     """Those that the model only just forbids. Raises ``TimeoutError`` if finding them passes the deadline."""
-    name = "-".join(map(str, part.shape)) + ("" if part.seed is None else f".seed-{part.seed}")
-    path = cache_dir(f"executions-{FORMAT}") / f"{model.digest[:32]}.{name}.json"
+    path = cache_dir(f"executions-{FORMAT}") / f"{model.digest[:32]}.{'-'.join(map(str, shape))}.json"
     if path not in _loaded:
         found = _read(path)
         if found is None:
             with _lock(path.with_suffix(".lock"), deadline):
                 if (found := _read(path)) is None:
-                    found = _find(model, part, deadline)
+                    from litmus.generator.search import enumerate_shape  # a warm cache spares loading z3
+
+                    found = enumerate_shape(model, shape, deadline)
                     _write(path, found)
         _loaded[path] = found
     return _loaded[path]
-
-
-def _find(model: Model, part: Part, deadline: float | None) -> list[Execution]:
-    from litmus.generator import search  # a warm cache spares loading z3
-
-    if part.seed is None:
-        return search.enumerate_shape(model, part.shape, deadline)
-    return search.sample_shape(model, part.shape, part.seed, _SAMPLE_SIZE, deadline)
 
 
 def _checksum(path: Path, rows: object) -> str:

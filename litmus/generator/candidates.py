@@ -1,9 +1,8 @@
 """Every candidate execution of one shape, as the inputs of a circuit."""
 
-import random
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import accumulate, combinations, permutations, product
+from itertools import accumulate, combinations, pairwise, permutations, product
 
 from litmus.atomics import Order
 from litmus.generator.circuit import FALSE, TRUE, Circuit, Literal, Matrix
@@ -32,9 +31,8 @@ class Candidates:
             self._same[a, b] = self._same[b, a] = circuit.input()
         self._co = {pair: circuit.input() for pair in permutations(slots, 2)}
         self._rf = {(a, b): circuit.input() for a in (INITIAL, *slots) for b in slots if a != b}
-        self.rules = list(self._rules())
 
-    def _rules(self) -> Iterator[Clause]:
+    def rules(self) -> Iterator[Clause]:
         reads, writes, same, co, rf = self._reads, self._writes, self._same, self._co, self._rf
         for a in self._slots:
             acquire, release, seq_cst = self._acquires[a], self._releases[a], self._seq_cst[a]
@@ -56,19 +54,22 @@ class Candidates:
             yield [-same[a, b], -same[b, c], same[a, c]]
             yield [-co[a, b], -co[b, c], co[a, c]]
 
-    def guesses(self, rng: random.Random) -> list[Literal]:
-        """Random values for a few inputs that say what the events are."""
-        wires = rng.sample([*self._reads, *self._writes, *self._seq_cst], len(self._slots) // 2 + 1)
-        return [rng.choice((wire, -wire)) for wire in wires]
+    def symmetry(self) -> Iterator[Clause]:
+        """Of the ways to order threads of one length, these keep those that are sorted by their accesses."""
+        for one, other in pairwise(self._threads):
+            equal = TRUE if len(one) == len(other) else FALSE
+            for (a, b), wires in product(zip(one, other, strict=False), (self._reads, self._writes)):
+                yield [-equal, -wires[a], wires[b]]
+                equal = self._circuit.both(equal, self._circuit.either(wires[a], -wires[b]))
 
-    def base(self, without: int | None = None) -> dict[str, Matrix]:
-        """The base terms, of all slots or of all but one.
+    def base(self) -> dict[str, Matrix]:
+        """The base terms.
 
         Slot ``a`` has three nodes: ``3a``, the initial write of its location if it is the first slot there;
         ``3a + 1``, its read or fence; and ``3a + 2``, its write.
         """
         both, every = self._circuit.both, self._circuit.all
-        slots = [a for a in self._slots if a != without]
+        slots = self._slots
         base: defaultdict[str, Matrix] = defaultdict(dict)
         present: dict[int, Literal] = {}
         accesses: dict[int, Literal] = {}

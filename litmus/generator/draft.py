@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from itertools import permutations
 
 from litmus.atomics import Kind, Order
 from litmus.generator.execution import NONE, Access, Execution
@@ -171,24 +170,3 @@ class Draft:
                 flag = step.read_matters and step.source is not None and step.cell.style is not Style.PLAIN
                 step.guards = flag and step is not thread[-1]
         return True
-
-    def program(self) -> object:
-        """Equal for drafts with no variant whose programs differ only in threads' order, names and values."""
-
-        def spell(threads: tuple[list[Step], ...]) -> list[list[tuple[int, ...]]]:
-            steps = [step for thread in threads for step in thread]
-            cells = list(dict.fromkeys(step.cell for step in steps))
-
-            def awaited(step: Step) -> int:
-                shows = step.guards or (step.kind is Kind.CAS and not step.fails)
-                return -2 if not shows else steps.index(step.source) if step.source else -1
-
-            return [
-                [
-                    (s.kind.value, s.order, s.fails, cells.index(s.cell), s.cell.style.value, awaited(s))
-                    for s in thread
-                ]
-                for thread in threads
-            ]
-
-        return tuple(map(tuple, min(map(spell, permutations(self.threads)))))

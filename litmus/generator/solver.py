@@ -21,7 +21,9 @@ class Solver:
         self._deadline = deadline
         self._context = z3.Context()  # of its own, as a context serves one thread at a time
         self._solver = z3.SolverFor("QF_FD", ctx=self._context)
-        self._solver.set(ctrl_c=False)
+        self._solver.set(ctrl_c=False, phase="always_false", random_freq=0.0)
+        # Simplifying between searches costs more than it saves on circuits of this size.
+        self._solver.set("simplify.delay", 1 << 30)
         self._defined = {TRUE, *circuit.inputs}
         self._inputs = {wire: z3.Bool(f"w{wire}", self._context) for wire in circuit.inputs}
         declarations = "".join(f"(declare-const w{wire} Bool)" for wire in sorted(self._defined))
@@ -40,8 +42,8 @@ class Solver:
         lines += [f"(assert (or {_spell(clause)}))" for clause in clauses]
         self._solver.from_string("\n".join(lines))
 
-    def solve(self, assumed: Iterable[Literal] = ()) -> set[Literal] | None:
-        """The inputs that are true in some solution, or None if there is none. ``assumed`` are of inputs.
+    def solve(self) -> set[Literal] | None:
+        """The inputs that are true in some solution, or None if there is none.
 
         Raises ``TimeoutError`` at the deadline, which is by ``time.time()``.
         """
@@ -50,10 +52,7 @@ class Solver:
             if left <= 0:
                 raise TimeoutError
             self._solver.set(timeout=int(min(left, 86_400) * 1000) + 1)
-        inputs = self._inputs
-        answer = self._solver.check(
-            *(inputs[each] if each > 0 else z3.Not(inputs[-each]) for each in assumed)
-        )
+        answer = self._solver.check()
         if answer == z3.unsat:
             return None
         if answer != z3.sat:
@@ -61,4 +60,4 @@ class Solver:
                 raise TimeoutError
             raise EnvironmentFailure(f"z3 gave no answer: {self._solver.reason_unknown()}")
         model = self._solver.model()
-        return {wire for wire, constant in inputs.items() if z3.is_true(model.eval(constant))}
+        return {wire for wire, constant in self._inputs.items() if z3.is_true(model.eval(constant))}

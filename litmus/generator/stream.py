@@ -4,112 +4,93 @@ import contextlib
 import functools
 import itertools
 import random
+from collections import defaultdict
 from collections.abc import Iterator
 
 from litmus.cat import Model
 from litmus.errors import InputError
-from litmus.generator.cache import Part, executions
-from litmus.generator.draft import Dialect, Draft
+from litmus.generator.cache import executions
+from litmus.generator.draft import Dialect
+from litmus.generator.evaluate import Axioms
 from litmus.generator.execution import Execution, Shape, shapes
-from litmus.generator.finish import Generated, finish
+from litmus.generator.finish import Generated
 from litmus.generator.names import named
-from litmus.generator.variants import vary
+from litmus.generator.sampling import sample
+from litmus.generator.variants import variant
 
-#: The share of tests that each number of events, and of threads, gets. Most faults show in the smallest
-#: tests, which the variants enlarge anyway, and which two cores run best.
-_EVENTS = {2: 1, 3: 5, 4: 62, 5: 18, 6: 11, 7: 3}
+#: The weight of each number of events, and of threads. Most faults show in the smallest tests, which the
+#: variants enlarge anyway, and which two cores run best.
+_EVENTS = {2: 1, 3: 5, 4: 66, 5: 18, 6: 10}
 _THREADS = {1: 0.3, 2: 1.0, 3: 0.25, 4: 0.1}
 #: Coherence alone is hard for a compiler to break.
-_ONE_LOCATION = 0.25
-#: How many jobs lie before each larger shape joins, which keeps z3 to a small share of a campaign's time.
-_JOBS_BETWEEN = {3: 1, 4: 2, 5: 20, 6: 150, 7: 600}
-#: One job finds a shape's executions so many jobs before others need them.
-_LEAD = 0.9
-_TRIES = 4
-_MOST_MISSES = 2000
-
-Choices = tuple[list[tuple[str, Execution]], list[float]]
+_ONE_LOCATION = 0.2
+#: The share of tests that are sampled, which needs no z3, and their sizes.
+_SAMPLED, _SAMPLED_EVENTS = 0.04, (5, 6, 6, 7, 8)
+_FIRST_SHAPES = ((2, 2), (2, 1), (1, 1), (2,))
+#: How many jobs lie before each further shape joins, which keeps z3 to a small share of a campaign's time.
+_JOBS_BETWEEN = {3: 2, 4: 4, 5: 25, 6: 200}
+_MOST_MISSES = 300
 
 
 @functools.cache
 def _schedule() -> list[tuple[Shape, int, int]]:
-    """Each shape, with the job that prepares it and the first that draws from it."""
-    rows: list[tuple[Shape, int, int]] = [(shape, 0, 0) for shape in ((2, 2), (2, 1), (1, 1), (2,))]
-    later = [shape for events in _EVENTS for threads in _THREADS for shape in shapes(events, threads)]
-    # The more events a thread has, the fewer cycles need them all.
+    """Each shape, with the job that has z3 enumerate it and the first job that draws from it."""
+    rows: list[tuple[Shape, int, int]] = [(shape, 0, 0) for shape in _FIRST_SHAPES]
+    later = [shape for events in _JOBS_BETWEEN for threads in _THREADS for shape in shapes(events, threads)]
     later.sort(key=lambda shape: (sum(shape), len(shape) == 1 or shape[-1] == 1, shape[0]))
     job = 0
     for shape in later:
-        if all(shape != known for known, _, _ in rows):
-            gap = _JOBS_BETWEEN.get(sum(shape), 1)
+        if shape not in _FIRST_SHAPES:
+            gap = _JOBS_BETWEEN[sum(shape)]
+            # The two lie apart so that no job waits for another.
+            rows.append((shape, job + gap // 2, job + gap))
             job += gap
-            rows.append((shape, job - int(_LEAD * gap), job))
     return rows
 
 
-@functools.lru_cache(maxsize=8)
-def _choices(model: Model, parts: tuple[Part, ...]) -> Choices:
-    """The executions, with their cumulative weights."""
-    found = [pair for part in parts for pair in named(executions(model, part))]
-    sizes = [sum(map(len, execution)) for _, execution in found]
-    weights = [
-        _THREADS[len(execution)]
-        * (1 if any(event.location > 0 for thread in execution for event in thread) else _ONE_LOCATION)
-        for _, execution in found
-    ]
-    totals = dict.fromkeys(sizes, 0.0)
-    for size, weight in zip(sizes, weights, strict=True):
-        totals[size] += weight
-    shares = (_EVENTS[size] * weight / totals[size] for size, weight in zip(sizes, weights, strict=True))
-    return found, list(itertools.accumulate(shares))
-
-
-def _parts(model: Model, seed: int, job: int, deadline: float | None) -> tuple[Part, ...]:
-    ready: list[Part] = []
-    for shape, prepared, first in _schedule():
-        part = Part.of(shape, seed)
-        # A model that forbids nothing small has to be searched further at once.
-        needed = first <= job or not any(executions(model, each) for each in ready)
-        if needed or prepared == job:
+def _shapes_of(model: Model, job: int, deadline: float | None) -> Iterator[Shape]:
+    for shape, preparer, first in _schedule():
+        if first <= job or preparer == job:
             with contextlib.suppress(TimeoutError):
-                executions(model, part, deadline if first else None)
-                if needed:
-                    ready.append(part)
-    return tuple(ready)
+                executions(model, shape, deadline if first else None)
+                if first <= job:
+                    yield shape
+
+
+@functools.lru_cache(maxsize=8)
+def _choices(model: Model, ready: tuple[Shape, ...]) -> tuple[list[tuple[str, Execution]], list[float]]:
+    """The executions, with their cumulative weights."""
+    found = [pair for shape in ready for pair in named(executions(model, shape))]
+    weights: list[tuple[int, float]] = []
+    totals = defaultdict[int, float](float)
+    for _, execution in found:
+        events = [event for thread in execution for event in thread]
+        weight = _THREADS[len(execution)] * (
+            1 if any(each.location > 0 for each in events) else _ONE_LOCATION
+        )
+        weights.append((len(events), weight))
+        totals[len(events)] += weight
+    return found, list(itertools.accumulate(_EVENTS[size] * each / totals[size] for size, each in weights))
 
 
 def stream(
     model: Model, seed: int, job: int, dialect: Dialect | None = None, deadline: float | None = None
 ) -> Iterator[Generated]:
-    """The tests of one job. They depend on nothing but the arguments, and later jobs have more shapes.
+    """The tests of one job. They depend on nothing but the arguments, and later jobs draw on more shapes.
 
     A shape that z3 cannot finish by ``deadline``, a ``time.time()``, is left out.
     """
-    found, weights = _choices(model, _parts(model, seed, job, deadline))
-    rng = random.Random(f"{seed} {job} tests")
+    found, weights = _choices(model, tuple(_shapes_of(model, job, deadline)))
+    axioms, rng = Axioms(model), random.Random(f"{seed} {job} tests")
     misses = 0
-    while found and misses < _MOST_MISSES:
-        ((name, execution),) = rng.choices(found, cum_weights=weights)
-        test = variant(name, execution, rng, dialect or Dialect(), model)
+    while misses < _MOST_MISSES:
+        if found and rng.random() > _SAMPLED:
+            drawn = rng.choices(found, cum_weights=weights)[0]
+        else:
+            samples = sample(axioms, rng.choice(_SAMPLED_EVENTS), max(_THREADS), rng, tries=30)
+            drawn = next(named(samples), ("", ()))
+        test = variant(*drawn, rng, dialect or Dialect(), model) if drawn[1] else None
         misses = 0 if test else misses + 1
         if test:
             yield test
-    if deadline is None or found:
-        raise InputError(f"the model {model.name} forbids nothing that a small test can show")
-
-
-def variant(
-    name: str,
-    execution: Execution,
-    rng: random.Random,
-    dialect: Dialect,
-    model: Model,
-    against: Model | None = None,
-) -> Generated | None:
-    """One random variant, unless several tries all lost what the execution shows."""
-    for _ in range(_TRIES):
-        draft = Draft(execution)
-        vary(draft, rng, dialect)
-        if test := finish(draft, f"{name}+v{rng.getrandbits(32):08x}", model, against):
-            return test
-    return None
+    raise InputError(f"the model {model.name} forbids nothing that a small test can show")

@@ -6,14 +6,17 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from litmus.atomics import CAS_ORDERS, LOAD_ORDERS, OPERATIONS, STORE_ORDERS, UPDATE_ORDERS, Kind, Order
+from litmus.cat import Model
 from litmus.generator.draft import OPERATOR, Cell, Dialect, Draft, Step, Style, fence
-from litmus.generator.execution import acquires, order_with, releases
+from litmus.generator.execution import Execution, acquires, order_with, releases
+from litmus.generator.finish import Generated, finish
 from litmus.generator.spelling import alternatives, function_of, result_of
 from litmus.generator.values import assign_values, boundaries
 from litmus.types import BOOL, INT, Int, integer
 
 T = TypeVar("T")
 
+_TRIES = 4
 _FLAG = Int(1, False, "atomic_flag", atomic=True)
 #: Each kind of update, with its weight. Compilers treat the first three most unlike each other.
 _UPDATES = {
@@ -321,3 +324,20 @@ def vary(draft: Draft, rng: random.Random, dialect: Dialect) -> None:
     for rule, share in RULES.items():
         if rng.random() < share:
             rule(draft, Dice(rng, dialect, rng.choice((0.3, 0.6, 1.0))))
+
+
+def variant(
+    name: str,
+    execution: Execution,
+    rng: random.Random,
+    dialect: Dialect,
+    model: Model,
+    against: Model | None = None,
+) -> Generated | None:
+    """One random variant, unless several tries all lost what the execution shows."""
+    for _ in range(_TRIES):
+        draft = Draft(execution)
+        vary(draft, rng, dialect)
+        if test := finish(draft, f"{name}+v{rng.getrandbits(32):08x}", model, against):
+            return test
+    return None

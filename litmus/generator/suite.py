@@ -1,0 +1,136 @@
+"""The tests of ``c4py generate``: each execution in a few plain forms, or in random variants."""
+
+import itertools
+import random
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from litmus.atomics import Kind
+from litmus.cat import Model, load_model
+from litmus.generator.cache import executions
+from litmus.generator.draft import Dialect, Draft, Step
+from litmus.generator.evaluate import Axioms
+from litmus.generator.execution import Execution, Shape, shapes
+from litmus.generator.finish import Generated, finish
+from litmus.generator.names import named
+from litmus.generator.renaming import normal_form
+from litmus.generator.sampling import sample
+from litmus.generator.variants import variant
+
+#: Executions of up to so many events are enumerated in full, and larger ones are sampled.
+EXHAUSTIVE_EVENTS = 6
+MAX_EVENTS = 12
+MAX_THREADS = 4
+#: How many executions of each larger size there are, unless a count asks for more or fewer.
+_SAMPLE_SIZE = 100
+#: Sampling stops when so many tries in a row bring nothing new.
+_PATIENCE = 1500
+#: How many variants of each execution one round makes.
+_ROUND = 4
+
+#: A shape to enumerate, or a number of events to sample.
+Part = Shape | int
+#: ``map``, or that of a pool of processes.
+Mapper = Callable[[Callable[[Part], list[Generated]], Iterable[Part]], Iterable[list[Generated]]]
+
+
+@dataclass(frozen=True)
+class Request:
+    """``events`` and ``threads`` are upper bounds. Models are given by name or path."""
+
+    model: str = "c11"
+    events: int = EXHAUSTIVE_EVENTS
+    threads: int = MAX_THREADS
+    count: int | None = None
+    seed: int = 0
+    against: str | None = None
+    variants: Dialect | None = None
+
+
+def generate(request: Request, mapper: Mapper = map) -> Iterator[Generated]:
+    """The smallest first, but for the samples: every other test is one of those, while they last."""
+    seen: set[str] = set()
+    for lap in itertools.count():
+        before = len(seen)
+        for test in _lap(request, lap, mapper):
+            if (program := normal_form(test.test)) not in seen:
+                seen.add(program)
+                yield test
+                if len(seen) == request.count:
+                    return
+        if not (request.variants and request.count and len(seen) > before):
+            return
+
+
+def _lap(request: Request, lap: int, mapper: Mapper) -> Iterator[Generated]:
+    sizes = range(EXHAUSTIVE_EVENTS + 1, request.events + 1)
+    whole = [
+        shape
+        for events in range(1, min(request.events, EXHAUSTIVE_EVENTS) + 1)
+        for threads in range(1, request.threads + 1)
+        for shape in shapes(events, threads)
+    ]
+    # A thread with one event adds much to z3's work and few cycles, so shapes with many such come last.
+    whole.sort(key=lambda shape: (sum(shape), shape.count(1) > 1 or shape[0] > 4, len(shape), shape[0] < 3))
+    results = iter(mapper(partial(_tests, request, lap), [*sizes, *whole]))
+    sampled = list(_in_turn(itertools.islice(results, len(sizes))))
+    return _in_turn([sampled, itertools.chain.from_iterable(results)])
+
+
+def _in_turn(groups: Iterable[Iterable[Generated]]) -> Iterator[Generated]:
+    return (test for row in itertools.zip_longest(*groups) for test in row if test)
+
+
+def _tests(request: Request, lap: int, part: Part) -> list[Generated]:
+    model, against = load_model(request.model), load_model(request.against) if request.against else None
+    rng = random.Random(f"{request.seed} {lap} {part}")
+    pooled = (found for each in (model, against) if each for found in _executions(request, each, part))
+    found = list(named(dict.fromkeys(pooled)))
+    rng.shuffle(found)
+    if request.variants:
+        tests = [variant(*pair, rng, request.variants, model, against) for pair in found * _ROUND]
+    else:
+        drafts = [(form, name, draft) for name, execution in found for form, draft in _forms(execution)]
+        # Where two executions give one program, the plainer name comes first and is kept.
+        drafts.sort(key=lambda row: (bool(row[0]), "." in row[1]))
+        tests = [finish(draft, name + form, model, against) for form, name, draft in drafts]
+    return [test for test in tests if test]
+
+
+def _executions(request: Request, model: Model, part: Part) -> Iterable[Execution]:
+    if not isinstance(part, int):
+        return executions(model, part)
+    wanted = -(-request.count // (request.events - EXHAUSTIVE_EVENTS)) if request.count else _SAMPLE_SIZE
+    rng = random.Random(f"{request.seed} {part}")
+    found: dict[Execution, None] = {}
+    while len(found) < wanted:
+        drawn = sample(Axioms(model), part, request.threads, rng, _PATIENCE)
+        if not (fresh := next((each for each in drawn if each not in found), None)):
+            break
+        found[fresh] = None
+    return found
+
+
+def _as_cas(step: Step) -> None:
+    step.fails = not step.writes
+    step.kind = Kind.CAS
+    unwritten = len(step.cell.chain) + 1
+    step.expected, step.operand = (unwritten, unwritten + 1) if step.fails else (step.read, step.operand)
+
+
+def _forms(execution: Execution) -> Iterator[tuple[str, Draft]]:
+    """As it is; with a CAS for each read in turn, and for all; with each location plain. Each has a suffix."""
+    yield "", (first := Draft(execution))
+    reads = [index for index, step in enumerate(first.steps()) if step.read_matters]
+    choices = {f"+cas{place}": [index] for place, index in enumerate(reads)}
+    for form, chosen in (choices | ({"+cass": reads} if reads[1:] else {})).items():
+        draft = Draft(execution)
+        steps = list(draft.steps())
+        for index in chosen:
+            _as_cas(steps[index])
+        yield form, draft
+    for index, cell in enumerate(first.cells if first.cells[1:] else []):
+        draft = Draft(execution)
+        if draft.make_plain(draft.cells[index]):
+            yield f"+plain-{cell.name}", draft
