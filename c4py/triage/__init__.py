@@ -1,24 +1,19 @@
 """From a confirmed failure to a finding that is small, and is one of its kind."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Collection
 
 from c4py.bench import Bench
 from c4py.finding import Finding
-from c4py.observation import Verdict
+from c4py.triage.reduction import reduce
+from c4py.triage.report import with_report
+from c4py.triage.titles import first_title, resembles, traits, untriaged_title
+
+__all__ = ["first_title", "resembles", "traits", "triage", "untriaged_title", "with_report"]
 
 
-def first_title(failure: Finding) -> str:
-    """Known at once. Of the failures that share it, only the smallest is triaged."""
-    if (
-        failure.kind is not Verdict.FORBIDDEN
-        and failure.kind is not Verdict.RUN_TIMEOUT
-        and failure.seen.title
-    ):
-        return f"{failure.target.name}: {failure.seen.title}"
-    return f"{failure.target.name}: {failure.kind} in {failure.origin.source}"
-
-
-def triage(failure: Finding, bench: Bench, seconds: float, known: Sequence[Path]) -> Finding:
-    """The finding under its group's title, within ``seconds``. ``known`` are the campaign's findings so far."""
-    return failure
+def triage(failure: Finding, bench: Bench, seconds: float, known: Collection[str]) -> Finding:
+    """The finding under its group's title, within ``seconds``. ``known`` are the titles of the groups so far."""
+    result = reduce(failure, bench, seconds, {str(each) for each in known})
+    if not result.verified or result.finding.title in known:
+        return result.finding
+    return with_report(result.finding.with_reproducer(bench))

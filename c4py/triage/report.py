@@ -1,0 +1,158 @@
+"""Write ``report.md``, ready for a compiler's bug tracker, and the script that C-Vise needs."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import harness
+from c4py.finding import Finding
+from c4py.logs import histogram_lines, state_line
+from c4py.observation import Verdict
+from c4py.triage.interestingness import SCRIPT, interestingness_script
+from litmus.condition import sorted_states
+from litmus.errors import EnvironmentFailure, InputError
+from targets import Status, compile_source
+from targets.compile import SOURCE
+
+REPORT = "report.md"
+_MOST_LINES, _MOST_STATES = 200, 32
+#: Directives and comments that say nothing of what the code does.
+_NOISE = re.compile(
+    r"\s*(\.(cfi_\w+|file|loc|ident|p2align|align|type|size|globl|text|addrsig\w*|attribute|option)\b"
+    r"|\.L(FB|FE|func_\w+|tmp|VL|BB|BE)\d+:|(#|//)( |$)|$)"
+)
+_DEBUG_SECTION = re.compile(r"\s*\.section\s+\"?\.(debug|note)")
+_EXPECTED = {
+    Verdict.COMPILER_CRASH: ("The compiler compiles the file.", "It crashes."),
+    Verdict.COMPILER_TIMEOUT: ("The compiler ends.", "It had not ended at ten times the time limit."),
+    Verdict.COMPILE_ERROR: ("The compiler takes the file, which is valid C.", "It refuses it."),
+    Verdict.RUN_CRASH: ("The program ends normally: it has no undefined behaviour.", "It crashes."),
+    Verdict.RUN_TIMEOUT: ("The program ends: no thread of it can wait for ever.", "It hangs."),
+}
+
+
+def with_report(finding: Finding) -> Finding:
+    """Call this last: the report shows the test, the flags and the reproducer as they are now."""
+    source = finding.files.get(SOURCE) or harness.source_of(finding.case.test)
+    files = {REPORT: _report(finding, source)}
+    if finding.kind in (Verdict.COMPILER_CRASH, Verdict.COMPILER_TIMEOUT):
+        seen, limit = finding.seen, finding.target.compile_seconds
+        with suppress(EnvironmentFailure, InputError):
+            script = interestingness_script(
+                finding.bench().compiler, Status(seen.verdict), seen.title, seen.message, limit
+            )
+            files |= {SCRIPT: script, SOURCE: source}
+    return replace(finding, files={**finding.files, **files})
+
+
+def _report(finding: Finding, source: str) -> str:
+    forbidden = finding.kind is Verdict.FORBIDDEN
+    command = f"{finding.cc} -c {SOURCE}"
+    parts = [
+        *opening(finding.title, finding.banner, finding.architecture, command),
+        "## Test",
+        "Each `P` function is a thread, and its parameters point to shared objects with the initial values "
+        f"at the top. The test has no data race. It is {'reduced' if finding.reduced else 'not fully reduced'}.",
+        fenced(finding.case.test.text, "c"),
+        *(_states(finding) if forbidden else expected_and_seen(finding.kind, finding.seen.message)),
+        "## Reproducing",
+        _frequency(finding),
+    ]
+    if "reproduce.sh" in finding.files:
+        parts.append("`./reproduce.sh` in this folder shows the failure without c4py, and then exits with 1.")
+    parts += [f"## {SOURCE}", "The test as the compiler was given it.", fenced(source, "c")]
+    if not finding.kind.at_compile_time:
+        parts += ["## Assembly", *_assembly(finding, source)]
+    return "\n\n".join(parts) + "\n"
+
+
+def opening(title: str, banner: str, architecture: str, command: str) -> list[str]:
+    facts = f"- Compiler: {code(banner)}\n- Target: {code(architecture)}"
+    return [f"# {code(title)}", facts, fenced(command, "sh")]
+
+
+def expected_and_seen(kind: Verdict, messages: str) -> list[str]:
+    expected, seen = _EXPECTED[kind]
+    said = [fenced(_cut(messages.splitlines()))] if messages.strip() else []
+    return ["## Expected", expected, "## Seen", seen, *said]
+
+
+def _states(finding: Finding) -> list[str]:
+    variables, seen = finding.case.test.variables, finding.seen
+    allowed = [state_line(variables, state) for state in sorted_states(finding.case.allowed)]
+    wrong = [state_line(variables, state) for state in sorted_states(seen.forbidden)]
+    counts = (
+        [fenced(_cut(histogram_lines(variables, seen.histogram, seen.forbidden)))] if seen.iterations else []
+    )
+    return [
+        "## Expected",
+        f"One of the final states that the memory model {code(finding.model.rpartition('/')[2])} allows, "
+        "where `0:r0` is the variable `r0` of `P0`:",
+        fenced(_cut(allowed, _MOST_STATES)),
+        "## Seen",
+        fenced(_cut(wrong, _MOST_STATES)),
+        *(["All the states that were seen, with their counts:", *counts] if counts else []),
+        *([fenced(_cut(seen.message.splitlines()))] if seen.message.strip() else []),
+    ]
+
+
+def _frequency(finding: Finding) -> str:
+    seen = finding.seen
+    if finding.kind.at_compile_time:
+        return "The command above shows it."
+    if finding.kind is not Verdict.FORBIDDEN:
+        return f"It showed after {seen.iterations:,} iterations that ended well."
+    if not seen.iterations:
+        return "Nothing was run: the processor's memory model allows this state for the machine code."
+    return (
+        f"A forbidden state showed in {seen.hits:,} of {seen.iterations:,} iterations "
+        f"(1 in {round(seen.iterations / max(1, seen.hits)):,}), within {seen.seconds:.3f} s "
+        f"on the machine {code(finding.target.machine)}."
+    )
+
+
+def _assembly(finding: Finding, source: str) -> list[str]:
+    """A method that brings its own listings knows better what was compiled, and by which compiler."""
+    listings = {name: text for name, text in sorted(finding.files.items()) if name.endswith(".s")}
+    if listings:
+        return [part for name, text in listings.items() for part in (code(name), _listing(text))]
+    try:
+        compiled = compile_source(
+            finding.bench().compiler, source, finding.target.compile_seconds, assembly=True
+        )
+    except (EnvironmentFailure, InputError) as error:
+        return [f"There is none: {code(str(error))}"]
+    if compiled.status is not Status.OK:
+        return [f"There is none: with `-S` the result is {compiled.status}."]
+    return [_listing(compiled.output.decode(errors="replace"))]
+
+
+def _listing(assembly: str) -> str:
+    lines, wanted = [], True
+    for line in assembly.splitlines():
+        if re.match(r"\s*\.(section|text|data)\b", line):
+            wanted = not _DEBUG_SECTION.match(line)
+        if wanted and not _NOISE.match(line):
+            lines.append(line)
+    return fenced(_cut(lines), "asm")
+
+
+def _cut(lines: Sequence[str], most: int = _MOST_LINES) -> str:
+    return "\n".join([*lines[:most], *([f"... and {len(lines) - most:,} more"] if len(lines) > most else [])])
+
+
+def fenced(text: str, language: str = "") -> str:
+    fence = "`" * max(3, _longest_ticks(text) + 1)
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+
+
+def code(text: str) -> str:
+    """Text that Markdown leaves alone."""
+    ticks = _longest_ticks(text)
+    fence, space = "`" * (ticks + 1), " " * bool(ticks)
+    return f"{fence}{space}{' '.join(text.split())}{space}{fence}"
+
+
+def _longest_ticks(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)

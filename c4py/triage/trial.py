@@ -1,0 +1,112 @@
+"""Ask whether tests show a given failure, with as much patience as that failure needs."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from c4py.bench import Bench
+from c4py.finding import Finding
+from c4py.judge import case_of
+from c4py.observation import Case, Effort, Observation, Verdict
+from litmus.cat import load_model
+from litmus.errors import InputError
+from litmus.test import Test
+
+#: A candidate runs for as many iterations as this many sightings took.
+_PATIENCE = 8
+#: The harness varies its settings as it goes, so even a common failure needs this many to be sure to show.
+_FEWEST_ITERATIONS = 100_000
+#: The bound on time only matters where iterations have become much slower than they were.
+_SLACK, _SHORTEST_RUN = 4, 0.2
+_ENOUGH_SIGHTINGS = 5
+_ORACLE_SECONDS = (0.5, 20.0)
+_EXPLORING_SECONDS = 10.0
+
+
+class OutOfTime(Exception):
+    """The budget is spent. What was found so far stands."""
+
+
+@dataclass(frozen=True)
+class Sighting:
+    case: Case
+    seen: Observation
+
+
+class Trial:
+    """``deadline`` goes by ``time.time()``."""
+
+    def __init__(self, failure: Finding, deadline: float) -> None:
+        self.deadline = deadline
+        self.pace = failure.seen  # the latest word on how often the failure shows
+        self._failure = failure
+        self._model = load_model(failure.model)
+        self._cases: dict[Test, Case | None] = {failure.case.test: failure.case}
+        self._oracle_seconds = _ORACLE_SECONDS[1]
+        self._seed = failure.origin.seed % 2**30
+
+    @property
+    def by_chance(self) -> bool:
+        """Whether a test that passed once may fail the next time."""
+        return self._failure.seen.iterations > 0
+
+    def look(self, tests: Sequence[Test], bench: Bench, effort: Effort) -> list[Sighting | None]:
+        """For each test, the failure if it showed. A test that the oracle does not vouch for shows none."""
+        cases = [self._case(test) for test in tests]
+        judged = list(dict.fromkeys(filter(None, cases)))
+        self._check_time()
+        self._seed += 1
+        effort = replace(effort, seed=self._seed, deadline=self.deadline)
+        seen = dict(zip(judged, bench.observe(judged, effort) if judged else (), strict=True))
+        found = [Sighting(case, seen[case]) if case and self._same(seen[case]) else None for case in cases]
+        if not any(found):
+            self._check_time()  # or else a run that was cut short would count as a pass
+        return found
+
+    def effort(self, thoroughness: float = 1.0) -> Effort:
+        if self._failure.kind.at_compile_time:
+            return Effort(iterations=1)
+        if not self.by_chance and self._failure.kind is Verdict.FORBIDDEN:
+            return Effort(seconds=_EXPLORING_SECONDS, stop_after=1)
+        share = _PATIENCE / max(1, self.pace.hits)
+        return Effort(
+            iterations=math.ceil(thoroughness * max(_FEWEST_ITERATIONS, share * self.pace.iterations)),
+            seconds=thoroughness * max(_SHORTEST_RUN, _SLACK * share * self.pace.seconds),
+            stop_after=_ENOUGH_SIGHTINGS,
+        )
+
+    def long_effort(self, seconds: float, sightings: int = _ENOUGH_SIGHTINGS) -> Effort:
+        """For one test whose rate is not known, or is to be measured."""
+        return Effort(seconds=seconds, stop_after=sightings) if self.by_chance else self.effort()
+
+    def _same(self, seen: Observation) -> bool:
+        kind = self._failure.kind
+        by_title = kind.at_compile_time or kind is Verdict.RUN_CRASH
+        return seen.verdict is kind and (not by_title or seen.title == self._failure.seen.title)
+
+    def _case(self, test: Test) -> Case | None:
+        if test not in self._cases:
+            self._check_time()
+            self._cases[test] = self._judged(test)
+        return self._cases[test]
+
+    def _judged(self, test: Test) -> Case | None:
+        started = time.thread_time()
+        try:
+            case = case_of(test, self._model, min(self._oracle_seconds, self.deadline - time.time()))
+        except InputError:
+            return None
+        if not isinstance(case, Case):
+            return None
+        # Candidates only get smaller, so one that takes far longer than those before has lost a loop's bound.
+        took = time.thread_time() - started
+        self._oracle_seconds = max(
+            _ORACLE_SECONDS[0], min(_ORACLE_SECONDS[1], max(10 * took, self._oracle_seconds / 2))
+        )
+        may_wait = self._failure.case.waits and self._failure.kind is not Verdict.RUN_TIMEOUT
+        return case if case.allowed and (may_wait or not case.waits) else None
+
+    def _check_time(self) -> None:
+        if time.time() >= self.deadline:
+            raise OutOfTime

@@ -1,0 +1,133 @@
+"""Passes over expressions, constants and types."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from pycparser import c_ast
+
+from litmus.atomics import OPERATIONS, ORDER_NAMES
+from litmus.ctyping import Types
+from litmus.syntax.tree import children, parameters, type_node, walk
+from litmus.test import Test
+from litmus.types import INT, Int, with_atomic
+from transforms.shrink.edit import Edit, Node, changed, swap
+from transforms.shrink.parts import functions, number, pointees, statements, type_of
+
+_COMPOSITE = (
+    c_ast.UnaryOp,
+    c_ast.BinaryOp,
+    c_ast.TernaryOp,
+    c_ast.Cast,
+    c_ast.FuncCall,
+    c_ast.ArrayRef,
+    c_ast.StructRef,
+)
+
+
+def simplify_expressions(test: Test) -> Iterator[Edit]:
+    """An expression gives way to a constant or to one of its operands, the outermost first."""
+    types = Types(test.prelude)
+    for function in functions(test):
+        whole = set(statements(function.body))
+        pointers = pointees(function, types)
+        nodes = list(walk(function.body))
+        callees = {node.name for node in nodes if isinstance(node, c_ast.FuncCall)}
+        for node in nodes:
+            if isinstance(node, c_ast.Decl) and isinstance(node.init, c_ast.FuncCall):
+                yield swap(node, node.init)
+            elif isinstance(node, c_ast.Assignment):
+                yield swap(node, node.rvalue)
+            elif isinstance(node, c_ast.ID):
+                if node not in callees and node.name not in pointers and node.name not in ORDER_NAMES:
+                    yield from (swap(node, number(value)) for value in (0, 1))
+            elif isinstance(node, _COMPOSITE):
+                known = types.constant(node)
+                values = () if node in whole else (0, 1) if known is None else (known,)
+                yield from (swap(node, number(value)) for value in values)
+                yield from (swap(node, operand) for operand in _operands(node))
+
+
+def _operands(node: Node) -> Sequence[Node]:
+    if isinstance(node, c_ast.FuncCall):
+        arguments = list(node.args or ())
+        atomic = node.name.name in OPERATIONS
+        return [each for each in arguments if not atomic or isinstance(each, c_ast.FuncCall)]
+    if isinstance(node, c_ast.UnaryOp) and {node.op, getattr(node.expr, "op", "")} == {"&", "*"}:
+        return [node.expr.expr]
+    return [part for each in children(node) for part in _listed(each) if not isinstance(part, c_ast.Typename)]
+
+
+def _listed(node: Node) -> Sequence[Node]:
+    return list(node.exprs) if isinstance(node, c_ast.ExprList) else [node]
+
+
+def lower_constants(test: Test) -> Iterator[Edit]:
+    """All that are equal at once, since code often compares a value with what was stored, then each alone."""
+    types = Types(test.prelude)
+    alike: defaultdict[int, list[Node]] = defaultdict(list)
+    for root in (*test.prelude, *test.threads):
+        for node in walk(root):
+            if isinstance(node, c_ast.Constant) and (value := types.constant(node)):
+                alike[value].append(node)
+    for value, nodes in alike.items():
+        for lower in dict.fromkeys(
+            each for each in (0, 1, 2, 3, 1 << value.bit_length() - 1) if each < value
+        ):
+            starts = {
+                each.name: replace(each, values=tuple(lower if old == value else old for old in each.values))
+                for each in test.locations
+            }
+            yield Edit({node: [number(lower)] for node in nodes}, starts)
+            yield from (swap(node, number(lower)) for node in nodes)
+
+
+def simplify_types(test: Test) -> Iterator[Edit]:
+    """Towards ``int``: a whole type at once, since pointers must agree, then each location and variable."""
+    types = Types(test.prelude)
+    nodes = [node for root in (*test.prelude, *test.threads) for node in walk(root)]
+    integers = {
+        node: ctype
+        for node in nodes
+        if isinstance(node, c_ast.TypeDecl)
+        and isinstance(node.type, c_ast.IdentifierType)
+        and isinstance(ctype := type_of(node, types), Int)
+    }
+
+    def to_int(chosen: Sequence[Node], atomic: bool = False) -> Edit:
+        wanted = {node: with_atomic(INT, atomic or integers[node].atomic) for node in chosen}
+        names = {node.declname: ctype for node, ctype in wanted.items()}
+        return Edit(
+            {node: [type_node(ctype, node.declname)] for node, ctype in wanted.items()},
+            {
+                each.name: replace(each, type=names[each.name])
+                for each in test.locations
+                if each.name in names and isinstance(each.type, Int)
+            },
+        )
+
+    odd = [node for node, ctype in integers.items() if ctype.spelling != INT.spelling]
+    yield to_int(odd)
+    for spelling in dict.fromkeys(integers[node].spelling for node in odd):
+        yield to_int([node for node in odd if integers[node].spelling == spelling])
+    for name in dict.fromkeys(node.declname for node in odd):
+        yield to_int([node for node in odd if node.declname == name])
+    # An operator on an atomic object is seq_cst, so only a location that has none becomes atomic.
+    plain = {getattr(node.expr, "name", "") for node in nodes if isinstance(node, c_ast.UnaryOp)}
+    pointers = [each.type.type for thread in test.threads for each in parameters(thread)]
+    for location in test.locations:
+        if location.type == INT and location.name not in plain:
+            yield to_int(
+                [each for each in pointers if each in integers and each.declname == location.name], True
+            )
+
+
+def drop_qualifiers(test: Test) -> Iterator[Edit]:
+    for root in (*test.prelude, *test.threads):
+        for node in walk(root):
+            if isinstance(node, c_ast.TypeDecl | c_ast.PtrDecl) and node.quals:
+                yield swap(node, changed(node, quals=[each for each in node.quals if each == "_Atomic"]))
+            elif isinstance(node, c_ast.Decl) and (node.funcspec or node.storage):
+                yield swap(node, changed(node, funcspec=[], storage=[]))
+            elif isinstance(node, c_ast.Struct) and node.decls:
+                yield from (swap(member) for member in node.decls)

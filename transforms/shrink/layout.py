@@ -1,0 +1,128 @@
+"""Passes over threads, locations and the variables that a state shows."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pycparser import c_ast
+
+from litmus.ctyping import Types
+from litmus.syntax.tree import declaration, parameters, walk
+from litmus.test import Location, Test
+from litmus.types import Array, Pointer, Struct, fields
+from transforms.shrink.edit import (
+    Edit,
+    Node,
+    changed,
+    identifiers,
+    renamed,
+    with_parameters,
+    with_root,
+    with_targets,
+)
+from transforms.shrink.parts import inner, statements
+from transforms.shrink.structure import runs
+
+#: Passes over pairs wait until there are no more than this many to pair.
+_FEW = 5
+
+
+def delete_threads(test: Test) -> Iterator[Edit]:
+    yield from (Edit(dict.fromkeys(run, ())) for run in runs(test.threads) if len(run) < len(test.threads))
+
+
+def join_threads(test: Test) -> Iterator[Edit]:
+    """One thread does its own work and then another's."""
+    for first, second in itertools.permutations(range(len(test.threads) * (len(test.threads) <= _FEW)), 2):
+        host, guest = test.threads[first], test.threads[second]
+        own = (each.name for each in statements(guest.body) if isinstance(each, c_ast.Decl))
+        names = {name: f"{name}_{second}" for name in own}
+        body = changed(host.body, block_items=[*inner(host.body), *inner(renamed(guest.body, names))])
+        joined = _with_each_parameter_once(changed(host, body=body), parameters(guest))
+        moved = {f"{first}:{with_root(name, names)}": True for name in _registers(test, second)}
+        yield Edit({host: [joined], guest: ()}, observed=moved)
+
+
+def mirror_threads(test: Test) -> Iterator[Edit]:
+    """One thread against a copy of itself that has the first and the last of its locations exchanged.
+
+    This closes the shortest cycle through that thread, and leaves no other code to suspect.
+    """
+    for number, thread in enumerate(test.threads if len(test.threads) > 1 else ()):
+        own = {each.name for each in parameters(thread)}
+        touched = [node.name for node in identifiers(thread.body) if node.name in own]
+        if not touched or touched[0] == touched[-1]:
+            continue
+        names = {touched[0]: touched[-1], touched[-1]: touched[0]}
+        twin = (number + 1) % len(test.threads)
+        nodes = {other: () for other in test.threads if other is not thread}
+        observed = {f"{twin}:{name}": False for name in _registers(test, twin)}
+        observed |= {f"{twin}:{name}": True for name in _registers(test, number)}
+        observed |= {with_root(name, names): True for name in test.variables if ":" not in name}
+        yield Edit({**nodes, test.threads[twin]: [renamed(thread, names)]}, observed=observed)
+
+
+def _registers(test: Test, thread: int) -> list[str]:
+    return [name.partition(":")[2] for name in test.variables if name.startswith(f"{thread}:")]
+
+
+def _with_each_parameter_once(thread: Node, more: list[Node]) -> Node:
+    return with_parameters(thread, {each.name: each for each in (*parameters(thread), *more)}.values())
+
+
+def join_locations(test: Test) -> Iterator[Edit]:
+    for kept, gone in itertools.combinations(test.locations if len(test.locations) <= _FEW else (), 2):
+        if kept.type == gone.type:
+            names = {gone.name: kept.name}
+            yield Edit(
+                {each: [_with_each_parameter_once(renamed(each, names), [])] for each in test.threads},
+                {each.name: with_targets(each, names) for each in test.locations},
+                {with_root(name, names): True for name in test.variables if ":" not in name},
+            )
+
+
+def split_locations(test: Test) -> Iterator[Edit]:
+    """Each element or member that is used becomes a location of its own."""
+    types = Types(test.prelude)
+    for whole in test.locations:
+        if not isinstance(whole.type, Array | Struct):
+            continue
+        parts = {
+            field.path: Location(f"{whole.name}_{index}", field.type, whole.values[index : index + 1])
+            for index, field in enumerate(fields(whole.type))
+            if not field.unit
+        }
+        nodes: dict[Node, list[Node]] = {}
+        for thread in test.threads:
+            used = {
+                node: parts[path]
+                for node in walk(thread.body)
+                if (path := _path(node, whole, types)) in parts
+            }
+            nodes |= {node: [c_ast.UnaryOp("*", c_ast.ID(part.name))] for node, part in used.items()}
+            added = [declaration(Pointer(part.type), part.name) for part in dict.fromkeys(used.values())]
+            nodes |= {each: [each, *added] for each in parameters(thread) if each.name == whole.name}
+        shown = {path: part for path, part in parts.items() if whole.name + path in test.variables}
+        yield Edit(
+            nodes, {part.name: part for part in parts.values()}, {part.name: True for part in shown.values()}
+        )
+
+
+def _path(node: Node, whole: Location, types: Types) -> str:
+    """Where in the location an expression leads, if constants alone say so."""
+    path = ""
+    while isinstance(node, c_ast.StructRef | c_ast.ArrayRef):
+        is_member = isinstance(node, c_ast.StructRef)
+        path = (f".{node.field.name}" if is_member else f"[{types.constant(node.subscript)}]") + path
+        node = node.name
+    return path if isinstance(node, c_ast.ID) and node.name == whole.name else ""
+
+
+def observe_less(test: Test) -> Iterator[Edit]:
+    yield from (Edit(observed=dict.fromkeys(run, False)) for run in runs(test.variables))
+
+
+def clear_locations(test: Test) -> Iterator[Edit]:
+    for location in test.locations:
+        if any(location.values):
+            yield Edit(locations={location.name: replace(location, values=())})

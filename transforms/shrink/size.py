@@ -1,0 +1,80 @@
+"""The one ordering that says which of two tests is smaller."""
+
+from typing import NamedTuple
+
+from pycparser import c_ast
+
+from litmus.atomics import Kind, Order
+from litmus.ctyping import Types
+from litmus.syntax.tree import walk
+from litmus.test import Test
+from litmus.types import INT, Int, fields
+from transforms.shrink.parts import Call, calls, functions, statements, type_of
+
+_ORDERS = (Order.RELAXED, Order.ACQUIRE, Order.RELEASE, Order.CONSUME, Order.ACQ_REL, Order.SEQ_CST, None)
+_KINDS = (Kind.LOAD, Kind.STORE, Kind.FENCE, Kind.EXCHANGE, Kind.FETCH)
+
+
+class Size(NamedTuple):
+    """Compared from the first field to the last."""
+
+    statements: int
+    threads: int
+    scalars: int  # in the locations
+    syntax: int
+    observed: int
+    operations: int
+    orders: int
+    types: int
+    constants: int
+
+
+def size(test: Test) -> Size:
+    types, atomics = Types(test.prelude), calls(test)
+    nodes = [node for root in (*test.prelude, *test.threads) for node in walk(root)]
+    scalars = [field.type for location in test.locations for field in fields(location.type)]
+    # An atomic call counts as one node beside its operands, so that spelling out its order costs nothing.
+    spelling = sum(1 + bool(call.node.args) + len(call.arguments) - len(call.operands) for call in atomics)
+    indirect = sum(isinstance(node, c_ast.UnaryOp) and node.op == "*" for node in nodes)
+    computed = sum(call.orders.count(None) for call in atomics)
+    declared = [type_of(node, types) for node in nodes if isinstance(node, c_ast.TypeDecl)]
+    words = sum(
+        len(node.funcspec or ()) + len(node.storage or ()) for node in nodes if isinstance(node, c_ast.Decl)
+    )
+    qualifiers = sum(
+        len(set(node.quals or ()) - {"_Atomic"})
+        for node in nodes
+        if isinstance(node, c_ast.TypeDecl | c_ast.PtrDecl)
+    )
+    values = [types.constant(node) for node in nodes if isinstance(node, c_ast.Constant)]
+    initial = [value for location in test.locations for value in location.values]
+    return Size(
+        count_statements(test),
+        len(test.threads),
+        len(scalars),
+        len(nodes) - spelling + indirect + computed,
+        len(test.variables),
+        sum(map(_rarity, atomics)),
+        sum(_ORDERS.index(order) for call in atomics for order in call.orders),
+        sum(isinstance(ctype, Int) and ctype.spelling != INT.spelling for ctype in declared)
+        + sum(not ctype.atomic for ctype in scalars)
+        + words
+        + qualifiers,
+        sum(abs(value) for value in (*values, *initial) if isinstance(value, int)),
+    )
+
+
+def count_statements(test: Test) -> int:
+    """Those of threads and helpers. A declaration is one, and a pair of braces is none."""
+    return sum(
+        not isinstance(statement, c_ast.Compound)
+        for function in functions(test)
+        for statement in statements(function.body)
+    )
+
+
+def _rarity(call: Call) -> int:
+    operation = call.operation
+    kind = _KINDS.index(operation.kind) if operation.kind in _KINDS else len(_KINDS)
+    oddities = (operation.gnu, not operation.orders, operation.weak, operation.operator not in ("", "+"))
+    return 5 * kind + sum(oddities)

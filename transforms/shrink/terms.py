@@ -1,0 +1,181 @@
+"""Say in a few words what an atomic call is, and make the tests that tell whether that matters."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+
+from pycparser import c_ast
+
+from litmus.atomics import FETCH_OPERATORS, Kind, Order
+from litmus.ctyping import Types
+from litmus.syntax.tree import declaration, walk
+from litmus.test import Test
+from litmus.types import INT, LONG, CType, Int, Pointer, with_atomic
+from transforms.shrink.edit import Edit, Node, changed, identifiers, swap
+from transforms.shrink.operations import respell_operations, with_orders
+from transforms.shrink.parts import (
+    LOOPS,
+    UPDATES,
+    Call,
+    calls,
+    calls_in,
+    functions,
+    inner,
+    number,
+    statements,
+)
+from transforms.shrink.search import edited
+
+_OPERATORS = {operator: word for word, operator in FETCH_OPERATORS.items()}
+_CONSTRUCTS = {"branch": (c_ast.If, c_ast.Switch, c_ast.TernaryOp), "loop": LOOPS, "goto": (c_ast.Goto,)}
+_ZERO = "c4_zero"
+
+
+def operation_terms(test: Test) -> set[str]:
+    """Such as ``seq_cst fence``. Relaxed loads and stores of an int, which every test has, are left out."""
+    return {_term(call) for call in calls(test) if _stands_out(call)}
+
+
+def all_terms(test: Test) -> set[str]:
+    """Those of the operations, or else of the accesses, and those of the control flow."""
+    nodes = [node for function in functions(test) for node in walk(function.body)]
+    flow = {word for word, kinds in _CONSTRUCTS.items() if any(isinstance(node, kinds) for node in nodes)}
+    flow |= {"call"} if len(functions(test)) > len(test.threads) else set()
+    return flow | (operation_terms(test) or set(map(_term, calls(test))) or {"plain access"})
+
+
+def without_terms(test: Test, terms: Collection[str]) -> Test | None:
+    """With those operations relaxed, or gone if they cannot be."""
+    edit = Edit()
+    for call in calls(test):
+        if _term(call) in terms:
+            relaxes = call.order_nodes and not _relaxed(call)
+            edit |= with_orders(call, [Order.RELAXED] * 2) if relaxes else swap(call.node, number(0))
+    return edited(edit, test)
+
+
+def respelled(test: Test) -> Test | None:
+    """With every operation in its plainest spelling."""
+    return edited(reduce(or_, respell_operations(test), Edit()), test)
+
+
+def _relaxed(call: Call) -> bool:
+    return set(call.orders) == {Order.RELAXED}
+
+
+def _width(call: Call) -> str:
+    if isinstance(call.type, Int) and call.type.bits != INT.bits:
+        return f"{8 * call.type.size}-bit"
+    return "pointer" if isinstance(call.type, Pointer) else ""
+
+
+def _stands_out(call: Call) -> bool:
+    return call.operation.kind not in (Kind.LOAD, Kind.STORE) or not _relaxed(call) or bool(_width(call))
+
+
+def _kind(kind: Kind) -> str:
+    return "compare-exchange" if kind is Kind.CAS else kind.name.lower()
+
+
+def _term(call: Call) -> str:
+    operation = call.operation
+    orders = "/".join("variable" if order is None else order.name.lower() for order in call.orders)
+    name = "weak " * operation.weak + _kind(operation.kind)
+    if operation.operator:
+        name += f"_{_OPERATORS.get(operation.operator, operation.operator)}"
+    return " ".join(filter(None, [orders, _width(call), call.name if operation.gnu else name]))
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """What an optimiser is let know about updates: of one kind, their operand or that their result is unused.
+
+    An update is rewritten on such knowledge, and wrongly so whatever test it stands in.
+    """
+
+    kind: Kind | None = None
+    operand: bool = False
+    result: bool = False
+
+    def within(self, other: "Exposure") -> bool:
+        return (
+            self.kind in (None, other.kind) and self.operand <= other.operand and self.result <= other.result
+        )
+
+
+def exposures(test: Test) -> list[Exposure]:
+    """The least first. There is none for a test with no update."""
+    kinds = [kind for kind in UPDATES if any(call.operation.kind is kind for call in calls(test))]
+    aspects = ((False, True), (True, False), (True, True))
+    return [Exposure(), *(Exposure(kind, *each) for each in aspects for kind in kinds)] if kinds else []
+
+
+def exposure_term(test: Test, exposure: Exposure) -> str | None:
+    """Such as ``unused neutral fetch``, if the test plainly has an update like that."""
+    found = [
+        call
+        for call, unused in _updates(test)
+        if call.operation.kind is exposure.kind
+        and (unused or not exposure.result)
+        and (call.constant is not None or not exposure.operand)
+    ]
+    if not found:
+        return None
+    operand = "neutral " if any(call.neutral for call in found) else "constant "
+    return "unused " * exposure.result + operand * exposure.operand + _kind(found[0].operation.kind)
+
+
+def _updates(test: Test) -> Iterator[tuple[Call, bool]]:
+    """Each with whether its result is plainly unused."""
+    types = Types(test.prelude)
+    for index, function in enumerate(functions(test)):
+        reads = Counter(node.name for node in identifiers(function.body))
+        reads.update(name.partition(":")[2] for name in test.variables if name.startswith(f"{index}:"))
+        whole = list(statements(function.body))
+        reads.subtract(
+            getattr(each.lvalue, "name", "") for each in whole if isinstance(each, c_ast.Assignment)
+        )
+        dropped = {_dropped(each, reads) for each in whole}
+        for call in calls_in(function, types):
+            if call.operation.kind in UPDATES:
+                yield call, call.node in dropped
+
+
+def _dropped(statement: Node, reads: Counter[str]) -> Node:
+    """The expression whose value this statement throws away."""
+    if isinstance(statement, c_ast.Decl) and reads[statement.name] <= 0:
+        statement = statement.init
+    elif isinstance(statement, c_ast.Assignment) and isinstance(statement.lvalue, c_ast.ID):
+        statement = statement.rvalue if reads[statement.lvalue.name] <= 0 else statement
+    return statement.expr if isinstance(statement, c_ast.Cast) else statement
+
+
+def veiled(test: Test, exposure: Exposure) -> Test:
+    """The test with its updates' operands and results passed through volatile variables, but for those exposed."""
+    types, nodes = Types(test.prelude), {}
+    for function in functions(test):
+        added: dict[str, CType] = {}
+        for call in calls_in(function, types):
+            operation = call.operation
+            if operation.kind not in UPDATES or operation.by_pointer or isinstance(call.type, Pointer):
+                continue
+            shown = exposure if operation.kind is exposure.kind else Exposure()
+            if not shown.operand:
+                added[_ZERO] = INT
+                nodes[call.operands[-1]] = [c_ast.BinaryOp("+", call.operands[-1], c_ast.ID(_ZERO))]
+            if not shown.result:
+                name = f"c4_kept{len(added)}"
+                added[name] = with_atomic(call.type, False) if isinstance(call.type, Int) else LONG
+                nodes[call.node] = [c_ast.Assignment("=", c_ast.ID(name), call.node)]
+        if added:
+            items = [*(_volatile(ctype, name) for name, ctype in added.items()), *inner(function.body)]
+            nodes[function.body] = [changed(function.body, block_items=items)]
+    return (edited(Edit(nodes), test) if nodes else None) or test
+
+
+def _volatile(ctype: CType, name: str) -> Node:
+    decl = declaration(ctype, name, number(0))
+    decl.type.quals.append("volatile")
+    return decl
