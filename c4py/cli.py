@@ -26,6 +26,8 @@ COMMANDS = {
     "transform": "Grow tests without adding an outcome.",
     "findings": "List a campaign's findings.",
     "replay": "Reproduce a finding, or confirm its fix.",
+    "reduce": "Shrink a finding, a failing test or a C file that crashes a compiler.",
+    "bisect": "Name the first bad compiler, and the optimisation to blame.",
     "doctor": "Show what works on this machine.",
     "init": "Write a starter config.",
 }

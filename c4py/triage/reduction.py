@@ -13,7 +13,7 @@ from c4py.judge import confirm
 from c4py.observation import Effort, Verdict
 from c4py.rival import options_of
 from c4py.triage.titles import resembled, terms_of, title_of, traits, untriaged_title
-from c4py.triage.trial import OutOfTime, Sighting, Trial
+from c4py.triage.trial import OutOfTime, Sighting, Trial, hurried
 from litmus.condition import Condition, Quantifier, one_of_states, sorted_states
 from litmus.errors import InputError
 from litmus.syntax import parse_test
@@ -28,8 +28,6 @@ _WIDTHS = {Verdict.FORBIDDEN: 24, Verdict.COMPILER_TIMEOUT: 1, Verdict.RUN_TIMEO
 _WIDTH = 6
 #: How much longer the last round, and a question that decides the title, wait for a failure.
 _THOROUGH = 4
-#: While it shrinks, a compile that takes this part of the limit has hung. The result must take all of it.
-_HURRY, _SHORTEST_LIMIT = 0.02, 0.1
 _SUFFIX = "_reduced"
 _MEASURED_SIGHTINGS, _MEASURING_SECONDS = 1000, 1.0
 
@@ -74,8 +72,7 @@ class _Reduction:
         if failure.kind is Verdict.COMPILER_TIMEOUT:
             limit = bench.target.compile_seconds
             reserve += HANG_FACTOR * limit
-            hurried = min(limit, max(_SHORTEST_LIMIT, _HURRY * limit))
-            self._bench = replace(bench, target=replace(bench.target, compile_seconds=hurried))
+            self._bench = replace(bench, target=replace(bench.target, compile_seconds=hurried(limit)))
         self._trial = Trial(failure, self._end - reserve)
         self._width = _WIDTHS.get(failure.kind, _WIDTH)
         #: The tests that failed, each with its flags. The last is the best.

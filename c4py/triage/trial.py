@@ -22,6 +22,12 @@ _SLACK, _SHORTEST_RUN = 4, 0.2
 _ENOUGH_SIGHTINGS = 5
 _ORACLE_SECONDS = (0.5, 20.0)
 _EXPLORING_SECONDS = 10.0
+_HURRY, _SHORTEST_LIMIT = 0.02, 0.1
+
+
+def hurried(compile_seconds: float) -> float:
+    """The limit while a compiler's hang is reduced. Only the result has to pass the real one."""
+    return min(compile_seconds, max(_SHORTEST_LIMIT, _HURRY * compile_seconds))
 
 
 class OutOfTime(Exception):

@@ -1,0 +1,102 @@
+"""A plain C file that makes a compiler crash or hang: read it, and reduce it as text."""
+
+import re
+import time
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from c4py.finding import finding_id
+from c4py.observation import Verdict
+from c4py.triage.interestingness import SCRIPT, interestingness_script
+from c4py.triage.report import REPORT, expected_and_seen, fenced, opening
+from c4py.triage.trial import OutOfTime, hurried
+from litmus.errors import InputError
+from litmus.files import read_text
+from targets import Compiled, Compiler, Local, Status
+from targets.batch import HANG_FACTOR
+from targets.compile import SOURCE, attempt, compile_source
+from targets.compiler import PROBE_SECONDS
+from transforms.shrink import shrink_text
+
+SUFFIXES = (".c", ".i")
+
+
+@dataclass(frozen=True)
+class Crash:
+    """``source`` needs no other file of the user's. ``seconds`` is the limit that a hang passes tenfold."""
+
+    source: str
+    compiler: Compiler
+    compiled: Compiled
+    seconds: float
+
+    @property
+    def title(self) -> str:
+        return f"{self.compiler.text}: {self.compiled.title}"
+
+    @property
+    def id(self) -> str:
+        return finding_id(self.compiled.status, self.title)
+
+    def same(self, other: Compiled) -> bool:
+        return (other.status, other.title) == (self.compiled.status, self.compiled.title)
+
+
+def read_source(path: Path, compiler: Compiler) -> str:
+    """With what it includes, since compiles run in another folder and most of a header can go."""
+    source = read_text(path)
+    if compiler.host != Local() or not re.search(r"(?m)^\s*#\s*include", source):
+        return source
+    done = compiler.host.run([*compiler.command, "-E", "-P", str(path.absolute())], b"", PROBE_SECONDS)
+    # It may be the preprocessor that crashes.
+    return done.stdout.decode(errors="replace") if done.ok else source
+
+
+def read_crash(path: Path, compiler: Compiler, seconds: float) -> Crash | None:
+    """None if the file compiles. A file that the compiler only refuses is bad input."""
+    source = read_source(path, compiler)
+    compiled = compile_source(compiler, source, HANG_FACTOR * seconds)
+    if compiled.status is Status.ERROR:
+        raise InputError(f"{compiler.text} refuses the file, but does not crash: {compiled.title}", str(path))
+    return None if compiled.status is Status.OK else Crash(source, compiler, compiled, seconds)
+
+
+def reduce_crash(crash: Crash, seconds: float, workers: int, tell: Callable[[str], None]) -> Crash:
+    """The smallest source found within ``seconds`` that fails in the same way, also when compiled again."""
+    deadline, history = time.time() + seconds, []
+    limit = HANG_FACTOR * hurried(crash.seconds) if crash.compiled.status is Status.TIMEOUT else crash.seconds
+
+    def shows(source: str) -> bool:
+        return crash.same(attempt(crash.compiler, source, limit))
+
+    with ThreadPoolExecutor(workers) as pool, suppress(OutOfTime):
+
+        def fails(sources: Sequence[str]) -> list[bool]:
+            if time.time() > deadline:
+                raise OutOfTime
+            return list(pool.map(shows, sources))
+
+        for source in shrink_text(crash.source, fails, workers):
+            history.append(source)
+            tell(source)
+    for source in history[:-3:-1]:
+        if crash.same(again := attempt(crash.compiler, source, HANG_FACTOR * crash.seconds)):
+            return replace(crash, source=source, compiled=again)
+    return crash
+
+
+def crash_files(crash: Crash) -> Mapping[str, str]:
+    compiler, compiled = crash.compiler, crash.compiled
+    parts = [
+        *opening(crash.title, compiler.banner, compiler.arch.name, f"{compiler.text} -c {SOURCE}"),
+        f"## {SOURCE}",
+        fenced(crash.source, "c"),
+        *expected_and_seen(Verdict(compiled.status), compiled.messages),
+    ]
+    script = interestingness_script(
+        compiler, compiled.status, compiled.title, compiled.messages, crash.seconds
+    )
+    return {SOURCE: crash.source, SCRIPT: script, REPORT: "\n\n".join(parts) + "\n"}
