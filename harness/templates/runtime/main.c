@@ -26,9 +26,9 @@ static bool is_settled(const struct test *test)
 static void note_new_state(struct test *test, struct bin *bin)
 {
     bin->marks |= SEEN;
-    test->last_news = test->nanoseconds;
     if (epoch.serial)
         return;
+    test->last_news = test->nanoseconds;
     if (!(test->rare = realloc(test->rare, (test->rare_states + 1) * sizeof *test->rare)))
         give_up("out of memory");
     test->rare[test->rare_states] = (struct rare_state){0};
