@@ -5,6 +5,8 @@ import sys
 MAX_THREADS = 32
 MAX_LOCATIONS = 1024
 MAX_INITS = 4096
+#: Registers that one thread uses outside the scope of any declaration.
+MAX_UNDECLARED = 128
 MAX_ARRAY_LENGTH = 4096
 MAX_OBJECT_BYTES = 1 << 16
 #: Brackets within brackets, in C or in a condition.

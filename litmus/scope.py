@@ -61,6 +61,8 @@ class Scope:
         self.called: dict[str, c_ast.Node] = {}
         #: File scope, then each open block.
         self.blocks: list[dict[str, Variable]] = [{}]
+        #: The parts of the expression in hand.
+        self._typed: dict[c_ast.Node, CType] | None = None
 
     def find(self, name: str) -> Variable | None:
         for block in reversed(self.blocks):
@@ -74,8 +76,16 @@ class Scope:
         if method is None:
             what = "a statement" if isinstance(node, c_ast.Compound) else type(node).__name__
             raise error_at(node, f"{what} is not supported in an expression")
-        ctype: CType = method(node)
-        return ctype
+        # Some checks look at an operand again, which would take time exponential in the nesting.
+        outermost = self._typed is None
+        typed = self._typed = {} if self._typed is None else self._typed
+        try:
+            if node not in typed:
+                typed[node] = method(node)
+            return typed[node]
+        finally:
+            if outermost:
+                self._typed = None
 
     def scalar(self, node: c_ast.Node) -> Scalar:
         ctype = decay(self.type_of(node))

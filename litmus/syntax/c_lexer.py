@@ -9,7 +9,9 @@ from pycparser.c_lexer import CLexer, Token
 from pycparser.c_parser import ParseError
 
 #: No token that a test can use spans two of these pieces.
-_PIECE = re.compile(r"""\w*+(?:"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+')|[\w.$]+|[-+*/%&|^<>=!]+|[^ \t\f\v]""")
+_PIECE = re.compile(
+    r"""(?<!\\)\w*+(?:"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+')|[\w.$]+|[-+*/%&|^<>=!]+|[^ \t\f\v]"""
+)
 
 
 def _refuse(message: str, line: int, column: int) -> NoReturn:

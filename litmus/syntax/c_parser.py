@@ -41,6 +41,8 @@ _WORD = re.compile(r"\w+")
 _COMMENT = re.compile(r""""(?:\\.|[^"\\\n])*"|'\\?.'|(//[^\n]*|/\*.*?\*/)""", re.DOTALL)
 _DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w*)(.*)", re.MULTILINE)
 _ATTRIBUTE = re.compile(r"\b__attribute__\s*\(\s*\(((?:[^()]|\([^()]*\))*)\)\s*\)")
+#: How far an attribute may stand from the name of its function.
+_REACH = 1000
 _NAME_AFTER = re.compile(r"(?:[\w\s*]|_Atomic\s*\([^()]*\))*?\b(?!_Atomic)(\w+)\s*\(")
 _NAME_BEFORE = re.compile(r"\b(\w+)\s*\((?:[^()]|\([^()]*\))*\)\s*\Z")
 _CONSTANT_MACRO = re.compile(r"\b(U?)INT(8|16|32|64|MAX)_C\s*\(\s*(\w+)\s*\)")
@@ -119,8 +121,8 @@ def _take_attributes(text: str, file: str) -> tuple[str, list[tuple[str, str, in
         for word in re.sub(r"\(\d+\)", "", content).split(","):
             if word.strip("_") not in ATTRIBUTES:
                 raise InputError(f"the attribute '{word}' is not supported", file, _line(match))
-        owner = _NAME_AFTER.match(bare, match.end()) or _NAME_BEFORE.search(
-            bare, max(0, match.start() - 1000), match.start()
+        owner = _NAME_AFTER.match(bare, match.end(), match.end() + _REACH) or _NAME_BEFORE.search(
+            bare, max(0, match.start() - _REACH), match.start()
         )
         spelling = f"__attribute__(({content.replace(',', ', ')}))"
         found.append((owner[1] if owner else "", spelling, _line(match)))

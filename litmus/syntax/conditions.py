@@ -21,7 +21,7 @@ from litmus.errors import InputError
 if TYPE_CHECKING:
     from lark import Lark
 
-_PATH = r"[A-Za-z_%]\w*(?:\[\d{1,9}\]|\.\w+)*"
+_PATH = r"[A-Za-z_%]\w*(?:\[\d{1,9}\]|\.\w+){0,32}"
 VARIABLE = rf"(?:P?\d{{1,9}}\s*:\s*{_PATH}|\[\s*{_PATH}\s*\]|{_PATH})"
 VALUE = rf"(?:[-+]?\s*(?:0[xX][0-9a-fA-F]{{1,40}}|\d{{1,40}})[uUlL]{{0,3}}\b|&?\s*{_PATH})"
 _NOT = r"(?:~\s*|!\s*|not\b\s*)"

@@ -37,7 +37,8 @@ _DESCRIPTION = re.compile(r'"([^"]*)"|\u201c([^\u201d]*)\u201d')
 _SPACE = re.compile(r"\s*")
 _COMMENT_MARK = re.compile(r"\(\*|\*\)")
 _TAIL = r"(?<![\w.])(?:locations(?=\s*\[)|(?:filter|forall|exists)(?=[\s(~\[]|\Z))|~\s*exists\b"
-_LANDMARK = re.compile(rf"""(?=[{{}}/("'lfe~])(?:[{{}}]|/[/*]|\(\*|"(?:\\.|[^"\\\n])*"|'\\?.'|{_TAIL})""")
+_STRING = r'(?<!\\)"(?:\\.|[^"\\\n])*+"'
+_LANDMARK = re.compile(rf"""(?=[{{}}/("'lfe~])(?:[{{}}]|/[/*]|\(\*|{_STRING}|'\\?.'|{_TAIL})""")
 #: ``(*p)`` and ``(* p + 1)`` are C. A star before a closing parenthesis is not, short of a type: ``(int *)``.
 _COMMENT_IN_C = re.compile(r"\(\*[^()]*\*\)|\(\*\s(?:[^();{}]|\([^();{}]*\))*\*\)")
 #: Outside functions C has ``(*`` only in a declarator: ``int (*p)[2]``.

@@ -24,7 +24,7 @@ from litmus.types import INT, Array, CType, Int, Pointer, Scalar, Void, declare,
 _UNTYPED = re.compile(rf"({VARIABLE})(?:\s*=\s*(?:({VALUE})|(.+)))?", re.ASCII | re.DOTALL)
 _TYPED_REGISTER = re.compile(r"([\w\s*()]*?[\s*)])P?(\d{1,9})\s*:\s*(\w.*)", re.ASCII | re.DOTALL)
 #: herd7's ``*p = &x`` declares a pointer, and its ``ATOMIC_INIT(1)`` is 1.
-_HERD_INIT = re.compile(r"\A\*\s*(?=[\w:\s]+=\s*&?\s*[A-Za-z_])|\bATOMIC_INIT\b")
+_HERD_INIT = re.compile(r"\A\*\s*+(?=[\w:\s]++=[\s&]*+[A-Za-z_])|\bATOMIC_INIT\b")
 _BRACKETED = re.compile(r"\[\s*([A-Za-z_]\w*)\s*\](?=\s*(?:=|\Z))")
 #: A long literal is a value here, though no C constant can hold it.
 _LONG_NUMBER = re.compile(r"\b(?:0[xX][0-9a-fA-F]{16,40}|[1-9]\d{18,40})\b")

@@ -14,7 +14,7 @@ from litmus.ctyping import Types, error_at
 from litmus.errors import InputError
 from litmus.files import read_text
 from litmus.layout import part_at, split_path
-from litmus.limits import MAX_DEPTH, MAX_THREADS
+from litmus.limits import MAX_DEPTH, MAX_THREADS, MAX_UNDECLARED
 from litmus.scope import Undeclared
 from litmus.syntax.c_parser import parse_c, parse_expression, tag_shared_types
 from litmus.syntax.checker import Checker, check_depth
@@ -151,14 +151,14 @@ def _decay_parameters(thread: c_ast.FuncDef) -> None:
 
 def _check_thread(thread: c_ast.FuncDef, checker: Checker) -> None:
     """Check the thread, declaring on the way the registers that it uses out of scope or just assigns."""
-    for _ in range(1000):
+    for _ in range(MAX_UNDECLARED + 1):
         try:
             return checker.thread(thread)
         except Undeclared as missing:
             if missing.name in outermost(thread) or not is_register(thread, missing.name):
                 raise
             declare_registers(thread, [missing.name], checker.globals, checker.types)
-    raise error_at(thread, "the thread is over the limit of 1000 undeclared registers")
+    raise error_at(thread, f"the thread is over the limit of {MAX_UNDECLARED} undeclared registers")
 
 
 def _register(variable: str, threads: Sequence[c_ast.FuncDef], line: int) -> tuple[int, str]:

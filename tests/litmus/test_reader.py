@@ -162,6 +162,7 @@ PAST_A_LIMIT = {
     "32 threads": "C t\n{}\n" + "".join(f"P{n}() {{}}" for n in range(limits.MAX_THREADS + 1)),
     "1024 locations": litmus(init=";".join(f"v{n}" for n in range(limits.MAX_LOCATIONS))),
     "4096 entries": litmus(init="x;" * (limits.MAX_INITS + 1)),
+    "128 undeclared": litmus("".join(f"q{n} = 1;" for n in range(limits.MAX_UNDECLARED + 1))),
     "array length": litmus(init="int a[1000000000]"),
     "object size limit": litmus(init="long a[4096][4096]"),
 }
@@ -178,6 +179,12 @@ def test_input_at_the_nesting_limit_is_read_printed_and_emitted():
     test = parse_test(litmus("if (*x) {" * depth + "*x = 1;" + "}" * depth))
     assert_prints_as_itself(test)
     assert emit(test, "t_").source.count("if (") == depth
+
+
+def test_nested_addresses_are_typed_in_linear_time():
+    body = "x = " + "(&" * 60 + "x" + "->next)[0]" * 60 + ";"
+    test = parse_test(litmus(body, parameters="struct s* x", prelude="struct s { struct s *next; };"))
+    assert emit(test, "t_").source.count("->next") == 60
 
 
 SAVED = {
