@@ -62,7 +62,7 @@ install_project() {
     stamp="$1 $PWD $(cksum <pyproject.toml)"
     if ! grep -qsxF "$stamp" "$venv/installed"; then
         say "Installing c4py and its Python dependencies in $venv"
-        "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --editable "$1"
+        "$venv/bin/python" -m pip install -qq --disable-pip-version-check --editable "$1"
         echo "$stamp" >>"$venv/installed"
     fi
     PATH=$(cd "$venv/bin" && pwd):$PATH
