@@ -28,7 +28,7 @@ class Axioms:
 
 
 class _Graph:
-    """A set is a mask of nodes. A relation is a matrix in one integer, with (a, b) at bit ``a * size + b``."""
+    """A set is a mask of nodes. A relation is a matrix in one integer: (a, b) is bit ``a * size + b``."""
 
     def __init__(self, axioms: Axioms, execution: Execution) -> None:
         self._axioms = axioms

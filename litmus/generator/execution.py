@@ -113,12 +113,15 @@ def positions(execution: Sequence[Sequence[object]]) -> list[tuple[int, int]]:
     return [(thread, index) for thread, events in enumerate(execution) for index in range(len(events))]
 
 
+def drops(execution: Execution) -> Iterator[Execution]:
+    """Each execution that lacks one of its events."""
+    return (_replaced(execution, thread, index) for thread, index in positions(execution))
+
+
 def reductions(execution: Execution) -> Iterator[Execution]:
     """Each execution that one dropped event, one dropped half of an update or one weaker order leaves."""
-    places = positions(execution)
-    for thread, index in places:
-        yield _replaced(execution, thread, index)
-    for thread, index in places:
+    yield from drops(execution)
+    for thread, index in positions(execution):
         event = execution[thread][index]
         if event.access is Access.UPDATE:
             for half in _halves(event):

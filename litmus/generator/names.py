@@ -70,7 +70,7 @@ def _name(execution: Execution) -> tuple[str, Execution]:
 
 
 def named(executions: Iterable[Execution]) -> Iterator[tuple[str, Execution]]:
-    """Each execution of one shape under a name of its own, a classic one with its threads in the usual order."""
+    """Each under a name of its own; a classic one with its threads in the usual order."""
     taken = set()
     for execution in executions:
         name, arranged = _name(execution)

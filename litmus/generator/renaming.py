@@ -11,7 +11,7 @@ _WORD = re.compile(r"\b\w+")
 
 
 def normal_form(test: Test) -> str:
-    """Equal for tests that differ only in the order of their threads, their locations' names or their numbers."""
+    """Equal for tests that differ only in the order of threads, the names of locations or numbers."""
     types = {location.name: declare(location.type) for location in test.locations}
 
     def spell(threads: tuple[str, ...]) -> str:

@@ -10,10 +10,11 @@ from itertools import accumulate, pairwise
 
 from litmus.atomics import Order
 from litmus.generator.evaluate import Axioms
-from litmus.generator.execution import NONE, Access, Event, Execution, canonical, weaker_orders
+from litmus.generator.execution import NONE, Access, Event, Execution, canonical, drops, weaker_orders
 from litmus.generator.minimal import is_test, weakest
 
-_ACCESSES = {Access.STORE: 3, Access.LOAD: 3, Access.UPDATE: 1}
+_ACCESSES = {Access.STORE: 5, Access.LOAD: 4, Access.UPDATE: 1}
+_SIMPLE = (Access.STORE, Access.LOAD)
 _FENCE = Event(Access.FENCE, NONE, NONE, NONE, Order.SEQ_CST)
 
 
@@ -21,8 +22,13 @@ def sample(axioms: Axioms, events: int, threads: int, rng: random.Random, tries:
     """Each has exactly so many events, in at most so many threads. One may come more than once."""
     for _ in range(tries):
         cycle = _cycle(events, rng.randint(2, threads), rng)
-        if cycle and not axioms.allow(cycle):
-            found = weakest(axioms, _relaxed(axioms, cycle, rng))
+        if not cycle or axioms.allow(cycle):
+            continue
+        # Most cycles have a short cut. That shows sooner here than after weakening.
+        kinds = (event.access for thread in cycle for event in thread)
+        shorter = (each for kind, each in zip(kinds, drops(cycle), strict=True) if kind in _SIMPLE)
+        if all(map(axioms.allow, shorter)) and all(map(axioms.allow, drops(cycle := _relaxed(axioms, cycle, rng)))):
+            found = weakest(axioms, cycle)
             if sum(map(len, found)) == events and is_test(axioms, found):
                 yield canonical(found)
 
@@ -30,10 +36,10 @@ def sample(axioms: Axioms, events: int, threads: int, rng: random.Random, tries:
 def _cycle(events: int, threads: int, rng: random.Random) -> Execution | None:
     ends = [0, *sorted(rng.sample(range(1, events), threads - 1)), events]
     inner = [at for at in range(events) if at not in ends and at + 1 not in ends]
-    fences = {at for at in inner if rng.random() < 0.6}
+    fences = {at for at in inner if rng.random() < 0.75 and (at - 1 not in inner or rng.random() < 0.5)}
     # A new location starts only within a thread, so each thread shares one with the next.
     starts = [
-        at not in ends and at not in fences and (at - 1 in fences or rng.random() < 0.6)
+        at not in ends and at not in fences and (at - 1 in fences or rng.random() < 0.8)
         for at in range(events)
     ]
     if not any(starts):
@@ -46,6 +52,8 @@ def _cycle(events: int, threads: int, rng: random.Random) -> Execution | None:
             # Along the cycle, each access comes after the last in coherence order.
             value = 0 if starts[at] else value
             (access,) = rng.choices(list(_ACCESSES), list(_ACCESSES.values()))
+            if access is Access.LOAD and not starts[at] and made[at - 1].access is Access.LOAD:
+                access = Access.STORE  # two loads of one value are in no order
             read, writes = NONE if access is Access.STORE else value, access is not Access.LOAD
             value += writes
             made[at] = Event(access, location, read, value if writes else NONE, Order.SEQ_CST)

@@ -101,7 +101,8 @@ def _tests(request: Request, lap: int, part: Part) -> list[Generated]:
 def _executions(request: Request, model: Model, part: Part) -> Iterable[Execution]:
     if not isinstance(part, int):
         return executions(model, part)
-    wanted = -(-request.count // (request.events - EXHAUSTIVE_EVENTS)) if request.count else _SAMPLE_SIZE
+    share = 2 * (request.events - EXHAUSTIVE_EVENTS)
+    wanted = request.count // share + 1 if request.count else _SAMPLE_SIZE
     rng = random.Random(f"{request.seed} {part}")
     found: dict[Execution, None] = {}
     while len(found) < wanted:
@@ -120,7 +121,7 @@ def _as_cas(step: Step) -> None:
 
 
 def _forms(execution: Execution) -> Iterator[tuple[str, Draft]]:
-    """As it is; with a CAS for each read in turn, and for all; with each location plain. Each has a suffix."""
+    """With a suffix for each: as it is; a CAS for each read in turn, and for all; each location plain."""
     yield "", (first := Draft(execution))
     reads = [index for index, step in enumerate(first.steps()) if step.read_matters]
     choices = {f"+cas{place}": [index] for place, index in enumerate(reads)}

@@ -52,7 +52,7 @@ class _Chooser:
         return next(value for value in range(1, len(self._taken) + 2) if value not in self._taken)
 
     def unlike(self, value: int) -> int:
-        """One that the cell never holds, if it has room for that; at times only one bit away from ``value``."""
+        """One that the cell never holds, if it has room for that. At times it differs in only one bit."""
         near = self._type.convert(value ^ 1 << self._rng.randrange(self._type.bits))
         return (
             near
