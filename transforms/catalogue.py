@@ -76,7 +76,7 @@ def transform(
 ) -> Callable[[_Rule], _Rule]:
     """Register a function. Its docstring says what it does, then after a blank line why that is sound.
 
-    ``when`` takes the anchor, a ``Site`` or an ``Access``. Where it holds, the function must change the program.
+    ``when`` takes the anchor, a ``Site`` or an ``Access``. Where it holds, the program must change.
     """
 
     def register(rule: _Rule) -> _Rule:

@@ -30,7 +30,7 @@ def grow(
     weights: Mapping[str, float] | None = None,
     features: Features = _DEFAULT_FEATURES,
 ) -> Grown:
-    """Apply ``steps`` random transforms, or fewer if none applies. The result has no state that ``test`` lacks.
+    """Apply ``steps`` random transforms, or fewer if none applies. The result has no new state.
 
     ``weights`` scales the default weight of a transform, a family or ``"*"``; 0 turns it off.
     """
@@ -86,7 +86,8 @@ def _apply(program: Program, transform: Transform, step: Step, anchor: Site | Ac
 
 def _finish(program: Program, steps: list[Step]) -> Grown:
     source = program.source.name
-    mark = digest(f"{source} {program.features} {[step.seed for step in steps]}") >> 24
+    choices = [(step.transform, step.seed) for step in steps]
+    mark = digest(f"{source} {program.features} {choices}") >> 24
     # Growing a grown test again must not make its name ever longer.
     stem = re.sub(r"_g[0-9a-f]{10}$", "", source)
     return Grown(program.finish(f"{stem}_g{mark:010x}"), Trace(source, program.features, tuple(steps)))

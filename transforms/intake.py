@@ -96,7 +96,6 @@ class _ThreadReader:
     def _count_uses(self, everything: list[Node]) -> None:
         self.uses = Counter(node.name for node in everything if isinstance(node, c_ast.ID))
         self.as_object: Counter[str] = Counter()
-        self.loaded: Counter[str] = Counter()
         self.dereferenced: Counter[str] = Counter()
         self.escaped: Counter[str] = Counter()
         for node in everything:
@@ -104,7 +103,6 @@ class _ThreadReader:
                 kind, arguments = OPERATIONS[node.name.name].kind, node.args.exprs
                 if isinstance(arguments[0], c_ast.ID) and kind is not Kind.INIT:
                     self.as_object[arguments[0].name] += 1
-                    self.loaded[arguments[0].name] += kind is Kind.LOAD
                 if kind is Kind.CAS and (expected := _applied("&", arguments[1])):
                     self.escaped[expected] -= 1
             elif pointer := _applied("*", node):
@@ -158,7 +156,7 @@ class _ThreadReader:
                 isinstance(node, _STATEMENTS) or (ctype is not None and touches and _splits(node))
             )
             site.leaf = site.movable and not site.blocks
-            # A goto may jump over the initialiser, and another thread may reach a local whose address escapes.
+            # A goto may jump over the initialiser, and a local whose address escapes may be shared.
             if ctype and not block.depth and not self.has_goto and self.escaped[node.name] <= 0:
                 thread.registers.append(Variable(node.name, ctype, Role.REGISTER))
 
@@ -253,8 +251,7 @@ def _classify_locations(program: Program, readers: list[_ThreadReader]) -> None:
             other == (reader.dereferenced[name] if variable.type.atomic else 0)
             for reader, variable, other in zip(users, variables, others, strict=True)
         )
-        written = any(reader.uses[name] > reader.loaded[name] for reader in users)
         for variable in variables:
-            variable.atomic_only, variable.written = atomic_only, written
+            variable.atomic_only = atomic_only
         if not any(others):
             program.direct[name] = [each for each in program.accesses if each.variable in variables]

@@ -7,7 +7,7 @@ from pycparser import c_ast
 
 from litmus.atomics import Order
 from litmus.syntax import literals
-from litmus.types import Array, CType, Int, Pointer, Struct, integer
+from litmus.types import VOID, Array, CType, Int, Pointer, Struct, integer
 
 Node: TypeAlias = c_ast.Node
 name = c_ast.ID
@@ -103,23 +103,10 @@ def function(
     declared: str, result: CType, parameters: Sequence[Node], body: Node, specifiers: Sequence[str] = ()
 ) -> Node:
     """``specifiers`` are ``static``, ``inline`` and attributes."""
-    listed = c_ast.ParamList(list(parameters)) if parameters else None
+    listed = c_ast.ParamList(
+        list(parameters) or [c_ast.Typename(None, [], None, _declarator(None, VOID, []))]
+    )
     signature = c_ast.FuncDecl(listed, _declarator(declared, result, []))
     storage = [word for word in specifiers if word == "static"]
     others = [word for word in specifiers if word != "static"]
     return c_ast.FuncDef(c_ast.Decl(declared, [], [], storage, others, signature, None, None), None, body)
-
-
-def substitute(root: Node, old: Node, new: Node) -> Node:
-    """Put ``new`` in the place of ``old`` under ``root``. Returns the root, which is ``new`` if it was ``old``."""
-    if root is old:
-        return new
-    for slot, child in root.children():
-        if child is not old:
-            substitute(child, old, new)
-        elif slot.endswith("]"):
-            attribute, _, index = slot[:-1].partition("[")
-            getattr(root, attribute)[int(index)] = new
-        else:
-            setattr(root, slot, new)
-    return root

@@ -58,8 +58,6 @@ class Variable:
     mirror: str = ""
     #: Of an original location: every access to it, in every thread, is atomic and made through its own name.
     atomic_only: bool = False
-    #: Of an original location: the test may write it.
-    written: bool = True
     key: int = field(init=False)
 
     def __post_init__(self) -> None:

@@ -42,7 +42,7 @@ def unraced(access: Access) -> bool:
 
 
 def may_escape(access: Access) -> bool:
-    """Its address may go elsewhere. A guard's may not: the oracle must see at a glance that nothing writes there."""
+    """A guard's address may not: the oracle must see at a glance that nothing writes there."""
     return object_of(access).role is not Role.FIXED
 
 

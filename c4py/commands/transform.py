@@ -90,9 +90,9 @@ def command(
         if trace:
             yield replay(test, trace)
         else:
-            yield from (
-                grow(test, digest(f"{seed} {copy}"), steps, weights, features) for copy in range(count)
-            )
+            # Tests of one name, which corpora have, must not grow into tests of one name.
+            for copy in range(count):
+                yield grow(test, digest(f"{seed} {copy} {test.text}"), steps, weights, features)
 
     files, stems = output.test_files(paths), Stems()
     make_output_folder(out)

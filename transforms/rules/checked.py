@@ -10,7 +10,7 @@ from transforms.program import Variable
 
 
 def _operand(edit: Edit, variable: Variable) -> Node:
-    """A value of the variable's type. When opaque it is cut from a wider one, whose high bits must be ignored."""
+    """A value of the variable's type. When opaque, it may be cut from a wider one with stray high bits."""
     value = nodes.number(variables.any_value(edit.dice, variable.type))
     if edit.dice.chance(50):
         value = nodes.binary("^", value, values.equal_to(edit, edit.dice.pick((0, 1, 1 << 8, 1 << 16))))

@@ -59,7 +59,7 @@ def outline(edit: Edit, access: Access) -> None:
 
 @transform(Where.ACCESS, _outlinable, weight=0.7, gnu=True)
 def outline_noinline(edit: Edit, access: Access) -> None:
-    """Move an atomic call into a helper that is never inlined, so that callers rely on a summary of its effects.
+    """Move an atomic call into a helper that is never inlined, so that callers rely on a summary of it.
 
     The helper makes the same call.
     """

@@ -42,7 +42,7 @@ def dead_continue(edit: Edit) -> None:
 
 @transform(Where.ANYWHERE, weight=0.7)
 def dead_goto(edit: Edit) -> None:
-    """Add a goto to anywhere in the thread, backwards and into blocks too, in dead code or behind an opaque false.
+    """Add a goto to anywhere, backwards and into blocks too, in dead code or behind an opaque false.
 
     It is never taken.
     """

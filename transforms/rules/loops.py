@@ -84,7 +84,7 @@ def for_counted(edit: Edit) -> None:
 
 @transform(Where.ANYWHERE, _has_room, weight=0.7, effect=Effect.WRITES)
 def for_conditional_store(edit: Edit) -> None:
-    """Add a loop that stores on some turns only, which tempts the compiler to keep the location in a register.
+    """Add a loop that stores on some turns only, which tempts store promotion.
 
     No other thread uses the location.
     """
@@ -102,7 +102,7 @@ def for_conditional_store(edit: Edit) -> None:
     limit=2,
 )
 def vector_loops(edit: Edit) -> None:
-    """Fill a local array before some statements and sum it after them, in loops that vectorise. Check the sum.
+    """Fill a local array before some statements, and sum and check it after them, in loops that vectorise.
 
     The array is the thread's own, and the sum is known.
     """

@@ -114,7 +114,7 @@ def neighbour_bit_fields(edit: Edit) -> None:
     limit=1,
 )
 def neighbour_array(edit: Edit) -> None:
-    """Store in a loop to every element of an array but one that another thread owns, which tempts a vector store.
+    """Store in a loop to all of an array but another thread's element, which tempts a vector store.
 
     The loop stops before that element, or skips it.
     """
@@ -153,7 +153,7 @@ def _other_parts(site: Site) -> list[Variable]:
 
 @transform(Where.LIVE, _other_parts, weight=0.7)
 def neighbour_promotion(edit: Edit) -> None:
-    """Add a loop that would update another thread's part on a turn that never comes, which tempts store promotion.
+    """Update another thread's part on a loop's turn that never comes, which tempts store promotion.
 
     The update is dead, so this thread never touches that part.
     """

@@ -28,7 +28,9 @@ def _views(program: Program, name: str) -> list[Variable]:
 
 def _declare_again(program: Program, name: str) -> None:
     for thread in program.threads:
-        thread.parameters.update({name: each.parameter() for each in thread.originals if each.name == name})
+        for variable in thread.originals:
+            if variable.name == name:
+                thread.parameters[name] = variable.parameter()
 
 
 def _compared(proposition: Proposition, name: str) -> Iterator[Value]:

@@ -57,7 +57,7 @@ def load_to_fetch(edit: Edit, access: Access) -> None:
 def load_to_cas(edit: Edit, access: Access) -> None:
     """Turn a load into a CAS that would write the value that it expects.
 
-    Succeeding or failing, it reads with the load's order and changes nothing. No plain access could race with it.
+    Either way it reads with the load's order and changes nothing. No plain access could race with it.
     """
     variable, guess = shapes.object_of(access), edit.dice.below(3)
     seen = operations.temporary(edit, "e", variable.type, nodes.number(guess))
