@@ -1,0 +1,182 @@
+"""``c4py doctor``: try each machine and compiler on a small test, and advise on those that fail."""
+
+import importlib.util
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from enum import StrEnum
+from pathlib import Path
+
+import click
+
+from c4py.bench import METHODS, open_bench
+from c4py.commands import options
+from c4py.commands.output import Output
+from c4py.config import Config, load_config
+from c4py.judge import case_of
+from c4py.observation import Case, Effort, Verdict
+from c4py.quantities import plural
+from c4py.status import Status
+from c4py.target import Target
+from litmus.cat import load_model
+from litmus.errors import EnvironmentFailure, InputError
+from litmus.syntax import parse_test
+from targets import ARCHS, Compiler, Machine, identify, survey
+
+_TEST = """C doctor
+{ x = 0; y = 0; }
+P0(atomic_int* x, atomic_int* y) { atomic_store(x, 1); int r0 = atomic_load(y); }
+P1(atomic_int* x, atomic_int* y) { atomic_store(y, 1); int r0 = atomic_load(x); }
+exists (0:r0=0 /\\ 1:r0=0)
+"""
+_EFFORT = Effort(iterations=1000, seconds=1.0)
+
+
+class Health(StrEnum):
+    OK = "ok"
+    LIMITED = "limited"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Check:
+    check: str  # machine, compiler or tool
+    name: str
+    status: Health
+    detail: str
+    advice: list[str] = field(default_factory=list)
+    facts: dict[str, object] = field(default_factory=dict)
+
+
+@click.command("doctor")
+@click.option("--cc", "commands", multiple=True, metavar="CMD", help="Try only this compiler. Repeatable.")
+@options.machine
+@options.config
+@options.as_json
+def command(
+    commands: tuple[str, ...], machine_name: str | None, config_path: Path | None, as_json: bool
+) -> Status:
+    """Show what works: the machines, each compiler from source to verdict, and optional tools.
+
+    With no --cc it takes the config's compilers, or else those on PATH, here and on MACHINE. It exits
+    with 3 if a machine or compiler that was named fails, or if no compiler works.
+    """
+    output, config = Output(as_json), load_config(config_path)
+    named = _named_targets(config, commands, machine_name)
+    places = [
+        config.target("", name) for name in ([machine_name] if machine_name else ["local", *config.machines])
+    ]
+    machines = dict.fromkeys(target.place(target.machine or target.host) for target in [*places, *named])
+
+    def shown(check: Check) -> Check:
+        lines = [
+            f"{check.status:8} {check.name}: {check.detail}",
+            *(f"{'':9}- {line}" for line in check.advice),
+        ]
+        output.result(asdict(check), "\n".join(lines))
+        return check
+
+    down = {machine.name for machine in machines if shown(_machine(machine)).status is Health.FAILED}
+    if named:
+        compilers = [shown(_compiler(target)) for target in named if target.machine not in down]
+    else:
+        compilers = [] if down else [shown(check) for check in _discovered(config, machine_name)]
+    for check in _tools():
+        shown(check)
+    failed = [check.status is Health.FAILED for check in compilers]
+    return Status.ENVIRONMENT if down or all(failed) or (named and any(failed)) else Status.CLEAN
+
+
+def _named_targets(config: Config, commands: Sequence[str], machine: str | None) -> list[Target]:
+    if commands:
+        return [config.target(cc, machine) for cc in commands]
+    address = config.target("", machine).machine
+    targets = [entry.target for entry in config.entries]
+    return [target for target in targets if not machine or (target.machine or "local") == address]
+
+
+def _machine(machine: Machine) -> Check:
+    try:
+        facts = machine.facts()
+    except (EnvironmentFailure, InputError) as error:
+        return Check("machine", machine.name, Health.FAILED, str(error))
+    advice = []
+    if facts.cores < 2:
+        advice.append("threads take turns on one core, so a run shows no reordering; use a larger machine")
+    if facts.emulated:
+        advice.append(
+            "qemu shows its host's ordering: it finds wrong values and crashes, but no missing fence"
+        )
+    status = Health.LIMITED if advice else Health.OK
+    if not facts.arch.weak:
+        advice.append(
+            f"{facts.arch} hides most missing fences; add an Arm, POWER or RISC-V host if you have one"
+        )
+    known = {"arch": facts.arch.name, "cores": facts.cores, "model": facts.model, "emulated": facts.emulated}
+    detail = f"{facts.arch}, {plural(facts.cores, 'core')}, {facts.model}"
+    return Check(
+        "machine", machine.name, status, detail, advice, {**known, "features": sorted(facts.features)}
+    )
+
+
+def _discovered(config: Config, machine: str | None) -> Iterator[Check]:
+    """The compilers here, and those of the machine's own host. With a machine, only those that suit it."""
+    hosts = dict.fromkeys(config.target("", machine, there) for there in (False, True))
+    seen = False
+    for target in hosts:
+        wanted = target.place(target.machine).facts() if machine else None
+        for name, found in survey(target.place(target.host)).items():
+            if not (isinstance(found, Compiler) and wanted and wanted.emulated and found.arch != wanted.arch):
+                seen = True
+                yield _compiler(replace(target, cc=name))
+    if not seen:
+        yield Check("compiler", "cc", Health.FAILED, "none on PATH", ["install gcc or clang, or give --cc"])
+
+
+def _compiler(target: Target) -> Check:
+    try:
+        compiler = identify(target.cc, target.place(target.host), target.family)
+    except (EnvironmentFailure, InputError) as error:
+        return Check("compiler", target.name, Health.FAILED, str(error))
+    case = case_of(parse_test(_TEST, "doctor.litmus"), load_model("c11"), 60.0)
+    assert isinstance(case, Case)
+    works, advice = {}, []
+    for method in METHODS:
+        try:
+            bench = open_bench(replace(target, method=method))
+            (seen,) = bench.observe([case], _EFFORT)
+        except EnvironmentFailure as error:
+            advice.append(f"cannot {method}: {error}")
+            continue
+        if seen.verdict in (Verdict.UNKNOWN, Verdict.COMPILE_ERROR):
+            advice.append(f"cannot {method} a test of C11 atomics: {seen.title or seen.message}")
+            continue
+        works[method] = bench.machine.name
+        if seen.verdict.failed:
+            advice.append(f"{method} gives {seen.verdict} on a four-access test; `c4py fuzz` will report it")
+    if compiler.family.name == "generic":
+        advice.append("its family is unknown, so only -O levels are drawn; define one in the config")
+    status = Health.FAILED if not works else Health.LIMITED if advice else Health.OK
+    ways = [
+        f"{method} on {where}" if where != compiler.host.name else method for method, where in works.items()
+    ]
+    detail = "; ".join([f"{compiler.family.name} {compiler.version} for {compiler.arch}", *ways])
+    known = {"cc": compiler.text, "family": compiler.family.name, "version": compiler.version}
+    facts = {**known, "arch": compiler.arch.name, "host": compiler.host.name, "methods": list(works)}
+    return Check("compiler", target.name, status, detail, advice, facts)
+
+
+def _tools() -> Iterator[Check]:
+    """Only some commands need these, so none can fail the check."""
+    programs = [
+        ("ssh", "SSH machines", "the OpenSSH client"),
+        ("dot", "drawing executions", "Graphviz"),
+        *((arch.qemu, f"emulating {arch}", "qemu-user") for arch in ARCHS if arch.weak),
+    ]
+    tools = [(name, shutil.which(name) or shutil.which(f"{name}-static"), *rest) for name, *rest in programs]
+    dask = importlib.util.find_spec("distributed")
+    for name, found, use, package in [*tools, ("dask", dask, "fuzz --scheduler", "c4py[dask]")]:
+        if found:
+            yield Check("tool", name, Health.OK, f"for {use}")
+        else:
+            yield Check("tool", name, Health.LIMITED, "absent", [f"for {use}, install {package}"])
