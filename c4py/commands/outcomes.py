@@ -2,6 +2,7 @@
 
 import time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -9,10 +10,28 @@ from c4py.commands import options
 from c4py.commands.output import Output
 from c4py.logs import herd_log, shown_states, state_object
 from c4py.status import Status
-from litmus.cat import load_model
+from litmus.cat import built_in_models, load_model
 from litmus.errors import InputError
-from litmus.oracle import outcomes
-from litmus.syntax import read_test
+from litmus.files import read_text
+from litmus.oracle import Outcomes, outcomes
+from litmus.syntax import parse_test
+from litmus.syntax.frame import language_of
+from litmus.test import Test
+
+if TYPE_CHECKING:
+    from targets.code import AssemblyTest
+
+
+def _explore(path: Path, model_name: str, seconds: float) -> "tuple[Test | AssemblyTest, Outcomes]":
+    """The sets that a model may name depend on the test's language, so it is loaded for that."""
+    text, file = read_text(path), str(path)
+    if language_of(text, file) == "C":
+        test = parse_test(text, file)
+        return test, outcomes(test, load_model(model_name), seconds)
+    from targets.code import parse_assembly
+
+    assembly = parse_assembly(text, file)
+    return assembly, assembly.program.outcomes(assembly.model_for(model_name), seconds)
 
 
 @click.command("outcomes")
@@ -25,13 +44,15 @@ from litmus.syntax import read_test
 def command(paths: tuple[Path, ...], model_name: str, seconds: float, as_json: bool) -> Status:
     """List every final state that a model allows, in herd7's log format."""
     output = Output(as_json)
-    model = load_model(model_name)
+    if model_name not in built_in_models() and not Path(model_name).is_file():
+        load_model(model_name)  # says which models there are
     for path in output.test_files(paths):
         started = time.perf_counter()
         try:
-            test = read_test(path)
-            found = outcomes(test, model, seconds)
+            test, found = _explore(path, model_name, seconds)
         except InputError as error:
+            if error.file == model_name:
+                raise
             output.bad_file(path, error)
             continue
         states = shown_states(test.condition, found.states)

@@ -1,7 +1,8 @@
 """Machine code as a program for the oracle: from object files, or from herd7's litmus files."""
 
+from targets.code.assembly import AssemblyTest, parse_assembly
 from targets.code.binary import Binary
 from targets.code.compiled import compiled_program
 from targets.code.program import MachineProgram
 
-__all__ = ["Binary", "MachineProgram", "compiled_program"]
+__all__ = ["AssemblyTest", "Binary", "MachineProgram", "compiled_program", "parse_assembly"]

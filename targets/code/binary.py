@@ -2,16 +2,15 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import lru_cache
 
 from litmus.errors import InputError
 from litmus.layout import round_up
 from targets.arch import arch_of_elf
-from targets.code.code import Code, refusal
+from targets.code.code import Code, meaning_of, refusal
 from targets.code.elf import ABSOLUTE, COMMON, UNDEFINED, ObjectFile, Section, Symbol, read_object
 from targets.code.library import routine
 from targets.isa import isa_of
-from targets.isa.base import Instruction, Isa, Meaning, Relocation, Unsupported
+from targets.isa.base import Instruction, Relocation, Unsupported
 
 #: Low enough for code that is not position-independent, and far from the small numbers that tests use.
 _BASE = 0x1040_0000
@@ -21,14 +20,6 @@ _EXTERNAL_BYTES = 16
 _WINDOW = 96
 #: The symbols by which code finds the global offset table.
 _TABLE_NAMES = frozenset({".TOC.", "_GLOBAL_OFFSET_TABLE_"})
-
-
-@lru_cache(maxsize=1 << 15)
-def _meaning(isa: Isa, mnemonic: str, operands: str) -> Meaning:
-    try:
-        return isa.parse(mnemonic, operands)
-    except Unsupported as trouble:
-        return refusal(str(trouble))
 
 
 class Binary(Code):
@@ -49,6 +40,8 @@ class Binary(Code):
         self._unpatched: dict[int, str] = {}
         self._instructions: dict[int, Instruction] = {}
         files = [read_object(code) for code in objects]
+        models = [name for bit, name in self.isa.other_models.items() if any(f.flags & bit for f in files)]
+        self._foreign = f"the code is for {models[0]}, which has no model here" if models else None
         bases = [
             {index: self._add(part.data, part.align) for index, part in file.sections.items()}
             for file in files
@@ -146,8 +139,8 @@ class Binary(Code):
         )
         at = address
         for size, mnemonic, operands in self.isa.disassemble(code, address) if code else ():
-            trouble = self._trouble(at, size)
-            meaning = refusal(trouble) if trouble else _meaning(self.isa, mnemonic, operands)
+            trouble = self._foreign or self._trouble(at, size)
+            meaning = refusal(trouble) if trouble else meaning_of(self.isa, mnemonic, operands)
             found[at] = Instruction(at, size, f"{mnemonic} {operands}".strip(), meaning)
             at += size
         if at == address:

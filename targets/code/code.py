@@ -1,9 +1,14 @@
 """Code and constants at their addresses, whether from object files or from a litmus file."""
 
 from abc import ABC, abstractmethod
+from functools import lru_cache
 
 from targets.code.blocks import Function, function_at
 from targets.isa.base import Instruction, Isa, Meaning, Unsupported
+
+#: What semantics raise when they are given too few operands, or the wrong kinds.
+MISFITS = (TypeError, AttributeError, ValueError, LookupError)
+MISFIT = "unsupported operands"
 
 
 class Code(ABC):
@@ -36,6 +41,17 @@ class Code(ABC):
     def learn_jump(self, address: int, target: int) -> None:
         self._jumps.setdefault(address, set()).add(target)
         self._functions.clear()
+
+
+@lru_cache(maxsize=1 << 15)
+def meaning_of(isa: Isa, mnemonic: str, operands: str, litmus: bool = False) -> Meaning:
+    """With ``litmus``, the instruction is in herd7's spelling."""
+    try:
+        return isa.parse(*isa.dialect.translate(mnemonic, operands) if litmus else (mnemonic, operands))
+    except Unsupported as trouble:
+        return refusal(str(trouble))
+    except MISFITS:
+        return refusal(MISFIT)
 
 
 def refusal(cause: str) -> Meaning:

@@ -6,6 +6,7 @@ from functools import partial
 from litmus.oracle.flow import EXIT, Path
 from litmus.oracle.guards import ALWAYS, NEVER, Guard
 from targets.code.blocks import Function
+from targets.code.code import MISFIT, MISFITS
 from targets.code.memory import CONTROL, Memory, Request, sources_of
 from targets.isa.base import Instruction, Unsupported
 from targets.isa.word import NO_SOURCES, Word, concatenate, from_guard, merge
@@ -212,8 +213,8 @@ class Cpu:
             self.visited[instruction.address] = None
             try:
                 instruction.meaning.run(self, *instruction.meaning.operands)
-            except Unsupported as trouble:
-                self._doubt(memory.path.guard, str(trouble))
+            except (Unsupported, *MISFITS) as trouble:
+                self._doubt(memory.path.guard, str(trouble) if isinstance(trouble, Unsupported) else MISFIT)
                 memory.path = Path(NEVER, {})
             if memory.path.guard == NEVER:
                 break

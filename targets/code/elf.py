@@ -43,6 +43,7 @@ class Section:
 class ObjectFile:
     sections: dict[int, Section]  # those that a program has in memory, by index
     symbols: list[Symbol]
+    flags: int
 
 
 def read_object(code: bytes) -> ObjectFile:
@@ -85,4 +86,4 @@ def _read(code: bytes) -> ObjectFile:
                 )
     if any(entry.symbol >= len(symbols) for section in sections.values() for entry in section.relocations):
         raise ValueError("a relocation names no symbol")
-    return ObjectFile(sections, symbols)
+    return ObjectFile(sections, symbols, elf["e_flags"])

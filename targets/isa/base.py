@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from litmus.cat import Model, load_model
+from litmus.cat.loader import MODELS
 
 if TYPE_CHECKING:
     from targets.code.cpu import Cpu
@@ -121,10 +122,12 @@ class Isa:
     leave: Callable[["Cpu"], None] = lambda cpu: cpu.leave()
     #: Library routines that only this instruction set has, by name.
     routines: Mapping[str, Semantics] = field(default_factory=dict)
+    #: Bits of an ELF header's flags which say that the code is for another memory model, with its name.
+    other_models: Mapping[int, str] = field(default_factory=dict)
 
     @property
     def model(self) -> Model:
-        return load_model(self.model_name, self.tags)
+        return load_model(MODELS / "processors" / f"{self.model_name}.cat", self.tags)
 
 
 _OPERAND = re.compile(r"(?:[^,\[({]|\[[^]]*]|\([^)]*\)|\{[^}]*})+")

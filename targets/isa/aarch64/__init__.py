@@ -38,9 +38,9 @@ def _parse(mnemonic: str, text: str) -> Meaning:
 
 def _register(name: str) -> tuple[str, Register] | None:
     register = REGISTERS.get(name.lower())
-    if register is None or register.slot >= SP:
+    if register is None or register.slot > SP:
         return None
-    return f"X{register.slot}", Register(register.slot)
+    return "SP" if register.slot == SP else f"X{register.slot}", Register(register.slot)
 
 
 ISA = Isa(
