@@ -13,7 +13,7 @@ from c4py.observation import Verdict
 from c4py.tables import Table
 from c4py.target import Target
 from litmus.errors import InputError
-from targets import Family, Local, define_family, family_named, parse_machine
+from targets import Family, define_family, family_named, parse_machine
 
 VERSION = 1
 MAX_SEED = 2**63 - 1
@@ -163,7 +163,7 @@ def load_config(path: Path | None) -> Config:
 
 def _machine(table: Table) -> NamedMachine:
     table.allow("address", "workers", "ssh_config").required("address")
-    address = table.parsed("address", parse_machine, Local()).name
+    address = table.parsed("address", lambda text: parse_machine(text).name, "")
     if "ssh_config" not in table.values:
         return NamedMachine(address)
     if not (file := table.place(table.required("ssh_config"))).is_file():

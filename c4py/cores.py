@@ -1,7 +1,7 @@
 """Take turns on a machine's cores: many processes at work, or one stress run alone.
 
-A waiting run holds a turnstile, so no new work starts ahead of it. The workers of a lane thus fall into
-step: all build, then each runs in turn, and a core idles only while the last build ends. The locks are
+A run holds a turnstile, so no new work starts ahead of it or beside it. It waits only for compiles that have
+begun, since other work gives way every few milliseconds. The locks are
 ``flock``s, which a killed holder gives up. In a process that has joined no lane, every turn comes at once.
 """
 
@@ -10,6 +10,7 @@ import fcntl
 import functools
 import hashlib
 import os
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -19,6 +20,8 @@ from targets import Facts, Local, Machine
 #: Tests have up to four threads, so a larger machine does more with several runs side by side.
 LANE_WIDTH = 4
 LOCAL = "local"
+#: A compile that keeps a run waiting for longer has probably hung, and must not stop its lane for minutes.
+PATIENCE = 5.0
 
 
 def lanes(cores: Sequence[int]) -> list[tuple[int, ...]]:
@@ -28,34 +31,44 @@ def lanes(cores: Sequence[int]) -> list[tuple[int, ...]]:
 
 
 class _Seat:
-    """A process holds one lock at a time, so that no two can wait for each other."""
+    """A process holds one turn at a time, so that no two can wait for each other."""
 
     def __init__(self, folder: Path, number: int, lane: int) -> None:
         self._folder = folder
         self.number = number
         self.rooms = {LOCAL: f"lane{lane}"}  # the name of its locks on each host
-        self._room: int | None = None
         self.turn: tuple[str, int] | None = None
+        self._held: list[int] = []
 
     def take(self, turn: tuple[str, int] | None) -> None:
-        if self._room is not None:
-            os.close(self._room)
-        self._room = self.turn = None
+        while self._held:
+            os.close(self._held.pop())
+        self.turn = None
         if turn is None:
             return
         host, mode = turn
         name = self.rooms.get(host) or _file_name(host)
-        self._room = self._open(f"{name}.room")
-        turnstile = self._open(f"{name}.turnstile")
-        try:
-            fcntl.flock(turnstile, fcntl.LOCK_EX)
-            fcntl.flock(self._room, mode)
-        finally:
-            os.close(turnstile)
+        room, turnstile = self._open(f"{name}.room"), self._open(f"{name}.turnstile")
+        fcntl.flock(turnstile, fcntl.LOCK_EX)
+        if mode == fcntl.LOCK_SH:
+            fcntl.flock(room, mode)
+            os.close(self._held.pop())
+        else:
+            _wait_until_empty(room)
         self.turn = turn
 
     def _open(self, name: str) -> int:
-        return os.open(self._folder / name, os.O_RDWR | os.O_CREAT, 0o666)
+        self._held.append(os.open(self._folder / name, os.O_RDWR | os.O_CREAT, 0o666))
+        return self._held[-1]
+
+
+def _wait_until_empty(room: int) -> None:
+    """It polls, since ``flock`` has no time limit."""
+    deadline = time.monotonic() + PATIENCE
+    while time.monotonic() < deadline:
+        with contextlib.suppress(BlockingIOError):
+            return fcntl.flock(room, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        time.sleep(0.002)
 
 
 _seat: _Seat | None = None  # like its affinity, this belongs to the whole process
@@ -100,6 +113,12 @@ def _file_name(text: str) -> str:
 def working(host: str = LOCAL) -> AbstractContextManager[None]:
     """Share the cores of ``host`` with other work. Inside another turn, this lets a waiting run go first."""
     return _turn(host, fcntl.LOCK_SH)
+
+
+def give_way() -> None:
+    """Let a waiting run go first. Work that calls this often leaves no core idle on its account."""
+    if _seat:
+        _seat.take(_seat.turn)
 
 
 def alone(host: str = LOCAL) -> AbstractContextManager[None]:

@@ -80,6 +80,7 @@ class Pending:
     failure: str
     traits: frozenset[str] = frozenset()
     familiar: bool = False  # it resembles a known finding, so it waits behind the others
+    hits: int = 1
 
 
 class StoreReader:
@@ -254,11 +255,11 @@ class Store(StoreReader):
 
     def queue(self, pending: Pending) -> int:
         """Keeps the smallest failure of a title, and the smallest of a family. Returns how many fell out."""
-        self._rows("UPDATE pending SET hits = hits + 1 WHERE title = ?", pending.title)
+        self._rows("UPDATE pending SET hits = hits + ? WHERE title = ?", pending.hits, pending.title)
         self._rows(
-            "INSERT INTO pending VALUES (?, ?, ?, 1, ?, ?, ?) "
-            "ON CONFLICT (title) DO UPDATE SET size = ?3, traits = ?5, failure = ?6 WHERE ?3 < size",
-            *(pending.title, pending.family, pending.size, pending.familiar),
+            "INSERT INTO pending VALUES (?, ?, ?, ?, ?, ?, ?) "
+            "ON CONFLICT (title) DO UPDATE SET size = ?3, traits = ?6, failure = ?7 WHERE ?3 < size",
+            *(pending.title, pending.family, pending.size, pending.hits, pending.familiar),
             *(json.dumps(sorted(pending.traits)), zlib.compress(pending.failure.encode(), 1)),
         )
         surplus = "SELECT rowid FROM pending WHERE family = ? ORDER BY familiar, size LIMIT -1 OFFSET ?"

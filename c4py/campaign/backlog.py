@@ -79,6 +79,8 @@ class Backlog:
             # A crash's own words tell it from other crashes, which only reduction can do for a wrong outcome.
             distinct = Verdict(family.partition(" ")[0]).at_compile_time
             wanted = every or distinct or not (familiar or self._ledger.has_finding(family))
+            if title in self._ledger.known:  # it has its folder already
+                continue
             if wanted and (found := self._ledger.settle(title, _untriaged(self._ledger.failure(title)))):
                 yield found
 

@@ -39,6 +39,7 @@ _SAMPLE_SECONDS = 2.0
 _FEWEST_REMOTE, _REMOTE_A_CORE = 2, 4
 #: The titles that a job is told of, since they travel with every job.
 _MOST_KNOWN = 200
+_MOST_REASONS = 50
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,8 @@ class Coordinator:
         self.ledger = Ledger(config, store, progress.note)
         self.rota = Rota(config.entries)
         self.counts: Counter[str] = Counter()
+        self.left_out: Counter[str] = Counter()  # files that cannot be judged, by their verdict
+        self.reasons: Counter[str] = Counter()  # why subjects and files were not judged
         self.stopped = False  # by a signal
         self._backlog = Backlog(config.limits, store, self.ledger, workers, progress)
         self._running: dict[Future[JobResult], _Running] = {}
@@ -82,6 +85,8 @@ class Coordinator:
             self._staff(place.host)
         with store.transaction():
             store.begin_session(self._seed)
+            if config.limits.triage_share:
+                self.ledger.reopen()
 
     def run(self) -> None:
         """Until the time is up or a signal comes. It closes the workers."""
@@ -186,7 +191,9 @@ class Coordinator:
             if path in result.bad_files:
                 self._progress.bad_file(path, result.bad_files[path])
             else:
-                self.counts[result.unjudged[path].verdict.value] += 1
+                self.left_out[result.unjudged[path].verdict.value] += 1
+                self.reasons[result.unjudged[path].message] += 1
+        self.reasons = Counter(dict((self.reasons + result.reasons).most_common(_MOST_REASONS)))
         for fault in result.faults:
             if saved := self.ledger.save_fault(fault):
                 self._progress.note(f"a fault in c4py, not in the compiler: {fault.cause}; see {saved}")
@@ -209,7 +216,6 @@ class Coordinator:
             self._failed_once.discard((stream, job.number))
             self._store.close_job(job.seed, stream, job.number)
             self._store.count(place.entry.target.name, {"lost_jobs": 1})
-            self.counts["lost_jobs"] += 1
         news = cause != place.trouble
         # What has worked may work again: a compiler is rebuilt, a licence server or a disk comes back.
         pause = self.rota.failed(place, cause, time.monotonic(), passing=down or place.worked)

@@ -63,6 +63,7 @@ class JobResult:
     target: TargetRow
     counts: Counter[str] = field(default_factory=Counter)
     transforms: Counter[str] = field(default_factory=Counter)
+    reasons: Counter[str] = field(default_factory=Counter)  # of the unknown
     failures: list[Finding] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
     bad_files: dict[Path, InputError] = field(default_factory=dict)
@@ -118,10 +119,15 @@ class _Runner:
             if seen.verdict.failed:
                 failed.append((subject, seen))
             else:
-                counts[seen.verdict.value] += 1
+                self._count(seen)
         self._confirm(failed)
         counts["jobs"] += 1
         return self._result
+
+    def _count(self, seen: Observation) -> None:
+        self._result.counts[seen.verdict.value] += 1
+        if seen.verdict is Verdict.UNKNOWN:
+            self._result.reasons[seen.message.partition("\n")[0]] += 1
 
     def _effort(self, subjects: int) -> Effort:
         job, each = self._job, self._job.limits.subject_seconds
@@ -149,6 +155,7 @@ class _Runner:
             if not steps and path:
                 plain.add(path)
             yield self._grown(case, path, steps, rng.getrandbits(63), features)
+            cores.give_way()
             if time.time() > enough:
                 return
 
@@ -188,13 +195,13 @@ class _Runner:
         chosen = self._worth_confirming(failed)
         counts["unconfirmed"] += len(failed) - len(chosen)
         for subject, seen in chosen:
-            with cores.working():
-                case, seen = self._checked(subject, seen)
+            cores.give_way()
+            case, seen = self._checked(subject, seen)
             if seen.verdict.failed:
                 failure = self._failure(subject, case, seen)
                 confirmed.append(replace(failure, title=first_title(failure)))
             else:
-                counts[seen.verdict.value] += 1
+                self._count(seen)
         for failure in confirmed:
             if shared_with_baseline(failure):
                 counts["baseline"] += 1
@@ -220,11 +227,12 @@ class _Runner:
                 case, seen = confirm_grown(case, seen, self._model, 5 * self._job.limits.oracle_seconds)
             return case, confirm(case, seen, self._bench)
         except TransformFault as fault:
-            self._fault(str(fault), subject)
+            self._fault(cause := str(fault), subject)
         except InputError as error:
+            cause = error.cause
             if subject.path and not subject.trace:
                 self._result.bad_files[subject.path] = error
-        return case, Observation(Verdict.UNKNOWN)
+        return case, Observation(Verdict.UNKNOWN, message=cause)
 
     def _fault(self, cause: str, subject: _Subject) -> None:
         self._result.faults.append(Fault(cause, self._origin(subject)))

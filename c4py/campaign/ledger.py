@@ -4,18 +4,28 @@ The folders are the truth about findings. A folder is on the disk before the sto
 so a kill at any moment loses nothing that was announced. The caller holds the store's transaction.
 """
 
+import contextlib
 import hashlib
 import json
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from c4py.campaign.job import Fault, Job, JobResult
 from c4py.config import Config
 from c4py.disk import write_whole
 from c4py.finding import Finding, from_record, read_record, to_record
-from c4py.folder import FINDINGS, Listed, finding_folders, listed, remove_partial_folders, save_finding
+from c4py.folder import (
+    FINDINGS,
+    Listed,
+    finding_folders,
+    listed,
+    load_finding,
+    remove_partial_folders,
+    save_finding,
+    update_finding,
+)
 from c4py.store import Pending, Store
 from c4py.triage import resembles, traits, with_report
 from c4py.triage.report import REPORT
@@ -23,7 +33,7 @@ from litmus.errors import InputError
 from targets import Local
 
 FAULTS = "faults"
-_MOST_FAULTS = 20
+_MOST_FAULTS = _MOST_REOPENED = 20
 
 
 class Ledger:
@@ -31,7 +41,7 @@ class Ledger:
         self._config, self._store, self._parent = config, store, config.out / FINDINGS
         self._parent.mkdir(exist_ok=True)
         remove_partial_folders(self._parent)
-        self._saved: set[str] = set()
+        self._saved: dict[str, Listed] = {}
         #: Each group's id by its title. A folder that ``c4py reduce`` gave a new title keeps its id.
         self._ids: dict[str, str] = {}
         self._hidden: set[str] = set()  # ids that are suppressed, or whose folder is damaged
@@ -88,7 +98,9 @@ class Ledger:
 
     def settle(self, title: str, finding: Finding) -> Listed | None:
         """What the failures of ``title`` turned out to be. Returns the finding if it is news."""
-        group, news = self._ids.get(finding.title, finding.id), None
+        if title in self._ids:
+            self._improve(self._ids[title], finding)
+        group, news = self._ids.get(title) or self._ids.get(finding.title, finding.id), None
         if group not in self._hidden and group not in self._saved:
             if self._config.suppresses(finding):
                 self._hidden.add(group)
@@ -99,6 +111,23 @@ class Ledger:
         self._store.settle(title, group)
         return news
 
+    def reopen(self) -> None:
+        """Gives triage the findings that an earlier session had no time to reduce."""
+        waiting = {title for title, *_ in self._store.pending_titles()}
+        unreduced = [found for found in self.findings if not found.reduced and found.title not in waiting]
+        for found in unreduced[:_MOST_REOPENED]:
+            with contextlib.suppress(InputError):
+                pending = self._pending(load_finding(Path(found.path)))
+                self._store.queue(replace(pending, familiar=False, hits=0))
+
+    def _improve(self, group: str, finding: Finding) -> None:
+        """The folder keeps its id and its place, since it was announced."""
+        old = self._saved.get(group)
+        if old and old in self.findings and finding.reduced and Path(old.path).is_dir():
+            update_finding(_reported(finding), Path(old.path))
+            self.findings.remove(old)
+            self._enter(listed(Path(old.path)))
+
     def _pending(self, failure: Finding) -> Pending:
         record = json.dumps({**to_record(failure), "contents": failure.files})
         family, size = _family(failure.kind, failure.target.name), len(failure.case.test.text)
@@ -106,8 +135,8 @@ class Ledger:
         return Pending(failure.title, family, size, record, marks, resembles(marks, self._ids))
 
     def _enter(self, found: Listed) -> None:
-        self._saved.add(found.id)
-        self._ids[found.title] = found.id
+        self._saved[found.id] = found
+        self._ids.setdefault(found.title, found.id)
         if self._config.suppresses(found):
             self._hidden.add(found.id)
         else:

@@ -42,7 +42,7 @@ class Snapshot:
         parts = [
             f"{plural(subjects, 'subject')} ({subjects / elapsed:.0f}/s)",
             f"{show_count(iterations)} iterations ({show_count(iterations / elapsed)}/s)",
-            *(f"{self.counts[name]:,} {name}" for name in ("unknown", "racy") if self.counts[name]),
+            *([f"{self.counts['unknown']:,} unknown"] if self.counts["unknown"] else []),
             plural(len(self.findings), "finding"),
             *([f"{self.waiting} to triage"] if self.waiting else []),
         ]

@@ -10,7 +10,7 @@ from c4py.store import StoreReader
 from litmus.errors import EnvironmentFailure
 
 _ALSO_COUNTED = {
-    "unknown": "could not be judged",
+    "unknown": "unknown",
     "racy": "racy tests left out",
     "baseline": "failures that the baseline shares",
     "suppressed": "failures suppressed",
@@ -30,33 +30,39 @@ def conclude(campaign: Coordinator, store: StoreReader, output: Output) -> Statu
 
 
 def _summarise(campaign: Coordinator, store: StoreReader, output: Output) -> None:
-    now, totals = campaign.snapshot(), store.totals()
-    counts = {**dict.fromkeys(_ALSO_COUNTED, 0), **now.counts, "untriaged": now.waiting}
-    subjects, iterations = now.counts["subjects"], now.counts["iterations"]
+    """Like the findings, the counts are those of all sessions."""
+    now, counts, seconds = campaign.snapshot(), store.totals() + campaign.left_out, store.seconds()
+    counts["untriaged"] = now.waiting
+    subjects, iterations, lately = counts["subjects"], counts["iterations"], now.counts["subjects"]
     fields = {
         "subjects": subjects,
         "iterations": iterations,
         "findings": [asdict(found) for found in now.findings],
-        "seconds": round(now.elapsed, 3),
+        "seconds": round(seconds, 3),
         "seed": store.last_seed(),
         "stopped": campaign.stopped,
         **{name: counts[name] for name in _ALSO_COUNTED},
+        "reasons": dict(campaign.reasons.most_common()),
+        "session": {
+            "subjects": lately,
+            "iterations": now.counts["iterations"],
+            "seconds": round(now.elapsed, 3),
+        },
         "targets": [
             {"name": place.entry.target.name, "subjects": place.subjects, "trouble": place.trouble or None}
             for place in now.places
         ],
-        "total": {
-            "subjects": totals["subjects"],
-            "iterations": totals["iterations"],
-            "seconds": round(store.seconds(), 3),
-        },
     }
-    took = show_duration(now.elapsed)
     lines = [
-        f"{plural(subjects, 'subject')} and {show_count(iterations)} iterations in {took}"
-        + f" ({totals['subjects']:,} subjects over all sessions)" * (totals["subjects"] != subjects),
+        f"{plural(subjects, 'subject')} and {show_count(iterations)} iterations in {show_duration(seconds)}"
+        + f" ({plural(lately, 'subject')} in this session)" * (lately != subjects),
         *(f"{counts[name]:,} {meaning}" for name, meaning in _ALSO_COUNTED.items() if counts[name]),
-        *(f"Not tested: {place.entry.target.name}" for place in now.places if not place.subjects),
+        *(f"Not judged ({count:,}): {reason}" for reason, count in campaign.reasons.most_common(3)),
+        *(
+            f"Not tested in this session: {place.entry.target.name}"
+            for place in now.places
+            if not place.subjects
+        ),
         plural(len(now.findings), "finding") if now.findings else "No findings",
         *(f"  {found.path}\n    {found.title}" for found in now.findings),
     ]

@@ -1,5 +1,6 @@
 """Who runs a campaign's calls: by default, processes of this machine."""
 
+import gc
 from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
@@ -74,4 +75,7 @@ class LocalWorkers:
         return self._crews.get(host) or list(range(self.size))
 
     def _start(self, worker: int) -> None:
+        # A job makes syntax trees by the thousand, which the collector would otherwise walk again and again.
+        gc.freeze()
+        gc.set_threshold(20_000)
         cores.join_lane(self._locks, self._cores, self._seats[worker])

@@ -9,7 +9,7 @@ from c4py.quantities import parse_count, parse_duration
 from litmus.errors import InputError
 
 
-class Quantity(click.ParamType):
+class Quantity(click.ParamType):  # type: ignore[type-arg]  # generic only in the newest click
     def __init__(self, name: str, parse: Callable[[str], float]) -> None:
         self.name = name
         self._parse = parse

@@ -63,3 +63,24 @@ def test_nothing_builds_or_runs_beside_a_run(tmp_path):
     assert turns.count("[]") == 15
     assert all(builds.count("(") == builds.count(")") for builds in turns.split("[]"))
     assert "((" in turns
+
+
+def _hang_at_work(note):
+    with working():
+        note.touch()
+        time.sleep(600)
+
+
+def _run():
+    with alone():
+        return "ran"
+
+
+def test_a_hung_compile_does_not_stop_its_lane(tmp_path, monkeypatch):
+    monkeypatch.setattr("c4py.cores.PATIENCE", 0.1)
+    with Pool(2, start=partial(join_lane, tmp_path, usable_cores()[:2])) as pool:
+        hung = pool.submit(partial(_hang_at_work, tmp_path / "began"))
+        while not (tmp_path / "began").exists():
+            pool.wait(0.01)
+        assert pool.result(pool.submit(_run)) == "ran"
+        assert not hung.done()

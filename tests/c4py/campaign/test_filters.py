@@ -20,7 +20,8 @@ def test_only_what_the_baseline_passes_is_reported(fuzz, crashing_cc):
     assert (old.status, old.summary["findings"]) == (0, [])
     assert old.summary["baseline"] > 0
     new = fuzz("--baseline", "gcc")
-    assert (new.status, len(new.summary["findings"]), new.summary["baseline"]) == (1, 1, 0)
+    assert (new.status, len(new.summary["findings"])) == (1, 1)
+    assert new.summary["baseline"] == old.summary["baseline"]
 
 
 def test_a_suppression_must_match_in_every_part(fuzz, c4py, config):

@@ -7,11 +7,13 @@ import pty
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 
 from benchmarks.campaign import leftovers
+from c4py.folder import listed
 from c4py.store import StoreReader
 
 
@@ -64,7 +66,7 @@ def test_findings_lists_what_fuzz_found_even_with_no_store(c4py, caught, tmp_pat
 
 def test_crashes_make_one_group_and_the_other_tests_still_run(c4py, crashing_cc, litmus, config, tmp_path):
     arguments = ("fuzz", litmus, "--cc", crashing_cc, "--config", config(), "--steps", "0", "--json")
-    ended = c4py(*arguments, "--time", "1m", "--max-findings", "1")
+    ended = c4py(*arguments, "--time", "1m", "--max-findings", "1", "--no-reduce")
     (found,) = ended.summary["findings"]
     assert (ended.status, found["kind"]) == (1, "compiler-crash")
     assert "in swap_it" in Path(found["path"], "output.txt").read_text()
@@ -72,12 +74,29 @@ def test_crashes_make_one_group_and_the_other_tests_still_run(c4py, crashing_cc,
 
     resumed = c4py(*arguments, "--time", "0.1s")
     assert (resumed.status, len(resumed.records)) == (1, 1)
-    assert resumed.summary["findings"] == [found]
+    assert [each["path"] for each in resumed.summary["findings"]] == [found["path"]]
     assert resumed.summary["seed"] == ended.summary["seed"]
-    assert resumed.summary["total"]["subjects"] == ended.summary["subjects"] + resumed.summary["subjects"]
+    assert resumed.summary["subjects"] == ended.summary["subjects"] + resumed.summary["session"]["subjects"]
     with StoreReader(tmp_path / "c4py-out") as store:
         assert store.totals()["ok"] > 0
         assert store.hits()[found["id"]] > 1
+
+
+def test_a_resume_reduces_a_finding_in_its_folder(c4py, crashing_cc, litmus):
+    arguments = ("fuzz", litmus / "swaps.litmus", "--cc", crashing_cc, "--steps", "0", "-j1", "--json")
+    found, _ = c4py(*arguments, "--time", "0.1s", "--no-reduce").records
+    folder = Path(found["path"])
+    before = (folder / "test.litmus").read_text()
+    campaign = c4py.start(*arguments, "--time", "1h")
+    try:
+        while not listed(folder).reduced:
+            assert campaign.poll() is None
+            time.sleep(0.05)
+    finally:
+        campaign.terminate()
+    (summary,) = c4py.end(campaign).records
+    assert [(each["id"], each["reduced"]) for each in summary["findings"]] == [(found["id"], True)]
+    assert len((folder / "test.litmus").read_text()) < len(before)
 
 
 def test_bad_and_racy_files_do_not_stop_the_rest(c4py, litmus, config, tmp_path):
