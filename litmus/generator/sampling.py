@@ -27,7 +27,9 @@ def sample(axioms: Axioms, events: int, threads: int, rng: random.Random, tries:
         # Most cycles have a short cut. That shows sooner here than after weakening.
         kinds = (event.access for thread in cycle for event in thread)
         shorter = (each for kind, each in zip(kinds, drops(cycle), strict=True) if kind in _SIMPLE)
-        if all(map(axioms.allow, shorter)) and all(map(axioms.allow, drops(cycle := _relaxed(axioms, cycle, rng)))):
+        if all(map(axioms.allow, shorter)) and all(
+            map(axioms.allow, drops(cycle := _relaxed(axioms, cycle, rng)))
+        ):
             found = weakest(axioms, cycle)
             if sum(map(len, found)) == events and is_test(axioms, found):
                 yield canonical(found)

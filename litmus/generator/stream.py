@@ -12,7 +12,7 @@ from litmus.errors import InputError
 from litmus.generator.cache import executions
 from litmus.generator.draft import Dialect
 from litmus.generator.evaluate import Axioms
-from litmus.generator.execution import Execution, Shape, shapes
+from litmus.generator.execution import Access, Execution, Shape, shapes
 from litmus.generator.finish import Generated
 from litmus.generator.names import named
 from litmus.generator.sampling import sample
@@ -24,6 +24,8 @@ _EVENTS = {2: 1, 3: 5, 4: 66, 5: 18, 6: 10}
 _THREADS = {1: 0.3, 2: 1.0, 3: 0.25, 4: 0.1}
 #: Coherence alone is hard for a compiler to break.
 _ONE_LOCATION = 0.2
+#: Every processor lets a load overtake a store, so any machine can show that such an order was lost.
+_STORE_THEN_LOAD = 2.0
 #: The share of tests that are sampled, which needs no z3, and their sizes.
 _SAMPLED, _SAMPLED_EVENTS = 0.04, (5, 6, 6, 7, 8)
 _FIRST_SHAPES = ((2, 2), (2, 1), (1, 1), (2,))
@@ -61,16 +63,22 @@ def _shapes_of(model: Model, job: int, deadline: float | None) -> Iterator[Shape
 def _choices(model: Model, ready: tuple[Shape, ...]) -> tuple[list[tuple[str, Execution]], list[float]]:
     """The executions, with their cumulative weights."""
     found = [pair for shape in ready for pair in named(executions(model, shape))]
-    weights: list[tuple[int, float]] = []
+    weights = [(sum(map(len, execution)), _weight(execution)) for _, execution in found]
     totals = defaultdict[int, float](float)
-    for _, execution in found:
-        events = [event for thread in execution for event in thread]
-        weight = _THREADS[len(execution)] * (
-            1 if any(each.location > 0 for each in events) else _ONE_LOCATION
-        )
-        weights.append((len(events), weight))
-        totals[len(events)] += weight
+    for size, weight in weights:
+        totals[size] += weight
     return found, list(itertools.accumulate(_EVENTS[size] * each / totals[size] for size, each in weights))
+
+
+def _weight(execution: Execution) -> float:
+    """Among the executions of its size."""
+    accesses = [[event for event in thread if event.access is not Access.FENCE] for thread in execution]
+    weight = _THREADS[len(execution)]
+    if len({event.location for thread in accesses for event in thread}) == 1:
+        return weight * _ONE_LOCATION
+    pairs = (pair for thread in accesses for pair in itertools.pairwise(thread))
+    buffered = any((one.access, other.access) == (Access.STORE, Access.LOAD) for one, other in pairs)
+    return weight * (_STORE_THEN_LOAD if buffered else 1)
 
 
 def stream(

@@ -1,0 +1,80 @@
+"""General rules that write a forbidden execution in other ways. They may add outcomes: the oracle judges."""
+
+import random
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from litmus.atomics import CAS_ORDERS, LOAD_ORDERS, OPERATIONS, STORE_ORDERS, UPDATE_ORDERS, Kind, Order
+from litmus.cat import Model
+from litmus.generator.draft import OPERATOR, Cell, Dialect, Draft, Step, Style, fence
+from litmus.generator.execution import Execution, acquires, order_with, releases
+from litmus.generator.finish import Generated, finish
+from litmus.generator.spelling import alternatives, function_of, result_of
+from litmus.generator.values import assign_values, boundaries
+from litmus.generator.variants import data, events, orders
+from litmus.generator.variants.dice import Dice, legal_orders, of_kind, other_orders
+from litmus.types import BOOL, INT, Int, integer
+
+Rule = Callable[[Draft, Dice], None]
+
+#: Rules that change the events, with their weights. They hide each other's faults (on x86 any update is a
+#: fence), so a test has few of them. Each table is in the order in which its rules apply.
+STRUCTURE: dict[Rule, float] = {
+    events.third_location: 24,
+    events.plain_data: 8,
+    events.guarded: 3,
+    events.earlier_load: 4,
+    events.flag: 3,
+    events.unseen_read: 16,
+    events.failing_cas: 12,
+    events.as_update: 30,
+}
+_HOW_MANY = {0: 15, 1: 60, 2: 20, 3: 5}
+#: The other rules, each with the share of tests that it is on for.
+DETAIL: dict[Rule, float] = {
+    events.update_kinds: 1,
+    events.neutral_operand: 0.55,
+    events.unused_result: 0.75,
+    orders.stronger_order: 0.2,
+    orders.split_order: 0.45,
+    orders.cas_forms: 1,
+    data.widths: 0.5,
+    data.gnu_builtins: 0.25,
+    data.neighbours: 0.06,
+    data.other_spelling: 0.2,
+    data.small_values: 1,
+    data.boundary_values: 0.35,
+    data.computed_operand: 0.2,
+    data.result_use: 0.25,
+    orders.both_arms: 0.15,
+}
+_RATES = (0.3, 0.6, 1.0, 1.0)
+_TRIES = 4
+
+
+def vary(draft: Draft, rng: random.Random, dialect: Dialect) -> None:
+    """Each test has its own set of rules, and each rule its own rate: some faults need one rule everywhere,
+    and some need its absence (Groce et al., "Swarm Testing", ISSTA 2012)."""
+    (count,) = rng.choices(list(_HOW_MANY), list(_HOW_MANY.values()))
+    chosen = rng.choices(list(STRUCTURE), list(STRUCTURE.values()), k=count)
+    rules = [rule for rule in STRUCTURE if rule in chosen]
+    for rule in rules + [rule for rule, share in DETAIL.items() if rng.random() < share]:
+        rule(draft, Dice(rng, dialect, rng.choice(_RATES)))
+
+
+def variant(
+    name: str,
+    execution: Execution,
+    rng: random.Random,
+    dialect: Dialect,
+    model: Model,
+    against: Model | None = None,
+) -> Generated | None:
+    """One random variant, unless several tries all lost what the execution shows."""
+    for _ in range(_TRIES):
+        draft = Draft(execution)
+        vary(draft, rng, dialect)
+        if test := finish(draft, f"{name}+v{rng.getrandbits(32):08x}", model, against):
+            return test
+    return None

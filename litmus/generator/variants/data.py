@@ -1,0 +1,86 @@
+"""Rules that change a test's types, spellings and values."""
+
+from litmus.atomics import OPERATIONS, Kind
+from litmus.generator.draft import OPERATOR, Cell, Draft, Style
+from litmus.generator.spelling import alternatives, result_of
+from litmus.generator.values import assign_values, boundaries
+from litmus.generator.variants.dice import Dice, of_kind
+from litmus.generator.variants.events import FLAG
+from litmus.types import BOOL, INT, integer
+
+
+def widths(draft: Draft, dice: Dice) -> None:
+    for cell in dice.some(cell for cell in draft.cells if cell.type == INT):
+        two_values = len(cell.chain) == 1 and not any(s.operator or s.fails for s in draft.accesses(cell))
+        cell.type = BOOL if two_values and dice.coin(0.1) else dice.integer()
+
+
+def gnu_builtins(draft: Draft, dice: Dice) -> None:
+    if not dice.dialect.gnu_builtins:
+        return
+    for cell in dice.some(
+        dict.fromkeys(step.cell for step in draft.steps() if step.cell.style is Style.ATOMIC)
+    ):
+        cell.style = Style.GNU
+        cell.type = integer(8, False) if cell.type == FLAG else cell.type
+        for step in cell.chain:
+            if step.kind is Kind.FETCH and not step.neutral and dice.coin(0.15):
+                step.operator = "nand"
+
+
+def neighbours(draft: Draft, dice: Dice) -> None:
+    """Narrow locations share a word, with each other and with bytes that must not change."""
+    cells = [cell for cell in draft.cells if cell.style is not Style.PLAIN and not cell.initial]
+    cells = [cell for cell in cells if cell.style is cells[0].style]
+    if cells:
+        ctype = integer(dice.rng.choice((8, 16)), dice.coin())
+        for cell in cells:
+            cell.type = ctype
+        spare = [dice.rng.choice(boundaries(ctype)) for _ in range(max(1, 4 - len(cells)))]
+        cells += [Cell("", ctype, cells[0].style, initial=value) for value in spare]
+        draft.packed = dice.rng.sample(cells, len(cells))
+
+
+def other_spelling(draft: Draft, dice: Dice) -> None:
+    for step in dice.some(step for step in draft.steps() if step.cell.style is not Style.PLAIN):
+        step.function = dice.rng.choice(alternatives(step, dice.dialect))
+        if step.function != OPERATOR and OPERATIONS[step.function].expected_by_value:
+            step.expected_in_memory = False
+
+
+def small_values(draft: Draft, dice: Dice) -> None:
+    assign_values(draft, dice.rng, extreme=False)
+    for cell in draft.cells:
+        cell.recorded = (
+            len(cell.chain) > 1 or any(step.updates for step in draft.accesses(cell)) or dice.coin()
+        )
+
+
+def boundary_values(draft: Draft, dice: Dice) -> None:
+    assign_values(draft, dice.rng, extreme=True)
+
+
+def computed_operand(draft: Draft, dice: Dice) -> None:
+    """An operand is known only at run time, and is converted from another type, whose spare bits are junk."""
+    places = [(step, "operand") for step in of_kind(draft, Kind.STORE, Kind.EXCHANGE, Kind.FETCH, Kind.CAS)]
+    places += [(step, "expected") for step in of_kind(draft, Kind.CAS) if not step.expected_in_memory]
+    for step, role in dice.some(places):
+        ctype, value = step.cell.type, step.operand if role == "operand" else step.expected
+        source = integer(64 if dice.coin(0.6) else dice.rng.choice((8, 16, 32)), dice.coin())
+        given = source.convert(value ^ dice.rng.getrandbits(64) << ctype.bits)
+        step.supplies[role] = (source, given) if ctype.convert(given) == value else (ctype, value)
+
+
+def result_use(draft: Draft, dice: Dice) -> None:
+    """A result is widened, compared or tested for a bit: compilers fuse each with the access."""
+    for step in dice.some(step for step in draft.accesses() if step.reads and step.keeps_value):
+        ctype, value = step.cell.type, result_of(step)
+        if dice.coin(0.3) or ctype.is_bool:
+            step.result_type = integer(max(64, ctype.bits), dice.coin())
+            continue
+        probes = [("==", value), ("!=", value)]
+        if ctype.signed:
+            probes += [("<", 0), (">", 0)]
+        if step.operator in ("|", "&", "^") and not step.neutral:
+            probes += 4 * [("&", ctype.convert(~step.operand) if step.operator == "&" else step.operand)]
+        step.probe = dice.rng.choice(probes)

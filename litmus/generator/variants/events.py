@@ -1,0 +1,125 @@
+"""Rules that change which events a test has, and which operation stands for each."""
+
+from litmus.atomics import Kind, Order
+from litmus.generator.draft import Cell, Draft, Step, Style
+from litmus.generator.variants.dice import Dice, of_kind
+from litmus.types import Int
+
+FLAG = Int(1, False, "atomic_flag", atomic=True)
+#: Each kind of update, with its weight. Compilers treat the first three most unlike each other.
+_UPDATES = {
+    (Kind.EXCHANGE, ""): 4,
+    (Kind.CAS, ""): 4,
+    (Kind.FETCH, "+"): 2,
+    (Kind.FETCH, "-"): 1,
+    (Kind.FETCH, "|"): 1,
+    (Kind.FETCH, "&"): 1,
+    (Kind.FETCH, "^"): 1,
+}
+
+
+def third_location(draft: Draft, dice: Dice) -> None:
+    """All order comes from updates of one more location: of any two, one synchronises with the other."""
+    cell = draft.new_cell()
+    order = Order.ACQ_REL if dice.coin(0.8) else Order.SEQ_CST
+    for thread in draft.threads:
+        accesses = [step for step in thread if step.kind is not Kind.FENCE]
+        thread.clear()
+        for step in accesses:
+            if thread and thread[-1].cell is not step.cell:
+                thread.append(Step(Kind.EXCHANGE, order, cell, cell.chain[-1] if cell.chain else None))
+                cell.chain.append(thread[-1])
+            step.order = Order.RELAXED
+            thread.append(step)
+    if not cell.chain:
+        draft.cells.pop()
+
+
+def plain_data(draft: Draft, dice: Dice) -> None:
+    """Data is plain, and each thread goes on only if it has seen the flag."""
+    cell = next(filter(draft.make_plain, dice.rng.sample(draft.cells, len(draft.cells))), None)
+    if cell and dice.coin(0.4):
+        _hand_over(draft, cell, dice)
+
+
+def _hand_over(draft: Draft, cell: Cell, dice: Dice) -> None:
+    """The thread that gets the data had it before, and gave it away: its two accesses must not be merged."""
+    users = [thread for thread in draft.threads if any(step.cell is cell for step in thread)]
+    taker = next((thread for thread in users if any(step.guards for step in thread)), None)
+    if taker is None:
+        return
+    earlier = Step(Kind.LOAD if dice.coin() else Kind.STORE, Order.RELAXED, cell)
+    if earlier.writes:
+        for step in draft.accesses(cell):
+            step.source = step.source or (earlier if step.reads else None)
+        cell.chain.insert(0, earlier)
+    token = draft.new_cell()
+    token.chain.append(given := Step(Kind.STORE, Order.RELEASE, token, write_matters=True))
+    taker[:0] = [earlier, given]
+    for thread in users:
+        if thread is not taker:
+            thread.insert(0, Step(Kind.LOAD, Order.ACQUIRE, token, given, read_matters=True, guards=True))
+
+
+def guarded(draft: Draft, dice: Dice) -> None:
+    """The rest of a thread depends on a branch, which a processor may take as order and a compiler remove."""
+    for step in dice.some(step for thread in draft.threads for step in thread[:-1] if step.read_matters):
+        step.guards = True
+
+
+def earlier_load(draft: Draft, dice: Dice) -> None:
+    """A thread starts by loading what it loads again later, which invites the compiler to reuse the value."""
+    for thread in dice.some(draft.threads):
+        if loads := [step for step in thread[1:] if step.reads and step.cell.style is not Style.PLAIN]:
+            thread.insert(0, Step(Kind.LOAD, Order.RELAXED, dice.rng.choice(loads).cell))
+
+
+def flag(draft: Draft, dice: Dice) -> None:
+    """A location is a flag that starts set: a store clears it, and a load is a test-and-set."""
+    cells = [cell for cell in draft.cells if [step.kind for step in cell.chain] == [Kind.STORE]]
+    for cell in dice.some(cell for cell in cells if cell.style is Style.ATOMIC):
+        cell.type, cell.initial = FLAG, 1
+        cell.chain[0].kind = Kind.CLEAR
+        for step in draft.accesses(cell):
+            if step.reads:
+                draft.make_update(step, Kind.TEST_AND_SET)
+
+
+def unseen_read(draft: Draft, dice: Dice) -> None:
+    """A load is an exchange whose result is unused. What it read shows only in which write is left."""
+    # Two such exchanges in a row would be no more than stores, so one load of a thread is enough.
+    loads = list(of_kind(draft, Kind.LOAD))
+    for thread in dice.some(thread for thread in draft.threads if any(step in loads for step in thread)):
+        step = dice.rng.choice([step for step in thread if step in loads])
+        draft.make_update(step, Kind.EXCHANGE)
+        step.keeps_value, step.write_matters = False, True
+
+
+def failing_cas(draft: Draft, dice: Dice) -> None:
+    for step in dice.some(of_kind(draft, Kind.LOAD)):
+        step.kind, step.fails = Kind.CAS, True
+
+
+def as_update(draft: Draft, dice: Dice) -> None:
+    for step in dice.some(of_kind(draft, Kind.LOAD, Kind.STORE)):
+        draft.make_update(step, Kind.EXCHANGE)
+
+
+def update_kinds(draft: Draft, dice: Dice) -> None:
+    """Each update becomes one of few kinds, as some faults need the same one in two threads."""
+    kinds = dice.rng.choices(list(_UPDATES), list(_UPDATES.values()), k=dice.rng.choice((1, 2, 3)))
+    for step in of_kind(draft, Kind.EXCHANGE):
+        if step.keeps_value and (
+            not step.source or step.source in step.cell.chain[: step.cell.chain.index(step)]
+        ):
+            step.kind, step.operator = dice.rng.choice(kinds)
+
+
+def neutral_operand(draft: Draft, dice: Dice) -> None:
+    for step in dice.some(step for step in of_kind(draft, Kind.FETCH, Kind.CAS) if not step.write_matters):
+        step.neutral = step.writes
+
+
+def unused_result(draft: Draft, dice: Dice) -> None:
+    for step in dice.some(step for step in draft.accesses() if step.updates and not step.read_matters):
+        step.keeps_value = step.keeps_success = False

@@ -1,0 +1,63 @@
+"""Rules that change how a test asks for its orders."""
+
+from dataclasses import replace
+
+from litmus.atomics import Kind, Order
+from litmus.generator.draft import OPERATOR, Draft, Style, fence
+from litmus.generator.execution import acquires, order_with, releases
+from litmus.generator.spelling import function_of
+from litmus.generator.variants.dice import Dice, legal_orders, of_kind, other_orders
+
+
+def stronger_order(draft: Draft, dice: Dice) -> None:
+    for step in dice.some(step for step in draft.steps() if step.cell.style is not Style.PLAIN):
+        step.order = dice.rng.choice([order for order in legal_orders(step) if order.includes(step.order)])
+
+
+def split_order(draft: Draft, dice: Dice) -> None:
+    """An access leaves its order, or one half of it, to fences beside it."""
+    for step in dice.some(step for step in draft.accesses() if step.order is not Order.RELAXED):
+        thread = next(thread for thread in draft.threads if step in thread)
+        before, after = (Order.RELEASE, releases(step.order)), (Order.ACQUIRE, acquires(step.order))
+        if step.order is Order.SEQ_CST:
+            before = after = (Order.SEQ_CST, True)
+        elif step.order is Order.ACQ_REL and dice.coin(0.3):
+            before, after = (
+                (before, (Order.ACQUIRE, False)) if dice.coin() else ((Order.RELEASE, False), after)
+            )
+        step.order = order_with(acquires(step.order) and not after[1], releases(step.order) and not before[1])
+        for side, (order, wanted) in enumerate((before, after)):
+            at = thread.index(step)
+            beside = thread[at + 1 : at + 2] if side else thread[max(0, at - 1) : at]
+            if wanted and beside and not (beside[0].kind is Kind.FENCE and beside[0].order.includes(order)):
+                thread.insert(at + side, fence(order))
+
+
+def cas_forms(draft: Draft, dice: Dice) -> None:
+    """Any of the ten pairs of orders; weak or strong; alone or in a loop; with any of its results kept."""
+    for step in of_kind(draft, Kind.CAS):
+        step.other_order = dice.rng.choice(other_orders(step))
+        step.retries = not step.fails and not step.neutral and dice.coin(0.15)
+        step.weak = dice.coin(0.7 if step.retries else 0.25)
+        step.expected_in_memory = not step.guards and dice.coin(0.15)
+        if step.keeps_value and dice.coin():
+            # Success alone tells what a CAS read, unless it failed or tried again.
+            only_success = not (step.fails or step.retries) and dice.coin()
+            step.keeps_value, step.keeps_success = not only_success, only_success
+
+
+def both_arms(draft: Draft, dice: Dice) -> None:
+    """A step stands in both arms of a branch. The arm that never runs may differ a little, as a compiler
+    that merges the two must notice."""
+    for step in dice.some(step for step in draft.steps() if function_of(step) != OPERATOR)[:2]:
+        twin = replace(step)
+        if dice.coin(0.8):
+            orders = legal_orders(step)
+            weaker = [order for order in orders if not order.includes(step.order)]
+            twin.order = dice.rng.choice(weaker or orders)
+        if step.kind is Kind.CAS:
+            twin.other_order = dice.rng.choice(other_orders(twin))
+            twin.weak = step.weak if step.function else dice.coin()
+        if dice.coin(0.2):
+            twin.operand = step.cell.type.convert(step.operand ^ 1)
+        step.twin = twin, dice.coin()
