@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from harness.digest import code_digests
+from harness.emulator import breaks_wide_atomics
 from harness.pieces import Piece, piece_of, without_repeats
 from harness.results import Kind, Result
 from harness.shape import Shape
@@ -111,6 +112,9 @@ def _build(pieces: Sequence[Piece], compiler: Compiler, machine: Machine, second
     for at, piece in enumerate(pieces):
         failed = batch.failures.get(at)
         failure = Result(Kind(failed.status.value), failed.messages, failed.title) if failed else unlinked
+        if not failure and piece.shape.wide and breaks_wide_atomics(machine):
+            reason = f"{machine.name} cannot run 128-bit atomics correctly"
+            failure = Result(Kind.UNKNOWN, reason, reason)
         code = b"" if failure else executable
         digest = digests.get(piece.prefix, "")
         entries.append(Entry(piece.shape, piece.number, code, digest, failure, notes.get(at, "")))

@@ -4,11 +4,12 @@ import itertools
 from pathlib import Path
 
 from harness import tuning
+from harness.emulator import limits_on
 from harness.pieces import piece_of
 from harness.program import source_of
 from harness.protocol import write_plan
 from harness.results import Expectation, Limits
-from harness.runner import CONFIRMATION, limits_on
+from harness.runner import CONFIRMATION
 from harness.sources import RUNTIME_FLAGS, render, runtime_source
 from litmus.errors import EnvironmentFailure
 from litmus.test import Test

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from harness import tuning
+from harness.emulator import limits_on
 from harness.program import Program
 from harness.protocol import Failure, Report, Visit, read_report, write_plan
 from harness.results import Expectation, Kind, Limits, Result
 from litmus.errors import EnvironmentFailure
-from targets import Machine, runnable
+from targets import runnable
 from targets.process import signal_name
 
 #: How much further a test may go when it runs alone to confirm a failure.
@@ -35,12 +36,6 @@ def run(
     for members in groups.values():
         session.run_all(members, replace(limits, budget=limits.budget * len(members) / runnable_tests))
     return [session.result(index) for index in range(len(program))]
-
-
-def limits_on(machine: Machine, limits: Limits) -> Limits:
-    """An emulator gets one core. On two, qemu lets AArch64's ``ldar`` overtake ``stlr``, and so shows states
-    that the real processor cannot."""
-    return replace(limits, cores=1) if machine.facts().emulated else limits
 
 
 @dataclass

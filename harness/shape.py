@@ -22,6 +22,7 @@ class Shape:
     ranges: tuple[range | None, ...]  # of each variable; None for a pointer
     addresses: Mapping[int, str]  # by the runtime's code for each; empty if no variable is a pointer
     asked: Proposition  # what an ``exists`` or ``~exists`` condition asks about
+    wide: bool  # whether a location may hold a 16-byte atomic
 
     @cached_property
     def _codes(self) -> dict[int | str, int]:
@@ -64,6 +65,7 @@ def shape_of(test: Test, emitted: Emitted) -> Shape:
         tuple(map(_range, emitted.slots)),
         addresses,
         FALSE if test.condition.quantifier is Quantifier.FORALL else test.condition.proposition,
+        any(image.align >= 16 for image in emitted.images),
     )
 
 

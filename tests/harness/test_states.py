@@ -22,10 +22,9 @@ two_cores = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs t
 
 WIDTHS = """C widths
 { _Atomic signed char a = -128; _Atomic unsigned short b = 65535; _Atomic long c = -5;
-  _Atomic unsigned long d = 18446744073709551615; _Atomic __int128 e = -1; _Atomic _Bool f = 0; }
-P0(_Atomic signed char* a, _Atomic unsigned short* b, _Atomic __int128* e, _Atomic _Bool* f) {
+  _Atomic unsigned long d = 18446744073709551615; _Atomic _Bool f = 0; }
+P0(_Atomic signed char* a, _Atomic unsigned short* b, _Atomic _Bool* f) {
   signed char r0 = atomic_fetch_sub(a, 1);
-  __int128 r1 = atomic_exchange(e, (__int128)1 << 100);
   unsigned short r2 = atomic_fetch_add(b, 2);
   atomic_store(f, 1);
 }
@@ -33,13 +32,20 @@ P1(_Atomic long* c, _Atomic unsigned long* d) {
   long r0 = atomic_fetch_sub(c, 1L << 40);
   unsigned long r1 = atomic_load(d);
 }
-locations [0:r0; 0:r1; 0:r2; 1:r0; 1:r1; a; b; c; d; e; f;]
+locations [0:r0; 0:r2; 1:r0; 1:r1; a; b; c; d; f;]
 exists (true)
 """
 WIDTHS_STATE = {
-    **{"0:r0": -128, "0:r1": -1, "0:r2": 65535, "1:r0": -5, "1:r1": 2**64 - 1},
-    **{"a": 127, "b": 1, "c": -5 - 2**40, "d": 2**64 - 1, "e": 2**100, "f": 1},
+    "0:r0": -128, "0:r2": 65535, "1:r0": -5, "1:r1": 2**64 - 1,
+    "a": 127, "b": 1, "c": -5 - 2**40, "d": 2**64 - 1, "f": 1,
 }
+WIDE = """C wide
+{ _Atomic __int128 x = -1; }
+P0(_Atomic __int128* x) { __int128 r0 = atomic_exchange(x, (__int128)1 << 100); }
+P1(_Atomic __int128* x) { atomic_fetch_sub(x, 1); }
+locations [0:r0; x;]
+exists (true)
+"""
 POINTERS = """C pointers
 { int x = 1; int y = 2; int* _Atomic p = &x; }
 P0(int* _Atomic* p, int* y) { atomic_store(p, y); }
@@ -68,6 +74,15 @@ def test_values_of_every_kind_come_back_whole(build, cc):
     assert widths == [WIDTHS_STATE]
     assert pointers == [{"1:r0": "x", "1:r1": 1, "p": "y"}, {"1:r0": "y", "1:r1": 2, "p": "y"}]
     assert aggregates == [{"big[0]": 0, "big[39]": 7, "s.high": 300, "s.low": -2}]
+
+
+@pytest.mark.parametrize("cc", COMPILERS)
+def test_128_bits_come_back_whole_unless_the_emulator_is_known_to_fail(build, cc):
+    [result] = harness.run(build([parse_test(WIDE, "t")], cc), Limits(20_000))
+    if cc.startswith("powerpc") and result.kind is Kind.UNKNOWN:
+        assert "cannot run 128-bit atomics" in result.message
+    else:
+        assert (result.kind, set(result.histogram)) == (Kind.RAN, {(-1, 2**100 - 1), (-2, 2**100)})
 
 
 @pytest.mark.parametrize("cc", COMPILERS)
