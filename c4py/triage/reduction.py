@@ -110,7 +110,7 @@ class _Reduction:
         self._shrink_flags()
         # The second round knows better what to blame, and makes up for what the first missed by chance.
         if self._failure.kind is Verdict.FORBIDDEN:
-            self._thoroughness = _THOROUGH if self._trial.by_chance else 1
+            self._thoroughness = _THOROUGH if self._trial.rare else 1
             self._narrow()
         self._terms = self._needed_terms()
         return True
@@ -144,11 +144,11 @@ class _Reduction:
     def _blame(self) -> None:
         """Find the least that an optimiser must know for the failure to show, and stop if that is old news."""
         self._exposure = None
-        if terms.exposures(self._best) and (plain := terms.respelled(self._best)) and plain != self._best:
+        if terms.exposures(self._best) and (plain := terms.respelled(self._best)):
             self._take_first([plain])
         test = self._best
         choices = terms.exposures(test)
-        effort = self._trial.effort(_THOROUGH * self._thoroughness)
+        effort = self._trial.effort(_THOROUGH)
         found = self._trial.look([terms.veiled(test, each) for each in choices], self._bench, effort)
         enough = list(itertools.compress(choices, found))
         least = [each for each in enough if not any(other != each and other.within(each) for other in enough)]

@@ -16,7 +16,7 @@ from litmus.test import Test
 #: A candidate runs for as many iterations as this many sightings took.
 _PATIENCE = 8
 #: The harness varies its settings as it goes, so even a common failure needs this many to be sure to show.
-_FEWEST_ITERATIONS = 100_000
+_FEWEST_ITERATIONS = 20_000
 #: The bound on time only matters where iterations have become much slower than they were.
 _SLACK, _SHORTEST_RUN = 4, 0.2
 _ENOUGH_SIGHTINGS = 5
@@ -49,31 +49,47 @@ class Trial:
         self._failure = failure
         self._model = load_model(failure.model)
         self._cases: dict[Test, Case | None] = {failure.case.test: failure.case}
+        self._passed: dict[tuple[Case, tuple[str, ...]], int] = {}  # for this many iterations, by flags
         self._oracle_seconds = _ORACLE_SECONDS[1]
         self._seed = failure.origin.seed % 2**30
 
     @property
     def by_chance(self) -> bool:
         """Whether a test that passed once may fail the next time."""
-        return self._failure.seen.iterations > 0
+        kind = self._failure.kind
+        return self._failure.seen.iterations > 0 if kind is Verdict.FORBIDDEN else not kind.at_compile_time
 
     def look(self, tests: Sequence[Test], bench: Bench, effort: Effort) -> list[Sighting | None]:
         """For each test, the failure if it showed. A test that the oracle does not vouch for shows none."""
+        patience = effort.iterations or (math.inf if self.by_chance else 1)
         cases = [self._case(test) for test in tests]
-        judged = list(dict.fromkeys(filter(None, cases)))
+        asked = [
+            case
+            for case in dict.fromkeys(filter(None, cases))
+            if patience == math.inf or self._passed.get((case, bench.flags), 0) < patience
+        ]
         self._check_time()
         self._seed += 1
         effort = replace(effort, seed=self._seed, deadline=self.deadline)
-        seen = dict(zip(judged, bench.observe(judged, effort) if judged else (), strict=True))
-        found = [Sighting(case, seen[case]) if case and self._same(seen[case]) else None for case in cases]
-        if not any(found):
+        found: dict[Case | None, Sighting] = {}
+        for case, seen in zip(asked, bench.observe(asked, effort) if asked else (), strict=True):
+            if self._same(seen):
+                found[case] = Sighting(case, seen)
+            else:
+                self._passed[case, bench.flags] = seen.iterations if self.by_chance else 1
+        if not found:
             self._check_time()  # or else a run that was cut short would count as a pass
-        return found
+        return [found.get(case) for case in cases]
+
+    @property
+    def rare(self) -> bool:
+        """Whether the usual effort misses the failure now and then."""
+        return self.by_chance and _PATIENCE**2 * self.pace.iterations > _FEWEST_ITERATIONS * self.pace.hits
 
     def effort(self, thoroughness: float = 1.0) -> Effort:
         if self._failure.kind.at_compile_time:
             return Effort(iterations=1)
-        if not self.by_chance and self._failure.kind is Verdict.FORBIDDEN:
+        if not self.by_chance:
             return Effort(seconds=_EXPLORING_SECONDS, stop_after=1)
         share = _PATIENCE / max(1, self.pace.hits)
         return Effort(

@@ -41,7 +41,7 @@ def respell_operations(test: Test) -> Iterator[Edit]:
     """The same operation as a function of C11 with an explicit order."""
     for call in calls(test):
         operation, operands = call.operation, call.operands
-        orders = [order or Order.SEQ_CST for order in call.orders]
+        orders = _known_orders(call)
         if operation.by_pointer or operation.expected_by_value:
             continue
         if operation.kind is Kind.FENCE:
@@ -80,7 +80,7 @@ def simplify_operations(test: Test) -> Iterator[Edit]:
     for call in calls(test):
         if call.operation.kind not in UPDATES or call.operation.by_pointer:
             continue
-        address, value, order = call.operands[0], call.operands[-1], call.orders[0] or Order.SEQ_CST
+        address, value, order = call.operands[0], call.operands[-1], _known_orders(call)[0]
         for name, operands, choices in (
             ("load", [address], LOAD_ORDERS),
             ("store", [address, value], STORE_ORDERS),
@@ -92,6 +92,10 @@ def simplify_operations(test: Test) -> Iterator[Edit]:
             yield from (
                 swap(call.node, _call(name, [address, value], [order])) for name in ("exchange", "fetch_add")
             )
+
+
+def _known_orders(call: Call) -> list[Order]:
+    return [Order.SEQ_CST if order is None else order for order in call.orders]
 
 
 def _call(name: str, operands: Sequence[Node], orders: Sequence[Order]) -> Node:

@@ -57,8 +57,9 @@ def without_terms(test: Test, terms: Collection[str]) -> Test | None:
 
 
 def respelled(test: Test) -> Test | None:
-    """With every operation in its plainest spelling."""
-    return edited(reduce(or_, respell_operations(test), Edit()), test)
+    """With every operation in its plainest spelling, unless it has that already."""
+    plain = edited(reduce(or_, respell_operations(test), Edit()), test)
+    return None if plain == edited(Edit(), test) else plain
 
 
 def _relaxed(call: Call) -> bool:
