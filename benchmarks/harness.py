@@ -149,7 +149,7 @@ def their_seconds(files: Sequence[Path]) -> float:
 
 
 def our_memory(files: Sequence[Path]) -> int:
-    """The most bytes resident at once in all of c4py's processes. Sampling disturbs, so it has its own run."""
+    """The most bytes resident at once in all of c4py's processes. Sampling needs a run of its own."""
     runner = threading.Thread(target=our_seconds, args=(files,))
     runner.start()
     peak = 0

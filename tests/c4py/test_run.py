@@ -118,6 +118,14 @@ def test_it_runs_on_a_named_machine(write, need):
     assert "a missing fence cannot show" in done.stderr
 
 
+def test_it_runs_over_ssh(write, sshd, tmp_path):
+    config = tmp_path / "c4py.toml"
+    config.write_text(f'[machines.far]\naddress = "ssh:{sshd.name}"\nssh_config = "{sshd.config}"\n')
+    done = run(write("a"), write("b", 2), "--config", config, "--on", "far", "--iterations", "1k", "--json")
+    assert [(row["verdict"], row["iterations"]) for row in rows(done)] == [("ok", 1000)] * 2
+    assert "Accepted publickey" in sshd.log.read_text()
+
+
 @pytest.mark.parametrize(
     ("name", "bad", "good"),
     [

@@ -1,4 +1,4 @@
-"""The oracle proves the runtime's barrier, from its real source. No x86 or qemu run could show a fault in it."""
+"""The oracle proves the runtime's barrier, from its real source. No run on x86 could show a fault in it."""
 
 import re
 

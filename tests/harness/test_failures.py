@@ -57,7 +57,7 @@ def test_other_ways_to_fail(build, faulty, tests, fault, kind):
 
 
 def test_a_stall_that_ends_within_ten_times_the_limit_is_no_hang(build, faulty, tests):
-    stall = "extern long clock(void); static int done; if (!done++) for (long t = clock(); clock() < t + 900000;) {}"
+    stall = "long clock(void); static int n; if (!n++) for (long t = clock(); clock() < t + 900000;) {}"
     program = build(tests, faulty({"= 702;": f"= 702; {stall}"}))
     results = harness.run(program, Limits(500, hang_seconds=0.2, cores=1))
     assert results[2].kind in (Kind.UNKNOWN, Kind.RAN)
