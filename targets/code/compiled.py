@@ -27,10 +27,12 @@ def compiled_program(
     prefix: str,
     binaries: Binary | Sequence[Binary],
     features: frozenset[str] | None = None,
+    literal: bool = False,
 ) -> MachineProgram:
     """``emitted`` is ``emit(test, prefix)``. With several ``binaries``, each thread comes from its own.
 
-    ``features`` are the processor's, as Linux names them. It has all unless they are given.
+    ``features`` are the processor's, as Linux names them. It has all unless they are given. With
+    ``literal``, every read of a location is searched for, even if no other thread writes it.
     """
     sources = [binaries] * len(test.threads) if isinstance(binaries, Binary) else binaries
     if len({binary.arch for binary in sources}) > 1:
@@ -59,7 +61,7 @@ def compiled_program(
         )
         for slot in emitted.slots
     ]
-    return MachineProgram(threads, regions, observed, features)
+    return MachineProgram(threads, regions, observed, features, literal)
 
 
 def _start(addresses: list[int], entry: int, cpu: Cpu) -> None:

@@ -97,18 +97,17 @@ class Memory:
 
     def _spans(self, address: int, size: int, writes: bool) -> list[Span]:
         """The parts of an access. Bytes that are not known to be shared are the thread's own."""
-        own = frozenset([self.thread])
         region = self.sharing.region_at(address)
         if not region or address >= region.end:
-            return [Span(address, size, own, own)]
+            return [Span(address, size)]
         inside = min(size, region.end - address)
         self.sharing.uses.add(Use(address, inside, self.thread, writes))
-        spans = self.sharing.covering(address, inside) or [Span(address, inside, own, own)]
-        return spans if inside == size else [*spans, Span(region.end, size - inside, own, own)]
+        spans = self.sharing.covering(address, inside) or [Span(address, inside)]
+        return spans if inside == size else [*spans, Span(region.end, size - inside)]
 
     def _is_searched(self, span: Span) -> bool:
         """Whether another thread may change it. Otherwise its value is in the thread's slots."""
-        return bool(span.writers - {self.thread}) or (self.sharing.literal and span.address not in PRIVATE)
+        return bool(span.writers - {self.thread}) or (self.sharing.literal and bool(span.users))
 
     def _is_event(self, span: Span, request: Request, first: bool) -> bool:
         """An ordered access orders its neighbours even if no other thread sees it, as x86's ``lock or`` does."""

@@ -14,7 +14,7 @@ from litmus.oracle.graph import Graph
 from litmus.oracle.guards import TooLarge
 from litmus.oracle.solve import Outcomes, solve
 from litmus.oracle.values import Node
-from litmus.types import Pointer, Scalar
+from litmus.types import Int, Pointer, Scalar
 from targets.code.code import Code
 from targets.code.cpu import Cpu
 from targets.code.memory import PRIVATE, Cells, Memory
@@ -81,10 +81,11 @@ class MachineProgram:
             )
 
     def state(self, outputs: tuple[int, ...]) -> State:
-        return tuple(
-            self._value(number) if isinstance(item.type, Pointer) or self.sharing.literal else number
-            for item, number in zip(self.observed, outputs, strict=True)
-        )
+        return tuple(map(self._typed, (item.type for item in self.observed), outputs))
+
+    def _typed(self, ctype: Scalar, number: int) -> Value:
+        value = self._value(number) if isinstance(ctype, Pointer) or self.sharing.literal else number
+        return ctype.convert(value) if isinstance(ctype, Int) and isinstance(value, int) else value
 
     def _value(self, number: int) -> Value:
         region = self.sharing.region_at(number, ends=True)

@@ -41,12 +41,12 @@ class Use(NamedTuple):
 
 
 class Span(NamedTuple):
-    """Bytes that every access takes all of or none of."""
+    """Bytes that every access takes all of or none of. Those of no location have no users."""
 
     address: int
     size: int
-    writers: frozenset[int]
-    users: frozenset[int]
+    writers: frozenset[int] = frozenset()
+    users: frozenset[int] = frozenset()
 
 
 def spans_of(uses: Iterable[Use]) -> dict[int, Span]:

@@ -1,0 +1,118 @@
+"""Machine code: ``outcomes`` beside herd7, the semantics against real runs, and the share of unknowns."""
+
+import argparse
+import json
+import shutil
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from benchmarks.machine_code.differential import Tally, compare
+from benchmarks.machine_code.survey import gist, subjects, survey
+from benchmarks.oracle import measure
+from targets import ARCHS, Arch, Compiler, arch_named, identify
+from targets.isa import LIBATOMIC, VECTOR
+
+CORPORA = Path(__file__).resolve().parents[2] / "shared/litmus/machine"
+_PARTS = ("herd", "semantics", "survey")
+_LEVELS = ("-O0", "-O1", "-O2", "-O3")
+_SIZES = tuple(f"{sign}int{bits}_t" for bits in (8, 16, 32, 64) for sign in ("", "u"))
+#: What each architecture is tried with beside its default, all of which qemu runs.
+_EXTENDED = {
+    "x86-64": "-march=x86-64-v2",
+    "aarch64": "-march=armv8.3-a",
+    "ppc64le": "-mcpu=power9",
+    "riscv64": "-march=rv64gc_zba_zbb_zbs",
+}
+
+
+def compilers(arch: Arch, options: argparse.Namespace) -> Iterator[Compiler]:
+    clang = next(filter(shutil.which, ("clang-19", "clang-16", "clang")), "clang")
+    for command in options.cc or (arch.cross_gcc, f"{clang} --target={arch.triple}"):
+        if not shutil.which(command.split()[0]):
+            print(f"{command.split()[0]} is not on PATH, so it is left out")
+        elif (compiler := identify(command)).arch == arch:
+            yield from (compiler.with_flags([level]) for level in options.level or _LEVELS)
+
+
+def beside_herd(arch: Arch, options: argparse.Namespace) -> None:
+    corpus = next(
+        (path for path in CORPORA.glob("*.jsonl") if arch.name.replace("-", "_").startswith(path.stem)), None
+    )
+    if not corpus or not shutil.which("herd7"):
+        print(f"herd7 is not on PATH or {CORPORA} is absent, so {arch} is left out")
+        return
+    with tempfile.TemporaryDirectory(prefix="c4py-") as folder:
+        rows = [json.loads(line) for line in corpus.read_text().splitlines()][: options.count]
+        files = [Path(folder, f"{row['name']}.litmus") for row in rows]
+        for path, row in zip(files, rows, strict=True):
+            path.write_text(row["text"])
+        ours = measure((sys.executable, "-m", "c4py", "outcomes"), files)
+        theirs = measure(("herd7",), files)
+    both = ours.states.keys() & theirs.states.keys()
+    same = sum(ours.states[name] == theirs.states[name] for name in both)
+    print(
+        f"{arch}: {len(files)} tests, c4py {1000 * ours.seconds / len(files):.1f} ms a test, "
+        f"herd7 {1000 * theirs.seconds / len(files):.1f}; the same states on {same} of the {len(both)} "
+        "that both decide"
+    )
+
+
+def against_runs(arch: Arch, options: argparse.Namespace) -> None:
+    plain = list(compilers(arch, options))
+    every = plain if options.cc else [*plain, *(each.with_flags([_EXTENDED[arch.name]]) for each in plain)]
+    tally, share = Tally(), -(-(options.count or 2200) // max(1, len(every)))
+    for index, compiler in enumerate(every):
+        # GCC 12 calls libatomic for RISC-V's small atomics.
+        sizes = _SIZES[4:] if "riscv64-linux-gnu-gcc" in compiler.text else _SIZES
+        first = options.seed + index * share
+        compare(compiler, range(first, first + share), tally, sizes)
+    print(
+        f"{arch}: {tally.agreed} programs agree, {len(tally.wrong)} differ, {tally.unknown.total()} unknown"
+    )
+    print("".join(f"  {line}\n" for line in tally.wrong), end="")
+    _print_reasons(Counter(map(gist, tally.unknown.elements())))
+
+
+def count_unknowns(arch: Arch, options: argparse.Namespace) -> None:
+    for steps in options.steps:
+        tests, reasons = subjects(options.count or 1000, options.seed, steps), Counter[str]()
+        for compiler in compilers(arch, options):
+            found = survey(compiler, tests)
+            kinds = ("ok", "forbidden", "unknown", LIBATOMIC, VECTOR, "not compiled")
+            counts = ", ".join(f"{found.verdicts[kind]} {kind}" for kind in kinds if found.verdicts[kind])
+            rate = len(tests) / found.seconds
+            print(f"{compiler.text}, {steps} steps: {counts}; {rate:.1f} a second on one core", flush=True)
+            reasons += found.reasons
+            for test in found.forbidden if options.keep else ():
+                folder = options.keep / compiler.text.replace(" ", "_").replace("/", "_")
+                folder.mkdir(parents=True, exist_ok=True)
+                (folder / f"{test.name}.litmus").write_text(test.text)
+        _print_reasons(reasons)
+
+
+def _print_reasons(reasons: Counter[str]) -> None:
+    for reason, count in reasons.most_common():
+        print(f"  {count:>5}  {reason}")
+
+
+def main(arguments: Sequence[str] = ()) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", nargs="?", choices=_PARTS, help="all by default")
+    parser.add_argument("--arch", action="append", type=arch_named, help="all by default")
+    parser.add_argument("--cc", action="append", help="in place of the cross GCC and Clang")
+    parser.add_argument("--level", action="append", help="such as --level=-O2; -O0 to -O3 by default")
+    parser.add_argument("--count", type=int, help="of programs an architecture, or of tests a compiler")
+    parser.add_argument("--steps", type=int, nargs="+", default=[0, 50], help="of transforms on each test")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--keep", type=Path, help="a folder for the tests that are forbidden")
+    options = parser.parse_args(arguments)
+    for part, run in zip(_PARTS, (beside_herd, against_runs, count_unknowns), strict=True):
+        for arch in (options.arch or ARCHS) if options.part in (None, part) else ():
+            run(arch, options)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,1 @@
+"""The parts of ``benchmarks.machine`` that the tests use too."""
