@@ -14,6 +14,8 @@ from litmus.files import read_text
 
 MODELS = Path(__file__).parents[1] / "models"
 _PRELUDE = Path(__file__).with_name("prelude.cat")
+#: Stand-ins for those of herd's library files that pick orders with ``with ... from``.
+_STAND_INS = Path(__file__).with_name("library")
 #: herd's library files whose definitions the prelude or the oracle supplies.
 _SUPPLIED = frozenset(
     f"{name}.cat"
@@ -73,7 +75,7 @@ def _expand(file: str, tags: frozenset[str], whole_updates: bool) -> Model:
     def include(name: str, parent: str) -> tuple[Node, str] | None:
         if name in _SUPPLIED:
             return None
-        for folder in (os.path.dirname(parent), str(MODELS)):
+        for folder in (str(_STAND_INS), os.path.dirname(parent), str(MODELS)):
             path = os.path.join(folder, name)
             if os.path.isfile(path):
                 # As in herd, a file is read once however often it is included.

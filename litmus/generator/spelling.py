@@ -3,7 +3,7 @@
 import functools
 
 from litmus.atomics import OPERATIONS, Kind, Order
-from litmus.generator.draft import OPERATOR, Dialect, Step, Style
+from litmus.generator.draft import OPERATOR, Step, Style
 
 
 @functools.cache
@@ -24,13 +24,13 @@ def function_of(step: Step) -> str:
     return step.function or _functions(step.kind, step.operator, step.cell.style is Style.GNU, step.weak)[0]
 
 
-def alternatives(step: Step, dialect: Dialect) -> list[str]:
+def alternatives(step: Step) -> list[str]:
     """Every spelling that orders at least as much as the step does."""
     gnu, ctype = step.cell.style is Style.GNU, step.cell.type
     found = []
     for name in _functions(step.kind, step.operator, gnu, step.weak):
         each = OPERATIONS[name]
-        if name.startswith("__sync") and ((ctype.bits > 64 and not dialect.sync128) or ctype.is_bool):
+        if name.startswith("__sync") and ctype.is_bool:
             continue
         if each.expected_by_value and (step.retries or (step.read_matters and not each.returns_old)):
             continue

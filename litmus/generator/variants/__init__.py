@@ -1,20 +1,14 @@
 """General rules that write a forbidden execution in other ways. They may add outcomes: the oracle judges."""
 
 import random
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
-from typing import TypeVar
+from collections.abc import Callable
 
-from litmus.atomics import CAS_ORDERS, LOAD_ORDERS, OPERATIONS, STORE_ORDERS, UPDATE_ORDERS, Kind, Order
 from litmus.cat import Model
-from litmus.generator.draft import OPERATOR, Cell, Dialect, Draft, Step, Style, fence
-from litmus.generator.execution import Execution, acquires, order_with, releases
+from litmus.generator.draft import Dialect, Draft
+from litmus.generator.execution import Execution
 from litmus.generator.finish import Generated, finish
-from litmus.generator.spelling import alternatives, function_of, result_of
-from litmus.generator.values import assign_values, boundaries
 from litmus.generator.variants import data, events, orders
-from litmus.generator.variants.dice import Dice, legal_orders, of_kind, other_orders
-from litmus.types import BOOL, INT, Int, integer
+from litmus.generator.variants.dice import Dice
 
 Rule = Callable[[Draft, Dice], None]
 

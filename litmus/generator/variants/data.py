@@ -1,7 +1,7 @@
 """Rules that change a test's types, spellings and values."""
 
-from litmus.atomics import OPERATIONS, Kind
-from litmus.generator.draft import OPERATOR, Cell, Draft, Style
+from litmus.atomics import Kind
+from litmus.generator.draft import Cell, Draft, Style
 from litmus.generator.spelling import alternatives, result_of
 from litmus.generator.values import assign_values, boundaries
 from litmus.generator.variants.dice import Dice, of_kind
@@ -42,10 +42,24 @@ def neighbours(draft: Draft, dice: Dice) -> None:
 
 
 def other_spelling(draft: Draft, dice: Dice) -> None:
+    """Implicit orders, operators, and the builtins that return the new value, take pointers or predate C11."""
     for step in dice.some(step for step in draft.steps() if step.cell.style is not Style.PLAIN):
-        step.function = dice.rng.choice(alternatives(step, dice.dialect))
-        if step.function != OPERATOR and OPERATIONS[step.function].expected_by_value:
-            step.expected_in_memory = False
+        wide = step.cell.type.bits > 64
+        step.function = dice.rng.choice(
+            [name for name in alternatives(step) if not (wide and _is_sync(name))]
+        )
+    # On 128 bits the others may take a lock in libatomic, which an inlined __sync builtin would not respect.
+    for cell in draft.cells:
+        choices = {step: list(filter(_is_sync, alternatives(step))) for step in draft.accesses(cell)}
+        if cell.type.bits > 64 and dice.dialect.sync128 and all(choices.values()):
+            for step, names in choices.items():
+                step.function = dice.rng.choice(names)
+    for step in draft.steps():
+        step.expected_in_memory &= not _is_sync(step.function)
+
+
+def _is_sync(function: str) -> bool:
+    return function.startswith("__sync")
 
 
 def small_values(draft: Draft, dice: Dice) -> None:

@@ -1,0 +1,123 @@
+"""The campaign's stream of variants."""
+
+import re
+import subprocess
+from itertools import islice
+
+import pytest
+
+import harness
+from litmus.atomics import CAS_ORDERS, OPERATIONS
+from litmus.cat import load_model
+from litmus.errors import InputError
+from litmus.generator import Dialect, stream
+from litmus.oracle import outcomes
+from litmus.syntax import parse_test
+
+C11 = load_model("c11")
+
+
+def draw(count, seed=1, job=0, dialect=None, model=C11):
+    return list(islice(stream(model, seed, job, dialect), count))
+
+
+@pytest.fixture(scope="module")
+def drawn():
+    return draw(1500, dialect=Dialect(atomic128=True))
+
+
+def test_the_seed_and_the_job_decide_the_tests():
+    first, again, *others = (
+        [each.test for each in draw(20, *key)] for key in ((1, 0), (1, 0), (2, 0), (1, 1))
+    )
+    assert first == again
+    assert first not in others
+
+
+def test_the_text_reads_back_with_the_same_states(drawn):
+    for each in drawn[:300]:
+        test = parse_test(each.test.text)
+        found = outcomes(test, C11)
+        assert test == each.test
+        assert (found.states, found.racy, found.unknown) == (each.states, False, None), test.text
+
+
+def test_only_the_model_forbids_the_witness(drawn, tmp_path):
+    """A state that no candidate execution reaches would be forbidden to no purpose."""
+    (tmp_path / "none.cat").write_text("empty rmw & (rf^-1 & rmw)")
+    lawless, decided = load_model(tmp_path / "none.cat"), 0
+    for each in [each for each in drawn if each.test.text.count("_explicit") < 7][:200]:
+        assert each.witness not in each.states
+        found = outcomes(each.test, lawless, 1.0)
+        assert each.witness in found.states or found.unknown, each.test.text
+        decided += each.witness in found.states
+    assert decided > 150
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        r"\n +atomic_exchange_explicit\(",  # an unused result
+        r"fetch_add_explicit\(\w, 0,",
+        r"fetch_and_explicit\(\w, -1,",
+        r"fence\(memory_order_release\);\n.*relaxed\);\n.*fence\(memory_order_acquire\)",
+        r"atomic_int\* \w, _Atomic __int128\* \w\)",
+        r"_Atomic unsigned char\* \w, _Atomic (unsigned )?long\* \w",
+        r"\b2147483648l",
+        r"if \(\*c0\) \{\n.*relaxed\);\n  \} else \{\n.*(acquire|release|seq_cst)\);",
+        r"if \(r0 == 1\) \{\n +r1 = \*\w;",
+        r"while \(!atomic_compare_exchange_weak",
+        r"t0 = atomic_load_explicit\(k0",
+        r"&v\[\d\]",
+        r"atomic_flag_test_and_set",
+        r"__sync_",
+        r"nand",
+        r"\) & \d+\) != 0",
+    ],
+)
+def test_each_kind_of_variant_comes_soon(drawn, pattern):
+    assert any(re.search(pattern, each.test.text) for each in drawn)
+
+
+def test_every_pair_of_cas_orders_and_most_functions_come(drawn):
+    text = "".join(each.test.text for each in drawn)
+    pairs = set(re.findall(r"compare_exchange.*(memory_order_\w+), (memory_order_\w+)\)", text))
+    assert pairs == {(success.c_name, failure.c_name) for success, failure in CAS_ORDERS}
+    assert len(OPERATIONS.keys() & set(re.findall(r"\w+", text))) > len(OPERATIONS) // 2
+
+
+def test_a_plain_dialect_is_respected():
+    text = "".join(each.test.text for each in draw(300, dialect=Dialect(gnu_builtins=False)))
+    assert not re.search("__atomic|__sync|__int128", text)
+
+
+def test_no_wide_location_mixes_sync_builtins_with_others():
+    for each in draw(600, dialect=Dialect(atomic128=True, sync128=True)):
+        for name in re.findall(r"__int128\* (\w)\b", each.test.text):
+            assert len(set(re.findall(rf"__(sync|atomic)\w+\({name}\b", each.test.text))) < 2
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang-14"])
+def test_compilers_take_the_tests(drawn, need, tmp_path, compiler):
+    for number, each in enumerate(drawn[:60]):
+        (tmp_path / f"{number}.c").write_text(harness.source_of(each.test))
+    strict = [
+        "-Werror=incompatible-pointer-types",
+        "-Werror=overflow",
+        "-Werror=implicit-function-declaration",
+    ]
+    command = [need(compiler), "-std=c11", "-fsyntax-only", *strict, *tmp_path.glob("*.c")]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_a_late_job_does_not_wait_for_z3_past_its_deadline(tmp_path, monkeypatch):
+    monkeypatch.setenv("C4PY_CACHE", str(tmp_path))
+    assert next(stream(C11, 1, 10**6, deadline=0.0)).states
+    assert len(list(tmp_path.glob("executions-*/*.json"))) == 4
+
+
+def test_a_model_that_forbids_nothing_is_an_error(tmp_path):
+    (tmp_path / "all.cat").write_text("acyclic po")
+    with pytest.raises(InputError, match="forbids nothing"):
+        draw(1, model=load_model(tmp_path / "all.cat"))
