@@ -15,7 +15,6 @@ class Arch:
     macro: str = field(compare=False)  # predefined when compiling for it
     elf_machine: int = field(compare=False)
     triple: str = field(compare=False)
-    cache_line: int = field(compare=False)
     weak: bool = field(compare=False)  # whether it reorders more than TSO does
     qemu: str = field(compare=False)
     qemu_cpu: str = field(compare=False)
@@ -48,7 +47,6 @@ X86_64 = Arch(
     macro="__x86_64__",
     elf_machine=62,
     triple="x86_64-linux-gnu",
-    cache_line=64,
     weak=False,
     qemu="qemu-x86_64",
     qemu_cpu="max",
@@ -71,7 +69,6 @@ AARCH64 = Arch(
     macro="__aarch64__",
     elf_machine=183,
     triple="aarch64-linux-gnu",
-    cache_line=64,
     weak=True,
     qemu="qemu-aarch64",
     qemu_cpu="max",
@@ -97,7 +94,6 @@ PPC64LE = Arch(
     macro="__powerpc64__",
     elf_machine=21,
     triple="powerpc64le-linux-gnu",
-    cache_line=128,
     weak=True,
     qemu="qemu-ppc64le",
     qemu_cpu="power9",
@@ -114,7 +110,6 @@ RISCV64 = Arch(
     macro="__riscv",
     elf_machine=243,
     triple="riscv64-linux-gnu",
-    cache_line=64,
     weak=True,
     qemu="qemu-riscv64",
     qemu_cpu="rv64",

@@ -21,8 +21,7 @@ _WIDE_SYNC = "__int128 x; int main(void) { return __sync_fetch_and_add(&x, 1) ==
 class Support:
     gnu_builtins: bool  # __atomic_* and __sync_*
     atomic128: bool
-    link_flags: tuple[str, ...]  # what 128-bit atomics need
-    sync128: bool  # libatomic has no __sync_* functions, so these work only where they are inlined
+    sync128: bool  # __sync_* on 128 bits, side by side with the other atomics on one location
 
 
 def supports(compiler: Compiler, machine: Machine | None = None) -> Support:
@@ -37,20 +36,20 @@ def supports(compiler: Compiler, machine: Machine | None = None) -> Support:
         linker, flags = None, ()
 
     def builds(source: str) -> list[bool]:
-        """Whether it does, and whether it calls libatomic."""
+        """Whether it does, and whether it needs no library."""
         compiled = attempt(compiler, source, PROBE_SECONDS)
         if not compiled.output.startswith(b"\x7fELF"):
             # A crash is a finding and not a lack, so the tests that meet it must go ahead.
             return [compiled.status is not Status.ERROR, True]
-        calls = b"\0__atomic_" in compiled.output
-        inline = not calls and b"\0__sync_" not in compiled.output
-        return [inline or not linker or _links(linker, compiled.output, flags), calls]
+        inline = b"\0__atomic_" not in compiled.output and b"\0__sync_" not in compiled.output
+        return [inline or not linker or _links(linker, compiled.output, flags), inline]
 
-    (gnu, _), (wide, calls), (sync, _) = remember(
-        ("supports", compiler.key, linker and linker.key, flags),
+    (gnu, _), (wide, wide_inline), (sync, sync_inline) = remember(
+        ("support", compiler.key, linker and linker.key, flags),
         lambda: [builds(source) for source in (_GNU, _WIDE, _WIDE_SYNC)],
     )
-    return Support(gnu, wide, ("-latomic",) if wide and calls else (), sync)
+    # libatomic may take a lock, which an inlined operation would ignore.
+    return Support(gnu, wide, sync and sync_inline == wide_inline)
 
 
 def _links(linker: Compiler, code: bytes, flags: tuple[str, ...]) -> bool:

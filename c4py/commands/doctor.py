@@ -170,7 +170,6 @@ def _tools() -> Iterator[Check]:
     """Only some commands need these, so none can fail the check."""
     programs = [
         ("ssh", "SSH machines", "the OpenSSH client"),
-        ("dot", "drawing executions", "Graphviz"),
         *((arch.qemu, f"emulating {arch}", "qemu-user") for arch in ARCHS if arch.weak),
     ]
     tools = [(name, shutil.which(name) or shutil.which(f"{name}-static"), *rest) for name, *rest in programs]

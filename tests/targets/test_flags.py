@@ -9,6 +9,7 @@ from targets import (
     ARCHS,
     Local,
     Status,
+    Support,
     compile_source,
     define_family,
     draw_flags,
@@ -128,9 +129,17 @@ def test_runnable(need, command, cpuinfo, lacks):
     assert lacks in why if lacks else why is None
 
 
-def test_wide_atomics_are_probed_with_the_flags(need):
-    need("qemu-x86_64")
-    compiler = identify(need("x86_64-linux-gnu-gcc"))
-    plain, wide = supports(compiler), supports(compiler.with_flags(["-O2", "-mcx16"]))
-    assert plain.gnu_builtins and plain.atomic128
-    assert (plain.sync128, wide.sync128) == (False, True)
+@pytest.mark.parametrize(
+    ("command", "atomic128", "sync128"),
+    [
+        ("x86_64-linux-gnu-gcc", True, False),  # no library has the __sync function that it calls
+        ("aarch64-linux-gnu-gcc -mno-outline-atomics", True, False),  # inlined, but the others take a lock
+        ("clang-14 --target=x86_64-linux-gnu", False, False),
+        ("clang-14 --target=x86_64-linux-gnu -O2 -mcx16", True, True),
+    ],
+)
+def test_wide_atomics(need, command, atomic128, sync128):
+    need(command.split()[0])
+    compiler = identify(command)
+    need(compiler.arch.qemu)
+    assert supports(compiler) == Support(True, atomic128, sync128)
