@@ -1,5 +1,6 @@
 """``c4py run``: compile tests with one command, run them under stress, and hold them to a model."""
 
+import gc
 import math
 import secrets
 import tempfile
@@ -90,6 +91,7 @@ def command(
         iterations, seconds = _ITERATIONS, _SECONDS
     effort = Effort(iterations, seconds, seed=secrets.randbits(31) if seed is None else seed)
     request = _Request(bench, model_name, effort, max(10.0, config.limits.oracle_seconds), as_json)
+    gc.freeze()  # or each worker would scan, and so copy, every module that it inherits
     verdicts: Counter[Verdict] = Counter()
     for path, answer in zip(files, _answers(request, files), strict=True):
         if isinstance(answer, InputError):
