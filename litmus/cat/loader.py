@@ -4,6 +4,7 @@ import hashlib
 import os
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 from litmus.cat.algebra import Algebra, TermError, signed_terms
 from litmus.cat.expand import Expander
@@ -45,11 +46,12 @@ def load_model(name_or_path: str | Path, tags: frozenset[str] = C_TAGS) -> Model
 
 @cache
 def _load(file: str, tags: frozenset[str], _version: tuple[int, ...]) -> Model:
-    model = _expand(file, tags, whole_updates=False)
-    if "RMW" in tags and not any(term.op is Op.BASE and term.name == "rmw" for term in _used(model)):
-        # Without ``rmw`` a model cannot tell which halves belong together: it was written for whole updates.
-        return _expand(file, tags, whole_updates=True)
-    return model
+    model = _expand(file, tags, None)
+    if "RMW" not in tags:
+        return model
+    # Without ``rmw`` a model cannot tell which halves belong together: it was written for whole updates.
+    halves = any(term.op is Op.BASE and term.name == "rmw" for term in _used(model))
+    return _expand(file, tags, "halves" if halves else "whole")
 
 
 def _used(model: Model) -> set[Term]:
@@ -62,7 +64,7 @@ def _parse(text: str, file: str) -> Node:
     return parse(text, file)
 
 
-def _expand(file: str, tags: frozenset[str], whole_updates: bool) -> Model:
+def _expand(file: str, tags: frozenset[str], updates: Literal["halves", "whole"] | None) -> Model:
     digest = hashlib.sha256(" ".join(sorted(tags)).encode())
     seen: set[str] = set()
 
@@ -87,12 +89,12 @@ def _expand(file: str, tags: frozenset[str], whole_updates: bool) -> Model:
         name: algebra.base(name, name not in BASE_RELATIONS) for name in BASE_RELATIONS | BASE_SETS | tags
     }
     aliases = {}
-    if whole_updates:
+    if updates == "whole":
         base = _with_whole_updates(algebra, base)
         # An update comes after the write that it reads, but is not in ``fr`` with itself.
         fr = algebra.apply(Op.SEQUENCE, algebra.apply(Op.INVERSE, base["rf"]), base["co"])
         base["fr"] = algebra.apply(Op.DIFFERENCE, fr, algebra.apply(Op.IDENTITY, base["_"]))
-    elif "RMW" in tags:
+    elif updates == "halves":
         aliases = _whole_update_idioms(algebra, base)
     expander = Expander(algebra, base, aliases, include)
     for path in (str(_PRELUDE), file):

@@ -85,8 +85,13 @@ def _in_turn(groups: Iterable[Iterable[Generated]]) -> Iterator[Generated]:
 def _tests(request: Request, lap: int, part: Part) -> list[Generated]:
     model, against = load_model(request.model), load_model(request.against) if request.against else None
     rng = random.Random(f"{request.seed} {lap} {part}")
-    pooled = (found for each in (model, against) if each for found in _executions(request, each, part))
-    found = list(named(dict.fromkeys(pooled)))
+    pooled = list(_executions(request, model, part))
+    if against:
+        pooled = [
+            *filter(Axioms(against).allow, pooled),
+            *filter(Axioms(model).allow, _executions(request, against, part)),
+        ]
+    found = list(named(pooled))
     rng.shuffle(found)
     if request.variants:
         tests = [variant(*pair, rng, request.variants, model, against) for pair in found * _ROUND]
@@ -104,9 +109,10 @@ def _executions(request: Request, model: Model, part: Part) -> Iterable[Executio
     share = 2 * (request.events - EXHAUSTIVE_EVENTS)
     wanted = request.count // share + 1 if request.count else _SAMPLE_SIZE
     rng = random.Random(f"{request.seed} {part}")
+    axioms = Axioms(model)
     found: dict[Execution, None] = {}
     while len(found) < wanted:
-        drawn = sample(Axioms(model), part, request.threads, rng, _PATIENCE)
+        drawn = sample(axioms, part, request.threads, rng, _PATIENCE)
         if not (fresh := next((each for each in drawn if each not in found), None)):
             break
         found[fresh] = None

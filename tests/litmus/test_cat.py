@@ -89,8 +89,8 @@ def test_updates_as_halves_or_as_whole_events(model, atomicity):
     assert outcomes(TWO_ADDS, model(f"{atomicity}\nacyclic po | rf | co | fr")).states == {(3,)}
 
 
-def test_includes_are_found_beside_the_file_or_built_in_and_read_once(model):
-    model('include "my.cat"\nlet cycle = po | fr', "part.cat")
+def test_includes_are_found_beside_the_file_or_built_in_and_read_once(model, tmp_path):
+    (tmp_path / "part.cat").write_text('include "my.cat"\nlet cycle = po | fr')
     assert outcomes(SB, model('include "part.cat"\nacyclic cycle')).states == SEQUENTIAL
     assert outcomes(SB, model('include "c11.cat"\nacyclic hb | eco', "more.cat")).states == SEQUENTIAL
 
@@ -164,8 +164,8 @@ def test_damaged_models_raise_only_our_error(model):
     texts = [(MODELS / f"{name}.cat").read_text() for name in built_in_models()]
     texts.append("procedure p(a, b) = empty a \\ b end let f x = fun y -> try x with y call p(f po rf, {})")
     samples = [re.findall(r"\w+|\s+|.", re.sub(r"(?s)\(\*.*?\*\)", "", text)) for text in texts]
-    extra = 'rec and in if "v" then else end begin , _ 0 () (* *) ^-1 ~ include flag show é \0'.split(" ")
-    words = sorted({word for sample in samples for word in sample}) + extra * 3
+    extra = 'rec and in if "v" then else end begin , _ 0 () (* *) ^-1 ~ include flag show é \0'
+    words = sorted({word for sample in samples for word in sample}) + extra.split() * 3
     refused = 0
     for number in range(500):
         tokens = list(rng.choice(samples))

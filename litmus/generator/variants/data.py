@@ -42,7 +42,7 @@ def neighbours(draft: Draft, dice: Dice) -> None:
 
 
 def other_spelling(draft: Draft, dice: Dice) -> None:
-    """Implicit orders, operators, and the builtins that return the new value, take pointers or predate C11."""
+    """Implicit orders, operators, and builtins that return the new value, take pointers or predate C11."""
     for step in dice.some(step for step in draft.steps() if step.cell.style is not Style.PLAIN):
         wide = step.cell.type.bits > 64
         step.function = dice.rng.choice(
