@@ -65,7 +65,6 @@ def write_plan(
     for number, shape, expectation in tests:
         lines.append(f"{number} {expectation.waits:d} {shape.numbers} {expectation.allowed is not None:d}")
         lines += _states(shape, expectation.allowed or ())
-        lines += _states(shape, expectation.wanted)
         lines += _states(shape, filter(shape.is_witness, expectation.allowed or ()))
     return "\n".join(lines) + "\n"
 

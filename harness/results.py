@@ -30,7 +30,7 @@ class Limits:
     iterations: int | None = None
     seconds: float | None = None
     budget: float = 0.0
-    #: End a test soon after this many iterations have shown a forbidden or a wanted state.
+    #: End a test soon after this many iterations have shown a forbidden state.
     stop_after: int | None = None
     #: Processor seconds without progress that make a hang. It counts if it repeats alone at ten times this.
     hang_seconds: float = 1.0
@@ -54,7 +54,6 @@ class Expectation:
 
     allowed: frozenset[State] | None = None  # any other state is forbidden
     waits: bool = False  # a thread may spin until another acts, so each needs a system thread of its own
-    wanted: frozenset[State] = frozenset()  # these count toward ``stop_after`` too
 
 
 @dataclass(frozen=True)

@@ -135,6 +135,7 @@ def _answer_batch(request: _Request, files: Sequence[Path]) -> list[_Answer | In
     cases: dict[int, Case] = {}
     with cores.working():
         for index, path in enumerate(files):
+            cores.give_way()
             try:
                 test = read_test(path)
                 case = case_of(test, model, request.oracle_seconds)

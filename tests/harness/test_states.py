@@ -136,9 +136,9 @@ def test_iteration_counts_are_exact(build, store_buffering, cores):
 
 @two_cores
 def test_it_shows_store_buffering(build, store_buffering):
-    wanted = Expectation(wanted=frozenset({(0, 0)}))
+    in_order = Expectation(frozenset({(0, 1), (1, 0), (1, 1)}))
     [result] = harness.run(
-        build([store_buffering("relaxed")]), Limits(None, PATIENCE, stop_after=500), [wanted]
+        build([store_buffering("relaxed")]), Limits(None, PATIENCE, stop_after=500), [in_order]
     )
     assert result.histogram[0, 0] >= 500
 
@@ -146,9 +146,9 @@ def test_it_shows_store_buffering(build, store_buffering):
 @pytest.mark.parametrize(("threads", "cores"), [(2, 1), (2, None), (4, None)])
 def test_threads_interleave(build, litmus, threads, cores):
     test = litmus("x", *["atomic_store(x, atomic_load(x) + 1);"] * threads, show="x")
-    lost_update = Expectation(wanted=frozenset({(threads - 1,)}))
-    [result] = harness.run(build([test]), Limits(None, PATIENCE, stop_after=1, cores=cores), [lost_update])
-    assert (threads - 1,) in result.histogram
+    no_lost_update = Expectation(frozenset({(threads,)}))
+    [result] = harness.run(build([test]), Limits(None, PATIENCE, stop_after=1, cores=cores), [no_lost_update])
+    assert min(result.histogram) < (threads,)
 
 
 def test_four_threads_run_in_every_order(build, litmus):

@@ -1,7 +1,7 @@
 /* Counts of final states, found by a 64-bit key. Two states with one key would be counted as the first of
    them, so a collision could hide a state but never invent one. */
 
-enum { ALLOWED = 1, WANTED = 2, WITNESS = 4, SEEN = 8 };
+enum { ALLOWED = 1, WITNESS = 2, SEEN = 4 };
 
 struct bin {
     uint64_t key;

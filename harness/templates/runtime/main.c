@@ -11,11 +11,6 @@ static bool is_forbidden(const struct test *test, const struct bin *bin)
     return test->judged && !(bin->marks & ALLOWED);
 }
 
-static bool is_hit(const struct test *test, const struct bin *bin)
-{
-    return is_forbidden(test, bin) || bin->marks & WANTED;
-}
-
 /* Wrong code can give a new state every time. Past MAX_STATES there is nothing more to learn from it. */
 static bool is_settled(const struct test *test)
 {
@@ -33,7 +28,7 @@ static void note_new_state(struct test *test, struct bin *bin)
         give_up("out of memory");
     test->rare[test->rare_states] = (struct rare_state){0};
     bin->rare = ++test->rare_states;
-    if (is_hit(test, bin) || (bin->marks & WITNESS && !test->favourite))
+    if (is_forbidden(test, bin) || (bin->marks & WITNESS && !test->favourite))
         test->favourite = bin->rare;
 }
 
@@ -48,7 +43,7 @@ static void collect(struct test *test, struct histogram *counts)
             note_new_state(test, bin);
         if (bin->rare)
             test->rare[bin->rare - 1].count += found->count;
-        if (is_hit(test, bin))
+        if (is_forbidden(test, bin))
             test->hits += found->count;
         bin->count += found->count;
         found->count = 0;

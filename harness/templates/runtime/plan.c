@@ -38,7 +38,7 @@ struct test {
     struct rare_state *rare;
     uint64_t iterations, nanoseconds;
     uint64_t last_news; /* its nanoseconds when it last showed a new state */
-    uint64_t hits;      /* iterations that ended in a forbidden or wanted state */
+    uint64_t hits;      /* iterations that ended in a forbidden state */
     uint32_t expected_states, rare_states;
     uint32_t favourite; /* the rare state that matters most, counted from 1 */
     uint64_t trials; /* epochs since its first rare state */
@@ -153,7 +153,6 @@ static void read_test(struct test *test)
     test->histogram = new_histogram(16);
     test->judged = read_below(2);
     read_states(test, ALLOWED);
-    read_states(test, WANTED);
     read_states(test, WITNESS); /* those that the test's own condition asks about */
 }
 
