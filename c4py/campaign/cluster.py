@@ -10,7 +10,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, TypeVar
 
 from c4py import cores
@@ -28,7 +27,7 @@ class _Task:
     worker: str
     host: str
     future: Future[Any]
-    handle: object  # Dask cancels a task when the last reference to its future goes
+    handle: Any  # Dask's own future
 
 
 class Cluster:
@@ -78,13 +77,14 @@ class Cluster:
                 _seated, call, self._seats[worker], workers=[worker], allow_other_workers=True, pure=False
             )
         self._tasks.append(_Task(worker, host, future, handle))
-        handle.add_done_callback(partial(self._fetch, future))
+        # It must not block: Python waits for the thread of these callbacks when it exits.
+        handle.add_done_callback(lambda _: self._ended.set())
         return future
 
     def wait(self, seconds: float) -> None:
         self._ended.wait(seconds)
         self._ended.clear()
-        self._tasks = [task for task in self._tasks if not task.future.done()]
+        self._tasks = [task for task in self._tasks if not (task.handle.done() and _fetched(task))]
         if time.monotonic() - self._counted > _CENSUS_SECONDS:
             self._census()
 
@@ -98,7 +98,6 @@ class Cluster:
         future = self.submit(cores.LOCAL, call)
         while not future.done():
             self.wait(_CENSUS_SECONDS)
-        self.wait(0)
         return future.result()
 
     def close(self) -> None:
@@ -119,20 +118,23 @@ class Cluster:
             taken[machine] += 1
         self._counted = time.monotonic()
 
-    def _fetch(self, future: Future[R], handle: Any) -> None:
-        try:
-            returned, value = handle.result()
-        except BaseException as error:  # a cancellation is no Exception
-            returned, value = False, WorkerLost(f"Dask could not run a job: {type(error).__name__}: {error}")
-        (future.set_result if returned else future.set_exception)(value)
-        self._ended.set()
-
     @contextlib.contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
         except (OSError, RuntimeError) as error:
             raise EnvironmentFailure(f"cannot reach the Dask scheduler at {self._address}: {error}") from None
+
+
+def _fetched(task: _Task) -> bool:
+    try:
+        returned, value = task.handle.result(timeout=_PATIENCE)
+    except TimeoutError:  # its worker was lost with the result, and Dask computes it again
+        return False
+    except Exception as error:
+        returned, value = False, WorkerLost(f"Dask could not run a job: {type(error).__name__}: {error}")
+    (task.future.set_result if returned else task.future.set_exception)(value)
+    return True
 
 
 _one_at_a_time = threading.Lock()

@@ -78,7 +78,7 @@ class Coordinator:
             entry.stream: store.open_jobs(self._seed, entry.stream) for entry in config.entries
         }
         self._failed_once: set[tuple[str, int]] = set()
-        self._unusable: set[Path] = set()
+        self._reported: set[Path] = set()
         self._wanted: float = config.limits.findings or float("inf")
         self._sampled = 0.0
         for place in self.rota.places:
@@ -112,7 +112,7 @@ class Coordinator:
 
     @property
     def out_of_tests(self) -> bool:
-        return bool(self._files) and len(self._unusable) == len(self._files)
+        return bool(self._files) and all(len(each.unusable) == len(self._files) for each in self.rota.places)
 
     @property
     def _left(self) -> float:
@@ -140,7 +140,7 @@ class Coordinator:
         return self._left < _SHORTEST_JOB and bool(self.counts["subjects"] or self._running)
 
     def _over(self) -> bool:
-        if self.rota.hopeless or self.out_of_tests or self._wanted <= 0:
+        if self.rota.hopeless or self._wanted <= 0:
             return True
         if not self.counts["subjects"]:
             return self._left < -_FIRST_GRACE
@@ -153,7 +153,7 @@ class Coordinator:
         span = positions(number, config.limits.batch)
         files = list(files_for(self._files, self._seed, span)) if self._files else []
         # A job with no file would generate tests, so one stays even if it is known to be of no use.
-        usable = [path for path in files if path not in self._unusable] or files[:1]
+        usable = [path for path in files if path not in place.unusable] or files[:1]
         job = Job(
             self._seed,
             number,
@@ -186,17 +186,22 @@ class Coordinator:
         self._failed_once.discard((place.entry.stream, running.job.number))
         place.subjects += result.counts["subjects"]
         self.counts += self.ledger.record(running.job, result)
-        for path in sorted((result.bad_files.keys() | result.unjudged.keys()) - self._unusable):
-            self._unusable.add(path)
+        self._set_files_aside(place, result)
+        self.reasons = Counter(dict((self.reasons + result.reasons).most_common(_MOST_REASONS)))
+        for fault in result.faults:
+            if saved := self.ledger.save_fault(fault):
+                self._progress.note(f"a fault in c4py, not in the compiler: {fault.cause}; see {saved}")
+
+    def _set_files_aside(self, place: Place, result: JobResult) -> None:
+        place.unusable |= result.bad_files.keys() | result.unjudged.keys()
+        place.retired |= bool(self._files) and len(place.unusable) == len(self._files)
+        for path in sorted(place.unusable - self._reported):
+            self._reported.add(path)
             if path in result.bad_files:
                 self._progress.bad_file(path, result.bad_files[path])
             else:
                 self.left_out[result.unjudged[path].verdict.value] += 1
                 self.reasons[result.unjudged[path].message] += 1
-        self.reasons = Counter(dict((self.reasons + result.reasons).most_common(_MOST_REASONS)))
-        for fault in result.faults:
-            if saved := self.ledger.save_fault(fault):
-                self._progress.note(f"a fault in c4py, not in the compiler: {fault.cause}; see {saved}")
 
     def _job_failed(self, place: Place, job: Job, error: Exception) -> None:
         if isinstance(error, InputError) and not place.worked and not place.entry.discovered:

@@ -107,11 +107,8 @@ class _Runner:
 
     def run(self) -> JobResult:
         subjects = list(self._subjects())
-        observations = (
-            self._bench.observe([each.case for each in subjects], self._effort(len(subjects)))
-            if subjects
-            else []
-        )
+        cases = [each.case for each in subjects]
+        observations = self._bench.observe(cases, self._effort(len(cases))) if cases else []
         counts, failed = self._result.counts, []
         for subject, seen in zip(subjects, observations, strict=True):
             counts.update(subjects=1, iterations=seen.iterations)
@@ -147,7 +144,7 @@ class _Runner:
         rng = dice(job.seed, job.number, "growth")
         enough, plain = None, set[Path | None]()
         for case, path in self._cases(support):
-            # Compiling takes about twice as long as drawing, and running needs the rest.
+            # Compiling and running need the rest. The first test may take long, and does not count.
             enough = enough or time.time() + max(0.05, (job.deadline - time.time()) / 5)
             steps = steps_for(rng, job.steps)
             if not steps and path in plain:  # a user who gives few files would get the same subject twice

@@ -1,7 +1,8 @@
 """Decide whose job is next: shares of time between targets, and back-off after trouble."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from c4py.config import Entry
 
@@ -25,6 +26,7 @@ class Place:
     retired: bool = False
     running: int = 0
     subjects: int = 0
+    unusable: set[Path] = field(default_factory=set)  # a file that one compiler refuses may suit another
 
 
 class Rota:

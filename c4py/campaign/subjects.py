@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from c4py.judge import case_of
-from c4py.observation import Case, Observation
+from c4py.observation import Case, Observation, Verdict
 from litmus.cat import Model
-from litmus.errors import InputError
+from litmus.errors import EnvironmentFailure, InputError
 from litmus.files import read_text
 from litmus.syntax import parse_test
 
@@ -71,4 +71,9 @@ def read_case(source: Source, model: Model, seconds: float) -> Case | Observatio
 
 @functools.lru_cache(maxsize=512)
 def _case_of_text(text: str, file: str, model: Model, seconds: float) -> Case | Observation:
-    return case_of(parse_test(text, file), model, seconds)
+    try:
+        return case_of(parse_test(text, file), model, seconds)
+    except (InputError, EnvironmentFailure):
+        raise
+    except Exception as error:  # one odd file must not cost every job that draws it
+        return Observation(Verdict.UNKNOWN, message=f"{file}: internal error ({error!r})")

@@ -116,6 +116,20 @@ def test_bad_and_racy_files_do_not_stop_the_rest(c4py, litmus, config, tmp_path)
     assert (racy.status, racy.summary["racy"], racy.summary["subjects"]) == (0, 1, 0)
 
 
+def test_a_file_that_one_compiler_refuses_still_serves_another(c4py, litmus, config, until_jobs, tmp_path):
+    compilers = ("--cc", "gcc -D__atomic_exchange=@", "--cc", "gcc")
+    options = ("--config", config(), "--steps", "0", "--time", "1h", "-j1", "--json")
+    campaign = c4py.start("fuzz", litmus / "swaps.litmus", *compilers, *options)
+    try:
+        until_jobs(campaign, tmp_path / "c4py-out", 3)
+    finally:
+        campaign.terminate()
+    error, summary = c4py.end(campaign).records
+    assert "invalid C" in error["error"]
+    assert summary["findings"] == []
+    assert [target["subjects"] > 4 for target in summary["targets"]] == [False, True]
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
