@@ -1,0 +1,114 @@
+"""x86-64's registers and memory operands, in Intel's syntax."""
+
+import re
+from typing import NamedTuple
+
+from targets.code.cpu import Cpu
+from targets.code.memory import THREAD_POINTER
+from targets.isa.base import VECTOR, Register, Unsupported, number
+from targets.isa.word import Word
+
+NAMES = ("rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi", *(f"r{n}" for n in range(8, 16)), "rip")
+RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI = range(8)
+RIP = 16
+FIRST_FLAG, FIRST_VECTOR = 20, 32
+WIDTHS = {"byte": 8, "word": 16, "dword": 32, "qword": 64, "xmmword": 128, "ymmword": 256, "zmmword": 512}
+
+
+class HighByte(NamedTuple):
+    """The second byte of a register, such as ``ah``."""
+
+    slot: int
+    bits: int = 8
+
+
+class Vector(NamedTuple):
+    """It takes a slot for each 128 bits."""
+
+    slot: int
+    bits: int
+
+
+class Memory(NamedTuple):
+    bits: int
+    offset: int
+    #: Each register with its scale.
+    terms: tuple[tuple[Register, int], ...]
+
+
+Place = Register | HighByte | Memory
+Operand = Place | int
+
+REGISTERS: dict[str, Register | HighByte | Vector] = {
+    **{name: Register(slot) for slot, name in enumerate(NAMES)},
+    **{f"e{name[1:]}": Register(slot, 32) for slot, name in enumerate(NAMES[:8])},
+    **{name[1:]: Register(slot, 16) for slot, name in enumerate(NAMES[:8])},
+    **{f"{name[1:].removesuffix('x')}l": Register(slot, 8) for slot, name in enumerate(NAMES[:8])},
+    **{f"{name[1]}h": HighByte(slot) for slot, name in enumerate(NAMES[:4])},
+    **{
+        f"r{n}{end}": Register(n, bits)
+        for n in range(8, 16)
+        for end, bits in (("d", 32), ("w", 16), ("b", 8))
+    },
+    **{
+        f"{letter}mm{n}": Vector(FIRST_VECTOR + 4 * n, bits)
+        for n in range(32)
+        for letter, bits in (("x", 128), ("y", 256), ("z", 512))
+    },
+}
+_MEMORY = re.compile(r"(?:(\w+) ptr )?(?:([cdefs]s):)?\[(.*)]")
+#: AVX-512's masks and broadcasts, and the registers of MMX and the x87.
+_OTHER_UNITS = re.compile(r"\{|^(?:k\d|mm\d|st\(\d\))$")
+
+
+def parse_operand(text: str) -> Operand | Vector:
+    if text in REGISTERS:
+        return REGISTERS[text]
+    if _OTHER_UNITS.search(text):
+        raise Unsupported(VECTOR)
+    found = _MEMORY.fullmatch(text)
+    if not found:
+        return number(text)
+    offset, terms = THREAD_POINTER if found[2] == "fs" else 0, []
+    for term in found[3].replace(" ", "").replace("-", "+-").lstrip("+").split("+"):
+        name, _, scale = term.partition("*")
+        register = REGISTERS.get(name)
+        if isinstance(register, Register):
+            terms.append((register, number(scale or "1")))
+        elif register:
+            raise Unsupported(VECTOR)
+        else:
+            offset += number(term)
+    return Memory(WIDTHS[found[1] or "qword"], offset, tuple(terms))
+
+
+def address_of(cpu: Cpu, memory: Memory) -> Word:
+    address = cpu.word(memory.offset)
+    for (slot, bits), scale in memory.terms:
+        term = cpu.word(cpu.next_address) if slot == RIP else cpu.get(slot, bits).resize(64)
+        address += term if scale == 1 else term * scale
+    return address.resize(32).resize(64) if memory.terms and memory.terms[0][0].bits == 32 else address
+
+
+def read(cpu: Cpu, operand: Operand, bits: int = 64) -> Word:
+    """``bits`` is the width of an immediate."""
+    if isinstance(operand, Register):
+        return cpu.get(operand.slot, operand.bits)
+    if isinstance(operand, int):
+        return cpu.word(operand, bits)
+    if isinstance(operand, Memory):
+        return cpu.load(address_of(cpu, operand), operand.bits)
+    if isinstance(operand, HighByte):
+        return cpu.get(operand.slot).field(8, 8)
+    raise Unsupported(VECTOR)
+
+
+def write(cpu: Cpu, place: Place, word: Word) -> None:
+    """A write of 32 bits clears the rest of its register, and a narrower one keeps it."""
+    word = word.resize(place.bits)
+    if isinstance(place, Memory):
+        cpu.store(address_of(cpu, place), word)
+    elif place.bits >= 32:
+        cpu.put(place.slot, word)
+    else:
+        cpu.put(place.slot, cpu.get(place.slot).insert(8 * isinstance(place, HighByte), word))
