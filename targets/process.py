@@ -78,7 +78,7 @@ class _Janitor:
 
     SCRIPT = """trap '' HUP INT TERM
     while read -r line; do groups=$line; done
-    for group in $groups; do kill -s KILL -- "-$group"; done
+    for group in $groups; do kill -KILL "-$group"; done
     rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }"""
 
     def __init__(self) -> None:

@@ -26,7 +26,7 @@ abandon() {
     trap '' PIPE
     [ -z "$1" ] || answer "$1"
     rm -rf "$work" "${work%/*}/kept-$$"
-    kill -s KILL -- "-$$"
+    kill -KILL "-$$"
 }
 
 # Make the connection's folder, named $1, where programs may run, and remove it when stdin closes.
@@ -88,7 +88,7 @@ launch() {
     status=$?
     kill -s KILL "$watcher" "$timer"
     wait "$watcher" "$timer"
-    kill -s TERM -- "-$$"  # the timer's sleep, and whatever the command left behind
+    kill -TERM "-$$"  # the timer's sleep, and whatever the command left behind
 }
 
 # Answer with $status and the size of each named file (- if it is absent), and then send the files.

@@ -17,7 +17,7 @@ from targets.ssh.connect import LINK_ERRORS
 # Short and plain, because the user's login shell, which may be csh or fish, has to parse it.
 _LOOP = """sh -c 'while IFS= read -r line; do eval "$line"; done'"""
 # OpenSSH gives each session a process group. Under a server that does not, we must make our own.
-_OWN_GROUP = f'kill -s 0 -- "-$$" 2>/dev/null || exec setsid {_LOOP}'
+_OWN_GROUP = f'kill -0 "-$$" 2>/dev/null || exec setsid {_LOOP}'
 _NEWLINE = r"nl=$(printf '\nx'); nl=${nl%x}"
 _WORTH_KEEPING = 16 << 10
 

@@ -3,6 +3,7 @@
 import os
 import pickle
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -16,13 +17,16 @@ from targets import Local, MissingProgram, Qemu, Ssh, arch_named, parse_machine
 from tests.sshd import Sshd, eventually, find_sshd
 
 
-@pytest.fixture(scope="module", params=["local", "ssh"])
+@pytest.fixture(scope="module", params=["local", "dash", "bash"])
 def machine(request, tmp_path_factory, need):
+    """This machine, or a host whose sh is Debian's or Red Hat's."""
     if request.param == "local":
         yield Local()
         return
     need(find_sshd() or "sshd")
-    with Sshd(tmp_path_factory.mktemp("far side's $(folder)")) as server:
+    folder = tmp_path_factory.mktemp("far side's $(folder)")
+    (folder / "sh").symlink_to(shutil.which(need(request.param)))
+    with Sshd(folder, path=f"{folder}:{os.environ['PATH']}") as server:
         yield server.machine
 
 
