@@ -1,4 +1,4 @@
-"""The transforms: how fast they grow tests, that they are sound, and how much more of a compiler they reach."""
+"""The transforms: their speed, their soundness, and how much more of a compiler they reach."""
 
 import argparse
 import itertools
@@ -49,13 +49,15 @@ def sources(paths: Sequence[Path], count: int, seed: int) -> list[Test]:
 
 
 def speed(tests: Sequence[Test], count: int, seed: int) -> bool:
-    started = time.process_time()
-    grown = [grow(tests[index % len(tests)], seed + index, STEPS).test for index in range(count)]
-    growing = time.process_time() - started
-    lines = sum(test.text.count("\n") for test in grown)
-    printing = time.process_time() - started
-    print(f"speed: {count / growing:.0f} subjects of {STEPS} steps a second on one core")
-    print(f"speed: {count / printing:.0f} a second with printing; {lines / count:.0f} lines each")
+    started, printing, lines = time.process_time(), 0.0, 0
+    for index in range(count):
+        grown = grow(tests[index % len(tests)], seed + index, STEPS).test
+        printing -= time.process_time()
+        lines += grown.text.count("\n")
+        printing += time.process_time()
+    total = time.process_time() - started
+    print(f"speed: {count / (total - printing):.0f} subjects of {STEPS} steps a second on one core")
+    print(f"speed: {count / total:.0f} a second with printing; {lines / count:.0f} lines each")
     return True
 
 
@@ -135,7 +137,7 @@ def ubsan(tests: Sequence[Test], count: int, seed: int) -> bool:
 
 
 def _functions(compiler: str, source: Path) -> int:
-    """Those that run in the compiler proper. Callgrind tells them apart by address where they have no name."""
+    """Those that run in the compiler proper. Callgrind knows by its address one that has no name."""
     with tempfile.TemporaryDirectory(prefix="c4py-") as folder:
         valgrind = ["valgrind", "--tool=callgrind", "--trace-children=yes", "--separate-recs=1"]
         command = [
@@ -177,10 +179,8 @@ def reach(tests: Sequence[Test], count: int, seed: int) -> bool:
         source = Path(folder, "tests.c")
         for compiler, (label, batch) in itertools.product(compilers, inputs.items()):
             source.write_text(HEADER + "".join(emit(test, f"t{n}_").source for n, test in enumerate(batch)))
-            passes = _passes(compiler, source)
-            print(
-                f"| {compiler} | {label} | {_functions(compiler, source):,} | {'' if passes is None else passes} |"
-            )
+            functions, passes = _functions(compiler, source), _passes(compiler, source)
+            print(f"| {compiler} | {label} | {functions:,} | {'' if passes is None else passes} |")
     return True
 
 

@@ -15,6 +15,7 @@ from transforms.nodes import Node
 from transforms.program import Access, Block, Features, Program, Role, Site, Thread, Variable
 
 _JUMPS = (c_ast.Break, c_ast.Continue, c_ast.Goto, c_ast.Return, c_ast.Label, c_ast.Case, c_ast.Default)
+_STEPS = ("++", "--", "p++", "p--")
 _LOOPS = (c_ast.For, c_ast.While, c_ast.DoWhile)
 _DECLARATIONS = (c_ast.Decl, c_ast.Typedef, c_ast.Enumerator)
 _EXPRESSIONS = (c_ast.FuncCall, c_ast.Assignment, c_ast.UnaryOp, c_ast.Cast)
@@ -98,6 +99,7 @@ class _ThreadReader:
         self.as_object: Counter[str] = Counter()
         self.dereferenced: Counter[str] = Counter()
         self.escaped: Counter[str] = Counter()
+        self.assigned: set[str] = set()
         for node in everything:
             if _operation_call(node) and node.args:
                 kind, arguments = OPERATIONS[node.name.name].kind, node.args.exprs
@@ -107,6 +109,10 @@ class _ThreadReader:
                     self.escaped[expected] -= 1
             elif pointer := _applied("*", node):
                 self.dereferenced[pointer] += 1
+            elif isinstance(node, c_ast.Assignment) and isinstance(node.lvalue, c_ast.ID):
+                self.assigned.add(node.lvalue.name)
+            elif isinstance(node, c_ast.UnaryOp) and node.op in _STEPS:
+                self.assigned.add(_applied(node.op, node))
             elif isinstance(node, c_ast.UnaryOp) and node.op == "&":
                 self.escaped.update(each.name for each in walk(node.expr) if isinstance(each, c_ast.ID))
 
@@ -120,14 +126,16 @@ class _ThreadReader:
         )
 
     def _location(self, parameter: Node) -> Variable | None:
-        pointer = parameter.type
-        if self.declared[parameter.name] or not isinstance(pointer, c_ast.PtrDecl):
+        """The integer that a parameter points to, if its name means that throughout the thread."""
+        name, pointer = parameter.name, parameter.type
+        unstable = self.declared[name] or name in self.assigned or self.escaped[name] > 0
+        if unstable or not isinstance(pointer, c_ast.PtrDecl):
             return None
         ctype = self.types.of(parameter) if self._integer(pointer.type) else None
         if not isinstance(ctype, Pointer) or not isinstance(ctype.target, Int) or ctype.target.is_bool:
             return None
         volatile = "volatile" in pointer.type.quals
-        return Variable(parameter.name, ctype.target, Role.ORIGINAL, pointee=ctype.target, volatile=volatile)
+        return Variable(name, ctype.target, Role.ORIGINAL, pointee=ctype.target, volatile=volatile)
 
     def _local_type(self, node: Node) -> Int | None:
         """The type of a plain integer local whose name means nothing else anywhere in the thread."""
@@ -238,8 +246,6 @@ def _classify_locations(program: Program, readers: list[_ThreadReader]) -> None:
         users = [reader for reader in readers if name in reader.thread.parameters]
         variables = [reader.variables[name] for reader in users if name in reader.variables]
         if name in pointed_to or len(variables) < len(users) or not isinstance(location.type, Int):
-            continue
-        if any(reader.escaped[name] for reader in users):
             continue
         if any(
             (each.type.bits, each.type.signed) != (location.type.bits, location.type.signed)

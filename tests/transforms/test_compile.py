@@ -1,0 +1,30 @@
+"""Grown tests are valid C, and run without undefined behaviour."""
+
+import itertools
+import json
+import subprocess
+import sys
+
+import pytest
+
+from litmus.emit import HEADER, emit
+from transforms import Features, grow
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang-14"])
+def test_they_run_clean_under_ubsan(compiler, samples, need, tmp_path):
+    for seed, test in itertools.product(range(2), samples.values()):
+        (tmp_path / f"{test.name}{seed}.litmus").write_text(grow(test, seed).test.text)
+    cc = f"{need(compiler)} -O0 -fsanitize=undefined -fsanitize-undefined-trap-on-error"
+    command = [sys.executable, "-m", "c4py", "run", tmp_path, "--cc", cc, "--iterations", "20", "--json"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert [json.loads(line)["verdict"] for line in done.stdout.splitlines()] == ["ok"] * 2 * len(samples)
+
+
+def test_without_gnu_they_are_strict_c11(samples, need):
+    tests = [test for test in samples.values() if "__" not in test.text]
+    grown = [grow(test, seed, features=Features(gnu=False)).test for seed in range(4) for test in tests]
+    source = HEADER + "".join(emit(test, f"t{index}_").source for index, test in enumerate(grown))
+    command = [need("gcc"), "-std=c11", "-pedantic-errors", "-Wno-overflow", "-fsyntax-only", "-xc", "-"]
+    done = subprocess.run(command, input=source, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr

@@ -1,0 +1,85 @@
+"""Seeded samples of grown tests under the oracle, and unsound transforms that the samples must catch."""
+
+import itertools
+import json
+import random
+from collections import Counter
+
+import pytest
+
+from litmus.atomics import Kind, Order
+from litmus.cat import load_model
+from litmus.generator import Dialect, stream
+from litmus.syntax import parse_test, read_test
+from litmus.syntax.tree import clone
+from transforms import CATALOGUE, Features, catalogue, grow, nodes, operations, shapes
+from transforms.catalogue import Where, transform
+
+
+def verdicts(judge, tests, seeds, steps=100, model="c11"):
+    for seed, test in itertools.product(seeds, tests):
+        features = Features(gnu=seed % 4 != 3, int128=seed % 2 == 0)
+        yield judge(test, grow(test, seed, steps, features=features).test, model)
+
+
+def assert_sound(found):
+    counts = Counter(found)
+    assert not counts["race"] and not counts["new state"]
+    assert counts["undecided"] <= counts.total() // 50
+
+
+@pytest.mark.parametrize(("model", "seeds"), [("c11", range(8)), ("rc11", [8, 9]), ("sc", [10])])
+def test_the_samples_gain_no_state_and_no_race(model, seeds, samples, judge):
+    assert_sound(verdicts(judge, samples.values(), seeds, model=model))
+
+
+def test_generated_tests_gain_no_state_and_no_race(judge):
+    generated = stream(load_model("c11"), 1, 0, Dialect(atomic128=True))
+    assert_sound(verdicts(judge, [each.test for each in itertools.islice(generated, 60)], [2]))
+
+
+def test_the_shared_corpora_gain_no_state_and_no_race(shared, judge):
+    rows = [
+        json.loads(line)
+        for name in ("drawn", "cpp-model")
+        for line in (shared / "litmus" / f"{name}.jsonl").read_text().splitlines()
+    ]
+    texts = random.Random(1).sample([row["text"] for row in rows if not row["c11"]["racy"]], 50)
+    tests = [
+        *(parse_test(text, "row") for text in texts),
+        *map(read_test, shared.glob("known-bugs/*.litmus")),
+    ]
+    assert_sound(verdicts(judge, tests, [4]))
+
+
+def test_a_grown_test_can_be_grown_again(samples, judge):
+    for seed, test in enumerate(samples.values()):
+        again = grow(parse_test(grow(test, seed, 40).test.text, "grown"), seed, 40).test
+        assert judge(test, again) == "sound"
+        assert again.name.count("_g") == 1
+
+
+def weaken(edit, access):
+    nodes.set_orders(access.call, [Order.RELAXED], gnu=False)
+
+
+def store_twice(edit, access):
+    edit.insert(clone(access.call))
+
+
+def load_plainly(edit, access):
+    edit.insert(operations.keep(edit, shapes.object_of(access).lvalue()))
+
+
+@pytest.mark.parametrize(
+    ("rule", "fault"), [(weaken, "new state"), (store_twice, "new state"), (load_plainly, "race")]
+)
+def test_an_unsound_transform_fails_the_sample(rule, fault, samples, judge, monkeypatch):
+    def is_store(access):
+        return shapes.standard(access, Kind.STORE) and access.operation.orders and shapes.alone(access)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(catalogue, "CATALOGUE", added := {})
+        transform(Where.ACCESS, is_store, weight=3)(rule)
+    monkeypatch.setitem(CATALOGUE, *added.popitem())
+    assert fault in verdicts(judge, samples.values(), range(8))
