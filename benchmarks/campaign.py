@@ -188,7 +188,7 @@ class _Instant:
 
 def capacity(folder: Path, seconds: float, scheduler: str | None) -> None:
     config = Config(
-        seconds=seconds, seed=1, out=folder, entries=(Entry(Target("gcc")),), workers={"local": 16}
+        seconds=seconds, seed=1, out=folder, entries=(Entry(Target("gcc")),), workers={"local": 64}
     )
     workers = Cluster(scheduler) if scheduler else LocalWorkers(folder / "locks")
     with Store(folder) as store, contextlib.closing(workers):

@@ -41,19 +41,19 @@ class Cluster:
         except ImportError:
             raise EnvironmentFailure("--scheduler needs Dask: pip install 'c4py[dask]'") from None
         # What matters of its complaints reaches us as exceptions, and is reported in a line.
-        for name in ("distributed", "tornado"):
-            logging.getLogger(name).setLevel(logging.CRITICAL)
+        logging.disable(logging.ERROR)
         self._address = address
         self._slots: dict[str, int] = {}
         self._tasks: list[_Task] = []
         self._ended = threading.Event()
         self._seats: dict[str, int] = {}  # each worker's number among those of its machine
         self._counted = 0.0
-        try:
-            with self._explained():
-                self._client: Any = distributed.Client(address, timeout=_PATIENCE, set_as_default=False)
-        except (ValueError, TypeError) as error:
+        try:  # first, since a client that fails to read it keeps Python from exiting
+            distributed.comm.get_address_host_port(address, strict=False)
+        except ValueError as error:
             raise InputError(f"{address!r} is not a scheduler's address: {error}") from None
+        with self._explained():
+            self._client: Any = distributed.Client(address, timeout=_PATIENCE, set_as_default=False)
         self._census()
 
     @property
@@ -122,7 +122,7 @@ class Cluster:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, RuntimeError) as error:
+        except (OSError, RuntimeError, TypeError) as error:
             raise EnvironmentFailure(f"cannot reach the Dask scheduler at {self._address}: {error}") from None
 
 
@@ -132,7 +132,7 @@ def _fetched(task: _Task) -> bool:
     except TimeoutError:  # its worker was lost with the result, and Dask computes it again
         return False
     except Exception as error:
-        returned, value = False, WorkerLost(f"Dask could not run a job: {type(error).__name__}: {error}")
+        returned, value = False, WorkerLost(f"Dask could not run a job ({type(error).__name__})")
     (task.future.set_result if returned else task.future.set_exception)(value)
     return True
 

@@ -34,7 +34,8 @@ _SHORTEST_JOB = 0.5
 _GRACE, _FIRST_GRACE = 1.0, 15.0
 #: Triage verifies its result after its time is up.
 _TRIAGE_MARGIN = 1.0
-_SAMPLE_SECONDS = 2.0
+#: No worker gets a new job during a commit, so they are rare. A kill has this much of the work done again.
+_COMMIT_SECONDS = 1.5
 #: One job runs on a remote host while another is drawn here; a core here can draw for only a few there.
 _FEWEST_REMOTE, _REMOTE_A_CORE = 2, 4
 #: The titles that a job is told of, since they travel with every job.
@@ -80,7 +81,6 @@ class Coordinator:
         self._failed_once: set[tuple[str, int]] = set()
         self._reported: set[Path] = set()
         self._wanted: float = config.limits.findings or float("inf")
-        self._sampled = 0.0
         for place in self.rota.places:
             self._staff(place.host)
         with store.transaction():
@@ -91,13 +91,14 @@ class Coordinator:
     def run(self) -> None:
         """Until the time is up or a signal comes. It closes the workers."""
         with stop_requests() as requests:
-            while True:
+            going = True
+            while going:
                 with self._store.transaction():
-                    self._step()
-                if requests or self._over():
-                    break
-                self._progress.update(self.snapshot)
-                self._workers.wait(_TICK)
+                    commit = time.monotonic() + _COMMIT_SECONDS
+                    while (going := self._step() and not requests) and time.monotonic() < commit:
+                        self._progress.update(self.snapshot)
+                        self._workers.wait(_TICK)
+                    self._sample()
             self.stopped = bool(requests)
             self._workers.close()
             with self._store.transaction():
@@ -126,14 +127,14 @@ class Coordinator:
         else:
             self._workers.allot(host, chosen or max(_FEWEST_REMOTE, min(host_cores, _REMOTE_A_CORE * here)))
 
-    def _step(self) -> None:
+    def _step(self) -> bool:
+        """Returns whether to go on."""
         for future in [future for future in self._running if future.done()]:
             self._collect(self._running.pop(future), future)
         self._announce(self._backlog.advance(self._left - _TRIAGE_MARGIN))
         while not self._late and (place := self.rota.choose(time.monotonic(), self._workers.free)):
             self._start(place)
-        if time.monotonic() - self._sampled > _SAMPLE_SECONDS:
-            self._sample()
+        return not self._over()
 
     @property
     def _late(self) -> bool:
@@ -236,5 +237,4 @@ class Coordinator:
             self._progress.finding(found)
 
     def _sample(self) -> None:
-        self._sampled = time.monotonic()
-        self._store.sample(self._sampled - self._started, len(self.ledger.findings))
+        self._store.sample(time.monotonic() - self._started, len(self.ledger.findings))

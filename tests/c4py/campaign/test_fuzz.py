@@ -112,7 +112,7 @@ def test_bad_and_racy_files_do_not_stop_the_rest(c4py, litmus, config, tmp_path)
     assert "bad.litmus:3: " in ended.stderr
     assert summary["subjects"] > 0
 
-    racy = c4py("fuzz", tmp_path / "racy.litmus", "--cc", "gcc", "--time", "1h", "--json")
+    racy = c4py("fuzz", tmp_path / "racy.litmus", "--cc", "gcc", "--out", "other", "--time", "1h", "--json")
     assert (racy.status, racy.summary["racy"], racy.summary["subjects"]) == (0, 1, 0)
 
 
@@ -137,6 +137,7 @@ def test_a_file_that_one_compiler_refuses_still_serves_another(c4py, litmus, con
         (("fuzz", "--cc", "gcc --no-such-flag"), 2, "--no-such-flag"),
         (("fuzz", "--time", "soon"), 2, "not a duration"),
         (("fuzz", "--cc", "gcc", "--out", os.devnull), 2, "not a folder"),
+        (("fuzz", "--scheduler", "nonesuch://127.0.0.1:1"), 2, "not a scheduler's address"),
         (("replay", "."), 2, "not a finding's folder"),
         (("findings", "."), 2, "not a campaign's folder"),
     ],
