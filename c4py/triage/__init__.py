@@ -13,7 +13,7 @@ __all__ = ["first_title", "resembles", "traits", "triage", "untriaged_title", "w
 
 def triage(failure: Finding, bench: Bench, seconds: float, known: Collection[str]) -> Finding:
     """The finding under its group's title, within ``seconds``. ``known`` are the titles of the groups so far."""
-    result = reduce(failure, bench, seconds, {str(each) for each in known})
+    result = reduce(failure, bench, seconds, known)
     if not result.verified or result.finding.title in known:
         return result.finding
     return with_report(result.finding.with_reproducer(bench))

@@ -59,6 +59,11 @@ def read_crash(path: Path, compiler: Compiler, seconds: float) -> Crash | None:
     """None if the file compiles. A file that the compiler only refuses is bad input."""
     source = read_source(path, compiler)
     compiled = compile_source(compiler, source, HANG_FACTOR * seconds)
+    if compiled.status is Status.OK and (written := read_text(path)) != source:
+        # Preprocessing can lose a crash, with a pragma or with the place that a macro gives a token.
+        unprocessed = compile_source(compiler, written, HANG_FACTOR * seconds)
+        if unprocessed.status is not Status.ERROR:
+            source, compiled = written, unprocessed
     if compiled.status is Status.ERROR:
         raise InputError(f"{compiler.text} refuses the file, but does not crash: {compiled.title}", str(path))
     return None if compiled.status is Status.OK else Crash(source, compiler, compiled, seconds)

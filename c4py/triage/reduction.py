@@ -95,13 +95,10 @@ class _Reduction:
         except _Duplicate as duplicate:
             return Reduced(replace(self._failure, title=duplicate.args[0]), True)
         found = self._verified()
-        finding = found or self._failure
-        finding = replace(
-            finding,
-            title=self._title(finding),
-            reduced=finding.reduced and finished or not found and self._failure.reduced,
-        )
-        return Reduced(finding, bool(self._history), found is not None)
+        finding = self._failure
+        if found:
+            finding = replace(found, reduced=finding.reduced or (finished and found.reduced))
+        return Reduced(replace(finding, title=self._title(finding)), bool(self._history), bool(found))
 
     def _search(self) -> bool:
         if not self._start():
@@ -199,8 +196,8 @@ class _Reduction:
     def _title(self, finding: Finding) -> str:
         if term := self._exposed_term(finding.case.test):
             return title_of(finding, [term])
-        if finding.reduced and self._terms:
-            return title_of(finding, self._terms)
+        if finding.reduced:
+            return title_of(finding, self._terms) if self._terms else finding.title
         # Half-reduced tests all differ, so their terms would make a group of each.
         return next(iter(resembled(traits(finding), self._known)), untriaged_title(finding))
 

@@ -11,7 +11,7 @@ from litmus.ctyping import Types
 from litmus.syntax.tree import children, parameters, type_node, walk
 from litmus.test import Test
 from litmus.types import INT, Int, with_atomic
-from transforms.shrink.edit import Edit, Node, changed, swap
+from transforms.shrink.edit import Edit, Node, changed, identifiers, swap
 from transforms.shrink.parts import functions, number, pointees, statements, type_of
 
 _COMPOSITE = (
@@ -33,13 +33,14 @@ def simplify_expressions(test: Test) -> Iterator[Edit]:
         pointers = pointees(function, types)
         nodes = list(walk(function.body))
         callees = {node.name for node in nodes if isinstance(node, c_ast.FuncCall)}
+        variables = set(identifiers(function.body)) - callees
         for node in nodes:
             if isinstance(node, c_ast.Decl) and isinstance(node.init, c_ast.FuncCall):
                 yield swap(node, node.init)
             elif isinstance(node, c_ast.Assignment):
                 yield swap(node, node.rvalue)
             elif isinstance(node, c_ast.ID):
-                if node not in callees and node.name not in pointers and node.name not in ORDER_NAMES:
+                if node in variables and node.name not in pointers and node.name not in ORDER_NAMES:
                     yield from (swap(node, number(value)) for value in (0, 1))
             elif isinstance(node, _COMPOSITE):
                 known = types.constant(node)
@@ -55,6 +56,8 @@ def _operands(node: Node) -> Sequence[Node]:
         return [each for each in arguments if not atomic or isinstance(each, c_ast.FuncCall)]
     if isinstance(node, c_ast.UnaryOp) and {node.op, getattr(node.expr, "op", "")} == {"&", "*"}:
         return [node.expr.expr]
+    if isinstance(node, c_ast.StructRef):
+        return []
     return [part for each in children(node) for part in _listed(each) if not isinstance(part, c_ast.Typename)]
 
 

@@ -115,6 +115,7 @@ def identifiers(root: Node) -> list[Node]:
     """Those that name a variable or a function, not a member."""
     nodes = list(walk(root))
     members = {node.field for node in nodes if isinstance(node, c_ast.StructRef)}
+    members.update(step for node in nodes if isinstance(node, c_ast.NamedInitializer) for step in node.name)
     return [node for node in nodes if isinstance(node, c_ast.ID) and node not in members]
 
 

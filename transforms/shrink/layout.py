@@ -122,7 +122,8 @@ def observe_less(test: Test) -> Iterator[Edit]:
     yield from (Edit(observed=dict.fromkeys(run, False)) for run in runs(test.variables))
 
 
-def clear_locations(test: Test) -> Iterator[Edit]:
+def lower_initial_values(test: Test) -> Iterator[Edit]:
     for location in test.locations:
-        if any(location.values):
-            yield Edit(locations={location.name: replace(location, values=())})
+        for lower in range(3 if any(location.values) else 0):
+            values = tuple(lower if isinstance(value, int) and value else 0 for value in location.values)
+            yield Edit(locations={location.name: replace(location, values=values)})

@@ -33,7 +33,7 @@ STAGES: tuple[tuple[Pass, ...], ...] = (
         operations.respell_operators,
         details.simplify_types,
         details.drop_qualifiers,
-        layout.clear_locations,
+        layout.lower_initial_values,
     ),
     (layout.mirror_threads, layout.join_threads, operations.weaken_orders, operations.simplify_operations),
     (details.lower_constants, layout.join_locations),

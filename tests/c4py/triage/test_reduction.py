@@ -1,0 +1,168 @@
+"""How small failures get, and which of them share a title."""
+
+import sys
+import types
+from dataclasses import replace
+
+import pytest
+
+from c4py.bench import METHODS
+from c4py.judge import case_of
+from c4py.observation import Observation, Verdict
+from c4py.triage import first_title, resembles, traits, triage, untriaged_title
+from c4py.triage.reduction import reduce
+from litmus.cat import load_model
+from litmus.condition import holds
+from litmus.syntax import parse_test
+from transforms.shrink import count_statements
+
+NEUTRAL = "atomic_fetch_add_explicit(z, 0, memory_order_acq_rel);"
+EXCHANGE = (
+    "atomic_thread_fence(memory_order_release); atomic_exchange_explicit(z, 1, memory_order_relaxed); "
+    "atomic_thread_fence(memory_order_acquire);"
+)
+FENCE = "atomic_thread_fence(memory_order_seq_cst);"
+PLENTY = 600
+
+
+def reduced(failure, known=()):
+    return triage(failure, failure.bench(), PLENTY, known)
+
+
+def assert_real(finding):
+    """What is stored, read back from its text, is race-free and forbids the state that it names."""
+    test = parse_test(finding.case.test.text)
+    allowed = case_of(test, load_model("c11")).allowed
+    assert finding.reduced
+    assert allowed == finding.case.allowed
+    assert finding.seen.forbidden
+    assert allowed.isdisjoint(finding.seen.forbidden)
+    assert not any(
+        holds(test.condition.proposition, dict(zip(test.variables, each, strict=True))) for each in allowed
+    )
+
+
+def test_a_grown_failure_shrinks_to_its_original_and_loses_its_idle_flags(lab, clang):
+    original = lab.buffering(NEUTRAL)
+    failure = lab.failure(original, "clang-14", ["-g", "-O2", "-fno-plt"], steps=100)
+    finding = reduced(failure)
+    assert_real(finding)
+    assert (
+        count_statements(finding.case.test)
+        <= count_statements(original)
+        < count_statements(failure.case.test)
+    )
+    assert (finding.title, finding.flags) == ("clang-14: forbidden with unused neutral fetch", ("-O2",))
+    assert finding.origin == failure.origin
+    report = finding.files["report.md"]
+    for part in (
+        finding.case.test.text,
+        "clang-14 -O2 -c test.c",
+        "t0_P1:",
+        f"{finding.seen.hits:,} of",
+        "FORBIDDEN",
+    ):
+        assert part in report
+
+
+def test_a_known_fault_is_told_at_once_and_does_not_hide_another(lab, clang):
+    known = [f"{clang}: forbidden with unused neutral fetch"]
+    same = lab.failure(lab.buffering("atomic_fetch_and_explicit(z, -1, memory_order_acq_rel);"), clang)
+    assert resembles(traits(same), known)
+    assert reduced(same, known) == replace(same, title=known[0])
+
+    other = lab.failure(lab.buffering(EXCHANGE), clang)
+    assert not resembles(traits(other), known)
+    both = lab.failure(lab.buffering(NEUTRAL, EXCHANGE), clang)
+    finding = reduced(both, known)
+    assert_real(finding)
+    assert finding.title == f"{clang}: forbidden with unused exchange"
+    assert "exchange" in finding.case.test.text
+    assert reduced(other, [*known, finding.title]).title == finding.title
+
+
+def test_a_lost_fence_has_one_title_whatever_the_other_thread_does(lab, reordering):
+    cc = lab.redefining("fenceless", "atomic_thread_fence(order)", "__atomic_signal_fence(order)")
+    strong = "atomic_store(y, 1); int r0 = atomic_load(x);"
+    weak = f"atomic_store_explicit(x, 1, memory_order_relaxed); {FENCE} int r0 = atomic_load(y);"
+    mixed = lab.failure(lab.litmus(weak, strong, observed="0:r0; 1:r0;"), cc)
+    finding = reduced(mixed)
+    assert_real(finding)
+    assert finding.title == f"{cc}: forbidden with seq_cst fence"
+    again = lab.failure(lab.buffering(FENCE), cc)
+    assert reduced(again, [finding.title]) == replace(again, title=finding.title)
+
+
+def test_a_failure_that_shows_once_in_a_million_runs(lab):
+    wrong = "({ static int n; __atomic_fetch_xor(p, (v) + (++n % 1000000 == 0), order); })"
+    cc = lab.redefining("rare", "atomic_fetch_xor_explicit(p, v, order)", wrong)
+    test = lab.litmus(
+        "atomic_store(y, 1); atomic_fetch_xor_explicit(x, 1, memory_order_relaxed);", observed="x;"
+    )
+    failure = lab.failure(test, cc, seconds=PLENTY)
+    assert failure.seen.iterations >= 1_000_000 * failure.seen.hits
+    finding = reduced(failure)
+    assert_real(finding)
+    assert count_statements(finding.case.test) == 1
+    assert finding.title == f"{cc}: forbidden with relaxed fetch_xor"
+
+
+def test_a_crash_that_growth_brought_in_keeps_its_title_and_does_not_slide_into_another(lab):
+    other = lab.crashing("other", "grep -qs t0_P0 test.c && ! grep -qs atomic_ test.c", "elsewhere")
+    cc = lab.wrapper(
+        "both",
+        f'grep -qs "while\\|for (" test.c && grep -qs "atomic_" test.c && kill -SEGV $$\nexec {other} "$@"',
+    )
+    failure = lab.failure(lab.buffering(FENCE), cc, steps=20)
+    finding = reduced(failure)
+    assert finding.title == first_title(failure) == untriaged_title(failure)
+    assert finding.seen.title == "SIGSEGV"
+    assert count_statements(finding.case.test) <= 2
+    assert "interesting.sh" in finding.files
+
+
+def test_a_failure_that_does_not_show_again_is_kept_as_it_came(lab):
+    failure = lab.failure(
+        lab.buffering(FENCE), lab.crashing("once", f"grep -qs fence test.c && [ ! -e {lab.folder}/off ]")
+    )
+    (lab.folder / "off").touch()
+    result = reduce(failure, failure.bench(), PLENTY)
+    assert (result.reproduced, result.finding) == (False, replace(failure, title=first_title(failure)))
+
+
+@pytest.fixture
+def reading(monkeypatch):
+    """A method that runs nothing, and finds an impossible value wherever there is a release fence."""
+
+    def observe(cases, bench, effort):
+        method.batches.append(len(cases))
+        wrong = [(99,) * len(case.test.variables) for case in cases]
+        return [
+            Observation(Verdict.FORBIDDEN, {state: 0}, frozenset([state]))
+            if state and "fence(memory_order_release)" in case.test.text
+            else Observation(Verdict.OK)
+            for case, state in zip(cases, wrong, strict=True)
+        ]
+
+    method = types.SimpleNamespace(
+        observe=observe, reproducer=lambda case, bench: {"P0.s": "\tnop\n"}, batches=[]
+    )
+    monkeypatch.setitem(sys.modules, "reading", method)
+    monkeypatch.setitem(METHODS, "read", "reading")
+    return method
+
+
+def test_a_method_without_iterations_is_asked_in_batches(lab, reading):
+    finding = reduced(lab.failure(lab.buffering(EXCHANGE), "gcc", method="read", steps=10))
+    assert_real(finding)
+    assert count_statements(finding.case.test) == 2
+    assert finding.title == "gcc (read): forbidden with release fence"
+    assert max(reading.batches) > 10
+    assert "Nothing was run" in finding.files["report.md"]
+    assert "nop" in finding.files["report.md"]
+
+
+def test_with_no_time_a_failure_is_titled_by_its_source(lab, reading):
+    failure = lab.failure(lab.buffering(EXCHANGE), "gcc", method="read", steps=10)
+    assert triage(failure, failure.bench(), 0, ()) == replace(failure, title="gcc (read): forbidden in SB")
+    assert first_title(failure) != first_title(lab.failure(lab.buffering(EXCHANGE), "gcc", method="read"))
