@@ -6,6 +6,7 @@ import io
 import os
 import signal
 import sys
+import time
 from collections.abc import Sequence
 from types import FrameType
 from typing import NoReturn
@@ -53,6 +54,7 @@ class LazyGroup(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> object:
+        ctx.obj = time.monotonic()  # before the command is imported, which counts toward its --time
         try:
             status = super().invoke(ctx)
             sys.stdout.flush()

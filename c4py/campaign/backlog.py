@@ -101,7 +101,8 @@ class Backlog:
         if self._workers.free(self._hosts[family]):
             self._served[family] += 1
             failure = self._ledger.failure(title)
-            call = partial(run_triage, failure, seconds, self._ledger.known)
+            others = [each for each in self._ledger.known if each != title]  # a reopened one is known itself
+            call = partial(run_triage, failure, seconds, others)
             future = self._workers.submit(self._hosts[family], call)
             hurried = seconds < self._limits.triage_seconds
             self._running[family] = _Triage(title, failure, future, time.monotonic(), hurried)

@@ -47,7 +47,6 @@ _MOST_REASONS = 50
 class _Running:
     job: Job
     place: Place
-    charge: float
     started: float
 
 
@@ -168,12 +167,13 @@ class Coordinator:
             config.out.absolute() / novelty.FILE,
             self.ledger.known[-_MOST_KNOWN:],
         )
-        running = _Running(job, place, self.rota.started(place), time.monotonic())
+        self.rota.started(place)
+        running = _Running(job, place, time.monotonic())
         self._running[self._workers.submit(place.host, partial(run_job, job))] = running
 
     def _collect(self, running: _Running, future: Future[JobResult]) -> None:
         place = running.place
-        self.rota.ended(place, running.charge, time.monotonic() - running.started)
+        self.rota.ended(place, time.monotonic() - running.started)
         try:
             result = future.result()
         except Exception as error:

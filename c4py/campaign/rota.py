@@ -6,6 +6,7 @@ from pathlib import Path
 
 from c4py.config import Entry
 
+_ESTIMATE = 1.0  # of a job's seconds
 _LONGEST_PAUSE = 60.0
 #: A host that is down may come back after any time. Other trouble that repeats this often will not pass.
 _MOST_TROUBLES = 5
@@ -18,7 +19,6 @@ class Place:
     entry: Entry
     host: str  # whose cores it loads
     spent: float = 0.0  # seconds of jobs, with an estimate for those that run
-    estimate: float = 1.0
     troubles: int = 0  # in a row
     trouble: str = ""
     paused_until: float = 0.0
@@ -43,17 +43,15 @@ class Rota:
             and free(place.host)
         ]
         # By when its job would end, so that a small share does not come first in a short campaign.
-        return min(ready, key=lambda place: (place.spent + place.estimate) / place.entry.weight, default=None)
+        return min(ready, key=lambda place: (place.spent + _ESTIMATE) / place.entry.weight, default=None)
 
-    def started(self, place: Place) -> float:
-        """Returns the charge, which ``ended`` corrects."""
+    def started(self, place: Place) -> None:
         place.running += 1
-        place.spent += place.estimate
-        return place.estimate
+        place.spent += _ESTIMATE
 
-    def ended(self, place: Place, charge: float, seconds: float) -> None:
+    def ended(self, place: Place, seconds: float) -> None:
         place.running -= 1
-        place.spent += seconds - charge
+        place.spent += seconds - _ESTIMATE
 
     def succeeded(self, place: Place) -> None:
         if place.troubles:

@@ -68,7 +68,9 @@ _READING_SHARE, _READING_BOUNDS = 0.05, (0.5, 3.0)
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Run the jobs on this Dask cluster.")
 @options.as_json
+@click.pass_obj
 def command(
+    started: float,
     paths: tuple[Path, ...],
     commands: tuple[str, ...],
     seconds: float | None,
@@ -90,7 +92,7 @@ def command(
 
     With no TESTS it generates them. With no --cc it takes the config's compilers, or else those on PATH.
     """
-    started, output, config = time.monotonic(), Output(as_json), load_config(config_path)
+    output, config = Output(as_json), load_config(config_path)
     limits = replace(
         config.limits,
         workers=jobs or config.limits.workers,

@@ -44,7 +44,10 @@ def test_the_smallest_failure_of_a_title_waits_and_its_hits_reach_its_group(tmp_
         for size in (5, 3, 4):
             store.queue(Pending("title", "family", size, f"of size {size}"))
         assert store.pending_failure("title") == "of size 3"
+        store.begin_session(1)
+        store.sample(7.0, 0)
         store.settle("title", "id")
+        assert store.found_after() == {"id": 7.0}
         assert (store.waiting(), store.group_of("title"), store.hits()) == (0, "id", {"id": 3})
 
 

@@ -150,7 +150,8 @@ def test_time_is_shared_by_weight():
     rota = Rota([Entry(Target("a"), weight=3), Entry(Target("b"))])
     for _ in range(400):
         place = rota.choose(0, lambda host: True)
-        rota.ended(place, rota.started(place), 2.0 if place is rota.places[0] else 0.5)
+        rota.started(place)
+        rota.ended(place, 2.0 if place is rota.places[0] else 0.5)
     assert rota.places[0].spent / rota.places[1].spent == pytest.approx(3, rel=0.05)
 
 
