@@ -2,7 +2,7 @@
 
 import importlib.util
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
@@ -21,7 +21,7 @@ from c4py.target import Target
 from litmus.cat import load_model
 from litmus.errors import EnvironmentFailure, InputError
 from litmus.syntax import parse_test
-from targets import ARCHS, Compiler, Machine, identify, survey
+from targets import ARCHS, Compiler, Local, Machine, identify, survey
 
 _TEST = """C doctor
 { x = 0; y = 0; }
@@ -45,7 +45,7 @@ class Check:
     status: Health
     detail: str
     advice: list[str] = field(default_factory=list)
-    facts: dict[str, object] = field(default_factory=dict)
+    facts: Mapping[str, object] = field(default_factory=dict)
 
 
 @click.command("doctor")
@@ -120,17 +120,22 @@ def _machine(machine: Machine) -> Check:
 
 
 def _discovered(config: Config, machine: str | None) -> Iterator[Check]:
-    """The compilers here, and those of the machine's own host. With a machine, only those that suit it."""
-    hosts = dict.fromkeys(config.target("", machine, there) for there in (False, True))
-    seen = False
-    for target in hosts:
-        wanted = target.place(target.machine).facts() if machine else None
-        for name, found in survey(target.place(target.host)).items():
-            if not (isinstance(found, Compiler) and wanted and wanted.emulated and found.arch != wanted.arch):
-                seen = True
-                yield _compiler(replace(target, cc=name))
-    if not seen:
+    """The compilers on PATH, here and on the machine's own host."""
+    here, there = config.target("", machine), config.target("", machine, compile_there=True)
+    targets = [
+        replace(target, cc=name)
+        for target in dict.fromkeys((here, there))
+        for name, found in survey(target.place(target.host)).items()
+        if isinstance(found, str) or _suits(found, target)
+    ]
+    yield from map(_compiler, targets)
+    if not targets:
         yield Check("compiler", "cc", Health.FAILED, "none on PATH", ["install gcc or clang, or give --cc"])
+
+
+def _suits(compiler: Compiler, target: Target) -> bool:
+    """A machine that was named is tried only with compilers for its own architecture."""
+    return not target.machine or compiler.arch == target.place(target.machine).facts().arch
 
 
 def _compiler(target: Target) -> Check:
@@ -167,15 +172,16 @@ def _compiler(target: Target) -> Check:
 
 
 def _tools() -> Iterator[Check]:
-    """Only some commands need these, so none can fail the check."""
-    programs = [
-        ("ssh", "SSH machines", "the OpenSSH client"),
-        *((arch.qemu, f"emulating {arch}", "qemu-user") for arch in ARCHS if arch.weak),
-    ]
-    tools = [(name, shutil.which(name) or shutil.which(f"{name}-static"), *rest) for name, *rest in programs]
-    dask = importlib.util.find_spec("distributed")
-    for name, found, use, package in [*tools, ("dask", dask, "fuzz --scheduler", "c4py[dask]")]:
-        if found:
-            yield Check("tool", name, Health.OK, f"for {use}")
-        else:
-            yield Check("tool", name, Health.LIMITED, "absent", [f"for {use}, install {package}"])
+    yield _tool("ssh", shutil.which("ssh"), "SSH machines", "the OpenSSH client")
+    for arch in ARCHS:
+        if arch != Local().facts().arch:
+            found = shutil.which(arch.qemu) or shutil.which(f"{arch.qemu}-static")
+            yield _tool(arch.qemu, found, f"emulating {arch}", "qemu-user")
+    yield _tool("dask", importlib.util.find_spec("distributed"), "fuzz --scheduler", "c4py[dask]")
+
+
+def _tool(name: str, found: object, use: str, package: str) -> Check:
+    """Only some commands need a tool, so its absence is no failure."""
+    if found:
+        return Check("tool", name, Health.OK, f"for {use}")
+    return Check("tool", name, Health.LIMITED, "absent", [f"for {use}, install {package}"])
