@@ -94,7 +94,7 @@ def kills(folder: Path, count: int, seed: int = 0) -> Kills:
             assert campaign.stdout
             if number % 2 == 0:
                 lines.append(campaign.stdout.readline())
-            time.sleep(rng.uniform(0, 3) if number % 2 else rng.expovariate(50))
+            time.sleep(rng.uniform(0, 6) if number % 2 else 2 * rng.random() ** 3)
             campaign.kill()
             lines += campaign.stdout.readlines()
     with start([*command, "--time", "1s"]) as campaign:

@@ -51,7 +51,8 @@ class _Worker:
 class Pool:
     """Calls and their results are pickled. ``start(number)`` runs first in each worker.
 
-    ``submit`` uses the first ``size`` workers, and ``hand`` any. There is no thread: futures complete inside ``wait``.
+    ``submit`` uses the first ``size`` workers, and ``hand`` any.
+    There is no thread: futures complete inside ``wait``.
     """
 
     def __init__(self, size: int, start: Callable[[int], None] | None = None) -> None:

@@ -65,10 +65,13 @@ class Backlog:
         for family in [family for family, each in self._running.items() if each.future.done()]:
             yield from self._collect(family)
         firsts = {family: (title, familiar) for title, family, familiar in self._store.pending_titles()[::-1]}
+        # Each family's first failure deserves a part of the time that is left.
+        unserved = sum(map(self._unserved, firsts))
+        seconds = min(self._limits.triage_seconds, left, max(_SHORTEST_TRIAGE, left / max(1, unserved)))
         for family in sorted(firsts, key=lambda family: (firsts[family][1], self._served[family])):
             title, familiar = firsts[family]
             if self._due(family, familiar, left):
-                self._start(family, title, min(left, self._limits.triage_seconds))
+                self._start(family, title, seconds)
 
     def finish(self) -> Iterator[Listed]:
         """No time is left. What is surely news is saved as it is, and the rest waits for a resume."""
@@ -84,13 +87,16 @@ class Backlog:
             if wanted and (found := self._ledger.settle(title, _untriaged(self._ledger.failure(title)))):
                 yield found
 
+    def _unserved(self, family: str) -> bool:
+        return not self._served[family] and not self._ledger.has_finding(family)
+
     def _due(self, family: str, familiar: bool, left: float) -> bool:
         now, share = time.monotonic(), self._limits.triage_share * self._workers.size
         if family in self._running or len(self._running) >= max(1, share):
             return False
         if now < self._paused_until.get(family, 0):
             return False
-        if not self._served[family] and not self._ledger.has_finding(family):
+        if self._unserved(family):
             return left > 0
         enough = left >= min(_SHORTEST_TRIAGE, self._limits.triage_seconds)
         return enough and self._spent <= share * (_FAMILIAR_SHARE if familiar else 1) * (now - self._began)
