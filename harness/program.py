@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from harness.digest import code_digests
-from harness.emulator import breaks_wide_atomics
 from harness.pieces import Piece, piece_of, without_repeats
 from harness.results import Kind, Result
 from harness.shape import Shape
@@ -18,6 +17,7 @@ from targets import (
     Machine,
     Status,
     Unit,
+    breaks_wide_atomics,
     compile_batch,
     compile_source,
     link,

@@ -13,7 +13,7 @@ from targets.link import LinkError, link, link_flags, trusted_compiler, trusted_
 from targets.machine import Facts, HostDown, Local, Machine, Qemu
 from targets.process import Completed, MissingProgram
 from targets.ssh import Ssh
-from targets.support import Support, supports
+from targets.support import Support, breaks_wide_atomics, supports
 
 __all__ = [
     "ARCHS",
@@ -36,6 +36,7 @@ __all__ = [
     "Support",
     "Unit",
     "arch_named",
+    "breaks_wide_atomics",
     "compile_argv",
     "compile_batch",
     "compile_source",

@@ -1,5 +1,6 @@
 """Probe which kinds of atomics a compiler can build, so that a missing one is not taken for a bug."""
 
+import functools
 from dataclasses import dataclass
 
 from litmus.errors import EnvironmentFailure
@@ -8,13 +9,24 @@ from targets.compile import attempt
 from targets.compiler import PROBE_SECONDS, Compiler
 from targets.diagnosis import Status
 from targets.flags import target_only
-from targets.link import LinkError, link_flags, link_with, trusted_compiler
+from targets.link import LinkError, link, link_flags, link_with, trusted_compiler, trusted_object
 from targets.machine import HostDown, Machine
 from targets.memo import remember
 
 _GNU = "int x; int main(void) { return __atomic_load_n(&x, __ATOMIC_ACQUIRE) + __sync_fetch_and_add(&x, 1); }"
 _WIDE = "_Atomic __int128 x; int main(void) { x = 1; x += 2; return x == 3; }"
 _WIDE_SYNC = "__int128 x; int main(void) { return __sync_fetch_and_add(&x, 1) == 2; }"
+# Exits with 1 if a 16-byte compare-exchange never succeeds, as POWER's stqcx. never does in qemu 7.2.
+_WIDE_UPDATE = """
+__int128 wide = -1;
+int main(void) {
+    __int128 seen = -1;
+    for (int tries = 0; tries < 1000; tries++)
+        if (__atomic_compare_exchange_n(&wide, &seen, 1, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+            return 0;
+    return 1;
+}
+"""
 
 
 @dataclass(frozen=True)
@@ -25,11 +37,11 @@ class Support:
 
 
 def supports(compiler: Compiler, machine: Machine | None = None) -> Support:
-    """What compiles and links for ``machine``. Where nothing could run the code, what compiles."""
+    """What compiles, links and works on ``machine``. Where nothing could run the code, what compiles."""
     compiler = target_only(compiler)
     try:
-        machine = machine or machine_for(compiler)
-        linker, flags = trusted_compiler(machine), link_flags(machine)
+        home = machine or machine_for(compiler)
+        linker, flags = trusted_compiler(home), link_flags(home)
     except HostDown:
         raise
     except EnvironmentFailure:
@@ -48,8 +60,21 @@ def supports(compiler: Compiler, machine: Machine | None = None) -> Support:
         ("support", compiler.key, linker and linker.key, flags),
         lambda: [builds(source) for source in (_GNU, _WIDE, _WIDE_SYNC)],
     )
+    if machine and linker and breaks_wide_atomics(machine):
+        return Support(gnu, False, False)
     # libatomic may take a lock, which an inlined operation would ignore.
     return Support(gnu, wide, sync and sync_inline == wide_inline)
+
+
+@functools.cache
+def breaks_wide_atomics(machine: Machine) -> bool:
+    if not machine.facts().emulated:
+        return False
+    try:
+        probe = link([trusted_object(machine, _WIDE_UPDATE)], machine)
+    except LinkError:
+        return False
+    return machine.run(["./probe"], inputs={"probe": probe}).status == 1
 
 
 def _links(linker: Compiler, code: bytes, flags: tuple[str, ...]) -> bool:

@@ -10,6 +10,7 @@ from targets import (
     Local,
     Status,
     Support,
+    breaks_wide_atomics,
     compile_source,
     define_family,
     draw_flags,
@@ -143,3 +144,11 @@ def test_wide_atomics(need, command, atomic128, sync128):
     compiler = identify(command)
     need(compiler.arch.qemu)
     assert supports(compiler) == Support(True, atomic128, sync128)
+
+
+def test_an_emulators_fault_limits_only_code_that_runs_on_it(need):
+    need("qemu-ppc64le")
+    compiler = identify(need("powerpc64le-linux-gnu-gcc"))
+    machine = machine_for(compiler)
+    assert supports(compiler).atomic128
+    assert supports(compiler, machine).atomic128 is not breaks_wide_atomics(machine)
