@@ -75,9 +75,9 @@ def compare(title: str, files: Sequence[Path], limit: float | None) -> None:
 def main(arguments: Sequence[str] = ()) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", type=Path, default=CORPUS, help="a folder of tests")
-    parser.add_argument("--events", type=int, nargs="*", default=[8, 12, 14, 16, 18, 20, 24, 28])
-    parser.add_argument("--tests", type=int, default=20, help="of each size")
-    parser.add_argument("--limit", type=float, default=2, help="herd7's seconds a test; 0 leaves it out")
+    parser.add_argument("--events", type=int, nargs="*", default=[8, 12, 16, 20, 24])
+    parser.add_argument("--tests", type=int, default=30, help="of each size")
+    parser.add_argument("--limit", type=float, default=1, help="herd7's seconds a test; 0 leaves it out")
     options = parser.parse_args(arguments)
     limit = options.limit if shutil.which("herd7") else None
     if limit is None:
