@@ -36,9 +36,11 @@ def alternatives(step: Step) -> list[str]:
             continue
         if each.orders or each.implied.includes(step.order):
             found.append(name)
-    # Unlike a function, an operator has no promise to wrap around.
+    # Unlike a function, an operator has no promise to wrap around. And compilers disagree on whether the
+    # value of a compound assignment is still _Atomic, so that some refuse to use it.
     overflows = step.operator in ("+", "-") and ctype.signed
-    if not gnu and step.kind in (Kind.LOAD, Kind.STORE, Kind.FETCH) and not overflows:
+    assigns = step.kind is Kind.FETCH and not overflows and not step.keeps_value
+    if not gnu and (assigns or step.kind in (Kind.LOAD, Kind.STORE)):
         found.append(OPERATOR)
     return found
 
@@ -55,5 +57,4 @@ def orders_of(step: Step) -> tuple[Order, ...]:
 def result_of(step: Step) -> int:
     """What its function gives in the forbidden execution; for a CAS, the value that it finds."""
     name = function_of(step)
-    new = step.kind is Kind.FETCH if name == OPERATOR else OPERATIONS[name].returns_new
-    return step.written if new else step.read
+    return step.written if name != OPERATOR and OPERATIONS[name].returns_new else step.read

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from litmus.atomics import Kind
 from litmus.cat import Model, load_model
 from litmus.generator.cache import executions
-from litmus.generator.draft import Dialect, Draft, Step
+from litmus.generator.draft import Dialect
 from litmus.generator.evaluate import Axioms
 from litmus.generator.execution import Execution, Shape, shapes
 from litmus.generator.finish import Generated, finish
+from litmus.generator.forms import forms
 from litmus.generator.names import named
 from litmus.generator.renaming import normal_form
 from litmus.generator.sampling import sample
@@ -96,7 +96,7 @@ def _tests(request: Request, lap: int, part: Part) -> list[Generated]:
     if request.variants:
         tests = [variant(*pair, rng, request.variants, model, against) for pair in found * _ROUND]
     else:
-        drafts = [(form, name, draft) for name, execution in found for form, draft in _forms(execution)]
+        drafts = [(form, name, draft) for name, execution in found for form, draft in forms(execution)]
         # Where two executions give one program, the plainer name comes first and is kept.
         drafts.sort(key=lambda row: (bool(row[0]), "." in row[1]))
         tests = [finish(draft, name + form, model, against) for form, name, draft in drafts]
@@ -117,27 +117,3 @@ def _executions(request: Request, model: Model, part: Part) -> Iterable[Executio
             break
         found[fresh] = None
     return found
-
-
-def _as_cas(step: Step) -> None:
-    step.fails = not step.writes
-    step.kind = Kind.CAS
-    unwritten = len(step.cell.chain) + 1
-    step.expected, step.operand = (unwritten, unwritten + 1) if step.fails else (step.read, step.operand)
-
-
-def _forms(execution: Execution) -> Iterator[tuple[str, Draft]]:
-    """With a suffix for each: as it is; a CAS for each read in turn, and for all; each location plain."""
-    yield "", (first := Draft(execution))
-    reads = [index for index, step in enumerate(first.steps()) if step.read_matters]
-    choices = {f"+cas{place}": [index] for place, index in enumerate(reads)}
-    for form, chosen in (choices | ({"+cass": reads} if reads[1:] else {})).items():
-        draft = Draft(execution)
-        steps = list(draft.steps())
-        for index in chosen:
-            _as_cas(steps[index])
-        yield form, draft
-    for index, cell in enumerate(first.cells if first.cells[1:] else []):
-        draft = Draft(execution)
-        if draft.make_plain(draft.cells[index]):
-            yield f"+plain-{cell.name}", draft
