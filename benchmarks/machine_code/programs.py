@@ -102,13 +102,15 @@ class _Writer:
 
 
 def program(seed: int, atomics: tuple[str, ...] = _TYPES) -> str:
-    """A litmus test whose state is all that it computes. ``atomics`` are the types of its atomic locations."""
+    """A test whose state is all that it computes. ``atomics`` are the types of its atomic locations."""
     writer = _Writer(rng := random.Random(seed), atomics)
     element = rng.choice(_TYPES)
 
     def numbers(ctype: str) -> str:
         return "{" + ", ".join(str(writer.number(ctype)) for _ in range(4)) + "}"
 
+    members = f"int a : {rng.randint(2, 13)}; unsigned b : {rng.randint(1, 17)}; short c; char d;"
+    operands = f"{rng.choice(_TYPES)} u, {rng.choice(_TYPES)} v"
     types = writer.plain | {name: f"_Atomic {ctype}" for name, ctype in writer.atomic.items()}
     initial = [f"{name} = {writer.number(ctype)};" for name, ctype in (writer.plain | writer.atomic).items()]
     parameters = [f"{ctype}* {name}" for name, ctype in types.items()] + [f"{element}* a", "struct bits* s"]
@@ -118,9 +120,9 @@ def program(seed: int, atomics: tuple[str, ...] = _TYPES) -> str:
         [
             f"C program-{seed}",
             f"{{ {' '.join(initial)} {element} a[4] = {numbers(element)}; }}",
-            f"struct bits {{ int a : {rng.randint(2, 13)}; unsigned b : {rng.randint(1, 17)}; short c; char d; }};",
+            f"struct bits {{ {members} }};",
             f"{rng.choice(_TYPES)} table[4] = {numbers('uint8_t')};",
-            f"long helper({rng.choice(_TYPES)} u, {rng.choice(_TYPES)} v) {{ return u > v ? u - v : u * 3 + v; }}",
+            f"long helper({operands}) {{ return u > v ? u - v : u * 3 + v; }}",
             f"P0({', '.join(parameters)}) {{",
             *(f"{ctype} {name} = *p{n};" for n, (name, ctype) in enumerate(writer.registers.items())),
             *(writer.statement(2) for _ in range(4)),

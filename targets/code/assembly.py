@@ -8,12 +8,12 @@ from litmus.cat import Model, built_in_models, load_model
 from litmus.cat.terms import Role
 from litmus.condition import Condition, Equals, Not, Proposition, split_register
 from litmus.errors import InputError
-from litmus.layout import part_at, split_path
+from litmus.layout import address_name, part_at, split_path
 from litmus.library import TYPEDEFS, basic_type
 from litmus.limits import MAX_ARRAY_LENGTH, MAX_LOCATIONS
 from litmus.syntax.conditions import VALUE, value_of
 from litmus.syntax.frame import Frame, Init, parse_frame
-from litmus.types import INT, VOID, Array, CType, Int, Pointer, Scalar, integer
+from litmus.types import INT, VOID, Array, CType, Int, Pointer, Scalar, fields, integer
 from targets.arch import AARCH64, PPC64LE, RISCV64, X86_64
 from targets.code.cpu import Cpu
 from targets.code.listing import Listing, entry_of
@@ -37,6 +37,8 @@ _INIT = re.compile(
 )
 _VALUE = re.compile(VALUE, re.ASCII)
 _LABEL = re.compile(r"P?(\d{1,9})\s*:\s*(\w+)")
+#: Those of herd7 that only turn on what is always on here.
+_VARIANTS = frozenset({"mixed", "neon", "unaligned"})
 _WIDE = {"int128_t": integer(128, True), "uint128_t": integer(128, False)}
 
 
@@ -49,7 +51,7 @@ class AssemblyTest:
     program: MachineProgram
 
     def model_for(self, name: str) -> Model:
-        """``sc`` or a cat file. C's own models mean nothing for machine code, and stand for the processor's."""
+        """``sc`` or a cat file. C's own models do not apply, and stand for the processor's."""
         isa = self.program.threads[0].code.isa
         if name not in built_in_models():
             return load_model(name, isa.tags)
@@ -92,9 +94,9 @@ class _Reader:
 
     def read(self) -> AssemblyTest:
         frame = self.frame
-        if variant := dict(frame.info).get("Variant", dict(frame.info).get("variant")):
-            if unknown := set(re.findall(r"[\w-]+", variant.lower())) - {"mixed", "neon", "unaligned"}:
-                raise InputError(f"the variant '{min(unknown)}' is not supported", line=1)
+        variants = " ".join(value for key, value in frame.info if key.lower() == "variant")
+        if foreign := set(re.findall(r"[\w-]+", variants.lower())) - _VARIANTS:
+            raise InputError(f"the variant '{min(foreign)}' is not supported", line=1)
         self.code = Listing(self.isa, frame, self._address)
         for init in frame.inits:
             self.line = init.line
@@ -129,9 +131,9 @@ class _Reader:
 
     def _number(self, text: str) -> tuple[int, bool]:
         """Its value, and whether that is an address."""
-        if (label := _LABEL.fullmatch(text)) and int(label[1]) < self.code.threads:
-            if (address := self.code.labels[int(label[1])].get(label[2])) is not None:
-                return address, True
+        label = _LABEL.fullmatch(text)
+        if label and int(label[1]) < self.code.threads and label[2] in self.code.labels[int(label[1])]:
+            return self.code.labels[int(label[1])][label[2]], True
         if not _VALUE.fullmatch(text):
             raise InputError(f"cannot read the value {text[:40]!r}")
         value = value_of(text)
@@ -167,12 +169,13 @@ class _Reader:
         ctype = self.types.get(name, INT)
         size = (ctype.element if isinstance(ctype, Array) else ctype).size
         data = b"".join((number % 256**size).to_bytes(size, "little") for number in self.values.get(name, ()))
-        return Region(name, address, data.ljust(max(ctype.size, _LEAST_BYTES), b"\0"), ctype)
+        # herd7 names an address by its offset in bytes, as if no location were an array.
+        return Region(name, address, data.ljust(max(ctype.size, _LEAST_BYTES), b"\0"), INT)
 
     def _start(self, thread: int, cpu: Cpu) -> None:
         for variable, (number, *_) in self.values.items():
             owner, name = split_register(variable)
-            if owner == thread:
+            if owner == thread and number:
                 cpu.put(self._register(thread, name)[1].slot, cpu.word(number))
 
     def _observed(self, variable: str) -> Observed:
@@ -190,7 +193,9 @@ class _Reader:
         variable = name if thread is None else self._register(thread, name)[0]
         ctype, value = self._observed(variable).type, atom.value
         if isinstance(value, str):
-            self._address(value)
+            value = address_name(
+                name := split_path(value)[0], INT, self._address(value) - self._address(name)
+            )
         return Equals(
             variable, ctype.convert(value) if isinstance(ctype, Int) and isinstance(value, int) else value
         )
@@ -202,11 +207,18 @@ class _Reader:
             return Not(self._renamed(proposition.part))
         return replace(proposition, parts=tuple(map(self._renamed, proposition.parts)))
 
+    def _parts(self, variable: str) -> list[str]:
+        """An array is shown by its elements."""
+        ctype = self.types.get(variable)
+        return [variable + field.path for field in fields(ctype)] if isinstance(ctype, Array) else [variable]
+
     def _condition(self) -> Condition:
         given = self.frame.condition
         return Condition(
             given.quantifier,
             self._renamed(given.proposition),
-            tuple(self._atom(Equals(variable, 0)).variable for variable in given.locations),
+            tuple(
+                self._atom(Equals(part, 0)).variable for name in given.locations for part in self._parts(name)
+            ),
             given.filter and self._renamed(given.filter),
         )

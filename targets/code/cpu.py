@@ -12,18 +12,23 @@ from targets.isa.base import Instruction, Unsupported
 from targets.isa.word import NO_SOURCES, Word, concatenate, from_guard, merge
 
 _MAX_CALL_DEPTH = 32
-# The reservation: its address, which depends on just the reads that made it, and the value that they read.
+# The reservation, which depends on just the reads that made it, and the value that they read.
 _RESERVED, _RESERVED_VALUE = CONTROL + 1, CONTROL + 2
 _STRAY = "an access may be out of bounds, through a wrong pointer, or a write to a file-scope variable"
 
 Tags = tuple[str, ...]
 
 
+def _reservation(address: Word, bits: int) -> Word:
+    """A store-conditional succeeds only at the address and the size that were reserved."""
+    return (address.independent().resize(128) << 8) + bits
+
+
 class Cpu:
     """It stands for every execution that reaches the current ``instruction``.
 
     Sizes are in bits. An aligned access is single-copy atomic, unless ``atom`` cuts it into pieces that are.
-    ``tags`` name the model's sets that the events are in. Raise ``Unsupported`` for whatever has no meaning here.
+    ``tags`` name the model's sets that the events are in. Semantics may raise ``Unsupported``.
     """
 
     instruction: Instruction
@@ -129,14 +134,16 @@ class Cpu:
 
     def load_reserved(self, address: Word, bits: int, tags: Tags, atom: int | None = None) -> Word:
         value, events = self._load(address, bits, tags, atom)
-        self.put(_RESERVED, address.independent().depending_on(sources_of(events)))
+        self.put(_RESERVED, _reservation(address, bits).depending_on(sources_of(events)))
         self.put(_RESERVED_VALUE, value)
         return value
 
     def store_conditional(self, address: Word, value: Word, tags: Tags) -> Word:
         """One bit, set on success. It then depends on the write and on the reserving read."""
-        memory, guards, reserved = self._memory, self._guards, self.get(_RESERVED)
-        succeeds = guards.without(reserved.equals(address).truth, self.graph.fails_spuriously())
+        memory, guards, reserved = self._memory, self._guards, self.get(_RESERVED, 128)
+        succeeds = guards.without(
+            reserved.equals(_reservation(address, value.bits)).truth, self.graph.fails_spuriously()
+        )
         changes = (~value.equals(self.get(_RESERVED_VALUE, value.bits))).truth
         sources = NO_SOURCES
         for at, here in self._targets(address, value.bits, True):

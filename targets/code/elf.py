@@ -56,7 +56,7 @@ def read_object(code: bytes) -> ObjectFile:
 
 
 def _read(code: bytes) -> ObjectFile:
-    """pyelftools finds the tables. It takes longer over their entries than the compiler did, so we unpack those."""
+    """pyelftools finds the tables. It is slower over their entries than the compiler, so we unpack those."""
     from elftools.elf.elffile import ELFFile
 
     elf = ELFFile(io.BytesIO(code))

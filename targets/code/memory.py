@@ -110,7 +110,7 @@ class Memory:
         return bool(span.writers - {self.thread}) or (self.sharing.literal and bool(span.users))
 
     def _is_event(self, span: Span, request: Request, first: bool) -> bool:
-        """An ordered access orders its neighbours even if no other thread sees it, as x86's ``lock or`` does."""
+        """An ordered access counts even if no other thread sees it: x86 fences with ``lock or``."""
         shared = len(span.users) > 1 and span.writers
         return bool(shared or (first and request.tags) or self._is_searched(span))
 

@@ -69,7 +69,7 @@ class MachineProgram:
         return self.threads[0].code.isa.model
 
     def outcomes(self, model: Model | None = None, seconds: float = 10.0) -> Outcomes:
-        """Every state that the processor's model allows. After ``seconds`` of CPU time the answer is unknown."""
+        """By default under the processor's model. After ``seconds`` of CPU time the answer is unknown."""
         allow_deep_trees()
         try:
             return solve(self, model or self.model, seconds)

@@ -74,9 +74,11 @@ def spans_of(uses: Iterable[Use]) -> dict[int, Span]:
 class Sharing:
     """What the threads have been seen to do with the locations.
 
-    It starts from nothing, so a location reads as its initial value until some pass over the code writes it, and
-    a branch that only such a write would take is never followed. No execution is lost: the first write that was
-    missed would have to depend on itself, which no processor allows. With ``literal`` every read is searched for.
+    It starts from nothing, so a location reads as its initial value until some pass over the code writes it,
+    and a branch that only such a write would take is never followed. No execution is lost: the first write
+    that was missed would have to depend on itself, which no processor allows.
+
+    With ``literal`` every read is searched for.
     """
 
     def __init__(self, regions: Sequence[Region], literal: bool) -> None:

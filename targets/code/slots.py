@@ -42,8 +42,8 @@ class _Turn(NamedTuple):
 class Slots(Flow):
     """A loop's turn is idle if it changed nothing that is read again before it is overwritten.
 
-    That is seen only once the code after the loop has run. So a slot is taken to be dead unless ``live`` has it
-    for that loop, and ``learn_liveness`` says afterwards whether the guess held.
+    That is seen only once the code after the loop has run. So a slot is taken to be dead unless ``live`` has
+    it for that loop, and ``learn_liveness`` says afterwards whether the guess held.
     """
 
     def __init__(

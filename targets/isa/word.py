@@ -26,8 +26,8 @@ NO_SOURCES: Sources = frozenset()
 class Word:
     """Up to 128 bits, which are the low ones of ``node``. Nothing changes a word once it is made.
 
-    An operator's result is as wide as its left operand. The right one may be an ``int``, and is cut or extended
-    by zeros to fit. A comparison gives one bit.
+    An operator's result is as wide as its left operand. The right one may be an ``int``, and is cut or
+    extended by zeros to fit. A comparison gives one bit.
     """
 
     __slots__ = ("bits", "graph", "halves", "node", "sources")

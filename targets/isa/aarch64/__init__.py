@@ -2,13 +2,14 @@
 
 import re
 
+from targets.isa.aarch64.atomics import ATOMICS, ROUTINES, TAGS
+from targets.isa.aarch64.decode import disassemble
 from targets.isa.aarch64.integer import BRANCHES, ENDS, INTEGER
-from targets.isa.aarch64.memory import MEMORY, ROUTINES, TAGS
-from targets.isa.aarch64.operands import FIRST_VECTOR, REGISTERS, SP, Vector, parse_operand
+from targets.isa.aarch64.memory import MEMORY
+from targets.isa.aarch64.operands import FIRST_VECTOR, REGISTERS, SP, ZR, Vector, parse_operand
 from targets.isa.aarch64.relocations import relocate
 from targets.isa.aarch64.vector import VECTORS
 from targets.isa.base import VECTOR, Dialect, Isa, Meaning, Register, Unsupported, split_operands
-from targets.isa.capstone import disassembler
 
 #: An operand of SVE, or an instruction of it that has only general registers.
 _SCALABLE = re.compile(r"\b[zp]\d+\b|^(?:addvl|addpl|rdvl|(?:cnt|inc|dec)[bhwd]) ")
@@ -18,8 +19,8 @@ def _parse(mnemonic: str, text: str) -> Meaning:
     if _SCALABLE.search(f"{mnemonic} {text}"):
         raise Unsupported(VECTOR)
     operands = tuple(map(parse_operand, split_operands(text)))
-    if mnemonic in MEMORY:
-        return Meaning(MEMORY[mnemonic], operands)
+    if access := MEMORY.get(mnemonic) or ATOMICS.get(mnemonic):
+        return Meaning(access, operands)
     if any(
         isinstance(operand, list) or (isinstance(operand, Register | Vector) and operand.slot >= FIRST_VECTOR)
         for operand in operands
@@ -38,18 +39,26 @@ def _parse(mnemonic: str, text: str) -> Meaning:
 
 def _register(name: str) -> tuple[str, Register] | None:
     register = REGISTERS.get(name.lower())
-    if register is None or register.slot > SP:
+    if register is None or register.slot > ZR:
         return None
-    return "SP" if register.slot == SP else f"X{register.slot}", Register(register.slot)
+    return {SP: "SP", ZR: "XZR"}.get(register.slot, f"X{register.slot}"), Register(register.slot)
+
+
+def _translate(mnemonic: str, operands: str) -> tuple[str, str]:
+    """In herd7 an exclusive pair is never torn, even if its store fails."""
+    name = mnemonic.lower()
+    return name + ".whole" * (name in ("ldxp", "ldaxp")), operands.lower()
 
 
 ISA = Isa(
     model_name="aarch64",
     tags=TAGS,
-    disassemble=disassembler("ARM64", "ARM"),
+    disassemble=disassemble,
     parse=_parse,
     relocate=relocate,
-    dialect=Dialect(_register, spare=tuple(f"X{index}" for index in reversed(range(29)))),
+    dialect=Dialect(
+        _register, spare=tuple(f"X{index}" for index in reversed(range(29))), translate=_translate
+    ),
     arguments=tuple(range(8)),
     results=(0, 1),
     stack_pointer=SP,

@@ -190,12 +190,26 @@ def _call(cpu: Cpu, target: Operand) -> None:
     cpu.call(address)
 
 
+def _return(cpu: Cpu, link: Register | None = None) -> None:
+    cpu.leave()
+
+
 def _branch_on(condition: str, cpu: Cpu, target: int) -> None:
     cpu.branch(_holds(cpu, condition), target)
 
 
 def _shift(kind: str, a: Word, b: Word) -> Word:
     return SHIFTS[kind](a, b & a.bits - 1)
+
+
+def _by_sign(sign: str, signed: bool) -> dict[str, Semantics]:
+    return {
+        f"{sign}mulh": _binary(partial(Word.multiply_high, signed=signed)),
+        f"{sign}div": _binary(partial(Word.divide, signed=signed)),
+        f"{sign}bfx": partial(_bit_field, signed, True),
+        f"{sign}bfiz": partial(_bit_field, signed, False),
+        f"{sign}bfm": partial(_bit_field_move, signed),
+    }
 
 
 def _and_not(a: Word, b: Word) -> Word:
@@ -223,8 +237,11 @@ BRANCHES: dict[str, Semantics] = {
 #: Nothing follows these.
 ENDS: dict[str, Semantics] = {
     "br": lambda cpu, target: cpu.jump(read(cpu, target)),
-    **dict.fromkeys(("ret", "retaa", "retab"), lambda cpu, link=None: cpu.leave()),
-    **dict.fromkeys(("brk", "udf"), trap),
+    "ret": _return,
+    "retaa": _return,
+    "retab": _return,
+    "brk": trap,
+    "udf": trap,
 }
 INTEGER: dict[str, Semantics] = {
     "bl": _call,
@@ -266,7 +283,7 @@ INTEGER: dict[str, Semantics] = {
     "clz": _unary(Word.leading_zeros),
     "cls": _unary(lambda word: (word ^ word.shift_signed(word.bits - 1)).leading_zeros() - 1),
     "rbit": _unary(lambda word: word.reverse(1)),
-    "rev": _unary(lambda word: word.reverse(8)),
+    **dict.fromkeys(("rev", "rev64"), _unary(lambda word: word.reverse(8))),
     "rev16": _unary(partial(_reverse_within, 16)),
     "rev32": _unary(partial(_reverse_within, 32)),
     **{kind: _binary(partial(_shift, kind)) for kind in SHIFTS},
@@ -275,17 +292,8 @@ INTEGER: dict[str, Semantics] = {
     **dict.fromkeys(("mneg", "msub", "umnegl", "umsubl"), partial(_multiply, False, operator.sub)),
     **dict.fromkeys(("smull", "smaddl"), partial(_multiply, True, operator.add)),
     **dict.fromkeys(("smnegl", "smsubl"), partial(_multiply, True, operator.sub)),
-    **{
-        name.replace("?", sign): semantics
-        for sign, signed in (("s", True), ("u", False))
-        for name, semantics in {
-            "?mulh": _binary(partial(Word.multiply_high, signed=signed)),
-            "?div": _binary(partial(Word.divide, signed=signed)),
-            "?bfx": partial(_bit_field, signed, True),
-            "?bfiz": partial(_bit_field, signed, False),
-            "?bfm": partial(_bit_field_move, signed),
-        }.items()
-    },
+    **_by_sign("s", True),
+    **_by_sign("u", False),
     "bfi": partial(_insert, False),
     "bfc": _from_zero(partial(_insert, False)),
     "bfxil": partial(_insert, True),

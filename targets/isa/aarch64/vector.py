@@ -76,20 +76,60 @@ def _permute(order: Callable[[int, int], int], cpu: Cpu, target: Vector, a: Vect
     write(cpu, target, concatenate(lanes[order(index, count)] for index in range(count)))
 
 
-def _sum(cpu: Cpu, target: Register, source: Vector) -> None:
-    write(
-        cpu, target, reduce(operator.add, (lane.resize(target.bits) for lane in _lanes(cpu, source, source)))
-    )
-
-
 def _add_pairs(cpu: Cpu, target: Target, source: Vector, more: Vector | None = None) -> None:
     lanes = _lanes(cpu, source, source) + (_lanes(cpu, more, more) if more else [])
     write(cpu, target, concatenate(map(operator.add, lanes[::2], lanes[1::2])))
 
 
-def _widen(signed: bool, upper: bool, cpu: Cpu, target: Vector, source: Vector, count: int = 0) -> None:
-    lanes = read(cpu, source).field(64 * upper, 64).lanes(source.lane)
-    write(cpu, target, concatenate(lane.resize(target.lane, signed) << count for lane in lanes))
+def _long(
+    operation: Callable[..., Word], signed: bool, upper: bool, cpu: Cpu, target: Vector, *sources: Vector
+) -> None:
+    """Sources that are narrower than the target give the lanes of one half, extended."""
+    count = target.bits // target.lane
+    columns = [_lanes(cpu, source, target) for source in sources]
+    lanes = [
+        [lane.resize(target.lane, signed) for lane in (each[-count:] if upper else each[:count])]
+        for each in columns
+    ]
+    write(cpu, target, concatenate(operation(*words) for words in zip(*lanes, strict=True)))
+
+
+def _narrow(upper: bool, cpu: Cpu, target: Vector, source: Vector, count: int = 0) -> None:
+    half = concatenate((lane >> count).resize(target.lane) for lane in _lanes(cpu, source, source))
+    write(cpu, target, read(cpu, target).field(0, 64).below(half) if upper else half)
+
+
+def _accumulating(semantics: Semantics) -> Semantics:
+    """The target is also the first source."""
+    return lambda cpu, target, *sources: semantics(cpu, target, target, *sources)
+
+
+def _reduce(
+    operation: Callable[[Word, Word], Word], signed: bool, cpu: Cpu, target: Register, source: Vector
+) -> None:
+    write(
+        cpu,
+        target,
+        reduce(operation, (lane.resize(target.bits, signed) for lane in _lanes(cpu, source, source))),
+    )
+
+
+def _look_up(cpu: Cpu, target: Vector, tables: list[Vector], indices: Vector) -> None:
+    entries = [byte for table in tables for byte in read(cpu, table).lanes(8)]
+    wanted = [index.known for index in read(cpu, indices).lanes(8)]
+    if None in wanted:
+        raise Unsupported(VECTOR)
+    found = (entries[at] if at is not None and at < len(entries) else cpu.word(0, 8) for at in wanted)
+    write(cpu, target, concatenate(found))
+
+
+def _shift_by_lane(signed: bool, value: Word, counts: Word) -> Word:
+    """A negative count shifts to the right."""
+    count, limit = counts.resize(8).resize(16, signed=True), value.like(value.bits).resize(16)
+    down = (-count).minimum(limit, True)
+    return count.sign.choose(
+        value.shift_signed(down) if signed else value >> down, value << count.minimum(limit, True)
+    )
 
 
 def _select(cpu: Cpu, target: Vector, mask: Vector, yes: Vector, no: Vector) -> None:
@@ -100,6 +140,31 @@ def _mask(test: Callable[[Word, Word], Word]) -> Semantics:
     return partial(_each, lambda a, b: test(a, b).resize(a.bits, signed=True))
 
 
+def _by_sign(sign: str, signed: bool) -> dict[str, Semantics]:
+    table: dict[str, Semantics] = {"addlv": partial(_reduce, operator.add, signed)}
+    table["shl"] = partial(_each, partial(_shift_by_lane, signed))
+    for name, extreme in (("min", Word.minimum), ("max", Word.maximum)):
+        table[name] = partial(_each, partial(extreme, signed=signed))
+        table[f"{name}v"] = partial(_reduce, partial(extreme, signed=signed), signed)
+    for half in ("", "2"):
+        for name, operation in _LONG.items():
+            table[name + half] = partial(_long, operation, signed, bool(half))
+        table[f"mlal{half}"] = _accumulating(
+            partial(_long, lambda total, a, b: total + a * b, signed, bool(half))
+        )
+        table[f"mlsl{half}"] = _accumulating(
+            partial(_long, lambda total, a, b: total - a * b, signed, bool(half))
+        )
+    return {sign + name: semantics for name, semantics in table.items()}
+
+
+_LONG: dict[str, Callable[..., Word]] = {
+    **dict.fromkeys(("addl", "addw"), operator.add),
+    **dict.fromkeys(("subl", "subw"), operator.sub),
+    "mull": operator.mul,
+    "shll": operator.lshift,
+    "xtl": lambda lane: lane,
+}
 VECTORS: dict[str, Semantics] = {
     **dict.fromkeys(("mov", "fmov", "ins", "umov"), _move),
     "smov": lambda cpu, target, source: write(
@@ -115,6 +180,9 @@ VECTORS: dict[str, Semantics] = {
     "uzp2": partial(_permute, lambda index, count: 2 * index + 1),
     "trn1": partial(_permute, lambda index, count: index + index % 2 * (count - 1)),
     "trn2": partial(_permute, lambda index, count: index + 1 + index % 2 * (count - 1)),
+    "rev32": lambda cpu, target, source: write(
+        cpu, target, read(cpu, source).reverse(source.lane).reverse(32)
+    ),
     "rev64": lambda cpu, target, source: write(
         cpu, target, read(cpu, source).reverse(source.lane).reverse(64)
     ),
@@ -135,17 +203,23 @@ VECTORS: dict[str, Semantics] = {
     "ushr": partial(_each, operator.rshift),
     "sshr": partial(_each, Word.shift_signed),
     "cnt": partial(_each, Word.count_ones),
-    "xtn": partial(_each, lambda lane: lane),
+    **{name + half: partial(_narrow, bool(half)) for name in ("xtn", "shrn") for half in ("", "2")},
+    "abs": partial(_each, lambda lane: lane.sign.choose(-lane, lane)),
+    "mla": _accumulating(partial(_each, lambda total, a, b: total + a * b)),
+    "mls": _accumulating(partial(_each, lambda total, a, b: total - a * b)),
+    "usra": _accumulating(partial(_each, lambda total, a, count: total + (a >> count))),
+    "ssra": _accumulating(partial(_each, lambda total, a, count: total + a.shift_signed(count))),
+    "tbl": _look_up,
+    "cmtst": _mask(lambda a, b: ~(a & b).equals(0)),
+    "cmge": _mask(lambda a, b: ~a.less(b)),
+    "cmle": _mask(lambda a, b: ~b.less(a)),
+    "cmhs": _mask(lambda a, b: ~a.less(b, signed=False)),
     "cmeq": _mask(Word.equals),
     "cmgt": _mask(lambda a, b: b.less(a)),
     "cmlt": _mask(Word.less),
     "cmhi": _mask(lambda a, b: b.less(a, signed=False)),
-    **dict.fromkeys(("addv", "uaddlv"), _sum),
+    "addv": partial(_reduce, operator.add, False),
     "addp": _add_pairs,
-    **{
-        f"{sign}{name}{half}": partial(_widen, sign == "s", bool(half))
-        for sign in "su"
-        for name in ("shll", "xtl")
-        for half in ("", "2")
-    },
+    **_by_sign("s", True),
+    **_by_sign("u", False),
 }

@@ -1,0 +1,168 @@
+"""herd7's assembly tests: their states, their dialects, and what is wrong with a bad one."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from litmus.condition import holds
+from litmus.errors import InputError
+from targets.code import parse_assembly
+
+
+def outcomes(text):
+    return parse_assembly(text).program.outcomes(seconds=60)
+
+
+def written(language, initial, threads, condition):
+    columns = [[f"P{number}", *thread.split("; ")] for number, thread in enumerate(threads)]
+    rows = [[(c[row] if row < len(c) else "") for c in columns] for row in range(max(map(len, columns)))]
+    return "\n".join(
+        [f"{language} t", f"{{ {initial} }}", *(" | ".join(row) + " ;" for row in rows), condition]
+    )
+
+
+def allows(text):
+    test = parse_assembly(text)
+    found = test.program.outcomes(seconds=60)
+    assert found.unknown is None
+    return any(
+        holds(test.condition.proposition, dict(zip(found.variables, s, strict=True))) for s in found.states
+    )
+
+
+@pytest.mark.parametrize("corpus", ["aarch64", "ppc64", "riscv64", "x86_64"])
+def test_states_are_those_of_herd(shared, corpus):
+    rows = [json.loads(line) for line in (shared / f"litmus/machine/{corpus}.jsonl").read_text().splitlines()]
+    assert rows
+    for row in rows:
+        found = outcomes(row["text"])
+        expected = {tuple(state[name] for name in found.variables) for state in row["machine"]["states"]}
+        assert (found.states, found.unknown) == (expected, None), row["text"]
+
+
+@pytest.mark.parametrize(
+    ("reader", "reordered"),
+    [
+        ("LDR W0,[X2]", True),
+        ("LDAR W0,[X2]", False),
+        ("LDAPR W0,[X2]", False),
+        ("LDR W0,[X2]; DMB ISHLD", False),
+        ("LDR W0,[X2]; DMB ISHST", True),
+        ("LDR W0,[X2]; DMB NSH", True),
+        ("LDR W0,[X2]; EOR W5,W0,W0; ADD X1,X1,W5,SXTW", False),
+        ("LDR W0,[X2]; CBNZ W0,L; L:", True),
+        ("LDR W0,[X2]; CBNZ W0,L; L: ISB", False),
+        ("LDR W0,[X2]; CMP W0,#1; CSEL X1,X1,X1,EQ", True),
+        ("LDR W0,[X2]; STR W0,[X3]; LDR W5,[X3]; EOR W5,W5,W5; ADD X1,X1,W5,SXTW", False),
+        ("LDADD WZR,W0,[X2]; DMB ISHLD", False),
+        ("MOV W5,#2; STADD W5,[X2]; DMB ISHLD; LDR W0,[X2]; SUB W0,W0,#2", True),
+    ],
+)
+def test_message_passing_on_arm(reader, reordered):
+    threads = ["MOV W0,#1; STR W0,[X1]; STLR W0,[X2]", f"{reader}; LDR W4,[X1]"]
+    initial = "0:X1=x; 0:X2=y; 1:X1=x; 1:X2=y; 1:X3=z;"
+    assert allows(written("AArch64", initial, threads, r"exists (1:X0=1 /\ 1:X4=0)")) == reordered
+
+
+@pytest.mark.parametrize(
+    ("accesses", "reordered"),
+    [
+        ("sw t0,0(a0); fence rw,rw; lw a2,0(a1)", False),
+        ("sw t0,0(a0); fence w,r; lw a2,0(a1)", False),
+        ("sw t0,0(a0); fence iorw,ow; lw a2,0(a1)", True),
+        ("sw t0,0(a0); fence.tso; lw a2,0(a1)", True),
+        ("amoswap.w.aq zero,t0,(a0); lw a2,0(a1)", False),
+        ("amoswap.w zero,t0,(a0); fence r,r; lw a2,0(a1)", False),
+        ("amoswap.w.rl zero,t0,(a0); lw a2,0(a1)", True),
+        ("amoswap.w.rl zero,t0,(a0); lr.w.aq a2,(a1)", False),
+    ],
+)
+def test_store_buffering_on_riscv(accesses, reordered):
+    text = written(
+        "RISCV", "0:a0=x; 0:a1=y; 1:a0=y; 1:a1=x;", [f"li t0,1; {accesses}"] * 2, r"exists (0:a2=0 /\ 1:a2=0)"
+    )
+    assert allows(text) == reordered
+
+
+@pytest.mark.parametrize(("load", "torn"), [("LDR X4,[X1]; LSR X5,X4,#32", False), ("LDP W4,W5,[X1]", True)])
+def test_only_a_single_access_is_atomic(load, torn):
+    threads = ["MOV X0,#0x100000001; STR X0,[X1]", load, "LDR W0,[X1]"]
+    initial = "uint64_t x; 0:X1=x; 1:X1=x; 2:X1=x;"
+    assert allows(written("AArch64", initial, threads, r"exists (1:X4=1 /\ 1:X5=0)")) == torn
+
+
+def test_a_retry_loop_is_no_bound():
+    increment = "L: LDXR W0,[X1]; ADD W0,W0,#1; STXR W2,W0,[X1]; CBNZ W2,L"
+    found = outcomes(written("AArch64", "0:X1=x; 1:X1=x; 2:X1=x;", [increment] * 3, "exists (x=3)"))
+    assert (found.states, found.unknown) == ({(3,)}, None)
+
+
+def test_a_failed_turn_counts_if_it_leaves_a_trace():
+    loop = "L: LDXR W0,[X1]; STXR W2,W0,[X1]; CBZ W2,End; MOV W3,#1; B L; End:"
+    found = outcomes(written("AArch64", "0:X1=x;", [loop], "exists (0:X3=1)"))
+    assert (found.states, found.unknown) == ({(0,), (1,)}, None)
+
+
+def test_a_loop_without_end_is_unknown():
+    loop = "L: ADD W3,W3,#1; LDR W0,[X1]; CBZ W0,L"
+    found = outcomes(
+        written("AArch64", "0:X1=x; 1:X1=x;", [loop, "MOV W0,#1; STR W0,[X1]"], "exists (0:X3=1)")
+    )
+    assert "the loop at line 4" in found.unknown
+
+
+def test_types_arrays_pointers_and_symbolic_registers():
+    initial = "int a[2] = {1, -2}; int *p = &a; %p=p; uint8_t 0:X2; int64_t 0:X3;"
+    thread = "LDR X0,[%p]; LDR W2,[X0,#4]; LDRSW X3,[X0,#4]; STR W2,[X0]; ADD X0,X0,#4"
+    found = outcomes(written("AArch64", initial, [thread], "locations [a; p; 0:X0; 0:W2; 0:X3]"))
+    assert found.variables == ("0:X0", "0:X2", "0:X3", "a[0]", "a[1]", "p")
+    assert found.states == {("a+4", 254, -2, -2, -2, "a")}
+
+
+@pytest.mark.parametrize(
+    "instruction",
+    ["TLBI VMALLE1", "LDR W0", "LDR W0,[X1", "ADD W0,W1,[X1]", "B Nowhere", "LDR W0,[X9]", "MOV"],
+)
+def test_an_instruction_without_meaning_is_named(instruction):
+    found = outcomes(written("AArch64", "0:X1=x;", [f"NOP; {instruction}"], "exists (x=0)"))
+    assert found.unknown.endswith(f": {instruction} at line 5")
+    assert not found.states
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "cause"),
+    [
+        ("MIPS t\n{ }\nP0 ;\nnop ;", 1, "cannot read MIPS tests"),
+        ("AArch64 t\nVariant=vmsa\n{ }\nP0 ;", 1, "variant 'vmsa'"),
+        ("AArch64 t\n{ }\nP1 | P0 ;", 3, "threads' names"),
+        ("AArch64 t\n{ }\nP0 | P1 ;\nNOP ;", 4, "1 columns"),
+        ("AArch64 t\n{ }\nP0 ;\nL: ;\nL: ;", 5, "defined twice"),
+        ("AArch64 t\n{ }\nP0 ;\nB .+64 ;", 4, "jumps out"),
+        ("AArch64 t\n{\n0:Y1=x; }\nP0 ;", 3, "'Y1' is not a register"),
+        ("AArch64 t\n{\n1:X1=x; }\nP0 ;", 3, "no thread 1"),
+        ("AArch64 t\n{ float x; }\nP0 ;", 2, "type 'float'"),
+        ("AArch64 t\n{ x = 1 2; }\nP0 ;", 2, "cannot read the value"),
+        ("AArch64 t\n{ int a[1] = {1, 2}; }\nP0 ;", 2, "too many values"),
+        ("RISCV t\n{ }\nP0 ;\n\nexists (0:X99=1)", 5, "not a register"),
+        ("RISCV t\n{ int a[2]; }\nP0 ;\nexists (a[2]=1)", 4, "no part of a"),
+    ],
+)
+def test_bad_input(text, line, cause):
+    with pytest.raises(InputError, match=cause) as caught:
+        parse_assembly(text, "t.litmus")
+    assert (caught.value.file, caught.value.line) == ("t.litmus", line)
+
+
+@pytest.mark.parametrize(("model", "count"), [("c11", 4), ("sc", 3), ("strong.cat", 3)])
+def test_the_command(tmp_path, model, count):
+    thread = "MOV W0,#1; STR W0,[X1]; LDR W3,[X2]"
+    text = written("AArch64", "0:X1=x; 0:X2=y; 1:X1=y; 1:X2=x;", [thread] * 2, r"exists (0:X3=0 /\ 1:X3=0)")
+    (tmp_path / "t.litmus").write_text(text)
+    (tmp_path / "strong.cat").write_text("acyclic po | [L] ; po | rf | co | fr")
+    command = [sys.executable, "-m", "c4py", "outcomes", "t.litmus", "--json", "--model", model]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    record = json.loads(done.stdout)
+    assert (len(record["states"]), record["racy"]) == (count, False)
+    assert {"0:X3": 1, "1:X3": 1} in record["states"]

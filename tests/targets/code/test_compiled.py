@@ -1,0 +1,206 @@
+"""Compiled tests: the code allows what C does and no more, and the known bugs show."""
+
+import json
+import subprocess
+
+import pytest
+
+from benchmarks.machine_code.survey import subjects, survey
+from litmus.cat import load_model
+from litmus.condition import one_of_states
+from litmus.emit import HEADER, emit
+from litmus.errors import InputError
+from litmus.explain import as_text
+from litmus.oracle import outcomes
+from litmus.syntax import parse_test, read_test
+from targets import ARCHS, compile_source, identify
+from targets.code import Binary, compiled_program
+from targets.isa import LIBATOMIC, VECTOR
+
+ARM = "clang-16 --target=aarch64-linux-gnu"
+#: Each has the same states in C as on every processor.
+EXACT = {
+    "a lock": """{ } P0(atomic_int* l, int* x) { while (atomic_exchange(l, 1)); *x += 1; atomic_store(l, 0); }
+        P1(atomic_int* l, int* x) { while (atomic_exchange(l, 1)); *x += 2; atomic_store(l, 0); } locations [x]""",
+    "a CAS loop": """{ x = 1; }
+        P0(atomic_int* x) { int r = *x; while (!atomic_compare_exchange_weak(x, &r, 3 * r)); }
+        P1(atomic_int* x) { atomic_fetch_add(x, 1); atomic_fetch_add(x, 5); } locations [x; 0:r]""",
+    "a jump table": """{ } P0(atomic_int* x) { *x = 2; *x = 5; *x = 9; }
+        P1(atomic_int* x, atomic_int* y, atomic_int* z) { int r = 0; switch (*x) { case 0: r = *y; break;
+        case 1: *z = 4; break; case 2: *y = 7; case 3: *z = 1; break; case 4: r = *z; break;
+        case 5: r = 8; *z = 3; break; case 6: *y = 1; } } locations [1:r; y; z]""",
+    "a pointer": """{ int a[2] = {4, 5}; p = &b; b = 1; }
+        P0(int* a, int* _Atomic* p) { a[1] = 6; *p = a; atomic_fetch_add(p, 0); }
+        P1(int* _Atomic* p, int* b) { int* q = *p; int r = q == b ? *q : q[1]; } locations [1:q; 1:r; p]""",
+    "an index": """{ int a[4] = {4, 5, 6, 7}; } P0(atomic_int* x) { *x = 3; }
+        P1(atomic_int* x, int* a) { int own[4] = {9, 8, 7, 6}; int i = *x; own[i] = a[i]; a[3 - i] = own[3];
+        int r = own[0]; } locations [1:r; a[0]; a[3]]""",
+    "helpers and opaque conditions": """{ } int opaque = 3;
+        int bump(atomic_int* x, int by) { return atomic_fetch_add(x, by); }
+        P0(atomic_int* x) { if (getenv("C4PY_OFF")) *x = 9; int r = bump(x, opaque); }
+        P1(atomic_int* x) { for (int i = 0; i < 2; i++) bump(x, 1); } locations [0:r; x]""",
+    "neighbours in a word": """{ } struct s { _Atomic char a; _Atomic char b; short c : 5; };
+        P0(struct s* s) { int r = atomic_fetch_add(&s->a, 200); s->c = -3; }
+        P1(struct s* s) { char e = 0; atomic_compare_exchange_strong(&s->b, &e, 7); s->a = 1; }
+        locations [0:r; s.a; s.b; s.c]""",
+}
+ONE_STORE = "{ } P0(atomic_long* x) { *x = 1; } locations [x]"
+
+
+def built(command, source):
+    compiled = compile_source(identify(command), HEADER + source, 60)
+    assert compiled.output, compiled.messages
+    return compiled.output
+
+
+def program(test, command, **options):
+    emitted = emit(test, "t_")
+    return compiled_program(test, emitted, "t_", Binary(built(command, emitted.source)), **options)
+
+
+def assembled(tmp_path, test, *threads, **options):
+    """AArch64 code in place of the compiler's."""
+    lines = [
+        f".globl t_P{n}\nt_P{n}:\n" + "\n".join([*t.split("; "), "ret\n"]) for n, t in enumerate(threads)
+    ]
+    (tmp_path / "t.s").write_text("".join(lines))
+    subprocess.run([*ARM.split(), "-march=armv8.4-a", "-c", "t.s"], cwd=tmp_path, check=True)
+    binary = Binary((tmp_path / "t.o").read_bytes())
+    return compiled_program(test, emit(test, "t_"), "t_", binary, **options).outcomes(seconds=60)
+
+
+@pytest.mark.parametrize("arch", ARCHS, ids=str)
+@pytest.mark.parametrize(("family", "level"), [("gcc", "-O2"), ("clang-16", "-O0"), ("clang-16", "-O2")])
+def test_code_has_the_states_of_its_source(need, arch, family, level):
+    command = need(arch.cross_gcc) if family == "gcc" else f"{need(family)} --target={arch.triple}"
+    tests = [parse_test(f"C t\n{text}") for text in EXACT.values()]
+    emitted = [emit(test, f"t{n}_") for n, test in enumerate(tests)]
+    binary = Binary(built(f"{command} {level}", "".join(each.source for each in emitted)))
+    for n, (name, test) in enumerate(zip(EXACT, tests, strict=True)):
+        found = compiled_program(test, emitted[n], f"t{n}_", binary).outcomes(seconds=60)
+        if (arch.name, family, name) == ("riscv64", "gcc", "neighbours in a word") and found.unknown:
+            assert found.unknown.startswith(LIBATOMIC)  # before GCC 13
+        else:
+            assert (found.unknown, found.states) == (None, outcomes(test, load_model("c11"), 60).states), name
+
+
+@pytest.mark.parametrize(
+    "name", ["llvm-101551", "llvm-60418", "llvm-68428", "llvm-81978", "gcc-114130", "gcc-riscv-cas-release"]
+)
+def test_known_bugs(shared, need, name):
+    (bug,) = (
+        each for each in json.loads((shared / "known-bugs/index.json").read_text()) if each["name"] == name
+    )
+    test = read_test(shared / f"known-bugs/{name}.litmus")
+    allowed = outcomes(test, load_model("c11")).states
+    for command, forbidden in ((bug["bad"], True), (bug["good"], False)):
+        need(command.split()[0])
+        found = program(test, command).outcomes(seconds=60)
+        assert (bool(found.states - allowed), found.unknown) == (forbidden, None)
+
+
+@pytest.fixture(scope="module")
+def drawn():
+    return subjects(12, 3) + subjects(4, 4, steps=30)
+
+
+@pytest.mark.parametrize("arch", ARCHS, ids=str)
+def test_generated_tests_and_grown_subjects_raise_no_alarm(need, drawn, arch):
+    found = survey(identify(f"{need('clang-19')} --target={arch.triple} -O1"), drawn)
+    assert set(+found.verdicts) <= {"ok", LIBATOMIC, VECTOR}
+    assert found.verdicts["ok"] >= len(drawn) / 2
+
+
+def test_threads_and_operations_come_from_the_objects_given(need):
+    need("clang-16")
+    thread = "(atomic_int* x, atomic_int* y) {{ store({}); int r = load({}); }}"
+    test = parse_test(
+        "C t\n{ } void store(atomic_int* p) { *p = 1; } int load(atomic_int* p) { return *p; }\n"
+        f"P0{thread.format('x', 'y')} P1{thread.format('y', 'x')} locations [0:r; 1:r]"
+    )
+    emitted = emit(test, "t_")
+    main = built(f"{ARM} -O0", emitted.source)
+    weak_load = built(f"{ARM} -O2", "int t_g_load(atomic_int *p) { return atomic_load_explicit(p, 0); }")
+
+    def states(binaries):
+        return compiled_program(test, emitted, "t_", binaries).outcomes(seconds=60).states
+
+    assert (0, 0) not in states(Binary(main))
+    assert (0, 0) in states(Binary(weak_load, main))
+    assert (0, 0) not in states(Binary(main, weak_load))
+    assert (0, 0) in states([Binary(main), Binary(weak_load, main)])
+
+
+@pytest.mark.parametrize(
+    ("load", "features", "torn"),
+    [
+        ("ldp x2, x3, [x0]", None, False),
+        ("ldp x2, x3, [x0]", frozenset({"atomics"}), True),
+        ("ldxp x2, x3, [x0]", None, True),
+        ("1: ldxp x2, x3, [x0]; stxp w4, x2, x3, [x0]; cbnz w4, 1b", None, False),
+    ],
+)
+def test_when_a_pair_is_torn(need, tmp_path, load, features, torn):
+    need("clang-16")
+    test = parse_test(
+        "C t\n{ } P0(_Atomic __int128* x) { *x = -1; } P1(_Atomic __int128* x) { __int128 r = *x; } locations [1:r]"
+    )
+    store = "ldr x0, [x0]; mov x2, #-1; 1: ldxp x3, x4, [x0]; stxp w5, x2, x2, [x0]; cbnz w5, 1b"
+    found = assembled(tmp_path, test, store, f"ldr x0, [x0]; {load}; stp x2, x3, [x1]", features=features)
+    assert (found.unknown, found.states != {(0,), (-1,)}) == (None, torn)
+
+
+@pytest.mark.parametrize(
+    ("code", "reason"),
+    [
+        ("svc #0", "unsupported instruction: svc #0 at"),
+        ("fadd v0.4s, v0.4s, v0.4s", f"{VECTOR}: fadd"),
+        ("b __atomic_store_16", f"{LIBATOMIC}: __atomic_store_16"),
+        ("bl puts", "call of an unknown function: puts"),
+        ("brk #1", "the code may trap"),
+        (".inst 0xffffffff", "undecoded instruction: bytes ff ff ff ff"),
+        ("ldr x0, [x0]; str x0, [x0, #64]", "an access may be out of bounds"),
+        ("adrp x0, :gottprel:tls", "unsupported relocation"),
+        ("bl t_P0", "calls are nested"),
+        ("br x5", "unknown address"),
+    ],
+)
+def test_what_has_no_answer_says_why(need, tmp_path, code, reason):
+    need("clang-16")
+    found = assembled(tmp_path, parse_test(f"C t\n{ONE_STORE}"), code)
+    assert reason in found.unknown
+    assert not found.states
+
+
+def test_unsupported_code_that_cannot_run_does_no_harm(need, tmp_path):
+    need("clang-16")
+    code = "ldr x0, [x0]; ldr x2, [x0]; cbz x2, 1f; svc #0; 1: mov x2, #1; str x2, [x0]"
+    found = assembled(tmp_path, parse_test(f"C t\n{ONE_STORE}"), code, literal=True)
+    assert (found.unknown, found.states) == (None, {(1,)})
+
+
+def test_code_for_another_model_is_not_judged(need):
+    command = f"{need('clang-19')} --target=riscv64-linux-gnu -march=rv64gc_ztso -O1"
+    assert "Ztso" in program(parse_test(f"C t\n{ONE_STORE}"), command).outcomes().unknown
+
+
+def test_an_execution_is_drawn_over_the_code(need):
+    need("clang-16")
+    test = parse_test(f"C t\n{EXACT['a pointer']}")
+    _, picture = program(test, f"{ARM} -O2").picture(
+        "t", one_of_states(test.variables, [("a[0]", 6, "a[0]")])
+    )
+    rows = [(row.action, row.code.split()[1]) for row in picture.columns[1].rows if row.action]
+    assert rows == [("R a p=a[0]", "ldar"), ("R a+4=6", "ldr")]
+    assert "rf:" in as_text(picture)
+
+
+def test_files_that_are_no_objects_are_refused(need):
+    good = built(f"{need('clang-16')} --target=aarch64-linux-gnu", "int x;")
+    other = built("clang-16 --target=riscv64-linux-gnu", "int x;")
+    for objects in ([b"BC\xc0\xde"], [good[:100]], [good[:-70]], [good, other]):
+        with pytest.raises(InputError):
+            Binary(*objects)
+    test = parse_test(f"C t\n{ONE_STORE}")
+    with pytest.raises(InputError, match="no code for P0"):
+        compiled_program(test, emit(test, "t_"), "t_", Binary(good))

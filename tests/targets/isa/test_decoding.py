@@ -1,0 +1,50 @@
+"""The instructions that capstone lacks are read back as an assembler wrote them."""
+
+import subprocess
+
+import pytest
+
+from targets.code import Binary
+
+RISCV = [
+    *(f"{name} a0, s1, t6" for name in ("min", "minu", "max", "maxu", "czero.eqz", "czero.nez", "add.uw")),
+    *(f"{name} a0, s1, t6" for name in ("bset", "bclr", "binv", "bext", "xnor", "orn", "andn")),
+    *(f"{name}{w} a0, s1, t6" for name in ("rol", "ror") for w in ("", "w")),
+    *(f"sh{count}add{uw} a0, s1, t6" for count in (1, 2, 3) for uw in ("", ".uw")),
+    *(f"{name}{w} a0, s1" for name in ("clz", "ctz", "cpop") for w in ("", "w")),
+    *(f"{name} a0, s1" for name in ("sext.b", "sext.h", "zext.h", "orc.b", "rev8")),
+    *(f"{name} a0, s1, 37" for name in ("bseti", "bclri", "binvi", "bexti", "rori", "slli.uw")),
+    "roriw a0, s1, 7",
+    *(f"amo{name}.b.aq a0, s1, (t6)" for name in ("add", "swap", "xor", "or", "and", "min", "max", "maxu")),
+    *(f"amocas.{size} a0, a2, (t6)" for size in ("h.rl", "w", "d.aqrl", "q")),
+    "fence.tso",
+]
+AARCH64 = [
+    *(
+        f"{name}{order} x1, x7, [x3]"
+        for name in ("swpp", "ldclrp", "ldsetp")
+        for order in ("", "a", "l", "al")
+    ),
+    *(f"{name} {kind}1, {kind}7, [sp]" for name in ("ldiapp", "stilp") for kind in "wx"),
+    "stilp x1, xzr, [x2]",
+]
+
+
+@pytest.mark.parametrize(
+    ("flags", "lines"),
+    [
+        (
+            "--target=riscv64 -menable-experimental-extensions -march=rv64g_zba_zbb_zbs_zicond_zabha_zacas1p0",
+            RISCV,
+        ),
+        ("--target=aarch64 -march=armv9.4-a+lse128+rcpc3", AARCH64),
+    ],
+    ids=["riscv64", "aarch64"],
+)
+def test_extensions(need, tmp_path, flags, lines):
+    (tmp_path / "f.s").write_text("\n".join([".globl f", "f:", *lines, ""]))
+    subprocess.run([need("clang-19"), *flags.split(), "-c", "f.s"], cwd=tmp_path, check=True)
+    binary = Binary((tmp_path / "f.o").read_bytes())
+    found = [binary.fetch(binary.symbols["f"] + 4 * index) for index in range(len(lines))]
+    assert [instruction.text for instruction in found] == lines
+    assert all(instruction.meaning.falls_through for instruction in found), "one has no semantics"

@@ -1,0 +1,33 @@
+"""Compiled programs end as they do on this processor, or under qemu-user."""
+
+import pytest
+
+from benchmarks.machine_code.differential import Tally, compare
+from targets import ARCHS, identify, isa
+from targets.arch import AARCH64
+from targets.isa.word import Word
+
+SIZES = ("int32_t", "uint32_t", "int64_t", "uint64_t")
+
+
+@pytest.mark.parametrize("arch", ARCHS, ids=str)
+@pytest.mark.parametrize(
+    ("family", "level", "first"), [("gcc", "-O0", 0), ("gcc", "-O2", 4), ("clang-16", "-O2", 8)]
+)
+def test_programs_agree(need, arch, family, level, first):
+    need(arch.qemu)
+    gcc = need(arch.cross_gcc)
+    command = gcc if family == "gcc" else f"{need(family)} --target={arch.triple}"
+    tally = Tally()
+    compare(identify(f"{command} {level}"), range(first, first + 4), tally, SIZES)
+    assert tally.wrong == []
+    assert all(reason.startswith(isa.VECTOR) for reason in tally.unknown)
+    assert tally.agreed >= 3
+
+
+def test_wrong_semantics_are_noticed(need, monkeypatch):
+    need(AARCH64.qemu)
+    monkeypatch.setattr(Word, "__xor__", Word.__or__)
+    tally = Tally()
+    compare(identify(f"{need(AARCH64.cross_gcc)} -O1"), range(4), tally, SIZES)
+    assert tally.wrong
