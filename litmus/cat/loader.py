@@ -71,6 +71,8 @@ def _expand(file: str, tags: frozenset[str], updates: Literal["halves", "whole"]
     def read(path: str) -> Node:
         seen.add(os.path.realpath(path))
         text = read_text(path)
+        if not text.strip():  # it would allow everything, and so find nothing
+            raise InputError("the file is empty", path)
         digest.update(b"\0" + text.encode(errors="replace"))
         return _parse(text, path)
 

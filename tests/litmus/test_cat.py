@@ -69,7 +69,7 @@ def test_each_way_to_say_sequential_consistency(model, text):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "acyclic po-loc | fr", "acyclic po; rf | fr", "acyclic po \\ po & po | fr", "~empty po"]
+    "text", ["Title", "acyclic po-loc | fr", "acyclic po; rf | fr", "acyclic po \\ po & po | fr", "~empty po"]
 )
 def test_models_that_allow_store_buffering(model, text):
     assert outcomes(SB, model(text)).states == SEQUENTIAL | {(0, 0)}
@@ -154,7 +154,9 @@ def test_a_missing_model_lists_the_built_in_ones():
         load_model("c12")
 
 
-def test_a_huge_file_is_refused(model):
+def test_a_huge_file_and_an_empty_one_are_refused(model):
+    with pytest.raises(InputError, match="empty"):
+        model("\n")
     with pytest.raises(InputError, match="size limit"):
         model(" " * (2 << 20))
 
