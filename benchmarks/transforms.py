@@ -28,7 +28,7 @@ STEPS = 100
 #: What a campaign gives the oracle to confirm a finding.
 ORACLE_SECONDS = 10.0
 COMPILERS = ("gcc", "clang-14")
-COUNTS = {"speed": 500, "soundness": 10_000, "ubsan": 500, "reach": 50}
+COUNTS = {"speed": 500, "soundness": 10_000, "ubsan": 500, "reach": 20}
 #: The generator's later jobs draw on more shapes.
 _JOB = 12
 

@@ -12,6 +12,9 @@ from litmus.types import CType, Int, Pointer
 from transforms import nodes
 from transforms.nodes import Node
 
+#: Past this many added events the oracle gets slow, so later steps avoid memory in live code.
+_MAX_EVENTS = 300
+
 
 @dataclass(frozen=True)
 class Features:
@@ -235,6 +238,10 @@ class Program:
     pristine: bool = True
     #: An upper estimate of the memory events that were added to live code.
     events: int = 0
+
+    @property
+    def crowded(self) -> bool:
+        return self.events > _MAX_EVENTS
 
     def add_site(self, site: Site) -> Site:
         self.anchors[site.key] = site

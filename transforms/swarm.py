@@ -12,8 +12,7 @@ from transforms.catalogue import CATALOGUE, Effect, Transform, Where
 from transforms.dice import Dice
 from transforms.program import Access, Features, Program, Site
 
-#: Past these the oracle gets slow. Later steps that would add more go to dead code.
-_MAX_EVENTS = 300
+#: Past this the oracle gets slow. Later steps that would add more go to dead code.
 _MAX_FORKS = 3
 #: The percentage of subjects that get no new barrier between a thread's original accesses. On x86 any
 #: update is one, so without this rule hardly a subject could show the weak outcomes of its source.
@@ -117,7 +116,7 @@ class Swarm:
             return False
         if transform.effect is Effect.NONE:
             return True
-        if block.spins or self._program.events > _MAX_EVENTS:
+        if block.spins or self._program.crowded:
             return False
         sensitive = anchor.site.in_window or (isinstance(anchor, Access) and anchor.original)
         return not (self._open and sensitive and transform.effect is Effect.BARRIER)

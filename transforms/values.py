@@ -26,7 +26,7 @@ _SOURCES = (*_QUIET_SOURCES, variables.fixed_location, variables.steady, variabl
 
 def known(edit: Edit, alone: bool) -> Variable:
     """A variable that holds its ``value`` whenever live code reads it."""
-    return edit.dice.pick(_SOURCES if alone else _QUIET_SOURCES)(edit)
+    return edit.dice.pick(_SOURCES if alone and not edit.program.crowded else _QUIET_SOURCES)(edit)
 
 
 def compare(edit: Edit, variable: Variable, outcome: bool) -> Node:

@@ -14,7 +14,7 @@ from c4py.config import MAX_STEPS
 from c4py.disk import Stems, make_output_folder, write_whole
 from c4py.status import Status
 from litmus.errors import InputError
-from litmus.files import read_text
+from litmus.files import MAX_BYTES, read_text
 from litmus.syntax import read_test
 from litmus.test import Test
 from transforms import CATALOGUE, Features, Grown, Trace, grow, replay, resolve_weights
@@ -113,6 +113,8 @@ def _read_trace(path: Path) -> Trace:
 
 
 def _save(output: Output, grown: Grown, source: Path, stem: Path) -> None:
+    if len(grown.test.text.encode(errors="replace")) > MAX_BYTES:
+        raise InputError(f"the grown test is over the size limit of {MAX_BYTES} bytes; take fewer --steps")
     path, trace_path = Path(f"{stem}.litmus"), Path(f"{stem}.trace.json")
     write_whole(trace_path, grown.trace.dumps())
     write_whole(path, grown.test.text)

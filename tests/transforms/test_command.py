@@ -54,6 +54,12 @@ def test_a_bad_file_does_not_stop_the_rest(c4py, tmp_path):
     assert status == 2 and rows[0]["file"] == str(bad) and rows[0]["error"] and rows[1]["source"] == "updates"
 
 
+def test_it_writes_no_test_that_is_too_large_to_read(c4py, tmp_path, monkeypatch):
+    monkeypatch.setattr("c4py.commands.transform.MAX_BYTES", 2000)
+    status, _, err = c4py(SAMPLE, "--out", tmp_path)
+    assert status == 2 and "fewer --steps" in err and not list(tmp_path.iterdir())
+
+
 def test_weights_choose_the_transforms(c4py, tmp_path):
     _, (row,), _ = c4py(SAMPLE, "--out", tmp_path, "--weight", "*=0", "--weight", "fence=2", "--json")
     assert set(row["actions"]) == {"fence"}

@@ -67,19 +67,25 @@ def store_twice(edit, access):
     edit.insert(clone(access.call))
 
 
-def load_plainly(edit, access):
-    edit.insert(operations.keep(edit, shapes.object_of(access).lvalue()))
+def peek(edit, access):
+    edit.insert(operations.keep(edit, edit.thread.originals[0].lvalue()))
 
 
 @pytest.mark.parametrize(
-    ("rule", "fault"), [(weaken, "new state"), (store_twice, "new state"), (load_plainly, "race")]
+    ("rule", "kind", "fault"),
+    [(weaken, Kind.STORE, "new state"), (store_twice, Kind.STORE, "new state"), (peek, Kind.LOAD, "race")],
 )
-def test_an_unsound_transform_fails_the_sample(rule, fault, samples, judge, monkeypatch):
-    def is_store(access):
-        return shapes.standard(access, Kind.STORE) and access.operation.orders and shapes.alone(access)
+def test_an_unsound_transform_fails_the_sample(rule, kind, fault, samples, judge, monkeypatch):
+    def applies(access):
+        return (
+            access.original
+            and shapes.standard(access, kind)
+            and access.operation.orders
+            and shapes.alone(access)
+        )
 
     with monkeypatch.context() as patch:
         patch.setattr(catalogue, "CATALOGUE", added := {})
-        transform(Where.ACCESS, is_store, weight=3)(rule)
+        transform(Where.ACCESS, applies, weight=3)(rule)
     monkeypatch.setitem(CATALOGUE, *added.popitem())
     assert fault in verdicts(judge, samples.values(), range(8))

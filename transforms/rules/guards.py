@@ -27,7 +27,7 @@ def if_false(edit: Edit) -> None:
     _dead_if(edit, values.truth(edit, False))
 
 
-@transform(Where.LIVE)
+@transform(Where.LIVE, lambda site: not site.block.thread.program.crowded)
 def if_parameter(edit: Edit) -> None:
     """Add a dead branch, behind a comparison of what a new parameter points to.
 
