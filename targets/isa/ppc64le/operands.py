@@ -1,0 +1,71 @@
+"""POWER's registers and addresses."""
+
+import re
+from typing import NamedTuple
+
+from targets.code.cpu import Cpu
+from targets.isa.base import Register, Unsupported, number
+from targets.isa.word import Word
+
+STACK, TOC, ENTRY, THREAD = 1, 2, 12, 13
+LINK, COUNT, CARRY = 32, 33, 34
+#: The condition register has a slot for each bit, so that each has its own dependencies.
+FIRST_CONDITION, FIRST_VECTOR = 64, 128
+
+
+class Field(NamedTuple):
+    """Four bits of the condition register: less, greater, equal and summary overflow."""
+
+    first: int
+
+
+class Address(NamedTuple):
+    offset: int
+    base: Register | int
+
+
+Operand = Register | int
+
+REGISTERS: dict[str, Register | Field] = {
+    **{f"r{n}": Register(n) for n in range(32)},
+    **{f"cr{n}": Field(4 * n) for n in range(8)},
+    **{f"vs{n}": Register(FIRST_VECTOR + n, 128) for n in range(64)},
+    **{f"f{n}": Register(FIRST_VECTOR + n, 128) for n in range(32)},
+    **{f"v{n}": Register(FIRST_VECTOR + 32 + n, 128) for n in range(32)},
+}
+_ADDRESS = re.compile(r"(.*)\(\s*(\w+)\s*\)")
+
+
+def parse_operand(text: str) -> Operand | Field | Address:
+    if found := _ADDRESS.fullmatch(text):
+        base = REGISTERS.get(found[2])
+        return Address(number(found[1].strip()), base if isinstance(base, Register) else number(found[2]))
+    return REGISTERS[text] if text in REGISTERS else number(text)
+
+
+def read(cpu: Cpu, operand: Operand) -> Word:
+    return cpu.word(operand) if isinstance(operand, int) else cpu.get(operand.slot, operand.bits)
+
+
+def address_of(cpu: Cpu, *place: Address | Operand) -> Word:
+    """Of an offset from a base, or of a base and an index."""
+    match place:
+        case (Address(offset, base),):
+            return read(cpu, base) + offset
+        case (Register() | int() as base, Register() as index):
+            return read(cpu, base) + read(cpu, index)
+    raise Unsupported("unsupported address")
+
+
+def condition(cpu: Cpu, bit: int) -> Word:
+    return cpu.get(FIRST_CONDITION + range(32)[bit], 1)
+
+
+def set_conditions(cpu: Cpu, first: int, *bits: Word) -> None:
+    for bit, word in enumerate(bits, first):
+        cpu.put(FIRST_CONDITION + range(32)[bit], word)
+
+
+def compare(cpu: Cpu, field: Field, a: Word, b: Word, signed: bool) -> None:
+    """No instruction here sets the summary overflow."""
+    set_conditions(cpu, field.first, a.less(b, signed), b.less(a, signed), a.equals(b), cpu.word(0, 1))

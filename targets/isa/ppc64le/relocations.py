@@ -1,0 +1,69 @@
+"""The relocations of the ELFv2 ABI that compilers use for C."""
+
+from litmus.oracle.values import wrapped
+from targets.isa.base import Patch, Relocation, Unsupported, data_patch, field_patch
+
+#: NONE, TOCSAVE, ENTRY, PLTSEQ, PLTCALL, their NOTOC forms and PCREL_OPT, which only let a linker optimise.
+_HINTS = (0, 109, 118, 119, 120, 121, 122, 123)
+_ABSOLUTE = {1: 4, 38: 8}
+_RELATIVE = {26: 4, 44: 8}
+#: REL24, REL14 and REL24_NOTOC, with the width of a distance in words.
+_BRANCHES = {10: 24, 11: 14, 116: 24}
+#: The parts of a number that take 16 bits: its low half, its adjusted high half, or all of it.
+_LOW, _HIGH, _ALL = range(3)
+_ADDRESS_HALVES = {4: _LOW, 6: _HIGH, 57: _LOW}
+_TOC_HALVES = {47: _ALL, 48: _LOW, 50: _HIGH, 63: _ALL, 64: _LOW}
+#: Of GOT16 and PLT16, which both lead to an entry that holds the address.
+_ENTRY_HALVES = {14: _ALL, 15: _LOW, 17: _HIGH, 58: _ALL, 59: _LOW, 29: _LOW, 31: _HIGH, 60: _LOW}
+_RELATIVE_HALVES = {250: _LOW, 252: _HIGH}
+_PCREL34, _ENTRY_PCREL34 = 132, (133, 134, 135)
+#: ``addis r2, r12, 0`` and ``addi r2, r2, 0``, each with what takes its place: the first becomes ``lis r2, 0``.
+_SETS_TOC = {0x3C4C_0000: 0x3C40_0000, 0x3842_0000: 0x3842_0000}
+
+
+def _half(part: int, value: int) -> int:
+    if part == _ALL and value != wrapped(value, 16, True):
+        raise Unsupported
+    return (value + 0x8000 >> 16 if part == _HIGH else value) & 0xFFFF
+
+
+def _half_patch(part: int, value: int) -> Patch:
+    """The field is zero, but for two bits of the opcode in some instructions, where the value has zeros."""
+    half = _half(part, value)
+    return Patch(2, lambda old: old | half)
+
+
+def _relative_half(relocation: Relocation) -> Patch:
+    """A function's global entry is made to set r2 without r12, as linkers do, so that any call may go there."""
+    part = _RELATIVE_HALVES[relocation.kind]
+
+    def change(old: int) -> int:
+        if relocation.symbol == relocation.table and old in _SETS_TOC:
+            return _SETS_TOC[old] | _half(part, relocation.table)
+        return old | _half(part, relocation.target - relocation.place)
+
+    return Patch(4, change)
+
+
+def relocate(relocation: Relocation) -> Patch | None:
+    kind, place, target = relocation.kind, relocation.place, relocation.target
+    if kind in _TOC_HALVES:
+        return _half_patch(_TOC_HALVES[kind], target - relocation.table)
+    if kind in _BRANCHES:
+        return field_patch(2, _BRANCHES[kind], target - place >> 2)
+    if kind in _RELATIVE:
+        return data_patch(_RELATIVE[kind], target - place)
+    if kind in _ABSOLUTE:
+        return data_patch(_ABSOLUTE[kind], target)
+    if kind in _RELATIVE_HALVES:
+        return _relative_half(relocation)
+    if kind in _ENTRY_HALVES:
+        return _half_patch(_ENTRY_HALVES[kind], relocation.got(target) - relocation.table)
+    if kind in _ADDRESS_HALVES:
+        return _half_patch(_ADDRESS_HALVES[kind], target)
+    if kind == _PCREL34 or kind in _ENTRY_PCREL34:
+        offset = (target if kind == _PCREL34 else relocation.got(target)) - place
+        return Patch(8, lambda old: old | offset >> 16 & 0x3FFFF | (offset & 0xFFFF) << 32)
+    if kind not in _HINTS:
+        raise Unsupported
+    return None
