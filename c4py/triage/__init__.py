@@ -12,7 +12,7 @@ __all__ = ["first_title", "resembles", "traits", "triage", "untriaged_title", "w
 
 
 def triage(failure: Finding, bench: Bench, seconds: float, known: Collection[str]) -> Finding:
-    """The finding under its group's title, within ``seconds``. ``known`` are the titles of the groups so far."""
+    """The finding under its group's title, within ``seconds``. ``known`` are the titles so far."""
     result = reduce(failure, bench, seconds, known)
     if not result.verified or result.finding.title in known:
         return result.finding

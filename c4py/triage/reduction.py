@@ -23,7 +23,7 @@ from transforms import Step, Trace, replay
 from transforms.shrink import mirrors, shrink, sublists, terms
 from transforms.shrink.terms import Exposure
 
-#: Candidates in a batch. One that crashes the compiler costs a compile of its own, and one that hangs far more.
+#: Candidates in a batch. One that crashes the compiler costs a compile of its own, and a hang far more.
 _WIDTHS = {Verdict.FORBIDDEN: 24, Verdict.COMPILER_TIMEOUT: 1, Verdict.RUN_TIMEOUT: 1}
 _WIDTH = 6
 #: How much longer the last round, and a question that decides the title, wait for a failure.
@@ -52,7 +52,7 @@ def reduce(
     known: Collection[str] = (),
     tell: Callable[[Test], None] = lambda test: None,
 ) -> Reduced:
-    """Ends early for a failure that proves to be of a ``known`` title. ``tell`` hears of each smaller test."""
+    """Ends early if the failure proves to have a ``known`` title. ``tell`` hears of each smaller test."""
     return _Reduction(failure, bench.with_flags(failure.flags), seconds, known, tell).run()
 
 
@@ -135,11 +135,13 @@ class _Reduction:
     def _narrow(self) -> None:
         if self._failure.kind is Verdict.FORBIDDEN:
             self._blame()
+        if not self._exposure or not self._exposure.kind:
+            self._leave_known_operations()
         for test in shrink(self._best, self._fails, self._width):
             self._take(test)
 
     def _blame(self) -> None:
-        """Find the least that an optimiser must know for the failure to show, and stop if that is old news."""
+        """Find the least that an optimiser must know for the failure to show. Stop if that is old news."""
         self._exposure = None
         if terms.exposures(self._best) and (plain := terms.respelled(self._best)):
             self._take_first([plain])
@@ -155,8 +157,6 @@ class _Reduction:
             self._exposure = min(least, key=lambda each: titles[each] in self._known)
             if titles[self._exposure] in self._known:
                 raise _Duplicate(titles[self._exposure])
-        if not self._exposure or not self._exposure.kind:
-            self._leave_known_operations()
 
     def _leave_known_operations(self) -> None:
         """A failure that goes away with the operations of a known group belongs to it."""

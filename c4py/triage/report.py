@@ -53,7 +53,7 @@ def _report(finding: Finding, source: str) -> str:
         *opening(finding.title, finding.banner, finding.architecture, command),
         "## Test",
         "Each `P` function is a thread, and its parameters point to shared objects with the initial values "
-        f"at the top. The test has no data race. It is {'reduced' if finding.reduced else 'not fully reduced'}.",
+        "at the top. The test has no data race." + " It is not fully reduced." * (not finding.reduced),
         fenced(finding.case.test.text, "c"),
         *(_states(finding) if forbidden else expected_and_seen(finding.kind, finding.seen.message)),
         "## Reproducing",

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
+from typing import TypeAlias
 
 from pycparser import c_ast
 
@@ -11,7 +12,7 @@ from litmus.layout import split_path
 from litmus.syntax.tree import clone, parameters, walk
 from litmus.test import Location, Test
 
-Node = c_ast.Node
+Node: TypeAlias = c_ast.Node
 #: Where C wants exactly one statement.
 BODIES = ("iftrue", "iffalse", "stmt")
 

@@ -41,7 +41,7 @@ STAGES: tuple[tuple[Pass, ...], ...] = (
 
 
 def shrink(test: Test, fails: Fails, width: int = 16) -> Iterator[Test]:
-    """Ever smaller tests that fail, and at last a canonical one. ``fails`` gets ``width`` at a time at most."""
+    """Ever smaller tests that fail, and at last a canonical one. ``fails`` gets up to ``width`` at once."""
     search = _Search(checked(test) or test, fails, width)
     stage = 0
     while stage < len(STAGES):
@@ -75,7 +75,7 @@ class _Search:
         self._tried = {test.text}
 
     def exhaust(self, passes: Sequence[Pass]) -> Iterator[Test]:
-        """Go through the edits once. After a gain it goes on from the same place among the new test's edits."""
+        """Go through the edits once. After a gain, go on from the same place among the new test's."""
         done = 0
         while True:
             edits = itertools.chain.from_iterable(each(self.best) for each in passes)

@@ -154,7 +154,7 @@ def _dropped(statement: Node, reads: Counter[str]) -> Node:
 
 
 def veiled(test: Test, exposure: Exposure) -> Test:
-    """The test with its updates' operands and results passed through volatile variables, but for those exposed."""
+    """With the updates' operands and results passed through volatile variables, but for those exposed."""
     types, nodes = Types(test.prelude), {}
     for function in functions(test):
         added: dict[str, CType] = {}

@@ -8,13 +8,14 @@ from itertools import compress, count, islice
 from transforms.shrink.structure import runs
 
 _TOKEN = re.compile(
-    r"""/\*.*?\*/|//[^\n]*|^[ \t]*\#(?:\\\n|[^\n])*|(?:u8|[LuU])?(?:"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')"""
+    r"""/\*.*?\*/|//[^\n]*|^[ \t]*\#(?:\\\n|[^\n])*"""
+    r"""|(?:u8|[LuU])?(?:"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')"""
     r"|\.?\d(?:[eEpP][+-]|[\w.])*|[\w$]+|\.\.\.|<<=?|>>=?|->|\+\+|--|&&|\|\||::|[-+*/%&|^!=<>]=|\S",
     re.DOTALL | re.MULTILINE,
 )
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _LONGEST_RUN = 4
-_COMMON_NAME = 2
+_LONGEST_KEYWORD = len("continue")
 
 Tokens = list[str]
 
@@ -90,7 +91,7 @@ def _pairs(tokens: Tokens) -> dict[int, int]:
 
 
 def _delete_items(tokens: Tokens) -> Iterator[Tokens]:
-    """Runs of declarations and statements, the longest first, and of equal ones the last, as users come last."""
+    """Runs of declarations and statements, the longest first. A use goes before what it uses."""
     pairs = _pairs(tokens)
     blocks = [(0, len(tokens)), *((start + 1, end) for start, end in pairs.items() if tokens[start] == "{")]
     spans = [run for start, end in blocks for run in runs(_items(tokens, pairs, start, end))]
@@ -131,8 +132,8 @@ def _delete_tokens(tokens: Tokens) -> Iterator[Tokens]:
 def _shorten_names(tokens: Tokens) -> Iterator[Tokens]:
     taken = set(tokens)
     short = next(name for name in (f"v{number}" for number in count()) if name not in taken)
-    for name, uses in Counter(tokens).items():
-        if name.isidentifier() and uses >= _COMMON_NAME and len(name) > 8:
+    for name in dict.fromkeys(tokens):
+        if name.isidentifier() and len(name) > _LONGEST_KEYWORD:
             yield [short if token == name else token for token in tokens]
 
 

@@ -121,6 +121,14 @@ def test_a_crash_that_growth_brought_in_keeps_its_title_and_does_not_slide_into_
     assert "interesting.sh" in finding.files
 
 
+def test_a_program_that_crashes_is_titled_by_its_signal_and_its_operation(lab):
+    cc = lab.redefining("wild", "atomic_exchange_explicit(p, v, order)", "(*(volatile int *)0 = 1)")
+    finding = reduced(lab.failure(lab.buffering(EXCHANGE), cc))
+    assert count_statements(finding.case.test) == 1
+    assert finding.title == f"{cc}: {finding.seen.title} with relaxed exchange"
+    assert "SIGSEGV" in finding.title
+
+
 def test_a_failure_that_does_not_show_again_is_kept_as_it_came(lab):
     failure = lab.failure(
         lab.buffering(FENCE), lab.crashing("once", f"grep -qs fence test.c && [ ! -e {lab.folder}/off ]")
