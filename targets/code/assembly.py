@@ -56,7 +56,7 @@ class AssemblyTest:
         if name not in built_in_models():
             return load_model(name, isa.tags)
         if name != "sc":
-            return isa.model
+            return self.program.model
         return _without_races(load_model(name))
 
 

@@ -1,7 +1,8 @@
 """Link object files in memory, and decode their instructions as they are asked for."""
 
+import copy
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from litmus.errors import InputError
 from litmus.layout import round_up
@@ -10,7 +11,7 @@ from targets.code.code import Code, meaning_of, refusal
 from targets.code.elf import ABSOLUTE, COMMON, UNDEFINED, ObjectFile, Section, Symbol, read_object
 from targets.code.library import routine
 from targets.isa import isa_of
-from targets.isa.base import Instruction, Relocation, Unsupported
+from targets.isa.base import Instruction, Meaning, Relocation, Unsupported
 
 #: Low enough for code that is not position-independent, and far from the small numbers that tests use.
 _BASE = 0x1040_0000
@@ -34,11 +35,13 @@ class Binary(Code):
         self.symbols: dict[str, int] = {}
         self._image = bytearray(_TABLE_BYTES)
         self._table: dict[int, int] = {}
-        self._externals: dict[int, str] = {}
+        #: The symbols that no object defines, by their addresses.
+        self.externals: dict[int, str] = {}
         self._names: dict[int, str] = {}
         self._edges = {_BASE}
         self._unpatched: dict[int, str] = {}
         self._instructions: dict[int, Instruction] = {}
+        self._detours: dict[int, Instruction] = {}
         files = [read_object(code) for code in objects]
         models = [name for bit, name in self.isa.other_models.items() if any(f.flags & bit for f in files)]
         self._foreign = f"the code is for {models[0]}, which has no model here" if models else None
@@ -86,7 +89,7 @@ class Binary(Code):
             return _BASE
         if name not in self.symbols:
             self.symbols[name] = self._add(bytes(_EXTERNAL_BYTES), _EXTERNAL_BYTES)
-            self._externals[self.symbols[name]] = name
+            self.externals[self.symbols[name]] = name
         return self.symbols[name]
 
     def _got(self, address: int) -> int:
@@ -121,14 +124,26 @@ class Binary(Code):
             return None
         return next(filter(None, map(self._unpatched.get, range(address, address + size))), None)
 
+    def redirected(self, routes: Mapping[str, str]) -> "Binary":
+        """As if linked with each of these undefined symbols as another name for a function. It is cheap."""
+        twin = copy.copy(self)
+        twin._functions, twin._detours = {}, {}
+        for name in routes.keys() & self.symbols.keys():
+            address, target = self.symbols[name], self.symbols[routes[name]]
+            jump = Meaning(lambda cpu, target: cpu.jump(target), (target,), False, target)
+            twin._detours[address] = Instruction(address, _EXTERNAL_BYTES, f"(to {routes[name]})", jump)
+        return twin
+
     def fetch(self, address: int) -> Instruction:
+        if address in self._detours:
+            return self._detours[address]
         if address not in self._instructions:
             self._decode(address)
         return self._instructions[address]
 
     def _decode(self, address: int) -> None:
         found = self._instructions
-        if name := self._externals.get(address):
+        if name := self.externals.get(address):
             found[address] = Instruction(address, _EXTERNAL_BYTES, name, routine(self.isa, name))
             return
         extent = self.extent(address)
@@ -147,7 +162,7 @@ class Binary(Code):
             found[at] = Instruction(at, 4, f"bytes {code[:4].hex(' ')}", refusal("undecoded instruction"))
 
     def describe(self, address: int) -> str:
-        if address in self._externals:
+        if address in self.externals:
             return "its entry"
         index = bisect_right(self._sorted_names, address) - 1
         if index < 0:

@@ -1,6 +1,6 @@
 """Cut a function into blocks, and order them so that only a loop jumps backward."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from litmus.oracle.flow import Loop
@@ -40,23 +40,21 @@ def function_at(
         while (onward := following[block[-1].address]) and onward[0] not in starts:
             block.append(fetch(onward[0]))
     edges = {start: following[block[-1].address] for start, block in blocks.items()}
-    order = list(_ordered([entry], edges, starts))
-    positions = {start: position for position, start in enumerate(order)}
-    loops = {
-        positions[target]: Loop(position, describe(target))
-        for position, start in enumerate(order)
-        for target in edges[start]
-        if positions[target] <= position
-    }
-    return Function([blocks[start] for start in order], positions, loops)
+    order: list[int] = []
+    loops: dict[int, Loop] = {}
 
+    def place(roots: Iterable[int], inside: set[int]) -> None:
+        """Bourdoncle's weak topological order: each loop's blocks stand together, its head first."""
+        for head, *body in reversed(_components(roots, edges, inside)):
+            position = len(order)
+            order.append(head)
+            if body or head in edges[head]:
+                place(edges[head], set(body))
+                # A turn ends with the last block, even if an inner loop jumps back from before it.
+                loops[position] = Loop(len(order) - 1, describe(head))
 
-def _ordered(roots: Iterable[int], edges: Mapping[int, list[int]], inside: set[int]) -> Iterator[int]:
-    """Bourdoncle's weak topological order: each loop's blocks stand together, its head first."""
-    for head, *body in reversed(_components(roots, edges, inside)):
-        yield head
-        if body:
-            yield from _ordered(edges[head], edges, set(body))
+    place([entry], starts)
+    return Function([blocks[start] for start in order], {start: n for n, start in enumerate(order)}, loops)
 
 
 def _components(roots: Iterable[int], edges: Mapping[int, list[int]], inside: set[int]) -> list[list[int]]:

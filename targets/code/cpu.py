@@ -197,9 +197,9 @@ class Cpu:
         memory = self._memory
         memory.branch_on(target.sources)
         numbers = memory.pointers.guess(target.unsigned).numbers
-        likely = (
-            at for at in numbers if len(numbers) == 1 or (at in within if within else self._code.extent(at))
-        )
+        likely = (at for at in numbers if self._code.extent(at))
+        if within and len(numbers) > 1:
+            likely = (at for at in numbers if at in within)
         found, stray = memory.among(target, likely)
         self._doubt(stray, "a jump may go to an unknown address")
         rest, memory.path = memory.path, Path(NEVER, {})

@@ -66,7 +66,7 @@ class MachineProgram:
 
     @property
     def model(self) -> Model:
-        return self.threads[0].code.isa.model
+        return self.threads[0].code.isa.model(self.sharing.literal)
 
     def outcomes(self, model: Model | None = None, seconds: float = 10.0) -> Outcomes:
         """By default under the processor's model. After ``seconds`` of CPU time the answer is unknown."""

@@ -34,5 +34,9 @@ def test_nested_loops():
     assert layout([PLAIN, PLAIN, (True, 1), (True, 0), END]) == ([0, 1, 3, 4], {0: 3, 1: 1})
 
 
+def test_a_loop_that_goes_round_from_within_an_inner_one():
+    assert layout([PLAIN, (True, 0), (True, 1), END]) == ([0, 1, 2, 3], {0: 2, 1: 2})
+
+
 def test_the_targets_of_an_indirect_jump():
     assert layout([END, PLAIN, END], {0: {1, 2}}) == ([0, 1, 2], {})

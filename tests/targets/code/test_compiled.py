@@ -21,7 +21,8 @@ ARM = "clang-16 --target=aarch64-linux-gnu"
 #: Each has the same states in C as on every processor.
 EXACT = {
     "a lock": """{ } P0(atomic_int* l, int* x) { while (atomic_exchange(l, 1)); *x += 1; atomic_store(l, 0); }
-        P1(atomic_int* l, int* x) { while (atomic_exchange(l, 1)); *x += 2; atomic_store(l, 0); } locations [x]""",
+        P1(atomic_int* l, int* x) { while (atomic_exchange(l, 1)); *x += 2; atomic_store(l, 0); }
+        locations [x]""",
     "a CAS loop": """{ x = 1; }
         P0(atomic_int* x) { int r = *x; while (!atomic_compare_exchange_weak(x, &r, 3 * r)); }
         P1(atomic_int* x) { atomic_fetch_add(x, 1); atomic_fetch_add(x, 5); } locations [x; 0:r]""",
@@ -143,7 +144,8 @@ def test_threads_and_operations_come_from_the_objects_given(need):
 def test_when_a_pair_is_torn(need, tmp_path, load, features, torn):
     need("clang-16")
     test = parse_test(
-        "C t\n{ } P0(_Atomic __int128* x) { *x = -1; } P1(_Atomic __int128* x) { __int128 r = *x; } locations [1:r]"
+        "C t\n{ } P0(_Atomic __int128* x) { *x = -1; } P1(_Atomic __int128* x) { __int128 r = *x; }"
+        " locations [1:r]"
     )
     store = "ldr x0, [x0]; mov x2, #-1; 1: ldxp x3, x4, [x0]; stxp w5, x2, x2, [x0]; cbnz w5, 1b"
     found = assembled(tmp_path, test, store, f"ldr x0, [x0]; {load}; stp x2, x3, [x1]", features=features)
@@ -191,7 +193,7 @@ def test_an_execution_is_drawn_over_the_code(need):
         "t", one_of_states(test.variables, [("a[0]", 6, "a[0]")])
     )
     rows = [(row.action, row.code.split()[1]) for row in picture.columns[1].rows if row.action]
-    assert rows == [("R a p=a[0]", "ldar"), ("R a+4=6", "ldr")]
+    assert rows == [("R p=a[0]", "ldar"), ("R a+4=6", "ldr")]
     assert "rf:" in as_text(picture)
 
 

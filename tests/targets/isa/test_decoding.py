@@ -34,7 +34,8 @@ AARCH64 = [
     ("flags", "lines"),
     [
         (
-            "--target=riscv64 -menable-experimental-extensions -march=rv64g_zba_zbb_zbs_zicond_zabha_zacas1p0",
+            "--target=riscv64 -menable-experimental-extensions "
+            "-march=rv64g_zba_zbb_zbs_zicond_zabha_zacas1p0",
             RISCV,
         ),
         ("--target=aarch64 -march=armv9.4-a+lse128+rcpc3", AARCH64),

@@ -27,7 +27,7 @@ def test_programs_agree(need, arch, family, level, first):
 
 def test_wrong_semantics_are_noticed(need, monkeypatch):
     need(AARCH64.qemu)
-    monkeypatch.setattr(Word, "__xor__", Word.__or__)
+    monkeypatch.setattr(Word, "less", lambda a, b, signed=True: a.equals(b))
     tally = Tally()
     compare(identify(f"{need(AARCH64.cross_gcc)} -O1"), range(4), tally, SIZES)
     assert tally.wrong
