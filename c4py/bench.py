@@ -23,7 +23,7 @@ class Method(Protocol):
 
 #: The module of each method, which is imported when it is first used.
 #: A campaign applies to each compiler every method for which ``open_bench`` succeeds.
-METHODS = {"run": "c4py.stress"}
+METHODS = {"run": "c4py.stress", "check": "c4py.checking"}
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,17 @@ class Bench:
     base: Compiler
     machine: Machine  # where the code runs; the compiler's host if the method runs none
     flags: tuple[str, ...] = ()
+    partners: tuple[Compiler, ...] = ()  # of the target, without their added flags
 
     @property
     def compiler(self) -> Compiler:
         return self.base.with_flags(self.flags)
+
+    @property
+    def compilers(self) -> list[Compiler]:
+        """Its own, and then those that it is mixed with."""
+        partners = zip(self.partners, self.target.partners, strict=True)
+        return [self.compiler, *(base.with_flags(partner.flags) for base, partner in partners)]
 
     @property
     def destination(self) -> Machine | None:
@@ -47,6 +54,12 @@ class Bench:
     def with_flags(self, flags: Sequence[str]) -> "Bench":
         """With these added flags in place of the present ones."""
         return replace(self, flags=tuple(flags))
+
+    def with_partner_flags(self, flags: Sequence[Sequence[str]]) -> "Bench":
+        """With these added flags, a list for each partner, in place of the present ones."""
+        pairs = zip(self.target.partners, flags, strict=True)
+        partners = tuple(replace(partner, flags=tuple(each)) for partner, each in pairs)
+        return replace(self, target=replace(self.target, partners=partners))
 
     def with_cc(self, cc: str) -> "Bench":
         """Another compiler on the same machine, with the same added flags."""
@@ -76,4 +89,9 @@ def open_bench(target: Target) -> Bench:
         machine = machine_for(compiler, target.place(target.machine) if target.machine else None)
         if obstacle := runnable(compiler, machine):
             raise EnvironmentFailure(f"{machine.name} cannot run the code of {target.cc}: {obstacle}")
-    return Bench(replace(target, cc=compiler.text, machine=machine.name), compiler, machine)
+    partners = tuple(identify(partner.cc, compiler.host) for partner in target.partners)
+    if partners:
+        from c4py.checking.mixing import require_one_abi
+
+        require_one_abi([compiler, *partners])
+    return Bench(replace(target, cc=compiler.text, machine=machine.name), compiler, machine, (), partners)

@@ -21,6 +21,7 @@ from litmus.errors import EnvironmentFailure, InputError
 COMMANDS = {
     "fuzz": "Run a campaign: generate, grow, compile, run and judge.",
     "run": "Compile tests with one command and run them under stress.",
+    "check": "Compile tests and explore all that their machine code may do.",
     "outcomes": "List every final state that a model allows.",
     "explain": "Draw why a model allows or forbids a state.",
     "generate": "Write tests that a model only just constrains.",

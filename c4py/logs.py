@@ -49,7 +49,7 @@ def histogram_lines(
     variables: Sequence[str], counts: Mapping[State, int], forbidden: Collection[State]
 ) -> list[str]:
     return [
-        f"{counts[state]:>12}  {state_line(variables, state)}{'  FORBIDDEN' * (state in forbidden)}"
+        f"{counts[state] or '':>12}  {state_line(variables, state)}{'  FORBIDDEN' * (state in forbidden)}"
         for state in sorted_states(counts)
     ]
 

@@ -18,6 +18,13 @@ class Verdict(StrEnum):
     RUN_TIMEOUT = "run-timeout"
     RACY = "racy"
     UNKNOWN = "unknown"
+    #: A forbidden state of mixed code, which no compiler shows alone.
+    ABI_MISMATCH = "abi-mismatch"
+
+    @property
+    def plain(self) -> "Verdict":
+        """As a command's ``verdict`` gives it. Only a ``kind`` tells a mismatch from another forbidden state."""
+        return Verdict.FORBIDDEN if self is Verdict.ABI_MISMATCH else self
 
     @property
     def failed(self) -> bool:
@@ -66,3 +73,5 @@ class Effort:
     deadline: float | None = None  # by ``time.time()``; the limits shrink to meet it
     #: Given a digest of a test's machine code, says whether it deserves a part of the budget.
     favours: Callable[[str], bool] | None = None
+    #: Where compilers are mixed, a sample of this many mixes stands for all. None asks for every one.
+    mixes: int | None = 64

@@ -1,10 +1,23 @@
 """What is under test, in the user's words. ``c4py.bench`` finds the compiler and the machine behind them."""
 
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from targets import Family, Machine, define_family, parse_machine
+
+
+@dataclass(frozen=True)
+class Partner:
+    """A compiler whose code is mixed with a target's own. ``flags`` are those added to the user's command."""
+
+    cc: str
+    flags: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        return f"{self.cc} {shlex.join(self.flags)}".rstrip()
 
 
 @dataclass(frozen=True)
@@ -16,12 +29,18 @@ class Target:
     compile_seconds: float = 10.0
     family: Family | None = None  # by default found from the compiler's macros
     ssh_config: str | None = None  # read in place of the user's own
+    partners: tuple[Partner, ...] = ()  # only for a method that runs nothing
+
+    @property
+    def compilers(self) -> str:
+        """Who is on trial, however and wherever the code is judged."""
+        at = f" at {self.host}" * (self.host != "local")
+        return " + ".join([self.cc, *(partner.cc for partner in self.partners)]) + at
 
     @property
     def name(self) -> str:
-        at = f" at {self.host}" * (self.host != "local")
         on = f" on {self.machine}" * (self.machine not in ("", self.host))
-        return self.cc + at + on + f" ({self.method})" * (self.method != "run")
+        return self.compilers + on + f" ({self.method})" * (self.method != "run")
 
     @property
     def runs(self) -> bool:
@@ -42,4 +61,5 @@ class Target:
         fields = dict(values)
         if family := dict(fields.pop("family", None) or {}):
             fields["family"] = define_family(family.pop("name"), family)
-        return Target(**fields)
+        partners = (Partner(each["cc"], tuple(each["flags"])) for each in fields.pop("partners", ()))
+        return Target(**fields, partners=tuple(partners))

@@ -31,11 +31,11 @@ class Emitted:
     images: tuple[Image, ...]
 
 
-def emit(test: Test, prefix: str) -> Emitted:
+def emit(test: Test, prefix: str, writer: Writer | None = None) -> Emitted:
     """Tests share a translation unit if they have different prefixes, such as ``t0_`` and ``t1_``."""
     allow_deep_trees()
-    types = Types(test.prelude)
-    writer = Writer(test, types, prefix)
+    writer = writer or Writer(test, Types(test.prelude), prefix)
+    types = writer.types
     for node in test.prelude:
         writer.file_scope(node)
     slots: dict[str, Slot] = {}

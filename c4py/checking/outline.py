@@ -1,0 +1,92 @@
+"""Print a test with each atomic operation in a function of its own, for any compiler to supply."""
+
+from dataclasses import dataclass
+
+from pycparser import c_ast
+
+from litmus.atomics import OPERATIONS, Kind, Order
+from litmus.ctyping import Types
+from litmus.emit import Emitted, emit
+from litmus.emit.writer import Writer
+from litmus.syntax.c_printer import POSTFIX
+from litmus.test import Test
+from litmus.types import INT, VOID, Array, CType, Pointer, Struct, declare
+
+#: These make no instruction of their own, so they have no mapping.
+_UNMAPPED = (Kind.INIT, Kind.SIGNAL_FENCE)
+
+
+@dataclass(frozen=True)
+class Site:
+    """An operation. The threads call ``symbol``, which nothing defines."""
+
+    symbol: str
+    returns: CType
+    parameters: tuple[CType, ...]
+    call: str  # over the parameters a0, a1, ...
+
+    def version(self, compiler: int) -> str:
+        """The function in which the compiler of this number translates it."""
+        return f"{self.symbol}_by{compiler + 1}"
+
+    def head(self, name: str) -> str:
+        parameters = ", ".join(declare(ctype, f"a{at}") for at, ctype in enumerate(self.parameters))
+        return declare(self.returns, f"{name}({parameters or 'void'})")
+
+
+@dataclass(frozen=True)
+class Outlined:
+    emitted: Emitted
+    sites: tuple[Site, ...]
+
+    def source(self, compiler: int) -> str:
+        """The threads, and this compiler's version of each operation."""
+        prototypes = [f"{site.head(site.symbol)};\n" for site in self.sites]
+        versions = [
+            f"{site.head(site.version(compiler))} {{ {'return ' * (site.returns != VOID)}{site.call}; }}\n"
+            for site in self.sites
+        ]
+        return "".join([*prototypes, self.emitted.source, *versions])
+
+
+def outline(test: Test, prefix: str) -> Outlined:
+    writer = _Outliner(test, prefix)
+    return Outlined(emit(test, prefix, writer), tuple(writer.sites))
+
+
+class _Outliner(Writer):
+    def __init__(self, test: Test, prefix: str) -> None:
+        super().__init__(test, Types(test.prelude), prefix)
+        self.sites: list[Site] = []
+
+    def expression_FuncCall(self, node: c_ast.FuncCall) -> tuple[str, int]:
+        name, arguments = node.name.name, node.args.exprs if node.args else []
+        operation = OPERATIONS.get(name)
+        if not operation or operation.kind in _UNMAPPED:
+            return super().expression_FuncCall(node)
+        parameters = self.operands(operation, arguments[0]) if operation.operands else []
+        if any(map(_names_a_struct, parameters)):  # its declaration may be out of a prototype's reach
+            return super().expression_FuncCall(node)
+        passed = list(map(self.converted, arguments, parameters))
+        inner = [f"a{at}" for at in range(len(parameters))]
+        for at, argument in enumerate(arguments[len(parameters) :], len(parameters)):
+            # An order that is known must stay so, since it chooses the instructions.
+            known = self.types.constant(argument)
+            if known is None:
+                inner.append(f"a{len(parameters)}")
+                parameters.append(INT)
+                passed.append(self.converted(argument, INT))
+            elif at < operation.arity - operation.orders:
+                inner.append(str(known))
+            else:
+                inner.append(Order(known).gnu_name if operation.gnu else Order(known).c_name)
+        symbol = f"{self.prefix}op{len(self.sites)}"
+        call = f"{name}({', '.join(inner)})"
+        self.sites.append(Site(symbol, self.scope.type_of(node), tuple(parameters), call))
+        return f"{symbol}({', '.join(passed)})", POSTFIX
+
+
+def _names_a_struct(ctype: CType) -> bool:
+    while isinstance(ctype, Pointer | Array):
+        ctype = ctype.target if isinstance(ctype, Pointer) else ctype.element
+    return isinstance(ctype, Struct)
