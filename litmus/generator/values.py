@@ -36,7 +36,9 @@ class _Chooser:
     def __init__(self, cell: Cell, rng: random.Random, extreme: bool) -> None:
         self._type = cell.type
         self._rng = rng
-        self._extreme = extreme and not cell.type.is_bool
+        # Test-and-set is defined only on a byte that is clear or set.
+        is_flag = any(step.kind in (Kind.TEST_AND_SET, Kind.CLEAR) for step in cell.chain)
+        self._extreme = extreme and not cell.type.is_bool and not is_flag
         if self._extreme and rng.random() < 0.7:
             cell.initial = rng.choice(boundaries(cell.type))
         if not cell.initial and any(step.operator == "&" for step in cell.chain):

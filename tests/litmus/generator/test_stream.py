@@ -1,5 +1,6 @@
 """The campaign's stream of variants."""
 
+import random
 import re
 import subprocess
 from itertools import islice
@@ -11,6 +12,12 @@ from litmus.atomics import CAS_ORDERS, OPERATIONS
 from litmus.cat import load_model
 from litmus.errors import InputError
 from litmus.generator import Dialect, stream
+from litmus.generator.cache import executions
+from litmus.generator.draft import Draft
+from litmus.generator.names import named
+from litmus.generator.render import render
+from litmus.generator.variants import data, events
+from litmus.generator.variants.dice import Dice
 from litmus.oracle import outcomes
 from litmus.syntax import parse_test
 
@@ -84,6 +91,17 @@ def test_every_pair_of_cas_orders_and_most_functions_come(drawn):
     pairs = set(re.findall(r"compare_exchange.*(memory_order_\w+), (memory_order_\w+)\)", text))
     assert pairs == {(success.c_name, failure.c_name) for success, failure in CAS_ORDERS}
     assert len(OPERATIONS.keys() & set(re.findall(r"\w+", text))) > len(OPERATIONS) // 2
+
+
+def test_a_flag_starts_set_and_holds_no_other_value():
+    (_, execution), *_ = (pair for pair in named(executions(C11, (2, 2))) if pair[0] == "MP")
+    for seed in range(10):
+        draft, dice = Draft(execution), Dice(random.Random(seed), Dialect())
+        for rule in (events.flag, data.widths, data.gnu_builtins, data.neighbours, data.boundary_values):
+            rule(draft, dice)
+        test, _ = render(draft, "flags")
+        assert "__atomic_test_and_set" in test.text
+        assert {location.values for location in test.locations} == {(1,)}
 
 
 def test_a_plain_dialect_is_respected():
