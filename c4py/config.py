@@ -37,7 +37,8 @@ class Entry:
     @property
     def stream(self) -> str:
         """Entries that differ only in their machine share their jobs, so one can take over another's."""
-        return f"{self.target.method} {self.target.cc}"
+        partners = (partner.cc for partner in self.target.partners)
+        return f"{self.target.method} {' + '.join([self.target.cc, *partners])}"
 
 
 @dataclass(frozen=True)

@@ -59,8 +59,13 @@ class Finding:
 
     @property
     def cc(self) -> str:
-        """The exact command."""
-        return f"{self.target.cc} {shlex.join(self.flags)}".rstrip()
+        """The exact command, or those that are mixed."""
+        return " + ".join(self.commands)
+
+    @property
+    def commands(self) -> list[str]:
+        own = f"{self.target.cc} {shlex.join(self.flags)}".rstrip()
+        return [own, *(partner.text for partner in self.target.partners)]
 
     def bench(self) -> Bench:
         return open_bench(self.target).with_flags(self.flags)

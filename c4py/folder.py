@@ -101,12 +101,12 @@ def remove_partial_folders(parent: Path) -> None:
 def _write(finding: Finding, folder: Path, identity: str) -> None:
     origin, seen = finding.origin, finding.seen
     table = histogram_lines(finding.case.test.variables, seen.histogram, seen.forbidden)
-    place = f"{finding.architecture}, on {finding.target.machine}"
+    place = finding.architecture + f", on {finding.target.machine}" * finding.target.runs
     own_model = os.path.isabs(finding.model) and os.path.isfile(finding.model)
     files = {
         **finding.files,
         TEST: finding.case.test.text,
-        "command.txt": f"{finding.cc}\n# {finding.banner}\n# {place}\n",
+        "command.txt": "\n".join([*finding.commands, f"# {finding.banner}", f"# {place}", ""]),
         "histogram.txt": "".join(f"{line}\n" for line in table),
         "output.txt": seen.message,
         MODEL: _read(Path(finding.model)) if own_model else "",

@@ -23,7 +23,7 @@ class Verdict(StrEnum):
 
     @property
     def plain(self) -> "Verdict":
-        """As a command's ``verdict`` gives it. Only a ``kind`` tells a mismatch from another forbidden state."""
+        """As a command gives it: only a ``kind`` tells a mismatch from another forbidden state."""
         return Verdict.FORBIDDEN if self is Verdict.ABI_MISMATCH else self
 
     @property

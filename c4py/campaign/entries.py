@@ -1,17 +1,21 @@
 """Decide what a campaign tests, from the command line, the config and PATH."""
 
-from collections.abc import Iterator, Sequence
+import contextlib
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from c4py import cores
 from c4py.bench import METHODS, open_bench
 from c4py.config import Config, Entry
 from c4py.rival import inheriting, program_of
+from c4py.target import Partner
 from litmus.errors import EnvironmentFailure, InputError
-from targets import find_compilers
+from targets import Arch, find_compilers
 
 #: qemu-user shows its host's ordering, so it can find only wrong values and crashes.
-_EMULATED_WEIGHT = 0.15
+_EMULATED_WEIGHT = 0.1
+#: Of mixing, by whether the architecture is weak. TSO leaves compilers little to disagree on.
+_MIXING_WEIGHTS = {True: 0.2, False: 0.03}
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,27 @@ def choose_entries(config: Config, request: Request) -> tuple[Entry, ...]:
     ]
     if not chosen:
         raise EnvironmentFailure("no C compiler on PATH can be tested; install gcc or clang, or give --cc")
-    return tuple({entry.target.name: entry for entry in chosen}.values())
+    entries = {entry.target.name: entry for entry in chosen}.values()
+    return (*entries, *_mixed(entries))
+
+
+def _mixed(entries: Collection[Entry]) -> Iterator[Entry]:
+    """Each checked compiler with the next of its ABI. One that has no such peer meets its own other flags."""
+    groups: dict[Arch, list[Entry]] = {}
+    for entry in entries:
+        if not entry.target.runs and entry.target.host == cores.LOCAL and not entry.baseline:
+            groups.setdefault(open_bench(entry.target).base.arch, []).append(entry)
+    for arch, group in groups.items():
+        pairs = list(zip(group, [*group[1:], group[0]], strict=True))
+        for entry, other in pairs[:1] if len(group) == 2 else pairs:
+            if entry is other and not (arch.weak and entry.random_flags):
+                continue
+            target = replace(entry.target, partners=(Partner(other.target.cc),))
+            with contextlib.suppress(InputError):  # their ABIs differ
+                open_bench(target)
+                weight = _MIXING_WEIGHTS[arch.weak] * entry.weight / (1 + (entry is other))
+                random_flags = entry.random_flags and other.random_flags
+                yield replace(entry, target=target, weight=weight, random_flags=random_flags, discovered=True)
 
 
 def _wanted(config: Config, request: Request) -> Sequence[Entry]:
@@ -51,15 +75,18 @@ def _wanted(config: Config, request: Request) -> Sequence[Entry]:
 
 
 def _by_method(entry: Entry, baseline: str | None) -> Iterator[Entry]:
-    """A method that was asked for must work. Otherwise one that works is enough."""
+    """A method or a machine that was asked for must work. Otherwise one method that works is enough."""
     obstacles = []
-    methods = entry.methods or tuple(METHODS)
+    methods, asked = entry.methods or tuple(METHODS), entry.methods or entry.target.machine
     for method in methods:
+        target = replace(entry.target, method=method)
         try:
-            yield _opened(replace(entry, target=replace(entry.target, method=method)), baseline)
+            yield _opened(
+                replace(entry, target=target if target.runs else replace(target, machine="")), baseline
+            )
         except EnvironmentFailure as obstacle:
             obstacles.append(obstacle)
-    if obstacles and not entry.discovered and (entry.methods or len(obstacles) == len(methods)):
+    if obstacles and not entry.discovered and (asked or len(obstacles) == len(methods)):
         raise obstacles[0]
 
 
@@ -74,5 +101,5 @@ def _opened(entry: Entry, baseline: str | None) -> Entry:
         if entry.discovered:
             raise EnvironmentFailure(f"{target.cc} has no baseline")
         raise InputError(f"{target.cc} compiles for {bench.base.arch}, and its baseline for {other}")
-    emulated = entry.discovered and bench.machine.facts().emulated
-    return replace(entry, baseline=baseline, weight=_EMULATED_WEIGHT if emulated else entry.weight)
+    emulated = not target.machine and bench.machine.facts().emulated
+    return replace(entry, baseline=baseline, weight=entry.weight * (_EMULATED_WEIGHT if emulated else 1))

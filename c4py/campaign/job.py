@@ -8,13 +8,14 @@ import json
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path
 
 from c4py import cores
 from c4py.bench import Bench, open_bench
 from c4py.campaign.novelty import Novelty
 from c4py.campaign.subjects import Source, dice, positions, read_case, steps_for
+from c4py.checking.audit import contradictions
 from c4py.config import Entry, Limits
 from c4py.finding import Finding, Origin
 from c4py.judge import TransformFault, confirm, confirm_grown
@@ -33,6 +34,10 @@ from transforms import Features, Trace, grow
 _MOST_FRESH, _MOST_FAMILIAR = 6, 2
 _ENOUGH_SIGHTINGS = 20
 _FEW_STEPS = 8
+#: A mismatch needs two or three parts from the right compilers, so a few mixes of many tests find it soonest.
+_MIXES = 6
+#: One job in so many has all its runs held to the processor's model. Those that fail always are.
+_AUDIT_PERIOD = 16
 
 
 @dataclass(frozen=True)
@@ -93,7 +98,9 @@ class _Runner:
         self._job = job
         self._model = load_model(job.model)
         bench = open_bench(job.entry.target)
-        self._bench = bench.with_flags(_flags(job, bench))
+        rng = dice(job.seed, job.number, "partners")
+        drawn = [draw_flags(each, None, rng) if job.entry.random_flags else () for each in bench.partners]
+        self._bench = bench.with_flags(_flags(job, bench)).with_partner_flags(drawn)
         compiler = bench.base
         row = TargetRow(
             job.entry.target.name,
@@ -113,13 +120,22 @@ class _Runner:
         for subject, seen in zip(subjects, observations, strict=True):
             counts.update(subjects=1, iterations=seen.iterations)
             self._result.transforms.update(subject.trace.actions if subject.trace else ())
-            if seen.verdict.failed:
+            if self._bench.partners and seen.verdict.failed and seen.verdict is not Verdict.ABI_MISMATCH:
+                counts["unconfirmed"] += 1  # that is for the compiler's own jobs to report
+            elif seen.verdict.failed:
                 failed.append((subject, seen))
             else:
                 self._count(seen)
         self._confirm(failed)
+        if self._job.number % _AUDIT_PERIOD == _AUDIT_PERIOD - 1:
+            self._audit([pair for pair in zip(subjects, observations, strict=True) if not pair[1].forbidden])
         counts["jobs"] += 1
         return self._result
+
+    def _audit(self, runs: Sequence[_Failed]) -> None:
+        if runs := [(subject, seen) for subject, seen in runs if seen.iterations]:
+            for index, cause in contradictions([(each.case, seen) for each, seen in runs], self._bench):
+                self._fault(cause, runs[index][0])
 
     def _count(self, seen: Observation) -> None:
         self._result.counts[seen.verdict.value] += 1
@@ -128,6 +144,8 @@ class _Runner:
 
     def _effort(self, subjects: int) -> Effort:
         job, each = self._job, self._job.limits.subject_seconds
+        if not self._bench.target.runs:
+            return Effort(seconds=job.limits.oracle_seconds, deadline=job.deadline, mixes=_MIXES)
         return Effort(
             seconds=each / 3,
             budget=each * subjects,
@@ -139,7 +157,8 @@ class _Runner:
 
     def _subjects(self) -> Iterator[_Subject]:
         job = self._job
-        support = supports(self._bench.compiler, self._bench.destination)
+        each = (astuple(supports(compiler, self._bench.destination)) for compiler in self._bench.compilers)
+        support = Support(*map(all, zip(*each, strict=True)))
         features = Features(support.gnu_builtins, support.gnu_builtins and support.atomic128)
         rng = dice(job.seed, job.number, "growth")
         enough, plain = None, set[Path | None]()
@@ -191,6 +210,7 @@ class _Runner:
         counts, confirmed = self._result.counts, []
         chosen = self._worth_confirming(failed)
         counts["unconfirmed"] += len(failed) - len(chosen)
+        self._audit([pair for pair in chosen if pair[1].forbidden])
         for subject, seen in chosen:
             cores.give_way()
             case, seen = self._checked(subject, seen)

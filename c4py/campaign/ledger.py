@@ -130,7 +130,7 @@ class Ledger:
 
     def _pending(self, failure: Finding) -> Pending:
         record = json.dumps({**to_record(failure), "contents": failure.files})
-        family, size = _family(failure.kind, failure.target.name), len(failure.case.test.text)
+        family, size = _family(failure.kind, failure.title), len(failure.case.test.text)
         marks = frozenset() if failure.kind.at_compile_time else traits(failure)
         return Pending(failure.title, family, size, record, marks, resembles(marks, self._ids))
 
@@ -141,11 +141,12 @@ class Ledger:
             self._hidden.add(found.id)
         else:
             self.findings.append(found)
-            self._families.add(_family(found.kind, found.target))
+            self._families.add(_family(found.kind, found.title))
 
 
-def _family(kind: str, target: str) -> str:
-    return f"{kind} {target}"
+def _family(kind: str, title: str) -> str:
+    """A title starts with its compiler."""
+    return f"{kind} {title.partition(': ')[0]}"
 
 
 def _reported(finding: Finding) -> Finding:

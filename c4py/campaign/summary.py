@@ -15,7 +15,7 @@ _ALSO_COUNTED = {
     "baseline": "failures that the baseline shares",
     "suppressed": "failures suppressed",
     "untriaged": "failures await triage (run again with the same --out)",
-    "faults": "faults in c4py's own transforms",
+    "faults": "faults in c4py's own transforms or processor models",
     "lost_jobs": "jobs lost",
 }
 

@@ -127,7 +127,7 @@ def command(
         fields = {
             "cc": names[at],
             "command": suspect.compiler.text,
-            "verdict": verdict.value,
+            "verdict": verdict.plain.value,
             "result": answer.value,
         }
         output.result(

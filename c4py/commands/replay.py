@@ -49,12 +49,13 @@ def command(
     bench = _bench(finding, cc, machine_name, load_config(config_path))
     effort = effort_to_see(finding, *((seconds, seconds) if seconds else _SECONDS))
     (seen,) = bench.observe([finding.case], replace(effort, seed=secrets.randbits(31)))
-    test = finding.case.test
+    test, commands = finding.case.test, " + ".join(compiler.text for compiler in bench.compilers)
     fields = {
         "id": finding.id,
         "test": test.name,
-        "cc": bench.compiler.text,
-        "verdict": seen.verdict.value,
+        "cc": commands,
+        "verdict": seen.verdict.plain.value,
+        **({"kind": seen.verdict.value} if seen.verdict.failed else {}),
         "reproduced": seen.verdict is finding.kind,
         "iterations": seen.iterations,
         "seconds": round(seen.seconds, 3),
@@ -63,7 +64,7 @@ def command(
     }
     lines = [
         finding.title,
-        f"{bench.compiler.text}  ({bench.base.banner})",
+        f"{commands}  ({bench.base.banner})",
         *histogram_lines(test.variables, seen.histogram, seen.forbidden),
         *seen.message.splitlines(),
         _conclusion(finding, seen),
@@ -92,4 +93,6 @@ def _conclusion(finding: Finding, seen: Observation) -> str:
         return f"Not the finding's {finding.kind}, but {seen.verdict}"
     if finding.kind.at_compile_time:
         return "Not reproduced: the test compiles"
+    if not finding.target.runs:
+        return "Not reproduced: the machine code allows no forbidden state"
     return f"Not reproduced in {plural(seen.iterations, 'iteration')}"

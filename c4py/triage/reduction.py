@@ -74,7 +74,7 @@ class _Reduction:
             reserve += HANG_FACTOR * limit
             self._bench = replace(bench, target=replace(bench.target, compile_seconds=hurried(limit)))
         self._trial = Trial(failure, self._end - reserve)
-        self._width = _WIDTHS.get(failure.kind, _WIDTH)
+        self._width = _WIDTHS.get(failure.kind.plain, _WIDTH)
         #: The tests that failed, each with its flags. The last is the best.
         self._history: list[tuple[Test, tuple[str, ...]]] = []
         self._sightings: dict[Test, Sighting] = {}
@@ -106,7 +106,7 @@ class _Reduction:
         self._narrow()
         self._shrink_flags()
         # The second round knows better what to blame, and makes up for what the first missed by chance.
-        if self._failure.kind is Verdict.FORBIDDEN:
+        if self._failure.kind.plain is Verdict.FORBIDDEN:
             self._thoroughness = _THOROUGH if self._trial.rare else 1
             self._narrow()
         self._terms = self._needed_terms()
@@ -133,7 +133,7 @@ class _Reduction:
         return True
 
     def _narrow(self) -> None:
-        if self._failure.kind is Verdict.FORBIDDEN:
+        if self._failure.kind.plain is Verdict.FORBIDDEN:
             self._blame()
         if not self._exposure or not self._exposure.kind:
             self._leave_known_operations()
@@ -184,7 +184,7 @@ class _Reduction:
     def _needed_terms(self) -> Collection[str]:
         """A thread that fails against its own mirror image is to blame, whatever the others hold."""
         test = self._best
-        if self._failure.kind is Verdict.FORBIDDEN and not self._exposed_term(test):
+        if self._failure.kind.plain is Verdict.FORBIDDEN and not self._exposed_term(test):
             simpler = [each for each in mirrors(test) if terms.all_terms(each) < terms.all_terms(test)]
             if failing := list(itertools.compress(simpler, self._fails(simpler))):
                 *_, test = failing[0], *shrink(failing[0], self._fails, self._width)

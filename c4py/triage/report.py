@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 import harness
+from c4py.checking.evidence import EXECUTION
 from c4py.finding import Finding
 from c4py.logs import histogram_lines, state_line
 from c4py.observation import Verdict
@@ -47,8 +48,8 @@ def with_report(finding: Finding) -> Finding:
 
 
 def _report(finding: Finding, source: str) -> str:
-    forbidden = finding.kind is Verdict.FORBIDDEN
-    command = f"{finding.cc} -c {SOURCE}"
+    forbidden = finding.kind.plain is Verdict.FORBIDDEN
+    command = "\n".join(f"{cc} -c {SOURCE}" for cc in finding.commands)
     parts = [
         *opening(finding.title, finding.banner, finding.architecture, command),
         "## Test",
@@ -56,6 +57,7 @@ def _report(finding: Finding, source: str) -> str:
         "at the top. The test has no data race." + " It is not fully reduced." * (not finding.reduced),
         fenced(finding.case.test.text, "c"),
         *(_states(finding) if forbidden else expected_and_seen(finding.kind, finding.seen.message)),
+        *_execution(finding),
         "## Reproducing",
         _frequency(finding),
     ]
@@ -97,11 +99,20 @@ def _states(finding: Finding) -> list[str]:
     ]
 
 
+def _execution(finding: Finding) -> list[str]:
+    mismatch = "Each compiler's own code is right for this test. The fault needs code from more than one."
+    drawn = finding.files.get(EXECUTION)
+    return [
+        *([mismatch] if finding.kind is Verdict.ABI_MISMATCH else []),
+        *(["## Execution", fenced(_cut(drawn.splitlines())), "![](execution.svg)"] if drawn else []),
+    ]
+
+
 def _frequency(finding: Finding) -> str:
     seen = finding.seen
     if finding.kind.at_compile_time:
         return "The command above shows it."
-    if finding.kind is not Verdict.FORBIDDEN:
+    if finding.kind.plain is not Verdict.FORBIDDEN:
         return f"It showed after {seen.iterations:,} iterations that ended well."
     if not seen.iterations:
         return "Nothing was run: the processor's memory model allows this state for the machine code."

@@ -57,5 +57,6 @@ def resembled(traits: Collection[str], known: Iterable[str]) -> list[str]:
 
 
 def _head(failure: Finding) -> str:
-    said = failure.kind not in (Verdict.FORBIDDEN, Verdict.RUN_TIMEOUT) and failure.seen.title
-    return f"{failure.target.name}: {said or failure.kind}"
+    said = failure.kind.plain not in (Verdict.FORBIDDEN, Verdict.RUN_TIMEOUT) and failure.seen.title
+    # With no word of the method or the machine, a fault is one group however it was seen.
+    return f"{failure.target.compilers}: {said or failure.kind}"

@@ -56,7 +56,7 @@ class Trial:
     @property
     def by_chance(self) -> bool:
         """Whether a test that passed once may fail the next time."""
-        kind = self._failure.kind
+        kind = self._failure.kind.plain
         return self._failure.seen.iterations > 0 if kind is Verdict.FORBIDDEN else not kind.at_compile_time
 
     def look(self, tests: Sequence[Test], bench: Bench, effort: Effort) -> list[Sighting | None]:
