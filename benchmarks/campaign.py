@@ -1,7 +1,7 @@
 """Measure campaigns: what kill -9 costs, how a long one holds up, and how much one coordinator absorbs.
 
 python -m benchmarks.campaign kills [--count 20]
-python -m benchmarks.campaign soak [--time 30m] [-- ARGUMENTS OF c4py fuzz]
+python -m benchmarks.campaign [--keep DIR] soak [--time 30m] [-- ARGUMENTS OF c4py fuzz]
 python -m benchmarks.campaign capacity [--time 10s] [--scheduler ADDRESS]
 """
 
@@ -160,6 +160,8 @@ def soak(folder: Path, seconds: float, arguments: Sequence[str]) -> None:
         f"{summary['subjects'] / summary['seconds']:.1f} subjects/s; "
         f"{len(summary['findings'])} findings; {size:.0f} KiB on disk"
     )
+    for found in summary["findings"]:
+        print(f"  {found['title']}")
     print(f"cores busy: {used / summary['seconds'] / len(os.sched_getaffinity(0)):.0%}")
     print(f"processor time in compilers, linkers and test runs: {1 - sum(own.values()) / used:.0%}")
     print(f"left behind: {', '.join(leftovers(scratch)) or 'nothing'}")
@@ -205,6 +207,7 @@ def capacity(folder: Path, seconds: float, scheduler: str | None) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="work in this new folder, and leave it")
     topics = parser.add_subparsers(dest="topic", required=True)
     topics.add_parser("kills").add_argument("--count", type=int, default=20)
     soaking, absorbing = topics.add_parser("soak"), topics.add_parser("capacity")
@@ -214,12 +217,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
     absorbing.add_argument("--scheduler")
     given = parser.parse_args(arguments)
     with tempfile.TemporaryDirectory(prefix="c4py-benchmark-") as name:
+        folder = (given.keep or Path(name, "work")).absolute()
+        folder.mkdir(parents=True)
         if given.topic == "soak":
-            soak(Path(name), given.time, given.fuzz)
+            soak(folder, given.time, given.fuzz)
         elif given.topic == "capacity":
-            capacity(Path(name), given.time, given.scheduler)
+            capacity(folder, given.time, given.scheduler)
         else:
-            print(found := kills(Path(name), given.count))
+            print(found := kills(folder, given.count))
             sys.exit(bool(found.lost or found.duplicated or found.miscounted_jobs or found.leftovers))
 
 
