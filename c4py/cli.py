@@ -30,6 +30,7 @@ COMMANDS = {
     "replay": "Reproduce a finding, or confirm its fix.",
     "reduce": "Shrink a finding, a failing test or a C file that crashes a compiler.",
     "bisect": "Name the first bad compiler, and the optimisation to blame.",
+    "mappings": "Show what each atomic operation compiles to.",
     "doctor": "Show what works on this machine.",
     "init": "Write a starter config.",
 }

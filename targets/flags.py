@@ -65,6 +65,11 @@ def target_only(compiler: Compiler) -> Compiler:
     return replace(compiler, command=tuple(word for word in compiler.command if word not in neutral))
 
 
+def fixes_processor(compiler: Compiler) -> bool:
+    """Whether the command chooses its instruction set, so that none is drawn."""
+    return _has(compiler, _ARCH_LEVEL)
+
+
 def _has(compiler: Compiler, kind: re.Pattern[str]) -> bool:
     return any(map(kind.match, compiler.command))
 
@@ -79,7 +84,7 @@ def _draw_level(compiler: Compiler, rng: random.Random) -> list[str]:
 
 
 def _draw_target(compiler: Compiler, machine: Machine | None, rng: random.Random) -> list[str]:
-    if _has(compiler, _ARCH_LEVEL):
+    if fixes_processor(compiler):
         return []
     family, arch = compiler.family, compiler.arch
     drawn: list[str] = []

@@ -36,8 +36,11 @@ class Support:
     sync128: bool  # __sync_* on 128 bits, side by side with the other atomics on one location
 
 
-def supports(compiler: Compiler, machine: Machine | None = None) -> Support:
-    """What compiles, links and works on ``machine``. Where nothing could run the code, what compiles."""
+def supports(compiler: Compiler, machine: Machine | None = None, libatomic: bool = True) -> Support:
+    """What compiles, links and works on ``machine``. Where nothing could run the code, what compiles.
+
+    Without ``libatomic``, what needs that library does not count.
+    """
     compiler = target_only(compiler)
     try:
         home = machine or machine_for(compiler)
@@ -63,7 +66,8 @@ def supports(compiler: Compiler, machine: Machine | None = None) -> Support:
     if machine and linker and breaks_wide_atomics(machine):
         return Support(gnu, False, False)
     # libatomic may take a lock, which an inlined operation would ignore.
-    return Support(gnu, wide, sync and sync_inline == wide_inline)
+    wide = wide and (libatomic or wide_inline)
+    return Support(gnu, wide, sync and sync_inline == wide_inline and (libatomic or sync_inline))
 
 
 @functools.cache

@@ -11,6 +11,7 @@ from c4py.rival import inheriting, program_of
 from c4py.target import Partner
 from litmus.errors import EnvironmentFailure, InputError
 from targets import Arch, find_compilers
+from targets.flags import fixes_processor
 
 #: qemu-user shows its host's ordering, so it can find only wrong values and crashes.
 _EMULATED_WEIGHT = 0.1
@@ -50,7 +51,7 @@ def _mixed(entries: Collection[Entry]) -> Iterator[Entry]:
     for arch, group in groups.items():
         pairs = list(zip(group, [*group[1:], group[0]], strict=True))
         for entry, other in pairs[:1] if len(group) == 2 else pairs:
-            if entry is other and not (arch.weak and entry.random_flags):
+            if entry is other and not _varies(entry):
                 continue
             target = replace(entry.target, partners=(Partner(other.target.cc),))
             with contextlib.suppress(InputError):  # their ABIs differ
@@ -58,6 +59,12 @@ def _mixed(entries: Collection[Entry]) -> Iterator[Entry]:
                 weight = _MIXING_WEIGHTS[arch.weak] * entry.weight / (1 + (entry is other))
                 random_flags = entry.random_flags and other.random_flags
                 yield replace(entry, target=target, weight=weight, random_flags=random_flags, discovered=True)
+
+
+def _varies(entry: Entry) -> bool:
+    """Whether the flags that are drawn for it can change a mapping that matters."""
+    compiler = open_bench(entry.target).base
+    return compiler.arch.weak and entry.random_flags and not fixes_processor(compiler)
 
 
 def _wanted(config: Config, request: Request) -> Sequence[Entry]:

@@ -157,7 +157,9 @@ class _Runner:
 
     def _subjects(self) -> Iterator[_Subject]:
         job = self._job
-        each = (astuple(supports(compiler, self._bench.destination)) for compiler in self._bench.compilers)
+        bench = self._bench
+        # A call to libatomic can be run, but not read.
+        each = (astuple(supports(cc, bench.destination, bench.target.runs)) for cc in bench.compilers)
         support = Support(*map(all, zip(*each, strict=True)))
         features = Features(support.gnu_builtins, support.gnu_builtins and support.atomic128)
         rng = dice(job.seed, job.number, "growth")

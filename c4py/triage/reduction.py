@@ -6,12 +6,13 @@ import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from c4py.bench import Bench
 from c4py.finding import Finding
 from c4py.judge import confirm
 from c4py.observation import Effort, Verdict
-from c4py.rival import options_of
+from c4py.triage.benches import Option, drawn, with_drawn, with_limit
 from c4py.triage.titles import resembled, terms_of, title_of, traits, untriaged_title
 from c4py.triage.trial import OutOfTime, Sighting, Trial, hurried
 from litmus.condition import Condition, Quantifier, one_of_states, sorted_states
@@ -23,6 +24,7 @@ from transforms import Step, Trace, replay
 from transforms.shrink import mirrors, shrink, sublists, terms
 from transforms.shrink.terms import Exposure
 
+T = TypeVar("T")
 #: Candidates in a batch. One that crashes the compiler costs a compile of its own, and a hang far more.
 _WIDTHS = {Verdict.FORBIDDEN: 24, Verdict.COMPILER_TIMEOUT: 1, Verdict.RUN_TIMEOUT: 1}
 _WIDTH = 6
@@ -66,17 +68,17 @@ class _Reduction:
         tell: Callable[[Test], None],
     ) -> None:
         self._failure, self._seconds, self._known, self._tell = failure, seconds, known, tell
-        self._strict = self._bench = bench
+        self._bench = bench
         self._end = time.time() + seconds
         reserve = 0.15 * seconds
         if failure.kind is Verdict.COMPILER_TIMEOUT:
             limit = bench.target.compile_seconds
             reserve += HANG_FACTOR * limit
-            self._bench = replace(bench, target=replace(bench.target, compile_seconds=hurried(limit)))
+            self._bench = with_limit(bench, hurried(limit))
         self._trial = Trial(failure, self._end - reserve)
         self._width = _WIDTHS.get(failure.kind.plain, _WIDTH)
         #: The tests that failed, each with its flags. The last is the best.
-        self._history: list[tuple[Test, tuple[str, ...]]] = []
+        self._history: list[tuple[Test, Bench]] = []
         self._sightings: dict[Test, Sighting] = {}
         #: The failure needs this much exposed. Hiding the rest keeps it from sliding into another fault.
         self._exposure: Exposure | None = None
@@ -170,25 +172,30 @@ class _Reduction:
                     raise _Duplicate(title)
 
     def _shrink_flags(self) -> None:
-        def hold(choices: Sequence[Sequence[list[str]]]) -> list[bool]:
+        def hold(choices: Sequence[Sequence[Option]]) -> list[bool]:
             effort = self._trial.effort(_THOROUGH)
-            return [self._fails([self._best], effort, self._with(each))[0] for each in choices]
+            return [self._fails([self._best], effort, with_drawn(self._bench, each))[0] for each in choices]
 
-        for options in sublists(options_of(self._bench.flags), hold):
-            self._bench = self._with(options)
+        for options in sublists(drawn(self._bench), hold):
+            self._bench = with_drawn(self._bench, options)
             self._take(self._best)
-
-    def _with(self, options: Sequence[list[str]]) -> Bench:
-        return self._bench.with_flags(list(itertools.chain(*options)))
 
     def _needed_terms(self) -> Collection[str]:
         """A thread that fails against its own mirror image is to blame, whatever the others hold."""
         test = self._best
-        if self._failure.kind.plain is Verdict.FORBIDDEN and not self._exposed_term(test):
+        if self._failure.kind is Verdict.FORBIDDEN and not self._exposed_term(test):
             simpler = [each for each in mirrors(test) if terms.all_terms(each) < terms.all_terms(test)]
             if failing := list(itertools.compress(simpler, self._fails(simpler))):
                 *_, test = failing[0], *shrink(failing[0], self._fails, self._width)
+            elif (culprit := self._culprit(test)) and terms.operation_terms(culprit):
+                test = culprit
         return terms.all_terms(test)
+
+    def _culprit(self, test: Test) -> Test | None:
+        """The one thread that still loses its order when all the others are full of fences."""
+        fenced = [terms.fenced(test, spared) or test for spared in range(len(test.threads))]
+        guilty = list(itertools.compress(test.threads, self._fails(fenced)))
+        return replace(test, threads=tuple(guilty)) if len(guilty) == 1 else None
 
     def _exposed_term(self, test: Test) -> str | None:
         return terms.exposure_term(test, self._exposure) if self._exposure else None
@@ -219,22 +226,21 @@ class _Reduction:
         return None
 
     def _take(self, test: Test) -> None:
-        self._history.append((test, self._bench.flags))
+        self._history.append((test, self._bench))
         self._trial.pace = self._sightings[test].seen
         self._tell(test)
 
     def _verified(self) -> Finding | None:
         """The best test that fails again as it will be stored: alone, unveiled, and under the full limits."""
         self._trial.deadline = max(self._end, time.time() + _MEASURING_SECONDS)
+        limit = self._failure.target.compile_seconds
         with suppress(OutOfTime):
-            for back, (test, flags) in _stepping_back(self._history):
+            for back, (test, bench) in _stepping_back(self._history):
                 test = replace(test, name=self._failure.origin.source.removesuffix(_SUFFIX) + _SUFFIX)
-                bench = self._strict.with_flags(flags)
-                if found := self._measured(test, bench):
-                    finding = replace(
-                        self._failure, case=found.case, seen=found.seen, flags=flags, reduced=not back
-                    )
-                    return _stating_its_failure(finding)
+                if found := self._measured(test, with_limit(bench, limit)):
+                    target = replace(self._failure.target, partners=bench.target.partners)
+                    finding = replace(self._failure, target=target, flags=bench.flags, reduced=not back)
+                    return _stating_its_failure(replace(finding, case=found.case, seen=found.seen))
         return None
 
     def _measured(self, test: Test, bench: Bench) -> Sighting | None:
@@ -249,9 +255,7 @@ class _Reduction:
         return None
 
 
-def _stepping_back(
-    history: Sequence[tuple[Test, tuple[str, ...]]],
-) -> Iterator[tuple[int, tuple[Test, tuple[str, ...]]]]:
+def _stepping_back(history: Sequence[T]) -> Iterator[tuple[int, T]]:
     back = 0
     while back < len(history):
         yield back, history[-1 - back]

@@ -56,6 +56,16 @@ def without_terms(test: Test, terms: Collection[str]) -> Test | None:
     return edited(edit, test)
 
 
+def fenced(test: Test, spared: int) -> Test | None:
+    """With a seq_cst fence between the statements of all threads but one, which makes up for any lost order."""
+    nodes = {}
+    for thread in test.threads[:spared] + test.threads[spared + 1 :]:
+        for statement in inner(thread.body)[1:]:
+            order = c_ast.ExprList([c_ast.ID(Order.SEQ_CST.c_name)])
+            nodes[statement] = [c_ast.FuncCall(c_ast.ID("atomic_thread_fence"), order), statement]
+    return edited(Edit(nodes), test)
+
+
 def respelled(test: Test) -> Test | None:
     """With every operation in its plainest spelling, unless it has that already."""
     plain = edited(reduce(or_, respell_operations(test), Edit()), test)
