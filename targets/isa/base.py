@@ -98,6 +98,8 @@ class Dialect:
     spare: tuple[str, ...]
     #: From a mnemonic and operands, with labels and locations replaced by addresses, to what ``parse`` takes.
     translate: Callable[[str, str], tuple[str, str]] = lambda name, operands: (name.lower(), operands.lower())
+    #: The model for these files, if herd7 departs from the architecture's.
+    model_name: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,9 +127,10 @@ class Isa:
     #: Bits of an ELF header's flags which say that the code is for another memory model, with its name.
     other_models: Mapping[int, str] = field(default_factory=dict)
 
-    @property
-    def model(self) -> Model:
-        return load_model(MODELS / "processors" / f"{self.model_name}.cat", self.tags)
+    def model(self, litmus: bool = False) -> Model:
+        """With ``litmus``, the one for herd7's files."""
+        name = (litmus and self.dialect.model_name) or self.model_name
+        return load_model(MODELS / "processors" / f"{name}.cat", self.tags)
 
 
 _OPERAND = re.compile(r"(?:[^,\[({]|\[[^]]*]|\([^)]*\)|\{[^}]*})+")

@@ -16,6 +16,8 @@ _TOC_HALVES = {47: _ALL, 48: _LOW, 50: _HIGH, 63: _ALL, 64: _LOW}
 #: Of GOT16 and PLT16, which both lead to an entry that holds the address.
 _ENTRY_HALVES = {14: _ALL, 15: _LOW, 17: _HIGH, 58: _ALL, 59: _LOW, 29: _LOW, 31: _HIGH, 60: _LOW}
 _RELATIVE_HALVES = {250: _LOW, 252: _HIGH}
+#: GNU as leaves the addend in these bits.
+_OFFSET34 = 0xFFFF_0003_FFFF
 _PCREL34, _ENTRY_PCREL34 = 132, (133, 134, 135)
 #: ``addis r2, r12, 0`` and ``addi r2, r2, 0``, each with what takes its place: the first becomes ``lis r2, 0``.
 _SETS_TOC = {0x3C4C_0000: 0x3C40_0000, 0x3842_0000: 0x3842_0000}
@@ -63,7 +65,7 @@ def relocate(relocation: Relocation) -> Patch | None:
         return _half_patch(_ADDRESS_HALVES[kind], target)
     if kind == _PCREL34 or kind in _ENTRY_PCREL34:
         offset = (target if kind == _PCREL34 else relocation.got(target)) - place
-        return Patch(8, lambda old: old | offset >> 16 & 0x3FFFF | (offset & 0xFFFF) << 32)
+        return Patch(8, lambda old: old & ~_OFFSET34 | offset >> 16 & 0x3FFFF | (offset & 0xFFFF) << 32)
     if kind not in _HINTS:
         raise Unsupported
     return None
