@@ -38,9 +38,14 @@ class Code(ABC):
             self._functions[entry] = function_at(entry, self.fetch, self._jumps, self.describe)
         return self._functions[entry]
 
-    def learn_jump(self, address: int, target: int) -> None:
-        self._jumps.setdefault(address, set()).add(target)
+    def learn_jump(self, address: int, target: int) -> bool:
+        """Whether it is news that the indirect jump at ``address`` may go there."""
+        known = self._jumps.setdefault(address, set())
+        if target in known:
+            return False
+        known.add(target)
         self._functions.clear()
+        return True
 
 
 @lru_cache(maxsize=1 << 15)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from litmus.oracle.flow import EXIT, Path
-from litmus.oracle.guards import ALWAYS, NEVER, Guard
+from litmus.oracle.guards import ALWAYS, NEVER, Guard, TooLarge
 from targets.code.blocks import Function
 from targets.code.code import MISFIT, MISFITS
 from targets.code.memory import CONTROL, Memory, Request, sources_of
@@ -14,6 +14,7 @@ from targets.isa.word import NO_SOURCES, Word, concatenate, from_guard, merge
 _MAX_CALL_DEPTH = 32
 # The reservation, which depends on just the reads that made it, and the value that they read.
 _RESERVED, _RESERVED_VALUE = CONTROL + 1, CONTROL + 2
+_LOST = "a jump may go to an unknown address"
 _STRAY = "an access may be out of bounds, through a wrong pointer, or a write to a file-scope variable"
 
 Tags = tuple[str, ...]
@@ -33,10 +34,10 @@ class Cpu:
 
     instruction: Instruction
 
-    def __init__(self, memory: Memory, features: frozenset[str] | None) -> None:
+    def __init__(self, memory: Memory, features: frozenset[str] | None, budget: int) -> None:
         self.graph, self.isa = memory.graph, memory.code.isa
         self._memory, self._slots, self._code, self._guards = memory, memory.slots, memory.code, memory.guards
-        self._features = features
+        self._features, self._budget = features, budget
         self._exits: list[tuple[int, Path]] = []
         self._depth = 0
         #: The addresses of the instructions that were run, in order.
@@ -172,6 +173,7 @@ class Cpu:
             self.branch(self.word(1, 1), target)
             return
         for address, part in self._parts(target, self._code.extent(self.instruction.address)):
+            self.learned |= self._code.learn_jump(self.instruction.address, address)
             self._exits.append((address, part))
 
     def leave(self, condition: Word | None = None) -> None:
@@ -201,7 +203,7 @@ class Cpu:
         if within and len(numbers) > 1:
             likely = (at for at in numbers if at in within)
         found, stray = memory.among(target, likely)
-        self._doubt(stray, "a jump may go to an unknown address")
+        self._doubt(stray, _LOST)
         rest, memory.path = memory.path, Path(NEVER, {})
         for address, here in found:
             part, rest = self._slots.split(rest, here)
@@ -215,6 +217,9 @@ class Cpu:
     def _run_block(self, function: Function, position: int, path: Path) -> list[tuple[int, Path]]:
         memory = self._memory
         memory.path, self._exits = path, []
+        self._budget -= len(function.blocks[position])
+        if self._budget < 0:
+            raise TooLarge("a thread runs too many instructions, and may never end")
         for instruction in function.blocks[position]:
             self.instruction, memory.origin = instruction, instruction.address
             self.visited[instruction.address] = None
@@ -227,11 +232,8 @@ class Cpu:
                 break
         onward = []
         for address, part in [*self._exits, (self.next_address, memory.path)]:
-            if part.guard == NEVER:
-                continue
             if address == EXIT or address in function.positions:
                 onward.append((function.positions.get(address, EXIT), part))
-            else:
-                self._code.learn_jump(self.instruction.address, address)
-                self.learned = True
+            else:  # the next pass has a block for a target that was only just learned
+                self._doubt(part.guard, _LOST)
         return onward

@@ -19,6 +19,8 @@ _NAME = re.compile(r"(?<![\w.%$#])[A-Za-z_.][\w.]*")
 _LOCATION = re.compile(r"(?<=[(\[])\s*([A-Za-z_]\w*)\s*(?=[)\]])")
 _SYMBOLIC = re.compile(r"(\b[WXwx])?(%\w+)")
 _RELATIVE = re.compile(r"(?<![\w.])\.\s*([-+]\s*\d{1,6})\s*$")
+#: The semicolon of x86's ``lock; incl (x)`` ends no row.
+_ROW_END = re.compile(r"(?<!\block);", re.IGNORECASE)
 #: Hints for litmus7 and the drawing of graphs.
 _TRAILER = re.compile(r"^\s*(?:scopes|levels|regions)\s*:.*", re.MULTILINE)
 
@@ -34,7 +36,7 @@ def entry_of(thread: int) -> int:
 
 def _rows(frame: Frame) -> Iterator[tuple[list[str], int]]:
     line = frame.body_line
-    for row in _TRAILER.sub("", frame.body).split(";"):
+    for row in _ROW_END.split(_TRAILER.sub("", frame.body)):
         if row.strip():
             yield row.split("|"), line + row.count("\n", 0, len(row) - len(row.lstrip()))
         line += row.count("\n")

@@ -23,6 +23,8 @@ from targets.code.slots import FIRST_ADDRESS, Slots
 from targets.isa.word import Word, concatenate
 
 _MAX_PASSES = 64
+#: Instructions for a thread in one pass. The first is small, since an early pass may spin in vain.
+_FIRST_BUDGET, _FULL_BUDGET = 10_000, 250_000
 
 
 @dataclass(frozen=True)
@@ -119,6 +121,7 @@ class MachineProgram:
 
     def unfold(self, bounds: Mapping[object, int]) -> Graph:
         """Runs the threads again and again, until a pass meets nothing that it did not expect."""
+        budget = _FIRST_BUDGET
         for _ in range(_MAX_PASSES):
             graph = Graph()
             cells = Cells(graph, self.sharing)
@@ -131,7 +134,7 @@ class MachineProgram:
                 )
                 for index, thread in enumerate(self.threads)
             ]
-            cpus = [Cpu(memory, self.features) for memory in memories]
+            cpus = [Cpu(memory, self.features, budget) for memory in memories]
             limit = None
             for thread, cpu in zip(self.threads, cpus, strict=True):
                 try:
@@ -141,11 +144,14 @@ class MachineProgram:
                     limit = error
             graph.outputs = [self._output(cells, memories, item) for item in self.observed]
             learned = [memory.slots.learn_liveness() for memory in memories]
-            if not (self.sharing.learn() or any(learned) or any(cpu.learned for cpu in cpus)):
-                if limit:
-                    raise limit
+            if self.sharing.learn() or any(learned) or any(cpu.learned for cpu in cpus):
+                continue
+            if not limit:
                 self._listings = [list(cpu.visited) for cpu in cpus]
                 return graph
+            if budget == _FULL_BUDGET:
+                raise limit
+            budget = _FULL_BUDGET
         raise TooLarge(f"the code's accesses are not all known after {_MAX_PASSES} passes")
 
     def _initial(self, code: Code, address: int, size: int) -> int:
