@@ -81,7 +81,7 @@ def kills(folder: Path, count: int, seed: int = 0) -> Kills:
     scratch.mkdir()
     cc.write_text(_CRASHING)
     cc.chmod(0o755)
-    command = [*FUZZ, "--cc", f"{cc} -O1", "--out", str(out), "--seed", "1", "--no-reduce"]
+    command = [*FUZZ, "--cc", f"{cc} -O1", "--out", str(out), "--seed", "1", "--no-reduce", "--method=run"]
     start = partial(
         subprocess.Popen,
         stdout=subprocess.PIPE,

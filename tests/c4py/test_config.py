@@ -77,5 +77,5 @@ def test_the_starter_loads_as_it_is_and_with_every_example_enabled(load, tmp_pat
 @pytest.mark.parametrize(("baseline", "used"), [("cc", "cc -O2"), ("cc -O1", "cc -O1"), ("gcc", "gcc")])
 def test_another_program_as_baseline_inherits_the_flags(load, need, baseline, used):
     need("cc")
-    (entry,) = choose_entries(load(""), Request([f"{need('gcc')} -O2"], baseline=baseline))
-    assert entry.baseline == used
+    entries = choose_entries(load(""), Request([f"{need('gcc')} -O2"], baseline=baseline))
+    assert {entry.baseline for entry in entries} == {used}

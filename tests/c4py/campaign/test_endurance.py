@@ -39,7 +39,7 @@ def test_a_full_disk_stops_it_cleanly_and_it_resumes(c4py, crashing_cc, litmus, 
     if subprocess.run(["env", *mount, small], capture_output=True).returncode:
         pytest.skip("cannot mount a private tmpfs here")
     script = f'{small}; "$@"; status=$?; cp -a disk/out roomy; exit $status'
-    arguments = ("fuzz", litmus, "--cc", crashing_cc, "--steps", "0", "--no-reduce", "--json")
+    arguments = ("fuzz", "--method=run", litmus, "--cc", crashing_cc, "--steps", "0", "--no-reduce", "--json")
     full = c4py(*arguments, "--out", "disk/out", "--time", "1m", before=[*mount, script, "sh"])
     assert (full.status, full.stdout) == (3, "")
     assert any(words in full.stderr.splitlines()[-1] for words in ("disk is full", "No space left"))
@@ -57,7 +57,9 @@ def test_the_jobs_of_a_host_that_is_down_go_to_another(
         machines.far = {{address = "ssh:127.0.0.1:{closed_port}", ssh_config = "ssh_config", workers = 1}}
         compilers = [{{cc = "gcc", machine = "far", weight = 2}}, {{cc = "gcc"}}]
     """
-    campaign = c4py.start("fuzz", litmus, "--config", config(text), "--seed", "1", "--time", "1h", "--json")
+    campaign = c4py.start(
+        "fuzz", "--method=run", litmus, "--config", config(text), "--seed", "1", "--time", "1h", "--json"
+    )
     try:
         while "trying again" not in (line := campaign.stderr.readline()):
             assert line
@@ -77,14 +79,16 @@ def test_the_jobs_of_a_host_that_is_down_go_to_another(
 def test_a_campaign_whose_only_host_is_down_fails(c4py, litmus, config, closed_port, tmp_path):
     (tmp_path / "ssh_config").write_text("IdentityAgent none\n")
     text = f'machines.far = {{address = "ssh:127.0.0.1:{closed_port}", ssh_config = "ssh_config"}}'
-    ended = c4py("fuzz", litmus, "--config", config(text), "--cc", "gcc", "--on", "far", "--time", "1h")
+    ended = c4py(
+        "fuzz", "--method=run", litmus, "--config", config(text), "--cc", "gcc", "--on", "far", "--time", "1h"
+    )
     assert ended.status == 3
     assert "could not be tested" in ended.stderr
 
 
 def test_the_job_of_a_killed_worker_is_run_again(c4py, litmus, config, until_jobs, tmp_path):
     campaign = c4py.start(
-        "fuzz", litmus, "--cc", "gcc", "--config", config(), "-j1", "--time", "1h", "--json"
+        "fuzz", "--method=run", litmus, "--cc", "gcc", "--config", config(), "-j1", "--time", "1h", "--json"
     )
     try:
         jobs = until_jobs(campaign, tmp_path / "c4py-out", 1)
@@ -129,7 +133,9 @@ def test_a_dask_cluster_survives_the_loss_of_a_worker(
 ):
     address, (_, *workers) = dask
     options = ("--config", config(), "--steps", "0", "--time", "1h", "--json")
-    campaign = c4py.start("fuzz", litmus, "--cc", crashing_cc, "--scheduler", address, *options)
+    campaign = c4py.start(
+        "fuzz", "--method=run", litmus, "--cc", crashing_cc, "--scheduler", address, *options
+    )
     try:
         found = json.loads(campaign.stdout.readline())
         while not all(psutil.Process(worker.pid).children() for worker in workers):  # each has had a job

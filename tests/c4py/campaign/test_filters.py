@@ -10,7 +10,7 @@ from c4py.target import Target
 def fuzz(c4py, crashing_cc, litmus, config):
     def run(*more, text=""):
         options = ("--config", config(text), "--steps", "0", "--time", "0.1s", "--json")
-        return c4py("fuzz", litmus / "swaps.litmus", "--cc", crashing_cc, *options, *more)
+        return c4py("fuzz", "--method=run", litmus / "swaps.litmus", "--cc", crashing_cc, *options, *more)
 
     return run
 

@@ -23,7 +23,7 @@ def caught(c4py, weakening_cc, tmp_path_factory):
     folder = tmp_path_factory.mktemp("caught")
     (folder / "c4py.toml").write_text('[limits]\ntriage_time = "3s"\n')
     options = ("--config", "c4py.toml", "--time", "1m", "--seed", "1", "--max-findings", "1", "--json")
-    return c4py("fuzz", "--cc", weakening_cc, *options, cwd=folder)
+    return c4py("fuzz", "--method=run", "--cc", weakening_cc, *options, cwd=folder)
 
 
 def test_a_bare_campaign_catches_weakened_stores(caught, weakening_cc):
@@ -65,7 +65,18 @@ def test_findings_lists_what_fuzz_found_even_with_no_store(c4py, caught, tmp_pat
 
 
 def test_crashes_make_one_group_and_the_other_tests_still_run(c4py, crashing_cc, litmus, config, tmp_path):
-    arguments = ("fuzz", litmus, "--cc", crashing_cc, "--config", config(), "--steps", "0", "--json")
+    arguments = (
+        "fuzz",
+        "--method=run",
+        litmus,
+        "--cc",
+        crashing_cc,
+        "--config",
+        config(),
+        "--steps",
+        "0",
+        "--json",
+    )
     ended = c4py(*arguments, "--time", "1m", "--max-findings", "1", "--no-reduce")
     (found,) = ended.summary["findings"]
     assert (ended.status, found["kind"]) == (1, "compiler-crash")
@@ -83,7 +94,17 @@ def test_crashes_make_one_group_and_the_other_tests_still_run(c4py, crashing_cc,
 
 
 def test_a_resume_reduces_a_finding_in_its_folder(c4py, crashing_cc, litmus):
-    arguments = ("fuzz", litmus / "swaps.litmus", "--cc", crashing_cc, "--steps", "0", "-j1", "--json")
+    arguments = (
+        "fuzz",
+        "--method=run",
+        litmus / "swaps.litmus",
+        "--cc",
+        crashing_cc,
+        "--steps",
+        "0",
+        "-j1",
+        "--json",
+    )
     found, _ = c4py(*arguments, "--time", "0.1s", "--no-reduce").records
     folder = Path(found["path"])
     before = (folder / "test.litmus").read_text()
@@ -105,21 +126,34 @@ def test_bad_and_racy_files_do_not_stop_the_rest(c4py, litmus, config, tmp_path)
         "C racy\n{ x = 0; }\nP0(int* x) { *x = 1; }\nP1(int* x) { *x = 2; }\nexists (x=1)\n"
     )
     files = (tmp_path / "bad.litmus", tmp_path / "absent.litmus", litmus)
-    ended = c4py("fuzz", *files, "--cc", "gcc", "--config", config(), "--time", "0.1s", "--json")
+    ended = c4py(
+        "fuzz", "--method=run", *files, "--cc", "gcc", "--config", config(), "--time", "0.1s", "--json"
+    )
     *errors, summary = ended.records
     assert ended.status == 2
     assert {Path(error["file"]).name for error in errors} == {"bad.litmus", "absent.litmus"}
     assert "bad.litmus:3: " in ended.stderr
     assert summary["subjects"] > 0
 
-    racy = c4py("fuzz", tmp_path / "racy.litmus", "--cc", "gcc", "--out", "other", "--time", "1h", "--json")
+    racy = c4py(
+        "fuzz",
+        "--method=run",
+        tmp_path / "racy.litmus",
+        "--cc",
+        "gcc",
+        "--out",
+        "other",
+        "--time",
+        "1h",
+        "--json",
+    )
     assert (racy.status, racy.summary["racy"], racy.summary["subjects"]) == (0, 1, 0)
 
 
 def test_a_file_that_one_compiler_refuses_still_serves_another(c4py, litmus, config, until_jobs, tmp_path):
     compilers = ("--cc", "gcc -D__atomic_exchange=@", "--cc", "gcc")
     options = ("--config", config(), "--steps", "0", "--time", "1h", "-j1", "--json")
-    campaign = c4py.start("fuzz", litmus / "swaps.litmus", *compilers, *options)
+    campaign = c4py.start("fuzz", "--method=run", litmus / "swaps.litmus", *compilers, *options)
     try:
         until_jobs(campaign, tmp_path / "c4py-out", 3)
     finally:
@@ -151,7 +185,7 @@ def test_a_mistake_is_explained_and_writes_nothing(c4py, tmp_path, arguments, st
 
 def test_a_second_campaign_is_refused_and_ctrl_c_ends_the_first_cleanly(c4py, litmus, until_jobs, tmp_path):
     (scratch := tmp_path / "tmp").mkdir()
-    arguments = ("fuzz", litmus, "--cc", "gcc", "--time", "1h", "--json")
+    arguments = ("fuzz", "--method=run", litmus, "--cc", "gcc", "--time", "1h", "--json")
     first = c4py.start(*arguments, env={"TMPDIR": str(scratch)}, start_new_session=True)
     try:
         until_jobs(first, tmp_path / "c4py-out", 1)
@@ -171,7 +205,18 @@ def test_a_second_campaign_is_refused_and_ctrl_c_ends_the_first_cleanly(c4py, li
 
 def test_a_terminal_gets_a_live_table_and_stdout_stays_json(c4py, litmus, config):
     ours, theirs = pty.openpty()
-    arguments = ("fuzz", litmus, "--cc", "gcc -DX=[red]", "--config", config(), "--time", "0.1s", "--json")
+    arguments = (
+        "fuzz",
+        "--method=run",
+        litmus,
+        "--cc",
+        "gcc -DX=[red]",
+        "--config",
+        config(),
+        "--time",
+        "0.1s",
+        "--json",
+    )
     with c4py.start(*arguments, stderr=theirs, env={"TERM": "xterm", "COLUMNS": "100"}) as campaign:
         os.close(theirs)
         screen = b""
