@@ -16,4 +16,4 @@ def triage(failure: Finding, bench: Bench, seconds: float, known: Collection[str
     result = reduce(failure, bench, seconds, known)
     if not result.verified or result.finding.title in known:
         return result.finding
-    return with_report(result.finding.with_reproducer(bench))
+    return with_report(result.finding.with_reproducer(result.finding.bench()))

@@ -49,7 +49,7 @@ class Trial:
         self._failure = failure
         self._model = load_model(failure.model)
         self._cases: dict[Test, Case | None] = {failure.case.test: failure.case}
-        self._passed: dict[tuple[Case, tuple[str, ...]], int] = {}  # for this many iterations, by flags
+        self._passed: dict[tuple[Case, tuple[str, ...]], int] = {}  # for this many iterations
         self._oracle_seconds = _ORACLE_SECONDS[1]
         self._seed = failure.origin.seed % 2**30
 
@@ -57,16 +57,19 @@ class Trial:
     def by_chance(self) -> bool:
         """Whether a test that passed once may fail the next time."""
         kind = self._failure.kind.plain
-        return self._failure.seen.iterations > 0 if kind is Verdict.FORBIDDEN else not kind.at_compile_time
+        return (
+            self._failure.seen.iterations > 0 if kind.plain is Verdict.FORBIDDEN else not kind.at_compile_time
+        )
 
     def look(self, tests: Sequence[Test], bench: Bench, effort: Effort) -> list[Sighting | None]:
         """For each test, the failure if it showed. A test that the oracle does not vouch for shows none."""
         patience = effort.iterations or (math.inf if self.by_chance else 1)
+        commands = tuple(compiler.text for compiler in bench.compilers)
         cases = [self._case(test) for test in tests]
         asked = [
             case
             for case in dict.fromkeys(filter(None, cases))
-            if patience == math.inf or self._passed.get((case, bench.flags), 0) < patience
+            if patience == math.inf or self._passed.get((case, commands), 0) < patience
         ]
         self._check_time()
         self._seed += 1
@@ -76,7 +79,7 @@ class Trial:
             if self._same(seen):
                 found[case] = Sighting(case, seen)
             else:
-                self._passed[case, bench.flags] = seen.iterations if self.by_chance else 1
+                self._passed[case, commands] = seen.iterations if self.by_chance else 1
         if not found:
             self._check_time()  # or else a run that was cut short would count as a pass
         return [found.get(case) for case in cases]

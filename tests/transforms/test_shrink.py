@@ -108,6 +108,11 @@ def test_a_plainer_spelling_keeps_the_order(spelled, plain):
     assert terms.respelled(one_thread(plain)) is None
 
 
+def test_an_expected_value_never_becomes_the_object_that_it_is_compared_with():
+    test = one_thread("atomic_compare_exchange_strong(x, e, 1);", "atomic_int* x, int* e")
+    assert "(atomic_int* x, int* y)" in smallest(test, has("compare_exchange")).text
+
+
 def test_names_and_thread_order_do_not_show_in_the_canonical_test():
     test = parse_test(BUFFERING)
     names = {"x": "flag", "y": "x", "z": "y", "r0": "seen", "P0": "P1", "P1": "P0", "0:": "1:", "1:": "0:"}

@@ -12,7 +12,7 @@ from litmus.syntax.tree import children, parameters, type_node, walk
 from litmus.test import Test
 from litmus.types import INT, Int, with_atomic
 from transforms.shrink.edit import Edit, Node, changed, identifiers, swap
-from transforms.shrink.parts import functions, number, pointees, statements, type_of
+from transforms.shrink.parts import atomic_only, functions, number, pointees, statements, type_of
 
 _COMPOSITE = (
     c_ast.UnaryOp,
@@ -115,11 +115,10 @@ def simplify_types(test: Test) -> Iterator[Edit]:
         yield to_int([node for node in odd if integers[node].spelling == spelling])
     for name in dict.fromkeys(node.declname for node in odd):
         yield to_int([node for node in odd if node.declname == name])
-    # An operator on an atomic object is seq_cst, so only a location that has none becomes atomic.
-    plain = {getattr(node.expr, "name", "") for node in nodes if isinstance(node, c_ast.UnaryOp)}
+    atomic = atomic_only(test)
     pointers = [each.type.type for thread in test.threads for each in parameters(thread)]
     for location in test.locations:
-        if location.type == INT and location.name not in plain:
+        if location.type == INT and location.name in atomic:
             yield to_int(
                 [each for each in pointers if each in integers and each.declname == location.name], True
             )

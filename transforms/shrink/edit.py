@@ -72,13 +72,13 @@ def rebuilt(node: Node, changes: dict[Node, Sequence[Node]]) -> list[Node]:
     fresh = node
     for name in node.__slots__[:-2]:  # the last two are its place in the file and its weak reference
         old = new = getattr(node, name)
-        if isinstance(old, Node):
+        if isinstance(old, c_ast.Node):
             parts = rebuilt(old, changes)
             if name in BODIES and len(parts) != 1:
                 new = c_ast.Compound(parts) if parts or name != "iffalse" else None
             else:
                 new = parts[0] if parts else None
-        elif isinstance(old, list) and old and isinstance(old[0], Node):
+        elif isinstance(old, list) and old and isinstance(old[0], c_ast.Node):
             new = [part for item in old for part in rebuilt(item, changes)]
         if new != old:
             fresh = copy(node) if fresh is node else fresh

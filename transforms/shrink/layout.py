@@ -20,7 +20,7 @@ from transforms.shrink.edit import (
     with_root,
     with_targets,
 )
-from transforms.shrink.parts import inner, statements
+from transforms.shrink.parts import atomic_only, inner, statements
 from transforms.shrink.structure import runs
 
 #: Passes over pairs wait until there are no more than this many to pair.
@@ -71,7 +71,8 @@ def _with_each_parameter_once(thread: Node, more: list[Node]) -> Node:
 
 
 def join_locations(test: Test) -> Iterator[Edit]:
-    for kept, gone in itertools.combinations(test.locations if len(test.locations) <= _FEW else (), 2):
+    atomic = atomic_only(test) if len(test.locations) <= _FEW else set()
+    for kept, gone in itertools.combinations((each for each in test.locations if each.name in atomic), 2):
         if kept.type == gone.type:
             names = {gone.name: kept.name}
             yield Edit(

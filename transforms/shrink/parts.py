@@ -11,7 +11,7 @@ from litmus.errors import InputError
 from litmus.syntax.tree import walk
 from litmus.test import Test
 from litmus.types import Array, CType, Int, Pointer
-from transforms.shrink.edit import BODIES, Node
+from transforms.shrink.edit import BODIES, Node, identifiers
 
 LOOPS = (c_ast.For, c_ast.While, c_ast.DoWhile)
 UPDATES = (Kind.EXCHANGE, Kind.FETCH, Kind.CAS)
@@ -125,3 +125,11 @@ def calls_in(function: Node, types: Types) -> list[Call]:
 def calls(test: Test) -> list[Call]:
     types = Types(test.prelude)
     return [call for function in functions(test) for call in calls_in(function, types)]
+
+
+def atomic_only(test: Test) -> set[str]:
+    """The names that only loads, stores and updates use, as their object: no flag, and no expected value."""
+    kinds = (Kind.LOAD, Kind.STORE, *UPDATES)
+    objects = {call.operands[0] for call in calls(test) if call.operation.kind in kinds}
+    uses = [node for function in functions(test) for node in identifiers(function.body)]
+    return {node.name for node in uses} - {node.name for node in uses if node not in objects}

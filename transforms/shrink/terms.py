@@ -57,7 +57,7 @@ def without_terms(test: Test, terms: Collection[str]) -> Test | None:
 
 
 def fenced(test: Test, spared: int) -> Test | None:
-    """With a seq_cst fence between the statements of all threads but one, which makes up for any lost order."""
+    """With a seq_cst fence between the statements of all threads but one, to make up for any lost order."""
     nodes = {}
     for thread in test.threads[:spared] + test.threads[spared + 1 :]:
         for statement in inner(thread.body)[1:]:

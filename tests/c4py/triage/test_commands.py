@@ -17,10 +17,11 @@ static int add(int a, int b) { return ({ __typeof__(a) c = a + b; c; }); }
 int main(void) {
   void *to = &&out;
   __asm__ volatile("" ::: "memory");
-  if (add(1, 2)) { BOOM; goto *to; }
+  if (add(1, 2)) goto *to;
 out:
   return sizeof(size_t);
 }
+BOOM
 """
 
 
@@ -70,6 +71,12 @@ def test_a_real_crash_in_c_that_pycparser_cannot_read(lab, need):
         if source:
             (folder / "test.c").write_text(source)
         assert subprocess.run([folder / "interesting.sh"], cwd=folder).returncode == status
+
+
+def test_a_crash_that_preprocessing_loses_is_reduced_as_written(lab):
+    (lab.folder / "in.c").write_text("#include <stddef.h>\nsize_t n;\n")
+    _, (record,) = lab.c4py("reduce", "in.c", "--cc", lab.crashing("bad", "grep -qs stddef test.c"))
+    assert Path(record["path"], "test.c").read_text() == "#include <stddef.h>\n"
 
 
 def test_a_header_of_the_user_is_reduced_too(lab):

@@ -9,6 +9,7 @@ import pytest
 from c4py.bench import METHODS
 from c4py.judge import case_of
 from c4py.observation import Observation, Verdict
+from c4py.target import Partner
 from c4py.triage import first_title, resembles, traits, triage, untriaged_title
 from c4py.triage.reduction import reduce
 from litmus.cat import load_model
@@ -164,13 +165,23 @@ def test_a_method_without_iterations_is_asked_in_batches(lab, reading):
     finding = reduced(lab.failure(lab.buffering(EXCHANGE), "gcc", method="read", steps=10))
     assert_real(finding)
     assert count_statements(finding.case.test) == 2
-    assert finding.title == "gcc (read): forbidden with release fence"
+    assert finding.title == "gcc: forbidden with release fence"
     assert max(reading.batches) > 10
     assert "Nothing was run" in finding.files["report.md"]
     assert "nop" in finding.files["report.md"]
 
 
+def test_machine_code_that_is_only_read_reduces_with_its_partner_s_flags(lab, need):
+    clang = f"{need('clang-14')} --target=x86_64-linux-gnu"
+    failure = lab.failure(lab.buffering(NEUTRAL + "int idle = 3;"), clang, ["-g", "-O2"], method="check")
+    mixed = replace(failure.target, partners=(Partner(clang, ("-O2", "-fno-plt")),))
+    finding = reduced(replace(failure, target=mixed))
+    assert_real(finding)
+    assert count_statements(finding.case.test) == 6
+    assert [*finding.flags, *finding.target.partners[0].flags] == ["-O2"]
+
+
 def test_with_no_time_a_failure_is_titled_by_its_source(lab, reading):
     failure = lab.failure(lab.buffering(EXCHANGE), "gcc", method="read", steps=10)
-    assert triage(failure, failure.bench(), 0, ()) == replace(failure, title="gcc (read): forbidden in SB")
+    assert triage(failure, failure.bench(), 0, ()) == replace(failure, title="gcc: forbidden in SB")
     assert first_title(failure) != first_title(lab.failure(lab.buffering(EXCHANGE), "gcc", method="read"))
