@@ -27,6 +27,7 @@ COMMANDS = {
     "generate": "Write tests that a model only just constrains.",
     "transform": "Grow tests without adding an outcome.",
     "findings": "List a campaign's findings.",
+    "report": "Write a campaign as one HTML page, and as JUnit XML.",
     "replay": "Reproduce a finding, or confirm its fix.",
     "reduce": "Shrink a finding, a failing test or a C file that crashes a compiler.",
     "bisect": "Name the first bad compiler, and the optimisation to blame.",

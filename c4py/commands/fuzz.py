@@ -22,6 +22,9 @@ from c4py.commands import options
 from c4py.commands.output import Output
 from c4py.config import MAX_STEPS, Config, load_config
 from c4py.quantities import show_duration
+from c4py.report.campaign import read_campaign
+from c4py.report.junit import as_junit
+from c4py.report.saving import prepare, save
 from c4py.status import Status
 from c4py.store import Store
 from litmus.cat import built_in_models, load_model
@@ -67,6 +70,7 @@ _READING_SHARE, _READING_BOUNDS = 0.05, (0.5, 3.0)
     "--jobs", "-j", type=click.IntRange(1, 4096), metavar="N", help="Worker processes (one for each core)."
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Run the jobs on this Dask cluster.")
+@click.option("--junit", type=options.PATH, metavar="FILE", help="Write JUnit XML here at the end.")
 @options.as_json
 @click.pass_obj
 def command(
@@ -86,6 +90,7 @@ def command(
     no_reduce: bool,
     jobs: int | None,
     scheduler: str | None,
+    junit: Path | None,
     as_json: bool,
 ) -> Status:
     """Run a campaign: grow tests, compile them with random flags, run them, and keep what fails.
@@ -113,6 +118,8 @@ def command(
     files = list(_usable_files(config, output))
     if config.tests and not files:
         return Status.BAD_INPUT
+    if junit:
+        prepare(junit)
     choose = partial(choose_entries, config, Request(commands, machine_name, baseline, methods))
     with contextlib.ExitStack() as stack:
         cluster = (
@@ -132,7 +139,15 @@ def command(
         with contextlib.closing(Progress(output)) as progress:
             campaign = Coordinator(config, files, store, workers, progress, started)
             campaign.run()
+        if junit:
+            save(junit, as_junit(read_campaign(config.out, config), _idle(campaign)))
         return conclude(campaign, store, output)
+
+
+def _idle(campaign: Coordinator) -> dict[str, str]:
+    """The trouble of a compiler that nobody asked for is no error."""
+    idle = [place for place in campaign.rota.places if not place.subjects]
+    return {place.entry.target.name: "" if place.entry.discovered else place.trouble for place in idle}
 
 
 def _model(name: str) -> str:

@@ -1,0 +1,26 @@
+"""Split source text into runs of one colour. The template escapes them, like any other text."""
+
+import re
+from itertools import groupby
+from pathlib import PurePath
+
+from pygments.lexers import get_lexer_by_name
+from pygments.token import Comment, Keyword, Name, Number, String
+
+from c4py.report.text import excerpt
+
+_LEXERS = {".c": "c", ".litmus": "c", ".s": "gas"}
+_STYLES = ((Comment, "c"), (String, "c"), (Keyword, "k"), (Number, "n"), (Name.Function, "k"))
+_ATOMIC = re.compile(r"(_*atomic|memory_order|__sync|__ATOMIC)_\w+")
+
+
+def runs(text: str, file: str) -> list[tuple[str, str]]:
+    """Each is a CSS class, or none, and its text."""
+    text, language = excerpt(text), _LEXERS.get(PurePath(file).suffix)
+    if not language:
+        return [("", text)]
+    styled = [
+        ("a" if _ATOMIC.fullmatch(word) else next((css for kind, css in _STYLES if token in kind), ""), word)
+        for _, token, word in get_lexer_by_name(language).get_tokens_unprocessed(text)
+    ]
+    return [(css, "".join(word for _, word in run)) for css, run in groupby(styled, lambda pair: pair[0])]

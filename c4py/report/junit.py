@@ -1,0 +1,103 @@
+"""Render a campaign as JUnit XML: a suite for each target, and a failed case for each finding."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from c4py.quantities import plural
+from c4py.report.campaign import Campaign, Tested
+from c4py.report.card import Card
+from c4py.report.text import excerpt, visible
+
+_OWN_SUITE, _SUBJECTS = "c4py", "subjects"
+
+
+def as_junit(campaign: Campaign, idle: Mapping[str, str]) -> str:
+    """``idle`` are the targets that a session tested nothing of, each with its trouble if it had any."""
+    suites = [
+        _suite(each.target.name, list(_cases(each, idle.get(each.target.name, ""))), _properties(each))
+        for each in campaign.tested
+    ]
+    known = {each.target.name for each in campaign.tested}
+    suites += [_suite(name, [_untested(trouble)], {}) for name, trouble in idle.items() if name not in known]
+    if own := list(_own_cases(campaign, empty=not suites)):
+        suites.append(_suite(_OWN_SUITE, own, {}))
+    root = Element("testsuites", name=_OWN_SUITE, time=f"{campaign.history.seconds:.3f}")
+    root.extend(suites)
+    root.attrib |= _tally(root)
+    indent(root)
+    return visible(f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n')
+
+
+def _cases(tested: Tested, trouble: str) -> Iterator[Element]:
+    counts = tested.counts
+    if trouble or counts["subjects"] == counts["unknown"]:
+        yield _untested(trouble)
+    else:
+        case = _case(_SUBJECTS)
+        said = f"{plural(counts['subjects'], 'subject')}: {counts['ok']:,} ok, {counts['unknown']:,} unknown"
+        SubElement(case, "system-out").text = said
+        yield case
+    for card in tested.findings:
+        found = card.listed
+        yield _case(found.id, "failure", found.title, _details(card), type=found.kind)
+    for card in tested.suppressed:
+        yield _case(card.listed.id, "skipped", f"suppressed: {card.listed.title}")
+
+
+def _untested(trouble: str) -> Element:
+    return _case(_SUBJECTS, "error" if trouble else "skipped", trouble or "no subject was judged")
+
+
+def _own_cases(campaign: Campaign, empty: bool) -> Iterator[Element]:
+    for path, error in campaign.damaged.items():
+        yield _case(path.name, "error", str(error))
+    if campaign.store_trouble:
+        yield _case("store", "error", campaign.store_trouble)
+    if waiting := campaign.history.waiting:
+        # A campaign that was killed before its first finding must not look clean.
+        outcome = "skipped" if campaign.findings else "failure"
+        yield _case("triage", outcome, f"{plural(waiting, 'failure')} to triage; resume the campaign")
+    if empty:
+        yield _untested("")
+
+
+def _details(card: Card) -> str:
+    found = card.listed
+    parts = [
+        f"Command: {found.cc}\nCompiler: {card.target.version}\nExpected: {card.expected}\nSeen: {card.seen}",
+        "\n".join(f"Forbidden: {row.state}" for row in card.states if row.forbidden),
+        card.message,
+        excerpt(card.finding.case.test.text),
+        f"c4py replay {shlex.quote(found.path)}",
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def _properties(tested: Tested) -> dict[str, str]:
+    return {name: getattr(tested.target, name) for name in ("version", "architecture", "machine", "method")}
+
+
+def _case(name: str, outcome: str = "", message: str = "", text: str = "", **more: str) -> Element:
+    case = Element("testcase", name=name)
+    if outcome:
+        SubElement(case, outcome, more, message=message).text = text
+    return case
+
+
+def _suite(name: str, cases: list[Element], properties: Mapping[str, str]) -> Element:
+    suite = Element("testsuite", name=name)
+    if properties:
+        SubElement(suite, "properties").extend(
+            [Element("property", name=key, value=value) for key, value in properties.items()]
+        )
+    for case in cases:
+        case.attrib |= {"classname": name, "time": "0"}
+    suite.extend(cases)
+    suite.attrib |= {**_tally(suite), "skipped": str(len(suite.findall("*/skipped")))}
+    return suite
+
+
+def _tally(parent: Element) -> dict[str, str]:
+    tags = {"tests": "testcase", "failures": "failure", "errors": "error"}
+    return {name: str(len(parent.findall(f".//{tag}"))) for name, tag in tags.items()}

@@ -1,0 +1,72 @@
+"""Render a campaign as one HTML page that needs no other file."""
+
+import base64
+import hashlib
+import shlex
+from collections import Counter
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from c4py.quantities import plural, show_count, show_duration
+from c4py.report import tables
+from c4py.report.campaign import Campaign
+from c4py.report.drawings import Artist
+from c4py.report.highlight import runs
+from c4py.report.plots import Plot, findings_plot, rate_plot
+from c4py.report.text import visible
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+def as_html(campaign: Campaign) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        digits="{:,}".format,
+        short=show_count,
+        duration=show_duration,
+        plural=plural,
+        quote=shlex.quote,
+        runs=runs,
+    )
+    history, findings = campaign.history, campaign.findings
+    script = (_TEMPLATES / "page.js").read_text("utf-8")
+    page = environment.get_template("page.html.j2").render(
+        campaign=campaign,
+        history=history,
+        findings=findings,
+        kinds=Counter(card.listed.kind for card in findings),
+        artist=Artist(),
+        plots=_plots(campaign),
+        set_aside=tables.set_aside(history),
+        reasons=tables.reasons(history),
+        architectures=sorted({each.target.architecture for each in campaign.tested}),
+        compilers=tables.by_compiler(campaign),
+        fired=tables.fired(history),
+        never_fired=tables.never_fired(history),
+        script=script,
+        script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        now=datetime.now(UTC),
+        version=version("c4py"),
+    )
+    return visible(page)
+
+
+def _plots(campaign: Campaign) -> list[Plot]:
+    samples, after = campaign.history.samples, campaign.history.found_after
+    if not samples or samples[-1].seconds <= 0:
+        return []
+    times = [after[card.listed.id] for card in campaign.findings if card.listed.id in after]
+    return [
+        rate_plot("Subjects a second", samples, lambda sample: sample.subjects),
+        rate_plot("Iterations a second", samples, lambda sample: sample.iterations),
+        findings_plot(times, samples[-1].seconds),
+    ]

@@ -1,0 +1,66 @@
+"""The page's tables: what was not judged, compilers by architecture, and the transforms that fired."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from c4py.report.campaign import Campaign, History, Tested
+from transforms import CATALOGUE
+
+_SET_ASIDE = {
+    "unknown": "Subjects with no verdict",
+    "unconfirmed": "Failures left unconfirmed, since their job had others to confirm",
+    "waiting": "Failures that await triage: resume the campaign to finish them",
+    "dropped": "Failures dropped from a full triage queue",
+    "baseline": "Failures that the baseline compiler shares",
+    "suppressed": "Failures that the campaign's config suppressed",
+    "racy": "Subjects with a data race",
+    "faults": "Faults in c4py's own transforms, saved under faults/",
+    "lost_jobs": "Jobs that could not be run",
+}
+#: A cross GCC's banner opens with its triple, and each package has a revision of its own in brackets.
+_PACKAGING = re.compile(r"^\S+-(?=gcc\b)|\s*\([^()]*\)")
+
+
+@dataclass(frozen=True)
+class Fired:
+    name: str
+    summary: str
+    count: int
+
+
+def set_aside(history: History) -> list[tuple[str, int]]:
+    counts = history.totals + Counter(waiting=history.waiting)
+    return [(meaning, counts[name]) for name, meaning in _SET_ASIDE.items() if counts[name]]
+
+
+def reasons(history: History) -> list[tuple[str, int]]:
+    """The store keeps only the commonest."""
+    rest = history.totals["unknown"] - history.reasons.total()
+    return history.reasons.most_common() + [("The reason was not kept", rest)] * (rest > 0)
+
+
+def by_compiler(campaign: Campaign) -> dict[str, dict[str, Counter[str]]]:
+    """The counts, with ``findings``, for each compiler's release and then each architecture."""
+    rows: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+    for each in sorted(campaign.tested, key=_release):
+        rows[_release(each)][each.target.architecture].update(each.counts, findings=len(each.findings))
+    return {release: dict(cells) for release, cells in rows.items()}
+
+
+def _release(tested: Tested) -> str:
+    release = _PACKAGING.sub("", tested.target.version).strip() or tested.target.cc
+    return release + ", mixed with others" * tested.mixed
+
+
+def fired(history: History) -> list[Fired]:
+    """Another release of c4py may have run the campaign, with transforms that this one lacks."""
+    return [
+        Fired(name, CATALOGUE[name].summary if name in CATALOGUE else "", count)
+        for name, count in history.transforms.most_common()
+        if count
+    ]
+
+
+def never_fired(history: History) -> list[str]:
+    return sorted(name for name in CATALOGUE if not history.transforms[name])
