@@ -18,6 +18,11 @@ def forms(execution: Execution) -> Iterator[tuple[str, Draft]]:
         for index in chosen:
             _as_cas(draft, draft.accesses()[index])
         yield suffix, draft
+    for index in own:
+        draft = Draft(execution)
+        if not (step := draft.accesses()[index]).updates:
+            _as_update(draft, step)
+            yield f"+rmw{index}", draft
     draft = Draft(execution)
     if updates := [step for step in draft.accesses() if step.updates]:
         for step in updates:
@@ -38,3 +43,12 @@ def _as_cas(draft: Draft, step: Step) -> None:
         step.kind, step.fails = Kind.CAS, True
         step.expected = len(step.cell.chain) + 1
         step.operand = step.expected + 1
+
+
+def _as_update(draft: Draft, step: Step) -> None:
+    """A store is an exchange, and a load adds 0."""
+    if step.writes:
+        draft.make_update(step, Kind.EXCHANGE)
+    else:
+        draft.make_update(step, Kind.FETCH)
+        step.operator, step.written = "+", step.read

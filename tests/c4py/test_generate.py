@@ -37,7 +37,7 @@ def four(tmp_path_factory):
 
 def test_four_events_have_the_classic_tests(four):
     classics = {"SB", "MP", "LB", "R", "S", "2+2W", "CoRR", "CoWR", "CoRW1", "CoRW2", "CoWW"}
-    assert classics | {"MP+plain-x", "SB+cass", "SB+cas1", "MP+cas1", "W-U+add"} <= four.keys()
+    assert classics | {"MP+plain-x", "SB+cass", "SB+cas1", "MP+cas1", "W-U+add", "MP+rmw2"} <= four.keys()
     assert four["SB"].text.count("memory_order_seq_cst") == 4
     assert re.findall(r"memory_order_(\w+)", four["MP"].text) == ["relaxed", "release", "acquire", "relaxed"]
 
