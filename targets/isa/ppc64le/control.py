@@ -111,10 +111,10 @@ def branch_meaning(name: str, operands: tuple[object, ...]) -> Meaning | None:
             return Meaning(lambda cpu: cpu.jump(cpu.get(COUNT)), falls_through=False)
         case "tw" | "td" | "twi" | "tdi", (tests, _, _) if tests == _ALWAYS_TRAPS:
             return Meaning(trap, falls_through=False)
-        case _, (*fields, int() as target) if test := _CONDITIONS.get(name):
-            return Meaning(lambda cpu: cpu.branch(test(cpu, *fields), target), target=target)
-        case _ if name.endswith("lr") and (test := _CONDITIONS.get(name[:-2])):
-            return Meaning(lambda cpu: cpu.leave(test(cpu, *operands)))
+        case _, (*fields, int() as target) if name in _CONDITIONS:
+            return Meaning(lambda cpu: cpu.branch(_CONDITIONS[name](cpu, *fields), target), target=target)
+        case _ if name.endswith("lr") and name[:-2] in _CONDITIONS:
+            return Meaning(lambda cpu: cpu.leave(_CONDITIONS[name[:-2]](cpu, *operands)))
     return None
 
 

@@ -1,4 +1,4 @@
-"""How POWER's instructions are encoded, from the Power ISA 3.1. Capstone 5 lacks the quadword and prefixed ones."""
+"""The encodings of the Power ISA 3.1. Capstone 5 lacks the quadword and the prefixed instructions."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -119,7 +119,8 @@ ENCODINGS = (
     *_extended(60, "XT XA XB XC", 4, xxsel=3),
     *_extended(60, "XT XB UIM", 2, xxspltw=164, xxextractuw=165, xxinsertw=181),
     *_extended(60, "XT IMM8", xxspltib=360),
-    *_extended(4, "VT VA VB", 0, vand=1028, vandc=1092, vor=1156, vxor=1220, vnor=1284, vmuluwm=137, vmulld=457),
+    *_extended(4, "VT VA VB", 0, vand=1028, vandc=1092, vor=1156, vxor=1220, vnor=1284),
+    *_extended(4, "VT VA VB", 0, vmuluwm=137, vmulld=457),
     *_extended(4, "VT VA VB", 0, vpkuhum=14, vpkuwum=78, vpkudum=1102, vsld=1476, vsrd=1732),
     *_extended(4, "VT VA VB", 0, vadduqm=256, vsubuqm=1280, vmrgow=1676, vmrgew=1932),
     *_extended(4, "VT VA VB VC", 0, vmladduhm=34, vmsumubm=36, vmsumuhm=38, vsel=42, vperm=43, vpermr=59),

@@ -19,7 +19,7 @@ _RELATIVE_HALVES = {250: _LOW, 252: _HIGH}
 #: GNU as leaves the addend in these bits.
 _OFFSET34 = 0xFFFF_0003_FFFF
 _PCREL34, _ENTRY_PCREL34 = 132, (133, 134, 135)
-#: ``addis r2, r12, 0`` and ``addi r2, r2, 0``, each with what takes its place: the first becomes ``lis r2, 0``.
+#: ``addis r2, r12, 0`` and ``addi r2, r2, 0``, and what they become: ``lis r2, 0`` and the same.
 _SETS_TOC = {0x3C4C_0000: 0x3C40_0000, 0x3842_0000: 0x3842_0000}
 
 
@@ -36,7 +36,7 @@ def _half_patch(part: int, value: int) -> Patch:
 
 
 def _relative_half(relocation: Relocation) -> Patch:
-    """A function's global entry is made to set r2 without r12, as linkers do, so that any call may go there."""
+    """A global entry is made to set r2 without r12, as linkers do, so that any call may go there."""
     part = _RELATIVE_HALVES[relocation.kind]
 
     def change(old: int) -> int:

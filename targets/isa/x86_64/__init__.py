@@ -8,6 +8,7 @@ from targets.isa.base import Isa, Meaning, Unsupported, nothing, split_operands,
 from targets.isa.capstone import disassembler
 from targets.isa.x86_64.dialect import DIALECT
 from targets.isa.x86_64.integer import BRANCHES, IDIOMS, INTEGER, jump, leave, push, string
+from targets.isa.x86_64.masks import MASKS
 from targets.isa.x86_64.operands import RAX, RCX, RDI, RDX, RSI, RSP, Memory, Vector, parse_operand
 from targets.isa.x86_64.relocations import relocate
 from targets.isa.x86_64.updates import UPDATES
@@ -38,8 +39,8 @@ def _parse(mnemonic: str, text: str) -> Meaning:
         return Meaning(IDIOMS[name], operands[:1])
     if name in UPDATES:
         return Meaning(partial(UPDATES[name], False), operands)
-    if name in INTEGER:
-        return Meaning(INTEGER[name], operands)
+    if run := INTEGER.get(name) or MASKS.get(name):
+        return Meaning(run, operands)
     target = operands[0] if operands and isinstance(operands[0], int) else None
     if name == "jmp":
         return Meaning(jump, operands, False, target)

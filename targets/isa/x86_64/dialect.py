@@ -15,7 +15,9 @@ _MEMORY = re.compile(r"(?:\w+:)?([-\w]*)\s*[(\[](.*)[)\]]")
 
 def _register(name: str) -> tuple[str, Register] | None:
     register = REGISTERS.get(name.lower().removeprefix("%"))
-    return (NAMES[register.slot], Register(register.slot)) if isinstance(register, Register) else None
+    if not isinstance(register, Register) or register.slot >= len(NAMES):
+        return None
+    return NAMES[register.slot], Register(register.slot)
 
 
 def _operand(text: str, size: str) -> str:
@@ -28,7 +30,7 @@ def _operand(text: str, size: str) -> str:
 
 def _translate(mnemonic: str, operands: str) -> tuple[str, str]:
     name = _RENAMED.get(mnemonic.lower(), mnemonic.lower())
-    if name == "lock":
+    if name in ("lock", "lock;"):
         mnemonic, _, operands = operands.partition(" ")
         name, operands = _translate(mnemonic, operands)
         return f"lock {name}", operands

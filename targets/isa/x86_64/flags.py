@@ -9,7 +9,7 @@ from targets.code.cpu import Cpu
 from targets.isa.word import Word
 from targets.isa.x86_64.operands import FIRST_FLAG
 
-#: ``LESS`` is SF xor OF, which a comparison gives as one plain test. ``RESULT`` holds what PF is the parity of.
+#: ``LESS`` is SF xor OF, which a comparison gives as one plain test. PF is the parity of ``RESULT``.
 ZERO, SIGN, CARRY, LESS, RESULT = range(FIRST_FLAG, FIRST_FLAG + 5)
 
 Condition = Callable[[Cpu], Word]

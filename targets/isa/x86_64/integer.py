@@ -245,7 +245,7 @@ BRANCHES: dict[str, Semantics] = {
     **{f"j{name}": partial(_jump_if, condition) for name, condition in CONDITIONS.items()},
     "jrcxz": partial(_jump_if, lambda cpu: cpu.get(RCX).equals(0)),
 }
-#: With one register as both operands these do not read it. If they did, a dead value would seem live to a loop.
+#: These ignore a register that is both operands. If they read it, a dead value would seem live to a loop.
 IDIOMS: dict[str, Semantics] = {"xor": _clear, "sub": _clear, "sbb": _spread_carry}
 INTEGER: dict[str, Semantics] = {
     **dict.fromkeys(("mov", "movabs", "movzx"), _unary(lambda word: word)),

@@ -11,7 +11,7 @@ from targets.isa.word import Word
 NAMES = ("rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi", *(f"r{n}" for n in range(8, 16)), "rip")
 RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI = range(8)
 RIP = 16
-FIRST_FLAG, FIRST_VECTOR = 20, 32
+FIRST_FLAG, FIRST_MASK, FIRST_VECTOR = 20, 32, 40
 WIDTHS = {"byte": 8, "word": 16, "dword": 32, "qword": 64, "xmmword": 128, "ymmword": 256, "zmmword": 512}
 
 
@@ -50,6 +50,7 @@ REGISTERS: dict[str, Register | HighByte | Vector] = {
         for n in range(8, 16)
         for end, bits in (("d", 32), ("w", 16), ("b", 8))
     },
+    **{f"k{n}": Register(FIRST_MASK + n) for n in range(8)},
     **{
         f"{letter}mm{n}": Vector(FIRST_VECTOR + 4 * n, bits)
         for n in range(32)
@@ -57,8 +58,8 @@ REGISTERS: dict[str, Register | HighByte | Vector] = {
     },
 }
 _MEMORY = re.compile(r"(?:(\w+) ptr )?(?:([cdefs]s):)?\[(.*)]")
-#: AVX-512's masks and broadcasts, and the registers of MMX and the x87.
-_OTHER_UNITS = re.compile(r"\{|^(?:k\d|mm\d|st\(\d\))$")
+#: AVX-512's masking and broadcasts, and the registers of MMX and the x87.
+_OTHER_UNITS = re.compile(r"\{|^(?:mm\d|st\(\d\))$")
 
 
 def parse_operand(text: str) -> Operand | Vector:
@@ -70,7 +71,7 @@ def parse_operand(text: str) -> Operand | Vector:
     if not found:
         return number(text)
     offset, terms = THREAD_POINTER if found[2] == "fs" else 0, []
-    for term in found[3].replace(" ", "").replace("-", "+-").lstrip("+").split("+"):
+    for term in re.findall(r"-?[^-+]+", found[3].replace(" ", "")):
         name, _, scale = term.partition("*")
         register = REGISTERS.get(name)
         if isinstance(register, Register):

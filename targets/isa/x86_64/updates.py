@@ -14,7 +14,7 @@ _LOCKED = ("X",)
 
 
 def _update(locked: bool, cpu: Cpu, place: Place, change: Callable[[Word], Word]) -> Word:
-    """Returns the old value. ``change`` runs once for each address that a pointer may hold: it sets no flags."""
+    """Returns the old value. ``change`` may run for each of several addresses, so it sets no flags."""
     if locked and isinstance(place, Memory):
         return cpu.update(address_of(cpu, place), place.bits, change, _LOCKED, _LOCKED)
     old = read(cpu, place)
@@ -49,6 +49,10 @@ def _step(amount: int, locked: bool, cpu: Cpu, place: Place) -> None:
 
 def _negate(locked: bool, cpu: Cpu, place: Place) -> None:
     flags.subtract(cpu, cpu.word(0, place.bits), _update(locked, cpu, place, operator.neg))
+
+
+def _invert(locked: bool, cpu: Cpu, place: Place) -> None:
+    _update(locked, cpu, place, operator.inv)
 
 
 def _exchange(locked: bool, cpu: Cpu, place: Place, other: Place) -> None:
@@ -137,7 +141,7 @@ UPDATES: dict[str, Semantics] = {
     "inc": partial(_step, 1),
     "dec": partial(_step, -1),
     "neg": _negate,
-    "not": lambda locked, cpu, place: _update(locked, cpu, place, operator.inv),
+    "not": _invert,
     "xchg": lambda locked, cpu, place, other: _exchange(True, cpu, place, other),
     "uxch": _exchange,  # herd7's exchange without the lock
     "xadd": _exchange_and_add,

@@ -1,77 +1,32 @@
 """The SSE and AVX instructions with which compilers move, build and combine integers."""
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial, reduce
 
 from targets.code.cpu import Cpu
 from targets.isa.base import VECTOR, Meaning, Register, Semantics, Unsupported
 from targets.isa.word import Word, concatenate
 from targets.isa.x86_64 import flags
-from targets.isa.x86_64.operands import FIRST_VECTOR, Memory, Operand, Vector, address_of, read, write
-from targets.isa.x86_64.updates import require_alignment
+from targets.isa.x86_64.lanes import Lanes, Source, groups_of, move_aligned, read_lanes, write_lanes
+from targets.isa.x86_64.operands import (
+    FIRST_MASK,
+    FIRST_VECTOR,
+    Memory,
+    Operand,
+    Vector,
+)
 
-Source = Vector | Memory | Register
-#: Lanes of any widths, the lowest first.
-Lanes = Sequence[Word]
 _SIZES = {"b": 8, "w": 16, "d": 32, "q": 64}
 
 
-def _lanes(cpu: Cpu, source: Source, bits: int) -> list[Word]:
-    if isinstance(source, Vector):
-        words = [cpu.get(source.slot + index, 128) for index in range(source.bits // 128)]
-    elif isinstance(source, Memory) and source.bits >= 128:
-        address = address_of(cpu, source)
-        words = [cpu.load(address + offset, 128, atom=64) for offset in range(0, source.bits // 8, 16)]
-    else:
-        words = [read(cpu, source)]
-    return [lane for word in words for lane in word.lanes(min(bits, word.bits))]
-
-
-def _groups(lanes: Lanes) -> list[Lanes]:
-    """Most instructions work on each 128 bits apart."""
-    count = 128 // lanes[0].bits
-    return [lanes[first : first + count] for first in range(0, len(lanes), count)]
-
-
-def _put(vex: bool, cpu: Cpu, target: Source, lanes: Lanes) -> None:
-    """Zeros follow the lanes: to the end of the widest register with a VEX prefix, and to 128 bits without."""
-    words = [concatenate(group) for group in _groups(lanes)]
-    if isinstance(target, Vector):
-        if words[0].bits < 128:
-            words[0] = words[0].below(cpu.word(0, 128 - words[0].bits))
-        for index, word in enumerate(words + [cpu.word(0, 128)] * (4 - len(words)) * vex):
-            cpu.put(target.slot + index, word)
-    elif isinstance(target, Memory) and target.bits >= 128:
-        address = address_of(cpu, target)
-        for index, word in enumerate(words):
-            cpu.store(address + 16 * index, word, atom=64)
-    else:
-        write(cpu, target, words[0])
-
-
-def _move_aligned(vex: bool, cpu: Cpu, target: Source, source: Source) -> None:
-    """Intel and AMD promise that these 16 bytes are atomic on a processor that has AVX."""
-    for operand in (target, source):
-        if isinstance(operand, Memory):
-            require_alignment(cpu, address_of(cpu, operand), operand.bits // 8)
-    atomic = target.bits == 128 and cpu.has("avx")
-    if atomic and isinstance(target, Memory):
-        cpu.store(address_of(cpu, target), _lanes(cpu, source, 128)[0])
-    elif atomic and isinstance(source, Memory):
-        _put(vex, cpu, target, [cpu.load(address_of(cpu, source), 128)])
-    else:
-        _put(vex, cpu, target, _lanes(cpu, source, 128))
-
-
-# The rest give the lanes of their result, from their sources.
 def _each(bits: int, operation: Callable[..., Word], cpu: Cpu, *sources: Source) -> Lanes:
-    return [operation(*words) for words in zip(*(_lanes(cpu, one, bits) for one in sources), strict=True)]
+    return [operation(*words) for words in zip(*(read_lanes(cpu, one, bits) for one in sources), strict=True)]
 
 
 def _within(bits: int, arrange: Callable[..., Lanes], cpu: Cpu, *sources: Source | int) -> Lanes:
     """``arrange`` takes the lanes of 128 bits of each source, and then any immediate."""
-    groups = [_groups(_lanes(cpu, source, bits)) for source in sources if not isinstance(source, int)]
+    groups = [groups_of(read_lanes(cpu, source, bits)) for source in sources if not isinstance(source, int)]
     control = [source for source in sources if isinstance(source, int)]
     return [lane for parts in zip(*groups, strict=True) for lane in arrange(*parts, *control)]
 
@@ -89,7 +44,7 @@ def _permute(a: Lanes, control: int) -> Lanes:
 
 
 def _shuffle_doubles(cpu: Cpu, a: Source, b: Source, control: int) -> Lanes:
-    sources = _lanes(cpu, a, 64), _lanes(cpu, b, 64)
+    sources = read_lanes(cpu, a, 64), read_lanes(cpu, b, 64)
     return [sources[index % 2][index & ~1 | control >> index & 1] for index in range(a.bits // 64)]
 
 
@@ -107,28 +62,28 @@ def _window(lanes: Lanes, first: int) -> Lanes:
 
 
 def _blend(bits: int, cpu: Cpu, a: Source, b: Source, control: int) -> Lanes:
-    pairs = zip(_lanes(cpu, a, bits), _lanes(cpu, b, bits), strict=True)
+    pairs = zip(read_lanes(cpu, a, bits), read_lanes(cpu, b, bits), strict=True)
     return [pair[control >> index % 8 & 1] for index, pair in enumerate(pairs)]
 
 
 def _insert(bits: int, cpu: Cpu, into: Source, source: Source, index: int) -> Lanes:
-    lanes = _lanes(cpu, into, bits)
-    lanes[index % len(lanes)] = _lanes(cpu, source, bits)[0]
+    lanes = read_lanes(cpu, into, bits)
+    lanes[index % len(lanes)] = read_lanes(cpu, source, bits)[0]
     return lanes
 
 
 def _extract(bits: int, cpu: Cpu, source: Source, index: int = 0) -> Lanes:
-    lanes = _lanes(cpu, source, bits)
+    lanes = read_lanes(cpu, source, bits)
     return [lanes[index % len(lanes)]]
 
 
 def _shift(
     bits: int, shift: Callable[[Word, int], Word], cpu: Cpu, source: Source, count: Source | int
 ) -> Lanes:
-    known = count if isinstance(count, int) else _lanes(cpu, count, 64)[0].known
+    known = count if isinstance(count, int) else read_lanes(cpu, count, 64)[0].known
     if known is None:
         raise Unsupported(VECTOR)
-    return [shift(lane, min(known, bits)) for lane in _lanes(cpu, source, bits)]
+    return [shift(lane, min(known, bits)) for lane in read_lanes(cpu, source, bits)]
 
 
 def _mask(test: Callable[[Word, Word], Word], a: Word, b: Word) -> Word:
@@ -136,11 +91,31 @@ def _mask(test: Callable[[Word, Word], Word], a: Word, b: Word) -> Word:
 
 
 def _signs(bits: int, cpu: Cpu, source: Source) -> Lanes:
-    return [concatenate(lane.sign for lane in _lanes(cpu, source, bits))]
+    return [concatenate(lane.sign for lane in read_lanes(cpu, source, bits))]
 
 
 def _low_product(signed: bool, a: Word, b: Word) -> Word:
     return a.resize(32).resize(64, signed) * b.resize(32).resize(64, signed)
+
+
+def _pack(signed: bool, a: Lanes, b: Lanes) -> Lanes:
+    bits = a[0].bits // 2
+    low, high = (a[0].like(end - (signed << bits - 1)) for end in (0, (1 << bits) - 1))
+    return [lane.maximum(low, signed=True).minimum(high, signed=True).resize(bits) for lane in (*a, *b)]
+
+
+def _sum_differences(a: Word, b: Word) -> Word:
+    pairs = zip(a.lanes(8), b.lanes(8), strict=True)
+    return sum((x.maximum(y, signed=False) - x.minimum(y, signed=False) for x, y in pairs), a.like(0))
+
+
+def _shift_each(shift: Callable[[Word, Word], Word], a: Word, count: Word) -> Word:
+    return shift(a, count.minimum(a.like(a.bits), signed=False))
+
+
+def _permute_quads(cpu: Cpu, source: Source, control: int) -> Lanes:
+    lanes = read_lanes(cpu, source, 64)
+    return [lane for first in range(0, len(lanes), 4) for lane in _permute(lanes[first:], control)]
 
 
 _BITWISE = {"and": operator.and_, "or": operator.or_, "xor": operator.xor, "andn": lambda a, b: ~a & b}
@@ -162,7 +137,7 @@ _UNPACKS = {
     "unpck{}ps": 32,
     "unpck{}pd": 64,
 }
-#: Without a VEX prefix, the target of these is also their first source.
+#: These give the lanes of their result. Without a VEX prefix, their target is also their first source.
 _COMBINING: dict[str, Callable[..., Lanes]] = {
     **{
         spelling.format(name): partial(_each, 64, operation)
@@ -192,6 +167,21 @@ _COMBINING: dict[str, Callable[..., Lanes]] = {
     },
     "pmuludq": partial(_each, 64, partial(_low_product, False)),
     "pmuldq": partial(_each, 64, partial(_low_product, True)),
+    **{
+        f"p{name}v{size}": partial(_each, bits, partial(_shift_each, f))
+        for name, f in _SHIFTS.items()
+        for size, bits in _SIZES.items()
+    },
+    **{
+        f"pack{sign}s{sizes}": partial(_within, bits, partial(_pack, sign == "s"))
+        for sign in "su"
+        for sizes, bits in (("wb", 16), ("dw", 32))
+    },
+    **{
+        name: partial(_each, bits, lambda a, b, mask: mask.sign.choose(b, a))
+        for name, bits in (("pblendvb", 8), ("blendvps", 32), ("blendvpd", 64))
+    },
+    "psadbw": partial(_each, 64, _sum_differences),
     "shufps": partial(_within, 32, _shuffle),
     "shufpd": _shuffle_doubles,
     "pshufb": partial(_within, 8, _shuffle_bytes),
@@ -208,7 +198,7 @@ _COMBINING: dict[str, Callable[..., Lanes]] = {
 _PLAIN: dict[str, Callable[..., Lanes]] = {
     **dict.fromkeys(
         ("movups", "movupd", "movdqu", "lddqu", "movdqu8", "movdqu16", "movdqu32", "movdqu64"),
-        partial(_lanes, bits=128),
+        partial(read_lanes, bits=128),
     ),
     **dict.fromkeys(("movd", "movss", "extractps"), partial(_extract, 32)),
     **dict.fromkeys(("movq", "movsd", "movlps", "movlpd"), partial(_extract, 64)),
@@ -218,25 +208,36 @@ _PLAIN: dict[str, Callable[..., Lanes]] = {
     **dict.fromkeys(("pshufd", "permilps"), partial(_within, 32, _permute)),
     "pshuflw": partial(_within, 16, lambda a, control: [*_permute(a[:4], control), *a[4:]]),
     "pshufhw": partial(_within, 16, lambda a, control: [*a[:4], *_permute(a[4:], control)]),
+    **dict.fromkeys(("permq", "permpd"), _permute_quads),
+    **{f"pabs{size}": partial(_each, bits, lambda a: a.sign.choose(-a, a)) for size, bits in _SIZES.items()},
     "movddup": partial(_within, 64, lambda a: [a[0], a[0]]),
     **{name: partial(_signs, bits) for name, bits in (("pmovmskb", 8), ("movmskps", 32), ("movmskpd", 64))},
 }
 
 
 def _broadcast(bits: int, vex: bool, cpu: Cpu, target: Vector, source: Source) -> None:
-    _put(vex, cpu, target, _lanes(cpu, source, bits)[:1] * (target.bits // bits))
+    write_lanes(vex, cpu, target, read_lanes(cpu, source, bits)[:1] * (target.bits // bits))
 
 
 def _widen(signed: bool, bits: int, wider: int, vex: bool, cpu: Cpu, target: Vector, source: Source) -> None:
-    lanes = _lanes(cpu, source, bits)[: target.bits // wider]
-    _put(vex, cpu, target, [lane.resize(wider, signed) for lane in lanes])
+    lanes = read_lanes(cpu, source, bits)[: target.bits // wider]
+    write_lanes(vex, cpu, target, [lane.resize(wider, signed) for lane in lanes])
 
 
 def _test(vex: bool, cpu: Cpu, a: Vector, b: Source) -> None:
-    pairs = list(zip(_lanes(cpu, a, 64), _lanes(cpu, b, 64), strict=True))
+    pairs = list(zip(read_lanes(cpu, a, 64), read_lanes(cpu, b, 64), strict=True))
     common = reduce(operator.or_, (x & y for x, y in pairs))
     extra = reduce(operator.or_, (~x & y for x, y in pairs))
     flags.set_flags(cpu, cpu.word(1), extra.equals(0), zero=common.equals(0))
+
+
+def _truth_table(vex: bool, cpu: Cpu, target: Vector, b: Vector, c: Source, table: int) -> None:
+    def look_up(rows: int, first: Word, *rest: Word) -> Word:
+        half = 1 << len(rest)
+        no, yes = (look_up(part, *rest) if rest else first.like(-(part & 1)) for part in (rows, rows >> half))
+        return first & yes | ~first & no
+
+    write_lanes(vex, cpu, target, _each(64, partial(look_up, table), cpu, target, b, c))
 
 
 def _zero_upper(vex: bool, cpu: Cpu) -> None:
@@ -248,7 +249,7 @@ def _zero_upper(vex: bool, cpu: Cpu) -> None:
 
 #: These write their own results.
 _WHOLE: dict[str, Semantics] = {
-    **dict.fromkeys(("movaps", "movapd", "movdqa", "movdqa32", "movdqa64"), _move_aligned),
+    **dict.fromkeys(("movaps", "movapd", "movdqa", "movdqa32", "movdqa64"), move_aligned),
     **{f"pbroadcast{size}": partial(_broadcast, bits) for size, bits in _SIZES.items()},
     **{
         f"broadcast{name}": partial(_broadcast, bits)
@@ -261,17 +262,20 @@ _WHOLE: dict[str, Semantics] = {
         for large, wider in _SIZES.items()
         if bits < wider
     },
+    **dict.fromkeys(("pternlogd", "pternlogq"), _truth_table),
     "ptest": _test,
     "zeroupper": _zero_upper,
 }
 
 
 def _assign(lanes: Callable[..., Lanes], vex: bool, cpu: Cpu, target: Source, *sources: Source | int) -> None:
-    _put(vex, cpu, target, lanes(cpu, *sources))
+    write_lanes(vex, cpu, target, lanes(cpu, *sources))
 
 
 def vector_meaning(mnemonic: str, operands: tuple[Operand | Vector, ...]) -> Meaning:
     vex, name = mnemonic.startswith("v"), mnemonic.removeprefix("v")
+    if any(isinstance(operand, Register) and operand.slot >= FIRST_MASK for operand in operands):
+        raise Unsupported(VECTOR)
     if name in _WHOLE:
         return Meaning(partial(_WHOLE[name], vex), operands)
     stores = isinstance(operands[0], Memory)

@@ -1,0 +1,97 @@
+"""Run single instructions on a real processor or qemu, and through our semantics."""
+
+import random
+import struct
+import subprocess
+
+import pytest
+
+from litmus.emit import emit
+from litmus.syntax import parse_test
+from targets.code import Binary, compiled_program
+
+WORDS = 24
+EDGES = (
+    0,
+    1,
+    2,
+    31,
+    32,
+    63,
+    64,
+    0x80,
+    0xFF,
+    0x8000,
+    2**31 - 1,
+    2**31,
+    2**32 - 1,
+    2**63,
+    2**64 - 2,
+    2**64 - 1,
+)
+DRIVER = """
+#include <stdio.h>
+extern void (*const cases[])(void *const *);
+int main(void) {
+    static _Alignas(64) long state[%d];
+    void *locations[] = {state};
+    for (long index; fread(&index, 8, 1, stdin) && fread(state, sizeof state, 1, stdin);) {
+        cases[index](locations);
+        fwrite(state, sizeof state, 1, stdout);
+    }
+}
+"""
+
+
+def _input(rng, edgy):
+    words = [rng.choice(EDGES) if rng.random() < edgy else rng.getrandbits(64) for _ in range(WORDS)]
+    shown = "; ".join(f"s[{index}]" for index in range(WORDS))
+    initial = ", ".join(map(str, words))
+    test = parse_test(
+        f"C t\n{{ uint64_t s[{WORDS}] = {{{initial}}}; }} P0(uint64_t* s) {{ }} locations [{shown}]"
+    )
+    return words, test, emit(test, "t_")
+
+
+@pytest.fixture
+def disagreements(tmp_path):
+    """Each of ``cases`` goes in the ``{}`` of ``frame``: a thread's code, which loads registers from its one
+    location of 24 words and stores them back. An input on which a case has no answer is passed over, as when
+    it divides by zero, but each case must answer on some input.
+    """
+
+    def compare(gcc, launcher, header, frame, cases, inputs=2):
+        bodies = (f".globl t{n}_P0\nt{n}_P0:\n{frame.format(case)}\n" for n, case in enumerate(cases))
+        table = "".join(f".quad t{n}_P0\n" for n in range(len(cases)))
+        (tmp_path / "cases.s").write_text(f"{header}\n{''.join(bodies)}.data\n.globl cases\ncases:\n{table}")
+        (tmp_path / "driver.c").write_text(DRIVER % WORDS)
+        subprocess.run([*gcc, "-c", "cases.s"], cwd=tmp_path, check=True)
+        subprocess.run([*gcc, "-static", "-znoexecstack", "driver.c", "cases.o"], cwd=tmp_path, check=True)
+        binary, rng = Binary((tmp_path / "cases.o").read_bytes()), random.Random(0)
+        pool = [_input(rng, index % 3 / 2) for index in range(12 * inputs)]
+        wrong, answers = [], []
+        for n, case in enumerate(cases):
+            before = len(answers)
+            for words, test, emitted in rng.sample(pool, len(pool)):
+                found = compiled_program(test, emitted, f"t{n}_", binary).outcomes()
+                if not found.unknown:
+                    ours = [dict(zip(found.variables, state, strict=True)) for state in found.states]
+                    answers.append((n, words, ours))
+                if len(answers) == before + inputs:
+                    break
+            if len(answers) == before:
+                wrong.append(f"{case}: {found.unknown}")
+        given = b"".join(struct.pack(f"<{WORDS + 1}Q", n, *words) for n, words, _ in answers)
+        done = subprocess.run([*launcher, tmp_path / "a.out"], input=given, capture_output=True, check=True)
+        for (n, words, ours), real in zip(
+            answers, struct.iter_unpack(f"<{WORDS}Q", done.stdout), strict=True
+        ):
+            state = {f"s[{index}]": word for index, word in enumerate(real)}
+            if state not in ours:
+                differing = {
+                    key: (hex(word), hex(ours[0][key])) for key, word in state.items() if word != ours[0][key]
+                }
+                wrong.append(f"{cases[n]}: {differing} from {[hex(word) for word in words[:5]]}")
+        return wrong
+
+    return compare
