@@ -61,7 +61,10 @@ class Builtins:
             if place.type.size != 1:
                 raise Unsupported("a test-and-set needs a flag of one byte")
             old, _ = memory.update(place, lambda _: (ONE, ALWAYS), orders)
-            return self.arithmetic.convert((old, place.type), BOOL), BOOL
+            was_set = self.arithmetic.convert((old, place.type), BOOL)
+            odd = self.guards.without(ALWAYS, self.guards.equal(old, was_set))
+            memory.doubt(odd, "a test-and-set of a byte that is neither 0 nor 1 is undefined")
+            return was_set, BOOL
         if kind is Kind.FETCH:
             return self._fetch(operation, place, arguments[1], orders)
         if kind is Kind.LOAD:
