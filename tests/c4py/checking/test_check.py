@@ -1,0 +1,87 @@
+"""``c4py check`` with one compiler."""
+
+import json
+import shutil
+
+import pytest
+
+from targets import ARCHS
+
+BOTH_ZERO = {"0:r0": 0, "1:r0": 0}
+
+
+@pytest.mark.parametrize("arch", ARCHS, ids=str)
+def test_clang_needs_no_sysroot_and_a_sound_mapping_is_ok(desk, need, arch):
+    done = desk.c4py(
+        "check", desk.buffering(), "--cc", f"{need('clang-16')} --target={arch.triple}", "--json"
+    )
+    (record,) = done.records
+    assert (done.returncode, record["verdict"], record["forbidden"]) == (0, "ok", [])
+    assert record["states"] == [{"0:r0": 0, "1:r0": 1}, {"0:r0": 1, "1:r0": 0}, {"0:r0": 1, "1:r0": 1}]
+
+
+def test_a_forbidden_state_comes_with_its_execution(desk, fenceless):
+    done = desk.c4py("check", desk.buffering(), "--cc", fenceless, "--json")
+    (record,) = done.records
+    assert (done.returncode, record["verdict"], record["kind"]) == (1, "forbidden", "forbidden")
+    assert record["forbidden"] == [BOTH_ZERO]
+    assert BOTH_ZERO in record["states"]
+    text = desk.c4py("check", "SB.litmus", "--cc", fenceless).stdout
+    assert "Forbidden SB 0:r0=0; 1:r0=0;" in text
+    assert any("W x=1" in line and "mov" in line for line in text.splitlines())
+
+
+def test_the_model_decides_what_is_forbidden(desk, x86):
+    test = desk.buffering()
+    test.write_text(test.read_text().replace("seq_cst", "relaxed"))
+    assert desk.c4py("check", test, "--cc", x86).returncode == 0
+    assert desk.c4py("check", test, "--cc", x86, "--model", "sc").returncode == 1
+
+
+def test_a_forbidden_state_counts_beside_an_unknown_path(desk, x86, fenceless):
+    test = desk.buffering(extra="if (r0) { _Atomic __int128 wide; atomic_exchange(&wide, 1); }")
+    (unknown,) = (done := desk.c4py("check", test, "--cc", x86, "--json")).records
+    assert (done.returncode, unknown["verdict"]) == (0, "unknown")
+    assert "libatomic call: __atomic_exchange_16" in unknown["reason"]
+    assert desk.c4py("check", test, "--cc", fenceless, "--json").records[0]["forbidden"] == [BOTH_ZERO]
+
+
+def test_bad_and_racy_files_do_not_stop_the_rest(desk, x86):
+    desk.write("a.litmus", "C broken\n{ x = ; }\n")
+    desk.write("b.litmus", "C racy\n{ }\nP0(int* x) { *x = 1; }\nP1(int* x) { *x = 2; }\nexists (x=1)\n")
+    desk.buffering("c")
+    done = desk.c4py("check", desk.folder, "--cc", x86, "--json")
+    assert "a.litmus:2" in done.records[0]["error"]
+    assert [record["verdict"] for record in done.records[1:]] == ["racy", "ok"]
+    assert (done.returncode, done.stderr.splitlines()[-1]) == (2, "3 tests: 1 ok, 1 racy, 1 bad file")
+
+
+def test_an_object_with_no_code_is_unknown_and_no_compiler_is_the_environment(desk, x86):
+    (record,) = desk.c4py("check", desk.buffering(), "--cc", f"{x86} -flto", "--json").records
+    assert record["verdict"] == "unknown"
+    assert desk.c4py("check", "SB.litmus", "--cc", "no-such-cc").returncode == 3
+
+
+def test_a_crash_is_pinned_on_its_own_test(desk, x86):
+    said = "test.c:1:1: internal compiler error: in swap_it, at expand.cc:12"
+    script = f'#!/bin/sh\ngrep -qs atomic_exchange test.c && echo "{said}" >&2 && exit 4\nexec {x86} "$@"\n'
+    desk.write("cc", script).chmod(0o755)
+    for name, extra in (("a", ""), ("b", "atomic_exchange(x, 2);"), ("c", ""), ("d", "")):
+        desk.buffering(name, extra)
+    done = desk.c4py("check", desk.folder, "--cc", desk.folder / "cc", "--json")
+    assert [record["verdict"] for record in done.records] == ["ok", "compiler-crash", "ok", "ok"]
+
+
+def test_each_known_bug_shows_with_the_bad_compiler_only(desk, shared):
+    bugs = json.loads((shared / "known-bugs/index.json").read_text())
+    cases = [
+        (bug["name"], bug[side], verdict)
+        for bug in bugs
+        for side, verdict in (("bad", "forbidden"), ("good", "ok"))
+        if shutil.which(bug[side].split()[0])
+    ]
+    if not cases:
+        pytest.skip("none of their compilers is on PATH")
+    for name, cc, verdict in cases:
+        done = desk.c4py("check", shared / f"known-bugs/{name}.litmus", "--cc", cc, "--json")
+        assert done.records[0]["verdict"] == verdict, (name, cc)
