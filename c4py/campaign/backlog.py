@@ -26,6 +26,8 @@ from targets import HostDown
 _SHORTEST_TRIAGE = 10.0
 #: Failures that are probably duplicates get only this part of triage's time.
 _FAMILIAR_SHARE = 0.3
+#: Seconds beyond its share for failures that look new, so that a short campaign gets to its second fault.
+_HEAD_START = 30.0
 _PAUSE = 30.0
 
 
@@ -99,7 +101,8 @@ class Backlog:
         if self._unserved(family):
             return left > 0
         enough = left >= min(_SHORTEST_TRIAGE, self._limits.triage_seconds)
-        return enough and self._spent <= share * (_FAMILIAR_SHARE if familiar else 1) * (now - self._began)
+        earned = share * (now - self._began)
+        return enough and self._spent <= (_FAMILIAR_SHARE * earned if familiar else earned + _HEAD_START)
 
     def _start(self, family: str, title: str, seconds: float) -> None:
         if family not in self._hosts:

@@ -61,7 +61,8 @@ def mixes(build: Build) -> Iterator[Mix]:
 
 def _shuffled(choices: Sequence[Sequence[int]]) -> Iterator[tuple[int, ...]]:
     """Their product, in a fixed order that looks random."""
-    total, seen, rng = math.prod(map(len, choices)), set(), random.Random(0)
+    total, rng = math.prod(map(len, choices)), random.Random(0)
+    seen: set[tuple[int, ...]] = set()
     while len(seen) < total:
         if (drawn := tuple(map(rng.choice, choices))) not in seen:
             seen.add(drawn)

@@ -110,7 +110,7 @@ def _machine(machine: Machine) -> Check:
     status = Health.LIMITED if advice else Health.OK
     if not facts.arch.weak:
         advice.append(
-            f"{facts.arch} hides most missing fences; add an Arm, POWER or RISC-V host if you have one"
+            f"{facts.arch} hides most missing fences; check code for Arm, POWER or RISC-V, or add such a host"
         )
     known = {"arch": facts.arch.name, "cores": facts.cores, "model": facts.model, "emulated": facts.emulated}
     detail = f"{facts.arch}, {plural(facts.cores, 'core')}, {facts.model}"

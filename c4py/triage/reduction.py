@@ -140,7 +140,11 @@ class _Reduction:
         if not self._exposure or not self._exposure.kind:
             self._leave_known_operations()
         for test in shrink(self._best, self._fails, self._width):
+            gained = terms.operation_terms(test) - terms.operation_terms(self._best)
             self._take(test)
+            # A simpler operation may be one of a known group's, which saves the rest of the way.
+            if gained and not (self._exposure and self._exposure.kind):
+                self._leave_known_operations(adopt=False)
 
     def _blame(self) -> None:
         """Find the least that an optimiser must know for the failure to show. Stop if that is old news."""
@@ -160,7 +164,7 @@ class _Reduction:
             if titles[self._exposure] in self._known:
                 raise _Duplicate(titles[self._exposure])
 
-    def _leave_known_operations(self) -> None:
+    def _leave_known_operations(self, adopt: bool = True) -> None:
         """A failure that goes away with the operations of a known group belongs to it."""
         for title in sorted(self._known):
             needed = terms_of(title)
@@ -168,8 +172,10 @@ class _Reduction:
                 needed
             ):
                 other = terms.without_terms(self._best, needed)
-                if other and self._take_first([other], self._trial.effort(_THOROUGH)) is None:
+                if other and not self._fails([other], self._trial.effort(_THOROUGH))[0]:
                     raise _Duplicate(title)
+                if other and adopt:
+                    self._take(other)
 
     def _shrink_flags(self) -> None:
         def hold(choices: Sequence[Sequence[Option]]) -> list[bool]:

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable
 
 from c4py.finding import Finding
 from c4py.observation import Verdict
-from transforms.shrink.terms import exposure_term, exposures, operation_terms
+from transforms.shrink.terms import exposure_term, exposures, operation_terms, respelled
 
 _WITH, _AND = " with ", ", "
 
@@ -40,12 +40,15 @@ def traits(failure: Finding) -> frozenset[str]:
     """The title that the failure would have with each of its terms alone."""
     test = failure.case.test
     exposed = filter(None, (exposure_term(test, each) for each in exposures(test)))
-    return frozenset(title_of(failure, [term]) for term in (*operation_terms(test), *exposed))
+    operations = operation_terms(test) | operation_terms(respelled(test) or test)
+    return frozenset(title_of(failure, [term]) for term in (*operations, *exposed))
 
 
 def resembles(traits: Collection[str], known: Iterable[str]) -> bool:
-    """Whether the failure has all the terms of a known title, and so is likely to be a duplicate."""
-    return bool(resembled(traits, known))
+    """Whether the failure has the most particular term of a known title, and so is likely a duplicate."""
+    return any(
+        title.rpartition(_WITH)[0] + _WITH + max(terms_of(title), key=len) in traits for title in known
+    )
 
 
 def resembled(traits: Collection[str], known: Iterable[str]) -> list[str]:
