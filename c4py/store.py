@@ -43,11 +43,13 @@ _MIGRATIONS = (
         familiar INTEGER NOT NULL, traits TEXT NOT NULL, failure BLOB NOT NULL);
     CREATE INDEX queue ON pending (familiar, size, family, title);
     """,
+    "CREATE TABLE reasons (reason TEXT PRIMARY KEY, count INTEGER NOT NULL);",
 )
 VERSION = len(_MIGRATIONS)
 MAX_SAMPLES = 1000
 MAX_PENDING = 100  # for each compiler and kind
 MAX_TITLES = 10_000
+MAX_REASONS = 50
 
 
 @dataclass(frozen=True)
@@ -123,6 +125,10 @@ class StoreReader:
 
     def transforms(self) -> Counter[str]:
         return Counter(dict(self._rows("SELECT name, count FROM transforms")))
+
+    def reasons(self) -> Counter[str]:
+        """Why subjects were unknown. A reader does not upgrade a store that has no such table yet."""
+        return Counter(dict(self._rows("SELECT reason, count FROM reasons") if self.version > 1 else []))
 
     def samples(self) -> list[Sample]:
         return [Sample(*row) for row in self._rows("SELECT * FROM samples ORDER BY seconds")]
@@ -238,6 +244,14 @@ class Store(StoreReader):
     def count_transforms(self, counts: Mapping[str, int]) -> None:
         sql = "INSERT INTO transforms VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET count = count + ?2"
         self._db.executemany(sql, counts.items())
+
+    def count_reasons(self, counts: Mapping[str, int]) -> None:
+        """Keeps the commonest, and of equals the latest."""
+        sql = "INSERT INTO reasons VALUES (?, ?) ON CONFLICT (reason) DO UPDATE SET count = count + ?2"
+        rare = "SELECT rowid FROM reasons ORDER BY count DESC, rowid DESC LIMIT -1 OFFSET ?"
+        for reason, count in counts.items():
+            self._rows(sql, reason, count)
+            self._rows(f"DELETE FROM reasons WHERE rowid IN ({rare})", MAX_REASONS)
 
     def sample(self, session_seconds: float, findings: int) -> None:
         """Notes the totals. The samples thin out evenly as the campaign grows older."""

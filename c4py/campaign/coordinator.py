@@ -203,6 +203,8 @@ class Coordinator:
             else:
                 self.left_out[result.unjudged[path].verdict.value] += 1
                 self.reasons[result.unjudged[path].message] += 1
+                self._store.count(place.entry.target.name, {"left_out": 1})
+                self._store.count_reasons({result.unjudged[path].message: 1})
 
     def _job_failed(self, place: Place, job: Job, error: Exception) -> None:
         if isinstance(error, InputError) and not place.worked and not place.entry.discovered:

@@ -78,6 +78,7 @@ class Ledger:
         store.describe(result.target)
         store.count(result.target.name, +counts)
         store.count_transforms(result.transforms)
+        store.count_reasons(result.reasons)
         return counts
 
     def save_fault(self, fault: Fault) -> Path | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from c4py.config import Config
 from c4py.folder import FINDINGS, finding_folders
 from c4py.report.card import Card, read_card
+from c4py.report.text import visible
 from c4py.store import FILE, Sample, StoreReader, TargetRow
 from litmus.errors import EnvironmentFailure, InputError
 
@@ -93,7 +94,7 @@ def _read_store(folder: Path) -> tuple[History, list[Tested]]:
             store.last_seed(),
             store.waiting(),
             store.totals(),
-            Counter(),  # reasons
+            store.reasons(),
             store.transforms(),
             store.hits(),
             store.found_after(),
@@ -106,7 +107,7 @@ def _owner(target: TargetRow, tested: list[Tested]) -> Tested:
     """The store names a target as the user did, and a finding by the machine that was then chosen."""
 
     def key(row: TargetRow) -> tuple[object, ...]:
-        return row.cc, row.machine, row.method, _is_mixed(row)
+        return visible(row.cc), row.machine, row.method, _is_mixed(row)
 
     alike = [each for each in tested if key(each.target) == key(target)]
     if not alike:

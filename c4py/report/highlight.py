@@ -7,7 +7,7 @@ from pathlib import PurePath
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, Name, Number, String
 
-from c4py.report.text import excerpt
+from c4py.report.text import excerpt, visible
 
 _LEXERS = {".c": "c", ".litmus": "c", ".s": "gas"}
 _STYLES = ((Comment, "c"), (String, "c"), (Keyword, "k"), (Number, "n"), (Name.Function, "k"))
@@ -16,11 +16,11 @@ _ATOMIC = re.compile(r"(_*atomic|memory_order|__sync|__ATOMIC)_\w+")
 
 def runs(text: str, file: str) -> list[tuple[str, str]]:
     """Each is a CSS class, or none, and its text."""
-    text, language = excerpt(text), _LEXERS.get(PurePath(file).suffix)
+    text, language = visible(excerpt(text)), _LEXERS.get(PurePath(file).suffix)
     if not language:
         return [("", text)]
     styled = [
         ("a" if _ATOMIC.fullmatch(word) else next((css for kind, css in _STYLES if token in kind), ""), word)
-        for _, token, word in get_lexer_by_name(language).get_tokens_unprocessed(text)
+        for token, word in get_lexer_by_name(language, stripnl=False, ensurenl=False).get_tokens(text)
     ]
     return [(css, "".join(word for _, word in run)) for css, run in groupby(styled, lambda pair: pair[0])]

@@ -14,6 +14,7 @@ _SET_ASIDE = {
     "dropped": "Failures dropped from a full triage queue",
     "baseline": "Failures that the baseline compiler shares",
     "suppressed": "Failures that the campaign's config suppressed",
+    "left_out": "Test files that are racy or beyond the oracle, counted in each session",
     "racy": "Subjects with a data race",
     "faults": "Faults in c4py's own transforms, saved under faults/",
     "lost_jobs": "Jobs that could not be run",
@@ -36,7 +37,7 @@ def set_aside(history: History) -> list[tuple[str, int]]:
 
 def reasons(history: History) -> list[tuple[str, int]]:
     """The store keeps only the commonest."""
-    rest = history.totals["unknown"] - history.reasons.total()
+    rest = history.totals["unknown"] + history.totals["left_out"] - history.reasons.total()
     return history.reasons.most_common() + [("The reason was not kept", rest)] * (rest > 0)
 
 
