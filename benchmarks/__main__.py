@@ -10,7 +10,7 @@ import sys
 _PARTS = {
     "Stress runs, beside litmus7": ("harness",),
     "C tests, beside herd7": ("oracle",),
-    "Assembly tests, beside herd7": ("machine", "outcomes"),
+    "Assembly tests, beside herd7": ("machine", "herd"),
 }
 
 
