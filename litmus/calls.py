@@ -46,6 +46,8 @@ def type_of_call(scope: "Scope", node: c_ast.FuncCall) -> CType:
         _check_arity(node, 1, arguments)
         return scope.scalar(arguments[0])
     function = scope.functions.get(name) or (Function(*FUNCTIONS[name]) if name in FUNCTIONS else None)
+    if not function and name.endswith("_lock_free"):
+        raise error_at(node, f"{name} is not supported: its answer depends on the target")
     if not function:
         raise error_at(node, f"unknown function '{name}'")
     _check_arity(node, len(function.parameters), arguments)

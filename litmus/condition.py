@@ -33,7 +33,17 @@ class Or:
     parts: tuple["Proposition", ...]
 
 
-Proposition = Equals | Not | And | Or
+@dataclass(frozen=True)
+class Same:
+    """Two variables have one value.
+
+    Each is a part that compares it with 0, so that whatever checks or renames comparisons covers it too.
+    """
+
+    parts: tuple["Proposition", ...]
+
+
+Proposition = Equals | Not | And | Or | Same
 TRUE = And(())
 FALSE = Or(())
 
@@ -58,6 +68,9 @@ def holds(proposition: Proposition, state: Mapping[str, Value]) -> bool:
         return state[proposition.variable] == proposition.value
     if isinstance(proposition, Not):
         return not holds(proposition.part, state)
+    if isinstance(proposition, Same):
+        left, right = variables_of(proposition)
+        return state[left] == state[right]
     quantify = all if isinstance(proposition, And) else any
     return quantify(holds(part, state) for part in proposition.parts)
 
@@ -101,6 +114,9 @@ def show(proposition: Proposition) -> str:
         return f"{proposition.variable}={proposition.value}"
     if isinstance(proposition, Not):
         return f"not ({show(proposition.part)})"
+    if isinstance(proposition, Same):
+        left, right = variables_of(proposition)
+        return f"{left}={right}" if ":" in right else f"{left}=[{right}]"
     if not proposition.parts:
         return "true" if isinstance(proposition, And) else "false"
     joint = " /\\ " if isinstance(proposition, And) else " \\/ "

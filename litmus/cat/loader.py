@@ -19,9 +19,10 @@ _PRELUDE = Path(__file__).with_name("prelude.cat")
 _STAND_INS = Path(__file__).with_name("library")
 #: herd's library files whose definitions the prelude or the oracle supplies.
 _SUPPLIED = frozenset(
-    f"{name}.cat"
-    for name in ("stdlib", "cos", "cos-opt", "cos-ok-opt", "cos-no-opt", "ncos", "cross", "filters", "fences")
+    f"{name}.cat" for name in ("stdlib", "cos", "cos-opt", "cos-ok-opt", "cos-no-opt", "ncos", "cross")
 )
+#: Names in herd's library that a user's own file may have too. One beside the model comes first.
+_COMMON = frozenset({"filters.cat", "fences.cat"})
 
 
 def built_in_models() -> list[str]:
@@ -79,11 +80,16 @@ def _expand(file: str, tags: frozenset[str], updates: Literal["halves", "whole"]
     def include(name: str, parent: str) -> tuple[Node, str] | None:
         if name in _SUPPLIED:
             return None
-        for folder in (str(_STAND_INS), os.path.dirname(parent), str(MODELS)):
+        beside = os.path.dirname(parent)
+        for folder in (
+            (beside, str(_STAND_INS)) if name in _COMMON else (str(_STAND_INS), beside, str(MODELS))
+        ):
             path = os.path.join(folder, name)
             if os.path.isfile(path):
                 # As in herd, a file is read once however often it is included.
                 return None if os.path.realpath(path) in seen else (read(path), path)
+        if name in _COMMON:
+            return None
         raise TermError(f"cannot find the included file {name!r}")
 
     algebra = Algebra()

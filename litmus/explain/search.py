@@ -7,12 +7,12 @@ from enum import StrEnum
 from typing import Protocol
 
 from litmus.cat.terms import Model, Role
-from litmus.condition import And, Equals, Not, Proposition, State, Value
+from litmus.condition import And, Equals, Not, Proposition, Same, State, Value, variables_of
 from litmus.explain.breach import Breach, breach_of
 from litmus.explain.relations import Relations, base_relations
 from litmus.oracle.bytecode import Requirement, axioms
 from litmus.oracle.explorer import Execution, Laws, Undecided
-from litmus.oracle.graph import Graph
+from litmus.oracle.graph import Graph, Why
 from litmus.oracle.guards import ALWAYS, NEVER, Guard, TooLarge
 from litmus.oracle.laws import laws_of
 from litmus.oracle.solve import Program, Unfolded, unfold_enough
@@ -69,6 +69,9 @@ class _Question:
         if isinstance(wanted, Equals):
             output = graph.outputs[self._program.variables.index(wanted.variable)]
             return guards.equal(output, graph.values.constant(self._program.number(wanted.value)))
+        if isinstance(wanted, Same):
+            left, right = (self._program.variables.index(name) for name in variables_of(wanted))
+            return guards.equal(graph.outputs[left], graph.outputs[right])
         if isinstance(wanted, Not):
             return guards.without(ALWAYS, self._guard(wanted.part))
         found, join = (ALWAYS, guards.both) if isinstance(wanted, And) else (NEVER, guards.either)
@@ -78,6 +81,11 @@ class _Question:
 
     def find(self, requirements: Sequence[Requirement]) -> Execution | None:
         return self._unfolded.explorer.find(self._assumed, tuple(requirements)) if self._possible else None
+
+    def doubt(self) -> str | None:
+        """Why an allowed execution is undefined, or beyond the oracle. It may then end in any state."""
+        cut = self._unfolded.first(Why.DOUBT, self._unfolded.within_bounds)
+        return cut.reason if cut else None
 
     def nearest(self) -> Execution | None:
         """An execution that obeys as many axioms as one can, the earlier ones first."""
@@ -113,8 +121,8 @@ def explain(
         question = _Question(program, model, wanted, seconds, laws_of(model))
         if execution := question.find(axioms(model)):
             return Explanation(Answer.ALLOWED, question.witness(execution))
-        if question.bound:
-            return Explanation(Answer.UNKNOWN, reason=question.bound)
+        if reason := question.bound or question.doubt():
+            return Explanation(Answer.UNKNOWN, reason=reason)
     except (Undecided, TooLarge) as trouble:
         return Explanation(Answer.UNKNOWN, reason=str(trouble))
     try:

@@ -46,7 +46,12 @@ _REACH = 1000
 _NAME_AFTER = re.compile(r"(?:[\w\s*]|_Atomic\s*\([^()]*\))*?\b(?!_Atomic)(\w+)\s*\(")
 _NAME_BEFORE = re.compile(r"\b(\w+)\s*\((?:[^()]|\([^()]*\))*\)\s*\Z")
 _CONSTANT_MACRO = re.compile(r"\b(U?)INT(8|16|32|64|MAX)_C\s*\(\s*(\w+)\s*\)")
-_REFUSED = ("asm", "__asm", "__asm__", "__typeof", "__typeof__", "__auto_type", "_Pragma", "__attribute__")
+_REFUSED = (
+    *("asm", "__asm", "__asm__", "typeof", "__typeof", "__typeof__", "__auto_type"),
+    *("_Generic", "_Pragma", "__attribute__"),
+)
+#: These only silence warnings.
+_SILENCER = re.compile(r"\b(?:__extension__\b|__attribute__\s*\(\(\s*(?:__)?fallthrough(?:__)?\s*\)\))")
 _PLACE = re.compile(r"(?::(\d+))?(?::\d+)?: (.*)", re.DOTALL)
 
 
@@ -74,6 +79,8 @@ def parse_c(text: str, typedefs: Iterable[str] = (), file: str = "", line: int =
     if "#" in text:
         text = _DIRECTIVE.sub(lambda match: _directive(match, file), text)
     attributes: list[tuple[str, str, int]] = []
+    if "__extension__" in text or "fallthrough" in text:
+        text = _SILENCER.sub(lambda match: blank(match[0]), text)
     if "__attribute__" in text:
         text, attributes = _take_attributes(text, file)
     if "_C" in text:

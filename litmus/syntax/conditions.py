@@ -12,6 +12,7 @@ from litmus.condition import (
     Not,
     Proposition,
     Quantifier,
+    Same,
     Value,
     all_of,
     any_of,
@@ -25,13 +26,16 @@ _PATH = r"[A-Za-z_%]\w*(?:\[\d{1,9}\]|\.\w+){0,32}"
 VARIABLE = rf"(?:P?\d{{1,9}}\s*:\s*{_PATH}|\[\s*{_PATH}\s*\]|{_PATH})"
 VALUE = rf"(?:[-+]?\s*(?:0[xX][0-9a-fA-F]{{1,40}}|\d{{1,40}})[uUlL]{{0,3}}\b|&?\s*{_PATH})"
 _NOT = r"(?:~\s*|!\s*|not\b\s*)"
-_ATOM = rf"{_NOT}*+{VARIABLE}\s*(?:==?|!=|<>)\s*{VALUE}"
-_ATOM_PARTS = re.compile(rf"({_NOT}*)({VARIABLE})\s*(==?|!=|<>)\s*({VALUE})", re.ASCII)
+#: On the right a bare name is a location's address, and ``[x]`` or ``*x`` is what it holds.
+_OTHER = rf"(?:P?\d{{1,9}}\s*:\s*{_PATH}|\[\s*{_PATH}\s*\]|\*\s*{_PATH})"
+_COMPARISON = rf"{VARIABLE}\s*(?:==?|!=|<>)\s*(?:{_OTHER}|{VALUE})"
+_ATOM = rf"{_NOT}*+{_COMPARISON}"
+_ATOM_PARTS = re.compile(rf"({_NOT}*)({VARIABLE})\s*(==?|!=|<>)\s*(?:({_OTHER})|({VALUE}))", re.ASCII)
 
 # A whole run of comparisons joined by /\ is one token, since a forall may list thousands of them.
 # herd7 binds => more tightly than /\, so a run stops short of a comparison that => follows.
 _GRAMMAR = rf"""
-start: [locations] [filter] [condition] ";"?
+start: [locations] [filter] [condition] ";"? _KINDS?
 locations: "locations" "[" (NAME "*"? | ";" | ",")* "]"
 filter: "filter" any
 condition: QUANTIFIER any
@@ -45,7 +49,8 @@ all: implies ("/\\" implies)*
     | "true" -> true
     | "false" -> false
 
-QUANTIFIER: /forall|exists|~\s*exists/
+QUANTIFIER: /forall|exists|final|(~|not\b)\s*exists/
+_KINDS: /with(\s+[\w.-]+\s*:\s*(forall|~?\s*exists)\s*;?)+/
 RUN.2: /{_ATOM}(?:\s*\/\\\s*(?>{_ATOM})(?!\s*=>))*/
 NOT: /{_NOT}+/
 NAME: /{VARIABLE}/
@@ -75,12 +80,17 @@ def _negates(prefix: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _comparison(text: str) -> tuple[Proposition, Equals]:
+def _comparison(text: str) -> tuple[Proposition, tuple[Equals, ...]]:
+    """The proposition, and an atom for each of its variables."""
     match = _ATOM_PARTS.fullmatch(text.strip())
     if not match:
         raise InputError(f"cannot read the comparison {text.strip()[:60]!r}")
-    atom = Equals(variable_name(match[2]), value_of(match[4]))
-    return Not(atom) if _negates(match[1]) != (match[3] in ("!=", "<>")) else atom, atom
+    if match[4]:
+        atoms = tuple(Equals(variable_name(side.lstrip("*")), 0) for side in (match[2], match[4]))
+    else:
+        atoms = (Equals(variable_name(match[2]), value_of(match[5])),)
+    equal = Same(atoms) if match[4] else atoms[0]
+    return Not(equal) if _negates(match[1]) != (match[3] in ("!=", "<>")) else equal, atoms
 
 
 class _Build:
@@ -117,7 +127,8 @@ class _Build:
         return parts
 
     def condition(self, parts: list[Any]) -> tuple[Quantifier, Proposition]:
-        return Quantifier("".join(parts[0].split())), parts[1][0]
+        word = "".join(parts[0].split()).replace("not", "~").replace("final", "exists")
+        return Quantifier(word), parts[1][0]
 
     def start(self, parts: list[Any]) -> Condition:
         shown, keep, condition = parts
@@ -132,7 +143,7 @@ def _parser() -> "Lark":
     return Lark(_GRAMMAR, parser="lalr", transformer=_Build(), g_regex_flags=re.ASCII)
 
 
-_ANY_ATOM = re.compile(rf"(?:(?<!\w)|(?=\[)){VARIABLE}\s*(?:==?|!=|<>)\s*{VALUE}", re.ASCII)
+_ANY_ATOM = re.compile(rf"(?:(?<!\w)|(?=\[)){_COMPARISON}", re.ASCII)
 _WHOLE_ARRAY = re.compile(r"\b(\w++)(\s*+)(==?|!=|<>)(\s*+)\{([^{}]*)\}", re.ASCII)
 
 
@@ -152,6 +163,7 @@ def parse_condition(text: str, file: str, line: int) -> tuple[Condition, dict[Eq
     code, mark, notes = text.partition("<<")
     if mark and notes.rstrip().endswith(">>"):
         text = code
+    text = text.replace("&&", "/\\").replace("||", "\\/")
     if "{" in text:
         text = _WHOLE_ARRAY.sub(_elements, text)
     try:
@@ -160,8 +172,6 @@ def parse_condition(text: str, file: str, line: int) -> tuple[Condition, dict[Eq
         ended = getattr(getattr(error, "token", None), "type", "") == "$END"
         rest = text[error.pos_in_stream :].partition("\n")[0][:30]
         cause = "the condition ends too soon" if ended else f"cannot read the condition at {rest!r}"
-        if re.match(r":\s*[A-Za-z]", rest):
-            cause = "the condition can compare a register only with a value, not with another register"
         raise InputError(cause, file, line + max(error.line, 1) - 1) from None
     except InputError as error:
         raise InputError(error.cause, file, line) from None
@@ -170,5 +180,6 @@ def parse_condition(text: str, file: str, line: int) -> tuple[Condition, dict[Eq
     for spelling in dict.fromkeys(_ANY_ATOM.findall(text)):
         before, at = at, text.find(spelling, at)
         line += text.count("\n", before, at)
-        atoms.setdefault(_comparison(spelling)[1], line)
+        for atom in _comparison(spelling)[1]:
+            atoms.setdefault(atom, line)
     return condition, atoms

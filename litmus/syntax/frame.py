@@ -34,13 +34,16 @@ class Frame:
 _HEADER = re.compile(r"(\w+)[ \t]+(\S+)([^\n\"{]*)", re.ASCII)
 _INFO = re.compile(r"([A-Za-z][\w.-]*)[ \t]*=[ \t]*(.*)")
 _DESCRIPTION = re.compile(r'"([^"]*)"|\u201c([^\u201d]*)\u201d')
+#: herd7 passes over any other text before the initial state. A thread there means that the state is missing.
+_REMARK = re.compile(r"(?!(?:void\s+)?P\d+\s*[(|;])(?:(?!\(\*|/[/*])[^\n{])++")
 _SPACE = re.compile(r"\s*")
 _COMMENT_MARK = re.compile(r"\(\*|\*\)")
-_TAIL = r"(?<![\w.])(?:locations(?=\s*\[)|(?:filter|forall|exists)(?=[\s(~\[]|\Z))|~\s*exists\b"
+_TAIL = r"(?<![\w.])(?:locations(?=\s*\[)|(?:filter|forall|exists)(?=[\s(~\[]|\Z))|(?:~|\bnot\b)\s*exists\b"
+_TAIL += r"|(?<=\n)final(?=[\s(~\[])"
 _STRING = r'(?<!\\)"(?:\\.|[^"\\\n])*+"'
-_LANDMARK = re.compile(rf"""(?=[{{}}/("'lfe~])(?:[{{}}]|/[/*]|\(\*|{_STRING}|'\\?.'|{_TAIL})""")
+_LANDMARK = re.compile(rf"""(?=[{{}}/("'lfen~])(?:[{{}}]|/[/*]|\(\*|{_STRING}|'\\?.'|{_TAIL})""")
 #: ``(*p)`` and ``(* p + 1)`` are C. A star before a closing parenthesis is not, short of a type: ``(int *)``.
-_COMMENT_IN_C = re.compile(r"\(\*[^()]*\*\)|\(\*\s(?:[^();{}]|\([^();{}]*\))*\*\)")
+_COMMENT_IN_C = re.compile(r"\(\*(?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*\*\)")
 #: Outside functions C has ``(*`` only in a declarator: ``int (*p)[2]``.
 _POINTER = re.compile(r"[\s*]*+\w*+\s*+\)")
 _BRACKET = re.compile(r"[(\[{]|[)\]}]")
@@ -72,6 +75,13 @@ def parse_frame(text: str, file: str = "") -> Frame:
 def language_of(text: str, file: str = "") -> str:
     """The first word of a test: ``C``, ``AArch64``..."""
     return _Scanner(clean_text(text), file).header()[1]
+
+
+def without_condition(text: str, file: str = "") -> str:
+    """The test up to where ``locations``, ``filter`` or the condition starts."""
+    scanner = _Scanner(clean_text(text), file)
+    scanner.frame()
+    return scanner.text[: scanner.at]
 
 
 class _Scanner:
@@ -130,12 +140,13 @@ class _Scanner:
                 description = match[1] or match[2] or ""
             elif match := _INFO.match(self.text, self.at):
                 info.append((match[1], match[2].rstrip()))
-            else:
+            elif not (match := _REMARK.match(self.text, self.at)):
                 raise self.error("expected the initial state, in braces: { x = 0; }", self.at)
             self.at = match.end()
             self.skip()
         start = self.at
         init, body, tail = self.parts(in_c=header[1] == "C")
+        self.at = start + len(init) + len(body)
         init_line = self.line(start)
         body_line = init_line + init.count("\n")
         tail_line = body_line + body.count("\n")

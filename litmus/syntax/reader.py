@@ -250,6 +250,9 @@ def _typed_condition(frame: Frame, threads: Sequence[c_ast.FuncDef], memory: Mem
                 raise InputError(f"'{declare(whole, name)}' has no part {path}")
             if not isinstance(part.type, Int | Pointer):
                 raise InputError(f"{atom.variable} is not a scalar: name an element or a member of it")
+            if isinstance(part.type, Int) and atom.value in memory.type_of:
+                cause = f"{atom.variable} cannot hold the address of {atom.value}"
+                raise InputError(f"{cause}: for the value there, write [{atom.value}]")
             value = memory.resolve(atom.value, part.type)
         except InputError as error:
             raise InputError(error.cause, None, line) from None

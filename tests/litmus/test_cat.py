@@ -95,6 +95,13 @@ def test_includes_are_found_beside_the_file_or_built_in_and_read_once(model, tmp
     assert outcomes(SB, model('include "c11.cat"\nacyclic hb | eco', "more.cat")).states == SEQUENTIAL
 
 
+def test_a_file_named_as_one_of_herds_is_the_users_own_if_it_is_there(model, tmp_path):
+    text = 'include "filters.cat"\ninclude "fences.cat"\nacyclic AA(po) | fr'
+    assert outcomes(SB, model(text)).states == SEQUENTIAL
+    (tmp_path / "fences.cat").write_text("let AA(r) = 0")
+    assert outcomes(SB, model(text, "other.cat")).states > SEQUENTIAL
+
+
 def test_a_changed_file_is_read_again(model):
     assert model("acyclic po").digest != model("acyclic po | fr").digest
 

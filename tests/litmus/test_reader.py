@@ -79,6 +79,9 @@ def test_initial_state(init, parameters, declared, values):
         ("~(x=1) /\\ a[1]<>0", {(0, 1)}),
         ("x=1 => a[1]=1", {(0, 0), (0, 1), (1, 1)}),
         ("x=1 /\\ x=0 => a[1]=1", {(1, 0), (1, 1)}),
+        ("x=[a[1]]", {(0, 0), (1, 1)}),
+        ("a[1] != *x && x=1 || false", {(1, 0)}),
+        ("x=1; with default: ~exists; tso: forall;", {(1, 0), (1, 1)}),
         ("a={0,1}", {(0, 1), (1, 1)}),
         ("a != {0, 1} /\\ x=0x1", {(1, 0)}),
         ("(false)\n<<\nshow 0\n>>", set()),
@@ -89,6 +92,28 @@ def test_condition(condition, true_of):
     states = {(x, a): {"x": x, "a[0]": 0, "a[1]": a} for x in (0, 1) for a in (0, 1)}
     assert {key for key, state in states.items() if holds(test.condition.proposition, state)} == true_of
     assert_prints_as_itself(test)
+
+
+def test_two_registers_are_compared():
+    test = parse_test(litmus("int r0, r1;", condition="exists (0:r0=P0:r1)"))
+    assert [holds(test.condition.proposition, {"0:r0": 2, "0:r1": n}) for n in (0, 2)] == [False, True]
+    assert test.variables == ("0:r0", "0:r1")
+    assert_prints_as_itself(test)
+
+
+@pytest.mark.parametrize(
+    ("usual", "other"),
+    [
+        ("\n{ ", "\nA remark that isn't quoted (* { *)\n{ "),
+        ("exists", "final"),
+        ("*x = 1;", "(* if (*x) { atomic_store(x, f(2)); } *) *x = 1;"),
+        ("*x = 1;", "*x = __extension__ 1;"),
+        ("; ;", "; __attribute__((fallthrough));"),
+    ],
+)
+def test_another_spelling_reads_the_same(usual, other):
+    text = litmus("switch (*x) { case 0: *x = 1; ; default: break; }", condition="exists (x=1)")
+    assert usual in text and parse_test(text.replace(usual, other)) == parse_test(text)
 
 
 def test_memory_regions_are_skipped():
@@ -144,7 +169,10 @@ def test_printing_keeps_the_parentheses_that_matter(text):
         (litmus(condition="exists (x=1 /\\\nz=1)"), 8, "'z', which is not a location"),
         (litmus(condition="exists (3:r0=1)"), 7, "P3"),
         (litmus(condition="exists (0:int=1)"), 7, "name of a register"),
-        (litmus(condition="exists (0:r0=0:r1)"), 7, "not with another register"),
+        (litmus(condition="exists (0:r0=x)"), 7, "write [x]"),
+        (litmus(condition="exists (x=0 /\\\nx=[z])"), 8, "'z', which is not a location"),
+        (litmus("typeof(*x) r0;"), 5, "typeof is not supported"),
+        (litmus("int r0 = atomic_is_lock_free(x);"), 5, "depends on the target"),
         (litmus(condition="exists (x=1 /\\"), 7, "ends too soon"),
     ],
 )

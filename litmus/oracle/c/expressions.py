@@ -7,9 +7,11 @@ from pycparser import c_ast
 
 from litmus.atomics import OPERATIONS
 from litmus.ctyping import Types, common, literal
+from litmus.initialisers import initialised
 from litmus.oracle.c.arithmetic import Arithmetic, Typed, Unsupported
 from litmus.oracle.c.builtins import Builtins
 from litmus.oracle.c.memory import PLAIN, SEQ_CST, Memory, Place
+from litmus.oracle.c.objects import Object
 from litmus.oracle.c.steps import Scope
 from litmus.oracle.flow import Flow, Path
 from litmus.oracle.guards import ALWAYS, NEVER, Guard
@@ -41,7 +43,7 @@ class Evaluator:
                 if not named:
                     raise Unsupported(f"'{node.name}' is not declared")
                 return self.values.constant(named[0]), Pointer(VOID) if node.name == "NULL" else named[1]
-            case c_ast.ID | c_ast.ArrayRef | c_ast.StructRef:
+            case c_ast.ID | c_ast.ArrayRef | c_ast.StructRef | c_ast.CompoundLiteral:
                 return self._read(self.place(node))
             case c_ast.Constant:
                 number, ctype = literal(node)
@@ -89,7 +91,35 @@ class Evaluator:
                     raise Unsupported(f"'{declare(whole.type)}' has no member '{node.field.name}'")
                 address = self.values.apply(Op.ADD, whole.address, self.values.constant(member.offset))
                 return Place(address, member.type, member.unit, member.shift)
+            case c_ast.CompoundLiteral:
+                return self._unnamed(node)
         raise Unsupported("expected a variable, or another lvalue")
+
+    def initialise(self, variable: Object, init: c_ast.Node) -> None:
+        memory = self.memory
+        if not isinstance(init, c_ast.InitList):
+            if not isinstance(variable.type, Int | Pointer):
+                raise Unsupported(f"'{variable.name}' can only be initialised by a list in braces")
+            value = self.arithmetic.convert(self.value(init), variable.type)
+            memory.path.slots[variable.address] = value
+            return
+        parts = list(initialised(variable.type, init, self.types))
+        for (field, _), typed in zip(parts, self.operands([node for _, node in parts]), strict=True):
+            address = memory.values.constant(variable.address + field.offset)
+            value = self.arithmetic.convert(typed, field.type)
+            memory.store(Place(address, field.type, field.unit, field.shift), value, PLAIN)
+
+    def _unnamed(self, node: c_ast.CompoundLiteral) -> Place:
+        """Each evaluation starts the object afresh."""
+        memory, objects = self.memory, self.memory.shared.objects
+        if node not in objects.literals:
+            ctype = self.types.of(c_ast.Decl(None, [], [], [], [], node.type.type, node.init, None))
+            objects.literals[node] = objects.add("a compound literal", ctype)
+        found = objects.literals[node]
+        for address in found.units:
+            memory.path.slots.pop(address, None)
+        self.initialise(found, node.init)
+        return Place(self.values.constant(found.address), found.type)
 
     def _pointee(self, pointer: Typed) -> Place:
         if not isinstance(pointer[1], Pointer):

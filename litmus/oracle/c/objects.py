@@ -28,6 +28,8 @@ class Objects:
     def __init__(self) -> None:
         self.all: list[Object] = []
         self.shared: dict[str, Object] = {}
+        #: The objects of compound literals, by their syntax.
+        self.literals: dict[object, Object] = {}
 
     def add(self, name: str, ctype: CType, shared: bool = False, read_only: bool = False) -> Object:
         # An object sits in the middle of its span, so that an index that is off is still seen as its own.

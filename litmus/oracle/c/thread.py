@@ -3,19 +3,16 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
-from pycparser import c_ast
-
 from litmus.ctyping import Types, error_at, promote
-from litmus.initialisers import initialised
 from litmus.oracle.c.arithmetic import Typed, Unsupported
 from litmus.oracle.c.expressions import Evaluator
-from litmus.oracle.c.memory import PLAIN, Memory, Place
+from litmus.oracle.c.memory import Memory
 from litmus.oracle.c.objects import Object
 from litmus.oracle.c.steps import Do, Function, Step
 from litmus.oracle.flow import EXIT, Flow, Path
 from litmus.oracle.guards import NEVER
 from litmus.oracle.values import ZERO
-from litmus.types import Int, Pointer, Void
+from litmus.types import Int, Void
 
 
 class Thread:
@@ -91,22 +88,8 @@ class Thread:
             case _:
                 self._forget(step.objects)
                 if step.node is not None:
-                    self._initialise(step.objects[0], step.node)
+                    evaluator.initialise(step.objects[0], step.node)
         return ((following, memory.path),)
-
-    def _initialise(self, variable: Object, init: c_ast.Node) -> None:
-        memory, evaluator = self.memory, self.evaluator
-        if not isinstance(init, c_ast.InitList):
-            if not isinstance(variable.type, Int | Pointer):
-                raise Unsupported(f"'{variable.name}' can only be initialised by a list in braces")
-            value = evaluator.arithmetic.convert(evaluator.value(init), variable.type)
-            memory.path.slots[variable.address] = value
-            return
-        parts = list(initialised(variable.type, init, self.types))
-        for (field, _), typed in zip(parts, evaluator.operands([node for _, node in parts]), strict=True):
-            address = memory.values.constant(variable.address + field.offset)
-            value = evaluator.arithmetic.convert(typed, field.type)
-            memory.store(Place(address, field.type, field.unit, field.shift), value, PLAIN)
 
     def _switch(self, step: Step) -> Iterable[tuple[int, Path]]:
         memory = self.memory

@@ -202,3 +202,10 @@ def test_a_flag_is_raised_only_by_an_allowed_execution(solve, model_file):
         "acyclic po | rf | co | fr\nflag ~empty rfe \\ (IW * R) as talks\nflag ~empty rf & po^-1 as no"
     )
     assert solve(*LOAD_BUFFERING, show="0:a", model=model).flags == ("talks",)
+
+
+def test_a_compound_literal_is_a_fresh_local_each_time(states):
+    lock = "while (!cas(x, &(int){0}, 1, ACQ, RLX)); int a = (*y)++; store(x, 0, REL);"
+    assert states(lock, lock, show="0:a 1:a", memory="atomic_int* x, int* y") == {(0, 1), (1, 0)}
+    count = "int a = 0; for (int i = 1; i < 3; i++) a += ++(int[2]){i}[i - 1];"
+    assert states(count, show="0:a") == {(3,)}

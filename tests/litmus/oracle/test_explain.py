@@ -62,6 +62,11 @@ def test_a_bound_leaves_the_answer_open(write):
     assert [why(test, (n,))[0].answer for n in (1, 5000)] == [Answer.ALLOWED, Answer.UNKNOWN]
 
 
+def test_undefined_behaviour_leaves_the_answer_open(write):
+    found, _ = why(write("int a = 1 / load(x, RLX);", "store(x, 1, RLX);", show="0:a"), (7,))
+    assert (found.answer, "division by zero" in found.reason) == (Answer.UNKNOWN, True)
+
+
 def test_a_cycle_is_traced_through_a_recursive_definition(write, model_file):
     model = model_file("let rec order = po | rf | co | fr | order; order\nirreflexive order as sc")
     assert chains(why(write(*SB, show="0:a 1:a"), (0, 0), model)[0]) == {"sc": [["fr", "fr", "po", "po"]]}
@@ -99,6 +104,8 @@ def test_names_stay_text_in_dot_and_svg(write, need):
         ('{"0:a": 0, "1:a": 1}', 0, "c11 allows"),
         ("0:a=0 /\\ [x]=1", 0, "c11 allows"),
         ("0:a=0 1:a=0", 0, "c11 forbids"),
+        ("0:a=1:a /\\ 0:a!=[x]", 0, "c11 forbids 0:a=0 /\\ 1:a=0"),
+        ("0:b=0", 2, "P0 has no register b"),
         ("q=1", 2, "'q'"),
         ("{oops", 2, "not JSON"),
     ],
@@ -110,3 +117,28 @@ def test_the_command_takes_a_state_as_c4py_prints_it(write, tmp_path, state, sta
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == status
     assert said in done.stdout + done.stderr
+
+
+def explained(tmp_path, text, *options):
+    (path := tmp_path / "t.litmus").write_text(text)
+    command = [sys.executable, "-m", "c4py", "explain", path, "--json", *options]
+    return json.loads(subprocess.run(command, capture_output=True, text=True, check=True).stdout)
+
+
+def test_a_reason_gives_the_line_of_the_users_file(tmp_path):
+    text = "C t\n{}\nP0(int* x) { int a = 1 / *x; }\nexists (0:a=5)"
+    assert explained(tmp_path, text)["reason"].startswith("line 3: ")
+
+
+def test_the_command_takes_assembly(tmp_path):
+    text = """AArch64 SB
+{ 0:X1=x; 0:X3=y; 1:X1=y; 1:X3=x; }
+ P0          | P1          ;
+ MOV W0,#-1  | MOV W0,#-1  ;
+ STR W0,[X1] | STR W0,[X1] ;
+ LDR W2,[X3] | LDR W2,[X3] ;
+exists (0:X2=1:X2 /\\ 0:X2=0)"""
+    assert explained(tmp_path, text)["answer"] == "allowed"
+    assert explained(tmp_path, text, "--model", "sc")["broken"] == ["sequential"]
+    found = explained(tmp_path, text, "--state", "0:W2=-1; 1:W2=0")
+    assert (found["answer"], found["state"]) == ("allowed", {"0:X2": -1, "1:X2": 0})
