@@ -39,7 +39,7 @@ class Cluster:
         try:
             import distributed
         except ImportError:
-            raise EnvironmentFailure("--scheduler needs Dask: pip install 'c4py[dask]'") from None
+            raise EnvironmentFailure("--scheduler needs Dask: pip install distributed") from None
         # What matters of its complaints reaches us as exceptions, and is reported in a line.
         logging.disable(logging.ERROR)
         self._address = address

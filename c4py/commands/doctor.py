@@ -177,7 +177,7 @@ def _tools() -> Iterator[Check]:
         if arch != Local().facts().arch:
             found = shutil.which(arch.qemu) or shutil.which(f"{arch.qemu}-static")
             yield _tool(arch.qemu, found, f"emulating {arch}", "qemu-user")
-    yield _tool("dask", importlib.util.find_spec("distributed"), "fuzz --scheduler", "c4py[dask]")
+    yield _tool("dask", importlib.util.find_spec("distributed"), "fuzz --scheduler", "distributed with pip")
 
 
 def _tool(name: str, found: object, use: str, package: str) -> Check:
