@@ -29,6 +29,8 @@ R = TypeVar("R")
 
 #: How long a stopped worker has to end its compilers and remove its files, here and on other hosts.
 _GRACE = 3.0
+#: A worker is replaced after this many seconds, so that no cache grows, or goes stale, for weeks.
+LIFETIME = 3600.0
 
 
 class WorkerLost(EnvironmentFailure):
@@ -45,6 +47,7 @@ def usable_cores() -> list[int]:
 class _Worker:
     process: BaseProcess
     pipe: Connection
+    born: float
     future: Future[Any] | None = None
 
 
@@ -122,6 +125,9 @@ class Pool:
                 self._send(number, *self._queue.popleft())
 
     def _send(self, number: int, future: Future[R], call: Callable[[], R]) -> None:
+        if number in self._workers and time.monotonic() - self._workers[number].born > LIFETIME:
+            with signals_held():
+                self._bury(number, _GRACE)
         worker = self._workers.get(number) or self._fork(number)
         worker.future = future
         with contextlib.suppress(ConnectionError):  # a dead worker shows in wait
@@ -135,7 +141,7 @@ class Pool:
         process = context.Process(target=_serve, args=(theirs, inherited, os.getpid(), start))
         with signals_held():
             process.start()
-            self._workers[number] = _Worker(process, ours)
+            self._workers[number] = _Worker(process, ours, time.monotonic())
         theirs.close()
         return self._workers[number]
 

@@ -50,6 +50,8 @@ MAX_SAMPLES = 1000
 MAX_PENDING = 100  # for each compiler and kind
 MAX_TITLES = 10_000
 MAX_REASONS = 50
+#: The plain error is that of a table or a column that is not as our version has it.
+_DAMAGE = (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR)
 
 
 @dataclass(frozen=True)
@@ -162,7 +164,10 @@ class StoreReader:
 
     def pending_failure(self, title: str) -> str:
         ((packed,),) = self._rows("SELECT failure FROM pending WHERE title = ?", title)
-        return zlib.decompress(packed).decode()
+        try:
+            return zlib.decompress(packed).decode()
+        except (zlib.error, TypeError, UnicodeDecodeError):
+            raise InputError("its record is damaged", str(self.path)) from None
 
     def open_jobs(self, seed: int, stream: str) -> list[int]:
         sql = "SELECT job FROM open_jobs WHERE seed = ? AND stream = ? ORDER BY job"
@@ -179,7 +184,7 @@ class StoreReader:
         try:
             yield
         except sqlite3.DatabaseError as error:
-            if getattr(error, "sqlite_errorcode", 0) in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
                 cause = f"{error}; move it away, and the campaign starts again with the same findings"
                 raise InputError(cause, str(self.path)) from None
             raise EnvironmentFailure(f"{self.path}: {error}") from None
@@ -285,11 +290,14 @@ class Store(StoreReader):
             if resembles(frozenset(json.loads(traits))):
                 self._rows("UPDATE pending SET familiar = 1 WHERE title = ?", title)
 
+    def discard(self, title: str) -> None:
+        self._rows("DELETE FROM pending WHERE title = ?", title)
+
     def settle(self, title: str, finding: str) -> None:
         """Failures of this title belong to ``finding``. A title that is forgotten is only triaged again."""
         waited = self._rows("SELECT hits FROM pending WHERE title = ?", title)
         self.hit(finding, waited[0][0] if waited else 0)
-        self._rows("DELETE FROM pending WHERE title = ?", title)
+        self.discard(title)
         self._rows("INSERT OR REPLACE INTO titles VALUES (?, ?)", title, finding)
         self._rows("DELETE FROM titles WHERE rowid <= (SELECT max(rowid) FROM titles) - ?", MAX_TITLES)
 

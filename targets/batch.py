@@ -6,11 +6,12 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from targets.compile import Compiled, attempt, require_working
+from targets.compile import Compiled, attempt, require_prompt, require_working
 from targets.compiler import Compiler
 from targets.diagnosis import Status
 
 HANG_FACTOR = 10
+_SHORTEST_CONTROL = 3.0
 _UNPROVEN = "the compiler is slow on this test, and hangs on another of its batch; try this one alone"
 
 # GCC and Clang write test.c:3:1, Intel test.c(3), and IBM "test.c", line 3.1.
@@ -140,7 +141,9 @@ class _Search:
             compiled = attempt(self.compiler, self.text((index,)), seconds)
             if compiled.status is Status.TIMEOUT and self.hung:
                 compiled = replace(compiled, status=Status.UNKNOWN, messages=_UNPROVEN, title=_UNPROVEN)
-            self.hung |= compiled.status is Status.TIMEOUT
+            elif compiled.status is Status.TIMEOUT:
+                require_prompt(self.compiler, max(_SHORTEST_CONTROL, self.seconds))
+                self.hung = True
             self.alone[index] = compiled
         return self.alone[index]
 

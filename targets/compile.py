@@ -36,11 +36,17 @@ def compile_source(
     return compiled
 
 
-def require_working(compiler: Compiler, header: str = "") -> None:
+def require_working(compiler: Compiler, header: str = "", may_crash: bool = True) -> None:
     """A compiler that rejects even a trivial program has a bad flag, an expired licence or the like."""
     control = attempt(compiler, f"{header}\n{TRIVIAL}", PROBE_SECONDS)
-    if control.status is Status.ERROR:
+    if control.status is Status.ERROR or not (may_crash or control.status is Status.OK):
         raise EnvironmentFailure(f"{compiler.text} cannot compile a trivial program: {control.title}")
+
+
+def require_prompt(compiler: Compiler, seconds: float) -> None:
+    """If even a trivial program takes this long, its machine, file system or licence server has stalled."""
+    if attempt(compiler, TRIVIAL, seconds).status is Status.TIMEOUT:
+        raise EnvironmentFailure(f"{compiler.text} took over {seconds:.0f} s on a trivial program")
 
 
 def attempt(compiler: Compiler, source: str, seconds: float, assembly: bool = False) -> Compiled:

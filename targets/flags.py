@@ -65,6 +65,11 @@ def target_only(compiler: Compiler) -> Compiler:
     return replace(compiler, command=tuple(word for word in compiler.command if word not in neutral))
 
 
+def has_worked(compiler: Compiler) -> bool:
+    """Whether this build of it compiles a trivial program, or did when it was asked before."""
+    return _usual_messages(compiler) is not None
+
+
 def fixes_processor(compiler: Compiler) -> bool:
     """Whether the command chooses its instruction set, so that none is drawn."""
     return _has(compiler, _ARCH_LEVEL)

@@ -19,8 +19,9 @@ from c4py.observation import Verdict
 from c4py.rival import shared_with_baseline
 from c4py.store import Store
 from c4py.triage import triage, untriaged_title
-from litmus.errors import EnvironmentFailure
+from litmus.errors import EnvironmentFailure, InputError
 from targets import HostDown
+from targets.compile import require_working
 
 #: With less time than this, a duplicate would be left half reduced, and pass for a new finding.
 _SHORTEST_TRIAGE = 10.0
@@ -29,6 +30,10 @@ _FAMILIAR_SHARE = 0.3
 #: Seconds beyond its share for failures that look new, so that a short campaign gets to its second fault.
 _HEAD_START = 30.0
 _PAUSE = 30.0
+
+
+class _NotNow(EnvironmentFailure):
+    """The compiler cannot be used at present, whatever it is given."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +91,8 @@ class Backlog:
             wanted = every or distinct or not (familiar or self._ledger.has_finding(family))
             if title in self._ledger.known:  # it has its folder already
                 continue
-            if wanted and (found := self._ledger.settle(title, _untriaged(self._ledger.failure(title)))):
+            failure = self._ledger.failure(title) if wanted else None
+            if failure and (found := self._ledger.settle(title, _untriaged(failure))):
                 yield found
 
     def _unserved(self, family: str) -> bool:
@@ -105,11 +111,11 @@ class Backlog:
         return enough and self._spent <= (_FAMILIAR_SHARE * earned if familiar else earned + _HEAD_START)
 
     def _start(self, family: str, title: str, seconds: float) -> None:
-        if family not in self._hosts:
-            self._hosts[family] = self._ledger.failure(title).target.site.name
-        if self._workers.free(self._hosts[family]):
+        if family not in self._hosts and (failure := self._ledger.failure(title)):
+            self._hosts[family] = failure.target.site.name
+        room = family in self._hosts and self._workers.free(self._hosts[family])
+        if room and (failure := self._ledger.failure(title)):
             self._served[family] += 1
-            failure = self._ledger.failure(title)
             others = [each for each in self._ledger.known if each != title]  # a reopened one is known itself
             call = partial(run_triage, failure, seconds, others)
             future = self._workers.submit(self._hosts[family], call)
@@ -121,7 +127,7 @@ class Backlog:
         self._spent += time.monotonic() - ended.started
         try:
             finding = ended.future.result()
-        except HostDown:
+        except (HostDown, _NotNow):  # to keep them all as they are would bury the user in duplicates
             self._paused_until[family] = time.monotonic() + _PAUSE
             return
         except Exception as error:
@@ -137,6 +143,18 @@ class Backlog:
 
 
 def run_triage(failure: Finding, seconds: float, known: Sequence[str]) -> Finding:
+    try:
+        return _triaged(failure, seconds, known)
+    except (EnvironmentFailure, InputError, OSError):
+        try:
+            require_working(failure.bench().base)
+            failure.bench().machine.host.run(["true"])
+        except (EnvironmentFailure, InputError, OSError) as error:
+            raise _NotNow(str(error)) from None
+        raise
+
+
+def _triaged(failure: Finding, seconds: float, known: Sequence[str]) -> Finding:
     cores.attend(failure.target.site)
     with cores.working():
         finding = triage(failure, failure.bench(), seconds, known)

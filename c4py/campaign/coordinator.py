@@ -26,6 +26,7 @@ from c4py.status import stop_requests
 from c4py.store import Store
 from litmus.errors import EnvironmentFailure, InputError
 from targets import HostDown
+from targets.batch import HANG_FACTOR
 
 _TICK = 0.25
 #: A job that starts later than this before the end would build and have no time to run.
@@ -41,6 +42,8 @@ _FEWEST_REMOTE, _REMOTE_A_CORE = 2, 4
 #: The titles that a job is told of, since they travel with every job.
 _MOST_KNOWN = 200
 _MOST_REASONS = 50
+#: A mistake that shows later, when a host comes up, no longer ends the campaign: nobody may be watching.
+_WATCHED_SECONDS = 60.0
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,7 @@ class Coordinator:
         self._config, self._seed, self._files = config, config.seed, files
         self._store, self._workers, self._progress = store, workers, progress
         self._started, self._deadline = started, started + config.seconds
-        self.ledger = Ledger(config, store, progress.note)
+        self.ledger = Ledger(config, store, progress)
         self.rota = Rota(config.entries)
         self.counts: Counter[str] = Counter()
         self.left_out: Counter[str] = Counter()  # files that cannot be judged, by their verdict
@@ -100,6 +103,7 @@ class Coordinator:
                     self._sample()
             self.stopped = bool(requests)
             self._workers.close()
+            self._report_stuck()
             with self._store.transaction():
                 self._announce(self._backlog.finish())
                 self._sample()
@@ -207,7 +211,8 @@ class Coordinator:
                 self._store.count_reasons({result.unjudged[path].message: 1})
 
     def _job_failed(self, place: Place, job: Job, error: Exception) -> None:
-        if isinstance(error, InputError) and not place.worked and not place.entry.discovered:
+        watched = time.monotonic() - self._started < _WATCHED_SECONDS
+        if isinstance(error, InputError) and watched and not place.worked and not place.entry.discovered:
             raise error
         expected = isinstance(error, EnvironmentFailure | InputError | OSError)
         if not expected and os.environ.get("C4PY_DEBUG"):
@@ -230,6 +235,17 @@ class Coordinator:
         if news or place.retired:
             plan = "giving it up" if place.retired else f"trying again in {show_duration(max(1, pause))}"
             self._progress.note(f"{place.entry.target.name}: {cause}; {plan}")
+
+    def _report_stuck(self) -> None:
+        """A session that is shorter than the proof of a hang must not pass over it in silence."""
+        limit, now = self._config.limits.compile_seconds, time.monotonic()
+        for running in self._running.values():
+            if now - running.started > 2 * limit:
+                self._progress.note(
+                    f"{running.place.entry.target.name}: a job had not ended after"
+                    f" {show_duration(now - running.started)}; if the compiler hangs, the proof takes over"
+                    f" {show_duration(HANG_FACTOR * limit)} (limits.compile_time), and a resume tries again"
+                )
 
     def _announce(self, news: Iterable[Listed]) -> None:
         """Takes no more than are wanted, since each is saved as it is taken."""

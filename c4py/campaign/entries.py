@@ -1,6 +1,7 @@
 """Decide what a campaign tests, from the command line, the config and PATH."""
 
 import contextlib
+import shlex
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,7 +11,7 @@ from c4py.config import Config, Entry
 from c4py.rival import inheriting, program_of
 from c4py.target import Partner
 from litmus.errors import EnvironmentFailure, InputError
-from targets import Arch, find_compilers
+from targets import Arch, find_compilers, identify
 from targets.flags import fixes_processor
 
 #: qemu-user shows its host's ordering, so it can find only wrong values and crashes.
@@ -104,6 +105,10 @@ def _opened(entry: Entry, baseline: str | None) -> Entry:
     if target.site.name != cores.LOCAL or target.host != cores.LOCAL:  # it may be down for now
         return replace(entry, baseline=baseline)
     bench = open_bench(target)
+    for flags in entry.flag_sets:  # one that is refused would only lose the jobs that draw it
+        arch = identify((*bench.base.command, *flags), bench.base.host, target.family).arch
+        if arch != bench.base.arch:
+            raise InputError(f"the flag set {shlex.join(flags)!r} makes {target.cc} compile for {arch}")
     if baseline and (other := bench.with_cc(baseline).base.arch) != bench.base.arch:
         if entry.discovered:
             raise EnvironmentFailure(f"{target.cc} has no baseline")

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from c4py import cores
 from c4py.bench import Bench, open_bench
+from c4py.campaign.controls import present_banner, repeated
 from c4py.campaign.novelty import Novelty
 from c4py.campaign.subjects import Source, dice, positions, read_case, steps_for
 from c4py.checking.audit import contradictions
@@ -28,6 +29,7 @@ from litmus.errors import InputError
 from litmus.generator import Dialect, stream
 from litmus.test import Test
 from targets import Support, draw_flags, supports
+from targets.flags import has_worked
 from transforms import Features, Trace, grow
 
 #: A compiler that fails everything must not turn every job into confirmations.
@@ -98,6 +100,9 @@ class _Runner:
         self._job = job
         self._model = load_model(job.model)
         bench = open_bench(job.entry.target)
+        if job.entry.baseline:  # or else only the jobs that find something would fail
+            open_bench(replace(bench.target, cc=job.entry.baseline))
+        self._has_worked = has_worked(bench.base)
         rng = dice(job.seed, job.number, "partners")
         drawn = [draw_flags(each, None, rng) if job.entry.random_flags else () for each in bench.partners]
         self._bench = bench.with_flags(_flags(job, bench)).with_partner_flags(drawn)
@@ -221,6 +226,9 @@ class _Runner:
                 confirmed.append(replace(failure, title=first_title(failure)))
             else:
                 self._count(seen)
+        if any(failure.title not in self._job.known for failure in confirmed):
+            banner = present_banner(self._bench)
+            confirmed = [replace(failure, banner=banner) for failure in confirmed]
         for failure in confirmed:
             if shared_with_baseline(failure):
                 counts["baseline"] += 1
@@ -244,7 +252,10 @@ class _Runner:
         try:
             if subject.trace:
                 case, seen = confirm_grown(case, seen, self._model, 5 * self._job.limits.oracle_seconds)
-            return case, confirm(case, seen, self._bench)
+            seen = confirm(case, seen, self._bench)
+            if untriaged_title(self._failure(subject, case, seen)) not in self._job.known:
+                seen = repeated(case, seen, self._bench, self._has_worked)
+            return case, seen
         except TransformFault as fault:
             self._fault(cause := str(fault), subject)
         except InputError as error:

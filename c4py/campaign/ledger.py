@@ -8,11 +8,11 @@ import contextlib
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
 
 from c4py.campaign.job import Fault, Job, JobResult
+from c4py.campaign.progress import Progress
 from c4py.config import Config
 from c4py.disk import write_whole
 from c4py.finding import Finding, from_record, read_record, to_record
@@ -34,10 +34,13 @@ from targets import Local
 
 FAULTS = "faults"
 _MOST_FAULTS = _MOST_REOPENED = 20
+#: Of a family. Only reduction groups wrong outcomes, so a very rare fault would make a folder each time.
+MOST_UNREDUCED = 20
 
 
 class Ledger:
-    def __init__(self, config: Config, store: Store, warn: Callable[[str], None]) -> None:
+    def __init__(self, config: Config, store: Store, progress: Progress) -> None:
+        self._progress = progress
         self._config, self._store, self._parent = config, store, config.out / FINDINGS
         self._parent.mkdir(exist_ok=True)
         remove_partial_folders(self._parent)
@@ -51,7 +54,8 @@ class Ledger:
             try:
                 self._enter(listed(folder))
             except InputError as error:
-                warn(f"{error}; the campaign leaves that finding alone")
+                cause = f"{error.cause}; move that folder away, and the campaign can find it again"
+                progress.bad_file(folder, InputError(cause, error.file, error.line))
                 self._hidden.add(folder.name)
 
     @property
@@ -91,11 +95,16 @@ class Ledger:
         write_whole(path, record + "\n")
         return path
 
-    def failure(self, title: str) -> Finding:
-        """The one that waits under this title."""
+    def failure(self, title: str) -> Finding | None:
+        """The one that waits under this title. A damaged one would stop every resume, so it goes."""
         file = str(self._store.path)
-        record = read_record(self._store.pending_failure(title), file)
-        return from_record(record, file, record["contents"])
+        try:
+            record = read_record(self._store.pending_failure(title), file)
+            return from_record(record, file, record["contents"])
+        except InputError as error:
+            self._progress.note(f"dropping {title!r}, which awaited triage: {error}")
+            self._store.discard(title)
+            return None
 
     def settle(self, title: str, finding: Finding) -> Listed | None:
         """What the failures of ``title`` turned out to be. Returns the finding if it is news."""
@@ -106,6 +115,10 @@ class Ledger:
             if self._config.suppresses(finding):
                 self._hidden.add(group)
                 self._ids[finding.title] = group
+            elif self._surplus(finding):
+                self._store.count(finding.target.name, {"dropped": 1})
+                self._store.discard(title)
+                return None
             else:
                 self._enter(news := listed(save_finding(_reported(finding), self._parent)))
             self._store.mark_familiar(lambda marks: resembles(marks, [finding.title]))
@@ -120,6 +133,12 @@ class Ledger:
             with contextlib.suppress(InputError):
                 pending = self._pending(load_finding(Path(found.path)))
                 self._store.queue(replace(pending, familiar=False, hits=0))
+
+    def _surplus(self, finding: Finding) -> bool:
+        if finding.reduced or finding.kind.at_compile_time or not self._config.limits.triage_share:
+            return False
+        families = [_family(found.kind, found.title) for found in self.findings if not found.reduced]
+        return families.count(_family(finding.kind, finding.title)) >= MOST_UNREDUCED
 
     def _improve(self, group: str, finding: Finding) -> None:
         """The folder keeps its id and its place, since it was announced."""

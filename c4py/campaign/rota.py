@@ -71,6 +71,11 @@ class Rota:
         return place.paused_until - now
 
     @property
+    def stalled(self) -> bool:
+        """No target works at present, and each has had a second chance."""
+        return all(place.troubles >= 2 for place in self.places)
+
+    @property
     def hopeless(self) -> bool:
         """Every target is retired, or none has ever worked and each has had a second chance."""
         if all(place.retired for place in self.places):

@@ -15,6 +15,7 @@ _ALSO_COUNTED = {
     "baseline": "failures that the baseline shares",
     "suppressed": "failures suppressed",
     "untriaged": "failures await triage (run again with the same --out)",
+    "dropped": "failures dropped, since too many like them await reduction",
     "faults": "faults in c4py's own transforms or processor models",
     "lost_jobs": "jobs lost",
 }
@@ -63,6 +64,11 @@ def _summarise(campaign: Coordinator, store: StoreReader, output: Output) -> Non
             for place in now.places
             if not place.subjects
         ),
+        *(
+            f"Not working at the end: {place.entry.target.name}: {place.trouble}"
+            for place in now.places
+            if place.subjects and place.trouble
+        ),
         plural(len(now.findings), "finding") if now.findings else "No findings",
         *(f"  {found.path}\n    {found.title}" for found in now.findings),
     ]
@@ -75,6 +81,9 @@ def _check_health(campaign: Coordinator, output: Output) -> None:
     for place in campaign.rota.places:
         if place.trouble and not place.worked and not (tested and place.entry.discovered):
             raise EnvironmentFailure(f"{place.entry.target.name} could not be tested: {place.trouble}")
+    if campaign.rota.stalled:
+        place = campaign.rota.places[0]
+        raise EnvironmentFailure(f"nothing worked at the end; {place.entry.target.name}: {place.trouble}")
     if not tested and campaign.out_of_tests:
         output.note("c4py: none of the tests can be judged")
     elif not tested:

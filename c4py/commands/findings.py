@@ -13,7 +13,7 @@ from c4py.folder import FINDINGS, finding_folders, listed
 from c4py.quantities import plural
 from c4py.status import Status
 from c4py.store import StoreReader
-from litmus.errors import InputError
+from litmus.errors import EnvironmentFailure, InputError
 
 
 @click.command("findings")
@@ -51,6 +51,6 @@ def _from_store(folder: Path, output: Output) -> tuple[Counter[str], int]:
     try:
         with StoreReader(folder) as store:
             return store.hits(), store.waiting()
-    except InputError as error:
+    except (EnvironmentFailure, InputError) as error:
         output.note(f"c4py: {error}")
         return Counter(), 0

@@ -63,6 +63,14 @@ def test_one_hang_is_proven_and_the_next_is_unknown(faulty):
     assert 1 not in batch.failures or batch.failures[1].status is Status.UNKNOWN  # on a loaded machine
 
 
+def test_a_compiler_that_stalls_on_everything_has_not_hung(faulty, tmp_path, monkeypatch):
+    monkeypatch.setattr("targets.batch._SHORTEST_CONTROL", 0.1)
+    compiler = faulty("exec sleep 600", test=f"[ -e {tmp_path}/stalled ]")
+    (tmp_path / "stalled").touch()
+    with pytest.raises(EnvironmentFailure, match="on a trivial program"):
+        compile_batch(compiler, HEADER, sources(1), seconds=0.02)
+
+
 def test_slow_is_not_hung(faulty):
     batch = compile_batch(faulty("sleep 1.1"), HEADER, sources(2, (1,)), seconds=1)
     check(batch, 2, (), None)

@@ -1,0 +1,37 @@
+"""Tell a compiler's fault from a bad moment: a library half installed, a licence server that comes and goes.
+
+A campaign of weeks meets such moments, so a failure of a kind that it does not know yet must pass these.
+"""
+
+from dataclasses import replace
+
+from c4py.bench import Bench
+from c4py.observation import Case, Effort, Observation, Verdict
+from targets import identify
+from targets.compile import require_working
+
+#: A rejection is deterministic, so it must come every time. A crash may depend on addresses.
+_REPEATS = 5
+
+
+def repeated(case: Case, seen: Observation, bench: Bench, has_worked: bool) -> Observation:
+    """``seen``, or ``unknown`` if it does not come again. A compiler that is out of order raises."""
+    if seen.verdict not in (Verdict.COMPILE_ERROR, Verdict.COMPILER_CRASH):  # a hang was repeated already
+        return seen
+
+    def comes_again() -> bool:
+        (again,) = bench.observe([case], Effort(iterations=1))
+        if has_worked and again.verdict.at_compile_time:
+            require_working(bench.base, may_crash=False)
+        return again.verdict is seen.verdict
+
+    enough = all if seen.verdict is Verdict.COMPILE_ERROR else any
+    if enough(comes_again() for _ in range(_REPEATS)):
+        return seen
+    return replace(seen, verdict=Verdict.UNKNOWN, message=f"{seen.verdict} did not repeat: {seen.title}")
+
+
+def present_banner(bench: Bench) -> str:
+    """The compiler may have been rebuilt or upgraded since the bench was opened."""
+    base = bench.base
+    return identify(base.command, base.host, bench.target.family).banner
