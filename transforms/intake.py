@@ -72,6 +72,7 @@ class _ThreadReader:
             name: variable for name, each in parameters.items() if (variable := self._location(each))
         }
         thread.originals = list(self.variables.values())
+        thread.local_types = {node.name: ctype for node in everything if (ctype := self._local_type(node))}
         self.sites: list[tuple[Site, bool]] = []
         body = Block(thread, definition.body, spins=_jumps_back(everything))
         self._read_block(body)

@@ -106,6 +106,8 @@ class Thread:
     #: Plain integers of the outermost block, in the order of their declarations.
     registers: list[Variable] = field(default_factory=list)
     originals: list[Variable] = field(default_factory=list)
+    #: The types of the test's own unqualified integer locals, in any block.
+    local_types: dict[str, Int] = field(default_factory=dict)
     pools: dict[str, list[Variable]] = field(default_factory=dict)
     #: No thread of the test, as it came, has a seq_cst operation.
     without_seq_cst: bool = False

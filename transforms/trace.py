@@ -1,6 +1,7 @@
 """The record of how a test was grown, and its JSON form."""
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
@@ -12,6 +13,7 @@ from transforms.program import Features
 #: Rises whenever an old trace would replay to another program.
 VERSION = 1
 T = TypeVar("T")
+_KINDS = {int: "a whole number", str: "a string", list: "a list", dict: "an object", bool: "true or false"}
 
 
 @dataclass(frozen=True)
@@ -57,9 +59,10 @@ class Trace:
     @staticmethod
     def loads(text: str, file: str | None = None) -> "Trace":
         try:
-            data = json.loads(text)
+            # Whoever deletes the last step's line leaves a comma after the one before.
+            data = json.loads(re.sub(r",(\s*\]\s*\}\s*)$", r"\1", text))
         except json.JSONDecodeError as error:
-            raise InputError(f"not a trace: {error.msg}", file, error.lineno) from None
+            raise InputError(f"not a trace: it is not JSON ({error.msg})", file, error.lineno) from None
         except (ValueError, RecursionError):
             raise InputError("not a trace: its JSON is too deep, or has too long a number", file) from None
         return Trace.from_json(data, file)
@@ -68,24 +71,27 @@ class Trace:
     def from_json(data: object, file: str | None = None) -> "Trace":
         """The inverse of ``to_json``, on the result of ``json.loads``."""
 
-        def get(record: object, key: str, kind: type[T]) -> T:
+        def get(record: object, key: str, kind: type[T], place: str = "") -> T:
             value = record.get(key) if isinstance(record, dict) else None
             if type(value) is not kind:
-                raise InputError(f"not a trace: '{key}' is missing or is not of type {kind.__name__}", file)
+                found = "is missing" if value is None else f"is {json.dumps(value, default=str):.40}"
+                raise InputError(f"not a trace: {place}'{key}' must be {_KINDS[kind]}, but {found}", file)
             return value
 
         if (version := get(data, "version", int)) != VERSION:
             raise InputError(f"the trace has version {version}; this c4py replays version {VERSION}", file)
         steps: list[Step] = []
-        for each in get(data, "steps", list):
-            anchors = tuple(map(str, get(each, "anchors", list)))
-            step = Step(
-                get(each, "number", int), get(each, "transform", str), get(each, "seed", int), anchors
-            )
+        for position, each in enumerate(get(data, "steps", list), 1):
+            at = f"in step {position}, "
+            anchors = tuple(get(each, "anchors", list, at))
+            if not anchors or not all(isinstance(anchor, str) for anchor in anchors):
+                raise InputError(f"not a trace: {at}'anchors' must list one or more strings", file)
+            number, seed = get(each, "number", int, at), get(each, "seed", int, at)
+            step = Step(number, get(each, "transform", str, at), seed, anchors)
             if step.transform not in CATALOGUE:
-                raise InputError(f"the trace names an unknown transform '{step.transform}'", file)
+                raise InputError(f"step {position} names an unknown transform '{step.transform}'", file)
             if step.number <= (steps[-1].number if steps else 0):
-                raise InputError("not a trace: the numbers of its steps must rise from 1", file)
+                raise InputError(f"not a trace: {at}the numbers must rise, from 1 or more", file)
             steps.append(step)
         features = get(data, "features", dict)
         return Trace(

@@ -15,17 +15,16 @@ from c4py.commands import options
 from c4py.commands.output import Output
 from c4py.config import load_config
 from c4py.finding import Finding
-from c4py.folder import load_finding
 from c4py.observation import Verdict
 from c4py.rival import effort_to_see, inheriting, rival_bench
 from c4py.status import Status
 from c4py.target import Target
 from c4py.triage import plain
 from c4py.triage.bisection import Answer, first_bad, guilty_optimisation
+from c4py.triage.stored import edit_warning, open_finding
 from litmus.errors import EnvironmentFailure, InputError
 from targets import Compiler, compile_source, identify
 from targets.batch import HANG_FACTOR
-from targets.compile import SOURCE
 
 #: The least and the most time for a compiler to show a failure that comes by chance.
 _SECONDS = (0.5, 30.0)
@@ -58,7 +57,7 @@ class _OfFinding:
             else rival_bench(replace(target, cc=inheriting(cc, target.cc), family=None), finding.flags)
         )
         self.compiler = self._bench.compiler
-        self.source = finding.files.get(SOURCE) or harness.source_of(finding.case.test)
+        self.source = harness.source_of(finding.case.test)
 
     def verdict(self, flags: Sequence[str] = ()) -> Verdict:
         bench = self._bench.with_flags([*self._bench.flags, *flags])
@@ -111,12 +110,16 @@ def command(
     FINDING may also be a C file that crashes or hangs a compiler.
     """
     output, config = Output(as_json), load_config(config_path)
-    finding = None if path.suffix.lower() in plain.SUFFIXES and not path.is_dir() else load_finding(path)
+    source = plain.c_file(path)
+    finding = None if source else open_finding(path)
+    if finding and (warning := edit_warning(finding, path)):
+        output.note(warning)
     if not commands and not finding:
         raise click.UsageError("a C file needs --cc")
     names = commands or ((finding.cc,) if finding else ())
     suspects: list[_Suspect] = [
-        _OfFinding(finding, cc, seconds) if finding else _OfFile(path, config.target(cc)) for cc in names
+        _OfFinding(finding, cc, seconds) if finding else _OfFile(source or path, config.target(cc))
+        for cc in names
     ]
     answers: dict[int, Answer] = {}
 

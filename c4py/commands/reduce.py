@@ -6,21 +6,25 @@ from dataclasses import replace
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
+import harness
 from c4py.bench import METHODS, open_bench
 from c4py.commands import options
 from c4py.commands.output import Output
 from c4py.config import load_config
 from c4py.disk import make_output_folder, write_whole
 from c4py.finding import Finding
-from c4py.folder import TEST, folder_of, listed, load_finding, save_finding, update_finding
+from c4py.folder import TEST, folder_of, listed, save_finding, update_finding
 from c4py.pool import usable_cores
 from c4py.quantities import plural
 from c4py.status import Status
 from c4py.target import Target
 from c4py.triage import plain, with_report
 from c4py.triage.intake import failure_of
-from c4py.triage.reduction import Reduced, reduce
+from c4py.triage.reduction import Reduced, proving_seconds, reduce
+from c4py.triage.stored import keep_edits, open_finding
+from litmus.errors import EnvironmentFailure
 from litmus.test import Test
 from targets import identify
 from targets.compile import SOURCE
@@ -28,6 +32,7 @@ from transforms.shrink import count_statements
 
 #: The longest wait for a file's failure to show for the first time.
 _FIRST_LOOK = 20.0
+_FOR_A_FILE = ("cc", "machine_name", "method", "model_name", "out")
 
 
 @click.command("reduce")
@@ -66,16 +71,20 @@ def command(
     With --cc, FINDING is instead a .litmus file that fails, or a C file that crashes or hangs the compiler.
     The file is left alone, and the result goes into a new folder.
     """
-    output = Output(as_json)
-    if path.suffix.lower() not in (".litmus", *plain.SUFFIXES) or path.is_dir():
-        if cc or machine_name:
-            raise click.UsageError("a finding has its own compiler and machine; --cc and --on are for a file")
-        return _reduce_folder(folder_of(path), seconds, output)
+    output, source = Output(as_json), plain.c_file(path)
+    if not source and (path.suffix.lower() != ".litmus" or path.is_dir()):
+        folder, given = folder_of(path), click.get_current_context().get_parameter_source
+        if any(given(name) is not ParameterSource.DEFAULT for name in _FOR_A_FILE):
+            raise click.UsageError(
+                "a finding shrinks in place, as it was found; --cc, --on, --method, --model and --out "
+                f"are for a file, such as its {TEST}"
+            )
+        return _reduce_folder(folder, seconds, output)
     if cc is None:
         raise click.UsageError("a file needs --cc, the compiler that fails on it")
     target = replace(load_config(config_path).target(cc, machine_name), method=method)
-    if path.suffix.lower() in plain.SUFFIXES:
-        return _reduce_c(path, target, seconds, out, output)
+    if source:
+        return _reduce_c(source, target, seconds, out, output)
     failure = failure_of(path, open_bench(target), model_name, min(_FIRST_LOOK, seconds / 2))
     if failure is None:
         return _not_reproduced(path, output)
@@ -85,14 +94,24 @@ def command(
 
 
 def _reduce_folder(folder: Path, seconds: float, output: Output) -> Status:
-    failure = load_finding(folder)
+    failure = open_finding(folder)
     result = _reduced(failure, seconds, output)
+    if not result.reproduced and result.out_of_time:  # exit status 0 would say that it is fixed
+        raise EnvironmentFailure(f"{folder}: the time ran out before the test was judged; give more --time")
     if not result.reproduced:
         return _not_reproduced(folder, output)
     if not result.verified:
         output.note("No smaller test failed again when it was verified, so the finding stays as it was.")
         return _announce(failure, failure, folder, output)
-    update_finding(_complete(result.finding), folder)
+    finding = _complete(result.finding)
+    written = {TEST: failure.case.test.text}
+    if failure.kind.at_compile_time:
+        written[SOURCE] = harness.source_of(failure.case.test)
+    for copy in keep_edits(folder, written):
+        output.note(f"Your edits are kept in {copy}")
+    update_finding(finding, folder)
+    for name in failure.files.keys() - finding.files.keys():
+        (folder / name).unlink(missing_ok=True)
     return _announce(failure, result.finding, folder, output)
 
 
@@ -105,11 +124,14 @@ def _reduced(failure: Finding, seconds: float, output: Output) -> Reduced:
             output.note(f"  {plural(told := count, 'statement')}")
 
     output.note(f"Reducing {plural(told, 'statement')}")
-    return reduce(failure, failure.bench(), seconds, tell=tell)
+    if proving := proving_seconds(failure):
+        output.note(f"Proving that the result still hangs will take another {proving:g} s")
+    return reduce(failure, failure.bench(), seconds + proving, tell=tell)
 
 
 def _complete(finding: Finding) -> Finding:
-    return with_report(finding.with_reproducer(finding.bench()))
+    """With no file left over from the larger test."""
+    return with_report(replace(finding, files={}).with_reproducer(finding.bench()))
 
 
 def _announce(before: Finding, after: Finding, folder: Path, output: Output) -> Status:
@@ -158,11 +180,13 @@ def _reduce_c(path: Path, target: Target, seconds: float, out: Path, output: Out
         "path": str(folder.absolute()),
         "title": crash.title,
         "reproduced": True,
+        "reduced": crash.reduced,
         "characters_before": len(before.source),
         "characters": len(crash.source),
     }
     summary = f"From {plural(len(before.source), 'character')} to {len(crash.source):,}: {folder / SOURCE}"
-    output.result(fields, "\n".join([crash.source, crash.title, summary]))
+    ending = "" if crash.reduced else "; `c4py reduce` on that file goes on from here"
+    output.result(fields, "\n".join([crash.source, crash.title, summary + ending]))
     return Status.FINDING
 
 

@@ -11,12 +11,13 @@ from c4py.commands import options
 from c4py.commands.output import Output
 from c4py.config import Config, load_config
 from c4py.finding import Finding
-from c4py.folder import load_finding
+from c4py.judge import confirm
 from c4py.logs import histogram_lines, state_rows
 from c4py.observation import Observation, Verdict
 from c4py.quantities import plural
 from c4py.rival import effort_to_see, inheriting, rival_bench
 from c4py.status import Status
+from c4py.triage.stored import edit_warning, open_finding
 from litmus.errors import EnvironmentFailure
 
 _SECONDS = (5.0, 60.0)
@@ -45,10 +46,14 @@ def command(
     as_json: bool,
 ) -> Status:
     """Compile a finding's test again and look for its failure. Exits with 1 if it shows."""
-    finding = load_finding(path)
+    output, finding = Output(as_json), open_finding(path)
+    if warning := edit_warning(finding, path):
+        output.note(warning)
     bench = _bench(finding, cc, machine_name, load_config(config_path))
     effort = effort_to_see(finding, *((seconds, seconds) if seconds else _SECONDS))
     (seen,) = bench.observe([finding.case], replace(effort, seed=secrets.randbits(31)))
+    if seen.verdict is not finding.kind:  # another compiler may be right to refuse the test
+        seen = confirm(finding.case, seen, bench)
     test, commands = finding.case.test, " + ".join(compiler.text for compiler in bench.compilers)
     fields = {
         "id": finding.id,
@@ -69,7 +74,7 @@ def command(
         *seen.message.splitlines(),
         _conclusion(finding, seen),
     ]
-    Output(as_json).result(fields, "\n".join(lines))
+    output.result(fields, "\n".join(lines))
     if seen.verdict is Verdict.UNKNOWN:  # exit status 0 would say that it is fixed
         raise EnvironmentFailure(f"the test could not be judged: {seen.message}")
     return Status.FINDING if seen.verdict.failed else Status.CLEAN

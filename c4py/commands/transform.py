@@ -12,9 +12,12 @@ from c4py.commands import options
 from c4py.commands.output import Output
 from c4py.config import MAX_STEPS
 from c4py.disk import Stems, make_output_folder, write_whole
+from c4py.quantities import plural
 from c4py.status import Status
+from litmus.cat import load_model
 from litmus.errors import InputError
 from litmus.files import MAX_BYTES, read_text
+from litmus.oracle import outcomes
 from litmus.syntax import read_test
 from litmus.test import Test
 from transforms import CATALOGUE, Features, Grown, Trace, grow, replay, resolve_weights
@@ -88,7 +91,11 @@ def command(
 
     def grown_from(test: Test) -> Iterator[Grown]:
         if trace:
-            yield replay(test, trace)
+            yield (grown := replay(test, trace))
+            if trace.source != test.name:
+                output.note(f"{test.file}: the trace was made for another test, {trace.source}")
+            if skipped := len(trace.steps) - len(grown.trace.steps):
+                output.note(f"{test.file}: skipped {plural(skipped, 'step')} whose place is gone")
         else:
             # Tests of one name, which corpora have, must not grow into tests of one name.
             for copy in range(count):
@@ -98,11 +105,18 @@ def command(
     make_output_folder(out)
     for path in files:
         try:
-            for grown in grown_from(read_test(path)):
+            for grown in grown_from(_read_source(path)):
                 _save(output, grown, path, out / stems.fresh(grown.test.name))
         except InputError as error:
             output.bad_file(path, error)
     return output.status()
+
+
+def _read_source(path: Path) -> Test:
+    """C that the oracle refuses would grow into tests that every other command refuses."""
+    test = read_test(path)
+    outcomes(test, load_model("c11"), seconds=0)
+    return test
 
 
 def _read_trace(path: Path) -> Trace:
@@ -135,8 +149,11 @@ def _describe(output: Output) -> None:
             output.line(f"{family}:")
         for each in members:
             fields = ("name", "family", "summary", "reason", "weight", "gnu")
-            text = f"{each.summary}{' (GNU C)' * each.gnu} Why it adds no outcome: {each.reason}"
+            heading = f"  {each.name} (weight {each.weight:g}{', GNU C' * each.gnu})"
+            paragraphs = (
+                textwrap.indent(textwrap.fill(text, 74), " " * 6)
+                for text in (each.summary, f"No new outcome: {each.reason}")
+            )
             output.result(
-                {field: getattr(each, field) for field in fields},
-                textwrap.fill(text, 100, initial_indent=f"  {each.name:<23} ", subsequent_indent=" " * 26),
+                {field: getattr(each, field) for field in fields}, "\n".join([heading, *paragraphs])
             )

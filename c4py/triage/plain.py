@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from c4py.finding import finding_id
+from c4py.folder import RECORD, TEST
 from c4py.observation import Verdict
 from c4py.triage.interestingness import SCRIPT, interestingness_script
 from c4py.triage.report import REPORT, expected_and_seen, fenced, opening
-from c4py.triage.trial import OutOfTime, hurried
+from c4py.triage.trial import OutOfTime, hurried, stepping_back
 from litmus.errors import InputError
-from litmus.files import read_text
 from targets import Compiled, Compiler, Local, Status
 from targets.batch import HANG_FACTOR
 from targets.compile import SOURCE, attempt, compile_source
@@ -22,6 +22,8 @@ from targets.compiler import PROBE_SECONDS
 from transforms.shrink import shrink_text
 
 SUFFIXES = (".c", ".i")
+#: Preprocessed files are far larger than any test.
+_MAX_BYTES = 64 << 20
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Crash:
     compiler: Compiler
     compiled: Compiled
     seconds: float
+    reduced: bool = False  # no pass can make it smaller
 
     @property
     def title(self) -> str:
@@ -45,9 +48,28 @@ class Crash:
         return (other.status, other.title) == (self.compiled.status, self.compiled.title)
 
 
+def c_file(path: Path) -> Path | None:
+    """The C file that ``path`` is, or that an earlier reduction of one left in it."""
+    if not path.is_dir():
+        return path if path.suffix.lower() in SUFFIXES else None
+    is_finding = (path / RECORD).exists() or (path / TEST).exists()
+    return path / SOURCE if (path / SOURCE).is_file() and not is_finding else None
+
+
+def _read(path: Path) -> str:
+    try:
+        with path.open("rb") as stream:
+            data = stream.read(_MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(error.strerror or str(error), str(path)) from None
+    if len(data) > _MAX_BYTES:
+        raise InputError(f"the file is over the size limit of {_MAX_BYTES} bytes", str(path))
+    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
 def read_source(path: Path, compiler: Compiler) -> str:
     """With what it includes, since compiles run in another folder and most of a header can go."""
-    source = read_text(path)
+    source = _read(path)
     if compiler.host != Local() or not re.search(r"(?m)^\s*#\s*include", source):
         return source
     done = compiler.host.run([*compiler.command, "-E", "-P", str(path.absolute())], b"", PROBE_SECONDS)
@@ -59,7 +81,7 @@ def read_crash(path: Path, compiler: Compiler, seconds: float) -> Crash | None:
     """None if the file compiles. A file that the compiler only refuses is bad input."""
     source = read_source(path, compiler)
     compiled = compile_source(compiler, source, HANG_FACTOR * seconds)
-    if compiled.status is Status.OK and (written := read_text(path)) != source:
+    if compiled.status is Status.OK and (written := _read(path)) != source:
         # Preprocessing can lose a crash, with a pragma or with the place that a macro gives a token.
         unprocessed = compile_source(compiler, written, HANG_FACTOR * seconds)
         if unprocessed.status is not Status.ERROR:
@@ -71,7 +93,7 @@ def read_crash(path: Path, compiler: Compiler, seconds: float) -> Crash | None:
 
 def reduce_crash(crash: Crash, seconds: float, workers: int, tell: Callable[[str], None]) -> Crash:
     """The smallest source found within ``seconds`` that fails in the same way, also when compiled again."""
-    deadline, history = time.time() + seconds, []
+    deadline, history, finished = time.time() + seconds, [], False
     limit = HANG_FACTOR * hurried(crash.seconds) if crash.compiled.status is Status.TIMEOUT else crash.seconds
 
     def shows(source: str) -> bool:
@@ -87,9 +109,11 @@ def reduce_crash(crash: Crash, seconds: float, workers: int, tell: Callable[[str
         for source in shrink_text(crash.source, fails, workers):
             history.append(source)
             tell(source)
-    for source in history[:-3:-1]:
+        finished = True
+    # Under the short limit a hang may have slid into a compile that is only slow.
+    for back, source in stepping_back(history):
         if crash.same(again := attempt(crash.compiler, source, HANG_FACTOR * crash.seconds)):
-            return replace(crash, source=source, compiled=again)
+            return replace(crash, source=source, compiled=again, reduced=finished and not back)
     return crash
 
 

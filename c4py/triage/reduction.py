@@ -3,10 +3,9 @@
 import itertools
 import json
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 from c4py.bench import Bench
 from c4py.finding import Finding
@@ -14,7 +13,7 @@ from c4py.judge import confirm
 from c4py.observation import Effort, Verdict
 from c4py.triage.benches import Option, drawn, with_drawn, with_limit
 from c4py.triage.titles import resembled, terms_of, title_of, traits, untriaged_title
-from c4py.triage.trial import OutOfTime, Sighting, Trial, hurried
+from c4py.triage.trial import OutOfTime, Sighting, Trial, hurried, stepping_back
 from litmus.condition import Condition, Quantifier, one_of_states, sorted_states
 from litmus.errors import InputError
 from litmus.syntax import parse_test
@@ -24,7 +23,6 @@ from transforms import Step, Trace, replay
 from transforms.shrink import mirrors, shrink, sublists, terms
 from transforms.shrink.terms import Exposure
 
-T = TypeVar("T")
 #: Candidates in a batch. One that crashes the compiler costs a compile of its own, and a hang far more.
 _WIDTHS = {Verdict.FORBIDDEN: 24, Verdict.COMPILER_TIMEOUT: 1, Verdict.RUN_TIMEOUT: 1}
 _WIDTH = 6
@@ -41,6 +39,7 @@ class Reduced:
     finding: Finding
     reproduced: bool
     verified: bool = False
+    out_of_time: bool = False
 
 
 class _Duplicate(Exception):
@@ -58,6 +57,11 @@ def reduce(
     return _Reduction(failure, bench.with_flags(failure.flags), seconds, known, tell).run()
 
 
+def proving_seconds(failure: Finding) -> float:
+    """How much of a reduction's time goes to proving that its result still hangs the compiler."""
+    return HANG_FACTOR * failure.target.compile_seconds * (failure.kind is Verdict.COMPILER_TIMEOUT)
+
+
 class _Reduction:
     def __init__(
         self,
@@ -70,11 +74,9 @@ class _Reduction:
         self._failure, self._seconds, self._known, self._tell = failure, seconds, known, tell
         self._bench = bench
         self._end = time.time() + seconds
-        reserve = 0.15 * seconds
+        reserve = proving_seconds(failure) or 0.15 * seconds
         if failure.kind is Verdict.COMPILER_TIMEOUT:
-            limit = bench.target.compile_seconds
-            reserve += HANG_FACTOR * limit
-            self._bench = with_limit(bench, hurried(limit))
+            self._bench = with_limit(bench, hurried(bench.target.compile_seconds))
         self._trial = Trial(failure, self._end - reserve)
         self._width = _WIDTHS.get(failure.kind.plain, _WIDTH)
         #: The tests that failed, each with its flags. The last is the best.
@@ -90,17 +92,18 @@ class _Reduction:
         return self._history[-1][0]
 
     def run(self) -> Reduced:
-        finished = False
+        finished = late = False
         try:
-            with suppress(OutOfTime):
-                finished = self._search()
+            finished = self._search()
+        except OutOfTime:
+            late = True
         except _Duplicate as duplicate:
             return Reduced(replace(self._failure, title=duplicate.args[0]), True)
         found = self._verified()
         finding = self._failure
         if found:
             finding = replace(found, reduced=finding.reduced or (finished and found.reduced))
-        return Reduced(replace(finding, title=self._title(finding)), bool(self._history), bool(found))
+        return Reduced(replace(finding, title=self._title(finding)), bool(self._history), bool(found), late)
 
     def _search(self) -> bool:
         if not self._start():
@@ -241,7 +244,7 @@ class _Reduction:
         self._trial.deadline = max(self._end, time.time() + _MEASURING_SECONDS)
         limit = self._failure.target.compile_seconds
         with suppress(OutOfTime):
-            for back, (test, bench) in _stepping_back(self._history):
+            for back, (test, bench) in stepping_back(self._history):
                 test = replace(test, name=self._failure.origin.source.removesuffix(_SUFFIX) + _SUFFIX)
                 if found := self._measured(test, with_limit(bench, limit)):
                     target = replace(self._failure.target, partners=bench.target.partners)
@@ -259,13 +262,6 @@ class _Reduction:
             if found and confirm(found.case, found.seen, bench).verdict.failed:
                 return found
         return None
-
-
-def _stepping_back(history: Sequence[T]) -> Iterator[tuple[int, T]]:
-    back = 0
-    while back < len(history):
-        yield back, history[-1 - back]
-        back = 2 * back + 1
 
 
 def _growth(failure: Finding) -> tuple[Test, Trace | None]:

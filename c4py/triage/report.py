@@ -23,6 +23,7 @@ _NOISE = re.compile(
     r"\s*(\.(cfi_\w+|file|loc|ident|p2align|align|type|size|globl|text|addrsig\w*|attribute|option)\b"
     r"|\.L(FB|FE|func_\w+|tmp|VL|BB|BE)\d+:|(#|//)( |$)|$)"
 )
+_FURTHER_SOURCE = re.compile(r"test-\d+\.c")
 _DEBUG_SECTION = re.compile(r"\s*\.section\s+\"?\.(debug|note)")
 _EXPECTED = {
     Verdict.COMPILER_CRASH: ("The compiler compiles the file.", "It crashes."),
@@ -49,7 +50,13 @@ def with_report(finding: Finding) -> Finding:
 
 def _report(finding: Finding, source: str) -> str:
     forbidden = finding.kind.plain is Verdict.FORBIDDEN
-    command = "\n".join(f"{cc} -c {SOURCE}" for cc in finding.commands)
+    sources = {SOURCE: source} | {
+        name: text for name, text in sorted(finding.files.items()) if _FURTHER_SOURCE.fullmatch(name)
+    }
+    # Where only some of the mixed compilers have a part, the script alone knows which.
+    paired = len(sources) == len(finding.commands)
+    files = [f" -c {name}" for name in sources] if paired else [""] * len(finding.commands)
+    command = "\n".join(cc + file for cc, file in zip(finding.commands, files, strict=True))
     parts = [
         *opening(finding.title, finding.banner, finding.architecture, command),
         "## Test",
@@ -62,8 +69,12 @@ def _report(finding: Finding, source: str) -> str:
         _frequency(finding),
     ]
     if "reproduce.sh" in finding.files:
-        parts.append("`./reproduce.sh` in this folder shows the failure without c4py, and then exits with 1.")
-    parts += [f"## {SOURCE}", "The test as the compiler was given it.", fenced(source, "c")]
+        runs = finding.target.runs or finding.kind.at_compile_time
+        does = "shows the failure" if runs else "compiles the test, and looks for the assembly below,"
+        parts.append(f"`reproduce.sh`, in the finding's folder, {does} without c4py. It then exits with 1.")
+    what = "The test as the compiler" if len(sources) == 1 else "This part of the test, as its compiler"
+    for name, text in sources.items():
+        parts += [f"## {name}", f"{what} was given it.", fenced(text, "c")]
     if not finding.kind.at_compile_time:
         parts += ["## Assembly", *_assembly(finding, source)]
     return "\n\n".join(parts) + "\n"
@@ -104,7 +115,7 @@ def _execution(finding: Finding) -> list[str]:
     drawn = finding.files.get(EXECUTION)
     return [
         *([mismatch] if finding.kind is Verdict.ABI_MISMATCH else []),
-        *(["## Execution", fenced(_cut(drawn.splitlines())), "![](execution.svg)"] if drawn else []),
+        *(["## Execution", fenced(_cut(drawn.splitlines()))] if drawn else []),
     ]
 
 
@@ -125,7 +136,7 @@ def _frequency(finding: Finding) -> str:
 
 def _assembly(finding: Finding, source: str) -> list[str]:
     """A method that brings its own listings knows better what was compiled, and by which compiler."""
-    listings = {name: text for name, text in sorted(finding.files.items()) if name.endswith(".s")}
+    listings = {name: text for name, text in finding.files.items() if name.endswith(".s")}
     if listings:
         return [part for name, text in listings.items() for part in (code(name), _listing(text))]
     try:

@@ -2,8 +2,9 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from c4py.bench import Bench
 from c4py.finding import Finding
@@ -13,6 +14,7 @@ from litmus.cat import load_model
 from litmus.errors import InputError
 from litmus.test import Test
 
+T = TypeVar("T")
 #: A candidate runs for as many iterations as this many sightings took.
 _PATIENCE = 8
 #: The harness varies its settings as it goes, so even a common failure needs this many to be sure to show.
@@ -23,6 +25,14 @@ _ENOUGH_SIGHTINGS = 5
 _ORACLE_SECONDS = (0.5, 20.0)
 _EXPLORING_SECONDS = 10.0
 _HURRY, _SHORTEST_LIMIT = 0.02, 0.1
+
+
+def stepping_back(history: Sequence[T]) -> Iterator[tuple[int, T]]:
+    """The results to verify, each with its distance from the best: 0, 1, 3, 7 and so on."""
+    back = 0
+    while back < len(history):
+        yield back, history[-1 - back]
+        back = 2 * back + 1
 
 
 def hurried(compile_seconds: float) -> float:

@@ -54,6 +54,19 @@ def test_a_bad_file_does_not_stop_the_rest(c4py, tmp_path):
     assert status == 2 and rows[0]["file"] == str(bad) and rows[0]["error"] and rows[1]["source"] == "updates"
 
 
+def test_c_that_the_oracle_refuses_is_not_grown(c4py, tmp_path):
+    (bad := tmp_path / "bad.litmus").write_text("C bad\n{ }\nP0(int* x) { float f = 1.5; }\nexists (x=1)\n")
+    status, _, err = c4py(bad, "--out", tmp_path / "out")
+    assert status == 2 and "bad.litmus:3" in err and not list((tmp_path / "out").iterdir())
+
+
+def test_a_trace_of_another_test_is_pointed_out(c4py, tmp_path):
+    _, (row,), _ = c4py(SAMPLE, "--out", tmp_path, "--json")
+    assert c4py(SAMPLE, "--out", tmp_path, "--trace", row["trace"])[2] == ""
+    status, _, err = c4py(SAMPLE.with_stem("single"), "--out", tmp_path, "--trace", row["trace"])
+    assert status == 0 and "another test, updates" in err and "skipped" in err
+
+
 def test_it_writes_no_test_that_is_too_large_to_read(c4py, tmp_path, monkeypatch):
     monkeypatch.setattr("c4py.commands.transform.MAX_BYTES", 2000)
     status, _, err = c4py(SAMPLE, "--out", tmp_path)

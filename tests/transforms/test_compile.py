@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from litmus.emit import HEADER, emit
+from litmus.syntax import parse_test
 from transforms import Features, grow
 
 
@@ -28,3 +29,19 @@ def test_without_gnu_they_are_strict_c11(samples, need):
     command = [need("gcc"), "-std=c11", "-pedantic-errors", "-Wno-overflow", "-fsyntax-only", "-xc", "-"]
     done = subprocess.run(command, input=source, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("parameter", "local", "expected", "outlined"),
+    [
+        (", int* e", "", "e", True),
+        ("", "int e = 0;", "&e", True),
+        (", volatile int* e", "", "e", False),
+        (", unsigned* e", "", "e", False),
+        ("", "unsigned e = 0;", "&e", False),
+    ],
+)
+def test_a_helper_is_passed_no_pointer_of_another_type(parameter, local, expected, outlined):
+    thread = f"P0(atomic_int* x{parameter}) {{ {local} atomic_compare_exchange_strong(x, {expected}, 1); }}"
+    grown = grow(parse_test(f"C t\n{{ }}\n{thread}\nexists (x=1)"), 0, 1, {"*": 0, "outline": 1})
+    assert bool(grown.trace.steps) == outlined

@@ -125,9 +125,10 @@ def test_a_thousand_steps_stay_within_the_limits(samples):
     ("change", "message"),
     [
         (lambda data: data.update(version=99), "version 99"),
-        (lambda data: data.pop("features"), "'features' is missing"),
+        (lambda data: data.pop("features"), "'features' must be an object, but is missing"),
         (lambda data: data["steps"][0].update(transform="frob"), "unknown transform 'frob'"),
-        (lambda data: data["steps"][0].update(seed="1"), "'seed'"),
+        (lambda data: data["steps"][0].update(seed="1"), "in step 1, 'seed' must be a whole number"),
+        (lambda data: data["steps"][1].update(anchors=[None]), "in step 2, 'anchors'"),
         (lambda data: data["steps"].reverse(), "must rise"),
     ],
 )
@@ -150,3 +151,11 @@ def test_a_stored_trace_keeps_its_meaning(samples):
     ]
     assert grown.trace == trace
     assert hashlib.sha256(" ".join(leaves).encode()).hexdigest()[:16] == "c1bc4e1dc20b9698"
+
+
+def test_any_step_s_line_can_be_deleted_from_a_trace(samples):
+    trace = grow(samples["updates"], 1, 3).trace
+    lines = trace.dumps().splitlines()
+    for at, step in enumerate(trace.steps, 1):
+        shorter = Trace.loads("\n".join(lines[:at] + lines[at + 1 :]))
+        assert shorter == trace.keeping(each for each in trace.steps if each != step)

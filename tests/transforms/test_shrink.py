@@ -163,3 +163,19 @@ def test_text_that_no_parser_takes_is_reduced():
     source += 'void g(int a) { if (a) { __asm__ goto("boom; }" :::: out); } out: ; } @ ) }'
     *_, last = shrink_text(source, lambda texts: ["goto" in each and '"boom; }"' in each for each in texts])
     assert last.split() == ["goto", '"boom;', '}"']
+
+
+def test_headers_that_nothing_uses_go_in_a_few_compiles():
+    unused = "".join(
+        f"typedef int t{n}; extern t{n} f{n}(t{n}); static inline t{n} g{n}(void) {{ return f{n}(0); }}\n"
+        for n in range(300)
+    )
+    needed = ["typedef int t7;", "f7(t7);", "t7 g7(void)", "long member;", "boom"]
+    source = f"struct s; {unused} struct s {{ long member; }}; int boom(struct s *p) {{ return g7(); }}"
+    asked = []
+
+    def fails(texts):
+        asked.extend(texts)
+        return [all(part in text for part in needed) for text in texts]
+
+    assert any(len(text) < 500 for text in shrink_text(source, fails) if len(asked) < 5)

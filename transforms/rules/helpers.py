@@ -17,7 +17,20 @@ def _outlinable(access: Access) -> bool:
         return not access.operation.gnu and bool(access.orders)
     if not shapes.standard(access) or not shapes.may_escape(access):
         return False
-    return access.kind is not Kind.CAS or shapes.expected_object(access) is not None
+    return access.kind is not Kind.CAS or _expects_its_own_type(access)
+
+
+def _expects_its_own_type(access: Access) -> bool:
+    """GCC's CAS takes an expected value of any type of the right size. A helper's parameter does not."""
+    thread, holder = access.site.block.thread, shapes.expected_object(access)
+    if holder is None or not access.original:
+        return holder is not None
+    if isinstance(holder, c_ast.ID):
+        held = thread.local_types.get(holder.name)
+    else:
+        location = next(each for each in thread.originals if each.name == access.arguments[1].name)
+        held = None if location.volatile else location.type
+    return held == variables.plain(shapes.object_of(access).type)
 
 
 def _signature(access: Access) -> tuple[CType, list[CType]]:

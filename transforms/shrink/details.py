@@ -8,11 +8,12 @@ from pycparser import c_ast
 
 from litmus.atomics import OPERATIONS, ORDER_NAMES
 from litmus.ctyping import Types
+from litmus.syntax.literals import number
 from litmus.syntax.tree import children, parameters, type_node, walk
 from litmus.test import Test
 from litmus.types import INT, Int, with_atomic
 from transforms.shrink.edit import Edit, Node, changed, identifiers, swap
-from transforms.shrink.parts import atomic_only, functions, number, pointees, statements, type_of
+from transforms.shrink.parts import atomic_only, functions, pointees, statements, type_of
 
 _COMPOSITE = (
     c_ast.UnaryOp,

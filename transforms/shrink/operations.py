@@ -14,10 +14,11 @@ from litmus.atomics import (
     Order,
 )
 from litmus.ctyping import Types
+from litmus.syntax.literals import number
 from litmus.syntax.tree import walk
 from litmus.test import Test
 from transforms.shrink.edit import Edit, Node, swap
-from transforms.shrink.parts import UPDATES, Call, calls, functions, number, pointees
+from transforms.shrink.parts import UPDATES, Call, calls, functions, pointees
 
 _FETCHES = {operator: f"fetch_{word}" for word, operator in FETCH_OPERATORS.items()}
 _ORDERS = {Kind.LOAD: LOAD_ORDERS, Kind.STORE: STORE_ORDERS, Kind.CLEAR: STORE_ORDERS}

@@ -36,11 +36,6 @@ def statements(block: Node) -> Iterator[Node]:
         yield from statements(statement)
 
 
-def number(value: int) -> Node:
-    literal = c_ast.Constant("int", str(abs(value)))
-    return c_ast.UnaryOp("-", literal) if value < 0 else literal
-
-
 def type_of(node: Node, types: Types) -> CType | None:
     """None for a type that only its own block knows."""
     try:

@@ -10,6 +10,7 @@ from pycparser import c_ast
 
 from litmus.atomics import FETCH_OPERATORS, Kind, Order
 from litmus.ctyping import Types
+from litmus.syntax.literals import number
 from litmus.syntax.tree import declaration, walk
 from litmus.test import Test
 from litmus.types import INT, LONG, CType, Int, Pointer, with_atomic
@@ -23,7 +24,6 @@ from transforms.shrink.parts import (
     calls_in,
     functions,
     inner,
-    number,
     statements,
 )
 from transforms.shrink.search import edited

@@ -14,6 +14,7 @@ _TOKEN = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_UNEMITTED = re.compile(r"static|(__)?inline(__)?")
 _LONGEST_RUN = 4
 _LONGEST_KEYWORD = len("continue")
 
@@ -90,6 +91,33 @@ def _pairs(tokens: Tokens) -> dict[int, int]:
     return dict(sorted(found.items()))
 
 
+def _keep_needed(tokens: Tokens) -> Iterator[Tokens]:
+    """One function, or all, with what they name. Most of a preprocessed file is headers that nothing uses."""
+    items = [tokens[start:end] for start, end in _items(tokens, _pairs(tokens), 0, len(tokens))]
+    # With no parser, a name belongs to the item that has it first, and to those that give it a body.
+    owners: dict[str, list[int]] = {}
+    for at, item in enumerate(items):
+        for name in filter(str.isidentifier, item):
+            owners.setdefault(name, [at])
+        for name in item[: item.index("{")] if "{" in item else ():
+            if name.isidentifier() and _defines(item, name):
+                owners[name].append(at)
+    bodies = [at for at, item in enumerate(items) if item[-1] == "}"]
+    exported = [at for at in bodies if not any(_UNEMITTED.fullmatch(token) for token in items[at][:4])]
+    for roots in (exported, *([at] for at in reversed(exported))):
+        kept, waiting = set(roots), list(roots)
+        while waiting:
+            needed = {at for name in items[waiting.pop()] for at in owners.get(name, ())} - kept
+            kept |= needed
+            waiting += needed
+        yield [token for at, item in enumerate(items) if at in kept or item[0][0] == "#" for token in item]
+
+
+def _defines(item: Tokens, name: str) -> bool:
+    """As a function, a tag or a variable with an initialiser. ``item`` has a brace after the name."""
+    return not name.startswith("__attribute") and item[item.index(name) + 1] in ("(", "{", "=", "[")
+
+
 def _delete_items(tokens: Tokens) -> Iterator[Tokens]:
     """Runs of declarations and statements, the longest first. A use goes before what it uses."""
     pairs = _pairs(tokens)
@@ -137,4 +165,4 @@ def _shorten_names(tokens: Tokens) -> Iterator[Tokens]:
             yield [short if token == name else token for token in tokens]
 
 
-_PASSES = (_delete_items, _open_brackets, _delete_tokens, _shorten_names)
+_PASSES = (_keep_needed, _delete_items, _open_brackets, _delete_tokens, _shorten_names)
