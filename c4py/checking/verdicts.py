@@ -12,6 +12,7 @@ from c4py.checking.mixing import mixes
 from c4py.observation import Case, Effort, Observation, Verdict
 from litmus.condition import State
 from litmus.errors import InputError
+from targets.code import ENDLESS
 
 _SECONDS = 10.0
 #: However late it is, a test that was compiled is worth this long.
@@ -103,7 +104,8 @@ class _Search:
         seconds = max(_SHORTEST, round(self._seconds - self._spent, 1))
         found = self._build.program(mix).outcomes(seconds=seconds)
         self._states |= found.states
-        self._doubts += [found.unknown] if found.unknown else []
+        if found.unknown or (self._allowed and not found.states):
+            self._doubts.append(found.unknown or f"{ENDLESS}: no execution reaches its end")
         return found.states - self._allowed
 
     @property

@@ -40,6 +40,8 @@ class Cpu:
         self._features, self._budget = features, budget
         self._exits: list[tuple[int, Path]] = []
         self._depth = 0
+        #: Where the running function returns to. A thread's own caller is at 0.
+        self._caller = 0
         #: The addresses of the instructions that were run, in order.
         self.visited: dict[int, None] = {}
         #: An indirect jump went somewhere new, so this pass is incomplete.
@@ -173,25 +175,32 @@ class Cpu:
             self.branch(self.word(1, 1), target)
             return
         for address, part in self._parts(target, self._code.extent(self.instruction.address)):
+            if address == self._caller:  # a return by another register, as from an outlined function
+                self._exits.append((EXIT, part))
+                continue
             self.learned |= self._code.learn_jump(self.instruction.address, address)
             self._exits.append((address, part))
 
-    def leave(self, condition: Word | None = None) -> None:
-        """Return to the caller. The core knows where that is, and does not look at the return address."""
-        self.branch(condition or self.word(1, 1), EXIT)
+    def leave(self, address: Word | None = None, condition: Word | None = None) -> None:
+        """Return to the caller. Executions in which the return ``address`` is another have no answer."""
+        condition = condition or self.word(1, 1)
+        if address and address.known != self._caller:
+            self.doubt(condition & ~address.equals(self._caller), "a return may not go to its caller")
+        self.branch(condition, EXIT)
 
     def call(self, target: Word | int) -> None:
         """Run a function to its end. The return address must be in its place already."""
         if self._depth >= _MAX_CALL_DEPTH:
             raise Unsupported(f"calls are nested more than {_MAX_CALL_DEPTH} deep")
         memory, instruction, exits = self._memory, self.instruction, self._exits
+        caller, self._caller = self._caller, self.next_address
         self._depth += 1
         returned = Path(NEVER, {})
         for entry, memory.path in list(self._parts(self.word(target) if isinstance(target, int) else target)):
             self.run(entry)
             returned = self._slots.join(returned, memory.path)
         self._depth -= 1
-        memory.path, self.instruction, self._exits = returned, instruction, exits
+        memory.path, self.instruction, self._exits, self._caller = returned, instruction, exits, caller
         memory.origin = instruction.address
 
     def _parts(self, target: Word, within: range | None = None) -> Iterator[tuple[int, Path]]:

@@ -1,5 +1,6 @@
 """The routines of libc and libgcc that compilers call, by what they do."""
 
+import operator
 import re
 from collections.abc import Callable
 from functools import partial
@@ -57,7 +58,20 @@ def _unary(operation: Callable[[Word], Word], bits: int, cpu: Cpu) -> None:
     cpu.put(cpu.isa.results[0], result.resize(64, signed=True))
 
 
+def _trapping(operation: Callable[..., Word], count: int, bits: int, cpu: Cpu) -> None:
+    """The signed arithmetic of ``-ftrapv``."""
+    exact = operation(*(_argument(cpu, index, bits).resize(2 * bits, signed=True) for index in range(count)))
+    result = exact.resize(bits)
+    cpu.doubt(~result.resize(2 * bits, signed=True).equals(exact), "the code may abort")
+    cpu.put(cpu.isa.results[0], result.resize(64, signed=True))
+
+
 _ROUTINES: dict[str, Semantics] = {
+    **{
+        f"__{name}v{mode}{count + 1}": partial(_trapping, getattr(operator, name), count, bits)
+        for name, count in (("add", 2), ("sub", 2), ("mul", 2), ("neg", 1))
+        for mode, bits in (("si", 32), ("di", 64))
+    },
     "memcpy": _copy,
     "memmove": _copy,
     "memset": _fill,

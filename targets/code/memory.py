@@ -89,7 +89,7 @@ class Memory:
             return (
                 ([(number, ALWAYS)], NEVER) if self._holds(number, size, writing) else ([], self.path.guard)
             )
-        numbers, complete = self.pointers.guess(address.unsigned)
+        numbers, complete, _ = self.pointers.guess(address.unsigned)
         align = 1 if complete else min(size, 8)
         return self.among(
             address, (at for at in numbers if not at % align and self._holds(at, size, writing))

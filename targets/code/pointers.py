@@ -17,6 +17,8 @@ _FEW = 64
 class Guess(NamedTuple):
     numbers: frozenset[int]
     complete: bool
+    #: Whether it is an address plus an index that is not known.
+    indexed: bool = False
 
 
 _NO_IDEA = Guess(frozenset(), False)
@@ -30,6 +32,7 @@ class Pointers:
     ) -> None:
         self.values, self.extent, self.stored = values, extent, stored
         self._guesses: dict[Node, Guess] = {}
+        self._origins: dict[Node, int] = {}
 
     def guess(self, node: Node) -> Guess:
         if node not in self._guesses:
@@ -46,11 +49,11 @@ class Pointers:
         if op < Op.WRAP:
             return Guess(frozenset(self.stored), False) if b >= 64 else _NO_IDEA
         if op is Op.WRAP:
-            numbers, complete = self.guess(a)
-            return Guess(frozenset(wrapped(number, b, bool(c)) for number in numbers), complete)
+            whole = self.guess(a)
+            return whole._replace(numbers=frozenset(wrapped(number, b, bool(c)) for number in whole.numbers))
         if op is Op.SELECT:
             yes, no = self.guess(b), self.guess(c)
-            return Guess(yes.numbers | no.numbers, yes.complete and no.complete)
+            return Guess(yes.numbers | no.numbers, yes.complete and no.complete, yes.indexed or no.indexed)
         if op >= Op.EQ:
             return _NO_IDEA
         left, right = self.guess(a), self.guess(b)
@@ -58,12 +61,32 @@ class Pointers:
         small = len(left.numbers) * len(right.numbers) <= 4 * _MAX_NUMBERS
         if small:
             found.update(self._fold(op, x, y) for x in left.numbers for y in right.numbers)
+        extents: set[range | None] = set()
         if op in (Op.ADD, Op.SUB, Op.OR):
             for base, index in ((left, right), (right, left)):
                 if not (index.complete and small):
-                    for extent in set(map(self.extent, base.numbers)):
-                        found.update((extent or ())[:_MAX_NUMBERS])
-        return Guess(frozenset(found), small and left.complete and right.complete)
+                    extents.update(map(self.extent, base.numbers))
+            # A compiler may add the parts of an offset in any order, so the base alone can be far off.
+            if any(extents) or left.indexed or right.indexed:
+                extents.update(self.extent(self._origin(part)) for part in (node, a, b))
+        for extent in filter(None, extents):
+            found.update(extent[:_MAX_NUMBERS])
+        return Guess(frozenset(found), small and left.complete and right.complete, any(extents))
+
+    def _origin(self, node: Node) -> int:
+        """Its value if every read gives 0."""
+        if node not in self._origins:
+            op, a, b, c = self.values.nodes[node]
+            if op < Op.WRAP:
+                number = a if op is Op.CONSTANT else 0
+            elif op is Op.WRAP:
+                number = wrapped(self._origin(a), b, bool(c))
+            elif op is Op.SELECT:
+                number = self._origin(b if self._origin(a) else c)
+            else:
+                number = self._fold(op, self._origin(a), self._origin(b))
+            self._origins[node] = number
+        return self._origins[node]
 
     def _fold(self, op: Op, a: int, b: int) -> int:
         values = self.values

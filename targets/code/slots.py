@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from litmus.oracle.flow import Changes, Flow, Path
-from litmus.oracle.graph import Graph
+from litmus.oracle.graph import Access, Graph
 from litmus.oracle.guards import ALWAYS, NEVER, Guard
 from litmus.oracle.values import ZERO, Node
 from targets.isa.word import Word, concatenate, merge
@@ -17,6 +17,7 @@ from targets.isa.word import Word, concatenate, merge
 #: Slots below this are registers.
 FIRST_ADDRESS = 1024
 _UNWRITTEN = 0
+ENDLESS = "the code may loop for ever"
 
 
 class _Written(NamedTuple):
@@ -109,6 +110,8 @@ class Slots(Flow):
 
     def begin_turn(self, loop: Hashable, path: Path) -> Changes:
         before, turn = dict(path.slots), _Turn(loop, path.guard, len(self._entries), len(self._reads))
+        graph = self.graph
+        events, spurious = len(graph.events), len(graph.spurious)
 
         def changes(end: Path) -> list[tuple[Node, Node]]:
             changed = {slot for slot, _ in end.slots.items() ^ before.items()}
@@ -116,9 +119,20 @@ class Slots(Flow):
             pairs, known = list(self._pairs(sorted(live), end.slots, before)), self.graph.values.known
             if not any(now != then and now in known and then in known for now, then in pairs):
                 self._taken_as_dead.append((turn, changed - live))
+                if spurious == len(graph.spurious) and all(
+                    event.access is not Access.READ for event in graph.events[events:]
+                ):
+                    self._doubt_if_idle(end.guard, pairs)
             return pairs
 
         return changes
+
+    def _doubt_if_idle(self, guard: Guard, pairs: list[tuple[Node, Node]]) -> None:
+        """An idle turn that looks at no other thread is repeated for ever, which pruning it would hide."""
+        for now, then in pairs:
+            if guard != NEVER:
+                guard = self.guards.both(guard, self.guards.equal(now, then))
+        self.graph.doubt(guard, ENDLESS)
 
     def _pairs(
         self, slots: list[int], now: dict[int, int], then: dict[int, int]

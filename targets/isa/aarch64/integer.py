@@ -191,7 +191,7 @@ def _call(cpu: Cpu, target: Operand) -> None:
 
 
 def _return(cpu: Cpu, link: Register | None = None) -> None:
-    cpu.leave()
+    cpu.leave(cpu.get(link.slot if link else LINK))
 
 
 def _branch_on(condition: str, cpu: Cpu, target: int) -> None:

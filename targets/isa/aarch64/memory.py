@@ -33,11 +33,11 @@ def _load(
     tags: Tags,
     cpu: Cpu,
     target: Register,
-    at: Address,
+    at: Address | int,
     after: int | None = None,
 ) -> None:
-    bits = bits or target.bits
-    write(cpu, target, cpu.load(locate(cpu, at, after), bits, tags, _atom(bits)).resize(target.bits, signed))
+    bits, place = bits or target.bits, cpu.word(at) if isinstance(at, int) else locate(cpu, at, after)
+    write(cpu, target, cpu.load(place, bits, tags, _atom(bits)).resize(target.bits, signed))
 
 
 def _store(

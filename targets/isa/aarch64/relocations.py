@@ -12,7 +12,7 @@ _LOW_TWELVE = {277: 0, 278: 0, 284: 1, 285: 2, 286: 3, 299: 4}
 #: LD_PREL_LO19, TSTBR14, CONDBR19, JUMP26 and CALL26: the lowest bit and the width of a distance in words.
 _DISTANCES = {273: (5, 19), 279: (5, 14), 280: (5, 19), 282: (0, 26), 283: (0, 26)}
 _ADR, _PAGE, _PAGE_UNCHECKED = 274, 275, 276
-_GOT_PAGE, _GOT_LOW_TWELVE, _GOT_FROM_PAGE = 311, 312, 313
+_GOT_NEAR, _GOT_PAGE, _GOT_LOW_TWELVE, _GOT_FROM_PAGE = 309, 311, 312, 313
 
 
 def _address(value: int) -> Patch:
@@ -27,6 +27,8 @@ def relocate(relocation: Relocation) -> Patch | None:
         return field_patch(10, 12, (target & 0xFFF) >> _LOW_TWELVE[kind])
     if kind in (_PAGE, _PAGE_UNCHECKED, _GOT_PAGE):
         return _address(((relocation.got(target) if kind == _GOT_PAGE else target) >> 12) - (place >> 12))
+    if kind == _GOT_NEAR:
+        return field_patch(5, 19, relocation.got(target) - place >> 2)
     if kind == _GOT_LOW_TWELVE:
         return field_patch(10, 12, (relocation.got(target) & 0xFFF) >> 3)
     if kind == _GOT_FROM_PAGE:

@@ -106,7 +106,7 @@ def branch_meaning(name: str, operands: tuple[object, ...]) -> Meaning | None:
         case "b", (int() as target,):
             return Meaning(Cpu.jump, operands, False, target)
         case "blr", ():
-            return Meaning(Cpu.leave, falls_through=False)
+            return Meaning(lambda cpu: cpu.leave(cpu.get(LINK)), falls_through=False)
         case "bctr", ():
             return Meaning(lambda cpu: cpu.jump(cpu.get(COUNT)), falls_through=False)
         case "tw" | "td" | "twi" | "tdi", (tests, _, _) if tests == _ALWAYS_TRAPS:
@@ -114,7 +114,7 @@ def branch_meaning(name: str, operands: tuple[object, ...]) -> Meaning | None:
         case _, (*fields, int() as target) if name in _CONDITIONS:
             return Meaning(lambda cpu: cpu.branch(_CONDITIONS[name](cpu, *fields), target), target=target)
         case _ if name.endswith("lr") and name[:-2] in _CONDITIONS:
-            return Meaning(lambda cpu: cpu.leave(_CONDITIONS[name[:-2]](cpu, *operands)))
+            return Meaning(lambda cpu: cpu.leave(cpu.get(LINK), _CONDITIONS[name[:-2]](cpu, *operands)))
     return None
 
 

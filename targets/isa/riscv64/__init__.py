@@ -1,8 +1,7 @@
-"""RV64GC, with Zba, Zbb, Zbs, Zicond, Zabha and Zacas."""
+"""RV64GC, with Zba, Zbb, Zbs, Zcb, Zicond, Zabha and Zacas."""
 
 import re
 
-from targets.code.cpu import Cpu
 from targets.code.memory import THREAD_POINTER
 from targets.isa.base import (
     VECTOR,
@@ -18,7 +17,16 @@ from targets.isa.base import (
 )
 from targets.isa.riscv64.decode import NAMES, disassemble
 from targets.isa.riscv64.relocations import relocate
-from targets.isa.riscv64.semantics import BRANCHES, FIRST_FLOAT, SEMANTICS, TAGS, Address, call, jump
+from targets.isa.riscv64.semantics import (
+    BRANCHES,
+    FIRST_FLOAT,
+    ROUTINES,
+    SEMANTICS,
+    TAGS,
+    Address,
+    call,
+    jump,
+)
 
 _FLOATS = [f"f{kind}{index}" for kind, count in (("t", 12), ("s", 12), ("a", 8)) for index in range(count)]
 _REGISTERS = {
@@ -94,7 +102,7 @@ def _parse(mnemonic: str, text: str) -> Meaning:
         case "jal", (link, _) if link != _ZERO:
             return Meaning(call, operands)
         case "jal", (_, target) if target == Address(0, _LINK):
-            return Meaning(Cpu.leave, falls_through=False)
+            return Meaning(lambda cpu: cpu.leave(cpu.get(_LINK.slot)), falls_through=False)
         case "jal", (_, target):
             return Meaning(jump, (target,), False, target if isinstance(target, int) else None)
         case _, (_, _, int() as target) if name in BRANCHES:
@@ -124,5 +132,6 @@ ISA = Isa(
     results=(10, 11),
     stack_pointer=2,
     enter=lambda cpu, address: cpu.put(_THREAD.slot, cpu.word(THREAD_POINTER)),
+    routines=ROUTINES,
     other_models={_EF_RISCV_TSO: "Ztso"},
 )

@@ -57,6 +57,30 @@ _ATOMICS = {
     28: "amomaxu",
 }
 _FENCE_TSO = 0x8330000F
+#: Zcb, by bits 15 to 10, 6 and 1 to 0: the accesses, with what bit 6 adds to their offset.
+_COMPRESSED_ACCESSES = {
+    0x8000: ("lbu", 0),
+    0x8040: ("lbu", 1),
+    0x8400: ("lhu", 0),
+    0x8440: ("lh", 0),
+    0x8800: ("sb", 0),
+    0x8840: ("sb", 1),
+    0x8C00: ("sh", 0),
+}
+_COMPRESSED_UNARY = ("zext.b", "sext.b", "zext.h", "sext.h", "zext.w", "not")
+
+
+def _compressed(half: int) -> tuple[str, str] | None:
+    """As the instruction that it abbreviates."""
+    low = half >> 2 & 7
+    first, second = NAMES[8 + (half >> 7 & 7)], NAMES[8 + low]
+    if access := _COMPRESSED_ACCESSES.get(half & 0xFC43):
+        return access[0], f"{second}, {access[1] + (half >> 4 & 2)}({first})"
+    if half & 0xFC63 == 0x9C41:
+        return "mul", f"{first}, {first}, {second}"
+    if half & 0xFC63 == 0x9C61 and low < len(_COMPRESSED_UNARY):
+        return _COMPRESSED_UNARY[low], f"{first}, {first}"
+    return None
 
 
 def _extension(word: int) -> tuple[str, str] | None:
@@ -85,5 +109,9 @@ def disassemble(code: bytes, address: int) -> Iterator[tuple[int, str, str]]:
             operands = ", ".join([*registers, hex(address + offset + int(distance, 0))])
         yield size, mnemonic, operands
         offset += size
-    if len(code) >= offset + 4 and (found := _extension(int.from_bytes(code[offset : offset + 4], "little"))):
+    if found := _compressed(int.from_bytes(code[offset : offset + 2], "little")):
+        yield 2, *found
+    elif len(code) >= offset + 4 and (
+        found := _extension(int.from_bytes(code[offset : offset + 4], "little"))
+    ):
         yield 4, *found

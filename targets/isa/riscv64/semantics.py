@@ -246,3 +246,33 @@ def _table() -> dict[str, Semantics]:
 
 
 SEMANTICS = _table()
+
+_STACK = 2
+#: In the order in which they are saved, downward: ra, and s0 to s11.
+_SAVED = (1, 8, 9, *range(18, 28))
+
+
+def _frame_bytes(count: int) -> int:
+    return 16 * (count // 2 + 1)
+
+
+def _save(count: int, cpu: Cpu) -> None:
+    top = cpu.get(_STACK)
+    for index, slot in enumerate(_SAVED[: count + 1], 1):
+        cpu.store(top - 8 * index, cpu.get(slot))
+    cpu.put(_STACK, top - _frame_bytes(count))
+
+
+def _restore(count: int, cpu: Cpu) -> None:
+    top = cpu.get(_STACK) + _frame_bytes(count)
+    for index, slot in enumerate(_SAVED[: count + 1], 1):
+        cpu.put(slot, cpu.load(top - 8 * index, 64))
+    cpu.put(_STACK, top)
+
+
+#: The prologues and epilogues that ``-msave-restore`` calls.
+ROUTINES: dict[str, Semantics] = {
+    f"__riscv_{name}_{count}": partial(routine, count)
+    for name, routine in (("save", _save), ("restore", _restore))
+    for count in range(len(_SAVED))
+}

@@ -224,8 +224,9 @@ def jump(cpu: Cpu, target: Operand) -> None:
 
 
 def leave(cpu: Cpu) -> None:
-    cpu.put(RSP, cpu.get(RSP) + 8)
-    cpu.leave()
+    top = cpu.get(RSP)
+    cpu.put(RSP, top + 8)
+    cpu.leave(cpu.load(top, 64))
 
 
 def string(repeated: bool, cpu: Cpu, target: Memory, source: Memory | Register) -> None:

@@ -31,6 +31,16 @@ def test_a_forbidden_state_comes_with_its_execution(desk, fenceless):
     assert any("W x=1" in line and "mov" in line for line in text.splitlines())
 
 
+def test_code_that_never_ends_is_not_ok(desk, x86):
+    header = desk.write(
+        "wrong.h", "#include <stdatomic.h>\n#undef atomic_store\n#define atomic_store(p, v) (*p = 2)"
+    )
+    test = desk.litmus("wait", "atomic_store(x, 1);", "while (atomic_load(x) != 1) {}", "x=1")
+    (record,) = desk.c4py("check", test, "--cc", f"{x86} -include {header}", "--json").records
+    assert record["verdict"] == "unknown"
+    assert "no execution reaches its end" in record["reason"]
+
+
 def test_the_model_decides_what_is_forbidden(desk, x86):
     test = desk.buffering()
     test.write_text(test.read_text().replace("seq_cst", "relaxed"))

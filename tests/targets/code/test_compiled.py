@@ -14,7 +14,7 @@ from litmus.explain import as_text
 from litmus.oracle import outcomes
 from litmus.syntax import parse_test, read_test
 from targets import ARCHS, compile_source, identify
-from targets.code import Binary, compiled_program
+from targets.code import ENDLESS, Binary, compiled_program
 from targets.isa import LIBATOMIC, VECTOR
 
 ARM = "clang-16 --target=aarch64-linux-gnu"
@@ -165,6 +165,9 @@ def test_when_a_pair_is_torn(need, tmp_path, load, features, torn):
         ("adrp x0, :gottprel:tls", "unsupported relocation"),
         ("bl t_P0", "calls are nested"),
         ("br x5", "unknown address"),
+        ("bl 1f; 1: nop", "a return may not go to its caller"),
+        ("1: b 1b", "the code may loop for ever"),
+        ("mov w0, #0x7fffffff; mov w1, #1; b __addvsi3", "the code may abort"),
     ],
 )
 def test_what_has_no_answer_says_why(need, tmp_path, code, reason):
@@ -172,6 +175,52 @@ def test_what_has_no_answer_says_why(need, tmp_path, code, reason):
     found = assembled(tmp_path, parse_test(f"C t\n{ONE_STORE}"), code)
     assert reason in found.unknown
     assert not found.states
+
+
+def test_a_load_hoisted_out_of_its_loop_is_not_pruned_away(need, tmp_path):
+    need("clang-16")
+    test = parse_test(
+        "C t\n{ } P0(atomic_int* x) { *x = 1; } P1(atomic_int* x) { while (!*x); } locations [x]"
+    )
+    store = "ldr x0, [x0]; mov w2, #1; str w2, [x0]"
+    assert assembled(tmp_path, test, store, "ldr x0, [x0]; 1: ldr w2, [x0]; cbz w2, 1b").unknown is None
+    assert ENDLESS in assembled(tmp_path, test, store, "ldr x0, [x0]; ldr w2, [x0]; 1: cbz w2, 1b").unknown
+
+
+@pytest.mark.parametrize(
+    ("target", "code"),
+    [
+        ("aarch64", "ldr x0, [x0]; ldr x2, 1f; str x2, [x0]; ret; 1: .quad 1"),
+        (
+            "aarch64",
+            "mov x9, x30; ldr x8, [x0]; mov x0, #-2; mov x1, #-3; bl __subvdi3; str x0, [x8]; ret x9",
+        ),
+        ("riscv64", "jal t0, 1f; ld a2, (a0); addi a2, a2, 1; sd a2, (a0); ret; 1: ld a0, (a0); jr t0"),
+        (
+            "riscv64",
+            "li s1, 1; jal t0, 2f; jal 1f; ld a0, (a0); sd s1, (a0); tail __riscv_restore_0;"
+            "1: call t0, __riscv_save_2; li s1, 7; tail __riscv_restore_2; 2: tail __riscv_save_0",
+        ),
+    ],
+    ids=["a literal", "-ftrapv", "an outlined function", "-msave-restore"],
+)
+def test_calls_and_constants_of_rarer_flags(need, tmp_path, target, code):
+    (tmp_path / "t.s").write_text("\n".join([".globl t_P0", "t_P0:", *code.split(";"), ""]))
+    subprocess.run([need("clang-16"), f"--target={target}-linux-gnu", "-c", "t.s"], cwd=tmp_path, check=True)
+    test = parse_test(f"C t\n{ONE_STORE}")
+    found = compiled_program(test, emit(test, "t_"), "t_", Binary((tmp_path / "t.o").read_bytes())).outcomes()
+    assert (found.unknown, found.states) == (None, {(1,)})
+
+
+def test_an_index_may_bring_the_offset_of_its_array(need, tmp_path):
+    need("clang-16")
+    test = parse_test(
+        "C t\n{ } P0(atomic_int* x) { *x = 3; } P1(atomic_int* x) { int r = *x; } locations [1:r]"
+    )
+    store = "ldr x0, [x0]; mov w2, #3; str w2, [x0]"
+    load = "ldr x0, [x0]; ldr w2, [x0]; mov w3, #7; str w3, [sp, #412]; lsl x2, x2, #2; add x2, x2, #400"
+    found = assembled(tmp_path, test, store, f"{load}; ldr w2, [sp, x2]; str w2, [x1]")
+    assert (found.unknown, found.states) == (None, {(0,), (7,)})
 
 
 def test_unsupported_code_that_cannot_run_does_no_harm(need, tmp_path):

@@ -19,6 +19,12 @@ RISCV = [
     *(f"amocas.{size} a0, a2, (t6)" for size in ("h.rl", "w", "d.aqrl", "q")),
     "fence.tso",
 ]
+ZCB = [
+    *(f"{name} a0, {offset}(s1)" for name in ("lbu", "sb") for offset in range(4)),
+    *(f"{name} a0, {offset}(s1)" for name in ("lh", "lhu", "sh") for offset in (0, 2)),
+    *(f"{name} a5, a5" for name in ("zext.b", "sext.b", "zext.h", "sext.h", "zext.w", "not")),
+    "mul s0, s0, a3",
+]
 AARCH64 = [
     *(
         f"{name}{order} x1, x7, [x3]"
@@ -39,13 +45,15 @@ AARCH64 = [
             RISCV,
         ),
         ("--target=aarch64 -march=armv9.4-a+lse128+rcpc3", AARCH64),
+        ("--target=riscv64 -march=rv64gc_zba_zbb_zcb", ZCB),
     ],
-    ids=["riscv64", "aarch64"],
+    ids=["riscv64", "aarch64", "zcb"],
 )
 def test_extensions(need, tmp_path, flags, lines):
     (tmp_path / "f.s").write_text("\n".join([".globl f", "f:", *lines, ""]))
     subprocess.run([need("clang-19"), *flags.split(), "-c", "f.s"], cwd=tmp_path, check=True)
     binary = Binary((tmp_path / "f.o").read_bytes())
-    found = [binary.fetch(binary.symbols["f"] + 4 * index) for index in range(len(lines))]
+    size = 2 if lines is ZCB else 4
+    found = [binary.fetch(binary.symbols["f"] + size * index) for index in range(len(lines))]
     assert [instruction.text for instruction in found] == lines
     assert all(instruction.meaning.falls_through for instruction in found), "one has no semantics"

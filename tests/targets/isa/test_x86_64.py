@@ -204,7 +204,8 @@ def test_when_sixteen_bytes_are_torn(need, tmp_path, load, features, torn):
         ("kxnorb k1,k1,k1; xor eax,eax; kortestb k1,k1; setc al; kortestw k1,k1; setc ah", 1),
         *(
             (
-                "mov ecx,0xf0; movd xmm0,ecx; mov ecx,0xcc; movd xmm1,ecx; mov ecx,0xaa; vpbroadcastb xmm18,ecx;"
+                "mov ecx,0xf0; movd xmm0,ecx; mov ecx,0xcc; movd xmm1,ecx; mov ecx,0xaa;"
+                "vpbroadcastb xmm18,ecx;"
                 f"vpternlogq xmm0,xmm1,xmm18,{table}; pextrb eax,xmm0,0",
                 table,
             )
