@@ -132,6 +132,9 @@ class Writer(Expressions):
             return
         self.write(f"{head} {{")
         self.body(node, function.returns)
+        last = (node.body.block_items or [None])[-1]
+        if isinstance(function.returns, Int | Pointer) and not isinstance(last, c_ast.Return):
+            self.write(f"{INDENT}return 0;")
         self.close()
 
     def thread(self, node: c_ast.FuncDef, number: int, slots: Sequence[Slot]) -> None:

@@ -87,6 +87,11 @@ def test_a_register_that_a_jump_passes_over_is_zero(need, tmp_path):
     assert run_in_turn(read_test(SAMPLES / "control.litmus"), need("gcc"), tmp_path) == (5, 11, 0, 0, 13)
 
 
+def test_a_helper_that_ends_without_return_gives_zero(need, tmp_path):
+    text = "C t\n{}\nint f(int a) { if (a) return 1; }\nP0(int* x) { *x = f(*x); }\nlocations [x;]"
+    assert run_in_turn(parse_test(text), f"{need('clang-14')} -O2", tmp_path) == (0,)
+
+
 @pytest.mark.parametrize("command", COMPILERS)
 def test_samples_compile_twice_over_in_one_unit(command, need, tmp_path):
     need(command.split()[0])

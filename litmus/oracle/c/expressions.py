@@ -55,7 +55,10 @@ class Evaluator:
             case c_ast.BinaryOp if node.op in ("&&", "||"):
                 return self._short_circuit(node)
             case c_ast.BinaryOp:
-                return self.arithmetic.binary(node.op, *self.operands((node.left, node.right)))
+                left, right = self.operands((node.left, node.right))
+                if isinstance(left[1], Pointer) and isinstance(right[1], Pointer):
+                    self.memory.relate(node.op, left[0], right[0])
+                return self.arithmetic.binary(node.op, left, right)
             case c_ast.UnaryOp:
                 return self._unary(node)
             case c_ast.Cast:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from litmus.atomics import Order
 from litmus.oracle.c.dependencies import Dependencies
-from litmus.oracle.c.objects import Object, Objects
+from litmus.oracle.c.objects import SPAN_BITS, Object, Objects
 from litmus.oracle.c.usage import Usage
 from litmus.oracle.flow import Path
 from litmus.oracle.graph import NO_CELL, Access, Graph
 from litmus.oracle.guards import ALWAYS, NEVER, Guard
 from litmus.oracle.values import ZERO, Node, Op
-from litmus.types import CType, Int
+from litmus.types import CType, Field, Int, Pointer
 
 #: The order of an access, which may differ from one execution to another. Empty for a plain access.
 Orders = Sequence[tuple[Order, Guard]]
@@ -97,20 +97,42 @@ class Memory:
             return self._owners(max(a, b, key=lambda node: self.values.bounds[node][1])) or self._owners(b)
         return self._owners(a) if op in (Op.SUB, Op.WRAP) else []
 
+    def relate(self, operator: str, left: Node, right: Node) -> None:
+        """Doubt an operation on two pointers wherever its result rests on how objects are placed."""
+        values, guards = self.values, self.guards
+        unsure = ALWAYS
+        if operator in ("==", "!="):
+            if ZERO in (left, right):
+                return
+            unsure = NEVER
+            for pointer in (left, right):
+                for owner in self._owners(pointer):
+                    end = values.constant(owner.address + owner.type.size)
+                    unsure = guards.either(unsure, guards.equal(pointer, end))
+        if unsure != NEVER:
+            spans = (values.apply(Op.SHR, pointer, values.constant(SPAN_BITS)) for pointer in (left, right))
+            apart = guards.without(unsure, guards.equal(*spans))
+            self.doubt(apart, f"'{operator}' on pointers into two objects depends on where they lie")
+
     def _targets(self, place: Place) -> Iterator[tuple[Object, int, Guard]]:
         """Each unit that the place may be, with the condition for that."""
         if self.path.guard == NEVER:
             return
         size = (place.unit.bits + 7) // 8 if place.unit else place.type.size
+        is_pointer = isinstance(place.type, Pointer)
+
+        def fits(unit: Field) -> bool:
+            return unit.size == size and isinstance(unit.type, Pointer) == is_pointer
+
         number = self.values.known.get(place.address)
         owner = None if number is None else self.shared.objects.at(number)
-        if owner and number in owner.units and owner.units[number].size == size:
+        if owner and number in owner.units and fits(owner.units[number]):
             yield owner, number, ALWAYS
             return
         nowhere = ALWAYS
         for owner in {found.address: found for found in self._owners(place.address)}.values():
             for address, unit in owner.units.items():
-                if unit.size == size:
+                if fits(unit):
                     here = self.guards.equal(place.address, self.values.constant(address))
                     if self.guards.both(self.path.guard, here) != NEVER:
                         nowhere = self.guards.without(nowhere, here)

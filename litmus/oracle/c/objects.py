@@ -6,7 +6,9 @@ from functools import cached_property
 from litmus.layout import address_name, part_at, split_path
 from litmus.types import CType, Field, fields
 
-_SPAN = 1 << 24
+#: Two addresses belong to one object if they differ only in these low bits.
+SPAN_BITS = 24
+_SPAN = 1 << SPAN_BITS
 _FIRST = 1 << 44
 
 
@@ -50,7 +52,8 @@ class Objects:
         return self.shared[location].address + part.offset
 
     def name_of(self, address: int) -> str | None:
+        """Of an address in a location, or just past its end."""
         found = self.at(address)
-        if not found or not found.shared or address not in found.units:
+        if not found or not found.shared or not 0 <= address - found.address <= found.type.size:
             return None
         return address_name(found.name, found.type, address - found.address)

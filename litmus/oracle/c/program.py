@@ -1,6 +1,6 @@
 """A C test as a program for the oracle."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from pycparser import c_ast
 
@@ -28,6 +28,8 @@ from litmus.types import VOID, Field, Int, Pointer, fields
 
 #: A graph of fewer events is searched sooner than it is built again.
 _WORTH_REFINING = 24
+#: In a state, a pointer that leads to no location.
+STRAY = "?"
 
 
 class CProgram:
@@ -111,9 +113,16 @@ class CProgram:
         return tuple(
             field.type.convert(number)
             if isinstance(field.type, Int)
-            else self._objects.name_of(number) or number
+            else self._objects.name_of(number) or (number and STRAY)
             for (_, _, field), number in zip(self._observed, outputs, strict=True)
         )
+
+    def stray(self, states: Collection[State]) -> str | None:
+        """A variable that may end as a pointer to a local, or out of its location."""
+        for index, (_, _, field) in enumerate(self._observed):
+            if isinstance(field.type, Pointer) and any(state[index] == STRAY for state in states):
+                return self.variables[index]
+        return None
 
     def unfold(self, bounds: Mapping[object, int]) -> Graph:
         """Builds the graph again for as long as that shows more memory to be constant, or one thread's."""

@@ -209,3 +209,27 @@ def test_a_compound_literal_is_a_fresh_local_each_time(states):
     assert states(lock, lock, show="0:a 1:a", memory="atomic_int* x, int* y") == {(0, 1), (1, 0)}
     count = "int a = 0; for (int i = 1; i < 3; i++) a += ++(int[2]){i}[i - 1];"
     assert states(count, show="0:a") == {(3,)}
+
+
+_AN_ARRAY = {"memory": "atomic_int* x, int* a", "init": "int a[2]"}
+
+
+def test_a_pointer_just_past_its_location_has_the_name_that_a_run_gives_it(states):
+    found = states("int *p = a + 2; atomic_int *q = x + 1;", show="0:p 0:q", **_AN_ARRAY)
+    assert found == {("a[2]", "x+4")}
+    assert states("int n = (a + 2 - a) + (a < a + 2) + (a + 2 == a);", show="0:n", **_AN_ARRAY) == {(3,)}
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("int own; int *n = &own;", "pointer to no location"),
+        ("int *n = a + 3;", "pointer to no location"),
+        ("int n = a + 2 == (int *)x;", "where they lie"),
+        ("int n = a < (int *)x;", "where they lie"),
+        ("long n = a - (int *)x;", "where they lie"),
+        ("int *p = a; long n = *(long *)&p;", "mistyped"),
+    ],
+)
+def test_what_rests_on_an_address_is_unknown(solve, body, reason):
+    assert reason in solve(body, show="0:n", **_AN_ARRAY).unknown
