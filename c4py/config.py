@@ -12,6 +12,7 @@ from c4py.bench import METHODS
 from c4py.observation import Verdict
 from c4py.tables import Table
 from c4py.target import Target
+from litmus.cat import built_in_models
 from litmus.errors import InputError
 from targets import Family, define_family, family_named, parse_machine
 
@@ -128,11 +129,17 @@ class Config:
 def load_config(path: Path | None) -> Config:
     if path is None:
         return Config()
-    root = Table.read(path)
+    root = Table.read(path, _SETTINGS)
     if (version := root.get("version", int, VERSION)) != VERSION:
         raise root.error("version", f"the config has version {version}; this c4py reads version {VERSION}")
     root.allow(*_SETTINGS, *_SECTIONS)
     model = root.get("model", str, Config.model)
+    if not model.endswith(".cat") and model not in built_in_models():
+        raise root.error(
+            "model", f"unknown model {model!r}; write {', '.join(built_in_models())} or FILE.cat"
+        )
+    if "" in root.strings("tests"):
+        raise root.error("tests", "tests holds an empty path")
     transforms = root.table("transforms").allow("steps", "weights")
     machines = root.named_tables("machines")
     config = Config(
@@ -200,7 +207,7 @@ def _entry(table: Table, config: Config, families: Mapping[str, Family]) -> Entr
         flag_sets = tuple(tuple(shlex.split(flags)) for flags in table.strings("flag_sets"))
     except ValueError as error:
         raise table.error("flag_sets", f"{table.name('flag_sets')}: {error}") from None
-    baseline = table.get("baseline", str, "")
+    baseline = table.get("baseline", str, "").strip()
     if target.host == "local":
         target, baseline = replace(target, cc=_anchored(cc, table)), _anchored(baseline, table)
     weight, random_flags = table.number("weight", 1, 0.001, 1000), table.get("random_flags", bool, True)
@@ -209,10 +216,11 @@ def _entry(table: Table, config: Config, families: Mapping[str, Family]) -> Entr
 
 def _anchored(command: str, table: Table) -> str:
     """A compiler at a relative path is, like every path in the file, relative to the file."""
-    program, space, rest = command.partition(" ")
-    if "/" not in program or not re.fullmatch(r"[\w.~][\w./+-]*", program):
+    found = re.fullmatch(r"""(?:([\w.~][\w./+@-]*)|'([^']+)'|"([^"\\]+)")(\s.*)?""", command, re.DOTALL)
+    program = found and (found[1] or found[2] or found[3])
+    if not found or not program or "/" not in program:
         return command
-    return shlex.quote(str(table.place(program))) + space + rest
+    return shlex.quote(str(table.place(program))) + (found[4] or "")
 
 
 def _weights(table: Table) -> Mapping[str, float]:
@@ -261,6 +269,8 @@ def _suppression(table: Table) -> Suppression:
         table.parsed(key, re.compile, None) if table.get(key, str, "") else None for key in ("title", "cc")
     )
     suppression = Suppression(table.get("id", str, ""), kind, title, cc)
+    if suppression.id and suppression.id.rpartition("-")[0] not in kinds:
+        raise table.error("id", f"{suppression.id!r} is not a finding's id, which is the name of its folder")
     if suppression == Suppression():
         raise table.error(
             "reason", "a suppression needs an id, a kind, a title or a cc: this one hides everything"

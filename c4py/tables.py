@@ -3,7 +3,8 @@
 import os
 import re
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,23 +19,22 @@ _BEFORE_KEY = r"^[ \t]*(\[[^#\n]*|[^#\n]*[{,.][ \t]*)?(?<![\w-])"
 _TYPES = {str: "a string", bool: "true or false", int: "a whole number", list: "a list", dict: "a table"}
 
 
+@dataclass(frozen=True)
 class Table:
-    """``path`` leads from the root to this table; a number in it picks an element of an array of tables."""
+    """``_path`` leads from the root to this table; a number in it picks an element of an array of tables."""
 
-    def __init__(
-        self, values: Mapping[str, Any], file: Path, text: str, path: tuple[str | int, ...] = ()
-    ) -> None:
-        self.values = values
-        self.file = file
-        self._text = text
-        self._path = path
+    values: Mapping[str, Any]
+    file: Path
+    _text: str
+    _top_keys: Collection[str]
+    _path: tuple[str | int, ...] = ()
 
     @staticmethod
-    def read(file: Path) -> "Table":
+    def read(file: Path, top_keys: Collection[str] = ()) -> "Table":
         text = read_text(file)
         try:
-            return Table(tomllib.loads(text), file, text)
-        except tomllib.TOMLDecodeError as error:
+            return Table(tomllib.loads(text), file, text, top_keys)
+        except ValueError as error:
             place = re.fullmatch(r"(.*) \(at line (\d+), column \d+\)", str(error), re.DOTALL)
             raise InputError(
                 place[1] if place else str(error), str(file), int(place[2]) if place else None
@@ -43,11 +43,16 @@ class Table:
             raise InputError("the file is nested too deeply", str(file)) from None
 
     def allow(self, *keys: str) -> "Table":
-        for key in self.values:
+        for key, value in self.values.items():
             if key not in keys:
                 near = get_close_matches(key, keys, n=1)
                 hint = f"did you mean {near[0]!r}?" if near else f"the keys here are {', '.join(keys)}"
+                if key in self._top_keys:  # TOML gives a line at the end of the file to the last table
+                    hint = f"move {key!r} to the top of the file, above every [table]"
                 raise self.error(key, f"unknown key {self.name(key)!r}; {hint}")
+            for each in value if isinstance(value, list) else [value]:
+                if isinstance(each, str) and "\0" in each:
+                    raise self.error(key, f"{self.name(key)} holds a NUL character")
         return self
 
     def get(self, key: str, kind: type[T], default: T) -> T:
@@ -83,7 +88,7 @@ class Table:
             return default
         try:
             return parse(str(self.values[key]))
-        except (InputError, re.error) as error:
+        except (InputError, OverflowError, re.error) as error:
             raise self.error(key, f"{self.name(key)}: {error}") from None
 
     def strings(self, key: str) -> tuple[str, ...]:
@@ -97,7 +102,7 @@ class Table:
         return self.file.absolute().parent / os.path.expanduser(text)
 
     def table(self, key: str) -> "Table":
-        return Table(self.get(key, dict, {}), self.file, self._text, (*self._path, key))
+        return replace(self, values=self.get(key, dict, {}), _path=(*self._path, key))
 
     def named_tables(self, key: str) -> dict[str, "Table"]:
         parent = self.table(key)
@@ -107,9 +112,7 @@ class Table:
         rows = self.values.get(key, [])
         if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
             raise self.error(key, f"write each entry of {self.name(key)} under its own [[{self.name(key)}]]")
-        return [
-            Table(row, self.file, self._text, (*self._path, key, index)) for index, row in enumerate(rows)
-        ]
+        return [replace(self, values=row, _path=(*self._path, key, index)) for index, row in enumerate(rows)]
 
     def name(self, key: str) -> str:
         return ".".join(part for part in (*self._path, key) if isinstance(part, str))

@@ -26,7 +26,8 @@ class Ssh:
     patience: float = 30.0  # seconds that the host may be late with an answer before it counts as down
 
     def __post_init__(self) -> None:
-        if not re.fullmatch(r"(\w[\w.@-]*@)?(\w[\w.+-]*|\[[\w:.%]+\])(:\d{1,5})?", self.destination):
+        found = re.fullmatch(r"(\w[\w.@-]*@)?(\w[\w.+-]*|\[[\w:.%]+\])(?::(\d{1,5}))?", self.destination)
+        if not found or not 0 < int(found[3] or 22) < 1 << 16:
             raise InputError(f"{self.destination!r} is not an SSH destination; write [USER@]HOST[:PORT]")
 
     @property

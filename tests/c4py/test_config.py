@@ -39,6 +39,13 @@ def load(tmp_path):
         ("[families.mine]\nbase = 'gcc'\ncrashes = ['(']", 3, "bad pattern"),
         ("[transforms.weights]\nnonesuch = 1", 2, "unknown key"),
         ("[[suppress]]\ntitle = '('", 2, "suppress.title"),
+        ("[[suppress]]\nid = '7ebe8af8c5'", 2, "not a finding's id"),
+        ("[[suppress]]\ncc = 'a{99999999999999}'", 2, "too large"),
+        ("[limits]\nbatch = 3\nseed = 4", 3, "move 'seed' to the top"),
+        ("seed = 1\nmodel = 'c12'", 2, "unknown model"),
+        ('tests = ["a\\u0000"]', 1, "NUL"),
+        ("tests = ['']", 1, "empty path"),
+        ("[machines.a]\naddress = 'ssh:x:99999'", 2, "not an SSH destination"),
         ("[[suppress]]\nreason = 'all'", 2, "hides everything"),
     ],
 )
@@ -52,6 +59,8 @@ def test_paths_are_relative_to_the_file_whatever_editor_saved_it(load, tmp_path)
     config = load("\ufefftests = ['t']\r\nout = 'o'\r\n[[compilers]]\r\ncc = 'bin/cc -O2'\r\n")
     assert (config.tests, config.out) == ((tmp_path / "t",), tmp_path / "o")
     assert config.entries[0].target.cc == f"{tmp_path}/bin/cc -O2"
+    quoted = load("[[compilers]]\ncc = \"'my build/cc' -O2\"")
+    assert quoted.entries[0].target.cc == f"'{tmp_path}/my build/cc' -O2"
 
 
 def test_a_family_of_the_users_own_survives_in_a_finding(load):
