@@ -18,6 +18,8 @@ class Status(StrEnum):
     UNKNOWN = "unknown"  # it was slow, and was not given the time that would prove a hang
 
 
+HANG_TITLE = "time-out"
+
 # Compilers report several of these as internal errors, so they are looked for first.
 _TROUBLES = (
     r"No space left on device|Disk quota exceeded|File too large|Read-only file system|Input/output error",
@@ -99,7 +101,7 @@ def first_error(words: str) -> str:
 def title(status: Status, done: Completed, family: Family, words: str, source: str) -> str:
     """One line that tells this fault from others, and holds nothing of the test or of this run."""
     if status is Status.TIMEOUT:
-        return "time-out"
+        return HANG_TITLE
     if status is Status.ERROR:
         found = _ERROR.search(words)
         return _steady(found[1] if found else first_error(words), source) or done.ending
@@ -126,6 +128,7 @@ def _steady(text: str, source: str) -> str:
     names = set(re.findall(r"\b[A-Za-z]\w*", source)) - _C_WORDS
     functions = set(re.findall(r"(\w*[\d_]\w*)\s*\([^;{}]*\)\s*\{", source)) & names
     for pattern, replacement in (
+        (r"\x1b\[[\d;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f-\x9f]", ""),  # a title is printed on terminals
         (r"(Cannot select: )\w+: ([^<]*?= \S+?)(?:[< ].*|$)", r"\1\2"),
         (r"(?<![\w)>])(?:[\w.+~-]*/)+(?=[\w.+-])", ""),
         (r"\b(?:cc\w{6}|test-[0-9a-f]{6}|tmp[\w.]{6,})\.[csoi]\b", "FILE"),

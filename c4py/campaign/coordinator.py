@@ -169,7 +169,7 @@ class Coordinator:
             config.limits,
             time.time() + self._left,
             config.out.absolute() / novelty.FILE,
-            self.ledger.known[-_MOST_KNOWN:],
+            self.ledger.old_news[-_MOST_KNOWN:],
         )
         self.rota.started(place)
         running = _Running(job, place, time.monotonic())

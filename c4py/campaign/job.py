@@ -24,11 +24,13 @@ from c4py.observation import Case, Effort, Observation, Verdict
 from c4py.rival import shared_with_baseline
 from c4py.store import TargetRow
 from c4py.triage import first_title, resembles, traits, untriaged_title
+from c4py.triage.benches import with_limit
 from litmus.cat import load_model
 from litmus.errors import InputError
 from litmus.generator import Dialect, stream
 from litmus.test import Test
 from targets import Support, draw_flags, supports
+from targets.diagnosis import HANG_TITLE
 from targets.flags import has_worked
 from transforms import Features, Trace, grow
 
@@ -36,6 +38,8 @@ from transforms import Features, Trace, grow
 _MOST_FRESH, _MOST_FAMILIAR = 6, 2
 _ENOUGH_SIGHTINGS = 20
 _FEW_STEPS = 8
+#: Of the compile limit, once a hang is known. Any less, and sound batches would time out on a slow host.
+_HASTE = 1 / 3
 #: A mismatch needs two or three parts from the right compilers, so a few mixes of many tests find it soonest.
 _MIXES = 6
 #: One job in so many has all its runs held to the processor's model. Those that fail always are.
@@ -120,7 +124,7 @@ class _Runner:
     def run(self) -> JobResult:
         subjects = list(self._subjects())
         cases = [each.case for each in subjects]
-        observations = self._bench.observe(cases, self._effort(len(cases))) if cases else []
+        observations = self._observe(cases) if cases else []
         counts, failed = self._result.counts, []
         for subject, seen in zip(subjects, observations, strict=True):
             counts.update(subjects=1, iterations=seen.iterations)
@@ -136,6 +140,18 @@ class _Runner:
             self._audit([pair for pair in zip(subjects, observations, strict=True) if not pair[1].forbidden])
         counts["jobs"] += 1
         return self._result
+
+    def _observe(self, cases: Sequence[Case]) -> list[Observation]:
+        """All hangs of a compiler are one finding, so once there is one, no other is worth its long proof."""
+        bench, effort = self._bench, self._effort(len(cases))
+        if f"{bench.target.compilers}: {HANG_TITLE}" not in self._job.known:
+            return bench.observe(cases, effort)
+        hasty = with_limit(bench, bench.target.compile_seconds * _HASTE)
+        slow = Observation(Verdict.UNKNOWN, message="the compiler is slow on this test, and is known to hang")
+        return [
+            slow if seen.verdict is Verdict.COMPILER_TIMEOUT else seen
+            for seen in hasty.observe(cases, effort)
+        ]
 
     def _audit(self, runs: Sequence[_Failed]) -> None:
         if runs := [(subject, seen) for subject, seen in runs if seen.iterations]:

@@ -14,7 +14,7 @@ from pathlib import Path
 from c4py.campaign.job import Fault, Job, JobResult
 from c4py.campaign.progress import Progress
 from c4py.config import Config
-from c4py.disk import write_whole
+from c4py.disk import make_output_folder, write_whole
 from c4py.finding import Finding, from_record, read_record, to_record
 from c4py.folder import (
     FINDINGS,
@@ -42,13 +42,14 @@ class Ledger:
     def __init__(self, config: Config, store: Store, progress: Progress) -> None:
         self._progress = progress
         self._config, self._store, self._parent = config, store, config.out / FINDINGS
-        self._parent.mkdir(exist_ok=True)
+        make_output_folder(self._parent)
         remove_partial_folders(self._parent)
         self._saved: dict[str, Listed] = {}
         #: Each group's id by its title. A folder that ``c4py reduce`` gave a new title keeps its id.
         self._ids: dict[str, str] = {}
         self._hidden: set[str] = set()  # ids that are suppressed, or whose folder is damaged
         self._families: set[str] = set()  # those with a finding that is shown
+        self._suppressed: set[str] = set()  # titles of crashes and errors that never reached triage
         self.findings: list[Listed] = []
         for folder in finding_folders(config.out):
             try:
@@ -63,6 +64,11 @@ class Ledger:
         """The title of each group, whether or not it is suppressed."""
         return list(self._ids)
 
+    @property
+    def old_news(self) -> list[str]:
+        """The titles on which a job need not spend its confirmations."""
+        return [*self._suppressed, *self._ids]
+
     def has_finding(self, family: str) -> bool:
         return family in self._families
 
@@ -75,6 +81,8 @@ class Ledger:
             group = store.group_of(failure.title) or self._ids.get(failure.title, failure.id)
             if group in self._hidden or self._config.suppresses(failure):
                 counts["suppressed"] += 1
+                if failure.kind.at_compile_time:
+                    self._suppressed.add(failure.title)
             elif group in self._saved:
                 store.hit(group)
             else:

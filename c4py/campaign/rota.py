@@ -20,6 +20,7 @@ class Place:
     host: str  # whose cores it loads
     spent: float = 0.0  # seconds of jobs, with an estimate for those that run
     troubles: int = 0  # in a row
+    refusals: int = 0  # those of them that did not look as if they would pass
     trouble: str = ""
     paused_until: float = 0.0
     worked: bool = False
@@ -59,15 +60,16 @@ class Rota:
             peers = [other for other in self.places if other.host == place.host and not other.troubles]
             level = min((other.spent / other.entry.weight for other in peers), default=0.0)
             place.spent = max(place.spent, level * place.entry.weight)
-        place.worked, place.troubles, place.trouble = True, 0, ""
+        place.worked, place.troubles, place.refusals, place.trouble = True, 0, 0, ""
 
     def failed(self, place: Place, cause: str, now: float, *, passing: bool) -> float:
         """Returns the pause. Trouble that may be ``passing`` never retires a target."""
         place.trouble = cause
         if place.paused_until <= now:  # jobs that were in flight together are one trouble
             place.troubles += 1
+            place.refusals += not passing
             place.paused_until = now + min(_LONGEST_PAUSE, 0.25 * 2 ** min(place.troubles, 16))
-        place.retired |= not passing and place.troubles >= _MOST_TROUBLES
+        place.retired |= place.refusals >= _MOST_TROUBLES
         return place.paused_until - now
 
     @property

@@ -136,12 +136,21 @@ def command(
         output.note(
             f"Testing {names} for {show_duration(config.seconds)}, with seed {config.seed}, in {config.out}"
         )
+        for name in [] if commands or machine_name else _unused_machines(config):
+            output.note(
+                f"c4py: nothing runs on {name}; give it a [[compilers]] entry with machine = {name!r}"
+            )
         with contextlib.closing(Progress(output)) as progress:
             campaign = Coordinator(config, files, store, workers, progress, started)
             campaign.run()
         if junit:
             save(junit, as_junit(read_campaign(config.out, config), _idle(campaign)))
         return conclude(campaign, store, output)
+
+
+def _unused_machines(config: Config) -> list[str]:
+    used = {place for entry in config.entries for place in (entry.target.host, entry.target.machine)}
+    return [name for name, machine in config.machines.items() if machine.address not in used]
 
 
 def _idle(campaign: Coordinator) -> dict[str, str]:

@@ -5,7 +5,7 @@ from itertools import groupby
 from pathlib import PurePath
 
 from pygments.lexers import get_lexer_by_name
-from pygments.token import Comment, Keyword, Name, Number, String
+from pygments.token import Comment, Keyword, Name, Number, String, is_token_subtype
 
 from c4py.report.text import excerpt, visible
 
@@ -20,7 +20,12 @@ def runs(text: str, file: str) -> list[tuple[str, str]]:
     if not language:
         return [("", text)]
     styled = [
-        ("a" if _ATOMIC.fullmatch(word) else next((css for kind, css in _STYLES if token in kind), ""), word)
+        (
+            "a"
+            if _ATOMIC.fullmatch(word)
+            else next((css for kind, css in _STYLES if is_token_subtype(token, kind)), ""),
+            word,
+        )
         for token, word in get_lexer_by_name(language, stripnl=False, ensurenl=False).get_tokens(text)
     ]
     return [(css, "".join(word for _, word in run)) for css, run in groupby(styled, lambda pair: pair[0])]

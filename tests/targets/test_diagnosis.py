@@ -83,6 +83,7 @@ def says(script, need, tmp_path):
         ),
         ("xlc", "", 251, "crash"),
         ("ibm-clang", "LLVM ERROR: ran out of registers", 1, "ran out of registers"),
+        ("gcc", "internal compiler error: in \x1b[2Jf\a", 1, "in f"),
         ("generic", "", 139, "SIGSEGV"),
         ("generic", "", 256 - 6, "SIGABRT"),
     ],

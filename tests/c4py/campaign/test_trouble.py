@@ -17,11 +17,12 @@ from c4py.campaign.entries import Request, choose_entries
 from c4py.campaign.job import Job, run_job
 from c4py.campaign.ledger import Ledger
 from c4py.campaign.progress import Progress
+from c4py.campaign.rota import Rota
 from c4py.campaign.subjects import Source
 from c4py.campaign.summary import conclude
 from c4py.campaign.workers import LocalWorkers
 from c4py.commands.output import Output
-from c4py.config import Config, Entry, Limits, load_config
+from c4py.config import Config, Entry, Limits, Suppression, load_config
 from c4py.store import FILE, Store
 from c4py.target import Target
 from litmus.errors import EnvironmentFailure, InputError
@@ -110,6 +111,33 @@ def test_a_finding_names_the_version_that_failed(cc, job):
     assert [failure.banner for failure in run_job(job).failures] == ["gcc 99.1"]
 
 
+def test_a_hang_is_proven_only_once(cc, job):
+    behave(cc, "grep -qs atomic_exchange test.c && exec sleep 600")
+    job = replace(job, entry=replace(job.entry, target=Target(cc, compile_seconds=0.05)))
+    (hang,) = run_job(job).failures
+    later = run_job(replace(job, known=[hang.title]))
+    assert (hang.kind, later.failures, later.counts["unknown"]) == ("compiler-timeout", [], 1)
+
+
+def test_a_suppressed_crash_is_old_news(cc, job, tmp_path):
+    behave(cc, ICE)
+    config = Config(out=tmp_path / "out", suppressions=(Suppression(kind="compiler-crash"),))
+    with Store(config.out) as store:
+        ledger = Ledger(config, store, Progress(Output(True)))
+        store.open_job(job.seed, job.entry.stream)
+        ledger.record(job, run_job(job))
+    assert (ledger.findings, ledger.old_news) == ([], [f"{cc}: in swap"])
+
+
+def test_a_host_that_comes_up_late_may_refuse_us_while_it_boots():
+    rota = Rota([Entry(Target("gcc", machine="ssh:far"))])
+    (place,), retired = rota.places, []
+    for minute in range(15):
+        rota.failed(place, "no", 60.0 * minute, passing=minute < 10)
+        retired.append(place.retired)
+    assert retired == [False] * 14 + [True]
+
+
 def test_a_missing_baseline_shows_before_a_failure_needs_it(job):
     with pytest.raises(EnvironmentFailure, match="no-such-baseline"):
         run_job(replace(job, entry=replace(job.entry, baseline="no-such-baseline")))
@@ -148,10 +176,12 @@ def test_failures_that_cannot_be_reduced_do_not_fill_the_list(waiting, monkeypat
     assert store.totals()["dropped"] == 1
 
 
-def test_a_damaged_finding_is_not_taken_for_a_clean_campaign(c4py, cc, litmus, config, tmp_path):
+def test_a_damaged_finding_and_an_unused_machine_are_reported(c4py, cc, litmus, config, tmp_path):
     (tmp_path / "c4py-out" / "findings" / "forbidden-0123456789").mkdir(parents=True)
-    ended = c4py("fuzz", "--method=run", litmus, "--cc", cc, "--config", config(), "--time", "0.1s", "--json")
+    path = config(f'machines.spare.address = "qemu-aarch64"\ncompilers = [{{cc = "{cc}"}}]')
+    ended = c4py("fuzz", "--method=run", litmus, "--config", path, "--time", "0.1s", "--json")
     assert ended.status == 2
+    assert "nothing runs on spare" in ended.stderr
     assert "finding.json" in ended.records[0]["error"]
 
 
