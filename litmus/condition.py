@@ -1,6 +1,6 @@
 """Final states, and the conditions that tests put on them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
@@ -109,19 +109,24 @@ def sorted_states(states: Iterable[State]) -> list[State]:
         return sorted(listed, key=lambda state: [(isinstance(value, str), value) for value in state])
 
 
-def show(proposition: Proposition) -> str:
+def _logged(variable: str) -> str:
+    return variable if ":" in variable or "[" in variable else f"[{variable}]"
+
+
+def show(proposition: Proposition, spell: Callable[[str], str] = str) -> str:
+    """``spell`` words the variable on the left of each comparison."""
     if isinstance(proposition, Equals):
-        return f"{proposition.variable}={proposition.value}"
+        return f"{spell(proposition.variable)}={proposition.value}"
     if isinstance(proposition, Not):
-        return f"not ({show(proposition.part)})"
+        return f"not ({show(proposition.part, spell)})"
     if isinstance(proposition, Same):
         left, right = variables_of(proposition)
-        return f"{left}={right}" if ":" in right else f"{left}=[{right}]"
+        return f"{spell(left)}={right if ':' in right else f'[{right}]'}"
     if not proposition.parts:
         return "true" if isinstance(proposition, And) else "false"
     joint = " /\\ " if isinstance(proposition, And) else " \\/ "
     return joint.join(
-        f"({show(part)})" if isinstance(part, And | Or) and part.parts else show(part)
+        f"({show(part, spell)})" if isinstance(part, And | Or) and part.parts else show(part, spell)
         for part in proposition.parts
     )
 
@@ -142,7 +147,8 @@ class Condition:
     filter: Proposition | None = None
 
     def __str__(self) -> str:
-        return f"{self.quantifier.value} ({show(self.proposition)})"
+        """As herd7's logs have it."""
+        return f"{self.quantifier.value} ({show(self.proposition, _logged)})"
 
     def shown_variables(self) -> tuple[str, ...]:
         return in_state_order([*self.locations, *variables_of(self.proposition)])

@@ -9,6 +9,7 @@ import click
 from c4py.commands import options
 from c4py.commands.output import Output
 from c4py.logs import herd_log, shown_states, state_object
+from c4py.quantities import plural
 from c4py.status import Status
 from litmus.cat import built_in_models, load_model
 from litmus.errors import InputError
@@ -46,6 +47,7 @@ def command(paths: tuple[Path, ...], model_name: str, seconds: float, as_json: b
     output = Output(as_json)
     if model_name not in built_in_models() and not Path(model_name).is_file():
         load_model(model_name)  # says which models there are
+    read = racy = unknown = 0
     for path in output.test_files(paths):
         started = time.perf_counter()
         try:
@@ -55,6 +57,7 @@ def command(paths: tuple[Path, ...], model_name: str, seconds: float, as_json: b
                 raise
             output.bad_file(path, error)
             continue
+        read, racy, unknown = read + 1, racy + found.racy, unknown + bool(found.unknown)
         states = shown_states(test.condition, found.states)
         if as_json:
             variables = test.condition.shown_variables()
@@ -81,4 +84,8 @@ def command(paths: tuple[Path, ...], model_name: str, seconds: float, as_json: b
                     flags=found.flags,
                 )
             )
+    counts = {"racy": racy, "unknown": unknown, "unread": output.bad_files}
+    if any(counts.values()) and read:
+        listed = ", ".join(f"{count:,} {word}" for word, count in counts.items() if count)
+        output.note(f"{plural(read + output.bad_files, 'test')}: {listed}")
     return output.status()

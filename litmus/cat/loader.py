@@ -9,7 +9,7 @@ from typing import Literal
 from litmus.cat.algebra import Algebra, TermError, signed_terms
 from litmus.cat.expand import Expander
 from litmus.cat.grammar import Node, parse
-from litmus.cat.terms import BASE_RELATIONS, BASE_SETS, C_TAGS, Model, Op, Term
+from litmus.cat.terms import BASE_RELATIONS, BASE_SETS, C_TAGS, Check, Demand, Model, Op, Role, Term
 from litmus.errors import InputError
 from litmus.files import read_text
 
@@ -107,6 +107,9 @@ def _expand(file: str, tags: frozenset[str], updates: Literal["halves", "whole"]
     expander = Expander(algebra, base, aliases, include)
     for path in (str(_PRELUDE), file):
         expander.run(read(path), path)
+    if updates == "whole":
+        # The halves could read from each other, and a model that sees one event has no cause to forbid that.
+        expander.checks.append(Check("no-read-of-itself", Role.AXIOM, Demand.IRREFLEXIVE, False, base["rf"]))
 
     names = {name: value for name, value in expander.scope.items() if isinstance(value, Term)}
     names = {

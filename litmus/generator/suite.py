@@ -70,6 +70,7 @@ def _lap(request: Request, lap: int, mapper: Mapper) -> Iterator[Generated]:
         for events in range(1, min(request.events, EXHAUSTIVE_EVENTS) + 1)
         for threads in range(1, request.threads + 1)
         for shape in shapes(events, threads)
+        if threads > 1 or events < request.events  # a lone thread gains an observer, whose load counts
     ]
     # A thread with one event adds much to z3's work and few cycles, so shapes with many such come last.
     whole.sort(key=lambda shape: (sum(shape), shape.count(1) > 1 or shape[0] > 4, len(shape), shape[0] < 3))

@@ -42,6 +42,11 @@ def test_four_events_have_the_classic_tests(four):
     assert re.findall(r"memory_order_(\w+)", four["MP"].text) == ["relaxed", "release", "acquire", "relaxed"]
 
 
+def test_an_observers_load_counts_as_an_event(tmp_path):
+    tests = generate(tmp_path, "--events", 2)
+    assert {len(re.findall(r"atomic_\w+\(", test.text)) for test in tests.values()} == {2}
+
+
 def test_each_condition_lists_exactly_the_allowed_states(four):
     for test in four.values():
         found = outcomes(test, load_model("c11"))

@@ -89,6 +89,11 @@ def test_updates_as_halves_or_as_whole_events(model, atomicity):
     assert outcomes(TWO_ADDS, model(f"{atomicity}\nacyclic po | rf | co | fr")).states == {(3,)}
 
 
+def test_a_whole_update_does_not_read_from_itself(model):
+    test = parse_test("C t\n{}\nP0(atomic_int* x) { int r = atomic_exchange(x, 1); }\nexists (0:r=1)")
+    assert outcomes(test, model("acyclic po")).states == {(0,)}
+
+
 def test_includes_are_found_beside_the_file_or_built_in_and_read_once(model, tmp_path):
     (tmp_path / "part.cat").write_text('include "my.cat"\nlet cycle = po | fr')
     assert outcomes(SB, model('include "part.cat"\nacyclic cycle')).states == SEQUENTIAL

@@ -1,0 +1,25 @@
+"""``c4py outcomes``."""
+
+import subprocess
+import sys
+
+
+def test_the_log_is_herds_and_the_summary_counts_what_has_no_answer(tmp_path):
+    store = "{}\nP0(int* x) { int r = *x; *x = 1; }\n"
+    (tmp_path / "a.litmus").write_text(f"C a\n{store}exists (0:r=0 /\\ x=1)")
+    (tmp_path / "b.litmus").write_text(f"C b\n{store}P1(int* x) {{ *x = 2; }}")
+    (tmp_path / "c.litmus").write_text("C c")
+    done = subprocess.run(
+        [sys.executable, "-m", "c4py", "outcomes", tmp_path], capture_output=True, text=True
+    )
+    assert done.stdout.splitlines()[:8] == [
+        "Test a Allowed",
+        "States 1",
+        "0:r=0; [x]=1;",
+        "Ok",
+        "Witnesses",
+        "Positive: 1 Negative: 0",
+        "Condition exists (0:r=0 /\\ [x]=1)",
+        "Observation a Always 1 0",
+    ]
+    assert (done.returncode, done.stderr.splitlines()[-1]) == (2, "3 tests: 1 racy, 1 unread")
