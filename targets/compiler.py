@@ -130,6 +130,8 @@ def _probe(words: tuple[str, ...], host: Machine, chosen: Family | None) -> list
     macros: dict[str, str] = {}
     for way in {f.macro_flags: f for f in ([chosen] if chosen else reversed(families()))}.values():
         macros = macros or _list_macros(words, host, replace(way, troubles=(), trouble_statuses=()))
+    if "__cplusplus" in macros:
+        raise InputError(f"{shlex.join(words)} compiles C++, and the tests are C; name the C compiler")
     family = chosen or family_of_macros(macros)
     compiled, status = _ask([*words, *_COMPILE], host, family)
     code = compiled.files.get("test.o", b"")

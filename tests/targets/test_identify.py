@@ -35,6 +35,11 @@ def test_a_wrapper_at_a_path_with_spaces(script, gcc, quote):
     assert identify(wrapped.text) == wrapped
 
 
+def test_a_cplusplus_compiler_is_refused(need):
+    with pytest.raises(InputError, match=r"compiles C\+\+"):
+        identify(need("clang++-14"))
+
+
 def test_shell_syntax_in_a_command_stays_text(script, gcc, tmp_path):
     path = script('exec gcc "$@"', "it's $(touch made); `x`")
     assert identify(path).command == (path,)
