@@ -1,11 +1,13 @@
 """The shrinker alone: a predicate on the test stands in for a compiler."""
 
 import re
+from contextlib import suppress
 
 import pytest
 
 from litmus.atomics import Kind
 from litmus.cat import load_model
+from litmus.errors import InputError
 from litmus.oracle import outcomes
 from litmus.syntax import parse_test
 from transforms import grow
@@ -100,12 +102,38 @@ def test_what_the_failure_needs_stays():
         ),
         ("atomic_fetch_and(x, 0);", "atomic_exchange_explicit(x, 0, memory_order_seq_cst);"),
         ("__sync_lock_test_and_set(x, 1);", "atomic_exchange_explicit(x, 1, memory_order_acquire);"),
+        ("__atomic_store(x, v, __ATOMIC_RELEASE);", "atomic_store_explicit(x, *v, memory_order_release);"),
+        ("__atomic_load(x, v, __ATOMIC_ACQUIRE);", "*v = atomic_load_explicit(x, memory_order_acquire);"),
+        (
+            "__atomic_exchange(x, v, v, __ATOMIC_SEQ_CST);",
+            "*v = atomic_exchange_explicit(x, *v, memory_order_seq_cst);",
+        ),
         ("__sync_synchronize();", "atomic_thread_fence(memory_order_seq_cst);"),
     ],
 )
 def test_a_plainer_spelling_keeps_the_order(spelled, plain):
-    assert body(terms.respelled(one_thread(spelled))) == [plain]
-    assert terms.respelled(one_thread(plain)) is None
+    assert body(terms.respelled(one_thread(spelled, "atomic_int* x, int* v"))) == [plain]
+    assert terms.respelled(one_thread(plain, "atomic_int* x, int* v")) is None
+
+
+def test_a_table_of_addresses_gives_way_to_the_one_that_is_used():
+    test = one_thread("atomic_int* t[2] = {x, y}; atomic_store(t[1], 1);", "atomic_int* x, atomic_int* y")
+    test = parse_test(test.text.replace("forall (true)", "exists (y=1)"))
+
+    def sets_a_location(each):
+        with suppress(InputError):
+            return any(1 in state for state in outcomes(each, load_model("c11")).states)
+
+    left = smallest(test, sets_a_location)
+    assert count_statements(left) == 1
+
+
+def test_fences_give_way_to_the_order_of_the_access_between_them():
+    test = one_thread(
+        f"atomic_thread_fence(memory_order_release); {EXCHANGE} atomic_thread_fence(memory_order_acquire);"
+    )
+    left = smallest(test, has(r"(?s)release.*exchange.*relaxed.*acquire|exchange.*acq_rel"))
+    assert body(left) == [EXCHANGE.replace("relaxed", "acq_rel")]
 
 
 def test_an_expected_value_never_becomes_the_object_that_it_is_compared_with():

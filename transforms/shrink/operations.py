@@ -18,7 +18,7 @@ from litmus.syntax.literals import number
 from litmus.syntax.tree import walk
 from litmus.test import Test
 from transforms.shrink.edit import Edit, Node, swap
-from transforms.shrink.parts import UPDATES, Call, calls, functions, pointees
+from transforms.shrink.parts import UPDATES, Call, calls, functions, inner, pointees, statements
 
 _FETCHES = {operator: f"fetch_{word}" for word, operator in FETCH_OPERATORS.items()}
 _ORDERS = {Kind.LOAD: LOAD_ORDERS, Kind.STORE: STORE_ORDERS, Kind.CLEAR: STORE_ORDERS}
@@ -33,6 +33,34 @@ def weaken_orders(test: Test) -> Iterator[Edit]:
                 yield with_orders(call, orders)
 
 
+def absorb_fences(test: Test) -> Iterator[Edit]:
+    """The fences on both sides of an access, or on one, give way to a stronger order of its own."""
+    found = {call.node: call for call in calls(test)}
+    for function in functions(test):
+        for block in (function.body, *statements(function.body)):
+            row = [next((found[node] for node in walk(each) if node in found), None) for each in inner(block)]
+            whole = set(inner(block))
+            fences = [
+                call if call and call.operation.kind is Kind.FENCE and call.node in whole else None
+                for call in (None, *row, None)
+            ]
+            for before, call, after in zip(fences, row, fences[2:], strict=False):
+                if call and call.order_nodes and call.operation.kind is not Kind.FENCE:
+                    for gone in ((before, after), (before,), (after,)):
+                        yield from _absorbing(call, gone)
+
+
+def _absorbing(call: Call, fences: Sequence[Call | None]) -> Iterator[Edit]:
+    """The weakest order that has all of theirs, if the call takes one."""
+    present = list(filter(None, fences))
+    wanted = [_known_orders(each)[0] for each in (call, *present)]
+    orders = (
+        each for each in _ORDERS.get(call.operation.kind, UPDATE_ORDERS) if all(map(each.includes, wanted))
+    )
+    if len(present) == len(fences) and (order := next(orders, None)) is not None:
+        yield with_orders(call, [order]) | Edit({each.node: () for each in present})
+
+
 def with_orders(call: Call, orders: Sequence[Order]) -> Edit:
     """Nothing changes where the function takes no order."""
     return Edit({old: [c_ast.ID(new.c_name)] for old, new in zip(call.order_nodes, orders, strict=False)})
@@ -43,9 +71,11 @@ def respell_operations(test: Test) -> Iterator[Edit]:
     for call in calls(test):
         operation, operands = call.operation, call.operands
         orders = _known_orders(call)
-        if operation.by_pointer or operation.expected_by_value:
+        if operation.expected_by_value:
             continue
-        if operation.kind is Kind.FENCE:
+        if operation.by_pointer:
+            yield swap(call.node, _by_value(call))
+        elif operation.kind is Kind.FENCE:
             yield swap(call.node, c_ast.FuncCall(c_ast.ID("atomic_thread_fence"), _arguments([], orders)))
         elif call.neutral:
             yield swap(call.node, _call("fetch_add", [operands[0], number(0)], orders))
@@ -57,6 +87,21 @@ def respell_operations(test: Test) -> Iterator[Edit]:
             yield swap(call.node, _call(_FETCHES[operation.operator], operands, orders))
         elif operation.kind in (Kind.LOAD, Kind.STORE, Kind.EXCHANGE):
             yield swap(call.node, _call(operation.kind.name.lower(), operands, orders))
+
+
+def _by_value(call: Call) -> Node:
+    """GCC's generic builtins take their values, and give their result, through pointers."""
+    kind, orders = call.operation.kind, _known_orders(call)
+    address, *pointers = call.operands
+    values = [
+        each.expr if isinstance(each, c_ast.UnaryOp) and each.op == "&" else c_ast.UnaryOp("*", each)
+        for each in pointers
+    ]
+    if kind is Kind.CAS:
+        return _call("compare_exchange_strong", [address, pointers[0], values[1]], orders)
+    if kind is Kind.STORE:
+        return _call("store", [address, *values], orders)
+    return c_ast.Assignment("=", values[-1], _call(kind.name.lower(), [address, *values[:-1]], orders))
 
 
 def respell_operators(test: Test) -> Iterator[Edit]:

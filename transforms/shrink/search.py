@@ -25,6 +25,7 @@ STAGES: tuple[tuple[Pass, ...], ...] = (
         structure.unwrap_statements,
         structure.inline_helpers,
         structure.inline_variables,
+        structure.inline_elements,
         structure.delete_unused,
     ),
     (details.simplify_expressions, layout.split_locations, layout.observe_less),
@@ -35,7 +36,13 @@ STAGES: tuple[tuple[Pass, ...], ...] = (
         details.drop_qualifiers,
         layout.lower_initial_values,
     ),
-    (layout.mirror_threads, layout.join_threads, operations.weaken_orders, operations.simplify_operations),
+    (
+        layout.mirror_threads,
+        layout.join_threads,
+        operations.weaken_orders,
+        operations.simplify_operations,
+        operations.absorb_fences,
+    ),
     (details.lower_constants, layout.join_locations),
 )
 

@@ -13,6 +13,7 @@ from transforms.shrink.edit import Edit, Node, changed, identifiers, mentions, n
 from transforms.shrink.parts import LOOPS, functions, inner, statements
 
 T = TypeVar("T")
+_ONLY_IN_INITIALISERS = (c_ast.InitList, c_ast.NamedInitializer)
 _WRITES = ("&", "++", "--", "p++", "p--")
 
 
@@ -133,6 +134,22 @@ def inline_variables(test: Test) -> Iterator[Edit]:
                 yield Edit({**reads, decl: (), **{store: [store.rvalue] for store in stores}})
             for store in stores[:2]:
                 yield Edit({decl: (), store: [changed(decl, init=store.rvalue)]})
+
+
+def inline_elements(test: Test) -> Iterator[Edit]:
+    """An element of a local array gives way to each of the array's first values."""
+    for function in functions(test):
+        nodes = list(walk(function.body))
+        listed = {
+            node.name: node.init.exprs
+            for node in nodes
+            if isinstance(node, c_ast.Decl) and isinstance(node.init, c_ast.InitList)
+        }
+        for node in nodes:
+            if isinstance(node, c_ast.ArrayRef) and isinstance(node.name, c_ast.ID):
+                values = listed.get(node.name.name, ())
+                plain = (each for each in values if not isinstance(each, _ONLY_IN_INITIALISERS))
+                yield from (swap(node, clone(each)) for each in plain)
 
 
 def inline_helpers(test: Test) -> Iterator[Edit]:
