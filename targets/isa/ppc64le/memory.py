@@ -11,6 +11,7 @@ from targets.isa.ppc64le.operands import (
     Address,
     Operand,
     address_of,
+    condition,
     set_conditions,
 )
 from targets.isa.word import Word
@@ -23,6 +24,7 @@ _LOADS = {"lbz": 8, "lhz": 16, "lha": 16, "lwz": 32, "lwa": 32, "ld": 64}
 _STORES = {f"st{size}": bits for size, bits in _SIZES.items()}
 #: Where a frame keeps its callee's return address.
 _SAVED_LINK = 16
+_EQUAL = 2
 
 
 def _get(cpu: Cpu, register: Register, bits: int) -> Word:
@@ -82,6 +84,13 @@ def _store_conditional(bits: int, cpu: Cpu, source: Register, base: Operand, ind
     set_conditions(cpu, 0, zero, zero, stored.independent().depending_on(stored.picked), zero)
 
 
+def _store_conditional_of_herd(cpu: Cpu, source: Register, base: Operand, index: Register) -> None:
+    """In herd7 the result depends on the instruction's registers, whether it succeeds or not."""
+    _store_conditional(32, cpu, source, base, index)
+    sources = cpu.get(source.slot).sources | address_of(cpu, base, index).sources
+    set_conditions(cpu, _EQUAL, condition(cpu, _EQUAL).depending_on(sources))
+
+
 def _forms(name: str, access: Semantics) -> dict[str, Semantics]:
     """With an offset, an index or a prefix, and with the address left in the base."""
     return {
@@ -106,6 +115,7 @@ MEMORY: dict[str, Semantics] = {
     **{f"st{size}brx": partial(_store_reversed, bits, 8) for size, bits in _SIZES.items()},
     **{f"l{size}arx": partial(_load_reserved, bits) for size, bits in {**_SIZES, "q": 128}.items()},
     **{f"st{size}cx.": partial(_store_conditional, bits) for size, bits in {**_SIZES, "q": 128}.items()},
+    "stwcx.herd": _store_conditional_of_herd,
     **{name: partial(lambda tag, cpu: cpu.fence(tag), name.upper()) for name in _BARRIERS},
 }
 

@@ -30,8 +30,8 @@ def _operand(text: str, size: str) -> str:
 
 def _translate(mnemonic: str, operands: str) -> tuple[str, str]:
     name = _RENAMED.get(mnemonic.lower(), mnemonic.lower())
-    if name in ("lock", "lock;"):
-        mnemonic, _, operands = operands.partition(" ")
+    if name == "lock" or name.startswith("lock;"):
+        mnemonic, _, operands = f"{name[len('lock;') :]} {operands}".strip().partition(" ")
         name, operands = _translate(mnemonic, operands)
         return f"lock {name}", operands
     texts = split_operands(operands.lower().replace("%", "").replace("$", ""))

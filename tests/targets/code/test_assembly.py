@@ -86,6 +86,22 @@ def test_store_buffering_on_riscv(accesses, reordered):
     assert allows(text) == reordered
 
 
+@pytest.mark.parametrize(("stored", "reordered"), [("r1", False), ("r5", True)])
+def test_the_result_of_stwcx_depends_on_its_registers_as_in_herd(stored, reordered):
+    writer = "li r1,1; stw r1,0(r2); lwsync; stw r1,0(r4)"
+    reader = f"lwarx r1,r0,r4; stwcx. {stored},r0,r4; bne L; L: isync; lwz r3,0(r2)"
+    text = written("PPC", "0:r2=x; 0:r4=y; 1:r2=x; 1:r4=y;", [writer, reader], r"exists (1:r1=1 /\ 1:r3=0)")
+    assert allows(text) == reordered
+
+
+@pytest.mark.parametrize(
+    ("between", "reordered"), [("nop", True), ("sfence", False), ("lock;incl (z)", False)]
+)
+def test_store_buffering_on_x86_as_in_herd(between, reordered):
+    threads = [f"movl $1,({own}); {between}; movl ({other}),%eax" for own, other in ("xy", "yx")]
+    assert allows(written("X86_64", "", threads, r"exists (0:rax=0 /\ 1:rax=0)")) == reordered
+
+
 @pytest.mark.parametrize(("load", "torn"), [("LDR X4,[X1]; LSR X5,X4,#32", False), ("LDP W4,W5,[X1]", True)])
 def test_only_a_single_access_is_atomic(load, torn):
     threads = ["MOV X0,#0x100000001; STR X0,[X1]", load, "LDR W0,[X1]"]
