@@ -29,6 +29,8 @@ def _parse(mnemonic: str, text: str) -> Meaning:
         return Meaning(partial(UPDATES[name], True), operands)
     if name == "ret" and not operands:
         return Meaning(leave, falls_through=False)
+    if name == "ret.end":  # a litmus thread has no stack, and so no return address
+        return Meaning(Cpu.leave, falls_through=False)
     if name.startswith("v") or any(isinstance(operand, Vector) for operand in operands):
         return vector_meaning(name, operands)
     if _STRING.fullmatch(name) and prefixes in ([], ["rep"]):

@@ -9,7 +9,7 @@ from targets.isa.x86_64.updates import UPDATES
 
 _SUFFIXES = {"b": "byte", "w": "word", "l": "dword", "q": "qword"}
 _SIZE_NAMES = {bits: name for name, bits in WIDTHS.items()}
-_RENAMED = {"jlt": "jl", "jgt": "jg", "retq": "ret"}
+_RENAMED = {"jlt": "jl", "jgt": "jg", "ret": "ret.end", "retq": "ret.end"}
 _MEMORY = re.compile(r"(?:\w+:)?([-\w]*)\s*[(\[](.*)[)\]]")
 
 
