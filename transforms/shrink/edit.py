@@ -48,18 +48,26 @@ def apply(edit: Edit, test: Test) -> Test:
     }
     threads = [numbered(thread, number) for number, thread in enumerate(kept.values())]
     prelude = [new for old in test.prelude for new in rebuilt(old, changes)]
-    used = mentions([*test.threads, *test.prelude])
-    while orphans := [
-        node
-        for node in prelude
-        if name_of(node) in used - mentions([*threads, *(other for other in prelude if other is not node)])
-    ]:
-        prelude = [node for node in prelude if node not in orphans]
+    prelude = _without_orphans(prelude, mentions([*test.threads, *test.prelude]), mentions(threads))
     locations = _reachable({**{each.name: each for each in test.locations}, **edit.locations}, threads)
     wanted = {**dict.fromkeys(test.variables, True), **edit.observed}
     observed = _still_there((name for name, keep in wanted.items() if keep), kept, locations)
     condition = Condition(locations=in_state_order(observed))
     return Test(test.name, tuple(locations.values()), tuple(threads), condition, tuple(prelude))
+
+
+def _without_orphans(prelude: list[Node], was_used: set[str], in_threads: set[str]) -> list[Node]:
+    """Less the declarations that had a use, and now have none outside themselves."""
+    named = {node: mentions([node]) for node in prelude}
+    suspects = was_used - in_threads
+    while orphans := [
+        node
+        for node in named
+        if (name := name_of(node)) in suspects
+        and not any(name in names for other, names in named.items() if other is not node)
+    ]:
+        named = {node: names for node, names in named.items() if node not in orphans}
+    return list(named)
 
 
 def rebuilt(node: Node, changes: dict[Node, Sequence[Node]]) -> list[Node]:
