@@ -1,22 +1,19 @@
-"""Machine code: ``outcomes`` beside herd7, the semantics against real runs, and the share of unknowns."""
+"""Machine code: ``outcomes`` beside herd7, and the semantics against real runs."""
 
 import argparse
 import json
 import shutil
 import sys
 import tempfile
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from benchmarks.machine_code.differential import Tally, compare
-from benchmarks.machine_code.survey import gist, subjects, survey
 from benchmarks.oracle import measure
 from targets import ARCHS, Arch, Compiler, arch_named, identify
-from targets.isa import LIBATOMIC, VECTOR
 
 CORPORA = Path(__file__).resolve().parents[2] / "shared/litmus/machine"
-_PARTS = ("herd", "semantics", "survey")
+_PARTS = ("herd", "semantics")
 _LEVELS = ("-O0", "-O1", "-O2", "-O3")
 _SIZES = tuple(f"{sign}int{bits}_t" for bits in (8, 16, 32, 64) for sign in ("", "u"))
 #: What each architecture is tried with beside its default, all of which qemu runs.
@@ -73,28 +70,7 @@ def against_runs(arch: Arch, options: argparse.Namespace) -> None:
         f"{arch}: {tally.agreed} programs agree, {len(tally.wrong)} differ, {tally.unknown.total()} unknown"
     )
     print("".join(f"  {line}\n" for line in tally.wrong), end="")
-    _print_reasons(Counter(map(gist, tally.unknown.elements())))
-
-
-def count_unknowns(arch: Arch, options: argparse.Namespace) -> None:
-    for steps in options.steps:
-        tests, reasons = subjects(options.count or 1000, options.seed, steps), Counter[str]()
-        for compiler in compilers(arch, options):
-            found = survey(compiler, tests)
-            kinds = ("ok", "forbidden", "unknown", LIBATOMIC, VECTOR, "not compiled")
-            counts = ", ".join(f"{found.verdicts[kind]} {kind}" for kind in kinds if found.verdicts[kind])
-            rate = len(tests) / found.seconds
-            print(f"{compiler.text}, {steps} steps: {counts}; {rate:.1f} a second on one core", flush=True)
-            reasons += found.reasons
-            for test in found.forbidden if options.keep else ():
-                folder = options.keep / compiler.text.replace(" ", "_").replace("/", "_")
-                folder.mkdir(parents=True, exist_ok=True)
-                (folder / f"{test.name}.litmus").write_text(test.text)
-        _print_reasons(reasons)
-
-
-def _print_reasons(reasons: Counter[str]) -> None:
-    for reason, count in reasons.most_common():
+    for reason, count in tally.unknown.most_common():
         print(f"  {count:>5}  {reason}")
 
 
@@ -104,12 +80,10 @@ def main(arguments: Sequence[str] = ()) -> None:
     parser.add_argument("--arch", action="append", type=arch_named, help="all by default")
     parser.add_argument("--cc", action="append", help="in place of the cross GCC and Clang")
     parser.add_argument("--level", action="append", help="such as --level=-O2; -O0 to -O3 by default")
-    parser.add_argument("--count", type=int, help="of programs an architecture, or of tests a compiler")
-    parser.add_argument("--steps", type=int, nargs="+", default=[0, 50], help="of transforms on each test")
+    parser.add_argument("--count", type=int, help="of programs or tests an architecture")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--keep", type=Path, help="a folder for the tests that are forbidden")
     options = parser.parse_args(arguments)
-    for part, run in zip(_PARTS, (beside_herd, against_runs, count_unknowns), strict=True):
+    for part, run in zip(_PARTS, (beside_herd, against_runs), strict=True):
         for arch in (options.arch or ARCHS) if options.part in (None, part) else ():
             run(arch, options)
 

@@ -5,7 +5,10 @@ import subprocess
 
 import pytest
 
-from benchmarks.machine_code.survey import subjects, survey
+from benchmarks.check import subjects
+from c4py.bench import open_bench
+from c4py.observation import Effort, Verdict
+from c4py.target import Target
 from litmus.cat import load_model
 from litmus.condition import one_of_states
 from litmus.emit import HEADER, emit
@@ -102,14 +105,15 @@ def test_known_bugs(shared, need, name):
 
 @pytest.fixture(scope="module")
 def drawn():
-    return subjects(12, 3) + subjects(4, 4, steps=30)
+    return [case for case, _ in subjects("generated", 3, 0, 12, None) + subjects("grown", 4, 0, 4, 30)]
 
 
 @pytest.mark.parametrize("arch", ARCHS, ids=str)
 def test_generated_tests_and_grown_subjects_raise_no_alarm(need, drawn, arch):
-    found = survey(identify(f"{need('clang-19')} --target={arch.triple} -O1"), drawn)
-    assert set(+found.verdicts) <= {"ok", LIBATOMIC, VECTOR}
-    assert found.verdicts["ok"] >= len(drawn) / 2
+    bench = open_bench(Target(f"{need('clang-19')} --target={arch.triple} -O1", method="check"))
+    rest = [seen for seen in bench.observe(drawn, Effort(seconds=10)) if seen.verdict is not Verdict.OK]
+    assert [seen for seen in rest if not seen.message.startswith((LIBATOMIC, VECTOR))] == []
+    assert len(rest) <= len(drawn) / 2
 
 
 def test_threads_and_operations_come_from_the_objects_given(need):
