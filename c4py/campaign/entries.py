@@ -16,8 +16,9 @@ from targets.flags import fixes_processor
 
 #: qemu-user shows its host's ordering, so it can find only wrong values and crashes.
 _EMULATED_WEIGHT = 0.1
-#: Of mixing, by whether the architecture is weak. TSO leaves compilers little to disagree on.
-_MIXING_WEIGHTS = {True: 0.2, False: 0.03}
+_MIXING_WEIGHT = 0.2
+#: TSO leaves compilers little to disagree on, so those that nobody named are seldom mixed.
+_IDLE_MIXING_WEIGHT = 0.03
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ def _mixed(entries: Collection[Entry]) -> Iterator[Entry]:
             target = replace(entry.target, partners=(Partner(other.target.cc),))
             with contextlib.suppress(InputError):  # their ABIs differ
                 open_bench(target)
-                weight = _MIXING_WEIGHTS[arch.weak] * entry.weight / (1 + (entry is other))
+                share = _IDLE_MIXING_WEIGHT if entry.discovered and not arch.weak else _MIXING_WEIGHT
+                weight = share * entry.weight / (1 + (entry is other))
                 random_flags = entry.random_flags and other.random_flags
                 yield replace(entry, target=target, weight=weight, random_flags=random_flags, discovered=True)
 

@@ -53,15 +53,17 @@ def _abi(compiler: Compiler) -> dict[str, str]:
 def mixes(build: Build) -> Iterator[Mix]:
     """Every one, by threads and by operations in turn. Each start of the sequence is a fair sample."""
     threads, everyone = len(build.test.threads), range(len(build.compilers))
-    by_thread = (Mix(each) for each in _shuffled([everyone] * threads) if len(set(each)) > 1)
+    # With one order for all, a campaign would try the same few mixes of a test under every set of flags.
+    seed = " ".join(compiler.text for compiler in build.compilers)
+    by_thread = (Mix(each) for each in _shuffled([everyone] * threads, seed) if len(set(each)) > 1)
     versions = build.versions()
-    by_operation = (Mix((0,) * threads, each) for each in _shuffled(versions) if any(each))
+    by_operation = (Mix((0,) * threads, each) for each in _shuffled(versions, seed) if any(each))
     return filter(None, itertools.chain.from_iterable(itertools.zip_longest(by_thread, by_operation)))
 
 
-def _shuffled(choices: Sequence[Sequence[int]]) -> Iterator[tuple[int, ...]]:
-    """Their product, in a fixed order that looks random."""
-    total, rng = math.prod(map(len, choices)), random.Random(0)
+def _shuffled(choices: Sequence[Sequence[int]], seed: str) -> Iterator[tuple[int, ...]]:
+    """Their product, in the order that the seed decides."""
+    total, rng = math.prod(map(len, choices)), random.Random(seed)
     seen: set[tuple[int, ...]] = set()
     while len(seen) < total:
         if (drawn := tuple(map(rng.choice, choices))) not in seen:

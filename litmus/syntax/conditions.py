@@ -29,7 +29,7 @@ _NOT = r"(?:~\s*|!\s*|not\b\s*)"
 #: On the right a bare name is a location's address, and ``[x]`` or ``*x`` is what it holds.
 _OTHER = rf"(?:P?\d{{1,9}}\s*:\s*{_PATH}|\[\s*{_PATH}\s*\]|\*\s*{_PATH})"
 _COMPARISON = rf"{VARIABLE}\s*(?:==?|!=|<>)\s*(?:{_OTHER}|{VALUE})"
-_ATOM = rf"{_NOT}*+{_COMPARISON}"
+_ATOM = rf"(?>{_NOT}*){_COMPARISON}"
 _ATOM_PARTS = re.compile(rf"({_NOT}*)({VARIABLE})\s*(==?|!=|<>)\s*(?:({_OTHER})|({VALUE}))", re.ASCII)
 
 # A whole run of comparisons joined by /\ is one token, since a forall may list thousands of them.

@@ -35,15 +35,16 @@ _HEADER = re.compile(r"(\w+)[ \t]+(\S+)([^\n\"{]*)", re.ASCII)
 _INFO = re.compile(r"([A-Za-z][\w.-]*)[ \t]*=[ \t]*(.*)")
 _DESCRIPTION = re.compile(r'"([^"]*)"|\u201c([^\u201d]*)\u201d')
 #: herd7 passes over any other text before the initial state. A thread there means that the state is missing.
-_REMARK = re.compile(r"(?!(?:void\s+)?P\d+\s*[(|;])(?:(?!\(\*|/[/*])[^\n{])++")
+_REMARK = re.compile(r"(?!(?:void\s+)?P\d+\s*[(|;])(?:(?!\(\*|/[/*])[^\n{])+")
 _SPACE = re.compile(r"\s*")
 _COMMENT_MARK = re.compile(r"\(\*|\*\)")
 _TAIL = r"(?<![\w.])(?:locations(?=\s*\[)|(?:filter|forall|exists)(?=[\s(~\[]|\Z))|(?:~|\bnot\b)\s*exists\b"
 _TAIL += r"|(?<=\n)final(?=[\s(~\[])"
-_STRING = r'(?<!\\)"(?:\\.|[^"\\\n])*+"'
+# Python before 3.11.5 misreads a possessive group, ``(?:...)*+``, so these are atomic groups.
+_STRING = r'(?<!\\)"(?>(?:\\.|[^"\\\n])*)"'
 _LANDMARK = re.compile(rf"""(?=[{{}}/("'lfen~])(?:[{{}}]|/[/*]|\(\*|{_STRING}|'\\?.'|{_TAIL})""")
 #: ``(*p)`` and ``(* p + 1)`` are C. A star before a closing parenthesis is not, short of a type: ``(int *)``.
-_COMMENT_IN_C = re.compile(r"\(\*(?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*\*\)")
+_COMMENT_IN_C = re.compile(r"\(\*(?:[^()]|\((?>(?:[^()]|\([^()]*+\))*)\))*\*\)")
 #: Outside functions C has ``(*`` only in a declarator: ``int (*p)[2]``.
 _POINTER = re.compile(r"[\s*]*+\w*+\s*+\)")
 _BRACKET = re.compile(r"[(\[{]|[)\]}]")

@@ -19,12 +19,12 @@ from litmus.cat import load_model
 from litmus.syntax import read_test
 from targets.isa.base import Isa
 
-ONE_FINDING = ("--method", "check", "--max-findings", "1", "--time", "5m", "--seed", "1", "--steps", "3")
+ONE_FINDING = ("--method", "check", "--max-findings", "1", "--time", "5m", "--seed", "1", "--json")
 
 
-def found(desk, *commands):
+def found(desk, *commands, steps=3):
     test = desk.buffering(extra="atomic_fetch_add(x, 0);")
-    done = desk.c4py("fuzz", test, *(f"--cc={cc}" for cc in commands), *ONE_FINDING, "--json")
+    done = desk.c4py("fuzz", test, *(f"--cc={cc}" for cc in commands), *ONE_FINDING, f"--steps={steps}")
     assert done.returncode == 1
     (finding,) = done.records[-1]["findings"]
     return finding, Path(finding["path"])
@@ -51,7 +51,8 @@ def test_a_checked_finding_stands_alone_replays_and_bisects(desk, x86, fenceless
 
 
 def test_a_campaign_mixes_its_compilers(desk, x86, leading):
-    finding, folder = found(desk, x86, leading)
+    # Growth could spell a load in a way that the header leaves alone, which would fail without mixing.
+    finding, folder = found(desk, x86, leading, steps=0)
     assert finding["kind"] == "abi-mismatch"
     assert finding["cc"] == f"{x86} + {leading}"
     assert json.loads((folder / "finding.json").read_text())["target"]["partners"][0]["cc"] == leading
@@ -77,7 +78,7 @@ def test_a_model_that_forbids_what_the_machine_did_is_our_fault(desk, fenceless,
     assert seen.forbidden
     assert not list(contradictions([(case, seen)], bench))
     strict = desk.write("strict.cat", '"SC"\nacyclic po | rf | co | fr as sc\n')
-    monkeypatch.setattr(Isa, "model", property(lambda isa: load_model(strict, isa.tags)))
+    monkeypatch.setattr(Isa, "model", lambda isa, literal: load_model(strict, isa.tags))
     monkeypatch.setattr("c4py.checking.audit._RERUN", Effort(seconds=60, stop_after=1))
     ((_, cause),) = contradictions([(case, seen)], bench)
     assert "0:r0=0; 1:r0=0;" in cause

@@ -118,7 +118,7 @@ def add_findings(real):
     return add
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def _chromium(need):
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which(need("chromium"))

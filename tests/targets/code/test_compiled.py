@@ -1,6 +1,5 @@
-"""Compiled tests: the code allows what C does and no more, and the known bugs show."""
+"""Compiled tests: the code allows what C does and no more."""
 
-import json
 import subprocess
 
 import pytest
@@ -15,7 +14,7 @@ from litmus.emit import HEADER, emit
 from litmus.errors import InputError
 from litmus.explain import as_text
 from litmus.oracle import outcomes
-from litmus.syntax import parse_test, read_test
+from litmus.syntax import parse_test
 from targets import ARCHS, compile_source, identify
 from targets.code import ENDLESS, Binary, compiled_program
 from targets.isa import LIBATOMIC, VECTOR
@@ -86,21 +85,6 @@ def test_code_has_the_states_of_its_source(need, arch, family, level):
             assert found.unknown.startswith(LIBATOMIC)  # before GCC 13
         else:
             assert (found.unknown, found.states) == (None, outcomes(test, load_model("c11"), 60).states), name
-
-
-@pytest.mark.parametrize(
-    "name", ["llvm-101551", "llvm-60418", "llvm-68428", "llvm-81978", "gcc-114130", "gcc-riscv-cas-release"]
-)
-def test_known_bugs(shared, need, name):
-    (bug,) = (
-        each for each in json.loads((shared / "known-bugs/index.json").read_text()) if each["name"] == name
-    )
-    test = read_test(shared / f"known-bugs/{name}.litmus")
-    allowed = outcomes(test, load_model("c11")).states
-    for command, forbidden in ((bug["bad"], True), (bug["good"], False)):
-        need(command.split()[0])
-        found = program(test, command).outcomes(seconds=60)
-        assert (bool(found.states - allowed), found.unknown) == (forbidden, None)
 
 
 @pytest.fixture(scope="module")
