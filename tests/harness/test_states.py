@@ -1,6 +1,7 @@
 """What a run counts: every iteration, with the right values, on each architecture."""
 
 import os
+import platform
 import random
 
 import pytest
@@ -98,6 +99,16 @@ def test_correct_code_shows_no_forbidden_state(build, store_buffering, cc):
     [result] = harness.run(build([store_buffering("seq_cst")], cc), Limits(seconds=0.3))
     assert result.kind is Kind.RAN
     assert {(0, 1), (1, 0)} <= set(result.histogram) <= {(0, 1), (1, 0), (1, 1)}
+
+
+@two_cores
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs a processor with total store order")
+def test_threads_that_share_a_core_do_not_share_its_store_buffer(build, litmus):
+    """C allows the state, but on x86 only a thread that reads another's store early can reach it."""
+    reader = "int r0 = atomic_load(x); int r1 = atomic_load(y);"
+    bodies = ("atomic_store_explicit(x, 1, memory_order_relaxed);", reader, "*y = 1; int r0 = *x;")
+    [result] = harness.run(build([litmus("x y", *bodies, show="1:r0 1:r1 2:r0")]), Limits(seconds=1))
+    assert len(result.histogram) > 3 and (1, 0, 0) not in result.histogram
 
 
 def test_drawn_tests_show_only_what_the_model_allows(build, litmus, expect):

@@ -159,6 +159,9 @@ static void run_group(struct worker *self, const unsigned char *mine, size_t cou
     uint64_t random = self->random;
     for (size_t instance = first; instance < last; instance++)
         for (size_t at = 0; at < count; at++) {
+            /* As in a context switch. Else a thread could read its predecessor's stores before other cores can. */
+            if (at)
+                atomic_thread_fence(memory_order_seq_cst);
             if (knob[PACE])
                 delay(below(&random, 1u << 2 * knob[PACE]));
             if (knob[JAM] == JAM_HOT_LINE) {
