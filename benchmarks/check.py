@@ -5,7 +5,6 @@ import gc
 import itertools
 import json
 import random
-import re
 import shutil
 import subprocess
 import sys
@@ -23,7 +22,7 @@ from c4py.config import Config
 from c4py.finding import Finding, Origin
 from c4py.folder import save_finding
 from c4py.judge import confirm_grown
-from c4py.observation import Case, Effort, Verdict
+from c4py.observation import Case, Effort, Verdict, gist
 from c4py.pool import Pool, usable_cores
 from c4py.target import Target
 from c4py.triage import triage
@@ -109,17 +108,12 @@ def _survey_chunk(chosen: Sequence[Bench], options: argparse.Namespace, part: tu
                 apart = [name for name in _APART if seen.message.startswith(name)]
                 tally.verdicts[base.text, kind][apart[0] if apart else seen.verdict.value] += 1
                 if seen.verdict is Verdict.UNKNOWN and not apart:
-                    tally.reasons[base.arch.name, _gist(seen.message)] += 1
+                    tally.reasons[base.arch.name, gist(seen.message)] += 1
                 if seen.verdict.failed and case not in failed:
                     failed.add(case)
                     facts = (bench.target, (level,), base.banner, base.arch.name, _MODEL, origin)
                     tally.failures.append(Finding("", case, seen, *facts))
     return tally
-
-
-def _gist(reason: str) -> str:
-    """Without its operands and its place."""
-    return re.sub(r"(: \S+).* at .*|(?<=loop) at \S+", r"\1", reason)
 
 
 def _groups(out: Path, failures: Sequence[Finding]) -> Counter[str]:

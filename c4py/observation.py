@@ -1,5 +1,6 @@
 """What a compiled test is held to, and what it was seen to do."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -75,3 +76,8 @@ class Effort:
     favours: Callable[[str], bool] | None = None
     #: Where compilers are mixed, a sample of this many mixes stands for all. None asks for every one.
     mixes: int | None = 64
+
+
+def gist(reason: str) -> str:
+    """Why there is no verdict, less an instruction's operands and place, so that like reasons add up."""
+    return re.sub(r"(: \S+).* at .*|(?<=loop) at \S+", r"\1", reason.partition("\n")[0])

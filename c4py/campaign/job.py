@@ -20,7 +20,7 @@ from c4py.checking.audit import contradictions
 from c4py.config import Entry, Limits
 from c4py.finding import Finding, Origin
 from c4py.judge import TransformFault, confirm, confirm_grown
-from c4py.observation import Case, Effort, Observation, Verdict
+from c4py.observation import Case, Effort, Observation, Verdict, gist
 from c4py.rival import shared_with_baseline
 from c4py.store import TargetRow
 from c4py.triage import first_title, resembles, traits, untriaged_title
@@ -161,7 +161,7 @@ class _Runner:
     def _count(self, seen: Observation) -> None:
         self._result.counts[seen.verdict.value] += 1
         if seen.verdict is Verdict.UNKNOWN:
-            self._result.reasons[seen.message.partition("\n")[0]] += 1
+            self._result.reasons[gist(seen.message)] += 1
 
     def _effort(self, subjects: int) -> Effort:
         job, each = self._job, self._job.limits.subject_seconds

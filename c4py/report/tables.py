@@ -16,9 +16,10 @@ _SET_ASIDE = {
     "suppressed": "Failures that the campaign's config suppressed",
     "left_out": "Test files that are racy or beyond the oracle, counted in each session",
     "racy": "Subjects with a data race",
-    "faults": "Faults in c4py's own transforms, saved under faults/",
+    "faults": "Faults in c4py's own transforms or processor models, saved under faults/",
     "lost_jobs": "Jobs that could not be run",
 }
+_MOST_REASONS = 6
 #: A cross GCC's banner opens with its triple, and each package has a revision of its own in brackets.
 _PACKAGING = re.compile(r"^\S+-(?=gcc\b)|\s*\([^()]*\)")
 
@@ -36,9 +37,10 @@ def set_aside(history: History) -> list[tuple[str, int]]:
 
 
 def reasons(history: History) -> list[tuple[str, int]]:
-    """The store keeps only the commonest."""
-    rest = history.totals["unknown"] + history.totals["left_out"] - history.reasons.total()
-    return history.reasons.most_common() + [("The reason was not kept", rest)] * (rest > 0)
+    """The commonest, so that the findings stay near the top of the page."""
+    shown = history.reasons.most_common(_MOST_REASONS)
+    rest = history.totals["unknown"] + history.totals["left_out"] - sum(count for _, count in shown)
+    return shown + [("Other reasons", rest)] * (rest > 0)
 
 
 def by_compiler(campaign: Campaign) -> dict[str, dict[str, Counter[str]]]:

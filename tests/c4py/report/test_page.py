@@ -203,7 +203,7 @@ def test_weeks_of_figures(weeks, show):
     assert words(page, "#summary tbody td") == [
         *("Subjects with no verdict", "9"),
         *("<b>an instruction</b> is not modelled", "7"),
-        *("The reason was not kept", "2"),
+        *("Other reasons", "2"),
     ]
     assert words(page, ".plot small")[::2] == [
         "100 on average, 100 at most",
