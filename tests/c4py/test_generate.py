@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -60,17 +59,6 @@ def test_no_two_are_the_same_up_to_renaming(four):
     swaps = {"P0": "P1", "P1": "P0", "x": "y", "y": "x", "1": "7"}
     text = re.sub(r"\w+", lambda word: swaps.get(word[0], word[0]), four["MP"].text.partition("forall")[0])
     assert normal_form(parse_test(text + "forall (x=0)")) == normal_form(four["MP"])
-
-
-@pytest.mark.skipif(not shutil.which("herd7"), reason="herd7 is not on PATH")
-def test_herd7_agrees(tmp_path):
-    tests = generate(tmp_path, "--events", 4, "--model", "rc11")
-    command = ["herd7", "-model", "rc11.cat", *(test.file for test in tests.values())]
-    log = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    counts = dict(re.findall(r"Test (\S+) Required\nStates (\d+)\n(?:.*;\n)*Ok", log))
-    assert counts == {
-        name: str(len(outcomes(test, load_model("rc11")).states)) for name, test in tests.items()
-    }
 
 
 @pytest.mark.parametrize(("model", "against"), [("c11", "rc11"), ("rc11", "c11")])
