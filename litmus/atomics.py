@@ -82,6 +82,10 @@ class Operation:
     def arity(self) -> int:
         return self.operands + self.weak_argument + self.orders
 
+    def may_only_set(self, size: int) -> bool:
+        """With no exchange of this size, GCC lets ``__sync_lock_test_and_set`` take only 1, and set a bit."""
+        return self.kind is Kind.EXCHANGE and self.gnu and not self.orders and size < 4
+
 
 FETCH_OPERATORS = {"add": "+", "sub": "-", "and": "&", "or": "|", "xor": "^"}
 

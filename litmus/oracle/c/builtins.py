@@ -75,6 +75,10 @@ class Builtins:
                 memory.store(place, new, PLAIN if kind is Kind.INIT else orders)
                 return _NOTHING
             old, _ = memory.update(place, lambda _: (new, ALWAYS), orders)
+            if operation.may_only_set(place.type.size):
+                flag = self.guards.equal(old, self.arithmetic.convert((old, place.type), BOOL))
+                odd = self.guards.without(self.guards.equal(new, ONE), flag)
+                memory.doubt(odd, "a narrow test-and-set of neither 0 nor 1 is up to the target")
         if not operation.by_pointer:
             return old, place.type
         memory.store(self._like(place, arguments[operation.operands - 1]), old, PLAIN)
