@@ -29,8 +29,8 @@ R = TypeVar("R")
 
 #: How long a stopped worker has to end its compilers and remove its files, here and on other hosts.
 _GRACE = 3.0
-#: A worker is replaced after this many seconds, so that no cache grows, or goes stale, for weeks.
-LIFETIME = 3600.0
+#: A worker is replaced after this many seconds, since its heap only grows, and its caches go stale.
+LIFETIME = 240.0
 
 
 class WorkerLost(EnvironmentFailure):
