@@ -16,6 +16,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from benchmarks.compilers import commands_for
 from c4py.bench import Bench, open_bench
 from c4py.campaign.subjects import steps_for
 from c4py.config import Config
@@ -55,14 +56,8 @@ class Tally:
 
 
 def benches(arch: Arch, options: argparse.Namespace) -> list[Bench]:
-    clang = next(filter(shutil.which, ("clang-19", "clang-16", "clang")), "clang")
-    found = []
-    for cc in options.cc or (arch.cross_gcc, f"{clang} --target={arch.triple}"):
-        if not shutil.which(cc.split()[0]):
-            print(f"{cc.split()[0]} is not on PATH, so it is left out")
-        elif (bench := open_bench(Target(cc, method="check"))).base.arch == arch:
-            found.append(bench)
-    return found
+    found = (open_bench(Target(cc, method="check")) for cc in commands_for(arch, options.cc))
+    return [bench for bench in found if bench.base.arch == arch]
 
 
 def subjects(kind: str, seed: int, chunk: int, count: int, steps: int | None) -> list[Subject]:

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from benchmarks.compilers import commands_for
 from benchmarks.machine_code.differential import Tally, compare
 from benchmarks.oracle import measure
 from targets import ARCHS, Arch, Compiler, arch_named, identify
@@ -26,11 +27,8 @@ _EXTENDED = {
 
 
 def compilers(arch: Arch, options: argparse.Namespace) -> Iterator[Compiler]:
-    clang = next(filter(shutil.which, ("clang-19", "clang-16", "clang")), "clang")
-    for command in options.cc or (arch.cross_gcc, f"{clang} --target={arch.triple}"):
-        if not shutil.which(command.split()[0]):
-            print(f"{command.split()[0]} is not on PATH, so it is left out")
-        elif (compiler := identify(command)).arch == arch:
+    for command in commands_for(arch, options.cc):
+        if (compiler := identify(command)).arch == arch:
             yield from (compiler.with_flags([level]) for level in options.level or _LEVELS)
 
 

@@ -61,8 +61,7 @@ class Builtins:
             if place.type.size != 1:
                 raise Unsupported("a test-and-set needs a flag of one byte")
             old, _ = memory.update(place, lambda _: (ONE, ALWAYS), orders)
-            was_set = self.arithmetic.convert((old, place.type), BOOL)
-            odd = self.guards.without(ALWAYS, self.guards.equal(old, was_set))
+            was_set, odd = self._as_flag(old, place, ALWAYS)
             memory.doubt(odd, "a test-and-set of a byte that is neither 0 nor 1 is undefined")
             return was_set, BOOL
         if kind is Kind.FETCH:
@@ -76,13 +75,17 @@ class Builtins:
                 return _NOTHING
             old, _ = memory.update(place, lambda _: (new, ALWAYS), orders)
             if operation.may_only_set(place.type.size):
-                flag = self.guards.equal(old, self.arithmetic.convert((old, place.type), BOOL))
-                odd = self.guards.without(self.guards.equal(new, ONE), flag)
+                _, odd = self._as_flag(old, place, self.guards.equal(new, ONE))
                 memory.doubt(odd, "a narrow test-and-set of neither 0 nor 1 is up to the target")
         if not operation.by_pointer:
             return old, place.type
         memory.store(self._like(place, arguments[operation.operands - 1]), old, PLAIN)
         return _NOTHING
+
+    def _as_flag(self, value: Node, place: Place, when: Guard) -> tuple[Node, Guard]:
+        """The value as a bool, and the part of ``when`` in which it is neither 0 nor 1."""
+        flag = self.arithmetic.convert((value, place.type), BOOL)
+        return flag, self.guards.without(when, self.guards.equal(value, flag))
 
     def _like(self, place: Place, pointer: Typed) -> Place:
         """Where a value of the place's type is passed."""

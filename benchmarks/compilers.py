@@ -1,0 +1,16 @@
+"""The compilers that a benchmark tries on an architecture."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+
+from targets import Arch
+
+
+def commands_for(arch: Arch, given: Sequence[str] | None) -> Iterator[str]:
+    """Those given, or else its cross GCC and a Clang, less any that is not on PATH."""
+    clang = next(filter(shutil.which, ("clang-19", "clang-16", "clang")), "clang")
+    for command in given or (arch.cross_gcc, f"{clang} --target={arch.triple}"):
+        if shutil.which(command.split()[0]):
+            yield command
+        else:
+            print(f"{command.split()[0]} is not on PATH, so it is left out")
