@@ -1,0 +1,1 @@
+"""Coverage of one compile, from each kind of instrumented build."""

@@ -1,0 +1,38 @@
+"""What one compile executed, and the instrumented compiler that can tell."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from targets.process import Completed
+from targets.toolchain import Toolchain
+
+
+class Function(NamedTuple):
+    file: str  # relative to the source root; for generated code, the file that it was made from
+    name: str  # demangled, without parameters
+    first_line: int = 0  # 0: not known
+    last_line: int = 0
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Only what ran is listed, with how often. A build that counts only calls has no lines."""
+
+    functions: Mapping[Function, int]
+    lines: Mapping[str, Mapping[int, int]]  # by file
+
+
+class Meter(Protocol):
+    """An instrumented build. Threads may measure at once."""
+
+    toolchain: Toolchain
+
+    def measure(
+        self, arguments: Sequence[str], cwd: Path, seconds: float, env: Mapping[str, str] | None = None
+    ) -> tuple[Completed, Profile]:
+        """Run the build with these arguments and added variables. A compile that crashes is counted too."""
+
+    def callees(self, function: Function) -> Sequence[Function]:
+        """Those that it calls directly, as far as the build tells."""

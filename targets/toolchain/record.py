@@ -1,0 +1,63 @@
+"""What a finished build says of itself, in ``toolchain.json``."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from litmus.errors import EnvironmentFailure
+from litmus.files import cache_dir
+
+FORMAT = 1
+_RECORD = "toolchain.json"
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    name: str
+    cc: str  # the command that runs it
+    family: str
+    version: str
+    arches: tuple[str, ...]
+    source: str  # the root of its source, to which ranked files are relative
+    build: str  # the root of its objects and generated code
+    coverage: str = ""  # how its counters are read, if it has any
+
+    @property
+    def folder(self) -> Path:
+        return folder_of(self.name)
+
+    def save(self) -> None:
+        aside = self.folder / f"{_RECORD}.new"
+        aside.write_text(json.dumps({"format": FORMAT, **asdict(self)}, indent=1) + "\n")
+        aside.replace(self.folder / _RECORD)
+
+
+def folder_of(name: str) -> Path:
+    return cache_dir("toolchains").absolute() / name
+
+
+def forget(name: str) -> None:
+    """A build that is being changed must not be used."""
+    (folder_of(name) / _RECORD).unlink(missing_ok=True)
+
+
+def installed_toolchains() -> list[Toolchain]:
+    found = (_read(path) for path in sorted(cache_dir("toolchains").glob(f"*/{_RECORD}")))
+    return [each for each in found if each]
+
+
+def find_toolchain(name: str) -> Toolchain:
+    if found := _read(folder_of(name) / _RECORD):
+        return found
+    raise EnvironmentFailure(f"{name} has not been built; run `c4py toolchain build {name}`")
+
+
+def _read(path: Path) -> Toolchain | None:
+    """A record that is damaged or of another format is as good as none, since building again repairs it."""
+    try:
+        fields = json.loads(path.read_bytes())
+        if fields.pop("format") != FORMAT:
+            return None
+        return Toolchain(**{**fields, "arches": tuple(fields["arches"])})
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return None
