@@ -1,0 +1,1 @@
+"""A language model reorders the suspects. `isolate.llm.refine.refine` is the way in."""
