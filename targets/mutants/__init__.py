@@ -1,0 +1,42 @@
+"""Seeded faults for LLVM: the catalogue, the changed source, and the switch that selects one at run time."""
+
+from pathlib import Path
+
+from targets.mutants.patch import apply
+from targets.mutants.rule import Mutant, RuleBook, read_rules
+
+__all__ = [
+    "LOG_VARIABLE",
+    "RUNTIME_HEADER",
+    "RUNTIME_SOURCE",
+    "VARIABLE",
+    "Mutant",
+    "catalogue",
+    "patched",
+    "users",
+]
+
+VARIABLE = "C4PY_MUTANT"
+LOG_VARIABLE = "C4PY_MUTANT_LOG"
+RUNTIME_HEADER = Path(__file__).with_name("switch.h")
+RUNTIME_SOURCE = Path(__file__).with_name("switch.cpp")
+
+
+def _book() -> RuleBook:
+    return read_rules(sorted(Path(__file__).with_name("rules").glob("*.toml")))
+
+
+def catalogue() -> list[Mutant]:
+    """Every mutant, by id. It needs no LLVM source."""
+    return [rule.mutant for rule in _book().rules]
+
+
+def patched(source: Path) -> dict[str, str]:
+    """The text of each changed file, by its path under `source`, the root of llvm-project."""
+    return apply(_book().rules, source)
+
+
+def users() -> list[str]:
+    """Unchanged files that must be compiled again, because they inline a changed header."""
+    book = _book()
+    return sorted(book.users - {site.file for rule in book.rules for site in rule.sites})
