@@ -1,1 +1,62 @@
 """Coverage of one compile, from each kind of instrumented build."""
+
+import importlib
+import os
+import shlex
+from pathlib import Path
+
+from isolate.coverage.profile import Meter
+from litmus.errors import InputError
+from targets import ARCHS, Compiler, identify
+from targets.toolchain import Toolchain, installed_toolchains
+
+#: The module that reads each kind of counters, the most telling first.
+_READERS = {"gcov": "gcov", "llvm-cov": "llvm_cov", "calls": "calls"}
+
+
+def open_meter(toolchain: Toolchain) -> Meter:
+    if toolchain.coverage not in _READERS:
+        raise InputError(f"{toolchain.name} was built without coverage")
+    meter: Meter = importlib.import_module(f"isolate.coverage.{_READERS[toolchain.coverage]}").open_meter(
+        toolchain
+    )
+    return meter
+
+
+def toolchain_for(compiler: Compiler) -> Toolchain | None:
+    """The built toolchain with coverage that the command itself runs, or else one of the same release."""
+    usable = [each for each in installed_toolchains() if each.coverage in _READERS]
+    usable.sort(key=lambda each: (each.version != compiler.version, list(_READERS).index(each.coverage)))
+    own = (each for each in usable if set(shlex.split(each.cc)) <= set(compiler.command))
+    alike = (
+        each
+        for each in usable
+        if each.family == compiler.family.name
+        and each.version.partition(".")[0] == compiler.version.partition(".")[0]
+        and compiler.arch.name in each.arches
+        # A build with seeded faults stands for no stock compiler while a plain one can.
+        and not ("mutants" in each.name and any(other.name == "llvm-coverage" for other in usable))
+    )
+    return next(own, None) or next(alike, None)
+
+
+def describe_build(cc: str, source: Path, build: Path) -> Toolchain:
+    """A build that the user made: with ``--coverage`` if it has notes files, and else for llvm-cov."""
+    for folder in (source, build):
+        if not folder.is_dir():
+            raise InputError("no such folder", str(folder))
+    compiler = identify(cc)
+    has_notes = any(name.endswith(".gcno") for _, _, names in os.walk(build) for name in names)
+    is_clang = compiler.family.name == "clang"
+    if not has_notes and not is_clang:
+        raise InputError("it holds no .gcno file; configure GCC with --enable-coverage", str(build))
+    return Toolchain(
+        name=str(build),
+        cc=compiler.text,
+        family=compiler.family.name,
+        version=compiler.version,
+        arches=tuple(arch.name for arch in ARCHS) if is_clang else (compiler.arch.name,),
+        source=str(source.resolve()),
+        build=str(build.resolve()),
+        coverage="gcov" if has_notes else "llvm-cov",
+    )
