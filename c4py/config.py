@@ -19,7 +19,7 @@ from targets import Family, define_family, family_named, parse_machine
 VERSION = 1
 MAX_SEED = 2**63 - 1
 MAX_STEPS = 10_000
-_SETTINGS = ("version", "tests", "model", "time", "seed", "out", "scheduler")
+_SETTINGS = ("version", "tests", "model", "time", "seed", "out", "scheduler", "variants")
 _SECTIONS = ("machines", "compilers", "families", "transforms", "limits", "suppress")
 
 
@@ -34,6 +34,7 @@ class Entry:
     baseline: str = ""  # a failure that this compiler shares is not reported
     methods: tuple[str, ...] = ()  # by default, each that can judge this compiler's code
     discovered: bool = False  # found on PATH, so that it is no error if it cannot be tested
+    twin: bool = False  # the baseline takes the same flags and builtins, so that only it need be probed
 
     @property
     def stream(self) -> str:
@@ -102,6 +103,7 @@ class Config:
     machines: Mapping[str, NamedMachine] = field(default_factory=dict)
     workers: Mapping[str, int] = field(default_factory=dict)  # jobs at once, by a host's address
     entries: tuple[Entry, ...] = ()
+    variants: bool = True  # of generated tests
     steps: int = 100
     weights: Mapping[str, float] = field(default_factory=dict)
     limits: Limits = Limits()
@@ -155,6 +157,7 @@ def load_config(path: Path | None) -> Config:
             for table in machines.values()
             if "workers" in table.values
         },
+        variants=root.get("variants", bool, True),
         steps=transforms.integer("steps", Config.steps, 0, MAX_STEPS),
         weights=_weights(transforms.table("weights")),
         limits=_limits(root.table("limits")),

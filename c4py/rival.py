@@ -56,7 +56,16 @@ def shared_with_baseline(failure: Finding) -> bool:
         return False
     baseline = rival_bench(replace(failure.target, cc=failure.baseline), failure.flags)
     (before,) = baseline.observe([failure.case], effort_to_see(failure, *_BASELINE_SECONDS))
-    return before.verdict is not Verdict.OK
+    return before.verdict is not Verdict.OK or (failure.target.runs and _may_fail(failure, baseline))
+
+
+def _may_fail(failure: Finding, baseline: Bench) -> bool:
+    """A run can miss a rare state that the machine code allows."""
+    if failure.kind is not Verdict.FORBIDDEN:
+        return False
+    reader = open_bench(replace(baseline.target, method="check", machine="")).with_flags(baseline.flags)
+    (allowed,) = reader.observe([failure.case], Effort(seconds=_BASELINE_SECONDS[1]))
+    return bool(allowed.forbidden)
 
 
 def _words(cc: str) -> list[str]:

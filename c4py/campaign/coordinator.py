@@ -5,17 +5,17 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from c4py.campaign import novelty
 from c4py.campaign.backlog import Backlog
-from c4py.campaign.job import Job, JobResult, run_job
+from c4py.campaign.job import Job, JobResult, plan_job
 from c4py.campaign.ledger import Ledger
 from c4py.campaign.progress import Progress, Snapshot
 from c4py.campaign.rota import Place, Rota
-from c4py.campaign.subjects import Source, files_for, positions
+from c4py.campaign.runner import run_job
+from c4py.campaign.subjects import Source
 from c4py.campaign.workers import Workers
 from c4py.config import Config
 from c4py.cores import LOCAL
@@ -154,23 +154,12 @@ class Coordinator:
         config, stream = self._config, place.entry.stream
         unfinished = self._unfinished[stream]
         number = unfinished.pop(0) if unfinished else self._store.open_job(self._seed, stream)
-        span = positions(number, config.limits.batch)
-        files = list(files_for(self._files, self._seed, span)) if self._files else []
+        job = plan_job(config, place.entry, number, self._files, time.time() + self._left)
         # A job with no file would generate tests, so one stays even if it is known to be of no use.
-        usable = [path for path in files if path not in place.unusable] or files[:1]
-        job = Job(
-            self._seed,
-            number,
-            place.entry,
-            config.model,
-            tuple(map(Source if self._workers.share_our_files else Source.shipped, usable)),
-            config.steps,
-            config.weights,
-            config.limits,
-            time.time() + self._left,
-            config.out.absolute() / novelty.FILE,
-            self.ledger.old_news[-_MOST_KNOWN:],
-        )
+        sources = [each for each in job.sources if each.path not in place.unusable] or job.sources[:1]
+        if not self._workers.share_our_files:
+            sources = [Source.shipped(each.path) for each in sources]
+        job = replace(job, sources=tuple(sources), known=self.ledger.old_news[-_MOST_KNOWN:])
         self.rota.started(place)
         running = _Running(job, place, time.monotonic())
         self._running[self._workers.submit(place.host, partial(run_job, job))] = running

@@ -26,7 +26,7 @@ def conclude(campaign: Coordinator, store: StoreReader, output: Output) -> Statu
     if campaign.ledger.findings:
         return Status.FINDING
     if not campaign.stopped:
-        _check_health(campaign, output)
+        check_health(campaign, output)
     return output.status()
 
 
@@ -75,7 +75,7 @@ def _summarise(campaign: Coordinator, store: StoreReader, output: Output) -> Non
     output.result(fields, "\n".join(lines))
 
 
-def _check_health(campaign: Coordinator, output: Output) -> None:
+def check_health(campaign: Coordinator, output: Output) -> None:
     """Finding nothing means something only if every compiler that was asked for could be tested."""
     tested = campaign.counts["subjects"]
     for place in campaign.rota.places:

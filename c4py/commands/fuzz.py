@@ -11,16 +11,15 @@ from pathlib import Path
 
 import click
 
-from c4py.bench import METHODS
 from c4py.campaign.cluster import Cluster
 from c4py.campaign.coordinator import Coordinator
 from c4py.campaign.entries import Request, choose_entries
 from c4py.campaign.progress import Progress
 from c4py.campaign.summary import conclude
 from c4py.campaign.workers import LocalWorkers
-from c4py.commands import options
+from c4py.commands import campaigning, options
 from c4py.commands.output import Output
-from c4py.config import MAX_STEPS, Config, load_config
+from c4py.config import Config, load_config
 from c4py.quantities import show_duration
 from c4py.report.campaign import read_campaign
 from c4py.report.junit import as_junit
@@ -50,25 +49,12 @@ _READING_SHARE, _READING_BOUNDS = 0.05, (0.5, 3.0)
 @options.config
 @options.machine
 @click.option("--model", "model_name", metavar="MODEL", help="c11 (the default), rc11, sc or a .cat file.")
-@click.option(
-    "--method",
-    "methods",
-    multiple=True,
-    type=click.Choice(list(METHODS)),
-    help="How to judge code. By default in every way that can.",
-)
-@click.option(
-    "--steps",
-    type=click.IntRange(0, MAX_STEPS),
-    metavar="N",
-    help="Grow a test by at most N transforms (100).",
-)
+@campaigning.methods
+@campaigning.steps
 @click.option("--baseline", metavar="CMD", help="Report only what this compiler passes.")
 @click.option("--max-findings", type=click.IntRange(1), metavar="N", help="Stop after N new findings.")
-@click.option("--no-reduce", is_flag=True, help="Save failures as they are found.")
-@click.option(
-    "--jobs", "-j", type=click.IntRange(1, 4096), metavar="N", help="Worker processes (one for each core)."
-)
+@campaigning.no_reduce
+@campaigning.workers
 @click.option("--scheduler", metavar="ADDRESS", help="Run the jobs on this Dask cluster.")
 @click.option("--junit", type=options.PATH, metavar="FILE", help="Write JUnit XML here at the end.")
 @options.as_json
@@ -97,23 +83,15 @@ def command(
 
     With no TESTS it generates them. With no --cc it takes the config's compilers, or else those on PATH.
     """
-    output, config = Output(as_json), load_config(config_path)
-    limits = replace(
-        config.limits,
-        workers=jobs or config.limits.workers,
-        findings=max_findings or config.limits.findings,
-        triage_share=0 if no_reduce else config.limits.triage_share,
-    )
+    output = Output(as_json)
+    config = campaigning.overridden(load_config(config_path), paths, seed, steps, no_reduce, jobs)
     config = replace(
         config,
-        tests=paths or config.tests,
         model=_model(model_name or config.model),
         seconds=seconds or config.seconds,
-        seed=config.seed if seed is None else seed,
         out=out or config.out,
         scheduler=scheduler or config.scheduler,
-        steps=config.steps if steps is None else steps,
-        limits=limits,
+        limits=replace(config.limits, findings=max_findings or config.limits.findings),
     )
     files = list(_usable_files(config, output))
     if config.tests and not files:

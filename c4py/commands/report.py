@@ -7,8 +7,10 @@ import click
 from c4py.commands import options
 from c4py.commands.output import Output
 from c4py.config import load_config
+from c4py.mutation.results import TERMS
 from c4py.report.campaign import read_campaign
 from c4py.report.junit import as_junit
+from c4py.report.mutants import mutants_page
 from c4py.report.page import as_html
 from c4py.report.saving import prepare, save
 from c4py.status import Status
@@ -23,12 +25,19 @@ from c4py.status import Status
 def command(
     folder: Path, out: Path | None, junit: Path | None, config_path: Path | None, as_json: bool
 ) -> Status:
-    """Write a campaign's findings and figures as one self-contained HTML page.
+    """Write a campaign's findings and figures, or the fates of mutants, as one self-contained HTML page.
 
     It is safe while the campaign runs. Findings do not change the exit status: see `c4py findings`.
     """
-    output, campaign = Output(as_json), read_campaign(folder, load_config(config_path))
-    page = (out or folder / "report.html").absolute()
+    output, page = Output(as_json), (out or folder / "report.html").absolute()
+    if (folder / TERMS).is_file():
+        if junit:
+            raise click.UsageError("JUnit XML is for campaigns, and this is a folder of mutants.")
+        prepare(page)
+        save(page, mutants_page(folder, output.bad_file))
+        output.result({"path": str(page)}, str(page))
+        return output.status()
+    campaign = read_campaign(folder, load_config(config_path))
     if junit and junit.resolve() == page.resolve():
         raise click.UsageError("The page and the JUnit XML need different files.")
     prepare(page)

@@ -1,4 +1,4 @@
-"""Render a campaign as one HTML page that needs no other file."""
+"""Render HTML pages that need no other file, and that of a campaign."""
 
 import base64
 import hashlib
@@ -15,13 +15,13 @@ from c4py.report import tables
 from c4py.report.campaign import Campaign
 from c4py.report.drawings import Artist
 from c4py.report.highlight import runs
-from c4py.report.plots import Plot, findings_plot, rate_plot
+from c4py.report.plots import Plot, count_plot, rate_plot
 from c4py.report.text import visible
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
-def as_html(campaign: Campaign) -> str:
+def render(template: str, **values: object) -> str:
     environment = Environment(
         loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
@@ -37,9 +37,15 @@ def as_html(campaign: Campaign) -> str:
         quote=shlex.quote,
         runs=runs,
     )
+    page = environment.get_template(template).render(now=datetime.now(UTC), version=version("c4py"), **values)
+    return visible(page)
+
+
+def as_html(campaign: Campaign) -> str:
     history, findings = campaign.history, campaign.findings
     script = (_TEMPLATES / "page.js").read_text("utf-8")
-    page = environment.get_template("page.html.j2").render(
+    return render(
+        "page.html.j2",
         campaign=campaign,
         history=history,
         findings=findings,
@@ -54,10 +60,7 @@ def as_html(campaign: Campaign) -> str:
         never_fired=tables.never_fired(history),
         script=script,
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        now=datetime.now(UTC),
-        version=version("c4py"),
     )
-    return visible(page)
 
 
 def _plots(campaign: Campaign) -> list[Plot]:
@@ -68,5 +71,5 @@ def _plots(campaign: Campaign) -> list[Plot]:
     return [
         rate_plot("Subjects a second", samples, lambda sample: sample.subjects),
         rate_plot("Iterations a second", samples, lambda sample: sample.iterations),
-        findings_plot(times, samples[-1].seconds),
+        count_plot("Findings", "finding", times, samples[-1].seconds),
     ]

@@ -37,10 +37,10 @@ def rate_plot(title: str, samples: Sequence[Sample], total: Callable[[Sample], i
     return _plot(title, f"{_amount(mean)} on average, {_amount(peak)} at most", rates, end.seconds)
 
 
-def findings_plot(times: Iterable[float], seconds: float) -> Plot:
+def count_plot(title: str, noun: str, times: Iterable[float], seconds: float) -> Plot:
     steps = [(min(at, seconds), count) for count, at in enumerate(sorted(times), 1)]
     last = f", the last after {show_duration(steps[-1][0])}" if steps else ""
-    return _plot("Findings", plural(len(steps), "finding") + last, [(0, 0), *steps], seconds)
+    return _plot(title, plural(len(steps), noun) + last, [(0, 0), *steps], seconds)
 
 
 def _plot(title: str, summary: str, steps: Sequence[tuple[float, float]], seconds: float) -> Plot:

@@ -13,7 +13,8 @@ from litmus.generator.cache import executions
 from litmus.generator.draft import Dialect
 from litmus.generator.evaluate import Axioms
 from litmus.generator.execution import Access, Execution, Shape, shapes
-from litmus.generator.finish import Generated
+from litmus.generator.finish import Generated, finish
+from litmus.generator.forms import forms
 from litmus.generator.names import named
 from litmus.generator.sampling import sample
 from litmus.generator.variants import variant
@@ -82,11 +83,17 @@ def _weight(execution: Execution) -> float:
 
 
 def stream(
-    model: Model, seed: int, job: int, dialect: Dialect | None = None, deadline: float | None = None
+    model: Model,
+    seed: int,
+    job: int,
+    dialect: Dialect | None = None,
+    deadline: float | None = None,
+    varied: bool = True,
 ) -> Iterator[Generated]:
     """The tests of one job. They depend on nothing but the arguments, and later jobs draw on more shapes.
 
-    A shape that z3 cannot finish by ``deadline``, a ``time.time()``, is left out.
+    A shape that z3 cannot finish by ``deadline``, a ``time.time()``, is left out. Unless ``varied``, the
+    tests have only the plain forms.
     """
     found, weights = _choices(model, tuple(_shapes_of(model, job, deadline)))
     axioms, rng = Axioms(model), random.Random(f"{seed} {job} tests")
@@ -97,7 +104,12 @@ def stream(
         else:
             samples = sample(axioms, rng.choice(_SAMPLED_EVENTS), max(_THREADS), rng, tries=30)
             drawn = next(named(samples), ("", ()))
-        test = variant(*drawn, rng, dialect or Dialect(), model) if drawn[1] else None
+        name, execution = drawn
+        if execution and not varied:
+            form, draft = rng.choice(list(forms(execution)))
+            test = finish(draft, name + form, model)
+        else:
+            test = variant(name, execution, rng, dialect or Dialect(), model) if execution else None
         misses = 0 if test else misses + 1
         if test:
             yield test

@@ -14,10 +14,11 @@ from c4py.campaign import ledger as ledger_module
 from c4py.campaign.backlog import Backlog
 from c4py.campaign.coordinator import Coordinator
 from c4py.campaign.entries import Request, choose_entries
-from c4py.campaign.job import Job, run_job
+from c4py.campaign.job import Job
 from c4py.campaign.ledger import Ledger
 from c4py.campaign.progress import Progress
 from c4py.campaign.rota import Rota
+from c4py.campaign.runner import run_job
 from c4py.campaign.subjects import Source
 from c4py.campaign.summary import conclude
 from c4py.campaign.workers import LocalWorkers

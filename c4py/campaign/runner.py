@@ -1,0 +1,187 @@
+"""Run one job: draw a batch of subjects, build and observe it, and confirm what failed."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from c4py import cores
+from c4py.campaign.controls import present_banner, repeated
+from c4py.campaign.drawing import Drawing, Subject
+from c4py.campaign.job import Fault, Job, JobResult
+from c4py.campaign.novelty import Novelty
+from c4py.campaign.subjects import dice
+from c4py.checking.audit import contradictions
+from c4py.finding import Finding
+from c4py.judge import TransformFault, confirm, confirm_grown
+from c4py.observation import Case, Effort, Observation, Verdict, gist
+from c4py.rival import shared_with_baseline
+from c4py.store import TargetRow
+from c4py.triage import first_title, resembles, traits, untriaged_title
+from c4py.triage.benches import with_limit
+from litmus.errors import InputError
+from targets.diagnosis import HANG_TITLE
+from targets.flags import has_worked
+
+#: A compiler that fails everything must not turn every job into confirmations.
+_MOST_FRESH, _MOST_FAMILIAR = 6, 2
+_ENOUGH_SIGHTINGS = 20
+#: Of the compile limit, once a hang is known. Any less, and sound batches would time out on a slow host.
+_HASTE = 1 / 3
+#: A mismatch needs two or three parts from the right compilers, so a few mixes of many tests find it soonest.
+_MIXES = 6
+#: One job in so many has all its runs held to the processor's model. Those that fail always are.
+_AUDIT_PERIOD = 16
+
+
+_Failed = tuple[Subject, Observation]
+
+
+def run_job(job: Job) -> JobResult:
+    host_cores = cores.attend(job.entry.target.site)
+    with cores.working():
+        runner = Runner(job)
+        return replace(runner.judge(list(runner.drawing.subjects())), host_cores=host_cores)
+
+
+class Runner:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self.drawing = Drawing(job)
+        self._bench = bench = self.drawing.bench
+        self._has_worked = has_worked(self.drawing.probed.base)
+        compiler = bench.base
+        row = TargetRow(
+            job.entry.target.name,
+            compiler.text,
+            compiler.banner,
+            compiler.arch.name,
+            bench.machine.name,
+            bench.target.method,
+        )
+        self._result = JobResult(row, bad_files=self.drawing.bad_files, unjudged=self.drawing.unjudged)
+
+    def judge(self, subjects: Sequence[Subject]) -> JobResult:
+        self._result.faults += self.drawing.faults
+        cases = [each.case for each in subjects]
+        observations = self._observe(cases) if cases else []
+        counts, failed = self._result.counts, []
+        for subject, seen in zip(subjects, observations, strict=True):
+            counts.update(subjects=1, iterations=seen.iterations)
+            self._result.transforms.update(subject.trace.actions if subject.trace else ())
+            if self._bench.partners and seen.verdict.failed and seen.verdict is not Verdict.ABI_MISMATCH:
+                counts["unconfirmed"] += 1  # that is for the compiler's own jobs to report
+            elif seen.verdict.failed:
+                failed.append((subject, seen))
+            else:
+                self._count(seen)
+        self._confirm(failed)
+        if self._job.number % _AUDIT_PERIOD == _AUDIT_PERIOD - 1:
+            self._audit([pair for pair in zip(subjects, observations, strict=True) if not pair[1].forbidden])
+        counts.update(jobs=1, faults=len(self._result.faults))
+        return self._result
+
+    def _observe(self, cases: Sequence[Case]) -> list[Observation]:
+        """All hangs of a compiler are one finding, so once there is one, no other is worth its long proof."""
+        bench, effort = self._bench, self._effort(len(cases))
+        if f"{bench.target.compilers}: {HANG_TITLE}" not in self._job.known:
+            return bench.observe(cases, effort)
+        hasty = with_limit(bench, bench.target.compile_seconds * _HASTE)
+        slow = Observation(Verdict.UNKNOWN, message="the compiler is slow on this test, and is known to hang")
+        return [
+            slow if seen.verdict is Verdict.COMPILER_TIMEOUT else seen
+            for seen in hasty.observe(cases, effort)
+        ]
+
+    def _audit(self, runs: Sequence[_Failed]) -> None:
+        if runs := [(subject, seen) for subject, seen in runs if seen.iterations]:
+            for index, cause in contradictions([(each.case, seen) for each, seen in runs], self._bench):
+                self._fault(cause, runs[index][0])
+
+    def _count(self, seen: Observation) -> None:
+        self._result.counts[seen.verdict.value] += 1
+        if seen.verdict is Verdict.UNKNOWN:
+            self._result.reasons[gist(seen.message)] += 1
+
+    def _effort(self, subjects: int) -> Effort:
+        job, each = self._job, self._job.limits.subject_seconds
+        if not self._bench.target.runs:
+            return Effort(seconds=job.limits.oracle_seconds, deadline=job.deadline, mixes=_MIXES)
+        return Effort(
+            seconds=each / 3,
+            budget=each * subjects,
+            stop_after=_ENOUGH_SIGHTINGS,
+            seed=dice(job.seed, job.number, "run").getrandbits(31),
+            deadline=job.deadline,
+            favours=Novelty(job.seen_code, self._bench.machine.name).favours,
+        )
+
+    def _confirm(self, failed: list[_Failed]) -> None:
+        counts, confirmed = self._result.counts, []
+        chosen = self._worth_confirming(failed)
+        counts["unconfirmed"] += len(failed) - len(chosen)
+        self._audit([pair for pair in chosen if pair[1].forbidden])
+        for subject, seen in chosen:
+            cores.give_way()
+            case, seen = self._checked(subject, seen)
+            if seen.verdict.failed:
+                failure = self._failure(subject, case, seen)
+                confirmed.append(replace(failure, title=first_title(failure)))
+            else:
+                self._count(seen)
+        if any(failure.title not in self._job.known for failure in confirmed):
+            banner = present_banner(self._bench)
+            confirmed = [replace(failure, banner=banner) for failure in confirmed]
+        for failure in confirmed:
+            if shared_with_baseline(failure):
+                counts["baseline"] += 1
+            else:
+                counts[failure.kind.value] += 1
+                self._result.failures.append(failure.with_reproducer(self._bench))
+
+    def _worth_confirming(self, failed: list[_Failed]) -> list[_Failed]:
+        """The smallest of each kind that looks new, so that a common failure cannot crowd out a rare one."""
+        fresh: dict[str, _Failed] = {}
+        familiar: dict[str, _Failed] = {}
+        for subject, seen in sorted(failed, key=lambda pair: len(pair[0].case.test.text)):
+            failure, known = self._failure(subject, subject.case, seen), self._job.known
+            title = untriaged_title(failure)
+            old = title in known or (not failure.kind.at_compile_time and resembles(traits(failure), known))
+            (familiar if old else fresh).setdefault(title, (subject, seen))
+        return [*fresh.values()][:_MOST_FRESH] + [*familiar.values()][:_MOST_FAMILIAR]
+
+    def _checked(self, subject: Subject, seen: Observation) -> tuple[Case, Observation]:
+        case = subject.case
+        try:
+            if subject.trace:
+                case, seen = confirm_grown(
+                    case, seen, self.drawing.model, 5 * self._job.limits.oracle_seconds
+                )
+            seen = confirm(case, seen, self._bench)
+            if untriaged_title(self._failure(subject, case, seen)) not in self._job.known:
+                seen = repeated(case, seen, self._bench, self._has_worked)
+            return case, seen
+        except TransformFault as fault:
+            self._fault(cause := str(fault), subject)
+        except InputError as error:
+            cause = error.cause
+            if subject.path and not subject.trace:
+                self._result.bad_files[subject.path] = error
+        return case, Observation(Verdict.UNKNOWN, message=cause)
+
+    def _fault(self, cause: str, subject: Subject) -> None:
+        self._result.faults.append(Fault(cause, self.drawing.origin(subject)))
+
+    def _failure(self, subject: Subject, case: Case, seen: Observation) -> Finding:
+        bench, base = self._bench, self._bench.base
+        origin = self.drawing.origin(subject)
+        return Finding(
+            "",
+            case,
+            seen,
+            bench.target,
+            bench.flags,
+            base.banner,
+            base.arch.name,
+            self._job.model,
+            origin,
+            self._job.entry.baseline,
+        )

@@ -1,0 +1,147 @@
+"""What became of each mutant, and the folder that keeps it.
+
+``mutants.json`` has the terms of the trial. Each mutant has ``mutants/NAME``, an ordinary campaign's folder
+with ``result.json`` in it.
+"""
+
+import json
+import statistics
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from c4py.disk import make_output_folder, safe_stem, write_whole
+from litmus.errors import InputError
+from targets.mutants import Mutant
+
+VERSION = 1
+TERMS = "mutants.json"
+_RESULT = "result.json"
+METHODS = {"run": "stress run", "check": "machine-code check", "crash": "crash"}
+
+
+@dataclass(frozen=True)
+class Kill:
+    method: str  # one of ``METHODS``
+    architecture: str
+    finding: str  # its id, in the mutant's campaign
+
+
+@dataclass(frozen=True)
+class Result:
+    mutant: Mutant
+    arches: tuple[str, ...]  # that were tested
+    seconds: float  # of its campaign, which ends with a kill
+    subjects: int
+    unknown: int  # subjects with no verdict
+    kill: Kill | None = None
+    hit: bool | None = None  # None: the compiler does not say
+    changed: bool = False
+    trouble: str = ""  # why there is no answer
+
+    @property
+    def fate(self) -> str:
+        """A kill refutes the claim that a mutant is equivalent."""
+        if self.kill:
+            return "killed"
+        return "unknown" if self.trouble else "equivalent" if self.mutant.equivalent else "survived"
+
+    @property
+    def reach(self) -> str:
+        if not self.arches:
+            return "it was not run"
+        if self.changed:
+            return "it changed the code"
+        return {
+            True: "it was reached, but changed no code",
+            False: "it was not reached",
+            None: "it changed no code",
+        }[self.hit]
+
+
+@dataclass(frozen=True)
+class Score:
+    mutants: int
+    hit: int
+    changed: int
+    killed: int
+    equivalent: int
+    survived: int
+    unknown: int
+    median_seconds: float | None  # to a kill
+
+    @staticmethod
+    def of(results: Sequence[Result]) -> "Score":
+        fates, times = [each.fate for each in results], [each.seconds for each in results if each.kill]
+        return Score(
+            len(results),
+            sum(bool(each.hit) for each in results),
+            sum(each.changed for each in results),
+            *map(fates.count, ("killed", "equivalent", "survived", "unknown")),
+            median_seconds=round(statistics.median(times), 2) if times else None,
+        )
+
+    @property
+    def killable(self) -> int:
+        return self.mutants - self.equivalent
+
+
+def folder_for(out: Path, mutant: Mutant) -> Path:
+    return out / "mutants" / safe_stem(mutant.name)
+
+
+def stored_terms(out: Path) -> dict[str, Any]:
+    return _read(out / TERMS) if (out / TERMS).exists() else {}
+
+
+def agree_on_terms(out: Path, terms: Mapping[str, object]) -> None:
+    """Results that were got in different ways must not be added up."""
+    wanted = json.loads(json.dumps({"version": VERSION, **terms}))
+    if stored := stored_terms(out):
+        if key := next((key for key in wanted if stored.get(key) != wanted[key]), None):
+            raise InputError(f"its mutants were run with another {key}; choose another --out", str(out))
+        return
+    make_output_folder(out)
+    write_whole(out / TERMS, json.dumps(wanted, indent=2) + "\n", durable=True)
+
+
+def save_result(out: Path, result: Result) -> None:
+    folder = folder_for(out, result.mutant)
+    make_output_folder(folder)
+    record = json.dumps({"version": VERSION, **asdict(result)}, indent=2)
+    write_whole(folder / _RESULT, record + "\n", durable=True)
+
+
+def load_result(folder: Path) -> Result | None:
+    path = folder / _RESULT
+    if not path.exists():
+        return None
+    record = _read(path)
+    try:
+        values = {field.name: record[field.name] for field in fields(Result)}
+        mutant = Mutant(**{**record["mutant"], "arches": tuple(record["mutant"]["arches"])})
+        counts = {name: int(record[name]) for name in ("subjects", "unknown")}
+        values |= {"mutant": mutant, "arches": tuple(record["arches"]), "seconds": float(record["seconds"])}
+        return Result(**{**values, **counts, "kill": Kill(**record["kill"]) if record["kill"] else None})
+    except (KeyError, TypeError, ValueError) as error:
+        cause = f"the result is damaged ({type(error).__name__}: {error}); delete it to have it made again"
+        raise InputError(cause, str(path)) from None
+
+
+def result_folders(out: Path) -> Iterator[Path]:
+    return (path.parent for path in sorted(out.glob(f"mutants/*/{_RESULT}")))
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        record = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        cause = f"not JSON: {getattr(error, 'msg', error)}"
+        raise InputError(cause, str(path), getattr(error, "lineno", None)) from None
+    if not isinstance(record, dict) or not isinstance(record.get("version"), int):
+        raise InputError("it has no version", str(path))
+    if record["version"] > VERSION:
+        cause = f"written by a newer c4py (version {record['version']}; this one reads up to {VERSION})"
+        raise InputError(cause, str(path))
+    return record

@@ -1,0 +1,171 @@
+"""Put one mutant on trial: the ordinary campaign, until it finds what the plain compiler does not show."""
+
+import contextlib
+import itertools
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from c4py.campaign.backlog import run_triage
+from c4py.campaign.coordinator import Coordinator
+from c4py.campaign.entries import Request, choose_entries
+from c4py.campaign.job import Job, plan_job
+from c4py.campaign.progress import Progress, Snapshot
+from c4py.campaign.runner import run_job
+from c4py.campaign.summary import check_health
+from c4py.campaign.workers import LocalWorkers
+from c4py.commands.output import Output
+from c4py.config import Config, Entry
+from c4py.folder import Listed, finding_folders, load_finding, update_finding
+from c4py.mutation.reach import logging_sites, revisit, sites_in
+from c4py.mutation.results import Kill, Result, folder_for, load_result, save_result
+from c4py.mutation.seeded import Seeded
+from c4py.pool import Pool, usable_cores
+from c4py.store import Store, StoreReader
+from litmus.errors import EnvironmentFailure, InputError
+from targets.mutants import Mutant
+
+_LOG = "sites.txt"
+#: A survivor is not taken up again for less than this part of the limit.
+_WORTH_RESUMING = 0.1
+
+
+class Interrupted(Exception):
+    """The user stopped the campaign, which has kept what it did."""
+
+
+class _Quiet(Progress):
+    """The mutant's own line stands for the campaign's."""
+
+    def update(self, snapshot: Callable[[], Snapshot]) -> None:
+        if self._live:
+            super().update(snapshot)
+
+    def finding(self, found: Listed) -> None:
+        self.close()
+
+
+@dataclass(frozen=True)
+class Trials:
+    """``config.out`` is the folder of all of them, and ``config.seconds`` the limit of each."""
+
+    seeded: Seeded
+    config: Config
+    files: Sequence[Path]
+    request: Request  # its commands are not used
+    output: Output
+
+    def rehearse(self) -> None:
+        """Shows that the plain compiler works, and loads once what each campaign would load again."""
+        config = replace(self.config, limits=replace(self.config.limits, batch=2))
+        for entry in self.entries(list(self.seeded.commands)):
+            run_job(plan_job(config, entry, 0, self.files, math.inf))
+
+    def entries(self, commands: Sequence[str], mutant: Mutant | None = None) -> tuple[Entry, ...]:
+        wanted = []
+        for cc in commands:
+            selected = self.seeded.selecting(mutant, cc) if mutant else cc
+            wanted.append(Entry(self.config.target(selected, self.request.machine), baseline=cc, twin=True))
+        return choose_entries(
+            replace(self.config, entries=tuple(wanted)), replace(self.request, machine=None)
+        )
+
+    def finished(self, mutant: Mutant) -> Result | None:
+        """Its stored result, unless there is more to do for it."""
+        result = load_result(folder_for(self.config.out, mutant))
+        if not result or result.trouble:
+            return None
+        enough = result.seconds >= (1 - _WORTH_RESUMING) * self.config.seconds
+        if result.kill or (enough and set(self._arches(mutant)) <= set(result.arches)):
+            return replace(result, mutant=mutant)
+        return None
+
+    def run(self, mutant: Mutant) -> Result:
+        folder, arches = folder_for(self.config.out, mutant), self._arches(mutant)
+        earlier, trouble, entries = load_result(folder), "", ()
+        try:
+            if not finding_folders(folder):
+                # Time spent on other architectures is no reason to give these less.
+                afresh = bool(earlier and not set(arches) <= set(earlier.arches))
+                entries = self._campaign(mutant, folder, afresh)
+        except (EnvironmentFailure, InputError) as error:
+            self.rehearse()  # raises if the mutant is not to blame
+            trouble = str(error)
+        with Store(folder) as store:
+            counts, seconds = store.totals(), round(store.seconds(), 2)
+        arches = tuple(dict.fromkeys((*(earlier.arches if earlier else ()), *arches)))
+        result = Result(mutant, arches, seconds, counts["subjects"], counts["unknown"])
+        if found := finding_folders(folder):
+            result = replace(result, kill=self._kill(found[0]), hit=True, changed=True)
+        elif trouble:
+            result = replace(result, trouble=trouble)
+        else:
+            hit, changed = self._reach(mutant, folder, entries)
+            result = replace(result, hit=hit, changed=changed)
+        save_result(self.config.out, result)
+        return result
+
+    def _arches(self, mutant: Mutant) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.seeded.commands[cc] for cc in self.seeded.commands_for(mutant)))
+
+    def _campaign(self, mutant: Mutant, folder: Path, afresh: bool) -> tuple[Entry, ...]:
+        started = time.monotonic()
+        entries = self.entries(self.seeded.commands_for(mutant), mutant)
+        with contextlib.ExitStack() as stack:
+            store = stack.enter_context(Store(folder))
+            limit = self.config.seconds
+            config = replace(
+                self.config,
+                out=folder,
+                entries=entries,
+                seconds=limit if afresh else max(_WORTH_RESUMING * limit, limit - store.seconds()),
+                limits=replace(self.config.limits, findings=1, triage_share=0),
+            )
+            stack.callback(sites_in, folder / _LOG)
+            stack.enter_context(logging_sites(self.seeded.log_variable, folder / _LOG))
+            workers = stack.enter_context(contextlib.closing(LocalWorkers(folder.absolute() / ".locks")))
+            progress = stack.enter_context(contextlib.closing(_Quiet(self.output)))
+            campaign = Coordinator(config, self.files, store, workers, progress, started)
+            campaign.run()
+        if campaign.stopped:
+            raise Interrupted
+        if not campaign.ledger.findings:
+            check_health(campaign, self.output)
+            if campaign.counts["subjects"] == campaign.counts["unknown"]:
+                raise EnvironmentFailure(f"no subject was judged: {next(iter(campaign.reasons), 'no test')}")
+        return entries
+
+    def _kill(self, folder: Path) -> Kill:
+        finding, limits = load_finding(folder), self.config.limits
+        if limits.triage_share and not finding.reduced:
+            try:
+                update_finding(run_triage(finding, limits.triage_seconds, ()), folder)
+            except (EnvironmentFailure, InputError) as error:
+                self.output.note(f"c4py: cannot reduce {folder}, so it is kept as it is: {error}")
+        method = "crash" if finding.kind.at_compile_time else finding.target.method
+        return Kill(method, finding.architecture, folder.name)
+
+    def _reach(self, mutant: Mutant, folder: Path, entries: Sequence[Entry]) -> tuple[bool | None, bool]:
+        """Found out afterwards, so that it takes nothing from the campaign's time."""
+        logged, hit = sites_in(folder / _LOG), False
+        if logged and mutant.id not in logged:
+            return False, False
+        with Pool(self.config.limits.workers or len(usable_cores())) as pool:
+            ask = partial(revisit, self.seeded.log_variable)
+            for sites, changed in pool.map(ask, self._jobs_done(folder, entries)):
+                if changed:
+                    return True, True
+                hit |= mutant.id in sites
+        return hit if logged else None, False
+
+    def _jobs_done(self, folder: Path, entries: Sequence[Entry]) -> Iterator[Job]:
+        with StoreReader(folder) as store:
+            counts = [store.totals(entry.target.name)["jobs"] for entry in entries]
+        for number, (entry, count) in itertools.product(
+            range(max(counts)), zip(entries, counts, strict=True)
+        ):
+            if number < count:
+                yield plan_job(self.config, entry, number, self.files, math.inf)
