@@ -54,7 +54,8 @@ def build(
     output, order = Output(as_json), Order(jobs or len(usable_cores()), source, tree, arch)
     recipe = importlib.import_module(f"targets.toolchain.{_RECIPES[name]}")
     with _progress(output) as report, open_workshop(name + f"-{arch}" * bool(arch), report) as shop:
-        forget(shop.name)
+        if name == "gcc-coverage":  # make works in place, whereas a clang is replaced in one step
+            forget(shop.name)
         toolchain: Toolchain = recipe.build(shop, order)
         toolchain.save()
     _show(toolchain, output)

@@ -1,5 +1,6 @@
 """Get packages from the mirror that apt already uses, without root and without changing its set-up."""
 
+import re
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
@@ -45,6 +46,20 @@ def download_source(shop: Workshop, package: str, version: str) -> Path:
     shop.run([*apt, "update"], folder)
     shop.run([*apt, "source", "--download-only", "--only-source", f"{package}={version}"], folder)
     return folder
+
+
+def apply_patches(shop: Workshop, patches: Path, root: Path, folders: tuple[str, ...]) -> None:
+    """Of the package's series, the parts that touch ``folders``."""
+    kept = patches / "kept.diff"
+    for line in (patches / "series").read_text().splitlines():
+        for name in line.partition("#")[0].split()[:1]:
+            parts = re.split(rb"(?m)^(?=--- .*\n\+\+\+ )", (patches / name).read_bytes())[1:]
+            targets = [part.splitlines()[1].split()[1].decode().partition("/")[2] for part in parts]
+            inside = [part for part, to in zip(parts, targets, strict=True) if to.startswith(folders)]
+            for part in inside:
+                # A header that is left over from the next part would be read as an empty patch.
+                kept.write_bytes(re.split(rb"(?m)^(?:diff |Index: )", part)[0])
+                shop.run(["patch", "-p1", "--batch", "--no-backup-if-mismatch", "--input", kept], root)
 
 
 def _fresh(shop: Workshop, package: str) -> Path:

@@ -4,8 +4,10 @@ import contextlib
 import fcntl
 import shlex
 import subprocess
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from litmus.errors import EnvironmentFailure
@@ -35,18 +37,43 @@ class Workshop:
     name: str
     folder: Path
     report: Report
+    _stopping: threading.Event = field(default_factory=threading.Event, repr=False)
 
-    def step(self, title: str, inputs: object, action: Callable[[], object]) -> None:
+    def step(
+        self, title: str, inputs: object, action: Callable[[], object], makes: Path | None = None
+    ) -> None:
         """Does nothing if the step has been finished with the same ``inputs``, which are plain JSON."""
         stamp = self.folder / "done" / digest(title)
         with contextlib.suppress(OSError):
-            if stamp.read_text() == digest(inputs):
+            if stamp.read_text() == digest(inputs) and (not makes or makes.exists()):
                 return
         stamp.parent.mkdir(exist_ok=True)
         stamp.unlink(missing_ok=True)
         self.report(title, 0, 0)
         action()
         stamp.write_text(digest(inputs))
+
+    def together(self, title: str, tasks: Mapping[str, Callable[[], object]], jobs: int) -> None:
+        """Do the named tasks, ``jobs`` at once. All are tried, so that one run shows every failure."""
+        if not tasks:
+            return
+        self.report(title, 0, len(tasks))
+        failures = []
+        with ThreadPoolExecutor(jobs) as pool:
+            names = {pool.submit(task): name for name, task in tasks.items()}
+            try:
+                for done, future in enumerate(as_completed(names), 1):
+                    try:
+                        future.result()
+                    except EnvironmentFailure as error:
+                        failures.append(f"{names[future]}: {error}")
+                    self.report(title, done, len(tasks))
+            except BaseException:
+                self._stopping.set()
+                pool.shutdown(cancel_futures=True)
+                raise
+        if failures:
+            raise EnvironmentFailure("\n".join(failures))
 
     def run(
         self,
@@ -67,10 +94,13 @@ class Workshop:
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     child.wait(_TICK)
                 meanwhile()
+                if self._stopping.is_set():
+                    raise EnvironmentFailure("the build was stopped")
         finally:
             stop(child)
         if child.returncode:
             lines = log.read_bytes()[begin:].decode(errors="replace").splitlines()
+            lines = [line for line in lines if not line.startswith("$ ")]  # other threads' commands
             ending = "".join(f"\n  {line[:200]}" for line in lines[-_LINES_SHOWN:])
             raise EnvironmentFailure(f"{Path(words[0]).name} failed; see {log}{ending}")
 

@@ -1,0 +1,105 @@
+"""Compile files of LLVM, each only if its text or that of a header it read has changed."""
+
+import contextlib
+import functools
+import json
+import os
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from litmus.errors import EnvironmentFailure
+from targets.memo import digest
+from targets.toolchain.llvm_stock import Stock
+from targets.toolchain.llvm_tree import content, put
+from targets.toolchain.workshop import Workshop
+
+_FLAGS = (
+    *("-fno-pie", "-ffunction-sections", "-fdata-sections", "-fvisibility-inlines-hidden"),
+    *("-fno-strict-aliasing", "-w", "-fno-caret-diagnostics", "-ferror-limit=3"),
+)
+#: Nearly every file reads these, and parsing them costs more than most files' own text.
+_COMMON = (
+    *("ADT/Statistic.h", "Support/CommandLine.h", "Support/Debug.h", "Support/raw_ostream.h"),
+    *("IR/Instructions.h", "IR/IntrinsicInst.h", "IR/IRBuilder.h", "IR/Module.h", "IR/PassManager.h"),
+)
+
+
+@dataclass(frozen=True)
+class Unit:
+    name: str  # relative to the source root; ours have no folder
+    path: Path
+    flags: tuple[str, ...]
+    precompiled: bool = False  # whether the common headers may be read first
+
+
+class Objects:
+    """Results are kept by content, so going back to an earlier text costs nothing."""
+
+    def __init__(self, shop: Workshop, stock: Stock, folder: Path) -> None:
+        self.shop, self.stock, self.folder = shop, stock, folder
+        self.content = functools.cache(content)
+        folder.mkdir(exist_ok=True)
+
+    def compile(self, units: Sequence[Unit], jobs: int, common: Sequence[str] = ()) -> Mapping[str, Path]:
+        """The object of each unit. ``common`` are flags that the precompiled ones share."""
+        stale = [unit for unit in units if not self._fresh(unit, common)]
+        header = self._precompile(common) if sum(unit.precompiled for unit in stale) > 1 else None
+        stale.sort(key=lambda unit: -unit.path.stat().st_size)  # so that no core is left with a long one
+        tasks = {unit.name: functools.partial(self._compile, unit, common, header) for unit in stale}
+        self.shop.together("Compiling", tasks, jobs)
+        return {unit.name: self._output(unit, common) for unit in units}
+
+    def _command(self, unit: Unit, common: Sequence[str]) -> list[str]:
+        return [
+            self.stock.cxx,
+            *self.stock.flags,
+            *_FLAGS,
+            *(common if unit.precompiled else ()),
+            *unit.flags,
+        ]
+
+    def _output(self, unit: Unit, common: Sequence[str]) -> Path:
+        key = digest(self._command(unit, common), unit.name, self.content(unit.path))
+        return self.folder / f"{unit.path.name}.{key[:16]}.o"
+
+    def _fresh(self, unit: Unit, common: Sequence[str]) -> bool:
+        output = self._output(unit, common)
+        with contextlib.suppress(OSError, ValueError, AttributeError):
+            read = json.loads(output.with_suffix(".json").read_bytes())
+            return output.is_file() and all(self.content(path) == was for path, was in read.items())
+        return False
+
+    def _precompile(self, common: Sequence[str]) -> Path:
+        path = self.folder / "common.h"
+        put(path, "".join(f'#include "llvm/{name}"\n' for name in _COMMON))
+        flags = ("-xc++-header", "-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp")
+        unit = Unit(path.name, path, flags, precompiled=True)
+        if not self._fresh(unit, common):
+            self.shop.report("Precompiling headers", 0, 0)
+            self._compile(unit, common, None)
+        return self._output(unit, common)
+
+    def _compile(self, unit: Unit, common: Sequence[str], header: Path | None) -> None:
+        output = self._output(unit, common)
+        record, listed = output.with_suffix(".json"), output.with_suffix(".d")
+        record.unlink(missing_ok=True)
+        command = [*self._command(unit, common), "-MMD", "-MF", listed, "-c", unit.path, "-o", output]
+        read: dict[str, str] = {}
+        if header and unit.precompiled:
+            with contextlib.suppress(EnvironmentFailure):  # a name in the file may clash with a header's
+                self.shop.run([*command, "-include-pch", header])
+                read = json.loads(header.with_suffix(".json").read_bytes())
+        if not read:
+            self.shop.run(command)
+        words = shlex.split(
+            re.sub(r"\\\n|(['\"])", lambda m: f"\\{m[1]}" if m[1] else " ", listed.read_text())
+        )
+        paths = (word.replace("$$", "$") for word in words[1:])
+        read |= {
+            path: self.content(path) for path in paths if not path.endswith(".o") and os.path.exists(path)
+        }
+        listed.unlink()
+        put(record, json.dumps(read))
