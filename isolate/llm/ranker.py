@@ -1,0 +1,97 @@
+"""Have the model rank candidates, a segment at a time, carrying the top ten forward."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from isolate.llm.answers import TOP, Answer, Unusable, read_answer, schema_for
+from isolate.llm.chat import Chat, size_of
+from isolate.llm.dossier import Candidate, Dossier
+from isolate.llm.errors import OverBudget, TooLong
+from isolate.llm.lookups import Lookups
+from isolate.llm.prompt import Question, write_prompt
+from isolate.llm.settings import Settings
+from isolate.llm.summaries import Summaries
+
+_MAX_SHRINKS = 6
+#: Fewer bytes than this, beyond the names and the task, would leave the model nothing to judge by.
+_LEAST_CONTENT = 600
+
+
+class Ranker:
+    def __init__(
+        self, chat: Chat, settings: Settings, summaries: Summaries, lookups: Lookups | None = None
+    ) -> None:
+        self._chat, self._settings, self._summaries, self._lookups = chat, settings, summaries, lookups
+        self._lookups_left = settings.lookups if lookups else 0
+        self.invented: list[str] = []
+        self.narrowed = False  # the context forced smaller segments than were asked for
+        self.reason = ""
+
+    def rank(self, dossier: Dossier, segment: int, also: Collection[str] = ()) -> list[str]:
+        """At most ten names. ``also`` are real, though not shown, and may be named in the last answer."""
+        waiting, top = dossier.candidates, list[str]()
+        known = {each.name: each for each in waiting}
+        while waiting:
+            fresh, rest = waiting[:segment], waiting[segment:]
+            question = Question(dossier, fresh, tuple(known[name] for name in top))
+            try:
+                answer = self._consult(question, () if rest else also, segments=-(-len(waiting) // segment))
+            except TooLong:
+                if len(fresh) < 2:
+                    raise
+                segment, self.narrowed = len(fresh) // 2, True
+                continue
+            waiting, top, self.reason = rest, list(answer.ranking[:TOP]), answer.reason
+        return top
+
+    def _consult(self, question: Question, also: Collection[str], segments: int) -> Answer:
+        names = dict.fromkeys([*(each.name for each in question.shown), *also])
+        best: Answer | None = None
+        failures = shrinks = 0
+        while True:
+            try:
+                answer = self._ask(replace(question, lookups=self._lookups_left), names, segments)
+                self.invented += answer.invented
+                best = answer if answer.ranking else best
+                requests = answer.requests[: self._lookups_left]
+                if not (requests and self._lookups):
+                    if best:
+                        return best
+                    raise Unusable("it held only requests, and no more are allowed")
+                self._lookups_left -= len(requests)
+                served = tuple(map(self._lookups.serve, requests))
+                question = replace(question, requested=question.requested + served, complaint="")
+            except (Unusable, TooLong, OverBudget) as failure:
+                failures += isinstance(failure, Unusable)
+                shrinks += isinstance(failure, TooLong)
+                if (
+                    failures > self._settings.retries
+                    or shrinks > _MAX_SHRINKS
+                    or isinstance(failure, OverBudget)
+                ):
+                    if not best:
+                        raise
+                    self._chat.warn(f"the model's answer from before its requests stands: {failure}")
+                    return best
+                if isinstance(failure, Unusable):
+                    question = replace(question, complaint=f"{failure} (try {failures})")
+
+    def _ask(self, question: Question, names: Collection[str], segments: int) -> Answer:
+        chat, settings = self._chat, self._settings
+        summaries = self._summaries_of(question.shown)
+        schema = schema_for([each.name for each in question.shown], question.lookups)
+        whole = write_prompt(question, summaries, settings, 1 << 30)
+        least = min(size_of(write_prompt(question, summaries, settings, 0)) + _LEAST_CONTENT, size_of(whole))
+        if least > chat.room:
+            raise TooLong("the candidates' names and the task alone overfill the model's context")
+        # Later segments need their share. If even the least is too much, `ask` refuses it.
+        share = chat.left // segments - chat.most("", schema, chat.answer_tokens)
+        prompt = write_prompt(question, summaries, settings, min(chat.room, max(share, least)))
+        reply = chat.ask(prompt, schema, chat.answer_tokens)
+        if prompt != whole:
+            chat.warn(f"the prompt was cut to fit the {'budget' if share < chat.room else 'context'}")
+        return read_answer(reply, names)
+
+    def _summaries_of(self, shown: Sequence[Candidate]) -> dict[str, str]:
+        wanted = shown if self._settings.shows("summaries") else ()
+        return {each.file: self._summaries.of(each.file) for each in wanted}
