@@ -1,0 +1,103 @@
+"""Witnesses for any C file: mutate it, ask the failure's judge, and vet what the judge could rule on."""
+
+import random
+import time
+from collections import Counter
+
+from isolate.failure import Failure, Kind, Outcome
+from isolate.witness import Feedback, Witness
+from isolate.witnesses.bandit import Bandit
+from isolate.witnesses.mutations import FAMILIES, Mutation, spliced
+from isolate.witnesses.reader import read_program
+from isolate.witnesses.sites import sites_of
+from isolate.witnesses.vetting import Vet
+from litmus.limits import allow_deep_trees
+from targets import Compiler
+
+#: Most mutants fail as the original does. A few of those tell something, and more would crowd out the rest.
+_FAILING_AHEAD = 3
+
+
+class ProgramWitnesses:
+    """A `WitnessSource`. Under ``good`` the program is right; by default that is its own command at -O0."""
+
+    def __init__(self, failure: Failure, good: Compiler | None = None, seed: int = 0) -> None:
+        self._failure, self._good = failure, good
+        self._dice = random.Random(seed)
+        self._bandit = Bandit(self._dice)
+        self._text = ""
+        self._vet: Vet | None = None
+        self._untried: dict[str, list[Mutation]] = {}
+        self._families: dict[Witness, str] = {}
+        self._notes: list[str] = []
+        self._prepared = False
+        self.tally: Counter[str] = Counter()  # what became of the mutants
+
+    def propose(self, deadline: float) -> Witness | None:
+        if not self._prepared and time.monotonic() < deadline:
+            self._prepared = True
+            self._prepare()
+        while self._untried and time.monotonic() < deadline:
+            family = self._bandit.choose(self._untried)
+            mutation = self._untried[family].pop()
+            if not self._untried[family]:
+                del self._untried[family]
+            if witness := self._try(mutation, family):
+                self._families[witness] = family
+                return witness
+        return None
+
+    def learn(self, witness: Witness, feedback: Feedback) -> None:
+        if witness.passes:
+            self._bandit.reward(self._families[witness], feedback)
+
+    def notes(self) -> tuple[str, ...]:
+        barren = self.tally and not self.tally[Outcome.PASS]
+        ending = [f"none of {self.tally.total()} mutated programs was a passing witness"] * bool(barren)
+        return (*self._notes, *ending)
+
+    def _prepare(self) -> None:
+        allow_deep_trees()
+        failure, alone = self._failure, "so configurations alone serve as witnesses"
+        source = {"test.c": failure.source.encode(errors="surrogateescape")}
+        done = failure.compiler.host.run(
+            [*failure.compiler.command, "-E", "test.c"], b"", failure.seconds, source
+        )
+        reading = read_program(
+            failure.source, done.stdout.decode(errors="surrogateescape") if done.ok else ""
+        )
+        sites = sites_of(reading, keep_checks=failure.kind is Kind.WRONG_CODE)
+        offers = {name: list(family(reading, sites, self._dice)) for name, family in FAMILIES.items()}
+        if not any(offers.values()) or (reading.skipped and not sites.statements):
+            self._notes.append(f"pycparser cannot read the file, {alone}")
+            return
+        if reading.text != failure.source and failure.ask(source=reading.text).outcome is not Outcome.FAIL:
+            self._notes.append(f"the file does not fail once it is preprocessed, {alone}")
+            return
+        if reading.skipped:
+            self._notes.append(
+                f"pycparser cannot read {reading.skipped} of the statements, which stay as they are"
+            )
+        self._text, self._vet = reading.text, Vet(failure, self._good, reading.text, sites.checks)
+        self._notes += self._vet.notes
+        if self._vet.able:
+            self._untried = {
+                name: self._dice.sample(each, len(each)) for name, each in offers.items() if each
+            }
+
+    def _try(self, mutation: Mutation, family: str) -> Witness | None:
+        assert self._vet
+        source = spliced(self._text, mutation.splices)
+        outcome = self._failure.ask(source=source).outcome
+        if outcome is Outcome.UNKNOWN:
+            self.tally[outcome] += 1
+        elif (
+            outcome is Outcome.FAIL and self.tally[outcome] >= _FAILING_AHEAD + self.tally[Outcome.PASS] // 2
+        ):
+            self.tally["one failure too many"] += 1
+        elif objection := self._vet.objection(mutation.splices):
+            self.tally[objection] += 1
+        else:
+            self.tally[outcome] += 1
+            return Witness(source, f"{family}: {mutation.says}", outcome is Outcome.PASS)
+        return None
