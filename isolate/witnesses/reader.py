@@ -73,9 +73,9 @@ class _Parser(CParser):  # type: ignore[misc]
         self.spans: dict[c_ast.Node, tuple[int, int]] = {}
         self.skipped = 0
 
-    def _parse_translation_unit(self) -> Any:
+    def _parse_translation_unit_or_empty(self) -> Any:
         self._scope_stack[:] = [dict.fromkeys(self._typedefs, True), {}]
-        return super()._parse_translation_unit()
+        return super()._parse_translation_unit_or_empty()
 
     def _parse_external_declaration(self) -> Any:
         return self._or_skipped(super()._parse_external_declaration)
