@@ -20,8 +20,9 @@ from c4py.rival import effort_to_see, inheriting, rival_bench
 from c4py.status import Status
 from c4py.target import Target
 from c4py.triage import plain
-from c4py.triage.bisection import Answer, first_bad, guilty_optimisation
+from c4py.triage.bisection import first_bad
 from c4py.triage.stored import edit_warning, open_finding
+from isolate.blame import Answer, guilty_optimisation
 from litmus.errors import EnvironmentFailure, InputError
 from targets import Compiler, compile_source, identify
 from targets.batch import HANG_FACTOR
