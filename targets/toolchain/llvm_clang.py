@@ -54,7 +54,7 @@ def compile_parts(shop: Workshop, stock: Stock, changes: Changes, jobs: int) -> 
         folders = [(tree / name).parent, (stock.build / name.replace("clang/", "tools/clang/", 1)).parent]
         if back_end := llvm_tables.back_end_of(name):
             folders += [tree / "llvm/lib/Target" / back_end, llvm_tables.folder_for(shop)]
-        units.append(Unit(name, tree / name, tuple(f"-I{path}" for path in folders), precompiled=True))
+        units.append(Unit(name, tree / name, tuple(f"-I{path}" for path in folders), shares=True))
     return Objects(shop, stock, shop.folder / "objects").compile(units, jobs, common)
 
 

@@ -20,11 +20,19 @@ _FLAGS = (
     *("-fno-pie", "-ffunction-sections", "-fdata-sections", "-fvisibility-inlines-hidden"),
     *("-fno-strict-aliasing", "-w", "-fno-caret-diagnostics", "-ferror-limit=3"),
 )
-#: Nearly every file reads these, and parsing them costs more than most files' own text.
-_COMMON = (
-    *("ADT/Statistic.h", "Support/CommandLine.h", "Support/Debug.h", "Support/raw_ostream.h"),
-    *("IR/Instructions.h", "IR/IntrinsicInst.h", "IR/IRBuilder.h", "IR/Module.h", "IR/PassManager.h"),
-)
+_IR = """ADT/Statistic Support/CommandLine Support/Debug Support/raw_ostream IR/Instructions IR/IntrinsicInst
+    IR/IRBuilder IR/Module IR/PassManager IR/DebugInfoMetadata IR/DiagnosticInfo"""
+_ANALYSIS = """IR/Dominators IR/PatternMatch Analysis/AliasAnalysis Analysis/AssumptionCache Analysis/LoopInfo
+    Analysis/MemorySSA Analysis/TargetLibraryInfo Analysis/TargetTransformInfo Analysis/ValueTracking
+    Analysis/OptimizationRemarkEmitter Transforms/Utils/Local Transforms/Utils/BasicBlockUtils"""
+_MACHINE = """CodeGen/MachineFunction CodeGen/MachineFunctionPass CodeGen/MachineInstrBuilder CodeGen/SelectionDAG
+    CodeGen/MachineRegisterInfo CodeGen/MachineFrameInfo CodeGen/TargetInstrInfo CodeGen/TargetLowering
+    CodeGen/TargetSubtargetInfo Target/TargetMachine MC/MCContext"""
+#: Headers to precompile for the files under some folders. Parsing them costs more than most files' own text.
+_COMMON = {
+    ("llvm/lib/Analysis/", "llvm/lib/Transforms/", "llvm/lib/IR/"): f"{_IR} {_ANALYSIS}",
+    ("llvm/lib/CodeGen/", "llvm/lib/Target/"): f"{_IR} {_MACHINE}",
+}
 
 
 @dataclass(frozen=True)
@@ -32,7 +40,7 @@ class Unit:
     name: str  # relative to the source root; ours have no folder
     path: Path
     flags: tuple[str, ...]
-    precompiled: bool = False  # whether the common headers may be read first
+    shares: bool = False  # whether it takes the common flags
 
 
 class Objects:
@@ -44,11 +52,21 @@ class Objects:
         folder.mkdir(exist_ok=True)
 
     def compile(self, units: Sequence[Unit], jobs: int, common: Sequence[str] = ()) -> Mapping[str, Path]:
-        """The object of each unit. ``common`` are flags that the precompiled ones share."""
+        """The object of each unit. ``common`` are flags that some share."""
         stale = [unit for unit in units if not self._fresh(unit, common)]
-        header = self._precompile(common) if sum(unit.precompiled for unit in stale) > 1 else None
         stale.sort(key=lambda unit: -unit.path.stat().st_size)  # so that no core is left with a long one
-        tasks = {unit.name: functools.partial(self._compile, unit, common, header) for unit in stale}
+        headers: dict[str, Path] = {}
+        first = {}
+        for number, (folders, names) in enumerate(_COMMON.items()):
+            readers = [unit.name for unit in stale if unit.name.startswith(folders)]
+            header = self._header(f"common-{number}.h", names.split())
+            if not self._fresh(header, common):
+                if len(readers) < 3:
+                    continue
+                first[header.name] = functools.partial(self._compile, header, common, None)
+            headers |= dict.fromkeys(readers, self._output(header, common))
+        self.shop.together("Precompiling headers", first, jobs)
+        tasks = {u.name: functools.partial(self._compile, u, common, headers.get(u.name)) for u in stale}
         self.shop.together("Compiling", tasks, jobs)
         return {unit.name: self._output(unit, common) for unit in units}
 
@@ -57,7 +75,7 @@ class Objects:
             self.stock.cxx,
             *self.stock.flags,
             *_FLAGS,
-            *(common if unit.precompiled else ()),
+            *(common if unit.shares else ()),
             *unit.flags,
         ]
 
@@ -72,15 +90,10 @@ class Objects:
             return output.is_file() and all(self.content(path) == was for path, was in read.items())
         return False
 
-    def _precompile(self, common: Sequence[str]) -> Path:
-        path = self.folder / "common.h"
-        put(path, "".join(f'#include "llvm/{name}"\n' for name in _COMMON))
+    def _header(self, name: str, included: Sequence[str]) -> Unit:
+        put(self.folder / name, "".join(f'#include "llvm/{each}.h"\n' for each in included))
         flags = ("-xc++-header", "-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp")
-        unit = Unit(path.name, path, flags, precompiled=True)
-        if not self._fresh(unit, common):
-            self.shop.report("Precompiling headers", 0, 0)
-            self._compile(unit, common, None)
-        return self._output(unit, common)
+        return Unit(name, self.folder / name, flags, shares=True)
 
     def _compile(self, unit: Unit, common: Sequence[str], header: Path | None) -> None:
         output = self._output(unit, common)
@@ -88,7 +101,7 @@ class Objects:
         record.unlink(missing_ok=True)
         command = [*self._command(unit, common), "-MMD", "-MF", listed, "-c", unit.path, "-o", output]
         read: dict[str, str] = {}
-        if header and unit.precompiled:
+        if header:
             with contextlib.suppress(EnvironmentFailure):  # a name in the file may clash with a header's
                 self.shop.run([*command, "-include-pch", header])
                 read = json.loads(header.with_suffix(".json").read_bytes())
