@@ -1,6 +1,7 @@
 """Send a prompt to an OpenAI-compatible server: retries, time-outs and the token budget."""
 
 import json
+import ssl
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -34,11 +35,12 @@ class Chat:
         self._context = settings.context
         self._formats = ["json_schema", "json_object"]
         self._limit_field, self._temperature = "max_tokens", True
+        # Plain HTTP needs no certificates, and loading them is slow. An empty context trusts nobody.
+        verify = settings.server.startswith("https:") or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         try:
-            # A redirect or a proxy would take the prompt and the key to a host that the user did not name.
-            self._http = httpx.Client(
-                headers=self.endpoint.headers, follow_redirects=False, trust_env=not self.endpoint.local
-            )
+            # A redirect, or a proxy before a local server, would take the prompt and the key elsewhere.
+            direct = httpx.HTTPTransport(verify=verify) if self.endpoint.local else None
+            self._http = httpx.Client(headers=self.endpoint.headers, follow_redirects=False, transport=direct)
         except (ValueError, ImportError, OSError, httpx.InvalidURL):
             raise ServerFailure("the environment's proxy or certificate settings cannot be used") from None
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 
 from isolate.coverage.profile import Meter
 from isolate.failure import Failure
@@ -93,9 +94,9 @@ def _shortlist(
     if level is Level.FILE and not settings.shows("evidence"):
         # Neither the choice of files nor their order may smuggle in the ranking that was left out.
         shown = {"test-coverage": rankings.test_coverage, "execution-coverage": rankings.execution_coverage}
-        rows = zip(*(rows for part, rows in shown.items() if settings.shows(part) and rows), strict=False)
+        rows = zip_longest(*(rows for part, rows in shown.items() if settings.shows(part)))
         known = set(ranked)
-        merged = dict.fromkeys(each.file for row in rows for each in row if each.file in known)
+        merged = dict.fromkeys(each.file for row in rows for each in row if each and each.file in known)
         names = sorted(list(merged)[: settings.candidates] or names)
     if settings.order != "fused":
         ordered = orderer.order(settings.order, names, settings.seed)

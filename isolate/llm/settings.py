@@ -63,7 +63,8 @@ class Settings:
 def check(name: str, value: object) -> None:
     """No message repeats the URL or the variable's name, as a key is easily put in either."""
     if name == "url" and not _is_url(str(value)):
-        raise InputError("the model's URL must look like http://localhost:8080/v1 or https://HOST/v1")
+        hint = "; percent-encode any /, ?, # or @ in a password" * ("@" in str(value))
+        raise InputError(f"the model's URL must look like http://localhost:8080/v1 or https://HOST/v1{hint}")
     if name == "key_variable" and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", str(value)):
         raise InputError("give the name of the environment variable that holds the key, not the key")
     if name == "order" and value not in ORDERINGS:
@@ -81,8 +82,8 @@ def check(name: str, value: object) -> None:
 def _is_url(text: str) -> bool:
     try:
         parts = urlsplit(text)
-        # An @ past the host is a password with a slash in it, whose first half would be taken for the host.
-        plain = text.isprintable() and " " not in text and "@" not in parts.path + parts.fragment
+        # An @ past the host ends a password with a / or ? in it, whose start would be taken for the host.
+        plain = text.isprintable() and " " not in text and text.count("@") == parts.netloc.count("@")
         return plain and parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
     except ValueError:
         return False

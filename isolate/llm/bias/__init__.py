@@ -1,0 +1,1 @@
+"""Measure how far the order of its input sways a language model."""
