@@ -9,9 +9,12 @@ from pathlib import Path
 from typing import Protocol
 
 from c4py.bench import METHODS
+from c4py.isolation.settings import Isolating, read_isolating
+from c4py.model_config import read_llm
 from c4py.observation import Verdict
 from c4py.tables import Table
 from c4py.target import Target
+from isolate.llm.settings import Settings
 from litmus.cat import built_in_models
 from litmus.errors import InputError
 from targets import Family, define_family, family_named, parse_machine
@@ -20,7 +23,7 @@ VERSION = 1
 MAX_SEED = 2**63 - 1
 MAX_STEPS = 10_000
 _SETTINGS = ("version", "tests", "model", "time", "seed", "out", "scheduler", "variants")
-_SECTIONS = ("machines", "compilers", "families", "transforms", "limits", "suppress")
+_SECTIONS = ("machines", "compilers", "families", "transforms", "limits", "suppress", "isolate", "llm")
 
 
 @dataclass(frozen=True)
@@ -108,6 +111,8 @@ class Config:
     weights: Mapping[str, float] = field(default_factory=dict)
     limits: Limits = Limits()
     suppressions: tuple[Suppression, ...] = ()
+    isolating: Isolating = field(default_factory=Isolating)
+    llm: Settings | None = None
 
     def target(self, cc: str, machine: str | None = None, compile_there: bool = False) -> Target:
         """``machine`` is a name in the config, or an address."""
@@ -162,6 +167,8 @@ def load_config(path: Path | None) -> Config:
         weights=_weights(transforms.table("weights")),
         limits=_limits(root.table("limits")),
         suppressions=tuple(map(_suppression, root.tables("suppress"))),
+        isolating=read_isolating(root.table("isolate")),
+        llm=read_llm(root.table("llm")),
     )
     families = {name: _family(name, table) for name, table in root.named_tables("families").items()}
     entries: dict[str, Entry] = {}
@@ -212,18 +219,9 @@ def _entry(table: Table, config: Config, families: Mapping[str, Family]) -> Entr
         raise table.error("flag_sets", f"{table.name('flag_sets')}: {error}") from None
     baseline = table.get("baseline", str, "").strip()
     if target.host == "local":
-        target, baseline = replace(target, cc=_anchored(cc, table)), _anchored(baseline, table)
+        target, baseline = replace(target, cc=table.anchored(cc)), table.anchored(baseline)
     weight, random_flags = table.number("weight", 1, 0.001, 1000), table.get("random_flags", bool, True)
     return Entry(target, weight, flag_sets, random_flags, baseline, table.strings("methods"))
-
-
-def _anchored(command: str, table: Table) -> str:
-    """A compiler at a relative path is, like every path in the file, relative to the file."""
-    found = re.fullmatch(r"""(?:([\w.~][\w./+@-]*)|'([^']+)'|"([^"\\]+)")(\s.*)?""", command, re.DOTALL)
-    program = found and (found[1] or found[2] or found[3])
-    if not found or not program or "/" not in program:
-        return command
-    return shlex.quote(str(table.place(program))) + (found[4] or "")
 
 
 def _weights(table: Table) -> Mapping[str, float]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import tomllib
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
@@ -100,6 +101,14 @@ class Table:
     def place(self, text: str) -> Path:
         """A path in the file is relative to the file."""
         return self.file.absolute().parent / os.path.expanduser(text)
+
+    def anchored(self, command: str) -> str:
+        """A compiler at a relative path is, like every path in the file, relative to the file."""
+        found = re.fullmatch(r"""(?:([\w.~][\w./+@-]*)|'([^']+)'|"([^"\\]+)")(\s.*)?""", command, re.DOTALL)
+        program = found and (found[1] or found[2] or found[3])
+        if not found or not program or "/" not in program:
+            return command
+        return shlex.quote(str(self.place(program))) + (found[4] or "")
 
     def table(self, key: str) -> "Table":
         return replace(self, values=self.get(key, dict, {}), _path=(*self._path, key))

@@ -22,6 +22,7 @@ from litmus.cat import load_model
 from litmus.errors import EnvironmentFailure, InputError
 from litmus.syntax import parse_test
 from targets import ARCHS, Compiler, Local, Machine, identify, survey
+from targets.toolchain import Toolchain, installed_toolchains
 
 _TEST = """C doctor
 { x = 0; y = 0; }
@@ -40,7 +41,7 @@ class Health(StrEnum):
 
 @dataclass(frozen=True)
 class Check:
-    check: str  # machine, compiler or tool
+    check: str  # machine, compiler, tool or toolchain
     name: str
     status: Health
     detail: str
@@ -56,7 +57,7 @@ class Check:
 def command(
     commands: tuple[str, ...], machine_name: str | None, config_path: Path | None, as_json: bool
 ) -> Status:
-    """Show what works: the machines, each compiler from source to verdict, and optional tools.
+    """Show what works: the machines, each compiler from source to verdict, optional tools and toolchains.
 
     With no --cc it takes the config's compilers, or else those on PATH, here and on MACHINE. It exits
     with 3 if a machine or compiler that was named fails, or if no compiler works.
@@ -81,7 +82,7 @@ def command(
         compilers = [shown(_compiler(target)) for target in named if target.machine not in down]
     else:
         compilers = [] if down else [shown(check) for check in _discovered(config, machine_name)]
-    for check in _tools():
+    for check in (*_tools(), *_toolchains()):
         shown(check)
     failed = [check.status is Health.FAILED for check in compilers]
     return Status.ENVIRONMENT if down or all(failed) or (named and any(failed)) else Status.CLEAN
@@ -178,6 +179,25 @@ def _tools() -> Iterator[Check]:
             found = shutil.which(arch.qemu) or shutil.which(f"{arch.qemu}-static")
             yield _tool(arch.qemu, found, f"emulating {arch}", "qemu-user")
     yield _tool("dask", importlib.util.find_spec("distributed"), "fuzz --scheduler", "distributed with pip")
+
+
+def _toolchains() -> Iterator[Check]:
+    built = installed_toolchains()
+    yield from map(_toolchain, built)
+    if not any(each.coverage for each in built):
+        advice = "isolation gives only what a stock compiler tells; see `c4py toolchain build --help`"
+        yield Check("toolchain", "coverage", Health.LIMITED, "no build", [advice])
+
+
+def _toolchain(built: Toolchain) -> Check:
+    try:
+        identify(built.cc)
+    except (EnvironmentFailure, InputError) as error:
+        advice = f"run `c4py toolchain build {built.name}` again"
+        return Check("toolchain", built.name, Health.LIMITED, str(error), [advice])
+    detail = f"{built.family} {built.version} for {', '.join(built.arches)}"
+    detail += f"; coverage by {built.coverage}" * bool(built.coverage)
+    return Check("toolchain", built.name, Health.OK, detail, facts=asdict(built))
 
 
 def _tool(name: str, found: object, use: str, package: str) -> Check:

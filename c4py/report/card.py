@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from c4py.finding import Finding
 from c4py.folder import RECORD, TEST, Listed, listed, load_finding
+from c4py.isolation.record import FILE as RANKING
+from c4py.isolation.record import Ranked, load_ranked
 from c4py.logs import state_line
 from c4py.report.text import excerpt
 from c4py.store import TargetRow
@@ -16,7 +18,7 @@ from litmus.errors import InputError
 from litmus.files import read_text
 
 #: These repeat the record, or are the same in every folder.
-_UNSHOWN = {RECORD, TEST, "command.txt", "histogram.txt", "output.txt", "runtime.c", "plan.txt"}
+_UNSHOWN = {RECORD, RANKING, TEST, "command.txt", "histogram.txt", "output.txt", "runtime.c", "plan.txt"}
 _MOST_FILES, _MOST_STATES = 20, 32
 _FENCED = re.compile(r"^(?:`([^`\n]+\.s)`\n\n)?(`{3,})(\w*)\n(.*?)\n\2$", re.MULTILINE | re.DOTALL)
 
@@ -41,12 +43,14 @@ class Card:
     message: str
     assembly: Mapping[str, str]  # by the name of each listing
     files: Mapping[str, str]
+    ranked: Ranked | None = None
+    ranking_trouble: str = ""
 
 
 def read_card(folder: Path) -> Card:
     found, finding, files = listed(folder), load_finding(folder), dict(_files(folder))
     try:
-        return _card(found, finding, files)
+        return _with_ranking(_card(found, finding, files), folder)
     except (AttributeError, KeyError, TypeError, ValueError) as error:  # a value of the wrong type
         cause = f"the finding is damaged ({type(error).__name__}: {error})"
         raise InputError(cause, str(folder / RECORD)) from None
@@ -68,6 +72,14 @@ def _card(found: Listed, finding: Finding, files: dict[str, str]) -> Card:
         assembly or {name: files.pop(name) for name in list(files) if name.endswith(".s")},
         files,
     )
+
+
+def _with_ranking(card: Card, folder: Path) -> Card:
+    """A damaged ranking costs only itself."""
+    try:
+        return replace(card, ranked=load_ranked(card.finding, folder))
+    except InputError as error:
+        return replace(card, ranking_trouble=error.cause)
 
 
 def _files(folder: Path) -> Iterator[tuple[str, str]]:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from c4py.isolation.table import places
 from c4py.quantities import plural, show_count, show_duration
 from c4py.report import tables
 from c4py.report.campaign import Campaign
@@ -36,6 +37,7 @@ def render(template: str, **values: object) -> str:
         plural=plural,
         quote=shlex.quote,
         runs=runs,
+        places=places,
     )
     page = environment.get_template(template).render(now=datetime.now(UTC), version=version("c4py"), **values)
     return visible(page)

@@ -112,6 +112,8 @@ class _Survey:
             sites.constants.append(self._reading.word_of(node))
         elif isinstance(node, c_ast.ID) and node.name in scope and self._function:
             sites.reads.append((self._reading.word_of(node), dict(scope)))
+        elif isinstance(node, c_ast.UnaryOp) and node.op == "sizeof":
+            return []
         elif isinstance(node, c_ast.StructRef):
             return [node.name]
         elif isinstance(node, c_ast.NamedInitializer):

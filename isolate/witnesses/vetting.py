@@ -27,7 +27,6 @@ _SANITIZERS = (
     ("-fsanitize=address,undefined", _STOP),
     ("-fsanitize=undefined", _STOP),
     ("-fsanitize=undefined", "-fsanitize-undefined-trap-on-error"),
-    (),
 )
 _REPORT = re.compile(r"runtime error: .*|AddressSanitizer: [\w-]+")
 #: Leaks are not undefined. LeakSanitizer also fails wherever it may not trace its own process.
@@ -74,22 +73,21 @@ class Vet:
         return None if _reached(ran) >= _reached(self._right) else UNCHECKED
 
     def _calibrate(self) -> None:
+        plain = self._run((), ())
+        if not plain or plain.status is None:
+            self.notes.append(f"no mutants were tried, as the program fails under {self._trusted.text} too")
+            return
+        self._right = plain
         for sanitizers in _SANITIZERS:
             ran = self._run((), sanitizers)
-            if ran and (report := _REPORT.search(ran.messages)) and not self.notes:
-                self.notes.append(f"the failing program may itself be at fault: {report[0]}")
-            if ran and ran.status is not None and (ran.ok or not sanitizers):
+            if ran and (report := _REPORT.search(ran.messages)):
+                self.notes = [f"the failing program may itself be at fault: {report[0]}"]
+            elif ran and ran.status == plain.status:
                 self._sanitizers, self._right = sanitizers, ran
-                self._seconds = max(_SHORTEST_RUN, _SLOWER * ran.seconds)
                 break
-        if not self._right:
-            self.notes.append(
-                f"no witnesses: the program does not run well under {self._trusted.text} either"
-            )
-        elif not self._sanitizers:
-            self.notes.append(
-                "no sanitizer works on this program, so its witnesses are less sure to be defined"
-            )
+        else:
+            self.notes.append("no sanitizer passes this program, so a witness may have undefined behaviour")
+        self._seconds = max(_SHORTEST_RUN, _SLOWER * self._right.seconds)
 
     def _warnings(self, source: str) -> Counter[str]:
         compiler = _loud(self._failure.compiler)

@@ -1,0 +1,105 @@
+"""A ranking as it is printed and stored, and ``isolation.json``, which holds it in a finding's folder."""
+
+import hashlib
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from c4py.disk import write_whole
+from c4py.finding import Finding
+from isolate.suspects import Suspect
+from litmus.errors import InputError
+from litmus.files import read_text
+
+FILE = "isolation.json"
+VERSION = 1
+_ROWS_KEPT = 50
+
+
+class NewerRanking(InputError):
+    """It cannot be read, and must not be taken for damaged."""
+
+
+@dataclass(frozen=True)
+class Ranked:
+    cc: str
+    toolchain: str  # the build whose coverage was measured; empty if there was none
+    files: tuple[Suspect, ...]
+    functions: tuple[Suspect, ...]
+    guilty_pass: str
+    stack: tuple[str, ...]
+    witnesses: int
+    notes: tuple[str, ...]
+    seconds: float
+    llm: Mapping[str, Any] | None = None  # what the language model cost and said, if one was asked
+
+    @property
+    def basis(self) -> str:
+        """One line on where the ranking comes from."""
+        if not self.toolchain:
+            return "From what the stock compiler tells, with no coverage."
+        return f"From the coverage of {self.toolchain}, with {self.witnesses} passing witnesses."
+
+
+def save_ranked(ranked: Ranked, finding: Finding, folder: Path) -> None:
+    kept = replace(ranked, files=ranked.files[:_ROWS_KEPT], functions=ranked.functions[:_ROWS_KEPT])
+    record = {"version": VERSION, "subject": _subject(finding), **asdict(kept)}
+    write_whole(folder / FILE, json.dumps(record, indent=1) + "\n")
+
+
+def load_ranked(finding: Finding, folder: Path) -> Ranked | None:
+    """None if there is none, or if the finding's test or command has changed since."""
+    path = folder / FILE
+    if not path.is_file() or path.is_symlink():
+        return None
+    try:
+        record = json.loads(read_text(path))
+        if (version := record["version"]) > VERSION:
+            cause = f"written by a newer c4py (version {version}; this one reads up to {VERSION})"
+            raise NewerRanking(cause, str(path))
+        return _ranked(record) if record["subject"] == _subject(finding) else None
+    except (LookupError, TypeError, ValueError, OverflowError, RecursionError) as error:
+        raise InputError(f"the ranking is damaged ({type(error).__name__}: {error})", str(path)) from None
+
+
+def _subject(finding: Finding) -> str:
+    """It leaves out the test's layout, which reading it back need not keep."""
+    text = "".join(finding.case.test.text.split())
+    return hashlib.sha256(f"{finding.cc}\n{text}".encode(errors="replace")).hexdigest()[:16]
+
+
+def _ranked(record: Mapping[str, Any]) -> Ranked:
+    return Ranked(
+        _text(record["cc"]),
+        _text(record["toolchain"]),
+        tuple(map(_suspect, record["files"])),
+        tuple(map(_suspect, record["functions"])),
+        _text(record["guilty_pass"]),
+        _texts(record["stack"]),
+        int(record["witnesses"]),
+        _texts(record["notes"]),
+        float(record["seconds"]),
+        None if record["llm"] is None else dict(record["llm"]),
+    )
+
+
+def _suspect(row: Mapping[str, Any]) -> Suspect:
+    if not math.isfinite(row["score"]):
+        raise ValueError("a score is not finite")
+    function = None if row["function"] is None else _text(row["function"])
+    return Suspect(_text(row["file"]), function, float(row["score"]), _texts(row["evidence"]))
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"expected a string, not {type(value).__name__}")
+    return value
+
+
+def _texts(values: object) -> tuple[str, ...]:
+    if not isinstance(values, list):
+        raise TypeError(f"expected a list, not {type(values).__name__}")
+    return tuple(map(_text, values))
