@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -104,7 +105,7 @@ def read_order(path: Path) -> list[str]:
         except (ValueError, LookupError, TypeError, RecursionError):
             raise InputError('an order in JSON is {"ranking": [{"file", "function"}]}', str(path)) from None
     else:
-        names = [name for line in text.splitlines() if (name := line.partition("#")[0].strip())]
+        names = [name for line in text.splitlines() if (name := re.sub(r"(^|\s)#.*", "", line).strip())]
     if not names:
         raise InputError("the file lists no function", str(path))
     return names

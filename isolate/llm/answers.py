@@ -13,7 +13,7 @@ from isolate.orderings import resolve
 
 TOP = 10
 KINDS = ("source", "dump", "summary")
-_MAX_STARTS = 500  # bounds the work on an answer that is all brackets
+_MAX_STARTS = 200  # bounds the work on an answer that is all brackets
 
 
 class Request(NamedTuple):

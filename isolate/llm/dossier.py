@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from isolate.coverage.profile import Function, Profile
+from isolate.coverage.profile import Function, Meter, Profile
 from isolate.failure import Configuration, Failure, Kind, Outcome
 from isolate.isolation import Isolation, Level
 from isolate.llm.sources import function_source, read_source
@@ -48,12 +48,26 @@ class Dossier:
     root: str = ""  # of the compiler's source
 
 
-def assemble(
-    isolation: Isolation, failure: Failure, root: str, level: Level, names: Sequence[str]
-) -> Dossier:
+@dataclass(frozen=True)
+class Scene:
+    """What an isolation does not say of its failure."""
+
+    headline: str
+    command: Sequence[str]
+    program: str
+    root: str
+
+
+def scene_of(failure: Failure, meter: Meter | None) -> Scene:
+    compiler, does = failure.compiler, _KINDS[failure.kind]
+    headline = f"{compiler.family.name} {compiler.version} for {compiler.arch.name} {does} a C program."
+    return Scene(headline, compiler.command, failure.source, meter.toolchain.source if meter else "")
+
+
+def assemble(isolation: Isolation, scene: Scene, level: Level, names: Sequence[str]) -> Dossier:
     suspects = {name_of(each): each for each in reversed(isolation.ranking(level))}
-    text_of = cache(lambda file: read_source(root, file))
-    files, compiler = isolation.rankings[Level.FILE], failure.compiler
+    text_of = cache(lambda file: read_source(scene.root, file))
+    files = isolation.rankings[Level.FILE]
 
     def candidate(name: str) -> Candidate:
         suspect = suspects[name]
@@ -62,14 +76,13 @@ def assemble(
 
     return Dossier(
         level=level,
-        headline=f"{compiler.family.name} {compiler.version} for {compiler.arch.name} "
-        f"{_KINDS[failure.kind]} a C program.",
-        program=failure.source,
-        results=_results(isolation, compiler.command),
+        headline=scene.headline,
+        program=scene.program,
+        results=_results(isolation, scene.command),
         candidates=tuple(map(candidate, names)),
         test_coverage=tuple(each.file for each in files.test_coverage[:_RANKED]),
         execution_coverage=tuple(each.file for each in files.execution_coverage[:_RANKED]),
-        root=root,
+        root=scene.root,
     )
 
 

@@ -8,7 +8,7 @@ from isolate.coverage.profile import Meter
 from isolate.failure import Failure
 from isolate.isolation import Isolation, Level, Rankings
 from isolate.llm.chat import Chat
-from isolate.llm.dossier import assemble
+from isolate.llm.dossier import assemble, scene_of
 from isolate.llm.errors import ModelFailure
 from isolate.llm.lookups import Lookups
 from isolate.llm.ranker import Ranker
@@ -59,16 +59,16 @@ def refine(
     names, warnings = _shortlist(Orderer(rankings, isolation.profile, meter), rankings, level, settings)
     if len(names) < 2:
         return _warned(result, ["the language model was not asked, since there are not two suspects to rank"])
-    root = meter.toolchain.source if meter else ""
+    scene = scene_of(failure, meter)
     try:
         with Chat(settings) as chat:
-            summaries = Summaries(chat, root)
-            lookups = Lookups(isolation, failure, root, summaries)
+            summaries = Summaries(chat, scene.root)
+            lookups = Lookups(isolation, failure, scene.root, summaries)
             ranker = Ranker(chat, settings, summaries, lookups)
             segment = settings.segment if level is Level.FUNCTION else len(names)
             also = [each.file for each in rankings.fused if level is Level.FILE]
             try:
-                top = ranker.rank(assemble(isolation, failure, root, level, names), segment, also)
+                top = ranker.rank(assemble(isolation, scene, level, names), segment, also)
             finally:
                 result = replace(result, model=chat.model, usage=chat.usage, looked_up=tuple(lookups.served))
     except ModelFailure as error:

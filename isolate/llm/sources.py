@@ -9,7 +9,7 @@ from isolate.coverage.profile import Function
 _MAX_BYTES = 4 << 20
 _COMMENT = re.compile(r"/\*.*?\*/|(?:^[ \t]*(?://|;;).*?\n)+", re.DOTALL | re.MULTILINE)
 _LEGAL = re.compile(r"copyright|licen[sc]e|warranty|this file is part of|contributed by", re.IGNORECASE)
-_DEFINED = re.compile(r'^(?:\(define_\w+ "([^"\n]+)"|(?:\w[^(\n]*?[ *&])?([\w:]+) ?\()', re.MULTILINE)
+_DEFINED = re.compile(r'^(?:\(define_\w+ "([^"\n]+)"|(?:\w[^(\n]*?[ *&])?([\w:]{3,}) ?\()', re.MULTILINE)
 
 
 def read_source(root: str, file: str) -> str:

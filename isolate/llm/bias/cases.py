@@ -6,9 +6,8 @@ from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from isolate.coverage.profile import Meter
-from isolate.failure import Failure
 from isolate.isolation import Isolation, Level
-from isolate.llm.dossier import Candidate, Dossier, assemble
+from isolate.llm.dossier import Candidate, Dossier, Scene, assemble
 from isolate.llm.settings import ORDERINGS
 from isolate.orderings import Orderer, matching, name_of
 from litmus.errors import InputError
@@ -45,7 +44,7 @@ def choose(ranked: Sequence[str], labels: Sequence[str], count: int) -> tuple[li
 def make_case(
     id: str,
     isolation: Isolation,
-    failure: Failure,
+    scene: Scene,
     meter: Meter | None,
     level: Level,
     labels: Sequence[str],
@@ -56,7 +55,7 @@ def make_case(
     orderer = Orderer(rankings, isolation.profile, meter)
     names = [*faulty, *(orderer.order("depth", others) or others)]
     orders = {way: orderer.order(way, sorted(names)) for way in ORDERINGS if way != "random"}
-    dossier = assemble(isolation, failure, meter.toolchain.source if meter else "", level, names)
+    dossier = assemble(isolation, scene, level, names)
     return Case(id, dossier, tuple(faulty), {way: tuple(order) for way, order in orders.items() if order})
 
 

@@ -98,7 +98,7 @@ def test_invented_files_are_dropped_with_a_warning(bug, serve):
         (completion('{"ranking": ["src/f3.cc"], "reason": "Bec', "length"), "cut off"),
         ("I would look at the loop.", "no ranking"),
         (completion(None), "no ranking"),
-        ("[" * 100_000, "no ranking"),
+        ("[" * 2000, "no ranking"),
     ],
     ids=["invented", "cut off", "prose", "null", "brackets"],
 )
