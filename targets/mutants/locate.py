@@ -36,22 +36,15 @@ def marked(code: str, body: Span, anchor: str) -> list[Span]:
 
 def _pattern(anchor: str) -> re.Pattern[str]:
     """An anchor is tokens with any space between them. `...` skips code, and two `@` mark a part."""
-    pattern, marks = "", 0
-    for token in re.findall(r"\.\.\.|\w+|\S", anchor if "@" in anchor else f"@{anchor}@"):
-        if token == "@" and marks:
-            pattern += ")"
-            marks += 1
-            continue
-        if pattern and not pattern.endswith(r"\s*("):
-            pattern += r"\s*"
-        if token == "@":
-            pattern += "("
-            marks += 1
-        elif token == "...":
-            pattern += ".*?"
-        else:
-            pattern += rf"\b{token}\b" if re.match(r"\w", token) else re.escape(token)
-    return re.compile(pattern, re.DOTALL)
+    before, part, after = map(_tokens, anchor.split("@") if "@" in anchor else ("", anchor, ""))
+    return re.compile(r"\s*".join(filter(None, (before, f"({part})", after))), re.DOTALL)
+
+
+def _tokens(text: str) -> str:
+    return r"\s*".join(
+        ".*?" if token == "..." else rf"\b{token}\b" if re.match(r"\w", token) else re.escape(token)
+        for token in re.findall(r"\.\.\.|\w+|\S", text)
+    )
 
 
 def _closed(code: str, start: int, pair: str) -> int:

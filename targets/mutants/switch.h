@@ -5,7 +5,13 @@
 namespace c4py {
 // Logs that the site of this mutant was reached, and says whether it is the selected one.
 bool mutant(int id);
+
+// What `value` becomes under a list of pairs: from, to, from, to...
+inline unsigned swapped(unsigned value) { return value; }
+template <class... Pairs> unsigned swapped(unsigned value, unsigned from, unsigned to, Pairs... rest) {
+  return value == from ? to : swapped(value, rest...);
 }
+} // namespace c4py
 
 // The switch comes last, so a mutant is logged only where its value would differ from the original.
 #define C4PY_VALUE(id, when, value, original)                                                      \
