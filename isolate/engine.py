@@ -1,7 +1,97 @@
-"""From a failure to rankings. In progress; the signatures to code against:
+"""From a failure to rankings of the compiler's files and functions, with the evidence that is at hand."""
 
-isolate(failure, meter=None, sources=(), settings=Settings()) -> Isolation
-isolate.coverage: open_meter(toolchain), toolchain_for(compiler), describe_build(cc, source, build)
-isolate.judges: read_failure(path, compiler, good=None, seconds=10.0, rejected=False) -> Failure | None,
-and failure_of(source, ...) likewise. The types are in failure.py, witness.py and isolation.py.
-"""
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from isolate.background import background
+from isolate.clues import Clue, Crash, clues_of, guilty_pass, read_crash
+from isolate.configurations import Search, search_configurations
+from isolate.coverage.profile import Meter
+from isolate.evidence import Evidence, Probe, add_witnesses, gather
+from isolate.failure import Failure, Kind, Outcome
+from isolate.formulas import by_execution_coverage, by_test_coverage
+from isolate.fusion import fuse
+from isolate.homes import homes_for
+from isolate.isolation import Formula, Isolation, Level, Rankings, Settings
+from isolate.witness import WitnessSource
+
+#: The shares of the time by which configurations have been searched, and then measured.
+_SEARCHED, _MEASURED = 0.5, 0.8
+
+
+def isolate(
+    failure: Failure,
+    meter: Meter | None = None,
+    sources: Sequence[WitnessSource] = (),
+    settings: Settings = Settings(),  # noqa: B008  # frozen
+) -> Isolation:
+    """Without a meter it gives what the stock compiler tells."""
+    probe = Probe(meter, failure) if meter else None
+    if probe:
+        background(probe.meter, probe.flags)  # once for a build, and so outside any one failure's time
+    began, notes = time.monotonic(), list[str]()
+    search = search_configurations(failure, began + settings.seconds * (_SEARCHED if probe else 1))
+    evidence = None
+    if probe:
+        search = _confirmed(probe, search, began + settings.seconds * _MEASURED, notes)
+        evidence = gather(probe, search, began + settings.seconds * _MEASURED)
+    if probe and evidence:
+        add_witnesses(evidence, probe, sources, settings.witnesses, began + settings.seconds)
+        notes += [note for source in sources for note in source.notes()]
+    crash = Crash()
+    if failure.kind is not Kind.WRONG_CODE:
+        crash = read_crash(search.tried[0].ruling.output, evidence.stack if evidence else ())
+    homes = homes_for(failure.compiler, Path(meter.toolchain.source) if meter else None)
+    clues = list(clues_of(search, crash, homes, evidence.profile if evidence else None))
+    return Isolation(
+        rankings={level: _rankings(clues, evidence, settings, level) for level in Level},
+        profile=evidence.profile if evidence else None,
+        configurations=tuple(sorted(search.tried, key=lambda each: (bool(each.flags), len(each.flags) > 2))),
+        guilty_pass=guilty_pass(search, crash),
+        stack=crash.stack,
+        witnesses=len(evidence.witnesses) if evidence else 0,
+        notes=(*notes, *_lacks(search, meter, evidence)),
+        seconds=time.monotonic() - began,
+    )
+
+
+def _confirmed(probe: Probe, search: Search, deadline: float, notes: list[str]) -> Search:
+    """The search is made with the stock compiler, which is quicker, and must hold for the measured one."""
+    twin = replace(probe.failure, compiler=probe.compiler())
+    if twin.ask(search.lean).outcome is Outcome.FAIL:
+        return search
+    if search.lean and twin.ask().outcome is Outcome.FAIL:
+        return search_configurations(twin, (time.monotonic() + deadline) / 2)
+    name = probe.meter.toolchain.name
+    notes.append(f"the failure does not show with {name}, so its coverage may miss the fault")
+    return search
+
+
+def _lacks(search: Search, meter: Meter | None, evidence: Evidence | None) -> list[str]:
+    notes = []
+    if search.tried[0].ruling.outcome is not Outcome.FAIL:
+        notes.append("the failure did not show again, so it may come and go")
+    if not search.finished:
+        notes.append("time ran out before all configurations were tried")
+    if not meter:
+        notes.append("without an instrumented build only passes and frames are ranked; see `c4py toolchain`")
+    elif not evidence:
+        notes.append(f"the failing compile left no coverage in {meter.toolchain.name}")
+    elif not (evidence.witnesses or evidence.configurations or evidence.cured):
+        notes.append("no passing compile was measured, so AutoCBI's rankings say nothing")
+    return notes
+
+
+def _rankings(clues: Sequence[Clue], evidence: Evidence | None, settings: Settings, level: Level) -> Rankings:
+    fused = fuse(clues, evidence, level)
+    if not evidence:
+        return Rankings(fused)
+    spectrum, passing = evidence.spectrum, [*evidence.witnesses, *evidence.configurations]
+    return Rankings(
+        fused,
+        by_test_coverage(spectrum, passing, settings.test_formula, level),
+        by_execution_coverage(spectrum, evidence.failing, passing, settings.execution_formula, level),
+        by_test_coverage(spectrum, evidence.configurations, Formula.OCHIAI, level),
+    )

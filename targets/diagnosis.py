@@ -111,11 +111,25 @@ def title(status: Status, done: Completed, family: Family, words: str, source: s
     parts = [_steady(said, source) or (signal_name(number) if number else "crash")]
     # Frames and passes vary with the version and the flags, so they stand in only for a missing message.
     if not said or re.search(_SIGNAL_TEXTS, said):
-        frames = [name for name in _FRAME.findall(words) if not _PLUMBING.match(name)]
-        passes = ["".join(groups) for groups in _PASS.findall(words)]
+        frames, passes = crash_frames(words), crash_passes(words)
         parts += [f"in {' < '.join(frames[:2])}"] if frames else []
         parts += [f"during {passes[-1]}"] if passes else []
     return " ".join(parts)
+
+
+def is_plumbing(function: str) -> bool:
+    """Whether it only reports a crash."""
+    return bool(_PLUMBING.match(function))
+
+
+def crash_frames(words: str) -> list[str]:
+    """The functions of a printed stack, innermost first."""
+    return [name for name in _FRAME.findall(words) if not is_plumbing(name)]
+
+
+def crash_passes(words: str) -> list[str]:
+    """The passes that were running, innermost last."""
+    return ["".join(groups) for groups in _PASS.findall(words)]
 
 
 _C_WORDS = frozenset(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from targets.process import Completed
 from targets.toolchain import Toolchain
@@ -36,3 +36,26 @@ class Meter(Protocol):
 
     def callees(self, function: Function) -> Sequence[Function]:
         """Those that it calls directly, as far as the build tells."""
+
+
+#: In place of a pass's name, for all that runs before the first pass.
+FRONT_END = "front end"
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One compile, told apart by pass."""
+
+    passes: Mapping[str, Profile]  # all runs of each, by name
+    order: tuple[str, ...]  # the passes as they ran, with repeats
+    stack: tuple[str, ...]  # the functions that had not returned at the end, innermost first
+
+
+@runtime_checkable
+class Tracer(Protocol):
+    """A meter that can also tell which pass executed what."""
+
+    def trace(
+        self, arguments: Sequence[str], cwd: Path, seconds: float, env: Mapping[str, str] | None = None
+    ) -> Trace | None:
+        """As `Meter.measure`. None if this build cannot be traced."""

@@ -32,6 +32,8 @@ _INHERITED = re.compile(
 )
 #: Debian takes the manuals out of the source, and this patch takes them out of the makefile.
 _WITHOUT_MANUALS = "gcc-gfdl-build.diff"
+#: The tests of other languages. Those of C stay, since isolation learns from them what is ordinary.
+_UNUSED = ("*/lib*/testsuite/*/*", "*/testsuite/g[!c]*/*", "*/testsuite/ada/*", "*/testsuite/obj*/*")
 
 
 def build(shop: Workshop, order: Order) -> Toolchain:
@@ -83,7 +85,9 @@ def _unpack(shop: Workshop, package: str, source: Path) -> None:
         raise EnvironmentFailure(f"{package} holds no archive of GCC; give --source")
     shutil.rmtree(source, ignore_errors=True)
     source.mkdir()
-    shop.run(["tar", "xf", archives[0], "--strip-components=1", "--exclude=*/testsuite/*/*"], source)
+    shop.run(
+        ["tar", "xf", archives[0], "--strip-components=1", *(f"--exclude={each}" for each in _UNUSED)], source
+    )
     for patch in root.glob(f"usr/src/*/debian/patches/{_WITHOUT_MANUALS}"):
         shop.run(["patch", "-p2", "--input", patch], source)
     shutil.rmtree(root.parent)

@@ -1,0 +1,172 @@
+"""Measure a compiler that was built with ``--coverage``."""
+
+import functools
+import math
+import os
+import re
+import shlex
+import tempfile
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from importlib import resources
+from pathlib import Path
+
+import numpy as np
+
+from isolate.coverage.gcov_files import Ints, read_counters, spans
+from isolate.coverage.gcov_index import load_index, short_name
+from isolate.coverage.profile import FRONT_END, Function, Profile, Trace
+from litmus.errors import EnvironmentFailure
+from targets.process import Completed, MissingProgram, run_process, scratch_folder
+from targets.toolchain import Toolchain
+
+#: For writing the counters, after the compile has been stopped.
+_GRACE_SECONDS = 5.0
+#: By GCC's numbers for the types of pass.
+_PREFIXES = ("tree", "rtl", "ipa", "ipa")
+
+
+class GcovMeter:
+    def __init__(self, toolchain: Toolchain) -> None:
+        self.toolchain = toolchain
+        self._index = load_index(Path(toolchain.source), Path(toolchain.build))
+        self._objects = {name: number for number, name in enumerate(self._index.objects)}
+        self._tracer = _build_tracer() if toolchain.family == "gcc" else None
+
+    def measure(
+        self, arguments: Sequence[str], cwd: Path, seconds: float, env: Mapping[str, str] | None = None
+    ) -> tuple[Completed, Profile]:
+        with tempfile.TemporaryDirectory(dir=scratch_folder(), ignore_cleanup_errors=True) as folder:
+            done = self._run(arguments, cwd, seconds, env or {}, folder)
+            paths = [
+                f"{top}/{name}"
+                for top, _, names in os.walk(folder)
+                for name in names
+                if name.endswith(".gcda")
+            ]
+            found = read_counters(paths)
+        objects = np.array([self._object(path) for path in paths], np.int64)
+        graphs = self._index.graphs(objects[found.files], found.idents)
+        if (self._index.columns["graph.checksum"][graphs] != found.checksums)[graphs >= 0].any():
+            raise self._stale()
+        return done, self._profile(graphs, found.lengths, found.values)
+
+    def trace(
+        self, arguments: Sequence[str], cwd: Path, seconds: float, env: Mapping[str, str] | None = None
+    ) -> Trace | None:
+        with tempfile.TemporaryDirectory(dir=scratch_folder(), ignore_cleanup_errors=True) as folder:
+            path = Path(folder, "trace")
+            self._run(
+                [*arguments, "-ftime-report"], cwd, seconds, {**(env or {}), "C4PY_TRACE": str(path)}, folder
+            )
+            text = os.fsdecode(path.read_bytes()) if path.exists() else ""
+        head, *stretches = re.split(r"\n(?=P )", text)
+        if not stretches or "\nS " not in stretches[-1]:
+            return None
+        graphs, lengths = self._listed(head)
+        starts = np.cumsum(lengths) - lengths
+        order, growth = [], defaultdict(list)
+        for stretch in stretches:
+            title, numbers = stretch.split("\n")[:2]
+            _, kind, *name = title.split()
+            order.append(f"{_PREFIXES[int(kind)]}-{name[-1]}" if name else FRONT_END)
+            growth[order[-1]].append(np.fromstring(numbers[1:], np.int64, sep=" "))
+        passes = {}
+        for title, parts in growth.items():
+            counters, grown = np.concatenate(parts).reshape(-1, 2).T
+            ran, slot = np.unique(np.searchsorted(starts, counters, "right") - 1, return_inverse=True)
+            moved = (np.cumsum(lengths[ran]) - lengths[ran] - starts[ran])[slot]
+            values = np.bincount(counters + moved, grown, lengths[ran].sum()).astype(np.int64)
+            passes[title] = self._profile(graphs[ran], lengths[ran], values)
+        return Trace(passes, tuple(order), _named(re.findall(r"^S (\w+) (.*)", stretches[-1], re.MULTILINE)))
+
+    def callees(self, function: Function) -> Sequence[Function]:
+        """The notes name no callee, so these are the functions whose names its source calls."""
+        try:
+            lines = Path(self.toolchain.source, function.file).read_text(errors="replace").split("\n")
+        except OSError:
+            return ()
+        body = re.sub(
+            r"(?s)/\*.*?\*/|//[^\n]*", "", "\n".join(lines[function.first_line : function.last_line])
+        )
+        found: list[Function] = []
+        for name in dict.fromkeys(re.findall(r"(\w+)\s*\(", body)):
+            namesakes = self._by_name.get(name, [])
+            near = [each for each in namesakes if each.file == function.file]
+            found += near or (namesakes if len({each.name for each in namesakes}) == 1 else [])
+        return [each for each in found if each != function]
+
+    @functools.cached_property
+    def _by_name(self) -> dict[str, list[Function]]:
+        found = defaultdict(list)
+        for function in dict.fromkeys(self._index.functions):
+            found[function.name.rpartition("::")[2]].append(function)
+        return found
+
+    def _run(
+        self, arguments: Sequence[str], cwd: Path, seconds: float, env: Mapping[str, str], folder: str
+    ) -> Completed:
+        """Each compile writes its counters under a folder of its own."""
+        added = {"GCOV_PREFIX": folder, "GCOV_PREFIX_STRIP": "0", "LC_ALL": "C", "TMPDIR": folder}
+        if self._tracer:
+            seconds = math.ceil(seconds)
+            added |= {"LD_PRELOAD": str(self._tracer), "C4PY_SECONDS": str(seconds)}
+        argv, limit = (
+            [*shlex.split(self.toolchain.cc), *arguments],
+            seconds + _GRACE_SECONDS * bool(self._tracer),
+        )
+        done = run_process(argv, b"", limit, cwd, {**os.environ, **env, **added})
+        return replace(done, status=None, timed_out=True) if done.seconds > seconds and not done.ok else done
+
+    def _object(self, counters: str) -> int:
+        """By the end of its path, since a build can be moved."""
+        parts = counters.removesuffix(".gcda").split("/")
+        ends = ("/".join(parts[at:]) for at in range(len(parts)))
+        return next((self._objects[end] for end in ends if end in self._objects), len(self._objects))
+
+    def _listed(self, head: str) -> tuple[Ints, Ints]:
+        """The graph of each function that a trace lists, and the number of its counters."""
+        objects, rows = [], []
+        for part in f"\n{head}".split("\nO ")[1:]:
+            path, _, functions = part.partition("\n")
+            rows.append(np.fromstring(functions.replace("F", ""), np.int64, sep=" ").reshape(-1, 2))
+            objects += [self._object(path)] * len(rows[-1])
+        idents, lengths = np.concatenate(rows).T
+        return self._index.graphs(np.array(objects), idents), lengths
+
+    def _profile(self, graphs: Ints, lengths: Ints, values: Ints) -> Profile:
+        known = graphs >= 0
+        if (self._index.columns["graph.counters"][graphs] != lengths)[known].any():
+            raise self._stale()
+        starts = np.cumsum(lengths) - lengths
+        return self._index.profile(graphs[known], values[spans(starts[known], lengths[known])])
+
+    def _stale(self) -> EnvironmentFailure:
+        return EnvironmentFailure(f"the notes in {self.toolchain.build} are not those of {self.toolchain.cc}")
+
+
+def open_meter(toolchain: Toolchain) -> GcovMeter:
+    return GcovMeter(toolchain)
+
+
+def _build_tracer() -> Path | None:
+    """Without it there is still coverage, though not by pass."""
+    library = Path(tempfile.mkdtemp(dir=scratch_folder()), "tracer.so")
+    source = resources.files(__package__).joinpath("tracer.c").read_bytes()
+    try:
+        done = run_process(["cc", "-O1", "-shared", "-fPIC", "-xc", "-", "-o", str(library), "-ldl"], source)
+    except MissingProgram:
+        return None
+    return library if done.ok and not re.search(r"[ :]", str(library)) else None
+
+
+def _named(frames: Sequence[tuple[str, str]]) -> tuple[str, ...]:
+    offsets = [offset for offset, _ in frames]
+    symbols = run_process(["addr2line", "--functions", "--exe", frames[0][1], *offsets]).stdout.splitlines()[
+        ::2
+    ]
+    names = run_process(["c++filt", "--no-params"], b"\n".join(symbols) + b"\n").stdout.decode(
+        errors="replace"
+    )
+    return tuple(short_name(name) for name in names.splitlines() if name not in ("", "??"))

@@ -1,0 +1,191 @@
+"""Decide how a plain C file fails, and whether a variant of it fails in the same way."""
+
+import hashlib
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from isolate.failure import Failure, Kind, Outcome, Ruling
+from litmus.errors import EnvironmentFailure, InputError
+from targets import Compiled, Compiler, Completed, LinkError, Local, Machine, Status, machine_for
+from targets.batch import HANG_FACTOR
+from targets.compile import attempt, compile_source
+from targets.link import link_flags, link_with
+
+#: Preprocessed files are far larger than any test.
+_MAX_BYTES = 64 << 20
+_SHOWN = 2000
+_KINDS = {Status.CRASH: Kind.CRASH, Status.TIMEOUT: Kind.HANG, Status.ERROR: Kind.REJECTED}
+_REMARKS = re.compile(r"^(?:\S+: note: disable pass |BISECT: |\*\*\*dbgcnt: ).*\n?", re.MULTILINE)
+#: A program that ends at once when it is right is not given the whole limit every time that it is wrong.
+_LEAST_RUN_SECONDS = 1.0
+
+
+def read_c_file(path: Path) -> str:
+    try:
+        with path.open("rb") as stream:
+            data = stream.read(_MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(error.strerror or str(error), str(path)) from None
+    if len(data) > _MAX_BYTES:
+        raise InputError(f"the file is over the size limit of {_MAX_BYTES} bytes", str(path))
+    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
+def read_failure(
+    path: Path,
+    compiler: Compiler,
+    good: Compiler | None = None,
+    seconds: float = 10.0,
+    rejected: bool = False,
+) -> Failure | None:
+    """As `failure_of`. The file is not preprocessed, since what its headers define depends on the flags."""
+    source = read_c_file(path)
+    if compiler.host == Local() and re.search(r"(?m)^\s*#\s*include\s*[^<\s]", source):
+        beside = ("-iquote", str(path.absolute().parent))
+        compiler, good = compiler.with_flags(beside), good and good.with_flags(beside)
+    try:
+        return failure_of(source, compiler, good, seconds, rejected)
+    except InputError as error:
+        raise InputError(error.cause, str(path)) from None
+
+
+def failure_of(
+    source: str,
+    compiler: Compiler,
+    good: Compiler | None = None,
+    seconds: float = 10.0,
+    rejected: bool = False,
+) -> Failure | None:
+    """None if the compiler does its job. A refusal is its fault only if ``rejected`` or ``good`` says so.
+
+    A program is wrong if it behaves otherwise than under ``good``, or else under ``-O0``. If it fails
+    there too, it is taken to check itself, and is right when it exits with 0.
+    """
+    compiled = compile_source(compiler, source, seconds)
+    if compiled.status is Status.TIMEOUT:
+        compiled = compile_source(compiler, source, HANG_FACTOR * seconds)
+        seconds = seconds if compiled.status is Status.TIMEOUT else HANG_FACTOR * seconds
+    accepted = good and attempt(good, source, HANG_FACTOR * seconds).status is Status.OK
+    if compiled.status is Status.ERROR and not (rejected or accepted):
+        raise InputError(f"{compiler.text} refuses the file, but does not crash: {compiled.title}")
+    if compiled.status is not Status.OK:
+        return Failure(
+            source, compiler, _KINDS[compiled.status], _Compiles(_gist(compiled), seconds), seconds
+        )
+    if b"main\0" not in compiled.output and not any(word.startswith("-flto") for word in compiler.command):
+        return None
+    return _miscompile(source, compiler, good, seconds)
+
+
+def _miscompile(source: str, compiler: Compiler, good: Compiler | None, seconds: float) -> Failure | None:
+    runner = _Runner(machine_for(compiler), seconds, seconds)
+    reference = good or compiler.with_flags(["-O0"])
+    right = runner.run(reference, source)
+    if good and (isinstance(right, str) or right.timed_out or right.signal):
+        how = right if isinstance(right, str) else f"it ends with {right.ending}"
+        raise InputError(f"the program does not work under {good.text} either: {how}")
+    trusted = isinstance(right, Completed) and right.status is not None
+    seen = runner.run(compiler, source)
+    if isinstance(seen, str):
+        raise InputError(f"the file compiles, but cannot be run: {seen}")
+    if isinstance(right, Completed) and trusted:
+        if right.stdout != seen.stdout and _repeat_differs(runner, reference, source, right):
+            raise InputError("the program prints something else on each run, so it cannot be compared")
+        trusted = bool(good) or right.ok or not (seen.ok or _same(right, seen))
+        if seen.timed_out and right.seconds * HANG_FACTOR > seconds:
+            raise InputError(f"the program needs too much of the limit of {seconds:g} s to call it a hang")
+        runner = replace(
+            runner, run_seconds=min(seconds, max(_LEAST_RUN_SECONDS, HANG_FACTOR * right.seconds))
+        )
+    judge = _Runs(runner, reference if trusted else None, source, seen.timed_out)
+    failing = judge(compiler, source).outcome is Outcome.FAIL
+    return Failure(source, compiler, Kind.WRONG_CODE, judge, seconds) if failing else None
+
+
+def _repeat_differs(runner: "_Runner", compiler: Compiler, source: str, first: Completed) -> bool:
+    again = replace(runner, seen={}).run(compiler, source)
+    return isinstance(again, str) or not _same(first, again)
+
+
+def _same(one: Completed, other: Completed) -> bool:
+    return (one.ending, one.stdout) == (other.ending, other.stdout)
+
+
+def _gist(compiled: Compiled) -> tuple[Status, str]:
+    """Only some builds of a compiler can name the frames of a crash."""
+    return compiled.status, re.sub(r" in [\w:~]+(?: < [\w:~]+)?(?= during |$)", "", compiled.title)
+
+
+def _compile(compiler: Compiler, source: str, seconds: float) -> Compiled:
+    """Trouble that one odd configuration brings, such as running out of memory, ends only that try."""
+    try:
+        compiled = attempt(compiler, source, seconds)
+    except EnvironmentFailure as error:
+        return Compiled(Status.UNKNOWN, b"", str(error), str(error), 0.0)
+    return replace(compiled, messages=_REMARKS.sub("", compiled.messages))
+
+
+@dataclass(frozen=True)
+class _Compiles:
+    gist: tuple[Status, str]
+    seconds: float
+
+    def __call__(self, compiler: Compiler, source: str) -> Ruling:
+        compiled = _compile(compiler, source, self.seconds)
+        if compiled.status is Status.OK:
+            return Ruling(Outcome.PASS, "it compiles")
+        outcome = Outcome.FAIL if _gist(compiled) == self.gist else Outcome.UNKNOWN
+        return Ruling(outcome, compiled.messages or compiled.title)
+
+
+@dataclass(frozen=True)
+class _Runner:
+    """Most flags do not change the code, and the same code is run only once."""
+
+    machine: Machine
+    compile_seconds: float
+    run_seconds: float
+    seen: dict[bytes, Completed | str] = field(default_factory=dict)
+
+    def run(self, compiler: Compiler, source: str) -> Completed | str:
+        """A text says why the program could not be run."""
+        compiled = _compile(compiler, source, self.compile_seconds)
+        if compiled.status is not Status.OK:
+            return compiled.title
+        key = hashlib.sha256(compiled.output).digest()
+        if key not in self.seen:
+            try:
+                program = link_with(compiler, [compiled.output], ("-lm", *link_flags(self.machine)))
+                done = self.machine.run(["./test"], b"", self.run_seconds, {"test": program})
+                self.seen[key] = f"it was ended by {done.ending}" if done.killed_from_outside else done
+            except LinkError as error:
+                self.seen[key] = str(error)
+        return self.seen[key]
+
+
+@dataclass(frozen=True)
+class _Runs:
+    runner: _Runner
+    reference: Compiler | None
+    original: str
+    hangs: bool
+    expected: dict[str, Completed | str] = field(default_factory=dict)
+
+    def __call__(self, compiler: Compiler, source: str) -> Ruling:
+        seen = self.runner.run(compiler, source)
+        if isinstance(seen, str):
+            return Ruling(Outcome.UNKNOWN, seen)
+        said = f"the program ends with {seen.ending}\n{seen.messages[:_SHOWN]}".strip()
+        if seen.timed_out and not self.hangs:
+            return Ruling(Outcome.UNKNOWN, said)
+        if not self.reference:
+            # Another program may be meant to fail its own check.
+            wrong = Outcome.FAIL if source == self.original else Outcome.UNKNOWN
+            return Ruling(Outcome.PASS if seen.ok else wrong, said)
+        if source not in self.expected:
+            self.expected[source] = self.runner.run(self.reference, source)
+        right = self.expected[source]
+        if isinstance(right, str) or right.status is None:
+            return Ruling(Outcome.UNKNOWN, f"the program does not work under {self.reference.text}")
+        return Ruling(Outcome.PASS if _same(right, seen) else Outcome.FAIL, said)
