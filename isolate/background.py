@@ -34,7 +34,7 @@ ALL = 10_000
 
 
 def background(meter: Meter, flags: Sequence[str] = ()) -> Profile:
-    """For each site, the share of ordinary compiles that ran it, out of `ALL`. It is measured once a build."""
+    """For each site, the share of ordinary compiles that ran it, out of `ALL`. Measured once a build."""
     target = [flag for flag in flags if _TARGET.fullmatch(flag)]
     target += [f"--target={flags[at + 1]}" for at, flag in enumerate(flags[:-1]) if flag == "-target"]
     key = ("background", FORMAT, meter.toolchain.build, identify(meter.toolchain.cc).build, target)

@@ -32,22 +32,11 @@ def read_c_file(path: Path) -> str:
     return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
 
-def read_failure(
-    path: Path,
-    compiler: Compiler,
-    good: Compiler | None = None,
-    seconds: float = 10.0,
-    rejected: bool = False,
-) -> Failure | None:
-    """As `failure_of`. The file is not preprocessed, since what its headers define depends on the flags."""
-    source = read_c_file(path)
+def seeing_neighbours(compiler: Compiler, path: Path, source: str) -> Compiler:
+    """The file is not preprocessed once and for all, since what its headers define depends on the flags."""
     if compiler.host == Local() and re.search(r"(?m)^\s*#\s*include\s*[^<\s]", source):
-        beside = ("-iquote", str(path.absolute().parent))
-        compiler, good = compiler.with_flags(beside), good and good.with_flags(beside)
-    try:
-        return failure_of(source, compiler, good, seconds, rejected)
-    except InputError as error:
-        raise InputError(error.cause, str(path)) from None
+        return compiler.with_flags(("-iquote", str(path.absolute().parent)))
+    return compiler
 
 
 def failure_of(

@@ -9,10 +9,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from c4py import cores
+from c4py.campaign.blaming import Blaming
 from c4py.campaign.ledger import Ledger
 from c4py.campaign.progress import Progress
 from c4py.campaign.workers import Workers
-from c4py.config import Limits
+from c4py.config import Config
 from c4py.finding import Finding
 from c4py.folder import Listed
 from c4py.observation import Verdict
@@ -49,9 +50,10 @@ class Backlog:
     """A family is a compiler and a kind of failure. Its failures go one by one, each knowing the last."""
 
     def __init__(
-        self, limits: Limits, store: Store, ledger: Ledger, workers: Workers, progress: Progress
+        self, config: Config, store: Store, ledger: Ledger, workers: Workers, progress: Progress
     ) -> None:
-        self._limits, self._store, self._ledger = limits, store, ledger
+        self._limits, self._store, self._ledger = config.limits, store, ledger
+        self._blaming = Blaming(config, ledger, workers, progress)
         self._workers, self._progress = workers, progress
         self._began = time.monotonic()
         self._spent = 0.0
@@ -62,7 +64,7 @@ class Backlog:
 
     @property
     def busy(self) -> bool:
-        return bool(self._running)
+        return bool(self._running) or self._blaming.busy
 
     def advance(self, left: float) -> Iterator[Listed]:
         """Settles what has ended, and starts what can end within ``left`` seconds. Yields the news."""
@@ -75,10 +77,23 @@ class Backlog:
         # Each family's first failure deserves a part of the time that is left.
         unserved = sum(map(self._unserved, firsts))
         seconds = min(self._limits.triage_seconds, left, max(_SHORTEST_TRIAGE, left / max(1, unserved)))
+        self._blaming.collect()
+        if not unserved and self._isolation_due(left):
+            self._blaming.start(left)
         for family in sorted(firsts, key=lambda family: (firsts[family][1], self._served[family])):
             title, familiar = firsts[family]
             if self._due(family, familiar, left):
                 self._start(family, title, seconds)
+
+    def wind_down(self, left: float) -> bool:
+        """No more findings are wanted, so only isolation goes on. Returns whether it has more to do."""
+        self._blaming.collect()
+        if not self._blaming.busy and self._blaming.possible(left):
+            self._blaming.start(left)
+        return (self._blaming.busy and left > 0) or self._blaming.possible(left)
+
+    def unranked(self) -> int:
+        return len(self._blaming.waiting())
 
     def finish(self) -> Iterator[Listed]:
         """No time is left. What is surely news is saved as it is, and the rest waits for a resume."""
@@ -106,9 +121,21 @@ class Backlog:
             return False
         if self._unserved(family):
             return left > 0
+        if len(self._running) + self._blaming.busy >= max(1, share):
+            return False
         enough = left >= min(_SHORTEST_TRIAGE, self._limits.triage_seconds)
-        earned = share * (now - self._began)
-        return enough and self._spent <= (_FAMILIAR_SHARE * earned if familiar else earned + _HEAD_START)
+        return enough and self._within_share(familiar)
+
+    def _isolation_due(self, left: float) -> bool:
+        """A campaign's first finding is ranked whatever triage has spent."""
+        room = len(self._running) < max(1, self._limits.triage_share * self._workers.size)
+        earned = not self._blaming.served or self._within_share(familiar=False)
+        return room and earned and not self._blaming.busy and self._blaming.possible(left)
+
+    def _within_share(self, familiar: bool) -> bool:
+        earned = self._limits.triage_share * self._workers.size * (time.monotonic() - self._began)
+        spent = self._spent + self._blaming.spent
+        return spent <= (_FAMILIAR_SHARE * earned if familiar else earned + _HEAD_START)
 
     def _start(self, family: str, title: str, seconds: float) -> None:
         if family not in self._hosts and (failure := self._ledger.failure(title)):

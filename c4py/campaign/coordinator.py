@@ -75,7 +75,7 @@ class Coordinator:
         self.left_out: Counter[str] = Counter()  # files that cannot be judged, by their verdict
         self.reasons: Counter[str] = Counter()  # why subjects and files were not judged
         self.stopped = False  # by a signal
-        self._backlog = Backlog(config.limits, store, self.ledger, workers, progress)
+        self._backlog = Backlog(config, store, self.ledger, workers, progress)
         self._running: dict[Future[JobResult], _Running] = {}
         self._unfinished = {
             entry.stream: store.open_jobs(self._seed, entry.stream) for entry in config.entries
@@ -108,6 +108,11 @@ class Coordinator:
                 self._announce(self._backlog.finish())
                 self._sample()
 
+    @property
+    def unranked(self) -> int:
+        """How many findings await isolation."""
+        return self._backlog.unranked()
+
     def snapshot(self) -> Snapshot:
         elapsed, findings = time.monotonic() - self._started, self.ledger.findings
         return Snapshot(
@@ -135,6 +140,8 @@ class Coordinator:
         for future in [future for future in self._running if future.done()]:
             self._collect(self._running.pop(future), future)
         self._announce(self._backlog.advance(self._left - _TRIAGE_MARGIN))
+        if self._wanted <= 0:
+            return self._backlog.wind_down(self._left)
         while not self._late and (place := self.rota.choose(time.monotonic(), self._workers.free)):
             self._start(place)
         return not self._over()
@@ -144,7 +151,7 @@ class Coordinator:
         return self._left < _SHORTEST_JOB and bool(self.counts["subjects"] or self._running)
 
     def _over(self) -> bool:
-        if self.rota.hopeless or self._wanted <= 0:
+        if self.rota.hopeless:
             return True
         if not self.counts["subjects"]:
             return self._left < -_FIRST_GRACE

@@ -15,6 +15,7 @@ _ALSO_COUNTED = {
     "baseline": "failures that the baseline shares",
     "suppressed": "failures suppressed",
     "untriaged": "failures await triage (run again with the same --out)",
+    "unranked": "findings await isolation (run again with the same --out, or run c4py isolate)",
     "dropped": "failures dropped, since too many like them await reduction",
     "faults": "faults in c4py's own transforms or processor models",
     "lost_jobs": "jobs lost",
@@ -33,7 +34,7 @@ def conclude(campaign: Coordinator, store: StoreReader, output: Output) -> Statu
 def _summarise(campaign: Coordinator, store: StoreReader, output: Output) -> None:
     """Like the findings, the counts are those of all sessions."""
     now, counts, seconds = campaign.snapshot(), store.totals() + campaign.left_out, store.seconds()
-    counts["untriaged"] = now.waiting
+    counts["untriaged"], counts["unranked"] = now.waiting, campaign.unranked
     subjects, iterations, lately = counts["subjects"], counts["iterations"], now.counts["subjects"]
     fields = {
         "subjects": subjects,

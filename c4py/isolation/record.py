@@ -10,6 +10,7 @@ from typing import Any
 
 from c4py.disk import write_whole
 from c4py.finding import Finding
+from isolate.isolation import Level
 from isolate.suspects import Suspect
 from litmus.errors import InputError
 from litmus.files import read_text
@@ -35,6 +36,9 @@ class Ranked:
     notes: tuple[str, ...]
     seconds: float
     llm: Mapping[str, Any] | None = None  # what the language model cost and said, if one was asked
+
+    def rows(self, level: Level) -> tuple[Suspect, ...]:
+        return self.files if level is Level.FILE else self.functions
 
     @property
     def basis(self) -> str:

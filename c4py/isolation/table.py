@@ -5,15 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from c4py.isolation.record import Ranked
 from c4py.report.text import visible
+from isolate.accuracy import places
 from isolate.suspects import Suspect
 
 _WIDTH = 100
-
-
-def places(rows: Sequence[Suspect]) -> list[int]:
-    """Rows with one score share the worst of their places, since nothing tells them apart."""
-    last = {row.score: place for place, row in enumerate(rows, 1)}
-    return [last[row.score] for row in rows]
 
 
 def as_text(ranked: Ranked, rows: Sequence[Suspect], most: int) -> str:

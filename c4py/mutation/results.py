@@ -78,7 +78,7 @@ class Score:
             len(results),
             sum(bool(each.hit) for each in results),
             sum(each.changed for each in results),
-            *map(fates.count, ("killed", "equivalent", "survived", "unknown")),
+            **{fate: fates.count(fate) for fate in ("killed", "equivalent", "survived", "unknown")},
             median_seconds=round(statistics.median(times), 2) if times else None,
         )
 

@@ -85,7 +85,8 @@ class Trials:
 
     def run(self, mutant: Mutant) -> Result:
         folder, arches = folder_for(self.config.out, mutant), self._arches(mutant)
-        earlier, trouble, entries = load_result(folder), "", ()
+        earlier, trouble = load_result(folder), ""
+        entries: tuple[Entry, ...] = ()
         try:
             if not finding_folders(folder):
                 # Time spent on other architectures is no reason to give these less.

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from c4py.isolation.table import places
 from c4py.quantities import plural, show_count, show_duration
 from c4py.report import tables
 from c4py.report.campaign import Campaign
@@ -18,6 +17,7 @@ from c4py.report.drawings import Artist
 from c4py.report.highlight import runs
 from c4py.report.plots import Plot, count_plot, rate_plot
 from c4py.report.text import visible
+from isolate.accuracy import places
 
 _TEMPLATES = Path(__file__).with_name("templates")
 

@@ -49,7 +49,8 @@ class Counters:
 def spans(starts: Ints, lengths: Ints) -> Ints:
     """The ranges that begin at ``starts``, one after another."""
     ends = np.cumsum(lengths, dtype=np.int64)
-    return np.repeat(starts - (ends - lengths), lengths) + np.arange(ends[-1] if len(ends) else 0)
+    shifts: Ints = np.repeat(starts - (ends - lengths), lengths)
+    return shifts + np.arange(len(shifts), dtype=np.int64)
 
 
 def _release(data: bytes, magic: bytes, path: Path | str) -> int:

@@ -81,7 +81,7 @@ class Response:
     def passing(self) -> bool:
         """Whether the same request may do better later."""
         if self.status == 429:
-            return self.at("error", "code") != "insufficient_quota"
+            return bool(self.at("error", "code") != "insufficient_quota")
         return self.status in (200, 408, 409) or (self.status >= 500 and self.status != 501)
 
     @property

@@ -70,7 +70,7 @@ def own_regions(expanded: str) -> list[tuple[int, int]]:
 def header_typedefs(expanded: str) -> set[str]:
     """The type names of the system headers, which are too large and too odd to parse."""
     edges = [0, *(edge for region in own_regions(expanded) for edge in region), len(expanded)]
-    names = set()
+    names: set[str] = set()
     for start, end in zip(edges[::2], edges[1::2], strict=True):
         for match in re.compile(r"\btypedef\b").finditer(expanded, start, end):
             names.update(_declared(plain(list(_declaration(words_of(expanded, match.end(), end))))))

@@ -1,0 +1,136 @@
+"""Hand each saved finding to isolation, one at a time. Whatever happens here, the finding stands."""
+
+import os
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from c4py import cores
+from c4py.campaign.ledger import Ledger
+from c4py.campaign.progress import Progress
+from c4py.campaign.workers import Workers
+from c4py.config import Config
+from c4py.finding import Finding
+from c4py.folder import Listed, load_finding
+from c4py.isolation.inquiry import Inquiry, Plan, inquire_finding
+from c4py.isolation.record import FILE, NewerRanking, Ranked, load_ranked, save_ranked
+from c4py.isolation.trial import LitmusTrial
+from isolate.isolation import Level, Settings
+from isolate.llm import settings as llm
+from litmus.errors import EnvironmentFailure, InputError
+
+#: Less than this would give a ranking that misleads.
+_SHORTEST = 2.0
+#: The engine's limit is on starting compiles, and it needs some time after that to rank.
+_USABLE_SHARE = 0.7
+_GONE = "the failure did not show again"
+
+
+@dataclass(frozen=True)
+class _Running:
+    found: Listed
+    finding: Finding
+    future: Future[Inquiry | Ranked]
+    started: float
+
+
+class Blaming:
+    """The model is asked in a call of its own, so that a slow one cannot cost the ranking."""
+
+    def __init__(self, config: Config, ledger: Ledger, workers: Workers, progress: Progress) -> None:
+        self._config, self._ledger, self._workers, self._progress = config, ledger, workers, progress
+        self._wanted = bool(config.isolating.enabled and config.limits.triage_share)
+        self._settled: set[Listed] = set()  # a finding that is reduced later is listed anew
+        self._running: _Running | None = None
+        self.spent = 0.0
+        self.served = 0
+
+    @property
+    def busy(self) -> bool:
+        return self._running is not None
+
+    def waiting(self) -> list[Listed]:
+        """The findings that have no ranking yet."""
+        unsettled = [each for each in self._ledger.findings if self._wanted and each not in self._settled]
+        self._settled.update(filter(self._has_ranking, unsettled))
+        return [each for each in unsettled if each not in self._settled]
+
+    def collect(self) -> None:
+        if not (ended := self._running) or not ended.future.done():
+            return
+        self._running = None
+        self._settled.add(ended.found)
+        self.spent += time.monotonic() - ended.started
+        try:
+            self._keep(ended, ended.future.result())
+        except Exception as error:
+            if os.environ.get("C4PY_DEBUG") and not isinstance(
+                error, EnvironmentFailure | InputError | OSError
+            ):
+                raise
+            self._progress.note(f"cannot isolate {ended.found.id}: {error}")
+
+    def possible(self, left: float) -> bool:
+        return left >= _SHORTEST and bool(self.waiting())
+
+    def start(self, left: float) -> None:
+        """The next one, if a worker is free."""
+        waiting, wanted = self.waiting(), self._config.isolating
+        found = min(waiting, key=lambda each: not each.reduced)
+        try:
+            finding = load_finding(Path(found.path))
+        except (InputError, OSError) as error:
+            self._settled.add(found)
+            self._progress.note(f"cannot isolate {found.id}: {error}")
+            return
+        seconds = min(wanted.seconds, _USABLE_SHARE * max(_SHORTEST, left / len(waiting)))
+        plan = Plan(Settings(seconds, wanted.witnesses), wanted.builds)
+        self.served += self._submit(found, finding, partial(run_isolation, finding, plan))
+
+    def _submit(self, found: Listed, finding: Finding, call: Callable[[], Inquiry | Ranked]) -> bool:
+        if free := self._workers.free(host := finding.target.site.name):
+            self._running = _Running(found, finding, self._workers.submit(host, call), time.monotonic())
+        return free
+
+    def _keep(self, ended: _Running, result: Inquiry | Ranked) -> None:
+        ranked = result if isinstance(result, Ranked) else result.ranked()
+        save_ranked(ranked, ended.finding, Path(ended.found.path))
+        if isinstance(result, Inquiry) and self._config.llm:
+            level = Level(self._config.isolating.level)
+            call = partial(run_model, ended.finding, result, level, self._config.llm)
+            if self._submit(ended.found, ended.finding, call):
+                return
+        suspects = ", ".join(each.file for each in ranked.files[:3]) or "no file"
+        self._progress.note(f"{ended.found.id} points to {suspects}")
+        for warning in ranked.llm["warnings"] if ranked.llm else ():
+            self._progress.note(warning)
+
+    def _has_ranking(self, found: Listed) -> bool:
+        """One that is damaged, or lacks the model's word, is made again. One of a newer c4py is not."""
+        folder = Path(found.path)
+        if (self._running and self._running.found == found) or not (folder / FILE).exists():
+            return False
+        try:
+            ranked = load_ranked(load_finding(folder), folder)
+        except NewerRanking:
+            return True
+        except (InputError, OSError):
+            return False
+        return bool(ranked and (ranked.llm or not self._config.llm))
+
+
+def run_isolation(finding: Finding, plan: Plan) -> Inquiry:
+    cores.attend(finding.target.site)
+    with cores.working():
+        if not (found := inquire_finding(finding, plan)):
+            raise EnvironmentFailure(_GONE)
+    return found[1]
+
+
+def run_model(finding: Finding, inquiry: Inquiry, level: Level, model: llm.Settings) -> Ranked:
+    if not (failure := LitmusTrial(finding).failure()):
+        raise EnvironmentFailure(_GONE)
+    return inquiry.refined(failure, level, model)

@@ -1,0 +1,121 @@
+"""Isolate one failure with the best evidence at hand."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from c4py.finding import Finding
+from c4py.isolation.record import Ranked
+from c4py.isolation.settings import OwnBuild
+from c4py.isolation.trial import LitmusTrial
+from c4py.isolation.witnesses import LitmusWitnesses
+from isolate.coverage import describe_build, open_meter, toolchain_for
+from isolate.coverage.profile import Meter
+from isolate.engine import isolate
+from isolate.evidence import Probe
+from isolate.failure import Failure, Outcome
+from isolate.isolation import Isolation, Level, Settings
+from isolate.judges import failure_of, read_c_file, seeing_neighbours
+from isolate.llm import settings as llm
+from isolate.witness import WitnessSource
+from isolate.witnesses import ProgramWitnesses
+from litmus.errors import EnvironmentFailure, InputError
+from targets import Compiler, identify
+from targets.toolchain import Toolchain
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: Settings
+    builds: tuple[OwnBuild, ...] = ()  # the user's, of which one of the compiler's family is preferred
+    coverage: bool = True
+    seed: int = 0
+    compile_seconds: float = 10.0  # of a C file; a finding has its own limit
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    """It can travel between processes, which the failure cannot."""
+
+    cc: str
+    toolchain: Toolchain | None
+    isolation: Isolation
+
+    def ranked(self) -> Ranked:
+        found = self.isolation
+        return Ranked(
+            self.cc,
+            self.toolchain.name if self.toolchain else "",
+            found.ranking(Level.FILE),
+            found.ranking(Level.FUNCTION),
+            found.guilty_pass or "",
+            found.stack,
+            found.witnesses,
+            found.notes,
+            round(found.seconds, 3),
+        )
+
+    def refined(self, failure: Failure, level: Level, model: llm.Settings) -> Ranked:
+        from isolate.llm.refine import refine
+
+        meter = open_meter(self.toolchain) if self.toolchain else None
+        result = refine(self.isolation, failure, meter, level, model)
+        said = {**result.to_json(), "level": level.value, "summary": result.describe()}
+        return replace(replace(self, isolation=result.isolation).ranked(), llm=said)
+
+
+def inquire_finding(finding: Finding, plan: Plan) -> tuple[Failure, Inquiry] | None:
+    """None if the finding no longer shows."""
+    trial = LitmusTrial(finding)
+    if not (failure := trial.failure()):
+        return None
+    inquiry = _inquire(failure, [LitmusWitnesses(trial, failure, plan.seed)], plan)
+    if finding.target.partners:
+        notes = (*inquiry.isolation.notes, f"of the mixed compilers, only {inquiry.cc} was examined")
+        inquiry = replace(inquiry, isolation=replace(inquiry.isolation, notes=notes))
+    return failure, inquiry
+
+
+def inquire_file(path: Path, cc: str, good: str | None, plan: Plan) -> tuple[Failure, Inquiry] | None:
+    """None if the compiler does its job on this C file."""
+    source = read_c_file(path)
+    compiler = seeing_neighbours(identify(cc), path, source)
+    trusted = seeing_neighbours(identify(good), path, source) if good else None
+    try:
+        failure = failure_of(source, compiler, trusted, plan.compile_seconds)
+    except InputError as error:
+        raise InputError(error.cause, str(path)) from None
+    if not failure:
+        return None
+    return failure, _inquire(failure, [ProgramWitnesses(failure, trusted, plan.seed)], plan)
+
+
+def _inquire(failure: Failure, sources: Sequence[WitnessSource], plan: Plan) -> Inquiry:
+    meter, notes = _meter(failure, plan) if plan.coverage else (None, [])
+    found = isolate(failure, meter, sources, plan.settings)
+    toolchain = meter.toolchain if meter and found.profile else None
+    return Inquiry(failure.compiler.text, toolchain, replace(found, notes=(*notes, *found.notes)))
+
+
+def _meter(failure: Failure, plan: Plan) -> tuple[Meter | None, list[str]]:
+    """A build that lacks the fault would only point elsewhere."""
+    if not (toolchain := _toolchain(failure.compiler, plan)):
+        return None, []
+    try:
+        meter = open_meter(toolchain)
+        shows = failure.judge(Probe(meter, failure).compiler(), failure.source).outcome is Outcome.FAIL
+    except (EnvironmentFailure, InputError) as error:
+        return None, [f"{toolchain.name} cannot be used: {error}"]
+    return (
+        (meter, [])
+        if shows
+        else (None, [f"the failure does not show in {toolchain.name}, so it was not used"])
+    )
+
+
+def _toolchain(compiler: Compiler, plan: Plan) -> Toolchain | None:
+    own = [describe_build(each.cc, each.source, each.build) for each in plan.builds]
+    own = [each for each in own if each.family == compiler.family.name and compiler.arch.name in each.arches]
+    return min(own, key=lambda each: each.version != compiler.version, default=None) or toolchain_for(
+        compiler
+    )

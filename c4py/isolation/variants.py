@@ -1,0 +1,74 @@
+"""Litmus tests that are one step from a given one, by kind of step."""
+
+import random
+from collections.abc import Iterable, Iterator, Sequence
+
+from litmus.atomics import CAS_ORDERS, LOAD_ORDERS, STORE_ORDERS, UPDATE_ORDERS, Kind, Order
+from litmus.errors import InputError
+from litmus.test import Test
+from transforms import grow
+from transforms.shrink import details, operations, structure, terms
+from transforms.shrink.edit import Edit
+from transforms.shrink.parts import Call, calls
+from transforms.shrink.search import edited
+
+#: A few words on the step, and the test after it. None if that is not a valid test.
+Variant = tuple[str, Test | None]
+
+_ORDERS = {Kind.LOAD: LOAD_ORDERS, Kind.STORE: STORE_ORDERS, Kind.CLEAR: STORE_ORDERS}
+_SHRINKS = (
+    structure.delete_statements,
+    structure.unwrap_statements,
+    structure.inline_helpers,
+    details.simplify_expressions,
+    details.simplify_types,
+    details.drop_qualifiers,
+    operations.respell_operations,
+    operations.respell_operators,
+    operations.simplify_operations,
+)
+#: The families that change the test's own operations, or what an optimiser knows of them.
+_TRANSFORMS = {"*": 0.0} | dict.fromkeys(
+    ("orders", "updates", "spellings", "expressions", "types", "aliases"), 1.0
+)
+_GROWN = 30
+
+
+def variants(test: Test, dice: random.Random) -> dict[str, Iterator[Variant]]:
+    """Each is made only when it is asked for."""
+    orders = [
+        (
+            f"{call.name} becomes {'/'.join(each.name.lower() for each in new)}",
+            operations.with_orders(call, new),
+        )
+        for call in calls(test)
+        for new in other_orders(call)
+    ]
+    shrinks = [(each.__name__.replace("_", " "), edit) for each in _SHRINKS for edit in each(test)]
+    return {
+        "order": _edited(test, dice.sample(orders, len(orders))),
+        "shrink": _edited(test, dice.sample(shrinks, len(shrinks))),
+        "transform": _grown(test, dice),
+        "veil": (
+            ("updates hidden from the optimiser", terms.veiled(test, each)) for each in terms.exposures(test)
+        ),
+    }
+
+
+def other_orders(call: Call) -> list[Sequence[Order]]:
+    kind = call.operation.kind
+    choices = CAS_ORDERS if kind is Kind.CAS else [(each,) for each in _ORDERS.get(kind, UPDATE_ORDERS)]
+    return [each for each in choices if call.order_nodes and list(each) != call.orders]
+
+
+def _edited(test: Test, edits: Iterable[tuple[str, Edit]]) -> Iterator[Variant]:
+    return ((says, edited(edit, test)) for says, edit in edits)
+
+
+def _grown(test: Test, dice: random.Random) -> Iterator[Variant]:
+    for _ in range(_GROWN):
+        try:
+            grown = grow(test, dice.getrandbits(31), 1, _TRANSFORMS)
+        except InputError:
+            return
+        yield " ".join(step.transform for step in grown.trace.steps), grown.test

@@ -1,0 +1,46 @@
+"""Witnesses for a litmus finding: its variants, vouched for by the oracle and judged as the finding is."""
+
+import random
+import time
+
+from c4py.isolation.trial import LitmusTrial
+from c4py.isolation.variants import variants
+from isolate.failure import Failure, Outcome
+from isolate.witness import Feedback, Witness
+from isolate.witnesses.bandit import Bandit
+
+
+class LitmusWitnesses:
+    """A `WitnessSource`."""
+
+    def __init__(self, trial: LitmusTrial, failure: Failure, seed: int = 0) -> None:
+        self._trial, self._failure = trial, failure
+        dice = random.Random(seed)
+        self._bandit = Bandit(dice)
+        self._untried = variants(trial.finding.case.test, dice)
+        self._kinds: dict[Witness, str] = {}
+        self._seen = {failure.source}
+
+    def propose(self, deadline: float) -> Witness | None:
+        while self._untried and time.monotonic() < deadline:
+            kind = self._bandit.choose(self._untried)
+            says, test = next(self._untried[kind], (None, None))
+            if says is None:
+                del self._untried[kind]
+            if not test or not (source := self._trial.admit(test)) or source in self._seen:
+                continue
+            self._seen.add(source)
+            outcome = self._failure.ask(source=source).outcome
+            if outcome is not Outcome.UNKNOWN:
+                witness = Witness(source, f"{kind}: {says}", outcome is Outcome.PASS)
+                self._kinds[witness] = kind
+                return witness
+        return None
+
+    def learn(self, witness: Witness, feedback: Feedback) -> None:
+        if witness.passes:
+            self._bandit.reward(self._kinds[witness], feedback)
+
+    def notes(self) -> tuple[str, ...]:
+        by_chance = "only a run shows the failure, so a witness may have passed by chance"
+        return (by_chance,) * self._trial.by_chance

@@ -1,0 +1,76 @@
+"""Measure a compiler that counts its own calls: ``llvm-coverage``."""
+
+import functools
+import os
+import shlex
+import shutil
+import tempfile
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from isolate.coverage.profile import Function, Meter, Profile
+from litmus.errors import EnvironmentFailure
+from targets.process import Completed, run_process, scratch_folder
+from targets.toolchain import Toolchain
+from targets.toolchain.call_counters import VARIABLE
+from targets.toolchain.call_index import read_index
+
+
+class CallMeter:
+    def __init__(self, toolchain: Toolchain) -> None:
+        self.toolchain = toolchain
+        self._command = shlex.split(toolchain.cc)
+        self._stamp = self._current()
+        index = read_index(Path(self._command[0]))
+        self._functions, self._calls = [Function(*place) for place in index.functions], index.calls
+
+    def measure(
+        self, arguments: Sequence[str], cwd: Path, seconds: float, env: Mapping[str, str] | None = None
+    ) -> tuple[Completed, Profile]:
+        with tempfile.NamedTemporaryFile(dir=scratch_folder()) as counters:
+            # Written, not left sparse: on a full disk a hole would crash the compiler.
+            counters.write(bytes(8 * len(self._functions)))
+            counters.flush()
+            # After a crash clang would preprocess the file again for its report, and that would be counted.
+            argv = [*steady(), *self._command, "-fno-crash-diagnostics", *arguments]
+            done = run_process(
+                argv, b"", seconds, cwd, {**os.environ, **(env or {}), VARIABLE: counters.name}
+            )
+            counts = np.fromfile(counters.name, "<i8")
+        if self._current() != self._stamp:
+            raise EnvironmentFailure(f"{self.toolchain.name} was built again meanwhile; repeat the command")
+        ran = np.flatnonzero(counts)
+        functions = map(self._functions.__getitem__, ran.tolist())
+        return done, Profile(dict(zip(functions, counts[ran].tolist(), strict=True)), {})
+
+    def callees(self, function: Function) -> Sequence[Function]:
+        """In the order of its machine code. What an inlined callee calls counts as its own."""
+        return self._graph.get(function, ())
+
+    @functools.cached_property
+    def _graph(self) -> Mapping[Function, Sequence[Function]]:
+        graph = defaultdict(list)
+        for caller, callee in self._calls.tolist():
+            graph[self._functions[caller]].append(self._functions[callee])
+        return graph
+
+    def _current(self) -> tuple[int, int] | None:
+        try:
+            stat = os.stat(self._command[0])
+        except OSError:
+            return None
+        return stat.st_ino, stat.st_mtime_ns
+
+
+@functools.cache
+def steady() -> tuple[str, ...]:
+    """Words that fix a program's addresses, if that is allowed here. LLVM hashes pointers, so counts vary."""
+    words = ("setarch", "--addr-no-randomize")
+    return words if shutil.which(words[0]) and run_process([*words, "true"]).ok else ()
+
+
+def open_meter(toolchain: Toolchain) -> Meter:
+    return CallMeter(toolchain)

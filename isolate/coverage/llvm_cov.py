@@ -1,0 +1,166 @@
+"""Measure a compiler that was built with ``-fprofile-instr-generate -fcoverage-mapping``."""
+
+import functools
+import itertools
+import math
+import os
+import re
+import shlex
+import shutil
+import signal
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from isolate.coverage.calls import steady
+from isolate.coverage.profile import Function, Meter, Profile
+from litmus.errors import EnvironmentFailure, InputError
+from targets.process import Completed, run_process, scratch_folder
+from targets.toolchain import Toolchain
+from targets.toolchain.cxx_names import demangle, read_name, tool, versions_of
+from targets.toolchain.cxx_source import Definition, code_of, definitions, shown
+from targets.toolchain.llvm_places import description_of
+from targets.toolchain.llvm_tree import text_of
+
+#: For writing the profile, after the compile has been stopped.
+_GRACE_SECONDS = 10.0
+_TOOL_SECONDS = 1800.0
+_TABLE = re.compile(r"lib/Target/(\w+)/(\w+Gen\w+)\.inc")
+
+
+class LlvmCovMeter:
+    def __init__(self, toolchain: Toolchain) -> None:
+        self.toolchain = toolchain
+        self._source, self._build = Path(toolchain.source).resolve(), Path(toolchain.build).resolve()
+        self._command = shlex.split(toolchain.cc)
+        program = shutil.which(self._command[0])
+        if not program:
+            raise EnvironmentFailure(f"cannot run {self._command[0]}: no such program")
+        patterns = ("lib/libLLVM*.so*", "lib/libclang?*.so*")
+        shared = sorted({path.resolve() for pattern in patterns for path in self._build.glob(pattern)})
+        self._objects = [os.path.realpath(program), *(f"-object={path}" for path in shared)]
+        tool("llvm-profdata")
+        self._mergers = versions_of("llvm-profdata")
+        self._preload = _build_preload()
+        self._seen: dict[str, dict[Function, None]] = defaultdict(dict)  # by last name
+        self._file = functools.cache(self._relative)
+        self._definitions = functools.cache(lambda file: definitions(self._text(file)))
+        self._function = functools.cache(self._locate)
+
+    def measure(
+        self, arguments: Sequence[str], cwd: Path, seconds: float, env: Mapping[str, str] | None = None
+    ) -> tuple[Completed, Profile]:
+        with tempfile.TemporaryDirectory(dir=scratch_folder()) as folder:
+            added = {"LLVM_PROFILE_FILE": f"{folder}/%p-%m.profraw", "TMPDIR": folder}
+            if self._preload:
+                added |= {"LD_PRELOAD": str(self._preload), "C4PY_SECONDS": str(math.ceil(seconds))}
+                seconds += _GRACE_SECONDS
+            argv = [*steady(), *self._command, "-fno-crash-diagnostics", *arguments]
+            done = run_process(argv, b"", seconds, cwd, {**os.environ, **(env or {}), **added})
+            if done.signal == signal.SIGALRM:
+                done = replace(done, signal=None, timed_out=True)
+            raw = [str(path) for path in Path(folder).glob("*.profraw") if path.stat().st_size]
+            if not raw and done.ok:
+                cause = "it writes no profile; build it with -fprofile-instr-generate -fcoverage-mapping"
+                raise InputError(cause, self._command[0])
+            return done, self._read(self._export(raw, folder)) if raw else Profile({}, {})
+
+    def callees(self, function: Function) -> Sequence[Function]:
+        """A profile names no callee, so these are the functions seen so far whose names its source calls."""
+        lines = self._text(function.file).split("\n")[max(0, function.first_line - 1) : function.last_line]
+        found: list[Function] = []
+        for name in dict.fromkeys(re.findall(r"(\w+)\s*\(", code_of("\n".join(lines)).partition("{")[2])):
+            namesakes = list(self._seen.get(name, ()))
+            near = [each for each in namesakes if each.file == function.file]
+            found += near or (namesakes if len({each.name for each in namesakes}) == 1 else [])
+        return [each for each in found if each != function]
+
+    def _export(self, raw: Sequence[str], folder: str) -> Path:
+        """A raw profile can be read only by tools as old as the compiler that built the program."""
+        merged, report, said = f"{folder}/merged", Path(folder, "report"), ""
+        for merger in self._mergers:
+            done = run_process([merger, "merge", "-sparse", *raw, "-o", merged], seconds=_TOOL_SECONDS)
+            if done.ok:
+                self._mergers = [merger, *(other for other in self._mergers if other != merger)]
+                break
+            said = said or done.messages.strip().partition("\n")[0]
+        else:
+            raise EnvironmentFailure(f"no llvm-profdata on PATH reads the compiler's profile: {said}")
+        cov = Path(merger).with_name(Path(merger).name.replace("profdata", "cov"))
+        export = [str(cov), "export", "-format=lcov", f"-instr-profile={merged}", *self._objects]
+        # The report of a whole compiler is too large to hold, so it goes to a file.
+        done = run_process(["sh", "-c", 'exec "$@" >"$0"', str(report), *export], seconds=_TOOL_SECONDS)
+        if not done.ok:
+            raise EnvironmentFailure(f"{cov.name} failed: {done.messages.strip()[:200] or done.ending}")
+        return report
+
+    def _read(self, report: Path) -> Profile:
+        ran: list[tuple[str, int, str, int]] = []
+        lines: dict[str, dict[int, int]] = {}
+        for path, record in _records(report):
+            if not (file := self._file(path)):
+                continue
+            generated = file.endswith(".td")
+            starts = {name: int(line) for line, name in re.findall(r"(?m)^FN:(\d+),(.*)", record)}
+            for count, name in re.findall(r"(?m)^FNDA:([1-9]\d*),(.*)", record):
+                ran.append((file, 0 if generated else starts[name], re.split("[:;]", name)[-1], int(count)))
+            counted = {int(at): int(count) for at, count in re.findall(r"(?m)^DA:(\d+),([1-9]\d*)", record)}
+            if counted and not generated:
+                lines[file] = counted
+        if not ran:
+            raise InputError("nothing that the compiler ran was built from this source", str(self._source))
+        functions: Counter[Function] = Counter()
+        for (file, line, _, count), name in zip(ran, demangle([row[2] for row in ran]), strict=True):
+            functions[self._function(file, line, name)] += count
+        return Profile(dict(functions), lines)
+
+    def _locate(self, file: str, line: int, demangled: str) -> Function:
+        name = read_name(demangled)
+        known: Sequence[Definition] = self._definitions(file) if line else ()
+        around = [d for d in known if d.parameters is not None and d.first_line <= line <= d.last_line]
+        around.sort(key=lambda each: each.name[-1] != name.parts[-1])
+        first, last = (around[0].first_line, around[0].last_line) if around else (line, line)
+        function = Function(file, shown(name.parts) + "::{lambda}" * name.inner, first, last)
+        if not name.inner:
+            self._seen[name.parts[-1]][function] = None
+        return function
+
+    def _relative(self, path: str) -> str | None:
+        """From the source root. Of generated files, only a back end's tables are kept, as their .td file."""
+        real = Path(path).resolve()
+        if real.is_relative_to(self._build):
+            if table := _TABLE.fullmatch(str(real.relative_to(self._build))):
+                return description_of(self._source, table[1], table[2])
+            if not self._source.is_relative_to(self._build):
+                return None
+        return str(real.relative_to(self._source)) if real.is_relative_to(self._source) else None
+
+    def _text(self, file: str) -> str:
+        try:
+            return text_of(self._source / file)
+        except OSError:
+            return ""
+
+
+def open_meter(toolchain: Toolchain) -> Meter:
+    return LlvmCovMeter(toolchain)
+
+
+def _records(report: Path) -> Iterator[tuple[str, str]]:
+    """Each source file's path, with its part of an lcov report."""
+    with report.open(errors="surrogateescape") as stream:
+        for line in stream:
+            if line.startswith("SF:"):
+                record = "".join(itertools.takewhile(lambda text: text != "end_of_record\n", stream))
+                yield line[3:-1], record
+
+
+def _build_preload() -> Path | None:
+    """Without it, a compile that crashes leaves no profile."""
+    library = Path(tempfile.mkdtemp(dir=scratch_folder()), "last_words.so")
+    if not shutil.which("cc") or re.search(r"[ :]", str(library)):
+        return None
+    source = str(Path(__file__).with_name("last_words.c"))
+    return library if run_process(["cc", "-O1", "-shared", "-fPIC", source, "-o", str(library)]).ok else None
