@@ -43,7 +43,7 @@ def compile_parts(shop: Workshop, stock: Stock, changes: Changes, jobs: int) -> 
     names = llvm_tables.prepare(shop, stock, tree, texts, named, jobs)
     headers = [f"-I{path}" for path in (tree / "llvm/include", tree / "clang/include", *stock.includes)]
     common = ["-O1", *headers]
-    units = _driver(shop, stock)
+    units = []
     if changes.header and changes.runtime:
         for path in (changes.header, changes.runtime):
             put(shop.folder / "runtime" / path.name, text_of(path))
@@ -55,17 +55,23 @@ def compile_parts(shop: Workshop, stock: Stock, changes: Changes, jobs: int) -> 
         if back_end := llvm_tables.back_end_of(name):
             folders += [tree / "llvm/lib/Target" / back_end, llvm_tables.folder_for(shop)]
         units.append(Unit(name, tree / name, tuple(f"-I{path}" for path in folders), shares=True))
+    units += _driver(shop, stock)  # last, as its copies of inline functions are the stock ones
     return Objects(shop, stock, shop.folder / "objects").compile(units, jobs, common)
+
+
+def lld() -> str | None:
+    return shutil.which(f"ld.lld-{MAJOR}") or shutil.which("ld.lld")
 
 
 def link(shop: Workshop, stock: Stock, objects: Iterable[Path], output: Path, *options: str) -> None:
     """Our objects come first, so a changed inline function wins over the libraries' copies of it."""
-    lld = shutil.which(f"ld.lld-{MAJOR}") or shutil.which("ld.lld")
-    flags = [f"--ld-path={lld}"] * bool(lld) + [flag for flag in stock.flags if flag.startswith("-stdlib")]
+    flags = [f"--ld-path={lld()}"] * bool(lld()) + [
+        flag for flag in stock.flags if flag.startswith("-stdlib")
+    ]
     # With nothing to relocate and few libraries to load, it starts in a fraction of the stock one's time.
     flags += ["-no-pie", "-static-libstdc++", "-static-libgcc", "-Wl,--gc-sections", "-Wl,--as-needed"]
     flags += ["-Wl,--wrap=_ZN4llvm14CreateZ3SolverEv"]  # see llvm_main.cpp
-    libraries = ["-Wl,--start-group", *stock.libraries, "-Wl,--end-group", *stock.system_libraries]
+    libraries = ["-Wl,--start-group", *map(str, stock.libraries), "-Wl,--end-group", *stock.system_libraries]
     shop.run([stock.cxx, *flags, *options, *objects, *libraries, "-pthread", "-o", output])
 
 
@@ -92,13 +98,13 @@ def describe(shop: Workshop, stock: Stock, coverage: str = "") -> Toolchain:
 
 
 def _driver(shop: Workshop, stock: Stock) -> list[Unit]:
-    """The program around the libraries. It reads no changed header, and runs too briefly to need optimising."""
+    """The program around the libraries. It reads no changed header, so it is compiled once."""
     lists = shop.folder / "targets"
     for name, macro in _TARGET_LISTS.items():
         entries = "".join(f"{macro}({back_end})\n" for back_end in stock.back_ends)
         put(lists / f"llvm/Config/{name}.def", f"{entries}#undef {macro}\n")
     folders = (lists, stock.source / "llvm/include", stock.source / "clang/include", *stock.includes)
-    flags = ("-O0", *(f"-I{path}" for path in folders))
+    flags = ("-O1", *(f"-I{path}" for path in folders))
     main = shop.folder / "runtime/main.cpp"
     put(main, text_of(Path(__file__).with_name("llvm_main.cpp")))
     paths = sorted((shop.folder / "tree" / _DRIVER).glob("*.cpp"))
@@ -106,7 +112,7 @@ def _driver(shop: Workshop, stock: Stock) -> list[Unit]:
 
 
 def _at_home(driver: str, stock: Stock) -> str:
-    """It takes headers and tools from the stock clang's folders, since debug information records their paths."""
+    """It uses the stock clang's headers and tools, since debug information records their paths."""
     if driver.count(_AFTER_THE_DRIVER_IS_MADE) != 1:
         raise InputError(f"its {_DRIVER}/driver.cpp is unlike LLVM {MAJOR}'s", str(stock.source))
     folders = {"ResourceDir": stock.resources, "Dir": str(stock.build / "bin")}

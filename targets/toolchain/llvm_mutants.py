@@ -1,13 +1,20 @@
 """A clang that holds every mutant, of which a variable chooses one at run time."""
 
+import contextlib
+import json
+from collections.abc import Mapping
 from pathlib import Path
 
+from targets import mutants
 from targets.toolchain import llvm_clang
 from targets.toolchain.llvm_clang import Changes
 from targets.toolchain.llvm_stock import Stock, obtain
-from targets.toolchain.llvm_tree import content
-from targets.toolchain.record import Toolchain
+from targets.toolchain.llvm_tree import content, put
+from targets.toolchain.record import Toolchain, folder_of
 from targets.toolchain.workshop import Order, Workshop
+
+FORMAT = 1
+_PARTS = "parts.json"
 
 
 def build(shop: Workshop, order: Order) -> Toolchain:
@@ -16,13 +23,12 @@ def build(shop: Workshop, order: Order) -> Toolchain:
 
 
 def catalogue(source: Path) -> Changes:
-    from targets import mutants
-
     return Changes(mutants.patched(source), mutants.users(), mutants.RUNTIME_HEADER, mutants.RUNTIME_SOURCE)
 
 
 def build_changed(shop: Workshop, stock: Stock, changes: Changes, jobs: int) -> Toolchain:
-    objects = list(llvm_clang.compile_parts(shop, stock, changes, jobs).values())
+    parts = llvm_clang.compile_parts(shop, stock, changes, jobs)
+    objects = list(parts.values())
     linked = shop.folder / "clang.new"
 
     def link() -> None:
@@ -31,4 +37,20 @@ def build_changed(shop: Workshop, stock: Stock, changes: Changes, jobs: int) -> 
 
     inputs = (stock.stamp, [content(path) for path in objects])
     shop.step("Linking", inputs, link, makes=llvm_clang.clang_in(shop))
+    listed = {"format": FORMAT, "stock": _identity(stock), "objects": {k: str(v) for k, v in parts.items()}}
+    put(shop.folder / _PARTS, json.dumps(listed, indent=1))
     return llvm_clang.describe(shop, stock)
+
+
+def built_parts(stock: Stock) -> Mapping[str, Path] | None:
+    """The objects that went into ``llvm-mutants``, if it has been built from this LLVM."""
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        listed = json.loads((folder_of("llvm-mutants") / _PARTS).read_bytes())
+        parts = {name: Path(path) for name, path in listed["objects"].items()}
+        if (listed["format"], listed["stock"]) == (FORMAT, _identity(stock)):
+            return parts if all(path.is_file() for path in parts.values()) else None
+    return None
+
+
+def _identity(stock: Stock) -> list[str]:
+    return [str(stock.source), stock.stamp]

@@ -25,9 +25,9 @@ _IR = """ADT/Statistic Support/CommandLine Support/Debug Support/raw_ostream IR/
 _ANALYSIS = """IR/Dominators IR/PatternMatch Analysis/AliasAnalysis Analysis/AssumptionCache Analysis/LoopInfo
     Analysis/MemorySSA Analysis/TargetLibraryInfo Analysis/TargetTransformInfo Analysis/ValueTracking
     Analysis/OptimizationRemarkEmitter Transforms/Utils/Local Transforms/Utils/BasicBlockUtils"""
-_MACHINE = """CodeGen/MachineFunction CodeGen/MachineFunctionPass CodeGen/MachineInstrBuilder CodeGen/SelectionDAG
-    CodeGen/MachineRegisterInfo CodeGen/MachineFrameInfo CodeGen/TargetInstrInfo CodeGen/TargetLowering
-    CodeGen/TargetSubtargetInfo Target/TargetMachine MC/MCContext"""
+_MACHINE = """CodeGen/MachineFunction CodeGen/MachineFunctionPass CodeGen/MachineInstrBuilder
+    CodeGen/SelectionDAG CodeGen/MachineRegisterInfo CodeGen/MachineFrameInfo CodeGen/TargetInstrInfo
+    CodeGen/TargetLowering CodeGen/TargetSubtargetInfo Target/TargetMachine MC/MCContext"""
 #: Headers to precompile for the files under some folders. Parsing them costs more than most files' own text.
 _COMMON = {
     ("llvm/lib/Analysis/", "llvm/lib/Transforms/", "llvm/lib/IR/"): f"{_IR} {_ANALYSIS}",
@@ -99,7 +99,8 @@ class Objects:
         output = self._output(unit, common)
         record, listed = output.with_suffix(".json"), output.with_suffix(".d")
         record.unlink(missing_ok=True)
-        command = [*self._command(unit, common), "-MMD", "-MF", listed, "-c", unit.path, "-o", output]
+        command = self._command(unit, common)
+        command += map(str, ("-MMD", "-MF", listed, "-c", unit.path, "-o", output))
         read: dict[str, str] = {}
         if header:
             with contextlib.suppress(EnvironmentFailure):  # a name in the file may clash with a header's

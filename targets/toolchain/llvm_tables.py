@@ -1,4 +1,4 @@
-"""TableGen's output for the back ends: making what a changed file needs, and finding who uses a changed table."""
+"""TableGen's output for the back ends: what a changed file needs, and who uses a changed table."""
 
 import functools
 import re

@@ -10,7 +10,7 @@ from targets.toolchain.llvm_stock import FOLDERS
 
 
 def overlay(source: Path, tree: Path, changed: Mapping[str, str]) -> None:
-    """A header has one path here whether or not it is changed, so every way to include it finds the change."""
+    """A header has one path here, changed or not, so every way to include it finds the change."""
     for name in changed:
         if not name.startswith(FOLDERS) or not (source / name).is_file():
             raise InputError(f"there is no {name} to change", str(source))
