@@ -69,7 +69,7 @@ class Operation:
     operands: int
     orders: int
     implied: Order = Order.SEQ_CST
-    operator: str = ""  # of a fetch: + - & | ^ nand
+    operator: str = ""  # of a fetch: + - & | ^ nand min max
     returns_new: bool = False  # ``__atomic_add_fetch``
     returns_old: bool = False  # ``__sync_val_compare_and_swap``; any other CAS returns whether it succeeded
     weak: bool = False
@@ -88,6 +88,8 @@ class Operation:
 
 
 FETCH_OPERATORS = {"add": "+", "sub": "-", "and": "&", "or": "|", "xor": "^"}
+#: Clang has builtins for these, and GCC none.
+EXTREMES = ("min", "max")
 
 
 def _standard() -> dict[str, Operation]:
@@ -141,6 +143,9 @@ def _gnu() -> dict[str, Operation]:
             (f"__sync_{word}_and_fetch", 0, True),
         ):
             table[name] = Operation(Kind.FETCH, 2, orders, operator=operator, returns_new=new, gnu=True)
+    for word in EXTREMES:
+        for name, new in ((f"__atomic_fetch_{word}", False), (f"__atomic_{word}_fetch", True)):
+            table[name] = Operation(Kind.FETCH, 2, 1, operator=word, returns_new=new, gnu=True)
     return table
 
 

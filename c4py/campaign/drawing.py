@@ -4,7 +4,7 @@ import itertools
 import json
 import time
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 from pathlib import Path
 
 from c4py import cores
@@ -76,7 +76,7 @@ class Drawing:
     def _cases(self, support: Support) -> Iterator[tuple[Case, Path | None]]:
         job = self._job
         if not job.sources:
-            dialect = Dialect(support.gnu_builtins, support.atomic128, support.sync128)
+            dialect = Dialect(**asdict(support))
             tests = stream(self.model, self._seed, job.number, dialect, job.deadline, job.variants)
             for made in itertools.islice(tests, len(positions(job.number, job.limits.batch))):
                 yield Case(made.test, made.states, made.waits), None

@@ -22,16 +22,10 @@ _OPTIONS = (
         "--witnesses", type=click.IntRange(0, MAX_WITNESSES), metavar="N", help="Programs to measure (20)."
     ),
     click.option("--seed", type=options.SEED, default=0, metavar="N", help="Of the choice of witnesses (0)."),
-    click.option(
-        "--formula", type=_FORMULA, help="Of test coverage (ochiai) and execution coverage (wong2)."
-    ),
-    click.option(
-        "--coverage-cc", metavar="CMD", help="Measure this build of the compiler, made with coverage."
-    ),
+    click.option("--formula", type=_FORMULA, help="Of both coverage rankings (ochiai, wong2)."),
+    click.option("--coverage-cc", metavar="CMD", help="Measure this build, made with coverage."),
     click.option("--coverage-source", type=options.PATH, metavar="DIR", help="The root of its source."),
-    click.option(
-        "--coverage-build", type=options.PATH, metavar="DIR", help="The folder in which it was built."
-    ),
+    click.option("--coverage-build", type=options.PATH, metavar="DIR", help="The folder of that build."),
     click.option("--no-coverage", is_flag=True, help="Give only what the stock compiler tells."),
 )
 

@@ -26,6 +26,7 @@ class Dialect:
     gnu_builtins: bool = True
     atomic128: bool = False
     sync128: bool = False
+    extremes: bool = False
 
 
 class Style(Enum):
@@ -64,6 +65,9 @@ class Step:
 
     function: str = ""  # if empty, the usual one
     operator: str = ""  # of a fetch
+    increments: bool = False  # an operator that adds or takes 1 is ``++`` or ``--``
+    late_orders: bool = False  # they are known only at run time
+    consumes: bool = False  # its acquire is a consume, and the later addresses depend on its result
     neutral: bool = False  # it writes what it read
     fails: bool = False
     weak: bool = False
@@ -75,6 +79,7 @@ class Step:
     keeps_success: bool = True
     result_type: Int | None = None
     probe: tuple[str, int] | None = None  # only the truth of ``result OPERATOR constant`` is kept
+    late_use: bool = False  # the result is recorded in a branch at the thread's end
     guards: bool = False  # the rest of the thread runs only if the result is the execution's
 
     operand: int = 0

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from pycparser import c_ast
 
-from litmus.atomics import OPERATIONS, Kind
+from litmus.atomics import OPERATIONS, Kind, Order
 from litmus.condition import Condition, State, in_state_order
 from litmus.generator.draft import OPERATOR, Cell, Draft, Step, Style
 from litmus.generator.spelling import function_of, orders_of, result_of
@@ -77,10 +77,14 @@ class _Thread:
         self._block = self._body
         #: The registers of the step in hand, which both arms of a branch set, with the execution's values.
         self._results: dict[str, tuple[str, int]] = {}
+        self._late: list[c_ast.Node] = []
+        self._consumed: list[str] = []
 
     def function(self, steps: list[Step]) -> c_ast.FuncDef:
         for step in steps:
             self._step(step)
+        if self._late:
+            self._block.append(c_ast.If(self._opaque("c", 1), c_ast.Compound(self._late), None))
         parameters = [
             declaration(Pointer(each.type.element if isinstance(each.type, Array) else each.type), name)
             for name, each in self._memory.locations.items()
@@ -106,10 +110,12 @@ class _Thread:
                 self._access(each, values)
                 arms.append(c_ast.Compound(self._block))
             self._block = outer
-            selector = c_ast.UnaryOp("*", c_ast.ID(self._location("c", INT, int(not twin_first))))
+            selector = self._opaque("c", int(not twin_first))
             outer.append(c_ast.If(selector, arms[twin_first], arms[not twin_first]))
         else:
             self._access(step, values)
+        if step.consumes and self._results:
+            self._consumed.append(self._results["value"][0])
         if step.guards and self._results:
             register, value = self._results.get("value") or self._results["success"]
             inner: list[c_ast.Node] = []
@@ -120,6 +126,9 @@ class _Thread:
     def _location(self, prefix: str, ctype: CType, value: int) -> str:
         self._used.add(name := self._memory.add(prefix, ctype, value))
         return name
+
+    def _opaque(self, prefix: str, value: int) -> c_ast.Node:
+        return c_ast.UnaryOp("*", c_ast.ID(self._location(prefix, INT, value)))
 
     def _fresh(self, prefix: str) -> str:
         self._counts[prefix] += 1
@@ -139,19 +148,27 @@ class _Thread:
         if cell in self._memory.packed:
             return c_ast.UnaryOp("&", self._object(cell))
         self._used.add(cell.name)
-        return c_ast.ID(cell.name)
+        return self._dependent(c_ast.ID(cell.name))
+
+    def _dependent(self, address: c_ast.Node) -> c_ast.Node:
+        """C carries a dependency through ``r ^ r``, although any compiler folds it."""
+        for name in self._consumed:
+            address = c_ast.BinaryOp("+", address, c_ast.BinaryOp("^", c_ast.ID(name), c_ast.ID(name)))
+        return address
 
     def _object(self, cell: Cell) -> c_ast.Node:
         if cell not in self._memory.packed:
             return c_ast.UnaryOp("*", self._pointer(cell))
         self._used.add(_ARRAY)
-        return c_ast.ArrayRef(c_ast.ID(_ARRAY), number(self._memory.packed.index(cell)))
+        return c_ast.ArrayRef(c_ast.ID(_ARRAY), self._dependent(number(self._memory.packed.index(cell))))
 
     def _access(self, step: Step, values: dict[str, str]) -> None:
         operand = c_ast.ID(values["operand"]) if "operand" in values else number(step.operand)
         if function_of(step) == OPERATOR:
             target = self._object(step.cell)
             result = c_ast.Assignment(f"{step.operator}=", target, operand) if step.writes else target
+            if step.increments and step.operator in ("+", "-") and step.operand == 1:
+                result = c_ast.UnaryOp("p" * (step.read & 1) + 2 * step.operator, target)
         elif step.kind is Kind.CAS:
             return self._compare_exchange(step, operand, values)
         elif OPERATIONS[function_of(step)].by_pointer:
@@ -175,8 +192,13 @@ class _Thread:
         if form.weak_argument:
             arguments.append(number(int(step.weak)))
         if form.orders:
-            arguments += [c_ast.ID(order.gnu_name if form.gnu else order.c_name) for order in orders_of(step)]
+            arguments += [self._order(step, order, form.gnu) for order in orders_of(step)]
         return _call(function, *arguments)
+
+    def _order(self, step: Step, order: Order, gnu: bool) -> c_ast.Node:
+        if step.late_orders:
+            return c_ast.ID(self._local(INT, self._opaque("o", int(order))))
+        return c_ast.ID(order.gnu_name if gnu else order.c_name)
 
     def _compare_exchange(self, step: Step, desired: c_ast.Node, values: dict[str, str]) -> None:
         form, ctype = OPERATIONS[function_of(step)], step.cell.type
@@ -212,7 +234,14 @@ class _Thread:
             ctype = step.result_type or (
                 INT if step.cell.type.is_bool else replace(step.cell.type, atomic=False)
             )
-            self._keep("value", ctype, result, ctype.convert(value))
+            if step.late_use:
+                self._hoisted.append(declaration(ctype, held := self._fresh("t"), number(0)))
+                self._block.append(c_ast.Assignment("=", c_ast.ID(held), result))
+                outer, self._block = self._block, self._late
+                self._keep("value", ctype, c_ast.ID(held), ctype.convert(value))
+                self._block = outer
+            else:
+                self._keep("value", ctype, result, ctype.convert(value))
 
     def _keep(self, role: str, ctype: Int, result: c_ast.Node, value: int) -> None:
         if role not in self._results:

@@ -48,7 +48,7 @@ def alternatives(step: Step) -> list[str]:
 def orders_of(step: Step) -> tuple[Order, ...]:
     """The arguments of a function that names its orders."""
     if step.kind is not Kind.CAS:
-        return (step.order,)
+        return (Order.CONSUME if step.consumes else step.order,)
     if step.fails:
         return (step.order if step.other_order is None else step.other_order, step.order)
     return (step.order, step.other_order or Order.RELAXED)

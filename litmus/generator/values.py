@@ -3,7 +3,7 @@
 import functools
 import random
 
-from litmus.atomics import Kind
+from litmus.atomics import EXTREMES, Kind
 from litmus.generator.draft import Cell, Draft, Step
 from litmus.types import Int
 
@@ -43,6 +43,8 @@ class _Chooser:
             cell.initial = rng.choice(boundaries(cell.type))
         if not cell.initial and any(step.operator == "&" for step in cell.chain):
             cell.initial = cell.type.convert(-1 if self._extreme else 15)  # it needs bits to clear
+        if not cell.initial and any(step.operator in ("*", "min") for step in cell.chain):
+            cell.initial = 7
         self._taken = {cell.initial}
 
     def _fresh(self, last: int) -> int:
@@ -77,6 +79,15 @@ class _Chooser:
             new = old | (operand := 0 if step.neutral else self._bits(~old))
         elif step.operator == "&":
             new = old & (operand := -1 if step.neutral else ~self._bits(old))
+        elif step.operator in EXTREMES:
+            # The operand of one that changes nothing lies on the other side, if the type has room for it.
+            pick = min if step.operator == "min" else max
+            values = boundaries(self._type) if self._extreme else map(self._type.convert, range(-3, 9))
+            fit = [value for value in values if (pick(value, old) == old) == step.neutral]
+            operand = self._rng.choice([value for value in fit if value not in self._taken] or [old])
+            new = pick(old, operand)
+        elif step.operator == "*":
+            new = old * (operand := 1 if step.neutral else 3)
         elif step.operator == "nand":
             new = ~(old & (operand := self._fresh(old)))
         elif step.operator == "^" and not step.neutral and self._rng.random() < 0.5:

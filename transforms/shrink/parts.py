@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pycparser import c_ast
 
-from litmus.atomics import OPERATIONS, ORDER_NAMES, Kind, Operation, Order
+from litmus.atomics import FETCH_OPERATORS, OPERATIONS, ORDER_NAMES, Kind, Operation, Order
 from litmus.ctyping import Types
 from litmus.errors import InputError
 from litmus.syntax.tree import walk
@@ -92,7 +92,7 @@ class Call:
     def neutral(self) -> bool:
         """A fetch that writes back what it read."""
         operator = self.operation.operator
-        return operator not in ("", "nand") and self._operand_is(-1 if operator == "&" else 0)
+        return operator in FETCH_OPERATORS.values() and self._operand_is(-1 if operator == "&" else 0)
 
     @property
     def absorbing(self) -> bool:

@@ -7,7 +7,7 @@ from litmus.cat import Model
 from litmus.generator.draft import Dialect, Draft
 from litmus.generator.execution import Execution
 from litmus.generator.finish import Generated, finish
-from litmus.generator.variants import data, events, orders
+from litmus.generator.variants import data, events, orders, shadows
 from litmus.generator.variants.dice import Dice
 
 Rule = Callable[[Draft, Dice], None]
@@ -16,10 +16,12 @@ Rule = Callable[[Draft, Dice], None]
 #: fence), so a test has few of them. Each table is in the order in which its rules apply.
 STRUCTURE: dict[Rule, float] = {
     events.third_location: 24,
-    events.plain_data: 8,
+    events.plain_data: 14,
     events.guarded: 3,
     events.earlier_load: 4,
-    events.flag: 3,
+    shadows.second_load: 4,
+    shadows.second_store: 4,
+    events.flag: 5,
     events.unseen_read: 16,
     events.failing_cas: 12,
     events.as_update: 30,
@@ -37,10 +39,14 @@ DETAIL: dict[Rule, float] = {
     data.gnu_builtins: 0.25,
     data.neighbours: 0.06,
     data.other_spelling: 0.2,
+    data.operators: 0.08,
     data.small_values: 1,
     data.boundary_values: 0.35,
     data.computed_operand: 0.2,
     data.result_use: 0.25,
+    data.late_use: 0.1,
+    orders.late_orders: 0.06,
+    orders.consume: 0.05,
     orders.both_arms: 0.15,
 }
 _RATES = (0.3, 0.6, 1.0, 1.0)

@@ -1,7 +1,7 @@
 """Rules that change a test's types, spellings and values."""
 
-from litmus.atomics import Kind
-from litmus.generator.draft import Cell, Draft, Style
+from litmus.atomics import EXTREMES, Kind
+from litmus.generator.draft import OPERATOR, Cell, Draft, Style
 from litmus.generator.spelling import alternatives, result_of
 from litmus.generator.values import assign_values, boundaries
 from litmus.generator.variants.dice import Dice, of_kind
@@ -18,14 +18,17 @@ def widths(draft: Draft, dice: Dice) -> None:
 def gnu_builtins(draft: Draft, dice: Dice) -> None:
     if not dice.dialect.gnu_builtins:
         return
-    for cell in dice.some(
-        dict.fromkeys(step.cell for step in draft.steps() if step.cell.style is Style.ATOMIC)
-    ):
+    cells = dict.fromkeys(step.cell for step in draft.steps() if step.cell.style is Style.ATOMIC)
+    for cell in dice.some(cells):
         cell.style = Style.GNU
         cell.type = integer(8, False) if cell.type == FLAG else cell.type
         for step in cell.chain:
             if step.kind is Kind.FETCH and not step.neutral and dice.coin(0.15):
                 step.operator = "nand"
+            elif step.kind is Kind.FETCH and dice.dialect.extremes and dice.coin(0.4):
+                step.operator = dice.rng.choice(EXTREMES)
+    if dice.coin(0.4):  # most spellings are GNU's, and each would be rare if it took two draws
+        other_spelling(draft, dice)
 
 
 def neighbours(draft: Draft, dice: Dice) -> None:
@@ -58,6 +61,19 @@ def other_spelling(draft: Draft, dice: Dice) -> None:
         step.expected_in_memory &= not _is_sync(step.function)
 
 
+def operators(draft: Draft, dice: Dice) -> None:
+    """An update whose result is unused is ``+=``, ``++``, or ``*=``, which needs a loop."""
+    for step in dice.some(of_kind(draft, Kind.FETCH, Kind.EXCHANGE, Kind.STORE)):
+        cell = step.cell
+        free = cell.style is Style.ATOMIC and not cell.type.is_bool and cell not in draft.packed
+        if free and not step.read_matters and step.source in (None, *cell.chain[: cell.chain.index(step)]):
+            draft.make_update(step, Kind.FETCH)
+            cell.type = integer(cell.type.bits, False)  # so that nothing overflows
+            step.function, step.keeps_value, step.increments = OPERATOR, False, dice.coin()
+            step.operator = dice.rng.choice(("+", "+", "*", step.operator or "-"))
+            step.neutral = False
+
+
 def _is_sync(function: str) -> bool:
     return function.startswith("__sync")
 
@@ -83,6 +99,13 @@ def computed_operand(draft: Draft, dice: Dice) -> None:
         source = integer(64 if dice.coin(0.6) else dice.rng.choice((8, 16, 32)), dice.coin())
         given = source.convert(value ^ dice.rng.getrandbits(64) << ctype.bits)
         step.supplies[role] = (source, given) if ctype.convert(given) == value else (ctype, value)
+
+
+def late_use(draft: Draft, dice: Dice) -> None:
+    """A result is needed only in a later branch, to which a compiler would like to move the access."""
+    loads = (step for thread in draft.threads for step in thread[:-1] if step.kind is Kind.LOAD)
+    for step in dice.some(step for step in loads if not step.guards):
+        step.late_use = True
 
 
 def result_use(draft: Draft, dice: Dice) -> None:

@@ -46,10 +46,26 @@ def cas_forms(draft: Draft, dice: Dice) -> None:
             step.keeps_value, step.keeps_success = not only_success, only_success
 
 
+def late_orders(draft: Draft, dice: Dice) -> None:
+    """An order is known only at run time, so that the compiler branches on it or takes the strongest."""
+    for step in dice.some(step for step in draft.steps() if step.order is not Order.RELAXED)[:2]:
+        step.late_orders = True
+
+
+def consume(draft: Draft, dice: Dice) -> None:
+    """An acquire fence is a consume fence. So is a load, if all that follows it can depend on its result."""
+    for thread in draft.threads:
+        for at, step in enumerate(thread, 1):
+            carried = step.kind is Kind.LOAD and step.keeps_value and not step.late_use
+            carried &= all(later.kind is not Kind.FENCE for later in thread[at:])
+            step.consumes = step.order is Order.ACQUIRE and (carried or step.kind is Kind.FENCE)
+
+
 def both_arms(draft: Draft, dice: Dice) -> None:
     """A step stands in both arms of a branch. The arm that never runs may differ a little, as a compiler
     that merges the two must notice."""
-    for step in dice.some(step for step in draft.steps() if function_of(step) != OPERATOR)[:2]:
+    places = (step for step in draft.steps() if function_of(step) != OPERATOR and not step.late_use)
+    for step in dice.some(places)[:2]:
         twin = replace(step)
         if dice.coin(0.8):
             orders = legal_orders(step)

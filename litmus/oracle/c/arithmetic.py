@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from litmus.atomics import EXTREMES
 from litmus.ctyping import common, promote
 from litmus.oracle.graph import Graph
 from litmus.oracle.guards import ALWAYS, Guard
@@ -143,6 +144,10 @@ class Arithmetic:
             return self.offset(old, step, ctype.target.size if scaled else 1, WRAPPING[operator])
         if not isinstance(ctype, Int) or ctype.is_bool:
             raise Unsupported(f"a fetch operation does not apply to '{declare(ctype)}'")
+        if operator in EXTREMES:
+            given = self.convert(operand, ctype)
+            wins = self._compare("<" if operator == "min" else ">", given, old, ctype)
+            return values.select(self.guards.node(wins), given, old)
         new = values.apply(WRAPPING.get(operator, Op.AND), old, self.convert(operand, ctype))
         if operator == "nand":
             new = values.apply(Op.XOR, new, values.constant(-1))

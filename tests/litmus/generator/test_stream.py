@@ -30,7 +30,7 @@ def draw(count, seed=1, job=0, dialect=None, model=C11):
 
 @pytest.fixture(scope="module")
 def drawn():
-    return draw(1500, dialect=Dialect(atomic128=True))
+    return draw(1500, dialect=Dialect(atomic128=True, extremes=True))
 
 
 def test_the_seed_and_the_job_decide_the_tests():
@@ -79,6 +79,14 @@ def test_only_the_model_forbids_the_witness(drawn, tmp_path):
         r"atomic_flag_test_and_set",
         r"__sync_",
         r"nand",
+        r"__atomic_fetch_max",
+        r"\*\w \*= 3;",
+        r"\(\*\w\)\+\+|\+\+",
+        r"t0 = \*o0;\n.*, t0\);",  # an order at run time
+        r"r0 = .*consume\);\n.*\(r0 \^ r0\)",
+        r"if \(\*c0\) \{\n +r\d = t0;",
+        r"\n +atomic_load_explicit\(\w, memory_order_acquire\)",  # an unused load
+        r"store_explicit\((\w, \d), memory_order_relaxed\);\n +atomic_store_explicit\(\1,",
         r"\) & \d+\) != 0",
     ],
 )
@@ -116,8 +124,8 @@ def test_no_wide_location_mixes_sync_builtins_with_others():
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang-14"])
-def test_compilers_take_the_tests(drawn, need, tmp_path, compiler):
-    for number, each in enumerate(drawn[:60]):
+def test_compilers_take_the_tests(need, tmp_path, compiler):
+    for number, each in enumerate(draw(60, dialect=Dialect(atomic128=True, extremes=compiler != "gcc"))):
         (tmp_path / f"{number}.c").write_text(harness.source_of(each.test))
     strict = [
         "-Werror=incompatible-pointer-types",
