@@ -81,14 +81,17 @@ class Step:
     probe: tuple[str, int] | None = None  # only the truth of ``result OPERATOR constant`` is kept
     late_use: bool = False  # the result is recorded in a branch at the thread's end
     guards: bool = False  # the rest of the thread runs only if the result is the execution's
+    waits: bool = False  # a guard that tries until it is
+    only_if: bool | None = None  # it stands under a condition of this value, which the compiler cannot know
+    loop: int = 0  # so many steps, from this one on, stand in a loop that runs once
+    indexed: bool = False  # the counter of that loop is added to their addresses
 
     operand: int = 0
     expected: int = 0
     written: int = 0
     #: For ``operand`` or ``expected``: the type and value of a location that it is loaded and converted from.
     supplies: dict[str, tuple[Int, int]] = field(default_factory=dict)
-    #: What the other arm of a branch around it does, and whether that arm comes first.
-    twin: "tuple[Step, bool] | None" = None
+    twin: "Twin | None" = None
 
     @property
     def reads(self) -> bool:
@@ -106,6 +109,19 @@ class Step:
     def read(self) -> int:
         return self.source.written if self.source else self.cell.initial
 
+    @property
+    def branches(self) -> bool:
+        return self.guards and not self.waits
+
+
+@dataclass(frozen=True)
+class Twin:
+    """What stands for a step in the arm of a branch that never runs."""
+
+    step: Step
+    first: bool  # that arm comes first
+    whole: bool  # the arms hold the whole thread
+
 
 def fence(order: Order) -> Step:
     return Step(Kind.FENCE, order, Cell(""))
@@ -117,6 +133,8 @@ class Draft:
         self.cells = [Cell(_NAMES[at]) for at in range(1 + max(event.location for event in events))]
         #: If not empty, these cells are the elements of one array.
         self.packed: list[Cell] = []
+        #: Whether all locations are the members of one struct.
+        self.together = False
         self.threads = [
             [
                 Step(_KINDS[access], order, self.cells[at]) if at != NONE else fence(order)

@@ -1,11 +1,28 @@
 """Choose a draft's values, so that each write of the forbidden execution can be told from the others."""
 
 import functools
+import operator
 import random
+from collections.abc import Callable
 
 from litmus.atomics import EXTREMES, Kind
 from litmus.generator.draft import Cell, Draft, Step
 from litmus.types import Int
+
+#: What an update writes, from the old value and its operand.
+_RESULTS: dict[str, Callable[[int, int], int]] = {
+    "": lambda old, operand: operand,
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "|": operator.or_,
+    "&": operator.and_,
+    "^": operator.xor,
+    "nand": lambda old, operand: ~(old & operand),
+    "min": min,
+    "max": max,
+}
+_SPECIAL_SHARE = 0.3
 
 
 @functools.cache
@@ -45,6 +62,9 @@ class _Chooser:
             cell.initial = cell.type.convert(-1 if self._extreme else 15)  # it needs bits to clear
         if not cell.initial and any(step.operator in ("*", "min") for step in cell.chain):
             cell.initial = 7
+        updated = cell.chain and cell.chain[0].updates and not (cell.type.is_bool or is_flag)
+        if not cell.initial and updated and rng.random() < 0.3:
+            cell.initial = cell.type.convert(rng.choice((6, -2)))  # or else to write 0 would show nothing
         self._taken = {cell.initial}
 
     def _fresh(self, last: int) -> int:
@@ -74,26 +94,37 @@ class _Chooser:
     def write(self, step: Step) -> None:
         old = step.read
         if step.kind in (Kind.TEST_AND_SET, Kind.CLEAR):
-            operand = new = int(step.kind is Kind.TEST_AND_SET)
-        elif step.operator == "|":
-            new = old | (operand := 0 if step.neutral else self._bits(~old))
-        elif step.operator == "&":
-            new = old & (operand := -1 if step.neutral else ~self._bits(old))
-        elif step.operator in EXTREMES:
-            # The operand of one that changes nothing lies on the other side, if the type has room for it.
-            pick = min if step.operator == "min" else max
-            values = boundaries(self._type) if self._extreme else map(self._type.convert, range(-3, 9))
-            fit = [value for value in values if (pick(value, old) == old) == step.neutral]
-            operand = self._rng.choice([value for value in fit if value not in self._taken] or [old])
-            new = pick(old, operand)
-        elif step.operator == "*":
-            new = old * (operand := 1 if step.neutral else 3)
-        elif step.operator == "nand":
-            new = ~(old & (operand := self._fresh(old)))
-        elif step.operator == "^" and not step.neutral and self._rng.random() < 0.5:
-            new = old ^ (operand := self._bits(-1))
+            operand = int(step.kind is Kind.TEST_AND_SET)
+        elif special := self._special(step):
+            operand = self._rng.choice(special)
         else:
-            new = old if step.neutral else self._fresh(old)
-            operand = {"+": new - old, "-": old - new, "^": old ^ new, "": new}[step.operator]
-        step.operand, step.written = self._type.convert(operand), self._type.convert(new)
+            operand = self._operand(step.operator, old, step.neutral)
+        step.operand = self._type.convert(operand)
+        step.written = self._type.convert(_RESULTS[step.operator](old, step.operand))
         self._taken.add(step.written)
+
+    def _special(self, step: Step) -> list[int]:
+        """At times, those operands that compilers know by heart, if they give a value of their own."""
+        if step.neutral or self._type.is_bool or not step.updates or self._rng.random() > _SPECIAL_SHARE:
+            return []
+        convert, apply = self._type.convert, _RESULTS[step.operator]
+        return [each for each in (0, 1, -1) if convert(apply(step.read, convert(each))) not in self._taken]
+
+    def _operand(self, symbol: str, old: int, neutral: bool) -> int:
+        if symbol == "|":
+            return 0 if neutral else self._bits(~old)
+        if symbol == "&":
+            return -1 if neutral else ~self._bits(old)
+        if symbol in EXTREMES:
+            # The operand of one that changes nothing lies on the other side, if the type has room for it.
+            values = boundaries(self._type) if self._extreme else map(self._type.convert, range(-3, 9))
+            fit = [value for value in values if (_RESULTS[symbol](value, old) == old) == neutral]
+            return self._rng.choice([value for value in fit if value not in self._taken] or [old])
+        if symbol == "*":
+            return 1 if neutral else 3
+        if symbol == "nand":
+            return self._fresh(old)
+        if symbol == "^" and not neutral and self._rng.random() < 0.5:
+            return self._bits(-1)
+        new = old if neutral else self._fresh(old)
+        return {"+": new - old, "-": old - new, "^": old ^ new, "": new}[symbol]

@@ -7,7 +7,7 @@ from litmus.cat import Model
 from litmus.generator.draft import Dialect, Draft
 from litmus.generator.execution import Execution
 from litmus.generator.finish import Generated, finish
-from litmus.generator.variants import data, events, orders, shadows
+from litmus.generator.variants import control, data, events, orders, shadows
 from litmus.generator.variants.dice import Dice
 
 Rule = Callable[[Draft, Dice], None]
@@ -16,7 +16,7 @@ Rule = Callable[[Draft, Dice], None]
 #: fence), so a test has few of them. Each table is in the order in which its rules apply.
 STRUCTURE: dict[Rule, float] = {
     events.third_location: 24,
-    events.plain_data: 14,
+    events.plain_data: 22,
     events.guarded: 3,
     events.earlier_load: 4,
     shadows.second_load: 4,
@@ -40,6 +40,7 @@ DETAIL: dict[Rule, float] = {
     data.neighbours: 0.06,
     data.other_spelling: 0.2,
     data.operators: 0.08,
+    data.one_object: 1,
     data.small_values: 1,
     data.boundary_values: 0.35,
     data.computed_operand: 0.2,
@@ -47,7 +48,11 @@ DETAIL: dict[Rule, float] = {
     data.late_use: 0.1,
     orders.late_orders: 0.06,
     orders.consume: 0.05,
-    orders.both_arms: 0.15,
+    shadows.second_fence: 0.15,
+    control.waiting: 0.4,
+    control.unrun_echo: 0.08,
+    control.looped: 0.1,
+    control.both_arms: 0.18,
 }
 _RATES = (0.3, 0.6, 1.0, 1.0)
 _TRIES = 4

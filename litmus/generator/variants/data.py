@@ -44,6 +44,11 @@ def neighbours(draft: Draft, dice: Dice) -> None:
         draft.packed = dice.rng.sample(cells, len(cells))
 
 
+def one_object(draft: Draft, dice: Dice) -> None:
+    """The compiler knows that the locations differ, as it would of variables, and so may optimise more."""
+    draft.together = dice.coin(0.8 if any(cell.style is Style.PLAIN for cell in draft.cells) else 0.2)
+
+
 def other_spelling(draft: Draft, dice: Dice) -> None:
     """Implicit orders, operators, and builtins that return the new value, take pointers or predate C11."""
     for step in dice.some(step for step in draft.steps() if step.cell.style is not Style.PLAIN):
@@ -120,4 +125,5 @@ def result_use(draft: Draft, dice: Dice) -> None:
             probes += [("<", 0), (">", 0)]
         if step.operator in ("|", "&", "^") and not step.neutral:
             probes += 4 * [("&", ctype.convert(~step.operand) if step.operator == "&" else step.operand)]
+            probes += 2 * [("&", 1 << dice.rng.randrange(4))]
         step.probe = dice.rng.choice(probes)

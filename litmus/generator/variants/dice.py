@@ -44,5 +44,10 @@ def legal_orders(step: Step) -> tuple[Order, ...]:
     return UPDATE_ORDERS if step.updates else LOAD_ORDERS if step.reads else STORE_ORDERS
 
 
+def signal_fence(step: Step) -> str:
+    """The function that looks like this fence, and orders nothing between threads."""
+    return "__atomic_signal_fence" if step.cell.style is Style.GNU else "atomic_signal_fence"
+
+
 def other_orders(step: Step) -> list[Order]:
     return [pair[not step.fails] for pair in CAS_ORDERS if pair[step.fails] is step.order]

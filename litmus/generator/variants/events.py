@@ -1,5 +1,7 @@
 """Rules that change which events a test has, and which operation stands for each."""
 
+from dataclasses import replace
+
 from litmus.atomics import Kind, Order
 from litmus.generator.draft import Cell, Draft, Step, Style
 from litmus.generator.variants.dice import Dice, of_kind
@@ -38,8 +40,10 @@ def third_location(draft: Draft, dice: Dice) -> None:
 def plain_data(draft: Draft, dice: Dice) -> None:
     """Data is plain, and each thread goes on only if it has seen the flag."""
     cell = next(filter(draft.make_plain, dice.rng.sample(draft.cells, len(draft.cells))), None)
-    if cell and dice.coin(0.4):
+    if cell and dice.coin():
         _hand_over(draft, cell, dice)
+    if cell and dice.coin(0.3):  # any other kind of order on the way would hide a fault in this one
+        as_update(draft, replace(dice, rate=1.0))
 
 
 def _hand_over(draft: Draft, cell: Cell, dice: Dice) -> None:

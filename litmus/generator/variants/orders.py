@@ -1,11 +1,8 @@
 """Rules that change how a test asks for its orders."""
 
-from dataclasses import replace
-
 from litmus.atomics import Kind, Order
-from litmus.generator.draft import OPERATOR, Draft, Style, fence
+from litmus.generator.draft import Draft, Style, fence
 from litmus.generator.execution import acquires, order_with, releases
-from litmus.generator.spelling import function_of
 from litmus.generator.variants.dice import Dice, legal_orders, of_kind, other_orders
 
 
@@ -30,7 +27,8 @@ def split_order(draft: Draft, dice: Dice) -> None:
             at = thread.index(step)
             beside = thread[at + 1 : at + 2] if side else thread[max(0, at - 1) : at]
             if wanted and beside and not (beside[0].kind is Kind.FENCE and beside[0].order.includes(order)):
-                thread.insert(at + side, fence(order))
+                both_ways = order is not Order.SEQ_CST and dice.coin(0.2)
+                thread.insert(at + side, fence(Order.ACQ_REL if both_ways else order))
 
 
 def cas_forms(draft: Draft, dice: Dice) -> None:
@@ -59,21 +57,3 @@ def consume(draft: Draft, dice: Dice) -> None:
             carried = step.kind is Kind.LOAD and step.keeps_value and not step.late_use
             carried &= all(later.kind is not Kind.FENCE for later in thread[at:])
             step.consumes = step.order is Order.ACQUIRE and (carried or step.kind is Kind.FENCE)
-
-
-def both_arms(draft: Draft, dice: Dice) -> None:
-    """A step stands in both arms of a branch. The arm that never runs may differ a little, as a compiler
-    that merges the two must notice."""
-    places = (step for step in draft.steps() if function_of(step) != OPERATOR and not step.late_use)
-    for step in dice.some(places)[:2]:
-        twin = replace(step)
-        if dice.coin(0.8):
-            orders = legal_orders(step)
-            weaker = [order for order in orders if not order.includes(step.order)]
-            twin.order = dice.rng.choice(weaker or orders)
-        if step.kind is Kind.CAS:
-            twin.other_order = dice.rng.choice(other_orders(twin))
-            twin.weak = step.weak if step.function else dice.coin()
-        if dice.coin(0.2):
-            twin.operand = step.cell.type.convert(step.operand ^ 1)
-        step.twin = twin, dice.coin()

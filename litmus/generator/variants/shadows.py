@@ -1,8 +1,8 @@
-"""Rules that put beside an access another of the same location, so that one of the two looks redundant."""
+"""Rules that put beside a step another like it, so that one of the two looks redundant."""
 
 from litmus.atomics import Kind, Order
-from litmus.generator.draft import Draft, Step
-from litmus.generator.variants.dice import Dice, of_kind
+from litmus.generator.draft import Draft, Step, fence
+from litmus.generator.variants.dice import Dice, legal_orders, of_kind, signal_fence
 
 
 def _ordered(draft: Draft, dice: Dice, kind: Kind) -> list[tuple[list[Step], Step]]:
@@ -28,3 +28,13 @@ def second_store(draft: Draft, dice: Dice) -> None:
             step.source, step.neutral = other, True
         thread.insert(thread.index(step) + later, other)
         chain.insert(chain.index(step) + later, other)
+
+
+def second_fence(draft: Draft, dice: Dice) -> None:
+    """Beside a fence stands one that cannot replace it: a weaker one, or a signal fence."""
+    for thread, step in _ordered(draft, dice, Kind.FENCE):
+        weaker = [order for order in legal_orders(step) if not order.includes(step.order)]
+        other = fence(dice.rng.choice(weaker))
+        if dice.coin(0.25):
+            other.order, other.function = dice.rng.choice((step.order, Order.SEQ_CST)), signal_fence(other)
+        thread.insert(thread.index(step) + dice.coin(), other)
