@@ -1,31 +1,37 @@
 """Mutants killed by C4's way, by ours, and by ours less each of its parts, with the same time for each.
 
-Until its kill, a mutant's campaign does what the plain compiler's does. So each stream of jobs is run once,
-with no mutant, to time it and to learn which sites each job reaches. A job is then compiled with each mutant
-that it reaches, and the subjects whose code has changed are judged as a campaign judges them. That is far
-quicker than as many real campaigns. Measurements are kept, so the same --out resumes.
+Until its kill, a mutant's campaign does what the plain compiler's does. So each job is run once with no
+mutant, to time it. It is then judged with many mutants selected at once, and the subjects that fail are
+judged again with each half of those, down to one. That is far quicker than as many real campaigns. One mutant
+can hide another, so the counts may be a little low. The same --out keeps the columns that are done.
 """
 
 import argparse
+import gc
+import itertools
 import json
 import math
+import random
 import resource
-import statistics
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from c4py.campaign.drawing import Drawing, Subject
+from c4py.bench import open_bench
+from c4py.campaign.drawing import Subject
 from c4py.campaign.entries import Request
-from c4py.campaign.job import Job, plan_job
+from c4py.campaign.job import plan_job
 from c4py.campaign.runner import Runner
 from c4py.commands.output import Output
-from c4py.config import Config, Entry
-from c4py.mutation.reach import codes_of, logging_sites, sites_in, sources_of
-from c4py.mutation.seeded import built_in, parse_ids
+from c4py.config import Config, Entry, Limits
+from c4py.disk import safe_stem
+from c4py.mutation.reach import codes_of, environment_with, sites_in, sources_of
+from c4py.mutation.seeded import Seeded, built_in, parse_ids
 from c4py.mutation.trial import Trials
+from c4py.observation import Effort, Verdict
 from c4py.pool import Pool
 from litmus.syntax import find_tests
 from targets.mutants import Mutant
@@ -39,19 +45,24 @@ _BEYOND_C4 = ("vector-loops", "if-similar", "dead-echo", "branch-hint")
 _C4_WEIGHTS = {"*": 0.0} | dict.fromkeys(_C4_KINDS, 1.0) | dict.fromkeys(_BEYOND_C4, 0.0)
 
 
+#: The more are selected together, the likelier one hides another.
+_AT_ONCE = 48
+
+
 @dataclass(frozen=True)
 class Arm:
-    subjects: str
-    methods: tuple[str, ...] = ("run", "check")
+    config: Config
+    methods: tuple[str, ...] = ()  # by default both
+    corpus: bool = False
 
 
 ARMS = {
-    "C4's way": Arm("corpus", ("run",)),
-    "C4's way with check": Arm("corpus"),
-    "No check": Arm("ours", ("run",)),
-    "No variants": Arm("plain"),
-    "No transforms": Arm("small"),
-    "Ours": Arm("ours"),
+    "C4's way": Arm(Config(weights=_C4_WEIGHTS), ("run",), corpus=True),
+    "C4's way with check": Arm(Config(weights=_C4_WEIGHTS), corpus=True),
+    "No check": Arm(Config(), ("run",)),
+    "No variants": Arm(Config(variants=False)),
+    "No transforms": Arm(Config(steps=0)),
+    "Ours": Arm(Config()),
 }
 
 
@@ -60,71 +71,97 @@ def _cpu() -> float:
     return time.process_time() + children.ru_utime + children.ru_stime
 
 
-def _kills(job: Job, subjects: Sequence[Subject], entry: Entry) -> bool:
-    """A run's budget goes by the number of subjects, so each gets what it would in the whole job."""
-    return bool(subjects and Runner(replace(job, entry=entry)).judge(subjects).failures)
+class Replay:
+    """One job, under any choice of mutants. The same code is judged only once."""
 
-
-def _stream(trials: Trials, cc: str, method: str, budgets: Mapping[Mutant, float], file: Path) -> None:
-    """Records, for each mutant, the CPU seconds of this stream's jobs up to its kill, or up to its budget."""
-    trials = replace(trials, request=Request(methods=(method,)))
-    (plain,), log = trials.entries([cc]), scratch_folder() / "sites"
-    state = json.loads(file.read_text()) if file.exists() else {"costs": [], "next": {}, "kills": {}}
-    costs, following, kills = state["costs"], state["next"], state["kills"]
-    entries: dict[Mutant, Entry] = {}
-    for number in range(10**6):
-        spent = sum(costs[:number])
-        alive = [each for each, budget in budgets.items() if spent < budget and each.name not in kills]
-        if not alive:
-            return
-        if not (due := [each for each in alive if following.get(each.name, 0) <= number]):
-            continue
-        job, began = plan_job(trials.config, plain, number, trials.files, math.inf), _cpu()
-        drawing = Drawing(job)
-        subjects = list(drawing.subjects())
-        if number == len(costs):
-            Runner(job).judge(subjects)
-            costs.append(_cpu() - began)
-        sources, seconds = sources_of([each.case.test for each in subjects]), job.limits.compile_seconds
+    def __init__(self, seeded: Seeded, runner: Runner, subjects: Sequence[Subject]) -> None:
+        self._seeded, self._runner, self._cases = seeded, runner, [each.case for each in subjects]
+        self._sources = sources_of([case.test for case in self._cases])
+        self._verdicts: dict[tuple[int, str | None], Verdict] = {}
+        log = scratch_folder() / "sites"
         log.unlink(missing_ok=True)
-        with logging_sites(trials.seeded.log_variable, log):
-            before = codes_of(sources, drawing.bench.compiler, seconds)
-        reached = sites_in(log)
-        for mutant in due:
-            following[mutant.name] = number + 1
-            if mutant.id not in reached:
+        with environment_with(seeded.log_variable, str(log)):
+            self._plain = self._codes(range(len(subjects)))
+        self._reached = sites_in(log)
+
+    def killed(self, mutants: Sequence[Mutant]) -> Iterator[Mutant]:
+        reached = [each for each in mutants if each.id in self._reached]
+        for start in range(0, len(reached), _AT_ONCE):
+            yield from self._narrowed(reached[start : start + _AT_ONCE], range(len(self._cases)))
+
+    def _narrowed(self, mutants: Sequence[Mutant], among: Sequence[int]) -> Iterator[Mutant]:
+        with environment_with(self._seeded.variable, ",".join(str(each.id) for each in mutants)):
+            changed = [(at, code) for at, code in self._codes(among).items() if code != self._plain[at]]
+            # A run's budget goes by the number of subjects, so each gets what it would in the whole job.
+            if new := [each for each in changed if each not in self._verdicts]:
+                seen = self._runner.observe([self._cases[at] for at, _ in new])
+                self._verdicts |= zip(new, (each.verdict for each in seen), strict=True)
+        failing = [at for at, code in changed if self._verdicts[at, code].failed]
+        if len(mutants) == 1:
+            yield from mutants if any(map(self._passes_without, failing)) else ()
+        elif failing:
+            yield from self._narrowed(mutants[::2], failing)
+            yield from self._narrowed(mutants[1::2], failing)
+
+    def _passes_without(self, at: int) -> bool:
+        """A run can miss a state that the plain compiler's code allows, so that code is read."""
+        if (key := (at, self._plain[at])) not in self._verdicts:
+            bench = self._runner.drawing.bench
+            reader = open_bench(replace(bench.target, method="check", machine="")).with_flags(bench.flags)
+            (seen,) = reader.observe([self._cases[at]], Effort())
+            if seen.verdict is Verdict.UNKNOWN and bench.target.runs:
+                (seen,) = self._runner.observe([self._cases[at]])
+            self._verdicts[key] = seen.verdict
+        return self._verdicts[key] is Verdict.OK
+
+    def _codes(self, among: Sequence[int]) -> dict[int, str | None]:
+        chosen = {at: self._sources[at] for at in among}
+        return codes_of(chosen, self._runner.drawing.bench.compiler, Limits.compile_seconds)
+
+
+def _killed(trials: Trials, mutants: Sequence[Mutant], seconds: float) -> list[int]:
+    """The streams of jobs take turns. Each has its share of the time of each mutant that it can reach."""
+    entries = {cc: trials.entries([cc]) for cc in trials.seeded.commands}
+    budgets: dict[Entry, dict[Mutant, float]] = defaultdict(dict)
+    for mutant in mutants:
+        own = [entry for cc in trials.seeded.commands_for(mutant) for entry in entries[cc]]
+        for entry in own:
+            budgets[entry][mutant] = CORES * seconds * entry.weight / sum(each.weight for each in own)
+    spent, killed = dict.fromkeys(budgets, 0.0), set[Mutant]()
+    for number in itertools.count():
+        for entry, budget in list(budgets.items()):
+            if not (alive := [each for each in budget if budget[each] > spent[entry] and each not in killed]):
+                del budgets[entry]
                 continue
-            mutated = replace(drawing.bench.compiler, command=_selecting(trials, mutant, drawing))
-            after = codes_of(sources, mutated, seconds)
-            if changed := [each for each, a, b in zip(subjects, before, after, strict=True) if a != b]:
-                if mutant not in entries:
-                    (entries[mutant],) = trials.entries([cc], mutant)
-                state.setdefault("changed", {}).setdefault(mutant.name, []).append(len(changed))
-                if _kills(job, changed, entries[mutant]):
-                    kills[mutant.name] = spent + costs[number]
-        state["reached"] = sorted({*state.get("reached", ()), *reached})
-        file.write_text(json.dumps(state))
+            job, began = plan_job(trials.config, entry, number, trials.files, math.inf), _cpu()
+            runner = Runner(job)
+            runner.judge(subjects := list(runner.drawing.subjects()))
+            spent[entry] += _cpu() - began
+            random.Random(number).shuffle(alive)
+            killed.update(Replay(trials.seeded, runner, subjects).killed(alive))
+        if not budgets:
+            break
+    return sorted(each.id for each in killed)
 
 
-def _selecting(trials: Trials, mutant: Mutant, drawing: Drawing) -> tuple[str, ...]:
-    return ("env", f"{trials.seeded.variable}={mutant.id}", *drawing.bench.compiler.command)
+def _column(trials: Trials, mutants: Sequence[Mutant], seconds: float) -> list[int]:
+    gc.freeze()
+    gc.set_threshold(20_000)  # as in a campaign's worker
+    file = trials.config.out / "killed.json"
+    if not file.exists():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        trials.rehearse()
+        file.write_text(json.dumps(_killed(trials, mutants, seconds)))
+    return list(json.loads(file.read_text()))
 
 
-def _shares(trials: Trials, arm: Arm, mutant: Mutant, weights: Mapping[tuple[str, str], float]) -> dict:
-    """Each stream's share of the mutant's campaign."""
-    streams = [(cc, method) for cc in trials.seeded.commands_for(mutant) for method in arm.methods]
-    return {stream: weights[stream] / sum(map(weights.__getitem__, streams)) for stream in streams}
-
-
-def _table(times: Mapping[str, Mapping[Mutant, float]], mutants: Sequence[Mutant]) -> Iterator[str]:
-    yield "| Family | Mutants | " + " | ".join(times) + " |"
-    yield "|---" * (len(times) + 2) + "|"
+def _table(killed: Mapping[str, Sequence[int]], mutants: Sequence[Mutant]) -> Iterator[str]:
+    yield "| Family | Mutants | " + " | ".join(killed) + " |"
+    yield "|---" * (len(killed) + 2) + "|"
     for family in [*dict.fromkeys(each.family for each in mutants), "All"]:
         members = [each for each in mutants if family in (each.family, "All")]
-        counts = (sum(each in killed for each in members) for killed in times.values())
+        counts = (sum(each.id in ids for each in members) for ids in killed.values())
         yield f"| {family} | {len(members)} | " + " | ".join(map(str, counts)) + " |"
-    medians = (f"{statistics.median(each.values()):.1f} s" if each else "" for each in times.values())
-    yield "| Median time to a kill | | " + " | ".join(medians) + " |"
 
 
 def main() -> None:
@@ -137,46 +174,19 @@ def main() -> None:
     parser.add_argument("--ids", type=parse_ids, help="by default, all that are not equivalent")
     parser.add_argument("--jobs", type=int, default=CORES)
     given = parser.parse_args()
-    given.out.mkdir(parents=True, exist_ok=True)
-    seeded, base = built_in(), Config(seed=given.seed)
-    mutants = [
-        each for each in seeded.mutants if (each.id in given.ids if given.ids else not each.equivalent)
-    ]
-    configs = {
-        "ours": base,
-        "plain": replace(base, variants=False),
-        "small": replace(base, steps=0),
-        "corpus": replace(base, weights=_C4_WEIGHTS, tests=(given.corpus,)),
-    }
-    arms = {name: ARMS[name] for name in given.arm or ARMS}
-    trials = {}
-    for name in {arm.subjects for arm in arms.values()}:
-        (given.out / name).mkdir(exist_ok=True)
-        config = replace(configs[name], out=given.out / name)
-        trials[name] = Trials(seeded, config, list(find_tests(config.tests)), Request(), Output(False))
-    some = next(iter(trials.values()))
-    some.rehearse()
-    weights = {(cc, each.target.method): each.weight for cc in seeded.commands for each in some.entries([cc])}
-    budgets: dict[tuple[str, str, str], dict[Mutant, float]] = {}
-    for arm in arms.values():
-        for mutant in mutants:
-            for stream, share in _shares(some, arm, mutant, weights).items():
-                budget = budgets.setdefault((arm.subjects, *stream), {})
-                budget[mutant] = max(budget.get(mutant, 0), CORES * given.seconds * share)
-    files = {key: given.out / key[0] / f"{seeded.commands[key[1]]}-{key[2]}.json" for key in budgets}
+    seeded = built_in()
+    wanted = given.ids or [each.id for each in seeded.mutants if not each.equivalent]
+    mutants = [each for each in seeded.mutants if each.id in wanted]
+    columns = {}
     with Pool(given.jobs) as pool:
-        calls = [partial(_stream, trials[key[0]], *key[1:], budgets[key], files[key]) for key in budgets]
-        for future in list(map(pool.submit, calls)):
-            pool.result(future)
-    kills = {key: json.loads(file.read_text())["kills"] for key, file in files.items()}
-    times: dict[str, dict[Mutant, float]] = {name: {} for name in arms}
-    for name, arm in arms.items():
-        for mutant in mutants:
-            shares = _shares(some, arm, mutant, weights).items()
-            costs = (kills[arm.subjects, *each].get(mutant.name, math.inf) / share for each, share in shares)
-            if (soonest := min(costs) / CORES) <= given.seconds:
-                times[name][mutant] = soonest
-    print(*_table(times, mutants), sep="\n")
+        for name in given.arm or ARMS:
+            arm, out = ARMS[name], given.out / safe_stem(name)
+            config = replace(arm.config, seed=given.seed, out=out)
+            files = list(find_tests([given.corpus])) if arm.corpus else []
+            trials = Trials(seeded, config, files, Request(methods=arm.methods), Output(False))
+            columns[name] = pool.submit(partial(_column, trials, mutants, given.seconds))
+        killed = {name: pool.result(future) for name, future in columns.items()}
+    print(*_table(killed, mutants), sep="\n")
 
 
 if __name__ == "__main__":

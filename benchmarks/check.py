@@ -18,7 +18,7 @@ from pathlib import Path
 
 from benchmarks.compilers import commands_for
 from c4py.bench import Bench, open_bench
-from c4py.campaign.subjects import steps_for
+from c4py.campaign.subjects import EARLY_JOBS, steps_for
 from c4py.config import Config
 from c4py.finding import Finding, Origin
 from c4py.folder import save_finding
@@ -68,7 +68,7 @@ def subjects(kind: str, seed: int, chunk: int, count: int, steps: int | None) ->
     for each in itertools.islice(tests, count):
         case, origin = Case(each.test, each.states, each.waits), Origin(each.test.name, each.test.text)
         if kind == "grown":
-            drawn = steps or next(filter(None, iter(partial(steps_for, rng, Config.steps), None)))
+            drawn = steps or next(filter(None, iter(partial(steps_for, rng, Config.steps, EARLY_JOBS), None)))
             grown = grow(case.test, rng.getrandbits(63), drawn, features=Features())
             case = replace(case, test=grown.test)
             origin = replace(origin, grown=grown.test.text, trace=json.dumps(grown.trace.to_json()))

@@ -63,7 +63,7 @@ class Drawing:
         for case, path in self._cases(support):
             # Compiling and running need the rest. The first test may take long, and does not count.
             enough = enough or time.time() + max(0.05, (job.deadline - time.time()) / 5)
-            steps = steps_for(rng, job.steps)
+            steps = steps_for(rng, job.steps, job.number)
             if not steps and path in plain:  # a user who gives few files would get the same subject twice
                 steps = min(job.steps, 1 + rng.randrange(_FEW_STEPS))
             if not steps and path:

@@ -18,6 +18,8 @@ _FIRST_SIZES = (12, 12, 24, 24)
 #: Fractions of the configured steps, with their weights. Small subjects cost far less to compile, and keep
 #: their accesses close enough for a reordering to show; large ones reach more of the compiler.
 _GROWTH = {0.0: 40, 0.03: 22, 0.1: 20, 0.3: 12, 1.0: 6}
+#: Most faults need little growth, so a target's first jobs have less of it, and twice the subjects a second.
+_EARLY_GROWTH, EARLY_JOBS = {0.0: 60, 0.03: 24, 0.1: 12, 0.3: 3, 1.0: 1}, 200
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,9 @@ def positions(job: int, batch: int) -> range:
     return range(start, start + (sizes[job] if job < len(sizes) else batch))
 
 
-def steps_for(rng: random.Random, most: int) -> int:
-    (fraction,) = rng.choices(list(_GROWTH), list(_GROWTH.values()))
+def steps_for(rng: random.Random, most: int, job: int) -> int:
+    weights = _EARLY_GROWTH if job < EARLY_JOBS else _GROWTH
+    (fraction,) = rng.choices(list(weights), list(weights.values()))
     return max(1, round(fraction * most)) if fraction and most else 0
 
 

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from c4py.campaign.drawing import Drawing
@@ -15,9 +15,9 @@ from targets.process import scratch_folder
 
 
 @contextlib.contextmanager
-def logging_sites(variable: str, log: Path) -> Iterator[None]:
-    """Compilers that start meanwhile log to this file. It stays out of the commands that findings keep."""
-    os.environ[variable] = str(log.absolute())
+def environment_with(variable: str, value: str) -> Iterator[None]:
+    """For the compilers that start meanwhile. It stays out of the commands that findings keep."""
+    os.environ[variable] = value
     try:
         yield
     finally:
@@ -34,15 +34,15 @@ def sites_in(log: Path) -> set[int]:
     return sites
 
 
-def sources_of(tests: Sequence[Test]) -> list[str]:
-    return [emit(test, f"t{number}_").source for number, test in enumerate(tests)]
+def sources_of(tests: Sequence[Test]) -> dict[int, str]:
+    return {number: emit(test, f"t{number}_").source for number, test in enumerate(tests)}
 
 
-def codes_of(sources: Sequence[str], compiler: Compiler, seconds: float) -> list[str | None]:
+def codes_of(sources: Mapping[int, str], compiler: Compiler, seconds: float) -> dict[int, str | None]:
     """A digest of what each compiles to, or None if it does not compile."""
-    units = compile_batch(compiler, HEADER, sources, seconds).units
+    units = compile_batch(compiler, HEADER, list(sources.values()), seconds).units
     digests = {prefix: digest for unit in units for prefix, digest in code_digests(unit.code).items()}
-    return [digests.get(f"t{number}_") for number in range(len(sources))]
+    return {number: digests.get(f"t{number}_") for number in sources}
 
 
 def revisit(log_variable: str, job: Job) -> tuple[set[int], bool]:
@@ -51,6 +51,6 @@ def revisit(log_variable: str, job: Job) -> tuple[set[int], bool]:
     sources = sources_of([subject.case.test for subject in drawing.subjects()])
     seconds = job.limits.compile_seconds
     log.unlink(missing_ok=True)
-    with logging_sites(log_variable, log):
+    with environment_with(log_variable, str(log)):
         mutated = codes_of(sources, drawing.bench.compiler, seconds)
     return sites_in(log), mutated != codes_of(sources, drawing.probed.compiler, seconds)

@@ -20,7 +20,7 @@ from c4py.campaign.workers import LocalWorkers
 from c4py.commands.output import Output
 from c4py.config import Config, Entry
 from c4py.folder import Listed, finding_folders, load_finding, update_finding
-from c4py.mutation.reach import logging_sites, revisit, sites_in
+from c4py.mutation.reach import environment_with, revisit, sites_in
 from c4py.mutation.results import Kill, Result, folder_for, load_result, save_result
 from c4py.mutation.seeded import Seeded
 from c4py.pool import Pool, usable_cores
@@ -126,7 +126,7 @@ class Trials:
                 limits=replace(self.config.limits, findings=1, triage_share=0),
             )
             stack.callback(sites_in, folder / _LOG)
-            stack.enter_context(logging_sites(self.seeded.log_variable, folder / _LOG))
+            stack.enter_context(environment_with(self.seeded.log_variable, str(folder.absolute() / _LOG)))
             workers = stack.enter_context(contextlib.closing(LocalWorkers(folder.absolute() / ".locks")))
             progress = stack.enter_context(contextlib.closing(_Quiet(self.output)))
             campaign = Coordinator(config, self.files, store, workers, progress, started)

@@ -10,6 +10,7 @@ namespace {
 
 const int kLimit = 4096; // MAX_ID in rule.py is one less
 std::atomic<bool> logged[kLimit];
+bool selected[kLimit];
 
 // A run that went on without its mutant or its log would pass for a survivor.
 [[noreturn]] void refuse(const char *variable, const char *value, const char *cause) {
@@ -17,15 +18,18 @@ std::atomic<bool> logged[kLimit];
   _exit(2);
 }
 
-long selection() {
+// Several ids, with commas between them, select all of those mutants.
+bool read_selection() {
   const char *text = std::getenv("C4PY_MUTANT");
-  if (!text || !*text)
-    return 0;
-  char *end;
-  long id = std::strtol(text, &end, 10);
-  if (*end || id < 0 || id >= kLimit)
-    refuse("C4PY_MUTANT", text, "not the id of a mutant");
-  return id;
+  for (const char *rest = text; rest && *rest;) {
+    char *end;
+    long id = std::strtol(rest, &end, 10);
+    if (end == rest || (*end && *end != ',') || id < 0 || id >= kLimit)
+      refuse("C4PY_MUTANT", text, "not the id of a mutant");
+    selected[id] = true;
+    rest = end + (*end == ',');
+  }
+  return true;
 }
 
 void record(int id) {
@@ -45,10 +49,10 @@ void record(int id) {
 namespace c4py {
 bool mutant(int id) {
   int saved = errno;
-  static const long selected = selection();
+  static const bool ready = read_selection();
   if (!logged[id].exchange(true))
     record(id);
   errno = saved;
-  return id == selected;
+  return ready && selected[id];
 }
 } // namespace c4py
