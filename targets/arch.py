@@ -21,7 +21,7 @@ class Arch:
     qemu_features: str = field(compare=False)  # what every supported qemu gives that processor
     levels: tuple[str, ...] = field(compare=False)  # flags that choose an instruction set
     tunings: tuple[str, ...] = field(compare=False)  # flags that only steer the choice of instructions
-    extensions: tuple[str, ...] = field(compare=False)  # flags that add instructions to any level
+    extensions: tuple[str, ...] = field(compare=False)  # flags that change the mappings at any level
     switches: tuple[str, ...] = field(compare=False)  # flags that add none; "a|b" are alternatives
     # Features that no predefined macro announces, each with a pattern for the flags that imply it.
     unannounced: tuple[tuple[str, str], ...] = field(compare=False, default=())
@@ -75,10 +75,12 @@ AARCH64 = Arch(
     # No uscat: before 8.1, qemu splits the 16-byte accesses that Armv8.4 makes atomic.
     qemu_features="crc32 atomics fphp asimdrdm jscvt fcma lrcpc ilrcpc asimddp flagm sve sha3",
     levels=_each("-march=", "armv8-a armv8-a+lse armv8.1-a armv8.2-a armv8.2-a+rcpc armv8.3-a armv8.4-a")
-    + _each("-march=", "armv8-a+rcpc armv8.5-a armv8.7-a armv9-a armv8.9-a+rcpc3 armv9.4-a+lse128")
+    + _each("-march=", "armv8-a+rcpc armv8.7-a armv9-a armv8.9-a+rcpc3 armv9.4-a+lse128")
+    + _each("-march=", "armv9.4-a+lse128+rcpc3 armv8.4-a+rcpc3")
     + _each("-mcpu=", "cortex-a53 cortex-a72 cortex-a76 neoverse-n1 neoverse-v1 neoverse-n2 thunderx2t99"),
     tunings=_each("-mtune=", "generic cortex-a53 cortex-a57 cortex-a76 neoverse-n1 thunderx2t99"),
-    extensions=(),
+    # Each sends every atomic down another path, so they come more often than a switch.
+    extensions=("-mno-outline-atomics", "-mno-outline-atomics", "-fglobal-isel"),
     switches=("-mno-outline-atomics|-moutline-atomics", "-mstrict-align", "-momit-leaf-frame-pointer"),
     unannounced=(
         ("lrcpc", r"\+rcpc|armv8\.[3-9]|armv9|cpu=(neoverse|cortex-(a55|a7[5-9]|a\d\d\d|x))"),

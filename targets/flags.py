@@ -95,7 +95,7 @@ def _draw_target(compiler: Compiler, machine: Machine | None, rng: random.Random
     drawn: list[str] = []
     for choices, chance in (
         (family.arch_levels or arch.levels, 0.6),
-        (arch.extensions, 0.3),
+        (arch.extensions, 0.5),
         (() if _has(compiler, _TUNING) else family.tunings or arch.tunings, 0.25),
     ):
         if rng.random() < chance:

@@ -19,6 +19,9 @@ _PROBES = {"==": operator.eq, "!=": operator.ne, "<": operator.lt, ">": operator
 def write_access(body: Body, step: Step, supplied: Mapping[str, str]) -> None:
     """``supplied`` names the locals that hold its ``operand`` or ``expected`` value, if any do."""
     operand = c_ast.ID(supplied["operand"]) if "operand" in supplied else number(step.operand)
+    if step.copies:
+        load = Step(Kind.LOAD, Order.RELAXED, step.cell)
+        operand = c_ast.ID(body.local(step.cell.type, _apply(body, load)))
     if function_of(step) == OPERATOR:
         target = body.lvalue(step.cell)
         result = c_ast.Assignment(f"{step.operator}=", target, operand) if step.writes else target
@@ -60,7 +63,9 @@ def _order(body: Body, step: Step, order: Order, gnu: bool) -> c_ast.Node:
 
 def _compare_exchange(body: Body, step: Step, expected: c_ast.Node, desired: c_ast.Node) -> None:
     form, ctype, local = OPERATIONS[function_of(step)], step.cell.type, None
-    if step.expected_in_memory:
+    if step.expected_in:
+        expected = body.address(step.expected_in)
+    elif step.expected_in_memory:
         expected = body.address(shared := body.scalar(body.place, "e", ctype, step.expected))
         if step.keeps_value:
             body.memory.record(shared, step.read)

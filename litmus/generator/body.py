@@ -18,8 +18,9 @@ def call(function: str, *arguments: c_ast.Node) -> c_ast.Node:
 
 
 class Body:
-    def __init__(self, memory: Placement, index: int) -> None:
-        self.memory, self.index = memory, index
+    def __init__(self, memory: Placement, index: int, reads_early: bool) -> None:
+        self.memory, self.index, self._reads_early = memory, index, reads_early
+        self._early: dict[str, str] = {}  # the local that holds each opaque value
         self.used: set[str] = set()  # parameters
         self.place, self._runs = 0, True  # of the step in hand
         self._counts = Counter[str]()
@@ -84,7 +85,13 @@ class Body:
 
     def opaque(self, purpose: Hashable, prefix: str, value: int) -> c_ast.Node:
         """A value that the compiler cannot know."""
-        return self.lvalue(self.scalar(purpose, prefix, INT, value))
+        name = self.scalar(purpose, prefix, INT, value)
+        if not self._reads_early:
+            return self.lvalue(name)
+        if name not in self._early:
+            self._early[name] = self.fresh("t")
+            self._hoisted.append(declaration(INT, self._early[name], self.lvalue(name)))
+        return c_ast.ID(self._early[name])
 
     def supplied(self, role: str, wanted: Int, ctype: Int, value: int) -> str:
         """The load is atomic so that the compiler converts in a register, and does not narrow the load."""

@@ -74,6 +74,8 @@ class Step:
     retries: bool = False  # a CAS in a loop
     other_order: Order | None = None  # for the way that a CAS does not go
     expected_in_memory: bool = True  # herd7 reads no ``&local``
+    expected_in: Cell | None = None  # that memory, if another thread uses it too
+    copies: bool = False  # a store of what a load has just found there
 
     keeps_value: bool = True
     keeps_success: bool = True
@@ -135,6 +137,7 @@ class Draft:
         self.packed: list[Cell] = []
         #: Whether all locations are the members of one struct.
         self.together = False
+        self.reads_early = False
         self.threads = [
             [
                 Step(_KINDS[access], order, self.cells[at]) if at != NONE else fence(order)

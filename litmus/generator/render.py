@@ -23,7 +23,7 @@ _Placed = Sequence[tuple[int, Step]]
 def render(draft: Draft, name: str) -> tuple[Test, State]:
     """The test's condition only names its variables."""
     memory = Placement(draft)
-    bodies = [Body(memory, index) for index in range(len(draft.threads))]
+    bodies = [Body(memory, index, draft.reads_early) for index in range(len(draft.threads))]
     for body, steps in zip(bodies, draft.threads, strict=True):
         _thread(body, list(enumerate(steps)))
     blocks = [body.finish() for body in bodies]

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable
 
 from litmus.cat import Model
-from litmus.generator.draft import Dialect, Draft
+from litmus.generator.draft import Dialect, Draft, Style
 from litmus.generator.execution import Execution
 from litmus.generator.finish import Generated, finish
 from litmus.generator.variants import control, data, events, orders, shadows
@@ -16,14 +16,14 @@ Rule = Callable[[Draft, Dice], None]
 #: fence), so a test has few of them. Each table is in the order in which its rules apply.
 STRUCTURE: dict[Rule, float] = {
     events.third_location: 24,
-    events.plain_data: 22,
+    events.plain_data: 34,
     events.guarded: 3,
     events.earlier_load: 4,
     shadows.second_load: 4,
     shadows.second_store: 4,
-    events.flag: 5,
+    events.flag: 7,
     events.unseen_read: 16,
-    events.failing_cas: 12,
+    events.failing_cas: 16,
     events.as_update: 30,
 }
 _HOW_MANY = {0: 15, 1: 60, 2: 20, 3: 5}
@@ -40,19 +40,30 @@ DETAIL: dict[Rule, float] = {
     data.neighbours: 0.06,
     data.other_spelling: 0.2,
     data.operators: 0.08,
-    data.one_object: 1,
+    data.one_object: 0.15,
+    data.early_conditions: 0.5,
     data.small_values: 1,
     data.boundary_values: 0.35,
+    events.expected_given_away: 0.3,
     data.computed_operand: 0.2,
     data.result_use: 0.25,
     data.late_use: 0.1,
-    orders.late_orders: 0.06,
+    orders.late_orders: 0.08,
     orders.consume: 0.05,
     shadows.second_fence: 0.15,
     control.waiting: 0.4,
     control.unrun_echo: 0.08,
     control.looped: 0.1,
     control.both_arms: 0.18,
+}
+#: Compilers move and merge plain accesses most, so a test that has some gets more of what invites that.
+_WITH_PLAIN_DATA: dict[Rule, float] = {
+    data.one_object: 0.85,
+    data.late_use: 0.2,
+    control.waiting: 0.55,
+    control.unrun_echo: 0.15,
+    control.looped: 0.3,
+    control.both_arms: 0.2,
 }
 _RATES = (0.3, 0.6, 1.0, 1.0)
 _TRIES = 4
@@ -63,9 +74,12 @@ def vary(draft: Draft, rng: random.Random, dialect: Dialect) -> None:
     and some need its absence (Groce et al., "Swarm Testing", ISSTA 2012)."""
     (count,) = rng.choices(list(_HOW_MANY), list(_HOW_MANY.values()))
     chosen = rng.choices(list(STRUCTURE), list(STRUCTURE.values()), k=count)
-    rules = [rule for rule in STRUCTURE if rule in chosen]
-    for rule in rules + [rule for rule, share in DETAIL.items() if rng.random() < share]:
+    for rule in (rule for rule in STRUCTURE if rule in chosen):
         rule(draft, Dice(rng, dialect, rng.choice(_RATES)))
+    plain = any(cell.style is Style.PLAIN for cell in draft.cells)
+    for rule, share in (DETAIL | _WITH_PLAIN_DATA if plain else DETAIL).items():
+        if rng.random() < share:
+            rule(draft, Dice(rng, dialect, rng.choice(_RATES)))
 
 
 def variant(

@@ -1,8 +1,9 @@
 """Rules that put branches and loops around a test's steps, which invite a compiler to move or merge them."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
-from litmus.atomics import Kind, Order
+from litmus.atomics import Kind
 from litmus.generator.draft import OPERATOR, Draft, Step, Style, Twin
 from litmus.generator.spelling import function_of
 from litmus.generator.variants.dice import Dice, legal_orders, other_orders, signal_fence
@@ -44,28 +45,34 @@ def unrun_echo(draft: Draft, dice: Dice) -> None:
         echo = replace(step, only_if=False, guards=False, waits=False, consumes=False, twin=None, loop=0)
         echo.operand, echo.supplies = step.cell.type.convert(step.operand ^ 1), {}
         at = thread.index(step)
-        if dice.coin(0.3) and not (step.guards or step.consumes):
+        if dice.coin() and not (step.guards or step.consumes):
             step.only_if = True
         earlier = step.reads and dice.coin()
         thread.insert(dice.rng.randint(0, at) if earlier else dice.rng.randint(at + 1, len(thread)), echo)
 
 
 def both_arms(draft: Draft, dice: Dice) -> None:
-    """A step, or its whole thread, stands in both arms of a branch. In the arm that never runs the step may
-    differ a little, as a compiler that merges the two must notice."""
+    """A step, or its whole thread, stands in both arms of a branch. In the arm that never runs the step
+    differs in one way, as a compiler that merges the two must notice."""
+    plain = any(cell.style is Style.PLAIN for cell in draft.cells)
     for step in dice.some(draft.steps())[:2]:
-        twin = replace(step)
-        if function_of(step) != OPERATOR and dice.coin(0.75):
-            orders = legal_orders(step)
-            weaker = [order for order in orders if not order.includes(step.order)]
-            twin.order = dice.rng.choice(weaker or orders)
-            twin.consumes &= twin.order is Order.ACQUIRE
-        if step.kind is Kind.FENCE and dice.coin(0.2):
-            twin.order, twin.function = step.order, signal_fence(step)
-        if step.kind is Kind.CAS:
-            twin.other_order = dice.rng.choice(other_orders(twin))
-            twin.weak = step.weak if step.function else dice.coin()
-        if dice.coin(0.2 if twin.order is not step.order else 0.6):
-            twin.operand = step.cell.type.convert(step.operand ^ 1)
-        plain = any(cell.style is Style.PLAIN for cell in draft.cells)
+        twin = dice.rng.choice([replace(step), *_twins(step, dice)])
         step.twin = Twin(twin, first=dice.coin(), whole=dice.coin(0.6 if plain else 0.3))
+
+
+def _twins(step: Step, dice: Dice) -> Iterator[Step]:
+    if step.writes:
+        yield replace(step, operand=step.cell.type.convert(step.operand ^ 1))
+    if function_of(step) == OPERATOR:
+        return
+    orders = legal_orders(step)
+    for _ in range(3):
+        weaker = [order for order in orders if not order.includes(step.order)]
+        twin = replace(step, order=dice.rng.choice(weaker or orders), consumes=False)
+        if step.kind is Kind.CAS and twin.other_order not in other_orders(twin):
+            twin.other_order = dice.rng.choice(other_orders(twin))
+        yield twin
+    if step.kind is Kind.FENCE:
+        yield replace(step, function=signal_fence(step))
+    if step.kind is Kind.CAS and not step.function:
+        yield from [replace(step, weak=not step.weak)] * 2

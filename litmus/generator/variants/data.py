@@ -27,7 +27,7 @@ def gnu_builtins(draft: Draft, dice: Dice) -> None:
                 step.operator = "nand"
             elif step.kind is Kind.FETCH and dice.dialect.extremes and dice.coin(0.4):
                 step.operator = dice.rng.choice(EXTREMES)
-    if dice.coin(0.4):  # most spellings are GNU's, and each would be rare if it took two draws
+    if dice.coin():  # most spellings are GNU's, and each would be rare if it took two draws
         other_spelling(draft, dice)
 
 
@@ -46,7 +46,12 @@ def neighbours(draft: Draft, dice: Dice) -> None:
 
 def one_object(draft: Draft, dice: Dice) -> None:
     """The compiler knows that the locations differ, as it would of variables, and so may optimise more."""
-    draft.together = dice.coin(0.8 if any(cell.style is Style.PLAIN for cell in draft.cells) else 0.2)
+    draft.together = True
+
+
+def early_conditions(draft: Draft, dice: Dice) -> None:
+    """What only the run knows is read as each thread starts, and so does not stand between its steps."""
+    draft.reads_early = True
 
 
 def other_spelling(draft: Draft, dice: Dice) -> None:

@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
-from litmus.atomics import Kind, Order
+from litmus.atomics import OPERATIONS, Kind, Order
 from litmus.generator.draft import Cell, Draft, Step, Style
+from litmus.generator.execution import acquires, releases
+from litmus.generator.spelling import alternatives, function_of
 from litmus.generator.variants.dice import Dice, of_kind
-from litmus.types import Int
+from litmus.types import Int, integer
 
 FLAG = Int(1, False, "atomic_flag", atomic=True)
 #: Each kind of update, with its weight. Compilers treat the first three most unlike each other.
@@ -40,7 +42,7 @@ def third_location(draft: Draft, dice: Dice) -> None:
 def plain_data(draft: Draft, dice: Dice) -> None:
     """Data is plain, and each thread goes on only if it has seen the flag."""
     cell = next(filter(draft.make_plain, dice.rng.sample(draft.cells, len(draft.cells))), None)
-    if cell and dice.coin():
+    if cell and dice.coin(0.6):
         _hand_over(draft, cell, dice)
     if cell and dice.coin(0.3):  # any other kind of order on the way would hide a fault in this one
         as_update(draft, replace(dice, rate=1.0))
@@ -84,6 +86,9 @@ def flag(draft: Draft, dice: Dice) -> None:
     for cell in dice.some(cell for cell in cells if cell.style is Style.ATOMIC):
         cell.type, cell.initial = FLAG, 1
         cell.chain[0].kind = Kind.CLEAR
+        if dice.dialect.gnu_builtins and dice.coin():
+            cell.style, cell.type = Style.GNU, integer(8, False)
+            cell.chain[0].function = dice.rng.choice(alternatives(cell.chain[0]))
         for step in draft.accesses(cell):
             if step.reads:
                 draft.make_update(step, Kind.TEST_AND_SET)
@@ -127,3 +132,21 @@ def neutral_operand(draft: Draft, dice: Dice) -> None:
 def unused_result(draft: Draft, dice: Dice) -> None:
     for step in dice.some(step for step in draft.accesses() if step.updates and not step.read_matters):
         step.keeps_value = step.keeps_success = False
+
+
+def expected_given_away(draft: Draft, dice: Dice) -> None:
+    """A CAS that succeeds publishes its own expected value, which the thread that sees it overwrites."""
+    for thread in draft.threads:
+        for at, reader in enumerate(thread, 1):
+            giver = reader.source
+            if not giver or giver.kind is not Kind.CAS or giver.retries or giver in thread:
+                continue
+            sees = reader.kind is Kind.LOAD and reader.keeps_value and acquires(reader.order)
+            if sees and releases(giver.order) and not OPERATIONS[function_of(giver)].expected_by_value:
+                cell = giver.expected_in = draft.new_cell()
+                cell.type, cell.style, cell.initial = giver.cell.type, Style.PLAIN, giver.expected
+                cell.chain.append(store := Step(Kind.STORE, Order.RELAXED, cell))
+                store.operand = store.written = cell.type.convert(cell.initial ^ 1)
+                cell.recorded = reader.guards = giver.expected_in_memory = True
+                thread.insert(at, store)
+                return

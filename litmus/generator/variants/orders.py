@@ -34,7 +34,10 @@ def split_order(draft: Draft, dice: Dice) -> None:
 def cas_forms(draft: Draft, dice: Dice) -> None:
     """Any of the ten pairs of orders; weak or strong; alone or in a loop; with any of its results kept."""
     for step in of_kind(draft, Kind.CAS):
-        step.other_order = dice.rng.choice(other_orders(step))
+        others = other_orders(step)
+        # One that does not imply the order that matters cannot make up for its loss.
+        apart = [order for order in others if not order.includes(step.order)]
+        step.other_order = dice.rng.choice(apart if apart and dice.coin() else others)
         step.retries = not step.fails and not step.neutral and dice.coin(0.15)
         step.weak = dice.coin(0.7 if step.retries else 0.25)
         step.expected_in_memory = not step.guards and dice.coin(0.15)

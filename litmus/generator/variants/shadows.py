@@ -21,11 +21,11 @@ def second_load(draft: Draft, dice: Dice) -> None:
 
 
 def second_store(draft: Draft, dice: Dice) -> None:
-    """An ordered store is overwritten at once, or writes what was just written."""
+    """An ordered store is overwritten at once, or writes what was just written or loaded."""
     for thread, step in _ordered(draft, dice, Kind.STORE):
         other, chain, later = Step(Kind.STORE, Order.RELAXED, step.cell), step.cell.chain, dice.coin()
         if not later:
-            step.source, step.neutral = other, True
+            step.source, step.neutral, step.copies = other, True, dice.coin()
         thread.insert(thread.index(step) + later, other)
         chain.insert(chain.index(step) + later, other)
 
