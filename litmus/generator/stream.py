@@ -29,6 +29,8 @@ _ONE_LOCATION = 0.2
 _STORE_THEN_LOAD = 2.0
 #: The share of tests that are sampled, which needs no z3, and their sizes.
 _SAMPLED, _SAMPLED_EVENTS = 0.04, (5, 6, 6, 7, 8)
+#: The share of tests with plain data. Few executions can have any, so they are drawn until one can.
+_PLAIN, _PLAIN_TRIES = 0.17, 30
 _FIRST_SHAPES = ((2, 2), (2, 1), (1, 1), (2,))
 #: How many jobs lie before each further shape joins, which keeps z3 to a small share of a campaign's time.
 _JOBS_BETWEEN = {3: 2, 4: 4, 5: 25, 6: 200}
@@ -97,9 +99,10 @@ def stream(
     """
     found, weights = _choices(model, tuple(_shapes_of(model, job, deadline)))
     axioms, rng = Axioms(model), random.Random(f"{seed} {job} tests")
-    misses = 0
+    misses, plain = 0, False
     while misses < _MOST_MISSES:
-        if found and rng.random() > _SAMPLED:
+        plain = rng.random() < _PLAIN if not misses else plain and misses < _PLAIN_TRIES
+        if found and (plain or rng.random() > _SAMPLED):
             drawn = rng.choices(found, cum_weights=weights)[0]
         else:
             samples = sample(axioms, rng.choice(_SAMPLED_EVENTS), max(_THREADS), rng, tries=30)
@@ -109,7 +112,8 @@ def stream(
             form, draft = rng.choice(list(forms(execution)))
             test = finish(draft, name + form, model)
         else:
-            test = variant(name, execution, rng, dialect or Dialect(), model) if execution else None
+            dialect = dialect or Dialect()
+            test = variant(name, execution, rng, dialect, model, plain=plain) if execution else None
         misses = 0 if test else misses + 1
         if test:
             yield test

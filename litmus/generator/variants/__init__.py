@@ -16,11 +16,11 @@ Rule = Callable[[Draft, Dice], None]
 #: fence), so a test has few of them. Each table is in the order in which its rules apply.
 STRUCTURE: dict[Rule, float] = {
     events.third_location: 24,
-    events.plain_data: 34,
+    events.plain_data: 12,
     events.guarded: 3,
     events.earlier_load: 4,
-    shadows.second_load: 4,
-    shadows.second_store: 4,
+    shadows.second_load: 7,
+    shadows.second_store: 6,
     events.flag: 7,
     events.unseen_read: 16,
     events.failing_cas: 16,
@@ -44,7 +44,7 @@ DETAIL: dict[Rule, float] = {
     data.early_conditions: 0.5,
     data.small_values: 1,
     data.boundary_values: 0.35,
-    events.expected_given_away: 0.3,
+    events.expected_given_away: 0.6,
     data.computed_operand: 0.2,
     data.result_use: 0.25,
     data.late_use: 0.1,
@@ -69,17 +69,23 @@ _RATES = (0.3, 0.6, 1.0, 1.0)
 _TRIES = 4
 
 
-def vary(draft: Draft, rng: random.Random, dialect: Dialect) -> None:
+def vary(draft: Draft, rng: random.Random, dialect: Dialect, plain: bool = False) -> bool:
     """Each test has its own set of rules, and each rule its own rate: some faults need one rule everywhere,
-    and some need its absence (Groce et al., "Swarm Testing", ISSTA 2012)."""
+    and some need its absence (Groce et al., "Swarm Testing", ISSTA 2012).
+
+    Returns False if the test is to have ``plain`` data, and cannot.
+    """
     (count,) = rng.choices(list(_HOW_MANY), list(_HOW_MANY.values()))
-    chosen = rng.choices(list(STRUCTURE), list(STRUCTURE.values()), k=count)
+    chosen = [events.plain_data] if plain else rng.choices(list(STRUCTURE), list(STRUCTURE.values()), k=count)
     for rule in (rule for rule in STRUCTURE if rule in chosen):
         rule(draft, Dice(rng, dialect, rng.choice(_RATES)))
-    plain = any(cell.style is Style.PLAIN for cell in draft.cells)
-    for rule, share in (DETAIL | _WITH_PLAIN_DATA if plain else DETAIL).items():
+    has_plain = any(cell.style is Style.PLAIN for cell in draft.cells)
+    if plain and not has_plain:
+        return False
+    for rule, share in (DETAIL | _WITH_PLAIN_DATA if has_plain else DETAIL).items():
         if rng.random() < share:
             rule(draft, Dice(rng, dialect, rng.choice(_RATES)))
+    return True
 
 
 def variant(
@@ -89,11 +95,13 @@ def variant(
     dialect: Dialect,
     model: Model,
     against: Model | None = None,
+    plain: bool = False,
 ) -> Generated | None:
     """One random variant, unless several tries all lost what the execution shows."""
-    for _ in range(_TRIES):
+    for _ in range(1 if plain else _TRIES):  # most executions would race however they were varied
         draft = Draft(execution)
-        vary(draft, rng, dialect)
+        if not vary(draft, rng, dialect, plain):
+            break
         if test := finish(draft, f"{name}+v{rng.getrandbits(32):08x}", model, against):
             return test
     return None

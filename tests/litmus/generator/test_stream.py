@@ -16,7 +16,7 @@ from litmus.generator.cache import executions
 from litmus.generator.draft import Draft
 from litmus.generator.names import named
 from litmus.generator.render import render
-from litmus.generator.variants import data, events
+from litmus.generator.variants import control, data, events
 from litmus.generator.variants.dice import Dice
 from litmus.oracle import outcomes
 from litmus.syntax import parse_test
@@ -85,9 +85,18 @@ def test_only_the_model_forbids_the_witness(drawn, tmp_path):
         r"t0 = \*o0;\n.*, t0\);",  # an order at run time
         r"r0 = .*consume\);\n.*\(r0 \^ r0\)",
         r"if \(\*c0\) \{\n +r\d = t0;",
-        r"\n +atomic_load_explicit\(\w, memory_order_acquire\)",  # an unused load
-        r"store_explicit\((\w, \d), memory_order_relaxed\);\n +atomic_store_explicit\(\1,",
+        r"\n +atomic_load_explicit\(\S+, memory_order_(acquire|seq_cst)\)",  # an unused load
+        r"store_explicit\((\S+, \d), memory_order_relaxed\);\n +atomic_store_explicit\(\1,",
         r"\) & \d+\) != 0",
+        r"struct shared \{ int \w; atomic_int \w;",
+        r"do \{\n.*acquire\);\n +\} while \(r0 != 1\);\n +(s->|\*)\w = ",
+        r"for \(int i0 = 0; i0 < t\d; i0\+\+\) \{\n.*\+ i0",
+        r"signal_fence",
+        r"thread_fence\(memory_order_acq_rel\)",
+        r"(t\d) = atomic_load_explicit\((\w), memory_order_relaxed\);\n +atomic_store_explicit\(\2, \1,",
+        r"compare_exchange\w+\(\S+, (&s->)?[xyzab],",  # its expected value is shared
+        r"exchange_explicit\(\w, 0,",
+        r"__sync_lock_release",
     ],
 )
 def test_each_kind_of_variant_comes_soon(drawn, pattern):
@@ -99,6 +108,27 @@ def test_every_pair_of_cas_orders_and_most_functions_come(drawn):
     pairs = set(re.findall(r"compare_exchange.*(memory_order_\w+), (memory_order_\w+)\)", text))
     assert pairs == {(success.c_name, failure.c_name) for success, failure in CAS_ORDERS}
     assert len(OPERATIONS.keys() & set(re.findall(r"\w+", text))) > len(OPERATIONS) // 2
+
+
+def test_a_wait_ends_whatever_the_order_of_the_threads(drawn):
+    """What it waits for is written once, and not behind a branch on what a thread has read."""
+    waiting = [each for each in drawn if "do {" in each.test.text]
+    assert len(waiting) > 30
+    for each in waiting:
+        assert each.waits and "if (r" not in each.test.text, each.test.text
+
+
+def test_a_step_that_never_runs_changes_no_state():
+    (_, execution), *_ = (pair for pair in named(executions(C11, (2, 2))) if pair[0] == "MP")
+    plain = outcomes(render(Draft(execution), "plain")[0], C11)
+    for seed in range(20):
+        draft, dice = Draft(execution), Dice(random.Random(seed), Dialect())
+        draft.together, draft.reads_early = seed % 2, seed % 3
+        for rule in (control.looped, control.both_arms):
+            rule(draft, dice)
+        test, witness = render(draft, "branched")
+        assert "else" in test.text and "for" in test.text
+        assert (outcomes(test, C11).states, witness) == (plain.states, (1, 0))
 
 
 def test_a_flag_starts_set_and_holds_no_other_value():
