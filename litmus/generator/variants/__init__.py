@@ -46,7 +46,7 @@ DETAIL: dict[Rule, float] = {
     data.boundary_values: 0.35,
     events.expected_given_away: 0.6,
     data.computed_operand: 0.2,
-    data.result_use: 0.25,
+    data.result_use: 0.3,
     data.late_use: 0.1,
     orders.late_orders: 0.08,
     orders.consume: 0.05,

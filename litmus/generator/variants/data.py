@@ -130,5 +130,5 @@ def result_use(draft: Draft, dice: Dice) -> None:
             probes += [("<", 0), (">", 0)]
         if step.operator in ("|", "&", "^") and not step.neutral:
             probes += 4 * [("&", ctype.convert(~step.operand) if step.operator == "&" else step.operand)]
-            probes += 2 * [("&", 1 << dice.rng.randrange(4))]
+            probes += 3 * [("&", ctype.convert(value & -value) or 2)]  # often another bit than the operand's
         step.probe = dice.rng.choice(probes)

@@ -1,7 +1,5 @@
 """Rules that change which events a test has, and which operation stands for each."""
 
-from dataclasses import replace
-
 from litmus.atomics import OPERATIONS, Kind, Order
 from litmus.generator.draft import Cell, Draft, Step, Style
 from litmus.generator.execution import acquires, releases
@@ -44,8 +42,11 @@ def plain_data(draft: Draft, dice: Dice) -> None:
     cell = next(filter(draft.make_plain, dice.rng.sample(draft.cells, len(draft.cells))), None)
     if cell and dice.coin(0.6):
         _hand_over(draft, cell, dice)
-    if cell and dice.coin(0.3):  # any other kind of order on the way would hide a fault in this one
-        as_update(draft, replace(dice, rate=1.0))
+    # All the flags are read in one way and written in one way, as another on the path would hide a fault.
+    for kind, ways in ((Kind.LOAD, (Kind.EXCHANGE, Kind.CAS)), (Kind.STORE, (Kind.EXCHANGE,))):
+        way = dice.rng.choice(ways)
+        for step in list(of_kind(draft, kind)) if cell and dice.coin(0.35) else ():
+            draft.make_update(step, way)
 
 
 def _hand_over(draft: Draft, cell: Cell, dice: Dice) -> None:
