@@ -7,10 +7,12 @@ can hide another, so the counts may be a little low. The same --out keeps the co
 """
 
 import argparse
+import contextlib
 import gc
 import itertools
 import json
 import math
+import os
 import random
 import resource
 import time
@@ -21,6 +23,7 @@ from functools import partial
 from pathlib import Path
 
 from c4py.bench import open_bench
+from c4py.campaign.difference import codes_of, sources_of
 from c4py.campaign.drawing import Subject
 from c4py.campaign.entries import Request
 from c4py.campaign.job import plan_job
@@ -28,8 +31,8 @@ from c4py.campaign.runner import Runner
 from c4py.commands.output import Output
 from c4py.config import Config, Entry, Limits
 from c4py.disk import safe_stem
-from c4py.mutation.reach import codes_of, environment_with, sites_in, sources_of
 from c4py.mutation.seeded import Seeded, built_in, parse_ids
+from c4py.mutation.sites import sites_in
 from c4py.mutation.trial import Trials
 from c4py.observation import Effort, Verdict
 from c4py.pool import Pool
@@ -69,6 +72,15 @@ ARMS = {
 def _cpu() -> float:
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
     return time.process_time() + children.ru_utime + children.ru_stime
+
+
+@contextlib.contextmanager
+def environment_with(variable: str, value: str) -> Iterator[None]:
+    os.environ[variable] = value
+    try:
+        yield
+    finally:
+        del os.environ[variable]
 
 
 class Replay:

@@ -38,6 +38,7 @@ class Entry:
     methods: tuple[str, ...] = ()  # by default, each that can judge this compiler's code
     discovered: bool = False  # found on PATH, so that it is no error if it cannot be tested
     twin: bool = False  # the baseline takes the same flags and builtins, so that only it need be probed
+    watch: str = ""  # NAME=value, set for the compiles that compare its code with the baseline's
 
     @property
     def stream(self) -> str:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from itertools import dropwhile
 
 from isolate.configurations import Cure, Search
-from isolate.coverage.profile import Profile
+from isolate.coverage.profile import FRONT_END, Profile
 from isolate.homes import Homes
 from isolate.knobs import Sort
+from isolate.losses import Loss
 from targets.diagnosis import crash_frames, is_plumbing
 
 _MOST_FRAMES = 12
@@ -25,8 +26,16 @@ _MANAGER = re.compile(r"execute_(one|pass|ipa|todo|function_todo)|ipa_passes|.*P
 class Clue:
     file: str
     function: str | None
+    source: str  # of the clues from one source, only a file's strongest counts
     weight: float  # from 0 to 1
     says: str
+
+
+@dataclass(frozen=True)
+class Told:
+    clues: tuple[Clue, ...]
+    passes: tuple[str, ...]  # that the failure needs, or in which it shows
+    folder: str  # the fault most likely lies in it; empty if that is not known
 
 
 @dataclass(frozen=True)
@@ -53,9 +62,10 @@ def read_crash(said: str, traced: Sequence[str] = ()) -> Crash:
     return Crash(during, file, tuple(stack))
 
 
-def guilty_pass(search: Search, crash: Crash) -> str | None:
-    needed = [cure for cure in search.cures if cure.knob.sort is Sort.PASS]
-    return max(reversed(needed), key=need).knob.name if needed else crash.during
+def guilty_pass(search: Search, crash: Crash, lost: Sequence[Loss]) -> str | None:
+    if needed := [cure for cure in search.cures if cure.knob.sort is Sort.PASS]:
+        return max(reversed(needed), key=need).knob.name
+    return lost[0].stage if len(lost) == 1 else crash.during
 
 
 def need(cure: Cure) -> float:
@@ -72,15 +82,26 @@ def cure_says(cure: Cure) -> str:
     return f"{name} cures it" if cure.knob.sort is Sort.SWITCH else f"it needs the pass {name}"
 
 
-def clues_of(search: Search, crash: Crash, homes: Homes, profile: Profile | None) -> Iterator[Clue]:
+def tell(search: Search, crash: Crash, lost: Sequence[Loss], homes: Homes, profile: Profile | None) -> Told:
+    clues = list(_of_crash(search, crash, homes, profile))
     for cure in search.cures:
         files = homes.of(cure.knob.name)
-        weight = need(cure) * (0.5 if cure.knob.sort is Sort.COUNTER else 1.0)
-        yield from (Clue(file, None, weight / len(files), cure_says(cure)) for file in files)
+        weight = need(cure) * (0.25 if cure.knob.sort is Sort.COUNTER else 1.0) / max(1, len(files))
+        clues += (Clue(file, None, cure.knob.sort, weight, cure_says(cure)) for file in files)
+    for loss in lost:
+        says = f"a passing program ({loss.twin}) becomes the same as the failing one in {loss.stage}"
+        clues += (Clue(file, None, "loss", 1 / len(lost), says) for file in homes.of(loss.stage))
+    passes = [cure.knob.name for cure in search.cures if cure.knob.sort is Sort.PASS]
+    stages = {loss.stage for loss in lost} | {cure.knob.name for cure in search.cures if cure.last}
+    folder = "clang/" if FRONT_END in stages else "llvm/" if stages else ""
+    return Told(tuple(clues), (*passes, *filter(None, [crash.during])), folder)
+
+
+def _of_crash(search: Search, crash: Crash, homes: Homes, profile: Profile | None) -> Iterator[Clue]:
     for file in homes.of(crash.during or ""):
-        yield Clue(file, None, 0.6, f"it crashes during {crash.during}")
+        yield Clue(file, None, "during", 0.6, f"it crashes during {crash.during}")
     if crash.file:
-        yield Clue(crash.file, crash.stack[0] if crash.stack else None, 0.4, "the crash's message names it")
+        yield Clue(crash.file, next(iter(crash.stack), None), "message", 0.4, "the crash's message names it")
     printed = dict(_PLACED_FRAME.findall(search.tried[0].ruling.output))
     executed: dict[str, list[str]] = {}
     for function in profile.functions if profile else ():
@@ -91,7 +112,8 @@ def clues_of(search: Search, crash: Crash, homes: Homes, profile: Profile | None
         files = [printed[name]] if name in printed else sorted(set(executed.get(_bare(name), ())))
         files = files or homes.named(_bare(name).partition("::")[0])
         for file in files:
-            yield Clue(file, name, 0.5 * 0.8**depth / len(files), f"{name} is frame {depth + 1} of the crash")
+            says = f"{name} is frame {depth + 1} of the crash"
+            yield Clue(file, name, "stack", 0.5 * 0.8**depth / len(files), says)
 
 
 def _bare(name: str) -> str:

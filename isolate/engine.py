@@ -1,12 +1,12 @@
 """From a failure to rankings of the compiler's files and functions, with the evidence that is at hand."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from isolate.background import background
-from isolate.clues import Clue, Crash, clues_of, guilty_pass, read_crash
+from isolate.clues import Crash, Told, guilty_pass, read_crash, tell
 from isolate.configurations import Search, search_configurations
 from isolate.coverage.profile import Meter
 from isolate.evidence import Evidence, Probe, add_witnesses, gather
@@ -15,7 +15,8 @@ from isolate.formulas import by_execution_coverage, by_test_coverage
 from isolate.fusion import fuse
 from isolate.homes import homes_for
 from isolate.isolation import Formula, Isolation, Level, Rankings, Settings
-from isolate.witness import WitnessSource
+from isolate.losses import losses
+from isolate.witness import Witness, WitnessSource
 
 #: The shares of the time by which configurations have been searched, and then measured.
 _SEARCHED, _MEASURED = 0.5, 0.8
@@ -26,14 +27,15 @@ def isolate(
     meter: Meter | None = None,
     sources: Sequence[WitnessSource] = (),
     settings: Settings = Settings(),  # noqa: B008  # frozen
+    weaker: Iterable[Witness] = (),
 ) -> Isolation:
-    """Without a meter it gives what the stock compiler tells."""
+    """Without a meter it gives what the stock compiler tells. ``weaker`` programs ask less of a compiler."""
     probe = Probe(meter, failure) if meter else None
     if probe:
         background(probe.meter, probe.flags)  # once for a build, and so outside any one failure's time
     began, notes = time.monotonic(), list[str]()
     search = search_configurations(failure, began + settings.seconds * (_SEARCHED if probe else 1))
-    evidence = None
+    lost, evidence = losses(failure, weaker, began + settings.seconds * (_MEASURED if probe else 1)), None
     if probe:
         search = _confirmed(probe, search, began + settings.seconds * _MEASURED, notes)
         evidence = gather(probe, search, began + settings.seconds * _MEASURED)
@@ -44,12 +46,12 @@ def isolate(
     if failure.kind is not Kind.WRONG_CODE:
         crash = read_crash(search.tried[0].ruling.output, evidence.stack if evidence else ())
     homes = homes_for(failure.compiler, Path(meter.toolchain.source) if meter else None)
-    clues = list(clues_of(search, crash, homes, evidence.profile if evidence else None))
+    told = tell(search, crash, lost, homes, evidence.profile if evidence else None)
     return Isolation(
-        rankings={level: _rankings(clues, evidence, settings, level) for level in Level},
+        rankings={level: _rankings(told, evidence, settings, level) for level in Level},
         profile=evidence.profile if evidence else None,
         configurations=tuple(sorted(search.tried, key=lambda each: (bool(each.flags), len(each.flags) > 2))),
-        guilty_pass=guilty_pass(search, crash),
+        guilty_pass=guilty_pass(search, crash, lost),
         stack=crash.stack,
         witnesses=len(evidence.witnesses) if evidence else 0,
         notes=(*notes, *_lacks(search, meter, evidence)),
@@ -84,8 +86,8 @@ def _lacks(search: Search, meter: Meter | None, evidence: Evidence | None) -> li
     return notes
 
 
-def _rankings(clues: Sequence[Clue], evidence: Evidence | None, settings: Settings, level: Level) -> Rankings:
-    fused = fuse(clues, evidence, level)
+def _rankings(told: Told, evidence: Evidence | None, settings: Settings, level: Level) -> Rankings:
+    fused = fuse(told, evidence, level)
     if not evidence:
         return Rankings(fused)
     spectrum, passing = evidence.spectrum, [*evidence.witnesses, *evidence.configurations]

@@ -115,7 +115,8 @@ def gather(probe: Probe, search: Search, deadline: float) -> Evidence | None:
         return spectrum.run(found) if found and found.functions else None
 
     if isinstance(probe.meter, Tracer):
-        with probe.compiling(search.lean, None) as how:
+        # A debug counter can stop a pass with its timer running, which GCC does not survive in a trace.
+        with probe.compiling(tuple(flag for flag in search.lean if "-fdbg-cnt" not in flag), None) as how:
             if trace := probe.meter.trace(*how):
                 evidence.passes = {name: spectrum.counts(each) for name, each in trace.passes.items()}
                 evidence.order, evidence.stack = trace.order, trace.stack

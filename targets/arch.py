@@ -81,7 +81,12 @@ AARCH64 = Arch(
     tunings=_each("-mtune=", "generic cortex-a53 cortex-a57 cortex-a76 neoverse-n1 thunderx2t99"),
     # Each sends every atomic down another path, so they come more often than a switch.
     extensions=("-mno-outline-atomics", "-mno-outline-atomics", "-fglobal-isel"),
-    switches=("-mno-outline-atomics|-moutline-atomics", "-mstrict-align", "-momit-leaf-frame-pointer"),
+    switches=(
+        "-mno-outline-atomics|-moutline-atomics",
+        "-fno-global-isel",
+        "-mstrict-align",
+        "-momit-leaf-frame-pointer",
+    ),
     unannounced=(
         ("lrcpc", r"\+rcpc|armv8\.[3-9]|armv9|cpu=(neoverse|cortex-(a55|a7[5-9]|a\d\d\d|x))"),
         ("ilrcpc uscat flagm", r"armv8\.[4-9]|armv9|cpu=(neoverse-(v|n[2-9])|cortex-(a\d\d\d|x[2-9]))"),

@@ -9,6 +9,7 @@ from dataclasses import replace
 from litmus.errors import EnvironmentFailure
 from targets.compile import attempt
 from targets.compiler import PROBE_SECONDS, TRIVIAL, Compiler, macros_of
+from targets.dealer import Dealer
 from targets.diagnosis import Status
 from targets.features import lacking, needed_features
 from targets.machine import Machine
@@ -21,22 +22,26 @@ _TUNING = re.compile(r"-[mq]tune=")
 _COMPLAINT = re.compile(r"(?i)warning|error|ignor|unknown|unrecogni[sz]ed|not (a )?recogni[sz]ed|\([WSU]\)")
 
 
-def draw_flags(compiler: Compiler, machine: Machine | None, rng: random.Random) -> tuple[str, ...]:
+def draw_flags(
+    compiler: Compiler, machine: Machine | None, rng: random.Random, dealer: Dealer | None = None
+) -> tuple[str, ...]:
     """Flags to add to the command, none of which overrides one that it has.
 
     The compiler has taken the whole set without complaint. With no machine, the code will only be
-    read, so any instruction set will do.
+    read, so any instruction set will do. A ``dealer`` chooses the level and the processor.
     """
     if _usual_messages(compiler) is None:
         return ()
     for _ in range(8):
-        choices = [*_draw_level(compiler, rng), *_draw_target(compiler, machine, rng)]
+        dealer = dealer or Dealer(rng.getrandbits(32), 0)
+        choices = [*_draw_level(compiler, dealer), *_draw_target(compiler, machine, dealer)]
         choices += _draw_switches(compiler, rng)
         flags = tuple(word for choice in choices for word in shlex.split(choice))
         if any(map(_LEVEL.match, flags)):
             flags += tuple(word for word in compiler.command if word in compiler.family.undone_by_levels)
         if not flags or _complaints(compiler, flags) is None:
             return flags
+        dealer = None
     return ()
 
 
@@ -79,16 +84,16 @@ def _has(compiler: Compiler, kind: re.Pattern[str]) -> bool:
     return any(map(kind.match, compiler.command))
 
 
-def _draw_level(compiler: Compiler, rng: random.Random) -> list[str]:
+def _draw_level(compiler: Compiler, dealer: Dealer) -> list[str]:
     # The macro gives away a level that a wrapper or a response file passes.
     hidden = not compiler.family.optimises and "__OPTIMIZE__" in macros_of(compiler)
     if hidden or _has(compiler, _LEVEL):
         return []
-    shuffled = rng.sample(compiler.family.levels, len(compiler.family.levels))
+    shuffled = dealer.deal(compiler.family.levels)
     return next(([level] for level in shuffled if _accepted(compiler, [level])), [])
 
 
-def _draw_target(compiler: Compiler, machine: Machine | None, rng: random.Random) -> list[str]:
+def _draw_target(compiler: Compiler, machine: Machine | None, dealer: Dealer) -> list[str]:
     if fixes_processor(compiler):
         return []
     family, arch = compiler.family, compiler.arch
@@ -98,11 +103,9 @@ def _draw_target(compiler: Compiler, machine: Machine | None, rng: random.Random
         (arch.extensions, 0.5),
         (() if _has(compiler, _TUNING) else family.tunings or arch.tunings, 0.25),
     ):
-        if rng.random() < chance:
-            # Probed one at a time as they come up, which keeps a cold start short.
-            shuffled = rng.sample(choices, len(choices))
-            fit = next((flag for flag in shuffled if _fits(compiler, flag, machine)), None)
-            drawn += [fit] if fit else []
+        # Probed one at a time as they come up, which keeps a cold start short.
+        fit = next((flag for flag in dealer.deal(choices, chance) if _fits(compiler, flag, machine)), None)
+        drawn += [fit] if fit else []
     return drawn
 
 

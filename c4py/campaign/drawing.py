@@ -18,6 +18,7 @@ from litmus.errors import InputError
 from litmus.generator import Dialect, stream
 from litmus.test import Test
 from targets import Support, draw_flags, supports
+from targets.dealer import Dealer
 from transforms import Features, Trace, grow
 
 _FEW_STEPS = 8
@@ -48,6 +49,7 @@ class Drawing:
         flags = self._flags(probed)
         self.bench = bench.with_flags(flags).with_partner_flags(drawn)
         self.probed = probed.with_flags(flags).with_partner_flags(drawn)
+        self.baseline = baseline.with_flags(flags) if entry.baseline else None
         self.faults: list[Fault] = []
         self.bad_files: dict[Path, InputError] = {}
         self.unjudged: dict[Path, Observation] = {}
@@ -115,4 +117,5 @@ class Drawing:
         chosen = rng.choice(entry.flag_sets or [()])
         if not entry.random_flags:
             return chosen
-        return chosen + draw_flags(bench.base.with_flags(chosen), bench.destination, rng)
+        dealer = Dealer(self._seed, self._job.number)
+        return chosen + draw_flags(bench.base.with_flags(chosen), bench.destination, rng, dealer)

@@ -12,6 +12,7 @@ from litmus.errors import EnvironmentFailure
 _ALSO_COUNTED = {
     "unknown": "unknown",
     "racy": "racy tests left out",
+    "unchanged": "compile to the baseline's code, and were not judged",
     "baseline": "failures that the baseline shares",
     "suppressed": "failures suppressed",
     "untriaged": "failures await triage (run again with the same --out)",

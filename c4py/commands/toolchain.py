@@ -58,6 +58,9 @@ def build(
             forget(shop.name)
         toolchain: Toolchain = recipe.build(shop, order)
         toolchain.save()
+        if toolchain.coverage:
+            report("Measuring ordinary compiles", 0, 0)
+            _measure_background(toolchain)
     _show(toolchain, output)
     return Status.CLEAN
 
@@ -72,6 +75,14 @@ def list_built(as_json: bool) -> Status:
     if not found:
         output.note("Nothing is built; see `c4py toolchain build --help`.")
     return Status.CLEAN
+
+
+def _measure_background(toolchain: Toolchain) -> None:
+    """It takes minutes for GCC, which the first isolation should not have to spend."""
+    from isolate.background import background
+    from isolate.coverage import open_meter
+
+    background(open_meter(toolchain))
 
 
 def _show(toolchain: Toolchain, output: Output) -> None:

@@ -1,6 +1,6 @@
 """Isolate one failure with the best evidence at hand."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from c4py.finding import Finding
 from c4py.isolation.record import Ranked
 from c4py.isolation.settings import OwnBuild
 from c4py.isolation.trial import LitmusTrial
-from c4py.isolation.witnesses import LitmusWitnesses
+from c4py.isolation.witnesses import LitmusWitnesses, weaker_tests
 from isolate.coverage import describe_build, open_meter, toolchain_for
 from isolate.coverage.profile import Meter
 from isolate.engine import isolate
@@ -17,7 +17,7 @@ from isolate.failure import Failure, Outcome
 from isolate.isolation import Isolation, Level, Settings
 from isolate.judges import failure_of, read_c_file, seeing_neighbours
 from isolate.llm import settings as llm
-from isolate.witness import WitnessSource
+from isolate.witness import Witness, WitnessSource
 from isolate.witnesses import ProgramWitnesses
 from litmus.errors import EnvironmentFailure, InputError
 from targets import Compiler, identify
@@ -69,7 +69,7 @@ def inquire_finding(finding: Finding, plan: Plan) -> tuple[Failure, Inquiry] | N
     trial = LitmusTrial(finding)
     if not (failure := trial.failure()):
         return None
-    inquiry = _inquire(failure, [LitmusWitnesses(trial, failure, plan.seed)], plan)
+    inquiry = _inquire(failure, [LitmusWitnesses(trial, failure, plan.seed)], plan, weaker_tests(trial))
     if finding.target.partners:
         notes = (*inquiry.isolation.notes, f"of the mixed compilers, only {inquiry.cc} was examined")
         inquiry = replace(inquiry, isolation=replace(inquiry.isolation, notes=notes))
@@ -90,9 +90,11 @@ def inquire_file(path: Path, cc: str, good: str | None, plan: Plan) -> tuple[Fai
     return failure, _inquire(failure, [ProgramWitnesses(failure, trusted, plan.seed)], plan)
 
 
-def _inquire(failure: Failure, sources: Sequence[WitnessSource], plan: Plan) -> Inquiry:
+def _inquire(
+    failure: Failure, sources: Sequence[WitnessSource], plan: Plan, weaker: Iterable[Witness] = ()
+) -> Inquiry:
     meter, notes = _meter(failure, plan) if plan.coverage else (None, [])
-    found = isolate(failure, meter, sources, plan.settings)
+    found = isolate(failure, meter, sources, plan.settings, weaker)
     toolchain = meter.toolchain if meter and found.profile else None
     return Inquiry(failure.compiler.text, toolchain, replace(found, notes=(*notes, *found.notes)))
 

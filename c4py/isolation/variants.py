@@ -36,14 +36,7 @@ _GROWN = 30
 
 def variants(test: Test, dice: random.Random) -> dict[str, Iterator[Variant]]:
     """Each is made only when it is asked for."""
-    orders = [
-        (
-            f"{call.name} becomes {'/'.join(each.name.lower() for each in new)}",
-            operations.with_orders(call, new),
-        )
-        for call in calls(test)
-        for new in other_orders(call)
-    ]
+    orders = [_reordered(call, new) for call in calls(test) for new in other_orders(call)]
     shrinks = [(each.__name__.replace("_", " "), edit) for each in _SHRINKS for edit in each(test)]
     return {
         "order": _edited(test, dice.sample(orders, len(orders))),
@@ -53,6 +46,23 @@ def variants(test: Test, dice: random.Random) -> dict[str, Iterator[Variant]]:
             ("updates hidden from the optimiser", terms.veiled(test, each)) for each in terms.exposures(test)
         ),
     }
+
+
+def weakenings(test: Test) -> Iterator[Variant]:
+    """One operation has a weaker order, the least weakened first."""
+    weaker = [
+        (call, new)
+        for call in calls(test)
+        for new in other_orders(call)
+        if all(old is None or old.includes(each) for old, each in zip(call.orders, new, strict=True))
+    ]
+    weaker.sort(key=lambda pair: -sum(pair[1]))
+    return _edited(test, (_reordered(call, new) for call, new in weaker))
+
+
+def _reordered(call: Call, new: Sequence[Order]) -> tuple[str, Edit]:
+    says = f"{call.name} becomes {'/'.join(each.name.lower() for each in new)}"
+    return says, operations.with_orders(call, new)
 
 
 def other_orders(call: Call) -> list[Sequence[Order]]:

@@ -2,9 +2,10 @@
 
 import random
 import time
+from collections.abc import Iterator
 
 from c4py.isolation.trial import LitmusTrial
-from c4py.isolation.variants import variants
+from c4py.isolation.variants import variants, weakenings
 from isolate.failure import Failure, Outcome
 from isolate.witness import Feedback, Witness
 from isolate.witnesses.bandit import Bandit
@@ -44,3 +45,10 @@ class LitmusWitnesses:
     def notes(self) -> tuple[str, ...]:
         by_chance = "only a run shows the failure, so a witness may have passed by chance"
         return (by_chance,) * self._trial.by_chance
+
+
+def weaker_tests(trial: LitmusTrial) -> Iterator[Witness]:
+    """Those that the oracle vouches for. They have not been compiled."""
+    for says, test in weakenings(trial.finding.case.test) if not trial.finding.kind.at_compile_time else ():
+        if test and (source := trial.admit(test)):
+            yield Witness(source, says)

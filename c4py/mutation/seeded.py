@@ -10,7 +10,7 @@ from litmus.errors import InputError
 from targets import identify
 from targets.arch import arch_named
 from targets.mutants import VARIABLE, Mutant, catalogue
-from targets.toolchain import find_toolchain
+from targets.toolchain import llvm_mutants
 
 _MOST_IDS = 100_000
 
@@ -56,7 +56,7 @@ class Seeded:
 def built_in(listing: bool = False) -> Seeded:
     """The ``llvm-mutants`` toolchain. A ``listing`` needs no build."""
     mutants = tuple(catalogue())
-    cc = "clang" if listing else find_toolchain("llvm-mutants").cc
+    cc = "clang" if listing else llvm_mutants.current().cc
     arches = map(arch_named, dict.fromkeys(name for mutant in mutants for name in mutant.arches))
     native = platform.machine()
     commands = {

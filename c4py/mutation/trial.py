@@ -1,18 +1,16 @@
 """Put one mutant on trial: the ordinary campaign, until it finds what the plain compiler does not show."""
 
 import contextlib
-import itertools
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 from c4py.campaign.backlog import run_triage
 from c4py.campaign.coordinator import Coordinator
 from c4py.campaign.entries import Request, choose_entries
-from c4py.campaign.job import Job, plan_job
+from c4py.campaign.job import plan_job
 from c4py.campaign.progress import Progress, Snapshot
 from c4py.campaign.runner import run_job
 from c4py.campaign.summary import check_health
@@ -20,11 +18,10 @@ from c4py.campaign.workers import LocalWorkers
 from c4py.commands.output import Output
 from c4py.config import Config, Entry
 from c4py.folder import Listed, finding_folders, load_finding, update_finding
-from c4py.mutation.reach import environment_with, revisit, sites_in
 from c4py.mutation.results import Kill, Result, folder_for, load_result, save_result
 from c4py.mutation.seeded import Seeded
-from c4py.pool import Pool, usable_cores
-from c4py.store import Store, StoreReader
+from c4py.mutation.sites import sites_in
+from c4py.store import Store
 from litmus.errors import EnvironmentFailure, InputError
 from targets.mutants import Mutant
 
@@ -86,12 +83,11 @@ class Trials:
     def run(self, mutant: Mutant) -> Result:
         folder, arches = folder_for(self.config.out, mutant), self._arches(mutant)
         earlier, trouble = load_result(folder), ""
-        entries: tuple[Entry, ...] = ()
         try:
             if not finding_folders(folder):
                 # Time spent on other architectures is no reason to give these less.
                 afresh = bool(earlier and not set(arches) <= set(earlier.arches))
-                entries = self._campaign(mutant, folder, afresh)
+                self._campaign(mutant, folder, afresh)
         except (EnvironmentFailure, InputError) as error:
             self.rehearse()  # raises if the mutant is not to blame
             trouble = str(error)
@@ -104,29 +100,31 @@ class Trials:
         elif trouble:
             result = replace(result, trouble=trouble)
         else:
-            hit, changed = self._reach(mutant, folder, entries)
-            result = replace(result, hit=hit, changed=changed)
+            logged, changed = sites_in(folder / _LOG), bool(counts["changed"])
+            result = replace(
+                result, hit=changed or (mutant.id in logged if logged else None), changed=changed
+            )
         save_result(self.config.out, result)
         return result
 
     def _arches(self, mutant: Mutant) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self.seeded.commands[cc] for cc in self.seeded.commands_for(mutant)))
 
-    def _campaign(self, mutant: Mutant, folder: Path, afresh: bool) -> tuple[Entry, ...]:
+    def _campaign(self, mutant: Mutant, folder: Path, afresh: bool) -> None:
         started = time.monotonic()
         entries = self.entries(self.seeded.commands_for(mutant), mutant)
+        watch = f"{self.seeded.log_variable}={folder.absolute() / _LOG}"
         with contextlib.ExitStack() as stack:
             store = stack.enter_context(Store(folder))
             limit = self.config.seconds
             config = replace(
                 self.config,
                 out=folder,
-                entries=entries,
+                entries=tuple(replace(entry, watch=watch) for entry in entries),
                 seconds=limit if afresh else max(_WORTH_RESUMING * limit, limit - store.seconds()),
                 limits=replace(self.config.limits, findings=1, triage_share=0),
             )
             stack.callback(sites_in, folder / _LOG)
-            stack.enter_context(environment_with(self.seeded.log_variable, str(folder.absolute() / _LOG)))
             workers = stack.enter_context(contextlib.closing(LocalWorkers(folder.absolute() / ".locks")))
             progress = stack.enter_context(contextlib.closing(_Quiet(self.output)))
             campaign = Coordinator(config, self.files, store, workers, progress, started)
@@ -137,7 +135,6 @@ class Trials:
             check_health(campaign, self.output)
             if campaign.counts["subjects"] == campaign.counts["unknown"]:
                 raise EnvironmentFailure(f"no subject was judged: {next(iter(campaign.reasons), 'no test')}")
-        return entries
 
     def _kill(self, folder: Path) -> Kill:
         finding, limits = load_finding(folder), self.config.limits
@@ -148,25 +145,3 @@ class Trials:
                 self.output.note(f"c4py: cannot reduce {folder}, so it is kept as it is: {error}")
         method = "crash" if finding.kind.at_compile_time else finding.target.method
         return Kill(method, finding.architecture, folder.name)
-
-    def _reach(self, mutant: Mutant, folder: Path, entries: Sequence[Entry]) -> tuple[bool | None, bool]:
-        """Found out afterwards, so that it takes nothing from the campaign's time."""
-        logged, hit = sites_in(folder / _LOG), False
-        if logged and mutant.id not in logged:
-            return False, False
-        with Pool(self.config.limits.workers or len(usable_cores())) as pool:
-            ask = partial(revisit, self.seeded.log_variable)
-            for sites, changed in pool.map(ask, self._jobs_done(folder, entries)):
-                if changed:
-                    return True, True
-                hit |= mutant.id in sites
-        return hit if logged else None, False
-
-    def _jobs_done(self, folder: Path, entries: Sequence[Entry]) -> Iterator[Job]:
-        with StoreReader(folder) as store:
-            counts = [store.totals(entry.target.name)["jobs"] for entry in entries]
-        for number, (entry, count) in itertools.product(
-            range(max(counts)), zip(entries, counts, strict=True)
-        ):
-            if number < count:
-                yield plan_job(self.config, entry, number, self.files, math.inf)

@@ -6,15 +6,17 @@ The tables beside this file serve when there is no source. ``scripts/pass-homes`
 import re
 import string
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 
+from isolate.losses import EMISSION
 from targets import Compiler
 from targets.memo import remember
+from targets.toolchain.llvm_stock import BACK_ENDS
 
-FORMAT = 1
+FORMAT = 2
 _TYPES = {"GIMPLE": "tree", "RTL": "rtl", "IPA": "ipa", "SIMPLE_IPA": "ipa"}
 _GCC_PASS = re.compile(r'pass_data \w+ =\s*\{\s*(\w+)_PASS,[^"}]*"([^"*]+)"')
 _GCC_COUNTER = re.compile(r"dbg_cnt \((\w+)\)")
@@ -22,10 +24,12 @@ _LLVM_NAMES = re.compile(
     r'(\w+Pass)::run\(|INITIALIZE_PASS\w*\(\s*\w+,[^,]+,\s*"([^"]+)"'
     r'|getPassName\(\) const[\w ]*\{\s*return "([^"]+)"|#define \w*(?:NAME|DESC)[\s\\]+"([^" ]+ [^"]+)"'
 )
+#: Each of LLVM's back ends spreads these two stages over files with these names.
+_SELECTORS, _EMITTERS = ("ISelDAGToDAG.cpp", "ISelLowering.cpp"), ("AsmPrinter.cpp", "MCInstLower.cpp")
 _LLVM_FOLDERS = (
     "Transforms",
     "CodeGen",
-    *(f"Target/{name}" for name in ("X86", "AArch64", "PowerPC", "RISCV")),
+    *(f"Target/{name}" for name in BACK_ENDS),
 )
 #: GCC's files ended in .c before this release.
 _FIRST_WITH_CC = 12
@@ -34,28 +38,37 @@ _FIRST_WITH_CC = 12
 @dataclass(frozen=True)
 class Homes:
     names: Mapping[str, list[str]]  # by file
+    back_end: str = ""  # LLVM's, for the failing compile
 
     def of(self, name: str) -> list[str]:
         """A pass may be named with the number of its place, and a crash leaves out ``tree-`` or ``rtl-``."""
+        if self.back_end and (name == EMISSION or name.endswith("Instruction Selection")):
+            return self._in_back_end(_EMITTERS if name == EMISSION else _SELECTORS)
         for spelling in (name, name[:-1] if name[-1:].isdigit() else name, name.rstrip(string.digits)):
             if files := [file for file, names in self.names.items() if spelling in names]:
                 return files
-        return []
+        return self.named(name)
+
+    def _in_back_end(self, parts: Sequence[str]) -> list[str]:
+        folder = f"llvm/lib/Target/{self.back_end}/"
+        return [file for file in self.names if file.startswith(folder) and file.endswith(tuple(parts))]
 
     def named(self, stem: str) -> list[str]:
         return [file for file in self.names if Path(file).stem == stem]
 
 
 def homes_for(compiler: Compiler, source: Path | None) -> Homes:
+    back_ends = (name for name, arch in BACK_ENDS.items() if arch == compiler.arch.name)
+    back_end = "" if compiler.family.name == "gcc" else next(back_ends)
     if source and source.is_dir():
         key = ("homes", FORMAT, str(source), source.stat().st_mtime_ns)
         if found := remember(key, lambda: scan(source)):
-            return Homes(found)
+            return Homes(found, back_end)
     table = resources.files(__package__).joinpath("gcc.tsv" if compiler.family.name == "gcc" else "llvm.tsv")
     rows = (line.split("\t") for line in table.read_text().splitlines())
     release = compiler.version.partition(".")[0]
     old = compiler.family.name == "gcc" and release.isdigit() and int(release) < _FIRST_WITH_CC
-    return Homes({re.sub(r"\.cc$", ".c", file) if old else file: names for file, *names in rows})
+    return Homes({re.sub(r"\.cc$", ".c", file) if old else file: names for file, *names in rows}, back_end)
 
 
 def scan(source: Path) -> dict[str, list[str]]:
@@ -78,6 +91,8 @@ def _of_gcc(source: Path) -> Iterator[tuple[Path, str]]:
 def _of_llvm(source: Path) -> Iterator[tuple[Path, str]]:
     for folder in _LLVM_FOLDERS:
         for path in (source / "llvm/lib" / folder).rglob("*.cpp"):
+            if path.name.endswith((*_SELECTORS, *_EMITTERS)):
+                yield path, path.stem
             yield from (
                 (path, "".join(name)) for name in _LLVM_NAMES.findall(path.read_text(errors="replace"))
             )

@@ -1,7 +1,9 @@
 """Seeded faults for LLVM: the catalogue, the changed source, and the switch that selects one at run time."""
 
+from dataclasses import astuple
 from pathlib import Path
 
+from targets.memo import digest
 from targets.mutants.patch import apply
 from targets.mutants.rule import Mutant, RuleBook, read_rules
 
@@ -12,6 +14,7 @@ __all__ = [
     "VARIABLE",
     "Mutant",
     "catalogue",
+    "fingerprint",
     "patched",
     "users",
 ]
@@ -29,6 +32,11 @@ def _book() -> RuleBook:
 def catalogue() -> list[Mutant]:
     """Every mutant, by id. It needs no LLVM source."""
     return [rule.mutant for rule in _book().rules]
+
+
+def fingerprint() -> str:
+    """Changes with what any id does to a build."""
+    return digest([(rule.mutant.id, list(map(astuple, rule.sites))) for rule in _book().rules])
 
 
 def patched(source: Path) -> dict[str, str]:

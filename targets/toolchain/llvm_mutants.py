@@ -5,21 +5,35 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
+from litmus.errors import EnvironmentFailure
 from targets import mutants
 from targets.toolchain import llvm_clang
 from targets.toolchain.llvm_clang import Changes
 from targets.toolchain.llvm_stock import Stock, obtain
 from targets.toolchain.llvm_tree import content, put
-from targets.toolchain.record import Toolchain, folder_of
+from targets.toolchain.record import Toolchain, find_toolchain, folder_of
 from targets.toolchain.workshop import Order, Workshop
 
 FORMAT = 1
-_PARTS = "parts.json"
+_PARTS, _RULES = "parts.json", "rules.digest"
 
 
 def build(shop: Workshop, order: Order) -> Toolchain:
     stock = obtain(shop, order)
-    return build_changed(shop, stock, catalogue(stock.source), order.jobs)
+    toolchain = build_changed(shop, stock, catalogue(stock.source), order.jobs)
+    put(shop.folder / _RULES, mutants.fingerprint())
+    return toolchain
+
+
+def current() -> Toolchain:
+    """A build of other rules would give its kills to the wrong names."""
+    toolchain = find_toolchain("llvm-mutants")
+    with contextlib.suppress(OSError, ValueError):
+        if (toolchain.folder / _RULES).read_text() == mutants.fingerprint():
+            return toolchain
+    raise EnvironmentFailure(
+        "llvm-mutants was built from other rules; run `c4py toolchain build llvm-mutants`"
+    )
 
 
 def catalogue(source: Path) -> Changes:
