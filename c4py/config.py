@@ -39,6 +39,7 @@ class Entry:
     discovered: bool = False  # found on PATH, so that it is no error if it cannot be tested
     twin: bool = False  # the baseline takes the same flags and builtins, so that only it need be probed
     watch: str = ""  # NAME=value, set for the compiles that compare its code with the baseline's
+    shelf: Path | None = None  # keeps the baseline's code, for campaigns that draw the same jobs
 
     @property
     def stream(self) -> str:

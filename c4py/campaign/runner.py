@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from c4py import cores
 from c4py.campaign.controls import present_banner, repeated
-from c4py.campaign.difference import differences
+from c4py.campaign.difference import worth_judging
 from c4py.campaign.drawing import Drawing, Subject
 from c4py.campaign.job import Fault, Job, JobResult
 from c4py.campaign.novelty import Novelty
@@ -31,8 +31,6 @@ _HASTE = 1 / 3
 _MIXES = 6
 #: One job in so many has all its runs held to the processor's model. Those that fail always are.
 _AUDIT_PERIOD = 16
-#: One job in so many is judged whole, since a patch can also change data or what is linked.
-_WHOLE_PERIOD = 16
 
 
 _Failed = tuple[Subject, Observation]
@@ -41,8 +39,7 @@ _Failed = tuple[Subject, Observation]
 def run_job(job: Job) -> JobResult:
     host_cores = cores.attend(job.entry.target.site)
     with cores.working():
-        runner = Runner(job)
-        return replace(runner.judge(runner.changed(list(runner.drawing.subjects()))), host_cores=host_cores)
+        return replace(Runner(job).run(), host_cores=host_cores)
 
 
 class Runner:
@@ -62,21 +59,8 @@ class Runner:
         )
         self._result = JobResult(row, bad_files=self.drawing.bad_files, unjudged=self.drawing.unjudged)
 
-    def changed(self, subjects: Sequence[Subject]) -> Sequence[Subject]:
-        """If the baseline is the same release, those that are worth judging. The others are only counted."""
-        ours, baseline, job = self._bench.compiler, self.drawing.baseline, self._job
-        if not baseline or (baseline.base.family, baseline.base.version) != (ours.family, ours.version):
-            return subjects
-        if job.entry.watch:
-            ours = replace(ours, command=("env", job.entry.watch, *ours.command))
-        tests = [each.case.test for each in subjects]
-        with cores.working(ours.host.name):
-            differing = differences(tests, ours, baseline.compiler, self._bench.target.compile_seconds)
-        self._result.counts["changed"] += differing.count(True)
-        if job.number % _WHOLE_PERIOD == 0:
-            return subjects
-        self._result.counts.update(subjects=differing.count(False), unchanged=differing.count(False))
-        return [each for each, differs in zip(subjects, differing, strict=True) if differs is not False]
+    def run(self) -> JobResult:
+        return self.judge(worth_judging(self._job, self.drawing, self._result.counts))
 
     def judge(self, subjects: Sequence[Subject]) -> JobResult:
         self._result.faults += self.drawing.faults

@@ -25,7 +25,7 @@ from c4py.store import Store
 from litmus.errors import EnvironmentFailure, InputError
 from targets.mutants import Mutant
 
-_LOG = "sites.txt"
+_LOG, _SHELF = "sites.txt", "plain"
 #: A survivor is not taken up again for less than this part of the limit.
 _WORTH_RESUMING = 0.1
 
@@ -114,13 +114,14 @@ class Trials:
         started = time.monotonic()
         entries = self.entries(self.seeded.commands_for(mutant), mutant)
         watch = f"{self.seeded.log_variable}={folder.absolute() / _LOG}"
+        shelf = self.config.out.absolute() / _SHELF
         with contextlib.ExitStack() as stack:
             store = stack.enter_context(Store(folder))
             limit = self.config.seconds
             config = replace(
                 self.config,
                 out=folder,
-                entries=tuple(replace(entry, watch=watch) for entry in entries),
+                entries=tuple(replace(entry, watch=watch, shelf=shelf) for entry in entries),
                 seconds=limit if afresh else max(_WORTH_RESUMING * limit, limit - store.seconds()),
                 limits=replace(self.config.limits, findings=1, triage_share=0),
             )
