@@ -79,11 +79,9 @@ AARCH64 = Arch(
     + _each("-march=", "armv9.4-a+lse128+rcpc3 armv8.4-a+rcpc3")
     + _each("-mcpu=", "cortex-a53 cortex-a72 cortex-a76 neoverse-n1 neoverse-v1 neoverse-n2 thunderx2t99"),
     tunings=_each("-mtune=", "generic cortex-a53 cortex-a57 cortex-a76 neoverse-n1 thunderx2t99"),
-    # Each sends every atomic down another path, so they come more often than a switch.
-    extensions=("-mno-outline-atomics", "-mno-outline-atomics", "-fglobal-isel"),
+    extensions=("-mno-outline-atomics",),
     switches=(
         "-mno-outline-atomics|-moutline-atomics",
-        "-fno-global-isel",
         "-mstrict-align",
         "-momit-leaf-frame-pointer",
     ),

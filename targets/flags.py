@@ -100,7 +100,7 @@ def _draw_target(compiler: Compiler, machine: Machine | None, dealer: Dealer) ->
     drawn: list[str] = []
     for choices, chance in (
         (family.arch_levels or arch.levels, 0.6),
-        (arch.extensions, 0.5),
+        (arch.extensions, 0.4),
         (() if _has(compiler, _TUNING) else family.tunings or arch.tunings, 0.25),
     ):
         # Probed one at a time as they come up, which keeps a cold start short.

@@ -36,11 +36,14 @@ def sources_of(tests: Sequence[Test]) -> dict[int, str]:
 
 
 def codes_of(sources: Mapping[int, str], compiler: Compiler, seconds: float) -> dict[int, str | None]:
-    """A digest of what each compiles to, or None if that is no machine code."""
+    """A digest of what each compiles to. It is empty if that is no machine code, and None after a failure."""
     with cores.working(compiler.host.name):
-        units = compile_batch(compiler, HEADER, list(sources.values()), seconds).units
-    digests = {prefix: digest for unit in units for prefix, digest in code_digests(unit.code).items()}
-    return {number: digests.get(f"t{number}_") for number in sources}
+        batch = compile_batch(compiler, HEADER, list(sources.values()), seconds)
+    digests = {prefix: digest for unit in batch.units for prefix, digest in code_digests(unit.code).items()}
+    return {
+        number: None if at in batch.failures else digests.get(f"t{number}_", "")
+        for at, number in enumerate(sources)
+    }
 
 
 def worth_judging(job: Job, drawing: Drawing, counts: Counter[str]) -> list[Subject]:
@@ -56,18 +59,20 @@ def worth_judging(job: Job, drawing: Drawing, counts: Counter[str]) -> list[Subj
         if path and len(subjects) == len(positions(job.number, job.limits.batch)):
             _save(plain, path)
     watched = replace(ours, command=("env", job.entry.watch, *ours.command)) if job.entry.watch else ours
-    codes = codes_of(plain.sources, watched, seconds)
+    compiled = {at: source for at, source in plain.sources.items() if plain.codes[at] is not None}
+    codes = codes_of(compiled, watched, seconds)
     counts["changed"] += sum(codes[at] != plain.codes[at] for at in codes)
-    whole = job.number % _WHOLE_PERIOD == 0
-    same = {source for at, source in plain.sources.items() if codes[at] and codes[at] == plain.codes[at]}
-    if len(same) == len(codes) and not whole:
-        counts.update(subjects=len(same), unchanged=len(same))
+    if job.number % _WHOLE_PERIOD == 0:
+        return list(drawing.subjects()) if subjects is None else subjects
+    wanted = {compiled[at] for at in codes if not codes[at] or codes[at] != plain.codes[at]}
+    failed = len(plain.codes) - len(codes)
+    unchanged = len(codes) - len(wanted)
+    counts.update(subjects=unchanged + failed, unchanged=unchanged, baseline=failed)
+    if not wanted:
         return []
     subjects = list(drawing.subjects()) if subjects is None else subjects
     sources = sources_of([each.case.test for each in subjects])
-    chosen = [each for at, each in enumerate(subjects) if whole or sources[at] not in same]
-    counts.update(subjects=len(subjects) - len(chosen), unchanged=len(subjects) - len(chosen))
-    return chosen
+    return [each for at, each in enumerate(subjects) if sources[at] in wanted]
 
 
 def _shelved(job: Job, baseline: Compiler) -> Path | None:
