@@ -77,8 +77,8 @@ def _by_coverage(told: Told, evidence: Evidence, level: Level) -> Iterable[tuple
     units = spectrum.units[level]
     weights = np.array([_weight(file, told.folder) for file, _ in units])
     contrasts = {
-        "configuration": _cured(evidence),
-        "witness": [run.counts == 0 for run in evidence.witnesses],
+        "configurations": _cured(evidence),
+        "witnesses": [run.counts == 0 for run in evidence.witnesses],
     }
     scores, reasons = [], list[list[str]]([] for _ in units)
     for name, misses in contrasts.items():
@@ -87,7 +87,7 @@ def _by_coverage(told: Told, evidence: Evidence, level: Level) -> Iterable[tuple
             scores.append(_scaled(weights * spectrum.total(level, prior * (_FLOOR + missed) ** 2)))
             telling = spectrum.total(level, 1.0 * ((missed > 0.5) & (evidence.usual < 0.5) & (prior > 0)))
             for at in np.flatnonzero(telling):
-                reasons[at].append(f"most passing {name}s miss {telling[at]:.0f} of its unusual sites")
+                reasons[at].append(f"most passing {name} miss {telling[at]:.0f} of its unusual sites")
     total = np.mean(scores or [_scaled(weights * spectrum.total(level, prior))], axis=0)
     return zip(units, total.tolist(), reasons, strict=True)
 

@@ -45,3 +45,22 @@ def test_a_rival_keeps_the_flags_that_it_can(need):
     flags = ("-O3", "-mllvm", "-fno-inline", "--param", "max-unroll-times=2", "-fno-plt")
     assert rival_bench(Target(need("gcc")), flags).flags == ("-O3", *flags[3:])
     assert rival_bench(Target("gcc -O1"), flags).flags == flags[3:]
+
+
+def test_code_that_the_baseline_makes_too_is_not_judged(c4py, litmus):
+    arguments = (
+        "fuzz",
+        litmus,
+        "--cc",
+        "gcc -O1",
+        "--method",
+        "check",
+        "--steps",
+        0,
+        "--time",
+        "3s",
+        "--json",
+    )
+    same = c4py(*arguments, "--baseline", "gcc -O1 -Wall", "--out", "same").summary
+    other = c4py(*arguments, "--baseline", "gcc -O1 -fstack-protector-all", "--out", "other").summary
+    assert 0 < same["unchanged"] < same["subjects"] and other["unchanged"] == 0 < other["subjects"]

@@ -234,3 +234,10 @@ def test_a_pointer_just_past_its_location_has_the_name_that_a_run_gives_it(state
 )
 def test_what_rests_on_an_address_is_unknown(solve, body, reason):
     assert reason in solve(body, show="0:n", **_AN_ARRAY).unknown
+
+
+@pytest.mark.parametrize(("ctype", "least"), [("signed char", -3), ("unsigned char", 2)])
+def test_a_minimum_goes_by_the_sign_of_its_location(states, ctype, least):
+    body = "int r0 = __atomic_min_fetch(x, -3, __ATOMIC_RELAXED); int r1 = __atomic_fetch_max(x, 1, 0);"
+    found = states(body, show="0:r0 0:r1 x", memory=f"{ctype}* x", init="x = 2;")
+    assert found == {(least, least, max(least, 1))}
