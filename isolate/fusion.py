@@ -25,7 +25,7 @@ _FLOOR = 0.02  # a site that every passing compile runs may still be wrong for t
 _CLUES = 0.4  # their weight beside coverage, whose best row has 1
 #: These report a failure, and so run in every failing compile and in no other.
 _MESSENGERS = re.compile(
-    r"diagnostic|pretty-print|/(input|langhooks|toplev|timevar)\.c|^libiberty/|^llvm/lib/Support/",
+    r"diagnostic|pretty-print|/(input|langhooks|plugin|toplev|timevar)\.c|^libiberty/|^llvm/lib/Support/",
     re.IGNORECASE,
 )
 #: One line of a description stands for a pattern, where other code would run many.
@@ -129,6 +129,6 @@ def _run_by(evidence: Evidence, passes: Collection[str]) -> np.typing.NDArray[np
 
 
 def _weight(file: str, folder: str) -> float:
-    weight = _DOUBT**3 if _MESSENGERS.search(file) else _DOUBT if file.endswith(".h") else 1.0
+    weight = _DOUBT**6 if _MESSENGERS.search(file) else _DOUBT if file.endswith(".h") else 1.0
     weight *= _PATTERN_LINES if file.endswith(DESCRIPTIONS) else 1
     return weight if file.startswith(folder) else weight * _DOUBT**2

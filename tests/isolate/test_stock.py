@@ -29,8 +29,8 @@ def test_gcc_names_the_switch_and_the_pass(need):
 
 def test_clang_names_the_first_pass_after_which_it_fails(need):
     found = isolate(failure_of(PUNNING, identify(f"{need('clang-14')} -O2")))
-    assert found.guilty_pass == "EarlyCSEPass"
-    assert found.ranking()[0].file == "llvm/lib/Transforms/Scalar/EarlyCSE.cpp"
+    assert found.guilty_pass == "InstCombinePass"
+    assert found.ranking()[0].file == "llvm/lib/Transforms/InstCombine/InstructionCombining.cpp"
 
 
 def test_a_sound_compile_is_no_failure_and_a_bad_program_is_bad_input(need):

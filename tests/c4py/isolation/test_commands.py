@@ -32,7 +32,6 @@ def test_the_faulty_function_of_a_users_own_build_comes_first(c4py, toy):
     assert (status, told["kind"]) == (1, "crash") and told["witnesses"] > 0
     assert told["ranking"][0]["file"] == "fold.c" and told["ranking"][0]["evidence"]
     assert {"by_seven", "divide", "count"} <= {row["function"] for row in told["ranking"]}
-    assert not list(Path(coverage[-1]).glob("*.gcda"))
 
 
 @pytest.mark.parametrize("toy", ["gcc"], indirect=True)

@@ -78,8 +78,8 @@ def test_calls_are_counted_however_they_are_made(tmp_path, need):
 
 
 def test_functions_are_found_by_their_braces_and_their_names():
-    text = 'namespace n {\nstruct S {\n  S() : a{1} {}\n};\nint S::f(int x) {\n  return "}"[x];\n}\n}\n'
+    text = 'namespace n {\nstruct Box {\n  Box() : a{1} {}\n};\nint Box::f(int x) {\n  return "}"[x];\n}\n}\n'
     found = [("::".join(each.name), each.first_line, each.last_line) for each in definitions(text)]
-    assert found[1:] == [("n::S::S", 3, 3), ("n::S::f", 5, 7)]
+    assert found[1:] == [("n::Box::Box", 3, 3), ("n::Box::f", 5, 7)]
     name = read_name("int n::(anonymous namespace)::S<a<b>>::f(int)::$_0::operator()() const")
     assert (name.parts, name.inner) == (("n", "S", "f"), True)
