@@ -33,7 +33,7 @@ def _labelled(found: tuple[Path, Result]) -> dict[str, object]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.isolation", description=__doc__)
     parser.add_argument("trial", type=Path, help="the --out of c4py mutants")
-    parser.add_argument("--every", type=int, default=7, metavar="N")
+    parser.add_argument("--every", type=int, default=8, metavar="N")
     parser.add_argument("--first", type=int, default=0, help="how many to pass over at the start")
     given = parser.parse_args()
     results = ((folder, load_result(folder)) for folder in result_folders(given.trial))

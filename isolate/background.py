@@ -45,6 +45,13 @@ def background(meter: Meter, flags: Sequence[str] = ()) -> Profile:
     )
 
 
+def ordinary_programs() -> list[str]:
+    here = resources.files(__package__)
+    return [
+        path.read_text() for path in (here / "everyday.c", *sorted((here / "ordinary").iterdir(), key=str))
+    ]
+
+
 def _survey(meter: Meter, target: Sequence[str]) -> list[Any]:
     functions: Counter[Function] = Counter()
     lines: dict[str, Counter[int]] = defaultdict(Counter)

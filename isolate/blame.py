@@ -49,11 +49,11 @@ def guilty_optimisation(
 def counts_passes(compiler: Compiler) -> bool:
     """Whether it numbers its passes as LLVM does."""
     return bool(
-        _PASS.search(attempt(compiler.with_flags(_limit(_NO_LIMIT)), TRIVIAL, PROBE_SECONDS).messages)
+        _PASS.search(attempt(compiler.with_flags(pass_limit(_NO_LIMIT)), TRIVIAL, PROBE_SECONDS).messages)
     )
 
 
-def _limit(passes: int) -> tuple[str, ...]:
+def pass_limit(passes: int) -> tuple[str, ...]:
     return "-mllvm", f"-opt-bisect-limit={passes}"
 
 
@@ -61,18 +61,20 @@ def guilty_pass(
     compiler: Compiler, source: str, seconds: float, ask: Callable[[tuple[str, ...]], Answer]
 ) -> Blame:
     def listed(limit: int) -> dict[int, tuple[str, str]]:
-        said = attempt(compiler.with_flags(_limit(limit)), source, seconds).messages
+        said = attempt(compiler.with_flags(pass_limit(limit)), source, seconds).messages
         return {int(number): (name, unit) for number, name, unit in _PASS.findall(said)}
 
-    if (none := ask(_limit(0))) is not Answer.GOOD:
-        return _nobody(none, _limit(0))
+    if (none := ask(pass_limit(0))) is not Answer.GOOD:
+        return _nobody(none, pass_limit(0))
     count = max(listed(_NO_LIMIT), default=0)
-    guilty = bisect.bisect_left(range(count + 1), True, key=lambda limit: ask(_limit(limit)) is Answer.BAD)
+    guilty = bisect.bisect_left(
+        range(count + 1), True, key=lambda limit: ask(pass_limit(limit)) is Answer.BAD
+    )
     found = listed(guilty).get(guilty)
-    if not found or ask(_limit(guilty - 1)) is not Answer.GOOD:
+    if not found or ask(pass_limit(guilty - 1)) is not Answer.GOOD:
         return Blame(None, "no one pass turns a good compile into a bad one")
     reason = f"pass {guilty} of {count}, on {found[1]}, is the first with which the failure shows"
-    return Blame(found[0], reason, _limit(guilty - 1), _limit(guilty))
+    return Blame(found[0], reason, pass_limit(guilty - 1), pass_limit(guilty))
 
 
 def switches_of(compiler: Compiler) -> list[str]:

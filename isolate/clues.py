@@ -9,7 +9,7 @@ from isolate.configurations import Cure, Search
 from isolate.coverage.profile import FRONT_END, Profile
 from isolate.homes import Homes
 from isolate.knobs import Sort
-from isolate.losses import Loss
+from isolate.losses import EMISSION, Loss
 from targets.diagnosis import crash_frames, is_plumbing
 
 _MOST_FRAMES = 12
@@ -35,7 +35,7 @@ class Clue:
 class Told:
     clues: tuple[Clue, ...]
     passes: tuple[str, ...]  # that the failure needs, or in which it shows
-    folder: str  # the fault most likely lies in it; empty if that is not known
+    folders: tuple[str, ...] = ()  # the fault most likely lies under one of them
 
 
 @dataclass(frozen=True)
@@ -88,13 +88,19 @@ def tell(search: Search, crash: Crash, lost: Sequence[Loss], homes: Homes, profi
         files = homes.of(cure.knob.name)
         weight = need(cure) * (0.25 if cure.knob.sort is Sort.COUNTER else 1.0) / max(1, len(files))
         clues += (Clue(file, None, cure.knob.sort, weight, cure_says(cure)) for file in files)
+    # Lowering often has a right to merge two orders, and no other stage has.
+    lost = [loss for loss in lost if not homes.lowers(loss.stage)] or lost
+    stages = {loss.stage for loss in lost} | {cure.knob.name for cure in search.cures if cure.last}
+    if search.needs_no_pass and not lost:
+        stages = {FRONT_END, EMISSION}
+        says = "it fails with every optional pass off"
+        clues += (Clue(file, None, "loss", 1.7, says) for file in homes.last_resorts())
     for loss in lost:
         says = f"a passing program ({loss.twin}) becomes the same as the failing one in {loss.stage}"
-        clues += (Clue(file, None, "loss", 1 / len(lost), says) for file in homes.of(loss.stage))
+        clues += (Clue(file, None, "loss", 2 / len(lost), says) for file in homes.of(loss.stage))
     passes = [cure.knob.name for cure in search.cures if cure.knob.sort is Sort.PASS]
-    stages = {loss.stage for loss in lost} | {cure.knob.name for cure in search.cures if cure.last}
-    folder = "clang/" if FRONT_END in stages else "llvm/" if stages else ""
-    return Told(tuple(clues), (*passes, *filter(None, [crash.during])), folder)
+    folders = tuple(folder for stage in sorted(stages) for folder in homes.around(stage))
+    return Told(tuple(clues), (*passes, *filter(None, [crash.during])), folders)
 
 
 def _of_crash(search: Search, crash: Crash, homes: Homes, profile: Profile | None) -> Iterator[Clue]:

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from isolate.blame import Answer, counts_passes, guilty_pass
+from isolate.blame import Answer, counts_passes, guilty_pass, pass_limit
 from isolate.failure import Configuration, Failure, Outcome, Ruling
 from isolate.knobs import Knob, Sort, counter_at, knobs_of, other_ways
 
@@ -34,6 +34,11 @@ class Search:
     cures: tuple[Cure, ...]  # passes last, in the order in which they run
     tried: tuple[Configuration, ...]  # each near the user's command, which is the first
     finished: bool
+
+    @property
+    def needs_no_pass(self) -> bool:
+        """Of a compiler that counts its passes: the failure shows with none of the optional ones."""
+        return self.lean == pass_limit(0)
 
 
 class _OutOfTime(Exception):

@@ -12,11 +12,13 @@ from pathlib import Path
 
 import numpy as np
 
-from isolate.background import ALL, background
+from isolate.background import ALL, background, ordinary_programs
 from isolate.configurations import Cure, Flags, Search
 from isolate.coverage.profile import Meter, Profile, Tracer
 from isolate.failure import Failure, Kind, Outcome
+from isolate.isolation import Level
 from isolate.spectrum import Run, Spectrum, Vector
+from isolate.topics import relevance
 from isolate.witness import Feedback, WitnessSource
 from targets import Compiler, identify
 from targets.compile import SOURCE
@@ -26,6 +28,7 @@ from targets.process import scratch_folder
 _SLOWDOWN = 6
 _HANG_SECONDS = 5.0
 _MOST_CONFIGURATIONS = 6
+_AS_GOOD_AS_ALWAYS = 0.7
 _VARIABLE = re.compile(r"\w+=.*", re.DOTALL)
 
 
@@ -46,6 +49,7 @@ class Evidence:
     witnesses: list[Run] = field(default_factory=list)  # passing programs
     accomplices: list[Run] = field(default_factory=list)  # programs that still fail
     empty: Run | None = None  # a program with nothing in it, under the user's command
+    relevance: Vector | None = None  # of each site's name to the program, where sites are whole functions
 
 
 class Probe:
@@ -114,6 +118,13 @@ def gather(probe: Probe, search: Search, deadline: float) -> Evidence | None:
         found = probe.profile(flags, source) if time.monotonic() < deadline else None
         return spectrum.run(found) if found and found.functions else None
 
+    if not profile.lines:
+        # Whole functions tell little, so it matters to know what these very flags always run.
+        for program in ordinary_programs():
+            if run := measured((), program):
+                evidence.usual = np.maximum(evidence.usual, _AS_GOOD_AS_ALWAYS * (run.counts > 0))
+        by_function = np.array(relevance(probe.failure.source, spectrum.units[Level.FUNCTION]))
+        evidence.relevance = by_function[spectrum.unit_of[Level.FUNCTION]]
     if isinstance(probe.meter, Tracer):
         # A debug counter can stop a pass with its timer running, which GCC does not survive in a trace.
         with probe.compiling(tuple(flag for flag in search.lean if "-fdbg-cnt" not in flag), None) as how:

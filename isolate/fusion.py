@@ -75,7 +75,7 @@ def _rows(told: Told, evidence: Evidence | None, level: Level, clues: Sequence[C
 def _by_coverage(told: Told, evidence: Evidence, level: Level) -> Iterable[tuple[Unit, float, list[str]]]:
     spectrum, prior = evidence.spectrum, _prior(told, evidence)
     units = spectrum.units[level]
-    weights = np.array([_weight(file, told.folder) for file, _ in units])
+    weights = np.array([_weight(file, told.folders) for file, _ in units])
     contrasts = {
         "configurations": _cured(evidence),
         "witnesses": [run.counts == 0 for run in evidence.witnesses],
@@ -88,8 +88,17 @@ def _by_coverage(told: Told, evidence: Evidence, level: Level) -> Iterable[tuple
             telling = spectrum.total(level, 1.0 * ((missed > 0.5) & (evidence.usual < 0.5) & (prior > 0)))
             for at in np.flatnonzero(telling):
                 reasons[at].append(f"most passing {name} miss {telling[at]:.0f} of its unusual sites")
+    if evidence.relevance is not None:
+        scores += [_scaled(_by_name(told, evidence, evidence.relevance, level))] * 2
     total = np.mean(scores or [_scaled(weights * spectrum.total(level, prior))], axis=0)
     return zip(units, total.tolist(), reasons, strict=True)
+
+
+def _by_name(told: Told, evidence: Evidence, relevance: Vector, level: Level) -> Vector:
+    """Unlike the other scores, it can point to a small helper that every compile runs."""
+    spectrum, ran = evidence.spectrum, (evidence.lean or evidence.failing).counts > 0
+    near = [1 if file.startswith(told.folders or "") else _DOUBT**2 for file, _ in spectrum.units[level]]
+    return spectrum.total(level, ran * relevance**3 * (1 - evidence.usual + _DOUBT)) * np.array(near)
 
 
 def _scaled(totals: Vector) -> Vector:
@@ -128,7 +137,7 @@ def _run_by(evidence: Evidence, passes: Collection[str]) -> np.typing.NDArray[np
     return np.asarray(sum(runs, 0 * evidence.usual) > 0)
 
 
-def _weight(file: str, folder: str) -> float:
+def _weight(file: str, folders: tuple[str, ...]) -> float:
     weight = _DOUBT**6 if _MESSENGERS.search(file) else _DOUBT if file.endswith(".h") else 1.0
     weight *= _PATTERN_LINES if file.endswith(DESCRIPTIONS) else 1
-    return weight if file.startswith(folder) else weight * _DOUBT**2
+    return weight if file.startswith(folders or "") else weight * _DOUBT**2

@@ -21,8 +21,9 @@ EMISSION = "emission"
 _MOST_TWINS = 4
 _TITLE = re.compile(r"^[;# ]*\*\*\* IR Dump After (.*?)(?: \([\w-]+\)| on .*)? \*\*\*:?$", re.MULTILINE)
 _FUNCTION = re.compile(r"(?ms)^(?:define [^\n]*?@|# Machine code for function )([\w.]+)(.*?)^(?:\}|# End)")
-#: Numbering, comments, and what machine code remembers of the source's orders but does not act on.
-_INCIDENTAL = re.compile(r"%[\w.-]+|[!#]\d+|^\d+B|::.*|;.*|.*MEMBARRIER.*\n|[ \t]+", re.MULTILINE)
+#: What machine code remembers of the source's orders but does not act on; then numbering and comments.
+_REMEMBERED = re.compile(r"^((?:(?!\bG_).)*?)::.*", re.MULTILINE)  # generic instructions still act on it
+_INCIDENTAL = re.compile(r"%[\w.-]+|[!#]\d+|^\d+B|;.*|.*MEMBARRIER.*\n|[ \t]+", re.MULTILINE)
 
 #: For each function, what it is after each pass.
 _History = Mapping[str, Sequence[tuple[str, str]]]
@@ -64,7 +65,7 @@ def _history(failure: Failure, source: str) -> _History:
     _, *parts = _TITLE.split(compiled.messages if compiled.status is Status.OK else "")
     for name, dump in zip(parts[::2], parts[1::2], strict=True):
         for function, text in _FUNCTION.findall(dump):
-            history[function].append((name, _INCIDENTAL.sub("", text)))
+            history[function].append((name, _INCIDENTAL.sub("", _REMEMBERED.sub(r"\1", text))))
     return history
 
 

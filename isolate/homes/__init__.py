@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 
+from isolate.coverage.profile import FRONT_END
 from isolate.losses import EMISSION
 from targets import Compiler
 from targets.memo import remember
@@ -26,6 +27,8 @@ _LLVM_NAMES = re.compile(
 )
 #: Each of LLVM's back ends spreads these two stages over files with these names.
 _SELECTORS, _EMITTERS = ("ISelDAGToDAG.cpp", "ISelLowering.cpp"), ("AsmPrinter.cpp", "MCInstLower.cpp")
+#: Where Clang turns the calls of builtins into IR.
+_BUILTINS = ("clang/lib/CodeGen/CGAtomic.cpp", "clang/lib/CodeGen/CGBuiltin.cpp")
 _LLVM_FOLDERS = (
     "Transforms",
     "CodeGen",
@@ -44,10 +47,32 @@ class Homes:
         """A pass may be named with the number of its place, and a crash leaves out ``tree-`` or ``rtl-``."""
         if self.back_end and (name == EMISSION or name.endswith("Instruction Selection")):
             return self._in_back_end(_EMITTERS if name == EMISSION else _SELECTORS)
+        if name == FRONT_END:
+            return list(_BUILTINS)
+        if name == "Expand Atomic instructions":  # it asks the back end what to do
+            return [*self.named("AtomicExpandPass"), *self._in_back_end(_SELECTORS[1:])]
         for spelling in (name, name[:-1] if name[-1:].isdigit() else name, name.rstrip(string.digits)):
             if files := [file for file, names in self.names.items() if spelling in names]:
                 return files
         return self.named(name)
+
+    def last_resorts(self) -> list[str]:
+        """Where a back end chooses and writes its instructions, whichever passes are off."""
+        return self._in_back_end((_SELECTORS[1], *_EMITTERS))
+
+    def around(self, stage: str) -> tuple[str, ...]:
+        """The folders of the code that one of Clang's stages may run."""
+        if stage == FRONT_END:
+            return ("clang/lib/CodeGen/",)
+        if self.lowers(stage) or stage == EMISSION:
+            return ("llvm/lib/CodeGen/", f"llvm/lib/Target/{self.back_end}/", "llvm/include/llvm/Support/")
+        folders = [f"{Path(file).parent}/" for file in self.of(stage)]
+        return (*folders, "llvm/lib/Analysis/", "llvm/lib/IR/", "llvm/include/llvm/Support/")
+
+    def lowers(self, stage: str) -> bool:
+        """Whether it is a pass of the code generator."""
+        optimises = any(file.startswith("llvm/lib/Transforms/") for file in self.of(stage))
+        return stage not in (FRONT_END, EMISSION) and not optimises
 
     def _in_back_end(self, parts: Sequence[str]) -> list[str]:
         folder = f"llvm/lib/Target/{self.back_end}/"
