@@ -12,7 +12,7 @@ from pathlib import Path
 from c4py import cores
 from c4py.campaign.drawing import Drawing, Subject
 from c4py.campaign.job import Job
-from c4py.campaign.subjects import positions
+from c4py.campaign.subjects import Source, positions
 from harness.digest import code_digests
 from litmus.emit import HEADER, emit
 from litmus.test import Test
@@ -79,7 +79,9 @@ def _shelved(job: Job, baseline: Compiler) -> Path | None:
     if not job.entry.shelf:
         return None
     span = positions(job.number, job.limits.batch)
-    return job.entry.shelf / digest(baseline.key, job.entry.target.method, job.seed, span.start, span.stop)
+    texts = [each.text or Source.shipped(each.path).text for each in job.sources]  # a user may edit them
+    key = (baseline.key, job.entry.target.method, job.seed, span.start, span.stop, *texts)
+    return job.entry.shelf / digest(*key)
 
 
 def _load(path: Path | None) -> _Plain | None:

@@ -18,7 +18,6 @@ from c4py.status import Status
 from litmus.errors import InputError
 from targets.arch import ARCHS
 from targets.toolchain import Toolchain, installed_toolchains
-from targets.toolchain.record import forget
 from targets.toolchain.workshop import Order, Report, open_workshop
 
 #: The module under ``targets.toolchain`` whose ``build`` makes each.
@@ -54,8 +53,6 @@ def build(
     output, order = Output(as_json), Order(jobs or len(usable_cores()), source, tree, arch)
     recipe = importlib.import_module(f"targets.toolchain.{_RECIPES[name]}")
     with _progress(output) as report, open_workshop(name + f"-{arch}" * bool(arch), report) as shop:
-        if name == "gcc-coverage":  # make works in place, whereas a clang is replaced in one step
-            forget(shop.name)
         toolchain: Toolchain = recipe.build(shop, order)
         toolchain.save()
         if toolchain.coverage:

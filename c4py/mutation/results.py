@@ -5,6 +5,7 @@ with ``result.json`` in it.
 """
 
 import json
+import math
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
@@ -27,6 +28,10 @@ class Kill:
     architecture: str
     finding: str  # its id, in the mutant's campaign
 
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise ValueError(f"there is no method {self.method!r}")
+
 
 @dataclass(frozen=True)
 class Result:
@@ -39,6 +44,10 @@ class Result:
     hit: bool | None = None  # None: the compiler does not say
     changed: bool = False
     trouble: str = ""  # why there is no answer
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.seconds < math.inf:
+            raise ValueError(f"{self.seconds} is not a number of seconds")
 
     @property
     def fate(self) -> str:
@@ -124,7 +133,7 @@ def load_result(folder: Path) -> Result | None:
         counts = {name: int(record[name]) for name in ("subjects", "unknown")}
         values |= {"mutant": mutant, "arches": tuple(record["arches"]), "seconds": float(record["seconds"])}
         return Result(**{**values, **counts, "kill": Kill(**record["kill"]) if record["kill"] else None})
-    except (KeyError, TypeError, ValueError) as error:
+    except (KeyError, TypeError, ValueError, OverflowError) as error:
         cause = f"the result is damaged ({type(error).__name__}: {error}); delete it to have it made again"
         raise InputError(cause, str(path)) from None
 

@@ -49,19 +49,22 @@ class Seeded:
             and not set(mutant.arches).isdisjoint(commands.values())
         )
         if not mutants:
-            raise InputError("no mutant fits all of --ids, --family and --arch")
+            targets = ", ".join(dict.fromkeys(self.commands.values()))
+            raise InputError(f"no mutant fits all of --ids, --family and --arch; the compiler has {targets}")
         return replace(self, commands=commands, mutants=mutants)
 
 
 def built_in(listing: bool = False) -> Seeded:
     """The ``llvm-mutants`` toolchain. A ``listing`` needs no build."""
     mutants = tuple(catalogue())
-    cc = "clang" if listing else llvm_mutants.current().cc
-    arches = map(arch_named, dict.fromkeys(name for mutant in mutants for name in mutant.arches))
+    cc, names = "clang", list(dict.fromkeys(name for mutant in mutants for name in mutant.arches))
+    if not listing:  # a user's own build may lack some back ends
+        toolchain = llvm_mutants.current()
+        cc, names = toolchain.cc, [name for name in names if name in toolchain.arches]
     native = platform.machine()
     commands = {
         cc + f" --target={arch.triple}" * (native not in (arch.name, *arch.aliases)): arch.name
-        for arch in arches
+        for arch in map(arch_named, names)
     }
     return Seeded(VARIABLE, commands, mutants)
 

@@ -85,8 +85,8 @@ class Trials:
         earlier, trouble = load_result(folder), ""
         try:
             if not finding_folders(folder):
-                # Time spent on other architectures is no reason to give these less.
-                afresh = bool(earlier and not set(arches) <= set(earlier.arches))
+                # Time spent on other architectures, or lost to trouble, is no reason to give these less.
+                afresh = bool(earlier and (earlier.trouble or not set(arches) <= set(earlier.arches)))
                 self._campaign(mutant, folder, afresh)
         except (EnvironmentFailure, InputError) as error:
             self.rehearse()  # raises if the mutant is not to blame

@@ -34,7 +34,8 @@ def apply(rules: Iterable[Rule], source: Path) -> dict[str, str]:
             text = (source / file).read_bytes().decode()
         except (OSError, UnicodeDecodeError) as error:
             cause = error.strerror if isinstance(error, OSError) else "not UTF-8"
-            faults.append(f"{source / file}: rule {', '.join(m.name for m, _ in here)}: {cause}")
+            names = dict.fromkeys(mutant.name for mutant, _ in here)
+            faults.append(f"{source / file}: rule {', '.join(names)}: {cause}")
             continue
         code, wraps = code_only(text), []
         for mutant, site in here:

@@ -10,7 +10,7 @@ from targets.arch import arch_named
 from targets.compiler import identify
 from targets.process import run_process
 from targets.toolchain import debian
-from targets.toolchain.record import Toolchain
+from targets.toolchain.record import Toolchain, forget
 from targets.toolchain.workshop import Order, Workshop
 
 _PACKAGES = ("g++", "make", "flex", "patch", "xz-utils", "libgmp-dev", "libmpfr-dev", "libmpc-dev")
@@ -46,6 +46,7 @@ def build(shop: Workshop, order: Order) -> Toolchain:
         shop.step(f"Getting {package}", package, lambda: _unpack(shop, package, source))
     if not (source / "gcc/BASE-VER").is_file():
         raise InputError("this is not the root of GCC's source: it has no gcc/BASE-VER", str(source))
+    forget(shop.name)  # make works in place
     objects = shop.folder / "build"
     inherited = [word for word in _said(driver, "-v").split() if _INHERITED.fullmatch(word)]
     configure = [str(source / "configure"), *_OPTIONS, *inherited]
@@ -83,6 +84,7 @@ def _unpack(shop: Workshop, package: str, source: Path) -> None:
     archives = sorted(root.glob("usr/src/*/gcc-*.tar.*"))
     if not archives:
         raise EnvironmentFailure(f"{package} holds no archive of GCC; give --source")
+    forget(shop.name)
     shutil.rmtree(source, ignore_errors=True)
     source.mkdir()
     shop.run(

@@ -1,20 +1,29 @@
 """The mutation driver, on gcc behind a wrapper whose faults a variable selects."""
 
 import json
+import math
 import os
 import shlex
 import signal
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from c4py.campaign.entries import Request
+from c4py.campaign.job import plan_job
+from c4py.campaign.runner import run_job
+from c4py.commands.output import Output
+from c4py.config import Config, Limits
 from c4py.folder import load_finding
 from c4py.mutation import results
 from c4py.mutation.results import Kill, Result, Score
-from c4py.mutation.seeded import built_in, parse_ids
+from c4py.mutation.seeded import built_in, parse_ids, users_own
+from c4py.mutation.trial import Trials
 from c4py.report.mutants import mutants_page
 from litmus.errors import InputError
 from targets.mutants import Mutant
+from targets.toolchain import Toolchain, llvm_mutants
 
 WRAPPER = """#!/bin/sh
 case $FAULT in
@@ -104,6 +113,31 @@ def test_a_mutant_that_is_interrupted_is_no_survivor(c4py, litmus, tools, until_
     assert (summary["mutants"], summary["stopped"]) == (0, True)
 
 
+def trials_of(folder, files):
+    seeded = users_own([wrapper(folder)[1]], "FAULT", [1])
+    config = Config(out=folder, seed=1, steps=0, seconds=50, limits=Limits(batch=1))
+    return Trials(seeded, config, files, Request(methods=("check",)), Output(True))
+
+
+def test_an_edited_test_is_not_taken_from_the_shelf(litmus, tmp_path):
+    path, text = tmp_path / "a.litmus", (litmus / "stores.litmus").read_text()
+    trials = trials_of(tmp_path, [path])
+    (entry,) = trials.entries(list(trials.seeded.commands), trials.seeded.mutants[0])
+    entry = replace(entry, shelf=tmp_path / "plain", random_flags=False)
+    for order, fails in (("relaxed", False), ("seq_cst", True)):
+        path.write_text(text.replace("seq_cst", order))
+        assert bool(run_job(plan_job(trials.config, entry, 1, [path], math.inf)).failures) == fails
+
+
+def test_time_lost_to_trouble_is_given_again(tmp_path, monkeypatch):
+    trials, asked = trials_of(tmp_path, []), []
+    (mutant,) = trials.seeded.mutants
+    results.save_result(tmp_path, Result(mutant, mutant.arches, 50, 0, 0, trouble="no licence"))
+    monkeypatch.setattr(Trials, "_campaign", lambda *arguments: asked.append(arguments[-1]))
+    trials.run(mutant)
+    assert asked == [True]
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
@@ -133,6 +167,14 @@ def test_an_architecture_keeps_its_own_mutants_and_the_shared_ones():
     assert {"riscv", "orders"} <= families and "x86" not in families
 
 
+def test_a_build_with_one_back_end_is_asked_for_no_other(monkeypatch):
+    toolchain = Toolchain("llvm-mutants", "clang", "clang", "19", ("aarch64",), "source", "build")
+    monkeypatch.setattr(llvm_mutants, "current", lambda: toolchain)
+    seeded = built_in().only((), (), ())
+    assert list(seeded.commands.values()) == ["aarch64"]
+    assert all("aarch64" in mutant.arches for mutant in seeded.mutants)
+
+
 def stored(out, number, equivalent="", kill=None):
     mutant = Mutant(number, f"m{number}", "fences", ("x86-64",), "a.cpp", "f", "drops <it>", equivalent)
     results.save_result(out, result := Result(mutant, mutant.arches, number, 10, 0, kill))
@@ -154,3 +196,12 @@ def test_a_damaged_result_is_named_and_hides_no_other(tmp_path, text):
     page = mutants_page(tmp_path, lambda path, error: complaints.append(str(error)))
     assert len(complaints) == 1 and "m1/result.json" in complaints[0]
     assert "Killed 0 of 1" in page and "drops &lt;it&gt;" in page
+
+
+@pytest.mark.parametrize("damage", [{"seconds": math.nan}, {"subjects": math.inf}, {"kill": {"method": "?"}}])
+def test_a_value_out_of_range_is_damage(tmp_path, damage):
+    stored(tmp_path, 1, kill=Kill("check", "x86-64", "forbidden-0"))
+    record = json.loads((path := tmp_path / "mutants/m1/result.json").read_text())
+    path.write_text(json.dumps(record | damage | {"kill": record["kill"] | damage.get("kill", {})}))
+    with pytest.raises(InputError, match="damaged"):
+        results.load_result(path.parent)

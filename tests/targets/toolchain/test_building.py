@@ -61,6 +61,15 @@ def test_a_folder_that_is_no_source_is_refused(tmp_path, capsys):
     assert "not the root of llvm-project" in capsys.readouterr().err and installed_toolchains() == []
 
 
+def test_a_wrong_source_leaves_the_last_build_usable(tmp_path, monkeypatch):
+    monkeypatch.setattr("targets.toolchain.debian.require", lambda packages: None)
+    toolchain = Toolchain("gcc-coverage", "gcc", "gcc", "12", ("x86-64",), "source", "build")
+    toolchain.folder.mkdir()
+    toolchain.save()
+    assert _status_of(["toolchain", "build", "gcc-coverage", "--source", str(tmp_path)]) == 2
+    assert installed_toolchains() == [toolchain]
+
+
 def test_calls_are_counted_however_they_are_made(tmp_path, need):
     (tmp_path / "a.cpp").write_text(PROGRAM)
     options = ["-fno-pie", "-ffunction-sections", "-DCAPACITY=1024", *call_counters.LINK_OPTIONS]
