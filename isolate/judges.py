@@ -29,7 +29,9 @@ def read_c_file(path: Path) -> str:
         raise InputError(error.strerror or str(error), str(path)) from None
     if len(data) > _MAX_BYTES:
         raise InputError(f"the file is over the size limit of {_MAX_BYTES} bytes", str(path))
-    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    text = data.decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n")
+    # A byte that is not UTF-8 must keep its value in a literal, or the program would fail its own checks.
+    return re.sub(r"[\udc80-\udcff]", lambda byte: f"\\{ord(byte[0]) & 0xFF:o}", text)
 
 
 def seeing_neighbours(compiler: Compiler, path: Path, source: str) -> Compiler:
@@ -78,6 +80,8 @@ def _miscompile(source: str, compiler: Compiler, good: Compiler | None, seconds:
     seen = runner.run(compiler, source)
     if isinstance(seen, str):
         raise InputError(f"the file compiles, but cannot be run: {seen}")
+    if isinstance(right, Completed) and right.timed_out and seen.timed_out:
+        raise InputError(f"the program does not end in {seconds:g} s under {reference.text} either")
     if isinstance(right, Completed) and trusted:
         if right.stdout != seen.stdout and _repeat_differs(runner, reference, source, right):
             raise InputError("the program prints something else on each run, so it cannot be compared")

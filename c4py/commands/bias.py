@@ -90,7 +90,8 @@ def command(
         raise click.UsageError("--order file needs --llm-order-file FILE")
     if save and (save.is_dir() or not save.parent.is_dir() or save.resolve() in map(Path.resolve, paths)):
         raise InputError("--save needs a file that is not an input, in a folder that exists", str(save))
-    plan = Plan(isolation.Settings(seconds or wanted.seconds, wanted.witnesses), wanted.builds)
+    settings = isolation.Settings(seconds or wanted.seconds, wanted.witnesses)
+    plan = Plan(settings, wanted.builds, compile_seconds=config.limits.compile_seconds)
     chosen = isolation.Level(level) if level else None
     reader = Reader(plan, chosen, faulty, candidates, cc, good, program, root, output.note)
     cases: list[Case] = []

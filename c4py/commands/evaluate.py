@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -34,7 +35,7 @@ class Scored:
     ranks: Mapping[str, Mapping[str, Sequence[int]]] = field(default_factory=dict)  # by level and ranking
     notes: Sequence[str] = ()
     reason: str | None = None  # why it could not be run
-    llm: Mapping[str, object] | None = None
+    llm: Mapping[str, Any] | None = None
 
 
 @click.command("evaluate")
@@ -66,21 +67,23 @@ def command(
     plan, level, model = asked.plan(config), asked.level_in(config), llm.over(config.llm)
     if root and not root.is_dir():
         raise InputError("no such folder", str(root))
-    bugs = []
-    for line, record in json_lines(path):
+    bugs = {}  # by their places in the set, so that a bad line moves no bug to the other half
+    for place, (line, record) in enumerate(json_lines(path), 1):
         try:
-            bugs.append(read_bug(record, root or path.parent, cc))
+            bugs[place] = read_bug(record, root or path.parent, cc)
         except InputError as error:
             output.bad_file(path, InputError(error.cause, str(path), line))
     if not bugs:
         raise InputError("the set holds no bug", str(path))
-    scored = []
+    scored = {}
     with Pool(min(len(bugs), jobs or len(usable_cores()))) as pool:
-        for each in pool.map(partial(_score, plan, level, model), bugs):
-            scored.append(each)
+        for place, each in zip(
+            bugs, pool.map(partial(_score, plan, level, model), bugs.values()), strict=True
+        ):
+            scored[place] = each
             output.result(asdict(each), visible(_line(each, level)))
     _summarise(scored, level, halves, output)
-    if all(each.reason for each in scored):
+    if all(each.reason for each in scored.values()):
         raise EnvironmentFailure("no bug of the set could be run")
     return output.status()
 
@@ -108,21 +111,26 @@ def _line(bug: Scored, level: Level) -> str:
     if bug.reason:
         return f"{bug.id} ({bug.kind}): not run: {bug.reason}"
     ranks = ", ".join(f"{name} {min(each, default='-')}" for name, each in bug.ranks[level].items())
-    return f"{bug.id} ({bug.kind}, {bug.seconds:.0f} s): {ranks}"
+    # Where the model failed, its rank is only the fused one, which must not pass for its own.
+    said = [bug.llm["summary"], *(f"Note: {each}" for each in bug.llm["warnings"])] if bug.llm else []
+    return "\n  ".join([f"{bug.id} ({bug.kind}, {bug.seconds:.0f} s): {ranks}", *said])
 
 
-def _groups(bugs: Sequence[Scored], halves: bool) -> Iterator[tuple[str, Sequence[Scored]]]:
+def _groups(placed: Mapping[int, Scored], halves: bool) -> Iterator[tuple[str, Sequence[Scored]]]:
+    bugs = list(placed.values())
     yield "all", bugs
     if len(kinds := sorted({each.kind for each in bugs})) > 1:
         yield from ((kind, [each for each in bugs if each.kind == kind]) for kind in kinds)
-    if halves and len(bugs) > 1:
-        yield from (("odd lines", bugs[::2]), ("even lines", bugs[1::2]))
+    for name, rest in (("odd lines", 1), ("even lines", 0)) if halves else ():
+        if half := [each for place, each in placed.items() if place % 2 == rest]:
+            yield name, half
 
 
-def _summarise(bugs: Sequence[Scored], level: Level, halves: bool, output: Output) -> None:
+def _summarise(placed: Mapping[int, Scored], level: Level, halves: bool, output: Output) -> None:
+    bugs = placed.values()
     names = dict.fromkeys(("fused", *(name for each in bugs for name in each.ranks.get(level, ()))))
     scores, rows = [], [["bugs", "ranking", "ranked", *(f"Top-{n}" for n in TOPS), "MFR", "MAR"]]
-    for group, members in _groups(bugs, halves):
+    for group, members in _groups(placed, halves):
         for name in names:
             score = Accuracy.of([each.ranks.get(level, {}).get(name, ()) for each in members])
             scores.append({"group": group, "ranking": name, **asdict(score)})

@@ -96,8 +96,7 @@ def _by(inquiry: Inquiry, ranking: str) -> Inquiry:
     """With this ranking in the fused one's place."""
     found = inquiry.isolation
     if ranking != "fused" and not found.profile:
-        note = f"the ranking {ranking} needs coverage, so this is the fused one"
-        return replace(inquiry, isolation=replace(found, notes=(*found.notes, note)))
+        return inquiry.noting(f"the ranking {ranking} needs coverage, so this is the fused one")
     name = ranking.replace("-", "_")
     rankings = {level: replace(each, fused=getattr(each, name)) for level, each in found.rankings.items()}
     return replace(inquiry, isolation=replace(found, rankings=rankings))

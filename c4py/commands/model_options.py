@@ -42,6 +42,14 @@ class Given:
 
     def over(self, configured: Settings | None) -> Settings | None:
         """The settings to use, or none if no URL is given here or in the config."""
+        settings = self._merged(configured)
+        if settings and settings.order_file:
+            from isolate.orderings import read_order
+
+            read_order(settings.order_file)  # a bad one must not show only after minutes of isolation
+        return settings
+
+    def _merged(self, configured: Settings | None) -> Settings | None:
         if configured:
             # The config's key is for the config's server.
             if Settings(self.values.get("url", configured.url)).server != configured.server:

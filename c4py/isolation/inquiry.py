@@ -13,7 +13,7 @@ from isolate.coverage import describe_build, open_meter, toolchain_for
 from isolate.coverage.profile import Meter
 from isolate.engine import isolate
 from isolate.evidence import Probe
-from isolate.failure import Failure, Outcome
+from isolate.failure import Failure, Kind, Outcome
 from isolate.isolation import Isolation, Level, Settings
 from isolate.judges import failure_of, read_c_file, seeing_neighbours
 from isolate.llm import settings as llm
@@ -40,6 +40,9 @@ class Inquiry:
     cc: str
     toolchain: Toolchain | None
     isolation: Isolation
+
+    def noting(self, note: str) -> "Inquiry":
+        return replace(self, isolation=replace(self.isolation, notes=(*self.isolation.notes, note)))
 
     def ranked(self) -> Ranked:
         found = self.isolation
@@ -71,8 +74,7 @@ def inquire_finding(finding: Finding, plan: Plan) -> tuple[Failure, Inquiry] | N
         return None
     inquiry = _inquire(failure, [LitmusWitnesses(trial, failure, plan.seed)], plan, weaker_tests(trial))
     if finding.target.partners:
-        notes = (*inquiry.isolation.notes, f"of the mixed compilers, only {inquiry.cc} was examined")
-        inquiry = replace(inquiry, isolation=replace(inquiry.isolation, notes=notes))
+        inquiry = inquiry.noting(f"of the mixed compilers, only {inquiry.cc} was examined")
     return failure, inquiry
 
 
@@ -87,7 +89,10 @@ def inquire_file(path: Path, cc: str, good: str | None, plan: Plan) -> tuple[Fai
         raise InputError(error.cause, str(path)) from None
     if not failure:
         return None
-    return failure, _inquire(failure, [ProgramWitnesses(failure, trusted, plan.seed)], plan)
+    inquiry = _inquire(failure, [ProgramWitnesses(failure, trusted, plan.seed)], plan)
+    if failure.kind is Kind.WRONG_CODE and not good and failure.ask(["-O0"]).outcome is Outcome.FAIL:
+        inquiry = inquiry.noting("the program fails with -O0 too, so the fault may be its own; see --good")
+    return failure, inquiry
 
 
 def _inquire(
@@ -101,23 +106,23 @@ def _inquire(
 
 def _meter(failure: Failure, plan: Plan) -> tuple[Meter | None, list[str]]:
     """A build that lacks the fault would only point elsewhere."""
-    if not (toolchain := _toolchain(failure.compiler, plan)):
-        return None, []
+    own = _own_build(failure.compiler, plan.builds)
+    notes = (
+        ["no build that was named is of this compiler's family and target"] if plan.builds and not own else []
+    )
+    if not (toolchain := own or toolchain_for(failure.compiler)):
+        return None, notes
     try:
         meter = open_meter(toolchain)
         shows = failure.judge(Probe(meter, failure).compiler(), failure.source).outcome is Outcome.FAIL
     except (EnvironmentFailure, InputError) as error:
-        return None, [f"{toolchain.name} cannot be used: {error}"]
-    return (
-        (meter, [])
-        if shows
-        else (None, [f"the failure does not show in {toolchain.name}, so it was not used"])
-    )
+        return None, [*notes, f"{toolchain.name} cannot be used: {error}"]
+    if not shows:
+        return None, [*notes, f"the failure does not show in {toolchain.name}, so it was not used"]
+    return meter, notes
 
 
-def _toolchain(compiler: Compiler, plan: Plan) -> Toolchain | None:
-    own = [describe_build(each.cc, each.source, each.build) for each in plan.builds]
+def _own_build(compiler: Compiler, builds: Iterable[OwnBuild]) -> Toolchain | None:
+    own = [describe_build(each.cc, each.source, each.build) for each in builds]
     own = [each for each in own if each.family == compiler.family.name and compiler.arch.name in each.arches]
-    return min(own, key=lambda each: each.version != compiler.version, default=None) or toolchain_for(
-        compiler
-    )
+    return min(own, key=lambda each: each.version != compiler.version, default=None)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -64,6 +65,9 @@ def read_bug(record: object, root: Path, cc: str | None) -> Bug:
         raise InputError("give either 'test' or 'finding'")
     if not (files := _texts(record, "faulty_files")):
         raise InputError("'faulty_files' must name a file")
+    functions = _texts(record, "faulty_functions")
+    if not all(re.match(r"[^:]+:[^:]", each) for each in functions):
+        raise InputError("each of 'faulty_functions' must be FILE:FUNCTION")
     failing = good = None
     if test:
         if not (cc := _text(record, "cc") or cc):
@@ -72,13 +76,13 @@ def read_bug(record: object, root: Path, cc: str | None) -> Bug:
         good = f"{cc} {_flags(record, 'pass_flags')}" if record.get("pass_flags") else None
     return Bug(
         str(record.get("id") or record.get("pr") or test or finding),
-        _text(record, "kind") or "other",
+        _text(record, "kind").lower() or "other",
         root / (test or finding),
         failing,
         good,
         _text(record, "sha256"),
         files,
-        _texts(record, "faulty_functions"),
+        functions,
     )
 
 
@@ -86,14 +90,14 @@ def _text(record: Mapping[str, object], key: str) -> str:
     value = record.get(key) or ""
     if not isinstance(value, str) or not value.isprintable():
         raise InputError(f"{key!r} must be one line of text")
-    return value
+    return value.strip()
 
 
 def _texts(record: Mapping[str, object], key: str) -> tuple[str, ...]:
     values = record.get(key) or []
     if not isinstance(values, list) or not all(isinstance(each, str) and each for each in values):
         raise InputError(f"{key!r} must be a list of names")
-    return tuple(values)
+    return tuple(each.strip() for each in values)
 
 
 def _flags(record: Mapping[str, object], key: str) -> str:

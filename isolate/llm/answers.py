@@ -13,6 +13,7 @@ from isolate.orderings import resolve
 
 TOP = 10
 KINDS = ("source", "dump", "summary")
+REASON = "one short sentence"  # as the task describes it, which small models copy
 _MAX_STARTS = 200  # bounds the work on an answer that is all brackets
 
 
@@ -93,7 +94,7 @@ def _checked(value: Any, names: Collection[str]) -> Answer:
         ranking=tuple(dict.fromkeys(real[0] for real in found.values() if len(real) == 1)),
         invented=tuple(name for name, real in found.items() if len(real) != 1),
         requests=tuple(dict.fromkeys(requests)),
-        reason=reason if isinstance(reason := fields.get("reason"), str) else "",
+        reason=reason if isinstance(reason := fields.get("reason"), str) and reason != REASON else "",
     )
 
 

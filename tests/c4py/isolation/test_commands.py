@@ -39,7 +39,7 @@ def test_a_set_is_scored_and_what_cannot_be_run_is_a_miss(c4py, toy):
     bug = {"test": "bug.c", "kind": "crash", "fail_flags": "-O2", "faulty_files": ["fold.c"]}
     others = (
         {"fail_flags": "-O0"},
-        {"test": "gone.c"},
+        {"test": "gone.c", "kind": " Crash"},
         {"sha256": "00", "kind": "odd"},
         {"faulty_files": "a"},
     )
@@ -62,12 +62,41 @@ def test_a_file_that_is_compiled_right_has_no_ranking(c4py, need):
     assert (status, told["ranking"], told["reproduced"]) == (0, [], False)
 
 
+def test_a_bad_line_moves_no_bug_to_the_other_half(c4py, need):
+    bug = {"test": "bug.c", "cc": need("gcc"), "faulty_files": ["fold.c"]}
+    Path("set.jsonl").write_text(f"{json.dumps(bug | {'faulty_functions': ['a::f']})}\n{json.dumps(bug)}")
+    _, lines, err = c4py("evaluate", "set.jsonl", "--halves", "--json")
+    assert "set.jsonl:1: each of 'faulty_functions'" in err
+    assert [each["group"] for each in lines[-1]["scores"]] == ["all", "even lines"]
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "said"),
+    [
+        (b'return "\xe9"[0] != (char)0xe9; /* caf\xe9 */', 0, "does not show"),
+        (b"for (;;);", 2, "does not end in 1 s"),
+        (b"return 3;", 1, "the fault may be its own"),
+    ],
+)
+def test_what_a_program_does_itself_is_not_laid_on_the_compiler(c4py, need, body, status, said):
+    Path("own.c").write_bytes(b"int main(void) { %s }" % body)
+    Path("c.toml").write_text('[limits]\ncompile_time = "1s"\n')
+    told = c4py(
+        "isolate", "own.c", "--cc", need("gcc"), "--config", "c.toml", "--no-coverage", "--time", "0.1s"
+    )
+    assert told[0] == status and said in told[1] + told[2]
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         (["isolate", "bug.c"], "needs --cc"),
         (["isolate", "gone.c", "--cc", "gcc"], "gone.c"),
         (["isolate", "bug.c", "--cc", "gcc", "--coverage-cc", "gcc"], "go together"),
+        (
+            ["isolate", "bug.c", "--cc", "gcc", "--llm", "http://localhost", "--llm-order-file", "gone"],
+            "gone",
+        ),
         (["evaluate", "bug.c"], "bug.c:1: the line is not a JSON object"),
     ],
 )

@@ -70,6 +70,12 @@ def test_isolate_asks_the_configs_model_and_options_override_it(c4py, crash, ser
     assert "HTTP 401" in told["notes"][-1] and "Authorization" not in other.asked[0].headers
 
 
+def test_evaluate_says_what_the_model_cost_and_when_it_failed(c4py, crash, serve, tmp_path):
+    (tmp_path / "set.jsonl").write_text(json.dumps({"test": "bug.c", "faulty_files": ["gcc/calls.cc"]}))
+    _, out, _ = c4py("evaluate", "set.jsonl", *crash[1:], "--llm", serve(error(401, KEY)).url)
+    assert "1 request" in out and "stands without the language model" in out
+
+
 def test_bias_keeps_a_case_and_studies_it_later_without_the_compiler(c4py, crash, serve, tmp_path):
     assert c4py("bias", *crash, "--faulty", "calls.cc", "--save", "cases.jsonl")[0] == 0
     (tmp_path / "cc").unlink()

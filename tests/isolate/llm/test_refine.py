@@ -188,3 +188,8 @@ def test_an_order_that_the_build_cannot_give_is_warned_of(bug, serve):
     bug.meter.callees = lambda _: ()
     result = bug.refine(serve(echo), Level.FUNCTION, order="depth")
     assert result.applied and "'depth'" in result.warnings[0]
+
+
+def test_a_reason_that_is_copied_from_the_task_is_not_shown(bug, serve):
+    server = serve({"ranking": ["src/f3.cc"], "reason": "one short sentence"})
+    assert not bug.refine(server).reason and '"one short sentence"' in server.rankings[0].prompt
