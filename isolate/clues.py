@@ -70,7 +70,7 @@ def guilty_pass(search: Search, crash: Crash, lost: Sequence[Loss]) -> str | Non
 
 def need(cure: Cure) -> float:
     """Passes that only prepare the way can stand in for each other. The one at fault cannot be replaced."""
-    return 1.0 if cure.always else 0.4
+    return 2.0 if cure.last else 1.0 if cure.always else 0.4
 
 
 def cure_says(cure: Cure) -> str:

@@ -34,8 +34,9 @@ def isolate(
     if probe:
         background(probe.meter, probe.flags)  # once for a build, and so outside any one failure's time
     began, notes = time.monotonic(), list[str]()
+    lost = losses(failure, weaker, began + settings.seconds * _SEARCHED)
     search = search_configurations(failure, began + settings.seconds * (_SEARCHED if probe else 1))
-    lost, evidence = losses(failure, weaker, began + settings.seconds * (_MEASURED if probe else 1)), None
+    evidence = None
     if probe:
         search = _confirmed(probe, search, began + settings.seconds * _MEASURED, notes)
         evidence = gather(probe, search, began + settings.seconds * _MEASURED)

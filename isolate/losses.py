@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from isolate.coverage.profile import FRONT_END
-from isolate.failure import Failure, Outcome
+from isolate.failure import Failure
 from isolate.witness import Witness
 from targets import Status
 from targets.compile import attempt
@@ -36,7 +36,7 @@ class Loss:
 
 
 def losses(failure: Failure, weaker: Iterable[Witness], deadline: float) -> list[Loss]:
-    """One for each stage. ``weaker`` need not have been judged."""
+    """One for each stage. Each of ``weaker`` may do what the failing program must not."""
     if failure.compiler.family.name != "clang":
         return []
     found: dict[str, Loss] = {}
@@ -54,8 +54,7 @@ def _twins(failure: Failure, weaker: Iterable[Witness], deadline: float) -> Iter
         code = code or attempt(compiler, failure.source, failure.seconds).output
         if not code or time.monotonic() > deadline:
             return
-        same = attempt(compiler, each.source, failure.seconds).output == code
-        if same and failure.ask(source=each.source).outcome is Outcome.PASS:
+        if attempt(compiler, each.source, failure.seconds).output == code:
             yield each
 
 
@@ -72,10 +71,11 @@ def _history(failure: Failure, source: str) -> _History:
 def _stage(one: _History, other: _History) -> str | None:
     """From the end, since the two may run different passes for as long as they differ."""
     shared = one.keys() & other.keys()
-    for function in sorted(shared):
+    # One that was inlined and dropped never became machine code, whose dump goes on with a colon.
+    for function in sorted(name for name in shared if one[name][-1][1].startswith(":")):
         stage = EMISSION
         for (name, ours), (_, theirs) in zip(one[function][::-1], other[function][::-1], strict=False):
             if ours != theirs:
                 return stage
             stage = name
-    return FRONT_END if shared else None
+    return FRONT_END if shared and all(one[name][0] == other[name][0] for name in shared) else None

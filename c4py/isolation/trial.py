@@ -68,6 +68,18 @@ class LitmusTrial:
         self.cases.setdefault(source, case)
         return source
 
+    def excusing(self, test: Test) -> str | None:
+        """The source of a variant that has a race, or allows a state that the finding's test forbids."""
+        try:
+            case = case_of(test, self._model, _ORACLE_SECONDS)
+            if isinstance(case, Case):
+                excused = bool(case.allowed & self.finding.seen.forbidden)
+            else:
+                excused = case.verdict is Verdict.RACY
+            return self._source_of(test) if excused else None
+        except InputError:
+            return None
+
     def _source_of(self, test: Test) -> str:
         """Just as the method compiles it."""
         if self._bench.target.runs:

@@ -48,7 +48,7 @@ class LitmusWitnesses:
 
 
 def weaker_tests(trial: LitmusTrial) -> Iterator[Witness]:
-    """Those that the oracle vouches for. They have not been compiled."""
+    """Those for which the finding's code would be right. They have not been compiled."""
     for says, test in weakenings(trial.finding.case.test) if not trial.finding.kind.at_compile_time else ():
-        if test and (source := trial.admit(test)):
+        if test and (source := trial.excusing(test)):
             yield Witness(source, says)

@@ -5,7 +5,7 @@ import math
 import pytest
 
 from isolate.engine import isolate
-from isolate.failure import Failure, Kind, Outcome, Ruling
+from isolate.failure import Failure, Kind, Outcome
 from isolate.judges import failure_of
 from isolate.losses import losses
 from isolate.witness import Witness
@@ -49,5 +49,5 @@ def test_a_sound_compile_is_no_failure_and_a_bad_program_is_bad_input(need):
 )
 def test_the_stage_that_forgets_an_order_is_found(need, flags, weaker, stages):
     compiler = identify(f"{need('clang-19')} -O2 -g {flags}")
-    failure = Failure(LOAD % "ACQUIRE", compiler, Kind.WRONG_CODE, lambda *_: Ruling(Outcome.PASS))
+    failure = Failure(LOAD % "ACQUIRE", compiler, Kind.WRONG_CODE, judge=None)
     assert [loss.stage for loss in losses(failure, [Witness(LOAD % weaker, "weaker")], math.inf)] == stages
