@@ -15,6 +15,7 @@ import math
 import os
 import random
 import resource
+import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -34,7 +35,7 @@ from c4py.disk import safe_stem
 from c4py.mutation.seeded import Seeded, built_in, parse_ids
 from c4py.mutation.sites import sites_in
 from c4py.mutation.trial import Trials
-from c4py.observation import Effort, Verdict
+from c4py.observation import Case, Effort, Verdict
 from c4py.pool import Pool
 from litmus.syntax import find_tests
 from targets.mutants import Mutant
@@ -50,6 +51,7 @@ _C4_WEIGHTS = {"*": 0.0} | dict.fromkeys(_C4_KINDS, 1.0) | dict.fromkeys(_BEYOND
 
 #: The more are selected together, the likelier one hides another.
 _AT_ONCE = 48
+_READING = Effort(seconds=0.5)
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,8 @@ class Replay:
         self._seeded, self._runner, self._cases = seeded, runner, [each.case for each in subjects]
         self._sources = sources_of([case.test for case in self._cases])
         self._verdicts: dict[tuple[int, str | None], Verdict] = {}
+        bench = runner.drawing.bench
+        self._reader = open_bench(replace(bench.target, method="check", machine="")).with_flags(bench.flags)
         log = scratch_folder() / "sites"
         log.unlink(missing_ok=True)
         with environment_with(seeded.log_variable, str(log)):
@@ -104,10 +108,8 @@ class Replay:
     def _narrowed(self, mutants: Sequence[Mutant], among: Sequence[int]) -> Iterator[Mutant]:
         with environment_with(self._seeded.variable, ",".join(str(each.id) for each in mutants)):
             changed = [(at, code) for at, code in self._codes(among).items() if code != self._plain[at]]
-            # A run's budget goes by the number of subjects, so each gets what it would in the whole job.
             if new := [each for each in changed if each not in self._verdicts]:
-                seen = self._runner.observe([self._cases[at] for at, _ in new])
-                self._verdicts |= zip(new, (each.verdict for each in seen), strict=True)
+                self._verdicts |= zip(new, self._judged([self._cases[at] for at, _ in new]), strict=True)
         failing = [at for at, code in changed if self._verdicts[at, code].failed]
         if len(mutants) == 1:
             yield from mutants if any(map(self._passes_without, failing)) else ()
@@ -115,15 +117,19 @@ class Replay:
             yield from self._narrowed(mutants[::2], failing)
             yield from self._narrowed(mutants[1::2], failing)
 
+    def _judged(self, cases: Sequence[Case]) -> list[Verdict]:
+        """Only code that can fail is run. That spares the proof of a hang, which outlasts the budget."""
+        verdicts = [each.verdict for each in self._reader.observe(cases, _READING)]
+        doomed = [at for at, verdict in enumerate(verdicts) if verdict is Verdict.FORBIDDEN]
+        if doomed and self._runner.drawing.bench.target.runs:
+            # A run's budget goes by the number of subjects, so each gets what it would in the whole job.
+            for at, seen in zip(doomed, self._runner.observe([cases[at] for at in doomed]), strict=True):
+                verdicts[at] = seen.verdict
+        return verdicts
+
     def _passes_without(self, at: int) -> bool:
-        """A run can miss a state that the plain compiler's code allows, so that code is read."""
         if (key := (at, self._plain[at])) not in self._verdicts:
-            bench = self._runner.drawing.bench
-            reader = open_bench(replace(bench.target, method="check", machine="")).with_flags(bench.flags)
-            (seen,) = reader.observe([self._cases[at]], Effort())
-            if seen.verdict is Verdict.UNKNOWN and bench.target.runs:
-                (seen,) = self._runner.observe([self._cases[at]])
-            self._verdicts[key] = seen.verdict
+            self._verdicts[key] = self._reader.observe([self._cases[at]], _READING)[0].verdict
         return self._verdicts[key] is Verdict.OK
 
     def _codes(self, among: Sequence[int]) -> dict[int, str | None]:
@@ -151,6 +157,7 @@ def _killed(trials: Trials, mutants: Sequence[Mutant], seconds: float) -> list[i
             spent[entry] += _cpu() - began
             random.Random(number).shuffle(alive)
             killed.update(Replay(trials.seeded, runner, subjects).killed(alive))
+        print(f"{trials.config.out.name}: {len(killed)} killed by job {number}", file=sys.stderr)
         if not budgets:
             break
     return sorted(each.id for each in killed)
@@ -180,7 +187,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.ablation", description=__doc__)
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--corpus", type=Path, default=Path("../shared/litmus/c4-corpora"))
-    parser.add_argument("--seconds", type=float, default=10, help=f"for each mutant, on {CORES} cores")
+    parser.add_argument("--seconds", type=float, default=5, help=f"for each mutant, on {CORES} cores")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--arm", action="append", choices=list(ARMS))
     parser.add_argument("--ids", type=parse_ids, help="by default, all that are not equivalent")
