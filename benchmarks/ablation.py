@@ -51,6 +51,7 @@ _C4_WEIGHTS = {"*": 0.0} | dict.fromkeys(_C4_KINDS, 1.0) | dict.fromkeys(_BEYOND
 
 #: The more are selected together, the likelier one hides another.
 _AT_ONCE = 48
+_HANG_SECONDS = 0.02
 _READING = Effort(seconds=0.5)
 
 
@@ -118,13 +119,15 @@ class Replay:
             yield from self._narrowed(mutants[1::2], failing)
 
     def _judged(self, cases: Sequence[Case]) -> list[Verdict]:
-        """Only code that can fail is run. That spares the proof of a hang, which outlasts the budget."""
+        """Only code that can fail is run. A hang is no kill, since its proof would outlast the budget."""
         verdicts = [each.verdict for each in self._reader.observe(cases, _READING)]
         doomed = [at for at, verdict in enumerate(verdicts) if verdict is Verdict.FORBIDDEN]
         if doomed and self._runner.drawing.bench.target.runs:
             # A run's budget goes by the number of subjects, so each gets what it would in the whole job.
-            for at, seen in zip(doomed, self._runner.observe([cases[at] for at in doomed]), strict=True):
-                verdicts[at] = seen.verdict
+            effort = replace(self._runner.effort(len(doomed)), hang_seconds=_HANG_SECONDS)
+            runs = self._runner.drawing.bench.observe([cases[at] for at in doomed], effort)
+            for at, seen in zip(doomed, runs, strict=True):
+                verdicts[at] = Verdict.UNKNOWN if seen.verdict is Verdict.RUN_TIMEOUT else seen.verdict
         return verdicts
 
     def _passes_without(self, at: int) -> bool:

@@ -76,6 +76,8 @@ class Effort:
     favours: Callable[[str], bool] | None = None
     #: Where compilers are mixed, a sample of this many mixes stands for all. None asks for every one.
     mixes: int | None = 64
+    #: Without progress for so long, a program has hung. By default the harness decides.
+    hang_seconds: float | None = None
 
 
 def gist(reason: str) -> str:

@@ -51,7 +51,8 @@ def limits(effort: Effort, tests: int) -> harness.Limits:
     if effort.deadline is not None:
         left = max(_SHORTEST_RUN, effort.deadline - time.time())
         seconds, budget = min(seconds or left, left / tests), min(budget, left)
-    return harness.Limits(effort.iterations, seconds, budget, effort.stop_after)
+    hang_seconds = effort.hang_seconds or harness.Limits.hang_seconds
+    return harness.Limits(effort.iterations, seconds, budget, effort.stop_after, hang_seconds)
 
 
 def judged(result: harness.Result, allowed: frozenset[State]) -> Observation:

@@ -84,7 +84,7 @@ class Runner:
 
     def observe(self, cases: Sequence[Case]) -> list[Observation]:
         """All hangs of a compiler are one finding, so once there is one, no other is worth its long proof."""
-        bench, effort = self._bench, self._effort(len(cases))
+        bench, effort = self._bench, self.effort(len(cases))
         if f"{bench.target.compilers}: {HANG_TITLE}" not in self._job.known:
             return bench.observe(cases, effort)
         hasty = with_limit(bench, bench.target.compile_seconds * _HASTE)
@@ -104,7 +104,7 @@ class Runner:
         if seen.verdict is Verdict.UNKNOWN:
             self._result.reasons[gist(seen.message)] += 1
 
-    def _effort(self, subjects: int) -> Effort:
+    def effort(self, subjects: int) -> Effort:
         job, each = self._job, self._job.limits.subject_seconds
         if not self._bench.target.runs:
             return Effort(seconds=job.limits.oracle_seconds, deadline=job.deadline, mixes=_MIXES)
