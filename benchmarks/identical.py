@@ -41,7 +41,8 @@ def main() -> int:
             break
         drawing = Drawing(plan_job(config, entry, number, (), math.inf))
         sources = list(sources_of([each.case.test for each in drawing.subjects()]).values())
-        ours = drawing.bench.compiler
+        # Each compile has a fresh folder, which debug information would record.
+        ours = drawing.bench.compiler.with_flags(["-fdebug-compilation-dir=."])
         one, other = (
             compile_batch(compiler, HEADER, sources, config.limits.compile_seconds)
             for compiler in (ours, replace(ours, command=(stock, *ours.command[1:])))
