@@ -97,8 +97,9 @@ def _by_coverage(told: Told, evidence: Evidence, level: Level) -> Iterable[tuple
 def _by_name(told: Told, evidence: Evidence, relevance: Vector, level: Level) -> Vector:
     """Unlike the other scores, it can point to a small helper that every compile runs."""
     spectrum, ran = evidence.spectrum, (evidence.lean or evidence.failing).counts > 0
-    near = [1 if file.startswith(told.folders or "") else _DOUBT**3 for file, _ in spectrum.units[level]]
-    return spectrum.total(level, ran * relevance**3 * (1 - evidence.usual + _DOUBT)) * np.array(near)
+    scores = spectrum.total(level, ran * relevance**3 * (1 - evidence.usual + _DOUBT))
+    scores[[not file.startswith(told.folders or "") for file, _ in spectrum.units[level]]] *= _DOUBT**3
+    return scores
 
 
 def _scaled(totals: Vector) -> Vector:

@@ -10,7 +10,7 @@ from litmus.generator.draft import Cell
 from litmus.generator.placement import Placement
 from litmus.syntax.literals import number
 from litmus.syntax.tree import declaration
-from litmus.types import INT, Int, with_atomic
+from litmus.types import INT, CType, Int, with_atomic
 
 
 def call(function: str, *arguments: c_ast.Node) -> c_ast.Node:
@@ -80,7 +80,7 @@ class Body:
         address = self.address(scalar)
         return address.expr if isinstance(address, c_ast.UnaryOp) else c_ast.UnaryOp("*", address)
 
-    def scalar(self, purpose: Hashable, prefix: str, ctype: Int, value: int) -> str:
+    def scalar(self, purpose: Hashable, prefix: str, ctype: CType, value: int) -> str:
         return self.memory.add((self.index, purpose), prefix, ctype, value)
 
     def opaque(self, purpose: Hashable, prefix: str, value: int) -> c_ast.Node:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from litmus.cat import load_model
+from litmus.errors import InputError
 from litmus.oracle import outcomes
 from litmus.syntax import parse_test, read_test
 
@@ -26,7 +27,11 @@ def judge():
         assert not allowed.racy and not allowed.unknown
         reread = parse_test(grown.text, grown.name)
         assert (reread.text, reread.condition) == (grown.text, original.condition)
-        found = outcomes(reread, load_model(model), 10)
+        try:
+            found = outcomes(reread, load_model(model), 10)
+        except InputError as error:  # the original's own loops multiply what was added
+            assert "over the limit" in error.cause
+            return "undecided"
         if found.racy:
             return "race"
         if found.states - allowed.states:

@@ -81,7 +81,7 @@ def waiting(cc, job, tmp_path):
         store.open_job(job.seed, job.entry.stream)
         ledger.record(job, run_job(job))
         assert store.waiting() == 1
-        yield store, ledger, Backlog(config.limits, store, ledger, Inline(), progress)
+        yield store, ledger, Backlog(config, store, ledger, Inline(), progress)
 
 
 def test_a_compiler_that_begins_to_crash_on_everything_is_out_of_order(cc, job):

@@ -67,6 +67,7 @@ def test_hostile_names_and_output_stay_text_in_the_page(real, show):
             [*shlex.split(real.cc), "-c", "test.c"],
             ["c4py", "replay", str(folder)],
             ["sh", str(folder / "reproduce.sh")],
+            ["c4py", "isolate", str(folder)],
         ]
 
 
@@ -82,7 +83,8 @@ def test_hostile_names_stay_text_in_the_shell_and_the_c_source(real, copy, show,
     crash, forbidden = (
         subprocess.run(["sh", "-c", command], capture_output=True, text=True, cwd=moved.parent)
         for folder in folders
-        for command in texts(page, f"#{folder.name} .command")[-1:]
+        for command in texts(page, f"#{folder.name} .command")
+        if command.startswith("sh ")
     )
     assert crash.returncode == 1
     assert real.output in crash.stderr

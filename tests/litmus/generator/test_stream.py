@@ -83,7 +83,7 @@ def test_only_the_model_forbids_the_witness(drawn, tmp_path):
         r"\*\w \*= 3;",
         r"\(\*\w\)\+\+|\+\+",
         r"t0 = \*o0;\n.*, t0\);",  # an order at run time
-        r"r0 = .*consume\);\n.*\(r0 \^ r0\)",
+        r"(?is)(r\d) = [^\n]*consume\);.*\(\1 \^ \1\)",
         r"if \(\*c0\) \{\n +r\d = t0;",
         r"\n +atomic_load_explicit\(\S+, memory_order_(acquire|seq_cst)\)",  # an unused load
         r"store_explicit\((\S+, \d), memory_order_relaxed\);\n +atomic_store_explicit\(\1,",
