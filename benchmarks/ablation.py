@@ -37,6 +37,7 @@ from c4py.mutation.sites import sites_in
 from c4py.mutation.trial import Trials
 from c4py.observation import Case, Effort, Verdict
 from c4py.pool import Pool
+from litmus.errors import EnvironmentFailure
 from litmus.syntax import find_tests
 from targets.mutants import Mutant
 from targets.process import scratch_folder
@@ -156,10 +157,15 @@ def _killed(trials: Trials, mutants: Sequence[Mutant], seconds: float) -> list[i
                 continue
             job, began = plan_job(trials.config, entry, number, trials.files, math.inf), _cpu()
             runner = Runner(job)
-            runner.judge(subjects := list(runner.drawing.subjects()))
-            spent[entry] += _cpu() - began
-            random.Random(number).shuffle(alive)
-            killed.update(Replay(trials.seeded, runner, subjects).killed(alive))
+            try:
+                try:
+                    runner.judge(subjects := list(runner.drawing.subjects()))
+                finally:
+                    spent[entry] += _cpu() - began
+                random.Random(number).shuffle(alive)
+                killed.update(Replay(trials.seeded, runner, subjects).killed(alive))
+            except EnvironmentFailure as error:  # a campaign too loses the job, and goes on
+                print(f"job {number} of {entry.target.name} is lost: {error}", file=sys.stderr)
         print(f"{trials.config.out.name}: {len(killed)} killed by job {number}", file=sys.stderr)
         if not budgets:
             break
