@@ -27,7 +27,7 @@ class Clue:
     file: str
     function: str | None
     source: str  # of the clues from one source, only a file's strongest counts
-    weight: float  # from 0 to 1
+    weight: float  # from 0 to 2
     says: str
 
 

@@ -51,6 +51,10 @@ class Evidence:
     empty: Run | None = None  # a program with nothing in it, under the user's command
     relevance: Vector | None = None  # of each site's name to the program, where sites are whole functions
 
+    @property
+    def leanest(self) -> Run:
+        return self.lean or self.failing
+
 
 class Probe:
     """The instrumented build, run with the variables and flags of the failing command."""

@@ -96,7 +96,7 @@ def _by_coverage(told: Told, evidence: Evidence, level: Level) -> Iterable[tuple
 
 def _by_name(told: Told, evidence: Evidence, relevance: Vector, level: Level) -> Vector:
     """Unlike the other scores, it can point to a small helper that every compile runs."""
-    spectrum, ran = evidence.spectrum, (evidence.lean or evidence.failing).counts > 0
+    spectrum, ran = evidence.spectrum, evidence.leanest.counts > 0
     scores = spectrum.total(level, ran * relevance**3 * (1 - evidence.usual + _DOUBT))
     scores[[not file.startswith(told.folders or "") for file, _ in spectrum.units[level]]] *= _DOUBT**3
     return scores
@@ -109,7 +109,7 @@ def _scaled(totals: Vector) -> Vector:
 
 def _cured(evidence: Evidence) -> list[Vector]:
     """What each cure keeps from running. A limit on passes stops one call of a pass, and so lowers counts."""
-    failing, misses = (evidence.lean or evidence.failing).counts, []
+    failing, misses = evidence.leanest.counts, []
     for cure, run in evidence.cured.items():
         fewer = np.clip(1 - run.counts / np.maximum(1, failing), 0, 1)
         misses.append(np.sqrt(fewer) if cure.last else 1.0 * (run.counts == 0))
@@ -118,7 +118,7 @@ def _cured(evidence: Evidence) -> list[Vector]:
 
 def _prior(told: Told, evidence: Evidence) -> Vector:
     """What is known of each site before any passing compile is looked at."""
-    prior: Vector = ((evidence.lean or evidence.failing).counts > 0) * (1 - evidence.usual) ** _RARITY
+    prior: Vector = (evidence.leanest.counts > 0) * (1 - evidence.usual) ** _RARITY
     against = [run.counts == 0 for run in evidence.accomplices]
     if evidence.empty:
         against.append(evidence.empty.counts > 0)

@@ -4,6 +4,7 @@ A program that asks for less, such as a weaker order, is right to get the code t
 two start out different, so the stage after which they are the same has lost what the failing one asked for.
 """
 
+import itertools
 import re
 import time
 from collections import defaultdict
@@ -41,7 +42,7 @@ def losses(failure: Failure, weaker: Iterable[Witness], deadline: float) -> list
         return []
     found: dict[str, Loss] = {}
     own: _History = {}
-    for _, twin in zip(range(_MOST_TWINS), _twins(failure, weaker, deadline), strict=False):
+    for twin in itertools.islice(_twins(failure, weaker, deadline), _MOST_TWINS):
         own = own or _history(failure, failure.source)
         if stage := _stage(own, _history(failure, twin.source)):
             found.setdefault(stage, Loss(stage, twin.origin))

@@ -1,6 +1,7 @@
 """Tell which subjects a patch changes. Code that the baseline makes too can show nothing of the patch."""
 
 import contextlib
+import functools
 import gzip
 import json
 import zlib
@@ -51,28 +52,27 @@ def worth_judging(job: Job, drawing: Drawing, counts: Counter[str]) -> list[Subj
     ours, theirs = drawing.bench.compiler, drawing.baseline and drawing.baseline.compiler
     if not theirs or (theirs.family, theirs.version) != (ours.family, ours.version):
         return list(drawing.subjects())
-    seconds, path, subjects = drawing.bench.target.compile_seconds, _shelved(job, theirs), None
+    seconds, path = drawing.bench.target.compile_seconds, _shelved(job, theirs)
+    # A job from the shelf is drawn only if there is something to judge.
+    subjects = functools.cache(lambda: list(drawing.subjects()))
+    sources = functools.cache(lambda: sources_of([each.case.test for each in subjects()]))
     if not (plain := _load(path)):
-        subjects = list(drawing.subjects())
-        sources = sources_of([each.case.test for each in subjects])
-        plain = _Plain(sources, codes_of(sources, theirs, seconds))
-        if path and len(subjects) == len(positions(job.number, job.limits.batch)):
+        plain = _Plain(sources(), codes_of(sources(), theirs, seconds))
+        if path and len(subjects()) == len(positions(job.number, job.limits.batch)):
             _save(plain, path)
     watched = replace(ours, command=("env", job.entry.watch, *ours.command)) if job.entry.watch else ours
     compiled = {at: source for at, source in plain.sources.items() if plain.codes[at] is not None}
     codes = codes_of(compiled, watched, seconds)
     counts["changed"] += sum(codes[at] != plain.codes[at] for at in codes)
     if job.number % _WHOLE_PERIOD == 0:
-        return list(drawing.subjects()) if subjects is None else subjects
+        return subjects()
     wanted = {compiled[at] for at in codes if not codes[at] or codes[at] != plain.codes[at]}
     failed = len(plain.codes) - len(codes)
     unchanged = len(codes) - len(wanted)
     counts.update(subjects=unchanged + failed, unchanged=unchanged, baseline=failed)
     if not wanted:
         return []
-    subjects = list(drawing.subjects()) if subjects is None else subjects
-    sources = sources_of([each.case.test for each in subjects])
-    return [each for at, each in enumerate(subjects) if sources[at] in wanted]
+    return [each for at, each in enumerate(subjects()) if sources()[at] in wanted]
 
 
 def _shelved(job: Job, baseline: Compiler) -> Path | None:

@@ -65,7 +65,7 @@ class Runner:
     def judge(self, subjects: Sequence[Subject]) -> JobResult:
         self._result.faults += self.drawing.faults
         cases = [each.case for each in subjects]
-        observations = self.observe(cases) if cases else []
+        observations = self._observe(cases) if cases else []
         counts, failed = self._result.counts, []
         for subject, seen in zip(subjects, observations, strict=True):
             counts.update(subjects=1, iterations=seen.iterations)
@@ -82,7 +82,7 @@ class Runner:
         counts.update(jobs=1, faults=len(self._result.faults))
         return self._result
 
-    def observe(self, cases: Sequence[Case]) -> list[Observation]:
+    def _observe(self, cases: Sequence[Case]) -> list[Observation]:
         """All hangs of a compiler are one finding, so once there is one, no other is worth its long proof."""
         bench, effort = self._bench, self.effort(len(cases))
         if f"{bench.target.compilers}: {HANG_TITLE}" not in self._job.known:

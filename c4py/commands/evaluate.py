@@ -23,6 +23,7 @@ from isolate.accuracy import TOPS, Accuracy, ranks_of
 from isolate.isolation import Level
 from isolate.llm import settings as llm
 from litmus.errors import EnvironmentFailure, InputError
+from litmus.files import read_text
 
 _MODEL = "model"
 
@@ -68,7 +69,7 @@ def command(
     if root and not root.is_dir():
         raise InputError("no such folder", str(root))
     bugs = {}  # by their places in the set, so that a bad line moves no bug to the other half
-    for place, (line, record) in enumerate(json_lines(path), 1):
+    for place, (line, record) in enumerate(json_lines(read_text(path)), 1):
         try:
             bugs[place] = read_bug(record, root or path.parent, cc)
         except InputError as error:

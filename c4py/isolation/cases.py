@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from c4py.isolation.inquiry import Inquiry, Plan, inquire_file, inquire_finding
-from c4py.isolation.labelled import parsed, read_bug
+from c4py.isolation.labelled import json_lines, parsed, read_bug
 from c4py.triage import plain
 from c4py.triage.stored import open_finding
 from isolate.coverage import open_meter
@@ -112,7 +112,7 @@ def _records(path: Path) -> list[tuple[int, object]]:
         raise InputError("the file is not UTF-8 text") from None
     if (whole := parsed(text)) is not None:
         return [(1, whole)]
-    records = [(number, parsed(line)) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    records = list(json_lines(text))
     if all(record is None for _, record in records):
         raise InputError("the file holds no JSON, and is not a .c file")
     return records

@@ -13,7 +13,6 @@ from c4py.triage.stored import open_finding
 from isolate.failure import Failure
 from isolate.isolation import Level
 from litmus.errors import InputError
-from litmus.files import read_text
 
 
 @dataclass(frozen=True)
@@ -42,9 +41,9 @@ class Bug:
         return inquire_file(self.path, self.cc, self.good, plan)
 
 
-def json_lines(path: Path) -> Iterator[tuple[int, object]]:
+def json_lines(text: str) -> Iterator[tuple[int, object]]:
     """With their numbers. A line that is not JSON gives None."""
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
             yield number, parsed(line)
 
