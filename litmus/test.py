@@ -9,6 +9,7 @@ from pycparser import c_ast
 from litmus.condition import Condition
 from litmus.ctyping import Types
 from litmus.data_layout import LP64, DataLayout
+from litmus.language import C, Language
 from litmus.location import Location
 from litmus.printer import print_condition, print_head, print_program
 from litmus.typed import TypedTree, resolve
@@ -32,6 +33,7 @@ class Test:
     #: Observed registers that their thread never mentioned: the thread's number, the name and the line.
     unmentioned: tuple[tuple[int, str, int], ...] = field(default=(), repr=False)
     layout: DataLayout = field(default=LP64, repr=False)
+    language: Language = field(default=C, repr=False)
     #: Read ``typed``. This field lets ``dataclasses.replace`` pass the work on if the trees stay the same.
     resolved: TypedTree | None = field(default=None, repr=False)
 

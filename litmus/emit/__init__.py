@@ -23,6 +23,11 @@ class Emitted:
     ``loc[k]`` is the address of ``test.locations[k]``, which starts as ``images[k]``. After its last
     statement thread ``i`` stores its observed registers in ``out_sizes[i]`` bytes at ``out``, which must be
     aligned as the largest of them is. They lie largest first, with no gaps.
+
+    Threads may also share variables of the source, which they name directly. Then ``ends`` defines two more
+    functions of the same type. ``<prefix>start`` gives those variables their initial values again, which is
+    only needed between two runs. ``<prefix>end`` runs once every thread has ended, and stores the observed
+    ones at ``out``: in ``slots`` and ``out_sizes`` it counts as one more thread.
     """
 
     prelude: str
@@ -30,10 +35,11 @@ class Emitted:
     out_sizes: tuple[int, ...]
     slots: tuple[Slot, ...]  # one for each of ``test.variables``
     images: tuple[Image, ...]
+    ends: str = ""
 
     @property
     def source(self) -> str:
-        return "".join([self.prelude, *self.threads])
+        return "".join([self.prelude, *self.threads, self.ends])
 
 
 def emit(
