@@ -99,7 +99,7 @@ class Explorer:
             elif op is WRAP:
                 words += (op, index[a], b, c)
             else:
-                words += (op, index[a], index[b], index[c] if op is SELECT else 0)
+                words += (op, index[a], index[b], index[c] if op is SELECT else c)
         self._constants = b"".join(constants)
         return words
 

@@ -11,7 +11,7 @@ ZERO: Node = 0
 ONE: Node = 1
 _LOWEST, _HIGHEST = -(1 << 127), (1 << 127) - 1
 _MASK = (1 << 128) - 1
-_MAX_CASES = 16
+MAX_CASES = 16
 
 
 class Op(IntEnum):
@@ -39,6 +39,7 @@ class Op(IntEnum):
     EQ = 19
     LT = 20
     ULT = 21
+    FLOAT = 22  # two nodes, and a packed ``softfloat.Code``
 
 
 # To look a member up on its class takes longer than most of what the hot paths do with it.
@@ -78,7 +79,7 @@ _WITH_ITSELF = {Op.SUB: ZERO, Op.XOR: ZERO, Op.EQ: ONE, Op.LT: ZERO, Op.ULT: ZER
 
 
 @cache
-def _limits(bits: int, signed: bool) -> tuple[int, int]:
+def limits(bits: int, signed: bool) -> tuple[int, int]:
     if bits >= 128:
         return _LOWEST, _HIGHEST
     return (-(1 << (bits - 1)), (1 << (bits - 1)) - 1) if signed else (0, (1 << bits) - 1)
@@ -118,18 +119,22 @@ class Values:
         return node
 
     def read(self, event: int, bits: int, signed: bool) -> Node:
-        return self._node((Op.READ, event, bits, signed), _limits(bits, signed))
+        return self._node((Op.READ, event, bits, signed), limits(bits, signed))
 
     def final(self, cell: int, bits: int, signed: bool) -> Node:
-        return self._node((Op.FINAL, cell, bits, signed), _limits(bits, signed))
+        return self._node((Op.FINAL, cell, bits, signed), limits(bits, signed))
 
     def choice(self) -> Node:
         return self._node((Op.CHOICE, len(self.nodes), 0, 0), (0, 1))
 
+    def floating(self, code: int, a: Node, b: Node, bounds: tuple[int, int]) -> Node:
+        """For ``Floats``, which does the folding."""
+        return self._node((Op.FLOAT, a, b, code), bounds)
+
     def wrap(self, node: Node, bits: int, signed: bool) -> Node:
         """The low ``bits`` of a value, extended by their sign or by zeros."""
-        limits, (low, high) = _limits(bits, signed), self.bounds[node]
-        if limits[0] <= low and high <= limits[1]:
+        fitting, (low, high) = limits(bits, signed), self.bounds[node]
+        if fitting[0] <= low and high <= fitting[1]:
             return node
         op, a, b, c = self.nodes[node]
         if op is CONSTANT:
@@ -138,7 +143,7 @@ class Values:
             return self.select(a, self.wrap(b, bits, signed), self.wrap(c, bits, signed))
         if op is WRAP and b >= bits:
             return self.wrap(a, bits, signed)
-        return self._node((WRAP, node, bits, signed), limits)
+        return self._node((WRAP, node, bits, signed), fitting)
 
     def select(self, condition: Node, yes: Node, no: Node) -> Node:
         if condition in (ZERO, ONE):
@@ -153,8 +158,8 @@ class Values:
             return condition
         (a, b), (c, d) = self.bounds[yes], self.bounds[no]
         node = self._node((SELECT, condition, yes, no), (min(a, c), max(b, d)))
-        count = self.cases.get(yes, _MAX_CASES) + self.cases.get(no, _MAX_CASES)
-        if count <= _MAX_CASES:
+        count = self.cases.get(yes, MAX_CASES) + self.cases.get(no, MAX_CASES)
+        if count <= MAX_CASES:
             self.cases[node] = count
         return node
 

@@ -80,7 +80,7 @@ class Pointers:
         """Its value if every read gives 0."""
         if node not in self._origins:
             op, a, b, c = self.values.nodes[node]
-            if op < Op.WRAP:
+            if op < Op.WRAP or op is Op.FLOAT:
                 number = a if op is Op.CONSTANT else 0
             elif op is Op.WRAP:
                 number = wrapped(self._origin(a), b, bool(c))

@@ -52,7 +52,7 @@ static Decision toward(Chooser *c, const State *s, int node) {
     default: {
         Decision d = through(c, s, n->a);
         if (!d.kind) d = through(c, s, n->b);
-        if (!d.kind && n->op >= EQ && !s->status[node] && c->guess == NONE) c->guess = node;
+        if (!d.kind && n->op >= EQ && n->op <= ULT && !s->status[node] && c->guess == NONE) c->guess = node;
         return d;
     }
     }

@@ -11,7 +11,7 @@ typedef unsigned __int128 unumber;
 enum { MAX_WORDS = 16, NONE = -1 };
 enum { ACCESS_READ, ACCESS_WRITE, ACCESS_FENCE };
 enum { CONSTANT, READ, FINAL, CHOICE, WRAP, SELECT, ADD, SUB, MUL, DIV, MOD, UDIV, UMOD,
-       AND, OR, XOR, SHL, SHR, USHR, EQ, LT, ULT };
+       AND, OR, XOR, SHL, SHR, USHR, EQ, LT, ULT, FLOAT };
 /* An assumed value is in use already, and is checked once its operands are known. */
 enum { UNKNOWN, ASSUMED, DERIVED };
 enum { FACT_RMW };

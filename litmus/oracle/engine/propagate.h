@@ -53,6 +53,8 @@ static inline int compute(const Problem *p, const State *s, const Node *n, numbe
         else if (s->status[n->c] && s->value[n->b] == s->value[n->c]) from = n->b;
         else return 0;
         return s->status[from] && (*out = s->value[from], 1);
+    case FLOAT:
+        return s->status[n->a] && s->status[n->b] && (*out = floating(n->c, s->value[n->a], s->value[n->b]), 1);
     default:
         return s->status[n->a] && s->status[n->b] && (*out = arithmetic(n->op, s->value[n->a], s->value[n->b]), 1);
     }

@@ -9,6 +9,7 @@
 
 #include "problem.h"
 
+#include "floating.h"
 #include "model.h"
 #include "propagate.h"
 

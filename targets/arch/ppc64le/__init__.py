@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from litmus.data_layout import LP64
+from litmus.floats import Format
 from targets.arch.row import Arch, prefixed
 
 ARCH = Arch(
@@ -13,6 +14,7 @@ ARCH = Arch(
     elf_machine=21,
     triple="powerpc64le-linux-gnu",
     layout=replace(LP64, char_is_signed=False),
+    long_double=Format.PAIR,
     qemu="qemu-ppc64le",
     qemu_cpu="power9",
     qemu_features="power8 power9",
