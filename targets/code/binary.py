@@ -56,8 +56,8 @@ class Binary(Code):
         self._instructions: dict[int, Instruction] = {}
         self._detours: dict[int, Instruction] = {}
         files = [read_object(code) for code in objects]
-        models = [name for bit, name in self.isa.other_models.items() if any(f.flags & bit for f in files)]
-        self._foreign = f"the code is for {models[0]}, which has no model here" if models else None
+        for file in files:
+            self.elf_flags |= file.flags
         bases = [
             {index: self._add(part.data, part.align) for index, part in file.sections.items()}
             for file in files
@@ -185,7 +185,7 @@ class Binary(Code):
         )
         at = address
         for size, mnemonic, operands in self.isa.disassemble(code, address) if code else ():
-            trouble = self._foreign or self._trouble(at, size)
+            trouble = self._trouble(at, size)
             meaning = refusal(trouble) if trouble else meaning_of(self.isa, mnemonic, operands)
             found[at] = Instruction(at, size, f"{mnemonic} {operands}".strip(), meaning)
             at += size

@@ -17,6 +17,8 @@ MISFIT = "unsupported operands"
 class Code(ABC):
     #: Whether a compiler made it. If not, it runs as in herd7, where registers start at 0.
     compiled = False
+    #: Those of all its objects' headers together.
+    elf_flags = 0
 
     def __init__(self, arch: Arch) -> None:
         self.arch, self.isa, self.layout = arch, arch.isa, arch.layout

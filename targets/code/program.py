@@ -74,7 +74,11 @@ class MachineProgram:
 
     @property
     def model(self) -> Model:
-        return self.threads[0].code.isa.model(self.sharing.literal)
+        """If one thread's code asks for a stronger model, the processor has it for all."""
+        flags = 0
+        for thread in self.threads:
+            flags |= thread.code.elf_flags
+        return self.threads[0].code.isa.model(self.sharing.literal, flags)
 
     def outcomes(self, model: Model | None = None, seconds: float = 10.0) -> Outcomes:
         """By default under the processor's model. After ``seconds`` of CPU time the answer is unknown.

@@ -170,12 +170,14 @@ class Isa:
     locks_anywhere: bool = False
     #: Whether a store-conditional may fail every time if the thread accesses memory after the reserving load.
     fragile_reservations: bool = False
-    #: Bits of an ELF header's flags which say that the code is for another memory model, with its name.
-    other_models: Mapping[int, str] = field(default_factory=dict)
+    #: Bits of an ELF header's flags which say that the code is for a stronger model, each with its file.
+    other_models: Mapping[int, Path] = field(default_factory=dict)
 
-    def model(self, litmus: bool = False) -> Model:
+    def model(self, litmus: bool = False, elf_flags: int = 0) -> Model:
         """With ``litmus``, the one for herd7's files."""
-        return load_model((litmus and self.dialect.model_file) or self.model_file, self.tags)
+        usual = (litmus and self.dialect.model_file) or self.model_file
+        asked = (file for bit, file in self.other_models.items() if elf_flags & bit)
+        return load_model(next(asked, usual), self.tags)
 
 
 _OPERAND = re.compile(r"(?:[^,\[({]|\[[^]]*]|\([^)]*\)|\{[^}]*})+")

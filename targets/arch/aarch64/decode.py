@@ -7,7 +7,15 @@ from targets.isa.capstone import disassembler
 
 _capstone = disassembler("ARM64", "ARM")
 _LSE128, _LSE128_MASK = {0x19208000: "swpp", 0x19201000: "ldclrp", 0x19203000: "ldsetp"}, 0xFF20FC00
-_RCPC3, _RCPC3_MASK = {0x99401800: "ldiapp", 0x99001800: "stilp"}, 0xBFE0FC00
+#: By the bits that are neither a register nor the size, each with the form of its operands.
+_ORDERED_PAIRS = {
+    0x99401800: ("ldiapp", "[{base}]"),
+    0x99400800: ("ldiapp", "[{base}], #{size}"),
+    0x99001800: ("stilp", "[{base}]"),
+    0x99000800: ("stilp", "[{base}, #-{size}]!"),
+}
+_ORDERED_STEPS = {0x99C00800: ("ldapr", "[{base}], #{size}"), 0x99800800: ("stlr", "[{base}, #-{size}]!")}
+_ORDERED_LANES = {0x0D418400: "ldap1", 0x0D018400: "stl1"}
 _EXTREMES = ("smax", "umax", "smin", "umin")
 _CSSC_UNARY = {0x5AC01800: "ctz", 0x5AC01C00: "cnt", 0x5AC02000: "abs"}
 
@@ -29,18 +37,34 @@ def _register(kind: str, index: int) -> str:
     return kind + ("zr" if index == 31 else str(index))
 
 
-def _extension(word: int) -> tuple[str, str] | None:
-    first, second, base = (word >> low & 31 for low in (0, 16, 5))
+def _base(word: int) -> str:
+    return "sp" if word >> 5 & 31 == 31 else f"x{word >> 5 & 31}"
 
-    def operands(kind: str) -> str:
-        pair = ", ".join(_register(kind, index) for index in (first, second))
-        return f"{pair}, [{'sp' if base == 31 else f'x{base}'}]"
 
+def _lse128(word: int) -> tuple[str, str] | None:
     if name := _LSE128.get(word & _LSE128_MASK):
-        return name + ("", "l", "a", "al")[word >> 22 & 3], operands("x")
-    if name := _RCPC3.get(word & _RCPC3_MASK):
-        return name, operands("wx"[word >> 30 & 1])
-    return _cssc(word)
+        first, second = (_register("x", word >> low & 31) for low in (0, 16))
+        return name + ("", "l", "a", "al")[word >> 22 & 3], f"{first}, {second}, [{_base(word)}]"
+    return None
+
+
+def _rcpc3(word: int) -> tuple[str, str] | None:
+    wide, base = word >> 30 & 1, _base(word)
+    first, second = (_register("wx"[wide], word >> low & 31) for low in (0, 16))
+    if pair := _ORDERED_PAIRS.get(word & 0xBFE0FC00):
+        return pair[0], f"{first}, {second}, {pair[1].format(base=base, size=8 << wide)}"
+    if step := _ORDERED_STEPS.get(word & 0xBFFFFC00):
+        return step[0], f"{first}, {step[1].format(base=base, size=4 << wide)}"
+    if name := _ORDERED_LANES.get(word & 0xBFFFFC00):
+        return name, f"{{v{word & 31}.d}}[{wide}], [{base}]"
+    if word & 0x3F200C00 == 0x1D000800 and (scale := word >> 30 | word >> 21 & 4) <= 4:
+        address = f"[{base}, #{wrapped(word >> 12, 9, True)}]"
+        return "ldapur" if word >> 22 & 1 else "stlur", f"{'bhsdq'[scale]}{word & 31}, {address}"
+    return None
+
+
+def _extension(word: int) -> tuple[str, str] | None:
+    return _lse128(word) or _rcpc3(word) or _cssc(word)
 
 
 def disassemble(code: bytes, address: int) -> Iterator[tuple[int, str, str]]:

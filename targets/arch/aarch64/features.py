@@ -10,13 +10,18 @@ _EXTENSIONS = {
     "atomics": (r"(?:casp?|swp|(?:ld|st)(?:add|clr|eor|set|[su]max|[su]min))a?l?[bh]?", "swp x0, x1, [x2]"),
     "lrcpc": (r"ldapr[bh]?", "ldapr x0, [x1]"),
     "ilrcpc": (r"(?:ldapur|stlur)s?[bhw]?", "ldapur x0, [x1]"),
-    "lrcpc3": (r"ldiapp|stilp", "ldiapp x0, x1, [x2]"),
+    "lrcpc3": (r"ldiapp|stilp|ldap1|stl1", "ldiapp x0, x1, [x2]"),
+    "flagm": (r"cfinv|rmif|setf(?:8|16)", "cfinv"),
 }
+#: What RCpc3 adds to older mnemonics: a base that moves, and floating-point registers.
+_RCPC3_FORMS = re.compile(r"(?:ldapr|stlr) .*(?:!|\], #\w+)|(?:ldapur|stlur) [bhsdq]\d.*")
 #: Armv8.4 brought it, and no ``+name`` of the compilers adds it to an earlier level.
 _OF_ARMV8_4 = "tlbi vmalle1os"
 
 
-def feature_of(mnemonic: str) -> str | None:
+def feature_of(mnemonic: str, operands: str) -> str | None:
+    if _RCPC3_FORMS.fullmatch(f"{mnemonic} {operands}"):
+        return "lrcpc3"
     return next((name for name, (pattern, _) in _EXTENSIONS.items() if re.fullmatch(pattern, mnemonic)), None)
 
 

@@ -1,4 +1,4 @@
-"""AArch64, with LSE, LSE2 and RCpc."""
+"""AArch64, with LSE, LSE2, LSE128 and RCpc to RCpc3."""
 
 import re
 from pathlib import Path
@@ -43,7 +43,7 @@ def _parse(mnemonic: str, text: str) -> Meaning:
         raise VectorArithmetic
     operands = tuple(map(parse_operand, split_operands(text)))
     if access := MEMORY.get(mnemonic) or ATOMICS.get(mnemonic):
-        return Meaning(requiring(feature_of(mnemonic), access), operands)
+        return Meaning(requiring(feature_of(mnemonic, text), access), operands)
     if any(
         isinstance(operand, list) or (isinstance(operand, Register | Vector) and operand.slot >= FIRST_VECTOR)
         for operand in operands

@@ -141,6 +141,14 @@ def _load_to_all_lanes(cpu: Cpu, targets: list[Vector], at: Address, after: Oper
         write(cpu, target, concatenate([lane] * (target.bits // lane.bits)))
 
 
+def _load_acquire_lane(cpu: Cpu, targets: list[Vector], at: Address) -> None:
+    write(cpu, targets[0], cpu.load(locate(cpu, at), 64, ("Q",)))
+
+
+def _store_release_lane(cpu: Cpu, sources: list[Vector], at: Address) -> None:
+    cpu.store(locate(cpu, at), read(cpu, sources[0]), ("L",))
+
+
 def _table() -> dict[str, Semantics]:
     table: dict[str, Semantics] = {
         "ldp": partial(_load_pair, None, ()),
@@ -150,6 +158,8 @@ def _table() -> dict[str, Semantics]:
         "ldpsw": partial(_load_pair, 32, ()),
         "ldiapp": partial(_load_pair, None, ("Q",)),
         "stilp": partial(_store_pair, ("L",)),
+        "ldap1": _load_acquire_lane,
+        "stl1": _store_release_lane,
         **{f"ld{count}": partial(_load_list, count > 1) for count in range(1, 5)},
         **{f"st{count}": partial(_store_list, count > 1) for count in range(1, 5)},
         **{f"ld{count}r": _load_to_all_lanes for count in range(1, 5)},

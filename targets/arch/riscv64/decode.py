@@ -56,6 +56,8 @@ _ATOMICS = {
     24: "amominu",
     28: "amomaxu",
 }
+#: Zalasr, by the top 7 bits. A load without ``aq`` and a store without ``rl`` are reserved.
+_LOAD_ACQUIRE, _STORE_RELEASE = {0x1A: "aq", 0x1B: "aqrl"}, {0x1D: "rl", 0x1F: "aqrl"}
 _FENCE_TSO = 0x8330000F
 #: Zcb, by bits 15 to 10, 6 and 1 to 0: the accesses, with what bit 6 adds to their offset.
 _COMPRESSED_ACCESSES = {
@@ -95,6 +97,11 @@ def _extension(word: int) -> tuple[str, str] | None:
     if opcode == _ATOMIC and funct3 < 5 and (name := _ATOMICS.get(word >> 27)):
         order = ("", ".rl", ".aq", ".aqrl")[word >> 25 & 3]
         return f"{name}.{'bhwdq'[funct3]}{order}", f"{rd}, {rs2}, ({rs1})"
+    if opcode == _ATOMIC and funct3 < 4:
+        if word >> 25 in _LOAD_ACQUIRE and rs2 == "zero":
+            return f"l{'bhwd'[funct3]}.{_LOAD_ACQUIRE[word >> 25]}", f"{rd}, ({rs1})"
+        if word >> 25 in _STORE_RELEASE and rd == "zero":
+            return f"s{'bhwd'[funct3]}.{_STORE_RELEASE[word >> 25]}", f"{rs2}, ({rs1})"
     if opcode in _VECTOR_OPCODES:
         return "vector", f"{word:#010x}"
     return ("fence.tso", "") if word == _FENCE_TSO else None

@@ -1,4 +1,4 @@
-"""RV64GC, with Zba, Zbb, Zbs, Zcb, Zicond, Zabha and Zacas."""
+"""RV64GC, with Zba, Zbb, Zbs, Zcb, Zicond, Zabha, Zacas, Zalasr and Ztso."""
 
 import re
 from pathlib import Path
@@ -42,7 +42,7 @@ _ZERO, _LINK, _THREAD = Register(0, 64), Register(1, 64), Register(4, 64)
 _ADDRESS = re.compile(r"(.*)\(\s*(\w+)\s*\)")
 _EF_RISCV_TSO = 0x10
 #: The extensions of the atomic instructions, each with a pattern for its mnemonics.
-_EXTENSIONS = {"zacas": r"amocas", "zabha": r"amo\w+\.[bh]"}
+_EXTENSIONS = {"zacas": r"amocas", "zabha": r"amo\w+\.[bh]", "zalasr": r"[ls][bhwd]\.(aq|rl)"}
 #: t0 to t6, a0 to a7, and the floating-point registers of those two kinds.
 _SCRATCH = tuple(register.slot for name, register in _REGISTERS.items() if re.fullmatch(r"f?[ta]\d+", name))
 
@@ -120,8 +120,10 @@ def _parse(mnemonic: str, text: str) -> Meaning:
             return Meaning(nothing)
     if name not in SEMANTICS:
         raise VectorArithmetic if name == "vector" else Unsupported
-    needed = next((feature for feature, pattern in _EXTENSIONS.items() if re.match(pattern, name)), None)
-    return Meaning(requiring(needed, SEMANTICS[name]), operands)
+    run = SEMANTICS[name]
+    for feature, pattern in _EXTENSIONS.items():
+        run = requiring(feature, run) if re.match(pattern, name) else run
+    return Meaning(run, operands)
 
 
 def _register(name: str) -> tuple[str, Register] | None:
@@ -153,5 +155,5 @@ ISA = Isa(
     enter=_enter,
     routines=ROUTINES,
     fragile_reservations=True,
-    other_models={_EF_RISCV_TSO: "Ztso"},
+    other_models={_EF_RISCV_TSO: Path(__file__).with_name("rvtso.cat")},
 )

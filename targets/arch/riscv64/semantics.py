@@ -9,7 +9,7 @@ from targets.isa.base import Register, Semantics, Unsupported
 from targets.isa.cpu import Cpu, Tags
 from targets.isa.word import Word, concatenate
 
-TAGS = frozenset({"X", "AQ", "RL", "PR", "PW", "SR", "SW", "TSO"})
+TAGS = frozenset({"X", "AQ", "RL", "PR", "PW", "SR", "SW", "TSO", "Zalasr"})
 FIRST_FLOAT = 32
 Binary = Callable[[Word, Word], Word]
 
@@ -148,12 +148,17 @@ def _add_to_pc(cpu: Cpu, target: Register, upper: int) -> None:
     _write(cpu, target, cpu.word(upper << 12, 32).resize(64, signed=True) + cpu.address)
 
 
+def _annotated(cpu: Cpu, tags: Tags) -> Tags:
+    """On a load or a store, Zalasr's annotations are RCsc. Those of herd7's files are RCpc."""
+    return (*tags, "Zalasr") if tags and cpu.compiled else tags
+
+
 def _load(bits: int, signed: bool, tags: Tags, cpu: Cpu, target: Register, at: Address) -> None:
-    _write(cpu, target, cpu.load(_locate(cpu, at), bits, tags).resize(64, signed))
+    _write(cpu, target, cpu.load(_locate(cpu, at), bits, _annotated(cpu, tags)).resize(64, signed))
 
 
 def _store(bits: int, tags: Tags, cpu: Cpu, source: Register, at: Address) -> None:
-    cpu.store(_locate(cpu, at), _read(cpu, source).resize(bits), tags)
+    cpu.store(_locate(cpu, at), _read(cpu, source).resize(bits), _annotated(cpu, tags))
 
 
 def _promised(cpu: Cpu, tags: Tags, needed: str) -> Tags:

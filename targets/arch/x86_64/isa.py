@@ -4,6 +4,7 @@ import re
 from functools import partial
 from pathlib import Path
 
+from targets.arch.x86_64.decode import disassemble
 from targets.arch.x86_64.dialect import DIALECT
 from targets.arch.x86_64.integer import BRANCHES, IDIOMS, INTEGER, jump, leave, push, string
 from targets.arch.x86_64.masks import MASKS
@@ -24,7 +25,7 @@ from targets.arch.x86_64.operands import (
     parse_operand,
 )
 from targets.arch.x86_64.relocations import relocate
-from targets.arch.x86_64.updates import UPDATES
+from targets.arch.x86_64.updates import REMOTE_UPDATES, UPDATES
 from targets.arch.x86_64.vector import vector_meaning
 from targets.isa.base import (
     Command,
@@ -37,7 +38,6 @@ from targets.isa.base import (
     split_operands,
     trap,
 )
-from targets.isa.capstone import disassembler
 from targets.isa.cpu import Cpu
 
 _STRING = re.compile(r"(?:movs|stos)[bwdq]")
@@ -67,7 +67,7 @@ def _parse(mnemonic: str, text: str) -> Meaning:
         return Meaning(IDIOMS[name], operands[:1])
     if name in UPDATES:
         return Meaning(partial(UPDATES[name], False), operands)
-    if run := INTEGER.get(name) or MASKS.get(name):
+    if run := INTEGER.get(name) or REMOTE_UPDATES.get(name) or MASKS.get(name):
         return Meaning(run, operands)
     target = operands[0] if operands and isinstance(operands[0], int) else None
     if name == "jmp":
@@ -92,8 +92,8 @@ def _promises(command: Command, feature: str) -> bool | None:
 
 ISA = Isa(
     model_file=Path(__file__).with_name("x86-tso.cat"),
-    tags=frozenset({"X", "MFENCE", "LFENCE", "SFENCE"}),
-    disassemble=disassembler("X86", "64"),
+    tags=frozenset({"X", "RAO", "MFENCE", "LFENCE", "SFENCE"}),
+    disassemble=disassemble,
     parse=_parse,
     relocate=relocate,
     dialect=DIALECT,

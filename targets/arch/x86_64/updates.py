@@ -10,7 +10,7 @@ from targets.isa.base import Register, Semantics, Unsupported, aligned
 from targets.isa.cpu import Cpu
 from targets.isa.word import Word
 
-_LOCKED = ("X",)
+_LOCKED, _REMOTE = ("X",), ("RAO",)
 
 
 def _update(locked: bool, cpu: Cpu, place: Place, change: Callable[[Word], Word]) -> Word:
@@ -127,6 +127,19 @@ def _bit(
     cpu.forget(flags.SIGN, flags.LESS, flags.RESULT)
 
 
+def _remote(operation: Callable[[Word, Word], Word], cpu: Cpu, place: Memory, source: Register) -> None:
+    """RAO-INT's updates are atomic and weakly ordered, and change no flag."""
+    cpu.require("raoint")
+    address, value = aligned(cpu, address_of(cpu, place), place.bits), read(cpu, source)
+    cpu.update(address, place.bits, lambda old: operation(old, value), _REMOTE, _REMOTE)
+
+
+REMOTE_UPDATES: dict[str, Semantics] = {
+    "aadd": partial(_remote, operator.add),
+    "aand": partial(_remote, operator.and_),
+    "aor": partial(_remote, operator.or_),
+    "axor": partial(_remote, operator.xor),
+}
 #: Each takes whether it is locked, before the ``Cpu``.
 UPDATES: dict[str, Semantics] = {
     "add": _binary(operator.add, flags.add),

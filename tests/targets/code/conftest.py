@@ -18,7 +18,7 @@ def assembled(need, tmp_path):
         end = "blr" if "powerpc" in target else "ret"
         lines = (f".globl t_P{n}; t_P{n}:; {code}; {end}\n" for n, code in enumerate(threads))
         (tmp_path / "t.s").write_text("".join(lines).replace("; ", "\n"))
-        subprocess.run([need("clang-16"), *target.split(), "-c", "t.s"], cwd=tmp_path, check=True)
+        subprocess.run([need("clang-19"), *target.split(), "-c", "t.s"], cwd=tmp_path, check=True)
         test, binary = (
             parse_test(PASSING.replace("[8]", f"[{ints}]")),
             Binary((tmp_path / "t.o").read_bytes()),

@@ -233,11 +233,6 @@ def test_unsupported_code_that_cannot_run_does_no_harm(need, tmp_path):
     assert (found.unknown, found.states) == (None, {(1,)})
 
 
-def test_code_for_another_model_is_not_judged(need):
-    command = f"{need('clang-19')} --target=riscv64-linux-gnu -march=rv64gc_ztso -O1"
-    assert "Ztso" in str(program(parse_test(f"C t\n{ONE_STORE}"), command).outcomes().unknown)
-
-
 def test_an_execution_is_drawn_over_the_code(need):
     need("clang-16")
     test = parse_test(f"C t\n{EXACT['a pointer']}")
