@@ -81,7 +81,7 @@ def mappings(compiler: Compiler, wanted: Sequence[Use], seconds: float) -> list[
         binary = Binary(unit.code)
         for at in unit.members:
             if (entry := binary.symbols.get(f"m{at}")) is None:
-                raise InputError(f"{compiler.text} makes no machine code, as with -flto")
+                raise InputError(f"{compiler.text} makes no machine code, as with -flto and no linker for it")
             code, essence = listing(binary, entry), _essence(binary, entry)
             # RISC-V builds a call's address in two steps, neither of which names it.
             called = [word for word in essence if word in binary.symbols and word not in "".join(code)]

@@ -42,7 +42,7 @@ def _abi(compiler: Compiler) -> dict[str, str]:
         compiled = compile_source(compiler, source, PROBE_SECONDS)
         binary = Binary(compiled.output) if compiled.status is Status.OK else None
         if not binary or "c4_abi" not in binary.symbols:
-            cause = compiled.title or "it makes no machine code, as with -flto"
+            cause = compiled.title or "it makes no machine code, as with -flto and no linker for it"
             raise InputError(f"{compiler.text} cannot be mixed: {cause}")
         return {
             name: str(binary.constant(binary.symbols["c4_abi"] + at, 1)) for at, name in enumerate(_LAYOUTS)

@@ -139,7 +139,7 @@ def _symptom(compiled: Compiled) -> tuple[Status, str]:
 def _compile(compiler: Compiler, source: str, seconds: float) -> Compiled:
     """Trouble that one odd configuration brings, such as running out of memory, ends only that try."""
     try:
-        compiled = attempt(compiler, source, seconds)
+        compiled = attempt(compiler, source, seconds, keep_ir=True)
     except EnvironmentFailure as error:
         return Compiled(Status.UNKNOWN, b"", str(error), str(error), 0.0)
     return replace(compiled, messages=_REMARKS.sub("", compiled.messages))

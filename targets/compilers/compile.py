@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from litmus.errors import EnvironmentFailure
 from targets.compilers.compiler import PROBE_SECONDS, TRIVIAL, Compiler
 from targets.compilers.diagnosis import Status, classify, first_error, own_words, title, trouble
+from targets.compilers.lto import lto_link, uses_lto
 
 SOURCE = "test.c"
+_NO_ASSEMBLY = "with -flto, only the linker makes the code"
 
 
 @dataclass(frozen=True)
@@ -25,12 +27,15 @@ class Compiled:
         return int(found[1]) if found else None
 
 
-def compile_argv(compiler: Compiler, source: str, output: str, assembly: bool = False) -> list[str]:
-    """The exact command line of a compile."""
+def compile_argv(
+    compiler: Compiler, source: str, output: str, assembly: bool = False, keep_ir: bool = False
+) -> list[str]:
+    """The exact command line of a compile. With ``keep_ir``, ``-flto`` leaves its work to a later link."""
     # A warning that the user's flags make an error is not the rejection of a valid program.
     strict = any(word.startswith(("-Werror", "-pedantic-errors")) for word in compiler.command)
     quiet = (*compiler.family.quiet_flags, *(["-w"] if strict else []))
-    return [*compiler.command, *quiet, "-S" if assembly else "-c", source, "-o", output]
+    mode = ("-S",) if assembly else (not keep_ir and lto_link(compiler)) or ("-c",)
+    return [*compiler.command, *quiet, *mode, source, "-o", output]
 
 
 def compile_source(
@@ -56,10 +61,14 @@ def require_prompt(compiler: Compiler, seconds: float) -> None:
         raise EnvironmentFailure(f"{compiler.text} took over {seconds:.0f} s on a trivial program")
 
 
-def attempt(compiler: Compiler, source: str, seconds: float, assembly: bool = False) -> Compiled:
+def attempt(
+    compiler: Compiler, source: str, seconds: float, assembly: bool = False, keep_ir: bool = False
+) -> Compiled:
     """As `compile_source`, but with no check that the compiler works after a rejection."""
+    if assembly and uses_lto(compiler.command):
+        return Compiled(Status.UNKNOWN, b"", _NO_ASSEMBLY, _NO_ASSEMBLY, 0.0)
     output = "test.s" if assembly else "test.o"
-    argv = compile_argv(compiler, SOURCE, output, assembly)
+    argv = compile_argv(compiler, SOURCE, output, assembly, keep_ir)
     family = compiler.family
     for _ in range(2):  # a stray kill or a moment without memory need not cost the whole batch
         done = compiler.host.run(argv, b"", seconds, {SOURCE: source.encode(errors="replace")}, [output])

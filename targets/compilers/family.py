@@ -29,6 +29,11 @@ class Family:
     undone_by_levels: tuple[str, ...] = ()  # switches that a later -O would cancel
     arch_levels: tuple[str, ...] = ()  # in place of the architecture's -march and -mcpu values
     tunings: tuple[str, ...] = ()  # in place of its -mtune values
+    selectors: tuple[str, ...] = ()  # each chooses an instruction selector; drawn if it changes the code
+    lto: tuple[str, ...] = ()  # each turns on link-time optimisation
+    lto_links: tuple[
+        str, ...
+    ] = ()  # each stands for -c under -flto; the first that gives machine code is used
     crashes: tuple[str, ...] = ()  # patterns for a crash; a group, if any, is the title
     troubles: tuple[str, ...] = ()  # patterns for a failure that is not the compiler's fault
     crash_statuses: tuple[int, ...] = ()
@@ -72,7 +77,15 @@ def _checked(family: str, key: str, value: object) -> object:
                 re.compile(str(pattern))
             except re.error as error:
                 raise InputError(f"family {family}: {key}: bad pattern {pattern!r}: {error}") from None
-    if key in ("levels", "switches", "arch_levels", "tunings") and isinstance(value, tuple):
+    if key in (
+        "levels",
+        "switches",
+        "arch_levels",
+        "tunings",
+        "selectors",
+        "lto",
+        "lto_links",
+    ) and isinstance(value, tuple):
         for flags in (flags for group in value for flags in group.split("|")):
             try:
                 if not shlex.split(flags):

@@ -12,6 +12,7 @@ from targets.compilers.compile import attempt
 from targets.compilers.compiler import Compiler, identify
 from targets.compilers.diagnosis import Status, first_error, own_words, trouble
 from targets.compilers.discover import programs_on_path
+from targets.compilers.lto import holds_ir
 from targets.machines.machine import HostDown, Local, Machine
 from targets.machines.process import MissingProgram
 from targets.memo import remember
@@ -20,9 +21,7 @@ LINK_SECONDS = 120.0
 _CHOICE = "C4PY_TRUSTED_CC"
 
 # Code compiled with these needs its own compiler's plug-in or run-time library.
-_OWN_LINK = re.compile(
-    r"-flto|-fsanitize=|-{1,2}coverage|-fprofile-(arcs|.*generate)|-fopenmp|-ipo|-qipa|-pg$"
-)
+_OWN_LINK = re.compile(r"-fsanitize=|-{1,2}coverage|-fprofile-(arcs|.*generate)|-fopenmp|-ipo|-qipa|-pg$")
 
 # Exits with 0 where the shared C library is at least as new as the one that it was built against.
 _SAMPLE = """#include <pthread.h>
@@ -75,7 +74,7 @@ def trusted_object(machine: Machine, source: str, flags: Sequence[str] = ("-O2",
 def link(objects: Sequence[bytes], machine: Machine, compiler: Compiler | None = None) -> bytes:
     """An executable for ``machine``. ``compiler``, which made the objects, links only if it alone can."""
     linker = _linker(machine)
-    if compiler and any(map(_OWN_LINK.match, compiler.command)):
+    if compiler and (any(map(_OWN_LINK.match, compiler.command)) or any(map(holds_ir, objects))):
         return link_with(compiler, objects, linker.flags)
     try:
         return link_with(linker.compiler, objects, linker.flags)

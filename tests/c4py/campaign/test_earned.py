@@ -21,7 +21,7 @@ from tests.samples import DATA
 
 WEAK = "gcc -U__ATOMIC_SEQ_CST -D__ATOMIC_SEQ_CST=0"
 #: Its objects hold no machine code, so `check` has no verdict on them.
-UNREADABLE = "gcc -flto"
+UNREADABLE = "clang-14 -emit-llvm"
 QUICK = ("--method", "check", "--steps", 0, "--time", "0.1s", "--jobs", 1, "--no-reduce", "--junit", "a.xml")
 
 

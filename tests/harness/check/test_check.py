@@ -67,10 +67,22 @@ def test_bad_and_racy_files_do_not_stop_the_rest(desk, x86):
     assert (done.returncode, done.stderr.splitlines()[-1]) == (2, "3 tests: 1 ok, 1 racy, 1 bad file")
 
 
-def test_an_object_with_no_code_is_unknown_and_no_compiler_is_the_environment(desk, x86):
-    (record,) = desk.c4py("check", desk.buffering(), "--cc", f"{x86} -flto", "--json").records
+def test_an_object_with_no_code_is_unknown_and_no_compiler_is_the_environment(desk, need):
+    cc = f"{need('clang-14')} -emit-llvm"
+    (record,) = desk.c4py("check", desk.buffering(), "--cc", cc, "--json").records
     assert record["verdict"] == "unknown"
     assert desk.c4py("check", "SB.litmus", "--cc", "no-such-cc").returncode == 3
+
+
+@pytest.mark.parametrize(
+    "cc", ["x86_64-linux-gnu-gcc -flto", "aarch64-linux-gnu-gcc -flto", "clang-19 -flto=thin"]
+)
+def test_code_from_link_time_optimisation_is_checked(desk, need, cc):
+    need(cc.split()[0])
+    weak = "-U__ATOMIC_SEQ_CST -D__ATOMIC_SEQ_CST=0"
+    commands = (f"{cc} -O2", f"{cc} -O2 {weak}")
+    records = [desk.c4py("check", desk.buffering(), "--cc", each, "--json").records[0] for each in commands]
+    assert [record["verdict"] for record in records] == ["ok", "forbidden"]
 
 
 def test_a_crash_is_pinned_on_its_own_test(desk, x86):
