@@ -14,17 +14,20 @@ from targets.compilers.compiler import PROBE_SECONDS, Compiler
 from targets.compilers.diagnosis import Status
 from targets.memo import remember
 
+#: C++ defines no type inside an expression.
+_TYPES = """struct c4_pair { char c; void *p; };
+struct c4_fields { char c; int b : 3; short s : 3; };
+struct c4_whole { int b : 32; int i; };
+enum c4_enum { c4_one };
+"""
 #: Each compiles only under the usual ABI, and is about the tests that declare that kind of type.
 _ASSUMED: dict[str, tuple[type[c_ast.Node], str]] = {
-    "the layout of a struct": (c_ast.Struct, "sizeof(struct { char c; void *p; }) == 2 * sizeof(void *)"),
-    "the layout of bit-fields": (c_ast.Struct, "sizeof(struct { char c; int b : 3; short s : 3; }) == 4"),
-    "the sign of a bit-field": (
-        c_ast.Struct,
-        "_Generic(+((struct { int b : 32; } *)0)->b, int: 1, default: 0)",
-    ),
+    "the layout of a struct": (c_ast.Struct, "sizeof(struct c4_pair) == 2 * sizeof(void *)"),
+    "the layout of bit-fields": (c_ast.Struct, "sizeof(struct c4_fields) == 4"),
+    "the sign of a bit-field": (c_ast.Struct, "(__typeof__(+((struct c4_whole *)0)->b))-1 < 0"),
     # GCC refuses the address of a member that is stored in the other order.
-    "the byte order of a struct": (c_ast.Struct, "sizeof(&((struct { int i; } *)0)->i)"),
-    "the size of an enum": (c_ast.Enum, "sizeof(enum { c4_one }) == sizeof(int)"),
+    "the byte order of a struct": (c_ast.Struct, "sizeof(&((struct c4_whole *)0)->i)"),
+    "the size of an enum": (c_ast.Enum, "sizeof(enum c4_enum) == sizeof(int)"),
 }
 
 
@@ -43,7 +46,7 @@ def unless_other_abi(test: Test, seen: Observation, compilers: Sequence[Compiler
 def _departures(compiler: Compiler) -> list[str]:
     def refuses(*conditions: str) -> bool:
         lines = (f"char c4_abi{at}[({each}) ? 1 : -1];\n" for at, each in enumerate(conditions))
-        return attempt(compiler, "".join(lines), PROBE_SECONDS).status is Status.ERROR
+        return attempt(compiler, _TYPES + "".join(lines), PROBE_SECONDS).status is Status.ERROR
 
     conditions = {name: condition for name, (_, condition) in _ASSUMED.items()}
 

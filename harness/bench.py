@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from harness.abi import unless_other_abi
+from harness.language import common_language, in_language, translated
 from harness.observation import Case, Effort, Observation
 from harness.target import METHODS, Target
 from litmus.errors import EnvironmentFailure, InputError
+from litmus.language import Language
 from targets.compilers.choose import machine_for
 from targets.compilers.compiler import Compiler, identify
 from targets.compilers.flags import runnable
@@ -61,6 +63,15 @@ class Bench:
         """The same command, with its machine code checked and not run."""
         return open_bench(replace(self.target, method="check", machine="")).with_flags(self.flags)
 
+    @property
+    def language(self) -> Language:
+        return common_language(self.compilers)
+
+    def own(self, case: Case) -> Case:
+        """The case as this bench judges it: in its language, with the states that this allows."""
+        found = translated(case, self.language)
+        return found if isinstance(found, Case) else case
+
     # Each method is imported at its first use: most commands need one or neither, and both are slow to load.
 
     def observe(self, cases: Sequence[Case], effort: Effort) -> list[Observation]:
@@ -69,24 +80,38 @@ class Bench:
             return [each.seen for each in self.check(cases, effort)]
         from harness.stress.method import observe
 
+        cases, doubts = self._translated(cases)
         observed = observe(cases, self.compiler, self.machine, self.target.compile_seconds, effort)
-        return [self._under_our_abi(case, seen) for case, seen in zip(cases, observed, strict=True)]
+        return list(map(self._verdict, cases, observed, doubts))
 
     def check(self, cases: Sequence[Case], effort: Effort) -> Iterator["Checked"]:
         """The machine code's observations as they come, each with the code that it is about."""
         from harness.check.verdicts import check
 
+        cases, doubts = self._translated(cases)
         results = check(cases, self.compilers, self.target.compile_seconds, effort)
-        for case, each in zip(cases, results, strict=True):
-            seen = self._under_our_abi(case, each.seen)
+        for case, each, doubt in zip(cases, results, doubts, strict=True):
+            seen = self._verdict(case, each.seen, doubt)
             yield each if seen is each.seen else replace(each, seen=seen, witness=None, complete=False)
 
-    def _under_our_abi(self, case: Case, seen: Observation) -> Observation:
-        """No added flag changes the ABI, so only the user's own commands are probed."""
+    def _translated(self, cases: Sequence[Case]) -> tuple[list[Case], list[Observation | None]]:
+        """A test whose states in this language are not known is still compiled, and has a doubt."""
+        language = self.language
+        found = [translated(case, language) for case in cases]
+        return [
+            each if isinstance(each, Case) else replace(case, test=in_language(case.test, language))
+            for case, each in zip(cases, found, strict=True)
+        ], [None if isinstance(each, Case) else each for each in found]
+
+    def _verdict(self, case: Case, seen: Observation, doubt: Observation | None) -> Observation:
+        if doubt and not seen.verdict.at_compile_time:
+            return doubt
+        # No added flag changes the ABI, so only the user's own commands are probed.
         return unless_other_abi(case.test, seen, [self.base, *self.partners])
 
     def reproducer(self, case: Case, at_compile_time: bool = False) -> Mapping[str, str]:
         """Files, by name, that show the failure without c4py."""
+        (case,), _ = self._translated([case])
         seconds = self.target.compile_seconds
         if self.target.runs:
             from harness.stress.reproducer import reproducer
@@ -109,6 +134,7 @@ def open_bench(target: Target) -> Bench:
         if obstacle := runnable(compiler, machine):
             raise EnvironmentFailure(f"{machine.name} cannot run the code of {target.cc}: {obstacle}")
     partners = tuple(identify(partner.cc, compiler.host) for partner in target.partners)
+    common_language([compiler, *partners])  # raises for a C++ compiler with no <atomic>
     if partners:
         from harness.check.mixing import require_one_abi
 

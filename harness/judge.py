@@ -4,6 +4,7 @@ import functools
 from dataclasses import replace
 
 from harness.bench import Bench
+from harness.language import in_language
 from harness.observation import Case, Observation, Verdict
 from harness.stress.pieces import source_of
 from litmus.cat import Model
@@ -12,14 +13,18 @@ from litmus.explain.gaps import follows_orders
 from litmus.oracle import outcomes
 from litmus.test import Test
 from litmus.unknown import Cause, Unknown
-from targets.compilers.compile import compile_source
+from targets.compilers.compile import attempt, compile_source
 from targets.compilers.compiler import Compiler
 from targets.compilers.diagnosis import Status
-from targets.compilers.discover import find_compilers
+from targets.compilers.dialect import is_dialect_flag, language_of
+from targets.compilers.discover import find_compilers, find_cxx_compilers
+from targets.compilers.options import program_and_options, words_of
 from targets.machines.machine import Machine
 
 #: Flags by which a user asks a compiler to refuse more, or to read another language.
 _DIALECT_FLAGS = ("-W", "-w", "-std=", "-pedantic", "-ansi", "-D", "-U")
+#: And those by which a C++ compiler is given its library.
+_LIBRARY_FLAGS = ("-stdlib", "-nostdinc", "-isystem", "-I", "--gcc-", "--sysroot")
 _NOT_WARNINGS = ("-Wa,", "-Wl,", "-Wp,")
 
 
@@ -34,7 +39,7 @@ def case_of(test: Test, model: Model, seconds: float = 10.0) -> Case | Observati
         return Observation(Verdict.RACY, message="the test has a data race, so any outcome is allowed")
     if found.unknown:
         return Observation(Verdict.UNKNOWN).undecided(found.unknown)
-    return Case(test, found.states, found.waits, follows_orders(model))
+    return Case(test, found.states, found.waits, follows_orders(model), model.file)
 
 
 def confirm_grown(
@@ -84,15 +89,21 @@ def _is_valid(test: Test, bench: Bench) -> bool:
     Families differ in the extensions that they take (Clang refuses ``__sync`` on ``_Atomic``), so only a
     compiler's own kin can contradict it, or else the agreement of two other families.
     """
-    source, suspect = source_of(test), bench.base
-    dialect = [w for w in suspect.command if w.startswith(_DIALECT_FLAGS) and not w.startswith(_NOT_WARNINGS)]
+    # A standard or a library that was drawn decides what is valid, as one of the user's own does.
+    suspect = bench.base.with_flags(filter(is_dialect_flag, bench.flags))
+    source = source_of(in_language(test, language_of(suspect)))
+    shared = _DIALECT_FLAGS + (_LIBRARY_FLAGS if suspect.cxx else ())
+    _, options = program_and_options(suspect.command)
+    dialect = words_of(o for o in options if o[0].startswith(shared) and not o[0].startswith(_NOT_WARNINGS))
 
     def accepts(compiler: Compiler) -> bool:
+        if compiler.cxx:  # it may lack this library, or this standard
+            return attempt(compiler, source, bench.target.compile_seconds).status is Status.OK
         return compile_source(compiler, source, bench.target.compile_seconds).status is Status.OK
 
-    if bench.flags and accepts(suspect):
+    if suspect != bench.compiler and accepts(suspect):
         return not any(word.startswith("-Werror") for word in dialect)  # an added flag may only add a warning
-    peers = [peer for peer in _compilers_at(suspect.host) if peer.arch == suspect.arch]
+    peers = [peer for peer in _compilers_at(suspect.host, suspect.cxx) if peer.arch == suspect.arch]
     if kin := [peer for peer in peers if peer.family.name == suspect.family.name]:
         # Another release may have other warnings and extensions, so it counts only if this one is absent.
         if same_release := [peer for peer in kin if peer.version == suspect.version]:
@@ -103,8 +114,8 @@ def _is_valid(test: Test, bench: Bench) -> bool:
 
 
 @functools.cache
-def _compilers_at(host: Machine) -> list[Compiler]:
-    return find_compilers(host)
+def _compilers_at(host: Machine, cxx: bool) -> list[Compiler]:
+    return find_cxx_compilers(host) if cxx else find_compilers(host)
 
 
 def _unconfirmed(seen: Observation, reason: str) -> Observation:

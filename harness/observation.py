@@ -46,6 +46,8 @@ class Case:
     waits: bool = False  # a thread may spin until another acts, so a run gives each a system thread
     #: Whether the model is one that the standard mappings are meant to implement: see ``harness.gaps``.
     follows_orders: bool = False
+    #: The model's name or file, to work out the states again for a language that allows others.
+    model: str = field(default="c11", compare=False)
 
 
 @dataclass(frozen=True)

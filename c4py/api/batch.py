@@ -8,6 +8,7 @@ from c4py.api import results
 from c4py.api.errors import placed
 from harness.bench import Bench
 from harness.judge import case_of, confirm
+from harness.language import in_language
 from harness.observation import Case, Observation
 from litmus.cat import load_model
 from litmus.condition import State
@@ -44,6 +45,9 @@ class Observer(Protocol):
     """A compiler and a method, with the limits of one call of ``run`` or ``check``."""
 
     @property
+    def bench(self) -> Bench: ...
+
+    @property
     def model(self) -> str: ...
 
     @property
@@ -60,14 +64,14 @@ def answer_batch(
     observer: Observer, read: Callable[[S], Test], result_of: Callable[[Judged], A], sources: Sequence[S]
 ) -> list[A | InputError]:
     """One for each source. A bad test does not stop the rest."""
-    model = load_model(observer.model)
+    model, language = load_model(observer.model), observer.bench.language
     answers: dict[int, A | InputError] = {}
     cases: dict[int, Case] = {}
     with cores.working():
         for index, source in enumerate(sources):
             cores.give_way()
             try:
-                test = read(source)
+                test = in_language(read(source), language)
                 case = case_of(test, model, observer.oracle_seconds)
             except InputError as error:
                 answers[index] = error

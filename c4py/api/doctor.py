@@ -19,6 +19,7 @@ from litmus.errors import EnvironmentFailure, InputError
 from litmus.syntax import find_tests, parse_test
 from targets.arch import ARCHS
 from targets.compilers.compiler import Compiler, identify
+from targets.compilers.dialect import language_of
 from targets.compilers.discover import survey
 from targets.machines.machine import Local, Machine
 from targets.toolchains.record import Toolchain, installed_toolchains
@@ -143,6 +144,7 @@ def _suits(compiler: Compiler, target: Target) -> bool:
 def _compiler(target: Target) -> Check:
     try:
         compiler = identify(target.cc, target.place(target.host), target.family)
+        language = language_of(compiler)
     except (EnvironmentFailure, InputError) as error:
         return Check("compiler", target.name, Health.FAILED, str(error))
     case = case_of(parse_test(_TEST, "doctor.litmus"), load_model("c11"), 60.0)
@@ -156,7 +158,7 @@ def _compiler(target: Target) -> Check:
             advice.append(f"cannot {method}: {error}")
             continue
         if seen.verdict in (Verdict.UNKNOWN, Verdict.COMPILE_ERROR):
-            advice.append(f"cannot {method} a test of C11 atomics: {seen.title or seen.message}")
+            advice.append(f"cannot {method} a test of atomics: {seen.title or seen.message}")
             continue
         works[method] = bench.machine.name
         if seen.verdict.failed:
@@ -167,9 +169,11 @@ def _compiler(target: Target) -> Check:
     ways = [
         f"{method} on {where}" if where != compiler.host.name else method for method, where in works.items()
     ]
-    detail = "; ".join([f"{compiler.family.name} {compiler.version} for {compiler.arch}", *ways])
+    said = f"{compiler.family.name} {compiler.version} for {compiler.arch}"
+    detail = "; ".join([f"{said}, as {language}" if compiler.cxx else said, *ways])
     known = {"cc": compiler.text, "family": compiler.family.name, "version": compiler.version}
     facts = {**known, "architecture": compiler.arch.name, "host": compiler.host.name, "methods": list(works)}
+    facts["language"] = str(language)
     return Check("compiler", target.name, status, detail, advice, facts)
 
 

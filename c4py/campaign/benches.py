@@ -9,6 +9,7 @@ from c4py.campaign.subjects import rng_for
 from harness.bench import Bench, open_bench
 from litmus.capabilities import Capabilities
 from targets.compilers.dealer import Dealer
+from targets.compilers.dialect import draw_dialect
 from targets.compilers.flags import draw_flags
 from targets.compilers.support import supports
 
@@ -41,6 +42,7 @@ def draw_benches(job: Job) -> Benches:
     rng = rng_for(seed, job.number, "flags")
     flags = rng.choice(entry.flag_sets or [()])
     if entry.random_flags:
+        flags += draw_dialect(probed.base.with_flags(flags), Dealer(seed, job.number))
         flags += draw_flags(probed.base.with_flags(flags), probed.destination, rng, Dealer(seed, job.number))
     return Benches(
         tested.with_flags(flags).with_partner_flags(partner_flags),

@@ -15,12 +15,15 @@ from c4py.campaign.benches import Benches
 from c4py.campaign.digests import object_digests
 from c4py.campaign.job import Job
 from c4py.campaign.subjects import Sampler, Source, Subject, positions
-from litmus.emit import HEADER, emit
+from harness.language import in_language
+from litmus.emit import emit, header_for
 from litmus.errors import InputError
+from litmus.language import C, Language
 from litmus.records import convert, parse_json
 from litmus.test import Test
 from targets.compilers.batch import compile_batch
 from targets.compilers.compiler import Compiler
+from targets.compilers.dialect import language_of
 from targets.machines import cores
 from targets.memo import digest
 
@@ -37,8 +40,10 @@ class _BaselineCode:
     codes: dict[int, str | None]
 
 
-def sources_of(tests: Sequence[Test]) -> dict[int, str]:
-    return {number: emit(test, f"t{number}_").source for number, test in enumerate(tests)}
+def sources_of(tests: Sequence[Test], language: Language = C) -> dict[int, str]:
+    return {
+        number: emit(in_language(test, language), f"t{number}_").source for number, test in enumerate(tests)
+    }
 
 
 def codes_of(
@@ -46,7 +51,7 @@ def codes_of(
 ) -> dict[int, str | None]:
     """A digest of what each compiles to. It is empty if that cannot be compared, and None after a failure."""
     with cores.working(compiler.host.name):
-        batch = compile_batch(compiler, HEADER, list(sources.values()), seconds)
+        batch = compile_batch(compiler, header_for(language_of(compiler)), list(sources.values()), seconds)
     digests: dict[str, str] = {}
     for unit in batch.units:
         digests |= object_digests(unit.code, same_libraries)
@@ -64,7 +69,7 @@ def worth_judging(job: Job, benches: Benches, sampler: Sampler, counts: Counter[
     seconds, path = benches.tested.target.compile_seconds, _cache_file(job, theirs)
     # If the baseline's code is cached, the subjects are made only when one must be judged.
     subjects = functools.cache(lambda: list(sampler.subjects()))
-    sources = functools.cache(lambda: sources_of([each.case.test for each in subjects()]))
+    sources = functools.cache(lambda: sources_of([each.case.test for each in subjects()], language_of(ours)))
     if not (plain := _load(path)):
         plain = _BaselineCode(
             sources(), codes_of(sources(), theirs, seconds, job.entry.baseline_is_same_build)
@@ -88,7 +93,7 @@ def worth_judging(job: Job, benches: Benches, sampler: Sampler, counts: Counter[
 def _release_and_processor(compiler: Compiler) -> tuple[object, ...]:
     """The same instructions may be atomic on one processor and not on another."""
     processor = [word for word in compiler.command if word.startswith("-m") and word != "-mllvm"]
-    return compiler.family, compiler.version, processor
+    return compiler.family, compiler.version, processor, language_of(compiler)
 
 
 def _cache_file(job: Job, baseline: Compiler) -> Path | None:

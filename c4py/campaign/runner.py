@@ -72,7 +72,10 @@ class Runner:
     def judge(self, subjects: Sequence[Subject]) -> JobResult:
         for cause, subject in self.sampler.faults:
             self._fault(cause, subject)
-        subjects = list(filter(self._takes, subjects))
+        model = self._job.recipe.model
+        subjects = [
+            replace(each, case=replace(each.case, model=model)) for each in subjects if self._takes(each)
+        ]
         cases = [each.case for each in subjects]
         observations = self._observe(cases) if cases else []
         counts, failed = self._result.counts, []
@@ -215,7 +218,7 @@ class Runner:
         origin = self._origin(subject)
         return Finding(
             UNGROUPED,
-            case,
+            bench.own(case),
             seen,
             bench.target,
             bench.flags,

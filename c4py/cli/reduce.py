@@ -27,7 +27,6 @@ from isolate.failure import Kind
 from isolate.judging.files import read_c_file
 from litmus.errors import EnvironmentFailure
 from litmus.test import Test
-from targets.compilers.compile import SOURCE
 from transforms.shrink import count_statements
 
 #: The longest wait for a file's failure to show for the first time.
@@ -192,7 +191,8 @@ def _reduce_c(
         "characters_before": len(before.source),
         "characters": len(crash.source),
     }
-    summary = f"From {plural(len(before.source), 'character')} to {len(crash.source):,}: {folder / SOURCE}"
+    file = folder / crash.compiler.source
+    summary = f"From {plural(len(before.source), 'character')} to {len(crash.source):,}: {file}"
     ending = "" if crash.reduced else "; `c4py reduce` on that file goes on from here"
     output.result(fields, "\n".join([crash.source, crash.signature.title, summary + ending]))
     return Status.FINDING

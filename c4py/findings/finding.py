@@ -66,8 +66,9 @@ class Finding:
 
     def with_reproducer(self, bench: Bench) -> "Finding":
         """Call this after any change to the test or the flags."""
-        files = bench.with_flags(self.flags).reproducer(self.case, self.kind.at_compile_time)
-        return replace(self, files={**self.files, **files})
+        bench = bench.with_flags(self.flags)
+        files = bench.reproducer(self.case, self.kind.at_compile_time)
+        return replace(self, case=bench.own(self.case), files={**self.files, **files})
 
 
 def commands_of(target: Target, flags: tuple[str, ...]) -> list[str]:

@@ -4,7 +4,7 @@ import functools
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
 from c4py.findings.finding import Finding, Origin
@@ -15,6 +15,7 @@ from litmus.cat import load_model
 from litmus.condition import State, Value, sorted_states
 from litmus.errors import InputError
 from litmus.explain.gaps import follows_orders
+from litmus.language import Language
 from litmus.logs import state_object
 from litmus.records import convert, parse_record
 from litmus.syntax import parse_test
@@ -50,6 +51,7 @@ class Record:
     reduced: bool
     test: str
     text: str
+    cxx: int = 0  # the year of the C++ standard for which ``allowed`` holds; 0 for C
     waits: bool
     allowed: tuple[dict[str, Value], ...]
     states: tuple[SeenState, ...]
@@ -95,6 +97,7 @@ def to_record(finding: Finding) -> Record:
         reduced=finding.reduced,
         test=case.test.name,
         text=case.test.text,
+        cxx=case.test.language.cxx,
         waits=case.waits,
         allowed=tuple(map(named, sorted_states(case.allowed))),
         states=tuple(
@@ -112,7 +115,7 @@ def to_record(finding: Finding) -> Record:
 
 def from_record(record: Record, file: str, files: Mapping[str, str]) -> Finding:
     try:
-        test = parse_test(record.text, file, stored=True)
+        test = replace(parse_test(record.text, file, stored=True), language=Language(record.cxx))
     except InputError as error:  # its line is one of the test, and not of the file
         where = f", line {error.line}" if error.line else ""
         raise _damaged(f"text{where}: {error.cause}", file) from None
@@ -133,7 +136,13 @@ def from_record(record: Record, file: str, files: Mapping[str, str]) -> Finding:
     )
     return Finding(
         record.group_signature(),
-        Case(test, frozenset(map(state, record.allowed)), record.waits, _follows_orders(record.model)),
+        Case(
+            test,
+            frozenset(map(state, record.allowed)),
+            record.waits,
+            _follows_orders(record.model),
+            record.model,
+        ),
         seen,
         record.target,
         record.flags,

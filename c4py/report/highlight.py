@@ -12,7 +12,7 @@ from pygments.token import Comment, Keyword, Name, Number, String
 
 from c4py.report.text import excerpt, visible
 
-_LEXERS = {".c": "c", ".litmus": "c", ".s": "gas"}
+_LEXERS = {".c": "c", ".cpp": "cpp", ".litmus": "c", ".s": "gas"}
 _STYLES = ((Comment, "c"), (String, "c"), (Keyword, "k"), (Number, "n"), (Name.Function, "k"))
 _ATOMIC = re.compile(r"(_*atomic|memory_order|__sync|__ATOMIC)_\w+")
 

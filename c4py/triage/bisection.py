@@ -10,6 +10,7 @@ from typing import Protocol
 from c4py.findings.finding import Finding
 from c4py.triage import c_files
 from c4py.triage.retrial import observe_again, retrial_of
+from harness.language import in_language
 from harness.observation import Effort, Verdict
 from harness.stress.pieces import source_of
 from harness.target import Target
@@ -75,7 +76,7 @@ class FindingSuspect:
         self._finding = self._retrial.finding
         self._bench = self._finding.bench()
         self.compiler = self._bench.compiler
-        self.source = source_of(finding.case.test)
+        self.source = source_of(in_language(finding.case.test, self._bench.language))
 
     def result(self) -> Result:
         seen = self._retrial.observe(replace(self._effort, seed=next(self._seeds)))

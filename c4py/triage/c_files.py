@@ -10,12 +10,12 @@ from isolate.judging.files import read_c_file, seeing_neighbours
 from isolate.judging.programs import failure_of, refusal
 from litmus.errors import InputError
 from targets.compilers.batch import HANG_FACTOR
-from targets.compilers.compile import SOURCE, Compiled, compile_source
-from targets.compilers.compiler import PROBE_SECONDS, Compiler
+from targets.compilers.compile import Compiled, compile_source
+from targets.compilers.compiler import C_SOURCE, CXX_SOURCE, PROBE_SECONDS, Compiler
 from targets.compilers.diagnosis import Status
 from targets.machines.machine import Local
 
-_SUFFIXES = (".c", ".i")
+_SUFFIXES = (".c", ".i", ".cpp", ".cc", ".cxx", ".ii")
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,8 @@ def c_file(path: Path) -> Path | None:
     if not path.is_dir():
         return path if path.suffix.lower() in _SUFFIXES else None
     is_finding = (path / RECORD).exists() or (path / TEST).exists()
-    return path / SOURCE if (path / SOURCE).is_file() and not is_finding else None
+    sources = (path / name for name in (C_SOURCE, CXX_SOURCE))
+    return None if is_finding else next(filter(Path.is_file, sources), None)
 
 
 def _preprocessed(path: Path, source: str, compiler: Compiler) -> str:

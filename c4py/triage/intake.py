@@ -10,6 +10,7 @@ from c4py.triage.groups import untriaged_signature
 from c4py.triage.retrial import why_no_state_shows
 from harness.bench import Bench, open_bench
 from harness.judge import case_of, confirm
+from harness.language import in_language
 from harness.observation import Case, Effort, Verdict
 from harness.target import METHODS, Target
 from litmus.cat import load_model
@@ -38,7 +39,7 @@ def benches_for(target: Target, method: str | None) -> list[Bench]:
 
 def failure_of(path: Path, benches: Sequence[Bench], model: str, seconds: float) -> Finding | None:
     """On the first bench where the test fails within ``seconds``. None if there is no such bench."""
-    test = read_test(path)
+    test = in_language(read_test(path), benches[0].language)
     case = case_of(test, load_model(model), _ORACLE_SECONDS)
     if not isinstance(case, Case):
         raise InputError(f"the test cannot be judged: {case.message}", str(path))

@@ -4,7 +4,7 @@ import re
 import shlex
 
 from targets.compilers.batch import HANG_FACTOR
-from targets.compilers.compile import SOURCE, compile_argv
+from targets.compilers.compile import compile_argv
 from targets.compilers.compiler import Compiler
 from targets.compilers.diagnosis import Status
 
@@ -38,9 +38,9 @@ def interestingness_script(
             f'[ "$status" -ne 0 ] && [ "$status" -ne {_TIMED_OUT} ]' if said else '[ "$status" -gt 128 ]'
         )
     return _TEMPLATE.format(
-        source=SOURCE,
+        source=compiler.source,
         script=SCRIPT,
         seconds=seconds * (HANG_FACTOR if status is Status.TIMEOUT else 1),
-        command=shlex.join(compile_argv(compiler, SOURCE, "test.o")),
+        command=shlex.join(compile_argv(compiler, compiler.source, "test.o")),
         checks="\n".join(checks),
     )

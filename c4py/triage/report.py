@@ -19,8 +19,8 @@ from harness.stress.pieces import source_of
 from litmus.condition import State, sorted_states
 from litmus.errors import EnvironmentFailure, InputError
 from litmus.logs import histogram_lines, state_line
-from targets.compilers.compile import SOURCE, Compiled, compile_source
-from targets.compilers.compiler import Compiler
+from targets.compilers.compile import Compiled, compile_source
+from targets.compilers.compiler import C_SOURCE, CXX_SOURCE, Compiler
 from targets.compilers.diagnosis import Status
 from targets.compilers.redact import redact, redact_parts
 
@@ -29,7 +29,7 @@ _NOISE = re.compile(
     r"\s*(\.(cfi_\w+|file|loc|ident|p2align|align|type|size|globl|text|addrsig\w*|attribute|option)\b"
     r"|\.L(FB|FE|func_\w+|tmp|VL|BB|BE)\d+:|(#|//)( |$)|$)"
 )
-_FURTHER_SOURCE = re.compile(r"test-\d+\.c")
+_FURTHER_SOURCE = re.compile(r"test-\d+\.c(pp)?")
 _DEBUG_SECTION = re.compile(r"\s*\.section\s+\"?\.(debug|note)")
 EXPECTED_AND_SEEN = {
     Verdict.COMPILER_CRASH: ("The compiler compiles the file.", "It crashes."),
@@ -42,21 +42,27 @@ EXPECTED_AND_SEEN = {
 
 def with_report(finding: Finding) -> Finding:
     """Call this last: the report shows the test, the flags and the reproducer as they are now."""
-    source = finding.files.get(SOURCE) or source_of(finding.case.test)
-    files = {REPORT: redact(_report(finding, source), [*finding.commands, finding.baseline])}
+    name = source_name(finding)
+    source = finding.files.get(name) or source_of(finding.case.test)
+    files = {REPORT: redact(_report(finding, name, source), [*finding.commands, finding.baseline])}
     if finding.kind in (Verdict.COMPILER_CRASH, Verdict.COMPILER_TIMEOUT):
         seen, limit = finding.seen, finding.target.compile_seconds
         with suppress(EnvironmentFailure, InputError):
             script = interestingness_script(
                 finding.bench().compiler, Status(seen.verdict), seen.title, seen.message, limit
             )
-            files |= {SCRIPT: script, SOURCE: source}
+            files |= {SCRIPT: script, name: source}
     return replace(finding, files={**finding.files, **files})
 
 
-def _report(finding: Finding, source: str) -> str:
+def source_name(finding: Finding) -> str:
+    """Of what its compiler was given. Where C and C++ are mixed, the test's language may not tell."""
+    return CXX_SOURCE if finding.case.test.language.cxx or CXX_SOURCE in finding.files else C_SOURCE
+
+
+def _report(finding: Finding, first: str, source: str) -> str:
     seen, variables, commands = finding.seen, finding.case.test.variables, finding.commands
-    sources = {SOURCE: source} | {
+    sources = {first: source} | {
         name: text for name, text in sorted(finding.files.items()) if _FURTHER_SOURCE.fullmatch(name)
     }
     # Where only some of the mixed compilers have a part, the script alone knows which.

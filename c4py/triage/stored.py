@@ -26,7 +26,9 @@ def open_finding(path: Path) -> Finding:
     if not found.states <= finding.case.allowed:
         raise InputError("the finding does not hold: the model allows a state that 'allowed' lacks", file)
     # The model may be the folder's copy, which the record does not name.
-    return replace(finding, case=replace(finding.case, follows_orders=follows_orders(model)))
+    return replace(
+        finding, case=replace(finding.case, follows_orders=follows_orders(model), model=model.file)
+    )
 
 
 def edit_warning(finding: Finding, path: Path) -> str | None:

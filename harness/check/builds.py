@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from harness.check.listing import listing
 from harness.check.outline import Outlined, outline
-from litmus.emit import HEADER, emit
+from harness.language import in_language
+from litmus.emit import emit, header_for
 from litmus.errors import InputError
 from litmus.test import Test
 from targets.code.binary import Binary
@@ -16,6 +17,7 @@ from targets.code.promises import processor_of
 from targets.compilers.batch import compile_batch, unit_source
 from targets.compilers.compile import Compiled
 from targets.compilers.compiler import Compiler
+from targets.compilers.dialect import language_of
 from targets.machines import cores
 
 
@@ -35,15 +37,17 @@ class Mix:
 
 
 class Build:
-    """One test in a batch. Its threads are compiled whole and, where compilers are mixed, also outlined."""
+    """One test in a batch. Its threads are compiled whole and, where C compilers mix, also outlined."""
 
     def __init__(self, test: Test, number: int, batch: "_Objects") -> None:
         self.test, self.compilers, self._batch = test, batch.compilers, batch
         self._prefixes = f"t{number}_", f"t{number}m_"
-        self._emitted = emit(test, self._prefixes[0])
-        self._whole = batch.add([self._emitted.source] * len(self.compilers))
+        printed = {each: emit(in_language(test, each), self._prefixes[0]) for each in set(batch.languages)}
+        self._emitted = printed[batch.languages[0]]
+        self._sources = [printed[each].source for each in batch.languages]
+        self._whole = batch.add(self._sources)
         self._outlined = Outlined(self._emitted, ())
-        if len(self.compilers) > 1:
+        if len(self.compilers) > 1 and not any(each.cxx for each in self.compilers):
             self._outlined = outline(test, self._prefixes[1])
             self._parted = batch.add(list(map(self._outlined.source, range(len(self.compilers)))))
 
@@ -81,8 +85,8 @@ class Build:
 
     def source(self, mix: Mix, compiler: int) -> str:
         """The file that this compiler would be given for the test alone."""
-        text = self._outlined.source(compiler) if mix.operations else self._emitted.source
-        return unit_source(HEADER, [text])
+        text = self._outlined.source(compiler) if mix.operations else self._sources[compiler]
+        return unit_source(header_for(self._batch.languages[compiler]), [text])
 
     def functions(self, mix: Mix) -> list[tuple[str, int, Binary]]:
         """Each function of the mix, with the number of its compiler and the code that holds it."""
@@ -111,7 +115,7 @@ class _Objects:
     """A piece is a source for each compiler, and then what each made of it."""
 
     def __init__(self, compilers: Sequence[Compiler]) -> None:
-        self.compilers = compilers
+        self.compilers, self.languages = compilers, list(map(language_of, compilers))
         self._sources: list[Sequence[str]] = []
         self._made: list[dict[int, bytes | Compiled]] = []
         self._link = functools.cache(Binary)
@@ -122,8 +126,9 @@ class _Objects:
 
     def compile(self, seconds: float) -> None:
         for number, compiler in enumerate(self.compilers):
+            header = header_for(self.languages[number])
             with cores.working(compiler.host.name):
-                batch = compile_batch(compiler, HEADER, [each[number] for each in self._sources], seconds)
+                batch = compile_batch(compiler, header, [each[number] for each in self._sources], seconds)
             objects = {piece: unit.code for unit in batch.units for piece in unit.members}
             self._made.append({**objects, **batch.failures})
 

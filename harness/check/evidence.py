@@ -1,6 +1,7 @@
 """What shows a checked failure: its execution, its code, and a script that makes that code again."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import PurePath
 
 from harness.check.builds import Mix
 from harness.check.listing import instructions_of
@@ -42,7 +43,7 @@ def evidence(
     files, steps = {}, []
     for place, number in enumerate(mix.compilers, 1):
         compiler, stem = compilers[number], "test" if place == 1 else f"test-{place}"
-        files[f"{stem}.c"] = source = build.source(mix, number)
+        files[stem + PurePath(compiler.source).suffix] = source = build.source(mix, number)
         compiled = (
             compile_source(compiler, source, compile_seconds, assembly=True) if checked.witness else None
         )
@@ -50,11 +51,12 @@ def evidence(
             files[f"{stem}.s"] = compiled.output.decode(errors="replace")
         program, options = program_and_options(compiler.command)
         assembly = f"{stem}.s" in files
-        argv = compile_argv(compiler, "test.c", "test.s" if assembly else "test.o", assembly)
+        argv = compile_argv(compiler, compiler.source, "test.s" if assembly else "test.o", assembly)
         steps.append(
             {
                 "variable": "CC" if place == 1 else f"CC{place}",
                 "stem": stem,
+                "ending": PurePath(compiler.source).suffix,
                 "program": program,
                 "flags": words_of(options),
                 "arguments": argv[len(compiler.command) :],

@@ -7,7 +7,7 @@ from itertools import chain, repeat
 from harness.check.listing import listing
 from litmus.atomics import CAS_ORDERS, FETCH_OPERATORS, LOAD_ORDERS, STORE_ORDERS, UPDATE_ORDERS, Order
 from litmus.data_layout import DataLayout
-from litmus.emit import HEADER
+from litmus.emit import header_for
 from litmus.errors import InputError
 from litmus.oracle.graph import NO_THREAD, Access
 from litmus.types import declare, integer
@@ -19,6 +19,7 @@ from targets.code.program import MachineProgram, Thread
 from targets.code.sharing import Region
 from targets.compilers.batch import compile_batch
 from targets.compilers.compiler import Compiler
+from targets.compilers.dialect import language_of
 
 _UPDATES = ("exchange", *(f"fetch_{word}" for word in FETCH_OPERATORS))
 _COMPARISONS = ("compare_exchange_strong", "compare_exchange_weak")
@@ -38,20 +39,25 @@ class Use:
     def order(self) -> str:
         return "/".join(order.name.lower() for order in self.orders)
 
-    def source(self, name: str, layout: DataLayout) -> str:
-        orders = ", ".join(order.c_name for order in self.orders)
+    def source(self, name: str, layout: DataLayout, cxx: bool = False) -> str:
+        head, std = ('extern "C" ', "std::") if cxx else ("", "")
+        orders = ", ".join(std + order.c_name for order in self.orders)
         if self.bits is None:
-            return f"void {name}(void) {{ atomic_thread_fence({orders}); }}"
+            return f"{head}void {name}(void) {{ {std}atomic_thread_fence({orders}); }}"
         value = declare(integer(self.bits, False, layout=layout))
-        parameters, arguments, returns = f"_Atomic {value} *p", "p", value
+        parameters, arguments, returns = (
+            f"std::atomic<{value}> *p" if cxx else f"_Atomic {value} *p",
+            "p",
+            value,
+        )
         if self.operation in _COMPARISONS:
-            parameters, arguments, returns = f"{parameters}, {value} *e", "p, e", "_Bool"
+            parameters, arguments, returns = f"{parameters}, {value} *e", "p, e", "bool" if cxx else "_Bool"
         if self.operation != "load":
             parameters, arguments = f"{parameters}, {value} v", f"{arguments}, v"
-        call = f"atomic_{self.operation}_explicit({arguments}, {orders})"
+        call = f"{std}atomic_{self.operation}_explicit({arguments}, {orders})"
         if self.unused or self.operation == "store":
-            return f"void {name}({parameters}) {{ {call}; }}"
-        return f"{returns} {name}({parameters}) {{ return {call}; }}"
+            return f"{head}void {name}({parameters}) {{ {call}; }}"
+        return f"{head}{returns} {name}({parameters}) {{ return {call}; }}"
 
 
 @dataclass(frozen=True)
@@ -74,8 +80,8 @@ def uses() -> Iterator[Use]:
 
 
 def mappings(compiler: Compiler, wanted: Sequence[Use], seconds: float) -> list[Mapping]:
-    sources = [use.source(f"m{at}", compiler.arch.layout) for at, use in enumerate(wanted)]
-    batch = compile_batch(compiler, HEADER, sources, seconds)
+    sources = [use.source(f"m{at}", compiler.arch.layout, compiler.cxx) for at, use in enumerate(wanted)]
+    batch = compile_batch(compiler, header_for(language_of(compiler)), sources, seconds)
     found = {at: Mapping((), (), f"{each.status}: {each.title}") for at, each in batch.failures.items()}
     for unit in batch.units:
         binary = Binary(unit.code)

@@ -14,11 +14,22 @@ from targets.compilers.compiler import PROBE_SECONDS, Compiler, macros_of
 from targets.compilers.diagnosis import Status
 from targets.memo import remember
 
+_TYPES = """struct c4_pair { char c; long l; };
+struct c4_fields { char c; int b : 3; short s : 3; };
+enum c4_enum { c4_one };
+#ifdef __cplusplus
+#include <atomic>
+#define C4_ATOMIC_ALIGN(type) alignof(std::atomic<type>)
+extern
+#else
+#define C4_ATOMIC_ALIGN(type) _Alignof(_Atomic type)
+#endif
+"""
 _LAYOUTS = {
-    "the layout of a struct": "sizeof(struct { char c; long l; })",
-    "the layout of bit-fields": "sizeof(struct { char c; int b : 3; short s : 3; })",
-    "the size of an enum": "sizeof(enum { c4_one })",
-    "the alignment of an atomic": "_Alignof(_Atomic long)",
+    "the layout of a struct": "sizeof(struct c4_pair)",
+    "the layout of bit-fields": "sizeof(struct c4_fields)",
+    "the size of an enum": "sizeof(enum c4_enum)",
+    "the alignment of an atomic": "C4_ATOMIC_ALIGN(long)",
 }
 _ABI_MACRO = re.compile(r"_abi_|^_CALL_ELF$")
 
@@ -38,7 +49,7 @@ def require_one_abi(compilers: Sequence[Compiler]) -> None:
 
 def _abi(compiler: Compiler) -> dict[str, str]:
     def probe() -> dict[str, str]:
-        source = f"const unsigned char c4_abi[] = {{{', '.join(_LAYOUTS.values())}}};\n"
+        source = f"{_TYPES}const unsigned char c4_abi[] = {{{', '.join(_LAYOUTS.values())}}};\n"
         compiled = compile_source(compiler, source, PROBE_SECONDS)
         binary = Binary(compiled.output) if compiled.status is Status.OK else None
         if not binary or "c4_abi" not in binary.symbols:

@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 from harness.observation import Case, Observation
 from harness.stress.digest import code_digests
 from harness.stress.pieces import Piece, piece_of, without_repeats
-from harness.stress.runtime import CAPACITY, RUNTIME_FLAGS, runtime_source
+from harness.stress.runtime import CAPACITY, LINK_FLAGS, RUNTIME_FLAGS, runtime_source
 from harness.stress.shape import Shape
-from litmus.emit import HEADER
+from litmus.emit import header_for
 from litmus.unknown import Cause
 from targets.compilers.batch import Batch, Unit, compile_batch, unit_source
 from targets.compilers.compile import compile_source
 from targets.compilers.compiler import Compiler
 from targets.compilers.diagnosis import Status
+from targets.compilers.dialect import language_of
 from targets.compilers.link import LinkError, link, trusted_object
 from targets.compilers.support import breaks_wide_atomics
 from targets.machines.machine import Machine
@@ -43,12 +44,13 @@ def build(cases: Sequence[Case], compiler: Compiler, machine: Machine, seconds: 
 
 
 def _compile(pieces: Sequence[Piece], compiler: Compiler, seconds: float) -> Batch:
+    header = header_for(language_of(compiler))
     if sources := without_repeats(pieces):
-        compiled = compile_source(compiler, unit_source(HEADER, sources), seconds)
+        compiled = compile_source(compiler, unit_source(header, sources), seconds)
         if compiled.status is Status.OK:
             return Batch((Unit(tuple(range(len(pieces))), compiled.output),), {}, ())
     # Each piece stands alone here, so that a failure can be pinned on it.
-    return compile_batch(compiler, HEADER, [piece.source for piece in pieces], seconds)
+    return compile_batch(compiler, header, [piece.source for piece in pieces], seconds)
 
 
 def _build(
@@ -65,7 +67,7 @@ def _build(
     try:
         if objects:
             runtime = trusted_object(machine, runtime_source(), RUNTIME_FLAGS)
-            executable = link([runtime, *objects], machine, compiler)
+            executable = link([runtime, *objects], machine, compiler, LINK_FLAGS)
     except LinkError as error:
         if not error.undefined:
             raise

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from harness.rendering import render
 from harness.stress.shape import Shape, shape_of
 from litmus.data_layout import ByteOrder
-from litmus.emit import HEADER, emit
+from litmus.emit import emit, header_for
 from litmus.test import Test
 
 #: Below this share of repeated threads, the saving is not worth a wasted compile if the batch fails.
 _WORTH_SHARING = 0.1
-_ALIAS = "stress/templates/alias.c.j2"
+_ALIAS, _TABLE = "stress/templates/alias.c.j2", "stress/templates/table.c.j2"
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,9 @@ class Piece:
     prefix: str  # of its names
     prelude: str
     threads: tuple[str, ...]
-    table: str  # by which the runtime finds its threads
+    table: str  # by which the runtime finds its threads, after the functions that start and end a run
     shape: Shape
+    cxx: bool
 
     @property
     def source(self) -> str:
@@ -31,13 +32,15 @@ class Piece:
 def piece_of(test: Test, number: int, byte_order: ByteOrder | None = None) -> Piece:
     prefix = f"t{number}_"
     emitted = emit(test, prefix, byte_order=byte_order)
-    table = render("stress/templates/table.c.j2", prefix=prefix, index=number, threads=len(test.threads))
-    return Piece(number, prefix, emitted.prelude, emitted.threads, table, shape_of(test, emitted))
+    names = [f"P{thread}" for thread in range(len(test.threads))] + (["end", "start"] if emitted.ends else [])
+    cxx = bool(test.language.cxx)
+    table = emitted.ends + render(_TABLE, prefix=prefix, index=number, names=names, cxx=cxx)
+    return Piece(number, prefix, emitted.prelude, emitted.threads, table, shape_of(test, emitted), cxx)
 
 
 def source_of(test: Test) -> str:
-    """The C that the compiler under test is given for one test alone."""
-    return "\n".join([HEADER, piece_of(test, 0).source])
+    """The source that the compiler under test is given for one test alone."""
+    return "\n".join([header_for(test.language), piece_of(test, 0).source])
 
 
 def without_repeats(pieces: Sequence[Piece]) -> list[str] | None:
@@ -56,7 +59,9 @@ def without_repeats(pieces: Sequence[Piece]) -> list[str] | None:
         for number, text in enumerate(piece.threads):
             name = f"{piece.prefix}P{number}"
             original = earlier.setdefault(text.partition("\n")[2], name)
-            texts.append(text if original == name else render(_ALIAS, name=name, original=original))
+            texts.append(
+                text if original == name else render(_ALIAS, name=name, original=original, cxx=piece.cxx)
+            )
             repeats += original != name
         sources.append("".join([*texts, piece.table]))
     return sources if repeats > _WORTH_SHARING * sum(len(piece.threads) for piece in pieces) else None

@@ -9,7 +9,7 @@ from harness.stress import tuning
 from harness.stress.pieces import piece_of, source_of
 from harness.stress.protocol import write_plan
 from harness.stress.runner import CONFIRMATION, effort_on
-from harness.stress.runtime import RUNTIME_FLAGS, runtime_source
+from harness.stress.runtime import LINK_FLAGS, RUNTIME_FLAGS, runtime_source
 from targets.compilers.compile import compile_argv
 from targets.compilers.compiler import Compiler
 from targets.compilers.link import link_flags, trusted_compiler
@@ -37,12 +37,13 @@ def reproducer(
     effort = Effort(
         seconds=seconds, stop_after=_ENOUGH_SIGHTINGS, hang_seconds=CONFIRMATION * Effort.hang_seconds
     )
-    argv = compile_argv(compiler, "test.c", "test.o")
+    argv = compile_argv(compiler, compiler.source, "test.o")
     program, options = program_and_options(compiler.command)
     cores = min(len(test.threads), max(2, machine.facts().cores))
     script = render(
         "stress/templates/reproduce.sh.j2",
         name=test.name,
+        source=compiler.source,
         banner=compiler.banner,
         program=program,
         flags=words_of(options),
@@ -51,7 +52,7 @@ def reproducer(
         compile_seconds=f"{CONFIRMATION * compile_seconds:g}",
         trusted=trusted_compiler(machine).command,
         runtime_flags=RUNTIME_FLAGS,
-        link_flags=link_flags(machine),
+        link_flags=(*link_flags(machine), *LINK_FLAGS),
         launcher=machine.launcher if isinstance(machine, Qemu) else (),
         variables=" ".join(test.variables),
         pointers=" ".join(
@@ -62,7 +63,7 @@ def reproducer(
         ),
     )
     return {
-        "test.c": source_of(test),
+        compiler.source: source_of(test),
         "runtime.c": runtime_source(capacity=1),
         "plan.txt": write_plan([(0, shape, case)], effort_on(machine, effort), tuning.load(machine)),
         "reproduce.sh": script,

@@ -7,14 +7,16 @@ from harness.rendering import render
 from litmus.limits import MAX_THREADS
 
 #: Of the plan that the runtime reads and the lines that it prints.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 #: The most tests in one executable.
 CAPACITY = 512
 RUNTIME_FLAGS = ("-std=c11", "-O2")
+#: The runtime stands in for the C library's allocator. Tests of floating types may need libm.
+LINK_FLAGS = ("-Wl,--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=free", "-Wl,--as-needed", "-lm")
 
 FOLDER = Path(__file__).with_name("templates") / "runtime"
 # Each part uses only those before it.
-_PARTS = "base histogram tuner plan memory cores stress barrier crew watchdog main"
+_PARTS = "base library histogram tuner plan memory cores stress barrier crew watchdog main"
 
 
 @functools.cache

@@ -81,7 +81,7 @@ def _range(slot: Slot) -> range | None:
 
 
 def _numbers(emitted: Emitted) -> Iterator[int]:
-    yield len(emitted.out_sizes)
+    yield from (len(emitted.threads), int(bool(emitted.ends)))
     yield from emitted.out_sizes
     yield len(emitted.images)
     for image in emitted.images:

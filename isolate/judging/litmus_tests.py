@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from harness.bench import Bench, open_bench
 from harness.judge import case_of
+from harness.language import in_language
 from harness.observation import Case, Effort, Observation, Verdict
 from harness.stress.pieces import source_of
 from harness.target import Target
@@ -13,7 +14,7 @@ from isolate.failure import Failure, Kind, Outcome, Ruling
 from isolate.judging.programs import failure_of
 from litmus.cat import load_model
 from litmus.condition import sorted_states
-from litmus.emit import HEADER, emit
+from litmus.emit import emit, header_for
 from litmus.errors import EnvironmentFailure, InputError
 from litmus.logs import state_line
 from litmus.test import Test
@@ -67,7 +68,7 @@ class LitmusTrial:
     def admit(self, test: Test) -> str | None:
         """The source by which the judge knows a variant. None if the oracle does not vouch for it."""
         try:
-            case = case_of(test, self._model, _ORACLE_SECONDS)
+            case = case_of(in_language(test, self._bench.language), self._model, _ORACLE_SECONDS)
             if not isinstance(case, Case) or not case.allowed or case.waits > self.case.waits:
                 return None
             source = self._source_of(test)
@@ -79,7 +80,7 @@ class LitmusTrial:
     def permitting(self, test: Test) -> str | None:
         """The source of a variant that has a race, or allows a state that the failing test forbids."""
         try:
-            case = case_of(test, self._model, _ORACLE_SECONDS)
+            case = case_of(in_language(test, self._bench.language), self._model, _ORACLE_SECONDS)
             if isinstance(case, Case):
                 excused = bool(case.allowed & self.seen.forbidden)
             else:
@@ -90,9 +91,10 @@ class LitmusTrial:
 
     def _source_of(self, test: Test) -> str:
         """Just as the method compiles it."""
+        test = in_language(test, self._bench.language)
         if self._bench.target.runs:
             return source_of(test)
-        return unit_source(HEADER, [emit(test, "t0_").source])
+        return unit_source(header_for(test.language), [emit(test, "t0_").source])
 
     def _judge(self, compiler: Compiler, source: str) -> Ruling:
         cores.give_way()

@@ -122,7 +122,7 @@ def _expand(file: str, tags: frozenset[str], updates: Literal["halves", "whole"]
         for group in expander.fixpoints
         if any((term, sign) in live for term, _ in group for sign in (True, False))
     )
-    return Model(Path(file).stem, digest.hexdigest(), tuple(expander.checks), fixpoints, names)
+    return Model(Path(file).stem, digest.hexdigest(), tuple(expander.checks), fixpoints, names, file)
 
 
 def _with_whole_updates(algebra: Algebra, base: dict[str, Term]) -> dict[str, Term]:

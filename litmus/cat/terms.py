@@ -76,3 +76,4 @@ class Model:
     checks: tuple[Check, ...]
     fixpoints: tuple[Fixpoint, ...]
     names: dict[str, Term]  # the top-level ``let`` names, for explanations
+    file: str = ""

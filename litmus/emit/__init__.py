@@ -5,15 +5,22 @@ from pathlib import Path
 
 from litmus.condition import split_register
 from litmus.data_layout import ByteOrder
+from litmus.emit.cxx.writer import CxxWriter
 from litmus.emit.memory import Image, Slot, image_of, location_slot, register_slots
 from litmus.emit.writer import Writer
+from litmus.language import Language
 from litmus.limits import allow_deep_trees
 from litmus.test import Test
 
-__all__ = ["HEADER", "Emitted", "Image", "Slot", "emit"]
+__all__ = ["HEADER", "Emitted", "Image", "Slot", "emit", "header_for"]
 
 #: Goes once at the top of a translation unit, before the source of any number of tests.
 HEADER = Path(__file__).with_name("header.h").read_text(encoding="utf-8")
+_CXX_HEADER = (Path(__file__).parent / "cxx" / "header.hpp").read_text(encoding="utf-8")
+
+
+def header_for(language: Language) -> str:
+    return _CXX_HEADER if language.cxx else HEADER
 
 
 @dataclass(frozen=True)
@@ -52,7 +59,7 @@ def emit(
     """
     allow_deep_trees()
     layout = replace(test.layout, byte_order=byte_order) if byte_order else test.layout
-    writer = writer or Writer(test, prefix)
+    writer = writer or (CxxWriter if test.language.cxx else Writer)(test, prefix)
     for node in test.prelude:
         writer.file_scope(node)
     prelude = writer.take_text()

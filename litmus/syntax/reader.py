@@ -117,7 +117,7 @@ def _read(frame: Frame, file: str, layout: DataLayout, stored: bool) -> Test:
         file,
         unmentioned,
         layout,
-        typed,
+        resolved=typed,
     )
 
 

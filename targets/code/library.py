@@ -14,7 +14,10 @@ from targets.isa.word import Word, concatenate
 
 _MAX_BYTES = 1 << 16
 _ATOMIC = re.compile(r"__atomic_|__sync_|atomic_")
-_FATAL = frozenset({"abort", "__stack_chk_fail"})
+#: With the ways in which libstdc++ and libc++ end a program, by their mangled names.
+_FATAL = re.compile(
+    r"abort|__stack_chk_fail|__cxa_call_terminate|_ZSt9terminatev|_Z\w+(glibcxx_assert_fail|verbose_abort)\w+"
+)
 #: GCC's names for integers of these many bits.
 _MODES = {32: "si", 64: "di", 128: "ti"}
 _ARITHMETIC: dict[str, Callable[[Word, Word], Word]] = {
@@ -138,6 +141,6 @@ def routine(arch: Arch, name: str) -> Meaning:
         return Meaning(run, falls_through=False)
     if _ATOMIC.match(name):
         return refusal("libatomic call", Cause.LIBATOMIC)
-    if name in _FATAL:
+    if _FATAL.fullmatch(name):
         return refusal("the code may abort", Cause.UNDEFINED)
     return refusal("call of an unknown function")

@@ -16,7 +16,7 @@ _UNPROVEN = "the compiler is slow on this test, and hangs on another of its batc
 
 # GCC and Clang write test.c:3:1, Intel test.c(3), and IBM "test.c", line 3.1.
 _BLAMED_LINE = re.compile(
-    r'test\.c(?::|\(|", line )(\d+)\b.*?(?:error\b|\([SU]\)|parser token|Generating code)'
+    r'test\.c(?:pp)?(?::|\(|", line )(\d+)\b.*?(?:error\b|\([SU]\)|parser token|Generating code)'
 )
 _BLAMED_FUNCTION = re.compile(r"(?:on function [\"']@?|while compiling |In function: )(\w+)")
 

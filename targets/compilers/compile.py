@@ -23,7 +23,7 @@ class Compiled:
     @property
     def error_line(self) -> int | None:
         """Of the first error, if that is in the source itself."""
-        found = re.match(rf"{re.escape(SOURCE)}:(\d+):", first_error(self.messages))
+        found = re.match(r"test\.c(?:pp)?:(\d+):", first_error(self.messages))
         return int(found[1]) if found else None
 
 
@@ -68,10 +68,12 @@ def attempt(
     if assembly and uses_lto(compiler.command):
         return Compiled(Status.UNKNOWN, b"", _NO_ASSEMBLY, _NO_ASSEMBLY, 0.0)
     output = "test.s" if assembly else "test.o"
-    argv = compile_argv(compiler, SOURCE, output, assembly, keep_ir)
+    argv = compile_argv(compiler, compiler.source, output, assembly, keep_ir)
     family = compiler.family
     for _ in range(2):  # a stray kill or a moment without memory need not cost the whole batch
-        done = compiler.host.run(argv, b"", seconds, {SOURCE: source.encode(errors="replace")}, [output])
+        done = compiler.host.run(
+            argv, b"", seconds, {compiler.source: source.encode(errors="replace")}, [output]
+        )
         if done.ok and done.files.get(output):
             return Compiled(Status.OK, done.files[output], done.messages, "", done.seconds)
         words = own_words(done, source)

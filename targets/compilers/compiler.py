@@ -21,12 +21,13 @@ TRIVIAL = """int c4py_probe(int n);
 int c4py_probe(int n) { int s = 0; for (int i = 0; i < n; i++) s ^= i; return s; }
 """
 PROBE_SECONDS = 30.0
-_COMPILE = ("-c", "test.c", "-o", "test.o")
+C_SOURCE, CXX_SOURCE = "test.c", "test.cpp"
+_COMPILE = ("-c", C_SOURCE, "-o", "test.o")
 
 
 @dataclass(frozen=True)
 class Compiler:
-    """A command that compiles C on ``host`` for ``arch``."""
+    """A command that compiles C or C++ on ``host`` for ``arch``."""
 
     command: tuple[str, ...]
     family: Family
@@ -35,6 +36,12 @@ class Compiler:
     arch: Arch
     host: Machine
     build: str = field(repr=False)  # changes when the program behind the command does
+    cxx: bool = False
+
+    @property
+    def source(self) -> str:
+        """The name of the file that it is given."""
+        return CXX_SOURCE if self.cxx else C_SOURCE
 
     @property
     def text(self) -> str:
@@ -71,11 +78,12 @@ def identify(
 
     if files and not any(map(_hides_a_compiler, files)):
         asked = chosen and (chosen.name, chosen.macro_flags, chosen.version_flag)
-        name, version, banner, arch, macros = remember(("identity", words, stamps, asked), probe)
+        name, version, banner, arch, macros, cxx = remember(("compiler", words, stamps, asked), probe)
     else:
-        name, version, banner, arch, macros = probe()
+        name, version, banner, arch, macros, cxx = probe()
     build = digest(host.name, stamps, banner, macros)
-    return Compiler(words, chosen or family_named(name), version, banner, arch_named(arch), host, build)
+    found = chosen or family_named(name)
+    return Compiler(words, found, version, banner, arch_named(arch), host, build, bool(cxx))
 
 
 def macros_of(compiler: Compiler) -> Mapping[str, str]:
@@ -127,12 +135,10 @@ def _list_macros(words: Sequence[str], host: Machine, family: Family) -> dict[st
 
 
 def _probe(words: tuple[str, ...], host: Machine, chosen: Family | None) -> list[str]:
-    """The family's name, the version, the banner, the architecture and a digest of the macros."""
+    """The family's name, the version, the banner, the architecture, a digest of the macros, and C++'s one."""
     macros: dict[str, str] = {}
     for way in {f.macro_flags: f for f in ([chosen] if chosen else reversed(families()))}.values():
         macros = macros or _list_macros(words, host, replace(way, troubles=(), trouble_statuses=()))
-    if "__cplusplus" in macros:
-        raise InputError(f"{shlex.join(words)} compiles C++, and the tests are C; name the C compiler")
     family = chosen or family_of_macros(macros)
     compiled, status = _ask([*words, *_COMPILE], host, family)
     code = compiled.files.get("test.o", b"")
@@ -146,7 +152,14 @@ def _probe(words: tuple[str, ...], host: Machine, chosen: Family | None) -> list
     version, banner = _version(
         (printed.stdout or printed.stderr).decode(errors="replace") if printed.ok else "", macros
     )
-    return [family.name, version, banner, arch.name, digest(sorted(macros.items()))]
+    return [
+        family.name,
+        version,
+        banner,
+        arch.name,
+        digest(sorted(macros.items())),
+        macros.get("__cplusplus", ""),
+    ]
 
 
 def _version(printed: str, macros: Mapping[str, str]) -> tuple[str, str]:

@@ -30,7 +30,7 @@ _TROUBLES = (
     r"unable to (?:open output|make temporary) file|Cannot create temporary file|symbol lookup error",
     r"(?:^|: |\d )(?:Killed|Terminated|Interrupt|Hangup|Quit|Broken pipe)(?: signal| \(|$|  )",
     r"(?:CPU time|File size) limit exceeded",
-    r"test\.c'?: No such file or directory|no such file or directory: '.*test\.c'",
+    r"test\.c(?:pp)?'?: No such file or directory|no such file or directory: '.*test\.c(?:pp)?'",
 )
 _CANNOT_RUN = (126, 127)  # a wrapper's shell could not start the compiler
 _SIGNAL_TEXTS = "Segmentation fault|Illegal instruction|Bus error|Floating point exception|Aborted"
@@ -145,7 +145,7 @@ def _normalised(text: str, source: str) -> str:
         (r"\x1b\[[\d;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f-\x9f]", ""),  # a title is printed on terminals
         (r"(Cannot select: )\w+: ([^<]*?= \S+?)(?:[< ].*|$)", r"\1\2"),
         (r"(?<![\w)>])(?:[\w.+~-]*/)+(?=[\w.+-])", ""),
-        (r"\b(?:cc\w{6}|test-[0-9a-f]{6}|tmp[\w.]{6,})\.[csoi]\b", "FILE"),
+        (r"\b(?:cc\w{6}|test-[0-9a-f]{6}|tmp[\w.]{6,})\.(?:[csoi]|cpp|ii)\b", "FILE"),
         (r"(\.\w+):\d+(?::\d+)?", r"\1"),
         (r"\b0x[0-9a-fA-F]+\b", "ADDRESS"),
         (r"(?<![\w-])\d+\b(?!-\d)", "N"),

@@ -49,6 +49,12 @@ def find_compilers(host: Machine | None = None) -> list[Compiler]:
     return [found for found in survey(host).values() if isinstance(found, Compiler)]
 
 
+def find_cxx_compilers(host: Machine | None = None) -> list[Compiler]:
+    """Those of the C compilers that also compile C++, each with the flag that makes it."""
+    found = (_examine([*each.command, "-x", "c++"], each.host) for each in find_compilers(host))
+    return [each for each in found if isinstance(each, Compiler) and each.cxx]
+
+
 def survey(host: Machine | None = None) -> dict[str, Compiler | str]:
     """By name, each distinct compiler on PATH, or why it cannot be used."""
     machine = host.host if host else Local()
@@ -56,7 +62,7 @@ def survey(host: Machine | None = None) -> dict[str, Compiler | str]:
     for program in programs_on_path(machine):
         distinct.setdefault(program.name if program.goes_by_name else program.inode, program)
     with ThreadPoolExecutor(_PROBES_AT_ONCE) as threads:
-        probed = list(threads.map(lambda program: _examine(program.name, machine), distinct.values()))
+        probed = list(threads.map(lambda program: _examine([program.name], machine), distinct.values()))
     kept: dict[Program, Compiler | str] = {}
     for program, found in zip(distinct.values(), probed, strict=True):
         if not any((program.goes_by_name or old.goes_by_name) and _alike(found, kept[old]) for old in kept):
@@ -68,9 +74,9 @@ def _lines(host: Machine, script: str, *arguments: str) -> list[str]:
     return host.run(["/bin/sh", "-c", script, "sh", *arguments]).stdout.decode(errors="replace").splitlines()
 
 
-def _examine(name: str, host: Machine) -> Compiler | str:
+def _examine(command: list[str], host: Machine) -> Compiler | str:
     try:
-        return identify([name], host)
+        return identify(command, host)
     except HostDown:
         raise
     except (EnvironmentFailure, InputError) as error:

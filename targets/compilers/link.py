@@ -71,26 +71,33 @@ def trusted_object(machine: Machine, source: str, flags: Sequence[str] = ("-O2",
     return _object(trusted_compiler(machine).with_flags(flags), source)
 
 
-def link(objects: Sequence[bytes], machine: Machine, compiler: Compiler | None = None) -> bytes:
+def link(
+    objects: Sequence[bytes], machine: Machine, compiler: Compiler | None = None, more: Sequence[str] = ()
+) -> bytes:
     """An executable for ``machine``. ``compiler``, which made the objects, links only if it alone can."""
     linker = _linker(machine)
+    flags = (*linker.flags, *more)
     if compiler and (any(map(_OWN_LINK.match, compiler.command)) or any(map(holds_ir, objects))):
-        return link_with(compiler, objects, linker.flags)
+        return link_with(compiler, objects, flags)
     try:
-        return link_with(linker.compiler, objects, linker.flags)
+        return link_with(linker.compiler, objects, flags)
     except LinkError as error:
         # Intel's and IBM's code calls their own libraries, and a wrapper may hide one of the flags above.
         if not compiler or any(name.startswith(("__sync_", "__atomic_")) for name in error.undefined):
             raise
         try:
-            return link_with(compiler, objects, linker.flags)
+            return link_with(compiler, objects, flags)
         except LinkError:
             raise error from None
 
 
 def link_with(compiler: Compiler, objects: Sequence[bytes], flags: Sequence[str]) -> bytes:
     inputs = {f"{index}.o": code for index, code in enumerate(objects)}
-    argv = [*compiler.command, *inputs, *flags, "-o", "linked"]
+    # After -x, a driver would take the objects for sources.
+    by_suffix = (
+        ["-x", "none"] if any(re.fullmatch(r"-x(c|c\+\+)?", word) for word in compiler.command) else []
+    )
+    argv = [*compiler.command, *by_suffix, *inputs, *flags, "-o", "linked"]
     done = compiler.host.run(argv, b"", LINK_SECONDS, inputs, ["linked"])
     if done.ok and "linked" in done.files:
         return done.files["linked"]
@@ -123,7 +130,7 @@ def _linker(machine: Machine) -> _Linker:
         for command in _candidates(machine, host):
             try:
                 compiler = identify(command, host)
-                if compiler.arch == arch:
+                if compiler.arch == arch and not compiler.cxx:
                     return _Linker(compiler, _working_flags(compiler, machine))
             except HostDown:
                 raise

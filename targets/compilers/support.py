@@ -19,6 +19,11 @@ _WIDE_SYNC = "__int128 x; int main(void) { return __sync_fetch_and_add(&x, 1) ==
 _EXTREMES = "int x; int main(void) { return __atomic_fetch_max(&x, 1, 0) + __atomic_min_fetch(&x, 1, 0); }"
 _NARROW = "_Atomic char x; int main(void) { return x++; }"
 _PROBES = (_GNU, _WIDE, _WIDE_SYNC, _EXTREMES, _NARROW)
+#: C++ has no _Atomic. Its libraries use these builtins, which take no time to parse.
+_IN_CXX = {
+    _WIDE: "__int128 x; int main() { __atomic_store_n(&x, 1, 5); return __atomic_add_fetch(&x, 2, 5) == 3; }",
+    _NARROW: "char x; int main() { return __atomic_fetch_add(&x, 1, 5); }",
+}
 # Exits with 1 if a 16-byte compare-exchange never succeeds, as POWER's stqcx. never does in qemu 7.2.
 _WIDE_UPDATE = """
 __int128 wide = -1;
@@ -48,7 +53,7 @@ def supports(compiler: Compiler, machine: Machine | None = None, libatomic: bool
 
     def builds(source: str) -> list[bool]:
         """Whether it does, and whether it needs no library."""
-        compiled = attempt(compiler, source, PROBE_SECONDS)
+        compiled = attempt(compiler, _IN_CXX.get(source, source) if compiler.cxx else source, PROBE_SECONDS)
         if not compiled.output.startswith(b"\x7fELF"):
             # A crash is a finding and not a lack, so the tests that meet it must go ahead.
             return [compiled.status is not Status.ERROR] * 2

@@ -15,7 +15,7 @@ from c4py.triage.interestingness import SCRIPT, interestingness_script
 from c4py.triage.reduction.trial import OutOfTime, hurried, stepping_back
 from c4py.triage.report import c_file_report
 from targets.compilers.batch import HANG_FACTOR
-from targets.compilers.compile import SOURCE, attempt
+from targets.compilers.compile import attempt
 from targets.compilers.diagnosis import Status
 from transforms.shrink import shrink_text
 
@@ -53,7 +53,7 @@ def save_crash(crash: Crash, original: Path, out: Path) -> Path:
     folder = parent_with_room(out, name) / name
     (folder / "origin").mkdir(parents=True)
     shutil.copyfile(original, folder / "origin" / original.name)
-    write_whole(folder / SOURCE, crash.source)
+    write_whole(folder / compiler.source, crash.source)
     write_whole(folder / REPORT, c_file_report(crash.signature, crash.source, compiler, compiled))
     script = interestingness_script(
         compiler, compiled.status, compiled.title, compiled.messages, crash.seconds

@@ -40,9 +40,12 @@ def test_a_wrapper_at_a_path_with_spaces(script, gcc, quote):
     assert identify(wrapped.text) == wrapped
 
 
-def test_a_cplusplus_compiler_is_refused(need):
-    with pytest.raises(InputError, match=r"compiles C\+\+"):
-        identify(need("clang++-14"))
+@pytest.mark.parametrize(
+    ("command", "cxx"), [("clang++-14", True), ("gcc -x c++", True), ("g++ -x c", False)]
+)
+def test_the_macros_tell_a_cplusplus_compiler(need, command, cxx):
+    need(command.split()[0])
+    assert identify(command).cxx == cxx
 
 
 def test_shell_syntax_in_a_command_stays_text(script, gcc, tmp_path):

@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -100,13 +101,18 @@ static _Noreturn void give_up(const char *why)
     _exit(EXIT_BROKEN);
 }
 
-/* On lines of its own, so that one worker's data never slows another. */
-static void *allocate(size_t count, size_t size)
+static void *allocate_aligned(size_t align, size_t size)
 {
-    void *memory = aligned_alloc(APART, round_up(count * size + 1, APART));
+    void *memory = aligned_alloc(align, round_up(size + 1, align));
     if (!memory)
         give_up("out of memory");
     return memory;
+}
+
+/* On lines of its own, so that one worker's data never slows another. */
+static void *allocate(size_t count, size_t size)
+{
+    return allocate_aligned(APART, count * size);
 }
 
 static void *zeroed(size_t count, size_t size)

@@ -107,6 +107,18 @@ static inline void call(size_t thread, size_t instance)
                        memory.out[thread] + instance * test->out_size[thread]);
 }
 
+/* Of a test with named variables: resets them before an instance, and reads them after it. */
+static inline void start_instance(size_t instance)
+{
+    const struct test *test = memory.test;
+    test->body[test->threads + 1](memory.address + instance * test->locations, NULL);
+}
+
+static inline void end_instance(size_t instance)
+{
+    call(memory.test->threads, instance);
+}
+
 static void run_serially(void)
 {
     size_t threads = memory.test->threads;
@@ -114,10 +126,14 @@ static void run_serially(void)
         unsigned char left[MAX_THREADS];
         for (size_t at = 0; at < threads; at++)
             left[at] = (unsigned char)at;
+        if (memory.test->named)
+            start_instance(instance);
         for (size_t count = threads, digits = instance; count; digits /= count--) {
             call(left[digits % count], instance);
             left[digits % count] = left[count - 1];
         }
+        if (memory.test->named)
+            end_instance(instance);
     }
 }
 
@@ -194,6 +210,53 @@ static void run_round(struct worker *self, uint64_t *shared_random)
     atomic_store_explicit(&self->met, self->meeting, memory_order_relaxed);
 }
 
+static inline void next_stage(struct worker *self)
+{
+    unsigned long stage = atomic_load_explicit(&self->stage, memory_order_relaxed);
+    atomic_store_explicit(&self->stage, stage + 1, memory_order_relaxed);
+}
+
+/* To the watchdog, a worker that waits here has left the round, so only one that is stuck in a test counts. */
+static void barrier_in_round(struct worker *self)
+{
+    next_stage(self);
+    barrier(self);
+    next_stage(self);
+}
+
+/* A round in which each instance has the named variables to itself, between two barriers. Whoever resets them
+   has them in its cache and leaves the barrier first, so the workers take that in turn. */
+static void run_in_turn(struct worker *self, uint64_t *shared_random)
+{
+    const uint8_t *knob = epoch.setting.knob;
+    size_t index = (size_t)(self - workers), count = 0;
+    unsigned char mine[MAX_THREADS];
+    bool together = !crew.crowded && crew.size > 1;
+    preload(self);
+    for (size_t instance = 0; instance <= epoch.instances; instance++) {
+        if (below(shared_random, (uint32_t)crew.size) == index) {
+            if (instance)
+                end_instance(instance - 1);
+            if (instance < epoch.instances)
+                start_instance(instance);
+        }
+        if (instance == epoch.instances)
+            break;
+        if (!instance || memory.test->threads > crew.size)
+            count = deal(index, shared_random, mine);
+        barrier_in_round(self);
+        if (knob[GROUP] < GROUPS_IN_NICHE) {
+            self->meeting++;
+            together = together && meet(self);
+        }
+        if (knob[SKEW])
+            delay(below(&self->random, 16u << knob[SKEW]));
+        run_group(self, mine, count, instance, instance + 1);
+        barrier_in_round(self);
+    }
+    atomic_store_explicit(&self->met, self->meeting, memory_order_relaxed);
+}
+
 /* Returns the number of instances that were run. */
 static uint64_t run_epoch(struct worker *self)
 {
@@ -205,16 +268,18 @@ static uint64_t run_epoch(struct worker *self)
         rounds++;
         reset(first, last);
         barrier(self);
-        unsigned long stage = atomic_load_explicit(&self->stage, memory_order_relaxed);
-        atomic_store_explicit(&self->stage, stage + 1, memory_order_relaxed);
+        next_stage(self);
+        heap.open = true;
         if (!epoch.serial)
-            run_round(self, &shared_random);
+            (memory.test->named ? run_in_turn : run_round)(self, &shared_random);
         else if (index == 0)
             run_serially();
-        atomic_store_explicit(&self->stage, stage + 2, memory_order_relaxed);
+        heap.open = false;
+        next_stage(self);
         if (index == 0)
             epoch.last_round = rounds == epoch.rounds || now() >= epoch.deadline;
         barrier(self);
+        empty_heap();
         tally(&self->histogram, first, last);
     } while (!epoch.last_round);
     rounds *= epoch.instances;
@@ -260,6 +325,7 @@ static void *worker_main(void *argument)
         run_epoch(self);
     if (sliced)
         timer_delete(slice_timer);
+    free(heap.bytes);
     return NULL;
 }
 

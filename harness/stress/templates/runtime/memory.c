@@ -16,7 +16,7 @@ static struct {
     size_t capacity;
     size_t columns;                  /* its locations, rounded up to a power of two */
     void **address;                  /* a row of locations for each instance */
-    unsigned char *out[MAX_THREADS]; /* each thread's registers, for each instance */
+    unsigned char *out[MAX_THREADS + 1]; /* each thread's registers, for each instance */
     unsigned char *large;
     size_t large_size;               /* of one instance */
 } memory;
@@ -25,15 +25,18 @@ static void prepare_memory(struct test *test)
 {
     free(memory.address);
     free(memory.large);
-    for (size_t thread = 0; memory.test && thread < memory.test->threads; thread++)
+    for (size_t thread = 0; memory.test && thread < memory.test->threads + memory.test->named; thread++)
         free(memory.out[thread]);
     memory.test = test;
     memory.large_size = 0;
+    size_t align = 16;
     for (struct location *at = test->location; at < test->location + test->locations; at++)
         if (at->room > USABLE) {
-            at->large_offset = memory.large_size;
-            memory.large_size += round_up(at->room, 16);
+            align = MAX(align, at->align);
+            at->large_offset = round_up(memory.large_size, align);
+            memory.large_size = at->large_offset + at->room;
         }
+    memory.large_size = round_up(memory.large_size, align);
     for (memory.columns = 1; memory.columns < test->locations;)
         memory.columns *= 2;
     if (memory.columns > ARENA_LINES / 2)
@@ -43,8 +46,8 @@ static void prepare_memory(struct test *test)
             memory.capacity * memory.large_size <= MAX_LARGE_BYTES)
             break;
     memory.address = allocate(memory.capacity * test->locations, sizeof *memory.address);
-    memory.large = allocate(memory.capacity, memory.large_size);
-    for (size_t thread = 0; thread < test->threads; thread++)
+    memory.large = allocate_aligned(MAX(align, APART), memory.capacity * memory.large_size);
+    for (size_t thread = 0; thread < test->threads + test->named; thread++)
         memory.out[thread] = allocate(memory.capacity, test->out_size[thread]);
 }
 
@@ -68,7 +71,7 @@ static size_t room_together(const struct test *test)
 {
     size_t align = 1, room = 0;
     for (const struct location *at = test->location; at < test->location + test->locations; at++)
-        align = MAX(align, at->align);
+        align = at->room > USABLE ? align : MAX(align, at->align);
     for (const struct location *at = test->location; at < test->location + test->locations; at++)
         room += at->room > USABLE ? 0 : round_up(at->room, align);
     return MIN(MAX(room, 1), USABLE);

@@ -1,5 +1,7 @@
 /* Reads the plan: decimal numbers that describe the run and each of its tests. */
 
+enum { MAX_ALIGN = 4096 };
+
 struct location {
     size_t size, align;
     unsigned char *initial;
@@ -27,7 +29,10 @@ struct rare_state {
 struct test {
     thread_body *const *body;
     size_t threads, locations, links, slots;
-    size_t out_size[MAX_THREADS];
+    /* Its threads share variables by name, so instances take turns. After the threads, `body` then has a function
+       that reads those variables, with an output like a thread's, and one that resets them. */
+    bool named;
+    size_t out_size[MAX_THREADS + 1];
     struct location *location;
     struct link *link;
     struct slot *slot;
@@ -114,7 +119,8 @@ static void read_test(struct test *test)
         give_up("the plan names a test that is not in the program");
     test->waits = read_below(2);
     test->threads = read_below(MAX_THREADS + 1);
-    for (size_t thread = 0; thread < test->threads; thread++) {
+    test->named = read_below(2);
+    for (size_t thread = 0; thread < test->threads + test->named; thread++) {
         size_t size = read_number(), align = 1;
         while (align < size && align < 16)
             align *= 2;
@@ -123,7 +129,7 @@ static void read_test(struct test *test)
     test->location = zeroed(test->locations = read_number(), sizeof *test->location);
     for (struct location *at = test->location; at < test->location + test->locations; at++) {
         at->size = read_number();
-        at->align = read_below(17);
+        at->align = read_below(MAX_ALIGN + 1);
         at->initial = zeroed(at->size, 1);
         for (size_t byte = 0, given = read_below(at->size + 1); byte < given; byte++)
             at->initial[byte] = (unsigned char)read_below(256);
@@ -139,7 +145,7 @@ static void read_test(struct test *test)
     test->slot = zeroed(test->slots = read_number(), sizeof *test->slot);
     for (struct slot *at = test->slot; at < test->slot + test->slots; at++) {
         at->in_thread = read_below(2);
-        at->owner = read_below(at->in_thread ? test->threads : test->locations);
+        at->owner = read_below(at->in_thread ? test->threads + test->named : test->locations);
         at->offset = read_number();
         at->shift = read_below(8);
         at->bits = read_below(129);
