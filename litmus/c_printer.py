@@ -169,10 +169,10 @@ class Printer:
     def base_type(self, node: c_ast.Node) -> str:
         if isinstance(node, c_ast.IdentifierType):
             return self.type_words(node)
-        if not isinstance(node, c_ast.Struct | c_ast.Enum):
+        if not isinstance(node, c_ast.Struct | c_ast.Union | c_ast.Enum):
             raise error_at(node, f"{type(node).__name__.lower()} types are not supported")
         head = type(node).__name__.lower() + (f" {self.global_name(node.name)}" if node.name else "")
-        if isinstance(node, c_ast.Struct) and node.decls is not None:
+        if isinstance(node, c_ast.Struct | c_ast.Union) and node.decls is not None:
             return f"{head} {{ {' '.join(map(self.member, node.decls))} }}"
         if isinstance(node, c_ast.Enum) and node.values:
             items = (
@@ -185,7 +185,8 @@ class Printer:
 
     def member(self, node: c_ast.Decl) -> str:
         width = f" : {self.expression(node.bitsize, CHOICE)}" if node.bitsize else ""
-        return f"{self.declarator(node.type, self.local_name(node.name) if node.name else '')}{width};"
+        name = self.local_name(node.name) if node.name else ""
+        return " ".join([*self.specifiers(node), f"{self.declarator(node.type, name)}{width};"])
 
     def specifiers(self, node: c_ast.Decl) -> list[str]:
         words = [*(node.storage or ()), *(node.funcspec or ())]

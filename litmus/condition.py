@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
-#: An integer, or for a pointer the location that it points to (``"x"``, ``"a[1]"``).
+#: An integer, a floating value as ``reals.text_of`` spells it, or for a pointer the location that it
+#: points to (``"x"``, ``"a[1]"``).
 Value = int | str
 #: The values of a test's ``variables``, in their order.
 State = tuple[Value, ...]

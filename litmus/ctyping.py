@@ -2,27 +2,63 @@
 
 import operator
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import pairwise
 
 from pycparser import c_ast
 
+from litmus import reals
 from litmus.data_layout import LP64, DataLayout
 from litmus.errors import InputError
+from litmus.floats import decode, encode
 from litmus.layout import lay_out
 from litmus.library import basic_type, library_for
-from litmus.limits import MAX_ARRAY_LENGTH, MAX_OBJECT_BYTES, MAX_TYPE_DEPTH
+from litmus.limits import (
+    MAX_ARRAY_LENGTH,
+    MAX_OBJECT_BYTES,
+    MAX_TYPE_DEPTH,
+    MAX_VALUE_BYTES,
+    MAX_VARIABLE_LENGTH,
+)
 from litmus.tree import walk
-from litmus.types import INT, UINT, Array, CType, Int, Pointer, Struct, Void, integer, with_atomic
+from litmus.types import (
+    FLOAT,
+    INT,
+    UINT,
+    Array,
+    CType,
+    Float,
+    Int,
+    Pointer,
+    Struct,
+    Void,
+    complex_of,
+    declare,
+    has_odd_size,
+    integer,
+    is_aggregate,
+    is_complex,
+    real_type,
+    with_atomic,
+    within,
+)
 
 Typed = tuple[int, Int]
+RECORDS = (c_ast.Struct, c_ast.Union)
+_MAX_ALIGN = 4096
 
 
 def error_at(node: c_ast.Node, cause: str) -> InputError:
     """An error with the node's file and line, if it came from a file."""
     coord = node.coord
     return InputError(cause, coord.file or None, coord.line) if coord else InputError(cause)
+
+
+def tagged(node: c_ast.Struct | c_ast.Union) -> str:
+    """``struct s`` or ``union u``."""
+    return f"{type(node).__name__.lower()} {node.name or id(node)}"
 
 
 def promote(ctype: Int, layout: DataLayout = LP64) -> Int:
@@ -36,6 +72,28 @@ def common(left: Int, right: Int, layout: DataLayout = LP64) -> Int:
     """C's usual arithmetic conversions."""
     left, right = promote(left, layout), promote(right, layout)
     return left if (left.bits, not left.signed) >= (right.bits, not right.signed) else right
+
+
+def common_floating(left: CType, right: CType) -> CType:
+    """The usual arithmetic conversions, where at least one type is floating or complex."""
+    real = max(filter(None, (real_type(left), real_type(right))), key=lambda each: each.size)
+    return complex_of(real) if is_complex(left) or is_complex(right) else real
+
+
+def floating_literal(node: c_ast.Node) -> tuple[int, Float] | None:
+    """The bits and type of a floating constant, ``INFINITY`` or ``NAN``."""
+    if type(node) is c_ast.ID and node.name in ("INFINITY", "NAN"):
+        return encode(reals.SPECIAL[node.name], FLOAT.format), FLOAT
+    found = reals.constant(node.value) if type(node) is c_ast.Constant and not node.value.isdigit() else None
+    if not found:
+        return None
+    number, ctype = found
+    held = decode(bits := encode(number, ctype.format), ctype.format)
+    if held != number and isinstance(held, float):
+        raise error_at(node, f"the constant {node.value[:50]} is out of the range of '{ctype.spelling}'")
+    if held != number and ctype.is_long:
+        raise error_at(node, f"{node.value[:50]} differs by target: a long double must be exact as a double")
+    return bits, ctype
 
 
 _INTEGER = re.compile(r"(0x[0-9a-f]+|0b[01]+|0[0-7]*|[1-9][0-9]{0,40})(u?l{0,2}|l{1,2}u)")
@@ -62,7 +120,7 @@ def _literal(text: str, layout: DataLayout) -> Typed | str:
     # The parser never puts a sign in a constant, but code that builds trees may.
     match = _INTEGER.fullmatch(text.lower().removeprefix("-"))
     if not match:
-        return "is not supported: only integers are"
+        return "is not supported"
     digits, suffix = match.groups()
     value = int(digits, 8 if digits[0] == "0" and digits.isdigit() else 0)
     signs = (False,) if "u" in suffix else (True, False) if digits[0] == "0" else (True,)
@@ -140,7 +198,7 @@ class Types:
         """Take in the types that one more file-scope declaration defines."""
         if isinstance(node, c_ast.Typedef):
             base = getattr(node.type, "type", None)
-            if isinstance(node.type, c_ast.TypeDecl) and isinstance(base, c_ast.Struct) and not base.name:
+            if isinstance(node.type, c_ast.TypeDecl) and isinstance(base, RECORDS) and not base.name:
                 self._struct(base, node.name)
             self.typedefs[node.name] = self._spelled[(node.name,)] = self.of(node.type)
             if self.is_const(node):
@@ -178,17 +236,34 @@ class Types:
             if not isinstance(node.init, c_ast.InitList):
                 return self.pointer(self.of(node.type.type), self.is_const(node))  # a parameter
             return self._array(node.type, self._length(node.init, self.of(node.type.type)))
+        if kind is c_ast.Decl and type(node.type) is c_ast.ArrayDecl and self._varies(node.type.dim):
+            return replace(self._array(node.type, MAX_VARIABLE_LENGTH), variable=True)
         if kind in (c_ast.Decl, c_ast.Typename, c_ast.Typedef, c_ast.FuncDecl):
             return self.of(node.type)
         if kind is c_ast.FuncDef:
             return self.of(node.decl)
         if kind is c_ast.ArrayDecl:
             return self._array(node, self.required(node.dim, node, "an array's length"))
-        if kind is c_ast.Struct:
-            return self._defined.get(node) or self._struct(node, f"struct {node.name or id(node)}")
+        if kind in RECORDS:
+            return self._defined.get(node) or self._struct(node, tagged(node))
         if kind is c_ast.Enum:
             return self._defined.get(node) or self._enum(node)
         raise error_at(node, f"{kind.__name__.lower()} types are not supported")
+
+    def _varies(self, length: c_ast.Node) -> bool:
+        names = (part for part in walk(length) if type(part) is c_ast.ID)
+        return any(not self.named(name.name) for name in names)
+
+    def alignment(self, decl: c_ast.Decl, ctype: CType) -> int:
+        """Of a variable or a member, which ``_Alignas`` may raise."""
+        found = ctype.align
+        for align in decl.align or ():
+            of = align.alignment
+            value = self.of(of).align if isinstance(of, c_ast.Typename) else self.constant(of)
+            if not value or value & value - 1 or not ctype.align <= value <= _MAX_ALIGN or decl.bitsize:
+                raise error_at(decl, f"'{decl.name}' cannot have this alignment")
+            found = max(found, value)
+        return found
 
     def pointer(self, target: CType, to_const: bool = False) -> Pointer:
         return Pointer(target, False, self.layout.pointer_size, to_const)
@@ -222,11 +297,12 @@ class Types:
     def typed_constant(self, node: c_ast.Node) -> Typed | None:
         match node:
             case c_ast.Constant():
-                return None if node.type == "string" else literal(node, self.layout)
+                return None if node.type == "string" or floating_literal(node) else literal(node, self.layout)
             case c_ast.ID():
                 return self.named(node.name)
             case c_ast.UnaryOp(op="sizeof" | "_Alignof", expr=c_ast.Typename()):
                 measured = self.of(node.expr)
+                require_agreed_size(measured, node)
                 return measured.size if node.op == "sizeof" else measured.align, self.library.size_t
             case c_ast.UnaryOp(op="-" | "+" | "~" | "!") if operand := self.typed_constant(node.expr):
                 value, ctype = operand[0], promote(operand[1], self.layout)
@@ -259,13 +335,18 @@ class Types:
     def _qualified(self, ctype: CType, node: c_ast.TypeDecl) -> CType:
         if "_Atomic" not in node.quals:
             return ctype
-        if not isinstance(ctype, Int | Pointer):
-            raise error_at(node, "only integers and pointers can be _Atomic here")
+        if isinstance(ctype, Array | Void):
+            raise error_at(node, f"{'void' if isinstance(ctype, Void) else 'an array'} cannot be _Atomic")
+        require_complete(ctype, node)
+        require_value(ctype, node)
+        if isinstance(ctype, Struct) and not ctype.atomic and any(each.atomic for each in within(ctype)):
+            raise error_at(node, f"{ctype.spelling} has an _Atomic member, so it cannot be _Atomic itself")
         return with_atomic(ctype, True)
 
     def _array(self, node: c_ast.ArrayDecl, length: int) -> Array:
         array = Array(self.of(node.type), length)
         require_complete(array.element, node)
+        require_agreed_size(array.element, node)
         _check_depth(array.element, node)
         if not 0 < length <= MAX_ARRAY_LENGTH:
             raise error_at(
@@ -282,7 +363,7 @@ class Types:
             named = isinstance(item, c_ast.NamedInitializer)
             if named:
                 index = self.required(getattr(item.name[0], "expr", None), init, "an index")
-            if isinstance(element, Array | Struct):
+            if is_aggregate(element):
                 braced = isinstance(item.expr if named else item, c_ast.InitList)
                 if not named and (partial or not braced):
                     raise error_at(init, "give the array's length, or put each element in braces")
@@ -291,16 +372,25 @@ class Types:
             length = max(length, index)
         return length
 
-    def _struct(self, node: c_ast.Struct, spelling: str) -> Struct:
+    def _struct(self, node: c_ast.Struct | c_ast.Union, spelling: str) -> Struct:
         if node.name and node.name in self.enums:
             raise error_at(node, f"'{node.name}' is the tag of an enum")
-        struct = self.structs.setdefault(spelling, Struct(spelling))
+        union = type(node) is c_ast.Union
+        if f"{'struct' if union else 'union'} {node.name}" in self.structs:
+            raise error_at(node, f"the tag '{node.name}' is declared twice")
+        struct = self.structs.setdefault(spelling, Struct(spelling, union=union))
         if node.decls is None:
             return struct
         if struct.members:
             raise error_at(node, f"{spelling} is defined twice")
         declared = [self._member(decl) for decl in node.decls]
-        lay_out(struct, declared, {decl.name for decl in node.decls if self.is_const(decl)})
+        aligns = {
+            decl.name: self.alignment(decl, ctype)
+            for decl, (_, ctype, _) in zip(node.decls, declared, strict=True)
+            if decl.align
+        }
+        lay_out(struct, declared, {decl.name for decl in node.decls if self.is_const(decl)}, aligns)
+        _check_members(struct, declared, node)
         struct.depth = 1 + max((_check_depth(ctype, node) for _, ctype, _ in declared), default=0)
         if not struct.members or len({member.name for member in struct.members}) < len(struct.members):
             raise error_at(node, f"{spelling} needs members, each with a name of its own")
@@ -310,7 +400,7 @@ class Types:
         return struct
 
     def _member(self, decl: c_ast.Node) -> tuple[str | None, CType, int | None]:
-        if not isinstance(decl, c_ast.Decl) or isinstance(decl.type, c_ast.FuncDecl) or decl.align:
+        if not isinstance(decl, c_ast.Decl) or isinstance(decl.type, c_ast.FuncDecl):
             raise error_at(decl, "this kind of struct member is not supported")
         ctype = self.of(decl.type)
         require_complete(ctype, decl)
@@ -332,7 +422,9 @@ class Types:
             if node.name not in self.enums:
                 raise error_at(node, f"enum {node.name} is not defined")
             return self.enums[node.name]
-        if node.name and (node.name in self.enums or f"struct {node.name}" in self.structs):
+        if node.name and (
+            node.name in self.enums or {f"struct {node.name}", f"union {node.name}"} & self.structs.keys()
+        ):
             raise error_at(node, f"the tag '{node.name}' is declared twice")
         value, ctype = -1, UINT
         for item in node.values.enumerators:
@@ -345,6 +437,34 @@ class Types:
             ctype = INT if value < 0 else ctype
         self._defined[node] = self.enums[node.name] = ctype
         return ctype
+
+
+def _check_members(
+    struct: Struct, declared: Sequence[tuple[str | None, CType, int | None]], place: c_ast.Node
+) -> None:
+    for (_, before, _), (_, _, width) in pairwise(declared):
+        if width is not None:
+            require_agreed_size(before, place)
+    if not struct.union:
+        return
+    require_value(struct, place)
+    inner = list(within(struct))
+    members = [member for each in inner if isinstance(each, Struct) for member in each.members]
+    if any(width is not None for *_, width in declared) or any(member.unit for member in members):
+        raise error_at(place, "a bit-field in a union is not supported")
+    if any(each.atomic for each in inner):
+        raise error_at(place, "an _Atomic member of a union is not supported: make the whole union _Atomic")
+
+
+def require_agreed_size(ctype: CType, place: c_ast.Node) -> None:
+    if has_odd_size(ctype):
+        raise error_at(place, f"this needs the size of '{declare(ctype)}', on which compilers differ")
+
+
+def require_value(ctype: CType, place: c_ast.Node) -> None:
+    if ctype.size > MAX_VALUE_BYTES:
+        cause = f"'{declare(ctype)}' is over the limit of {MAX_VALUE_BYTES} bytes for a whole value"
+        raise error_at(place, cause)
 
 
 def _check_depth(inner: CType, place: c_ast.Node) -> int:

@@ -1,7 +1,9 @@
 """What a target decides about C's scalar types."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
+
+from litmus.floats import Format
 
 ByteOrder = Literal["little", "big"]
 
@@ -17,6 +19,8 @@ class DataLayout:
     byte_order: ByteOrder
     char_is_signed: bool
     has_int128: bool
+    #: No test's meaning rests on it, but the bytes of its locations and results do.
+    long_double: Format = field(default=Format.QUAD, compare=False)
 
     @property
     def pointer_bits(self) -> int:

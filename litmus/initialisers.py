@@ -7,7 +7,17 @@ from pycparser import c_ast
 
 from litmus.ctyping import Types, error_at
 from litmus.library import FLAG
-from litmus.types import Array, CType, Field, Int, Member, Pointer, Struct, declare
+from litmus.types import (
+    Array,
+    CType,
+    Member,
+    Scalar,
+    Struct,
+    declare,
+    fields,
+    is_complex,
+    with_atomic,
+)
 
 
 class Initial(NamedTuple):
@@ -35,12 +45,18 @@ def match_initialiser(
 
 def initialised(
     ctype: CType, init: c_ast.Node, types: Types, path: str = ""
-) -> Iterator[tuple[Field, c_ast.Node]]:
-    """Each scalar that ``init`` gives a value, if none of its values is a struct."""
+) -> Iterator[tuple[str, Scalar, c_ast.Node]]:
+    """The path and type of each scalar that ``init`` gives a value, if none of its values is a struct."""
     for part, value in match_initialiser(ctype, init, types, lambda _: None):
-        if not isinstance(part.type, Int | Pointer):
+        if isinstance(part.type, Scalar):
+            yield path + part.name, part.type, value
+        elif is_complex(part.type):
+            paired = type(value) is c_ast.FuncCall and getattr(value.name, "name", "").startswith("CMPLX")
+            given = value.args.exprs if paired and value.args and len(value.args.exprs) == 2 else [value]
+            for field, each in zip(fields(part.type, path + part.name), given, strict=False):
+                yield field.path, field.type, each
+        else:
             raise error_at(value, f"'{declare(part.type)}' needs a list in braces as its initialiser")
-        yield Field(path + part.name, part.type, part.offset, part.unit, part.shift), value
 
 
 def _is_flag_init(node: c_ast.Node) -> bool:
@@ -48,9 +64,18 @@ def _is_flag_init(node: c_ast.Node) -> bool:
 
 
 def _length(ctype: CType) -> int:
-    return (
-        ctype.length if isinstance(ctype, Array) else len(ctype.members) if isinstance(ctype, Struct) else 0
-    )
+    if isinstance(ctype, Struct):
+        return 0 if ctype.complex else len(ctype.members)
+    return ctype.length if isinstance(ctype, Array) else 0
+
+
+def _following(outer: Member, index: int) -> tuple[Member, int]:
+    """A union is done after one member."""
+    return outer, _length(outer.type) if isinstance(outer.type, Struct) and outer.type.union else index + 1
+
+
+def _are_alike(given: CType, wanted: CType) -> bool:
+    return isinstance(given, Struct) and with_atomic(given, False) == with_atomic(wanted, False)
 
 
 def _child(outer: Member, index: int) -> Member:
@@ -68,6 +93,8 @@ class _Matcher:
         self.found: dict[str, Initial] = {}
         #: The paths of the arrays and structs of which some part has a value.
         self.begun: set[str] = set()
+        #: By its path, the member of each union that has a value.
+        self.chosen: dict[str, int] = {}
 
     def braces(self, whole: Member, init: c_ast.InitList) -> None:
         if not _length(whole.type):
@@ -85,21 +112,29 @@ class _Matcher:
                 way.pop()
                 if not way:
                     raise self._excess(item)
-                way[-1] = way[-1][0], way[-1][1] + 1
+                way[-1] = _following(*way[-1])
             part = _child(*way[-1])
+            self._choose(way, item)
             if isinstance(item, c_ast.InitList):
                 self.braces(part, item)
             elif _is_flag_init(item) and part.type is FLAG:
                 self._set(part, item)
             else:
                 given = self.type_of(item)
-                while _length(part.type) and not (isinstance(given, Struct) and given == part.type):
+                while _length(part.type) and not (given and _are_alike(given, part.type)):
                     if isinstance(part.type, Array) and getattr(item, "type", None) == "string":
                         raise error_at(item, "a string cannot initialise an array here: list the values")
                     way.append((self._open(part, item), 0))
+                    self._choose(way, item)
                     part = _child(part, 0)
                 self._set(part, item)
-            way[-1] = way[-1][0], way[-1][1] + 1
+            way[-1] = _following(*way[-1])
+
+    def _choose(self, way: list[tuple[Member, int]], place: c_ast.Node) -> None:
+        for outer, index in way:
+            is_union = isinstance(outer.type, Struct) and outer.type.union
+            if is_union and self.chosen.setdefault(outer.name, index) != index:
+                raise error_at(place, "the initialiser sets two members of one union")
 
     def _scalar_braces(self, part: Member, init: c_ast.InitList) -> None:
         if len(init.exprs) > 1:
@@ -125,7 +160,12 @@ class _Matcher:
             index = self.types.required(step.expr, step, "an index")
             if 0 <= index < ctype.length:
                 return index
-        if isinstance(ctype, Struct) and isinstance(step, c_ast.ID) and step.name in ctype.by_name:
+        if (
+            isinstance(ctype, Struct)
+            and not ctype.complex
+            and isinstance(step, c_ast.ID)
+            and step.name in ctype.by_name
+        ):
             return ctype.positions[step.name]
         raise error_at(step, f"the designator names no part of '{declare(ctype)}'")
 

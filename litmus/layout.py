@@ -1,7 +1,7 @@
 """Where the parts of an object lie, and the names of their addresses."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -13,33 +13,40 @@ def round_up(value: int, step: int) -> int:
 
 
 def lay_out(
-    struct: Struct, declared: Sequence[tuple[str | None, CType, int | None]], const: Collection[str] = ()
+    struct: Struct,
+    declared: Sequence[tuple[str | None, CType, int | None]],
+    const: Collection[str],
+    aligns: Mapping[str | None, int],
 ) -> None:
     """Fill in a struct from each member's name, type and bit-field width, by the System V rules.
 
     A bit-field without a name counts toward the alignment, as on AArch64. The emitted C asks for that
-    alignment, so that all targets agree.
+    alignment, so that all targets agree. ``aligns`` are those that members ask for with ``_Alignas``.
     """
     members: list[Member] = []
-    bit = 0
+    bit = end = 0
     for in_run, group in groupby(declared, key=lambda member: bool(member[2])):
         run: list[tuple[str, Int, int]] = []
         for name, ctype, width in group:
-            struct.align = max(struct.align, ctype.align)
-            if not width or bit % (8 * ctype.align) + width > 8 * ctype.size:
-                bit = round_up(bit, 8 * ctype.align)
+            align = aligns.get(name, ctype.align)
+            struct.align = max(struct.align, align)
+            if struct.union:
+                bit = 0
+            elif not width or bit % (8 * align) + width > 8 * ctype.size:
+                bit = round_up(bit, 8 * align)
             if name and width and isinstance(ctype, Int):
                 run.append((name, replace(ctype, bits=width), bit))
             elif name:
                 members.append(Member(name, ctype, bit // 8))
             bit += 8 * ctype.size if width is None else width
+            end = max(end, bit)
         if in_run and run:
             start = run[0][2] // 8
             unit = Int(round_up(bit, 8) - 8 * start, False, "unsigned int")
             members += [Member(name, ctype, start, unit, at - 8 * start) for name, ctype, at in run]
     struct.members = tuple(replace(each, const=True) if each.name in const else each for each in members)
     struct.holds_const = any(each.const or has_const_member(each.type) for each in struct.members)
-    struct.size = round_up(bit, 8 * struct.align) // 8
+    struct.size = round_up(end, 8 * struct.align) // 8
 
 
 _STEP = re.compile(r"\[(\d{1,9})\]|\.(\w+)")

@@ -5,7 +5,21 @@ from functools import cache, lru_cache
 
 from litmus.atomics import ORDER_NAMES
 from litmus.data_layout import LP64, DataLayout
-from litmus.types import BOOL, INT, UINT, VOID, CType, Int, Pointer, Void, integer
+from litmus.types import (
+    BOOL,
+    DOUBLE,
+    FLOAT,
+    FLOATS,
+    INT,
+    LONG_DOUBLE,
+    UINT,
+    VOID,
+    CType,
+    Int,
+    Pointer,
+    complex_of,
+    integer,
+)
 
 FLAG = Int(1, False, "atomic_flag", atomic=True)
 #: ``getenv`` gives null for a name that starts with C4PY_, which no compiler can know. These may be set.
@@ -35,13 +49,17 @@ class Signature:
 
 
 @lru_cache(maxsize=256)
-def basic_type(words: tuple[str, ...], layout: DataLayout = LP64) -> Int | Void | None:
+def basic_type(words: tuple[str, ...], layout: DataLayout = LP64) -> CType | None:
     """The type that keywords such as ``("unsigned", "long")`` spell, if it is one that we support.
 
     Types of one width and sign are one type, so that the aliasing rules cannot part two views of a location.
     """
     if words in (("void",), ("_Bool",)):
         return VOID if words == ("void",) else BOOL
+    for real in FLOATS:
+        for ctype in (real, complex_of(real)):
+            if sorted(words) == sorted(ctype.spelling.split()):
+                return ctype
     signs = [word for word in words if word in ("signed", "unsigned")]
     rest = " ".join(word for word in words if word not in ("signed", "unsigned", "int"))
     widths = {"": 32, "char": 8, "short": 16, "long": 8 * layout.long_size, "long long": 64}
@@ -71,6 +89,19 @@ class Library:
             "__builtin_trap": Signature(VOID, ()),
             "__builtin_unreachable": Signature(VOID, ()),
         }
+        address, size = Pointer(VOID, size=layout.pointer_size), self.size_t
+        builtins = {
+            "malloc": Signature(address, (size,)),
+            "calloc": Signature(address, (size, size)),
+            "aligned_alloc": Signature(address, (size, size)),
+            "free": Signature(VOID, (address,)),
+            "memset": Signature(address, (address, INT, size)),
+            "memcpy": Signature(address, (address, replace(address, to_const=True), size)),
+        }
+        for suffix, real in (("f", FLOAT), ("", DOUBLE), ("l", LONG_DOUBLE)):
+            self.functions[f"CMPLX{suffix.upper()}"] = Signature(complex_of(real), (real, real))
+            builtins[f"creal{suffix}"] = builtins[f"cimag{suffix}"] = Signature(real, (complex_of(real),))
+        self.functions |= builtins | {f"__builtin_{name}": each for name, each in builtins.items()}
 
     def _integer(self, bits: int, signed: bool) -> Int:
         return integer(bits, signed, False, self.layout)
@@ -119,5 +150,13 @@ def library_for(layout: DataLayout) -> Library:
 
 
 TYPEDEFS = library_for(LP64).typedefs
+ALLOCATORS = frozenset({"malloc", "calloc", "aligned_alloc"})
 #: The functions that are not atomic operations.
 LIBRARY_NAMES = frozenset([*library_for(LP64).functions, "kill_dependency"])
+#: Those that a test may define for itself instead.
+OWN_NAMES = frozenset(name for name in library_for(LP64).functions if name[0] != "_" and name != "getenv")
+
+
+def library_name(name: str) -> str:
+    """``malloc`` for ``__builtin_malloc`` too."""
+    return name.removeprefix("__builtin_") if name in LIBRARY_NAMES else ""

@@ -11,6 +11,10 @@ MAX_INITS = 4096
 MAX_UNDECLARED = 128
 MAX_ARRAY_LENGTH = 4096
 MAX_OBJECT_BYTES = 1 << 16
+#: Of a variable-length array.
+MAX_VARIABLE_LENGTH = 16
+#: A struct or union that is copied whole, and any union.
+MAX_VALUE_BYTES = 256
 MAX_LOCATION_BYTES = 1 << 18
 #: All other variables together. The locals must fit on a thread's stack.
 MAX_VARIABLE_BYTES = 1 << 22

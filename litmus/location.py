@@ -15,7 +15,8 @@ from litmus.types import CType, Pointer, Void
 class Location:
     """A shared object. A thread reaches it through the pointer parameter of the same name.
 
-    ``values`` are the initial values of its ``litmus.types.fields``; those left out are 0.
+    ``values`` are the initial values of its ``litmus.types.fields``; those left out are 0. A floating
+    value is its bits in ``Float.format``, and only one member of a union has any other than 0.
     """
 
     name: str

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Sequence
 
 from pycparser import c_ast
 
+from litmus import reals
 from litmus.c_printer import Printer, print_c
 from litmus.condition import Condition, Or, Proposition, Value, show
 from litmus.ctyping import Types
 from litmus.location import Location, parameter_types
 from litmus.tree import parameters
-from litmus.types import INT, CType, Int, Pointer, declare
+from litmus.types import INT, CType, Float, Pointer, Scalar, declare, fields, has_union, is_complex, within
 
 WIDTH = 100
 
@@ -47,19 +48,24 @@ def _star_left(parameter: str) -> str:
     return f"{base}* {name}" if star and name.isidentifier() else parameter
 
 
-def _value(value: Value) -> str:
-    return f"&{value}" if isinstance(value, str) else str(value)
+def _value(value: Value, ctype: CType) -> str:
+    if isinstance(value, str):
+        return f"&{value}"
+    return reals.text_of(value, ctype.format) if isinstance(ctype, Float) else str(value)
 
 
 def _location(location: Location, implied: CType) -> str:
-    values = list(location.values)
+    ctype, name, values = location.type, location.name, list(location.values)
+    if isinstance(ctype, Scalar):
+        typed = ctype != implied or isinstance(ctype, Pointer)
+        return f"{declare(ctype, name) if typed else name} = {_value(values[0] if values else 0, ctype)};"
     while values and values[-1] == 0:
         values.pop()
-    text = ", ".join(map(_value, values or [0]))
-    if not isinstance(location.type, Int | Pointer):
-        return f"{declare(location.type, location.name)} = {{{text}}};"
-    typed = location.type != implied or isinstance(location.type, Pointer)
-    return f"{declare(location.type, location.name) if typed else location.name} = {text};"
+    given = list(zip(fields(ctype), values or [0], strict=False))
+    if has_union(ctype) or any(map(is_complex, within(ctype))):
+        entries = (f"{name}{field.path} = {_value(value, field.type)};" for field, value in given if value)
+        return " ".join([f"{declare(ctype, name)};", *entries])
+    return f"{declare(ctype, name)} = {{{', '.join(_value(value, field.type) for field, value in given)}}};"
 
 
 def print_condition(condition: Condition) -> str:

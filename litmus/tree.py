@@ -67,7 +67,8 @@ def type_node(ctype: CType, name: str | None = None) -> c_ast.Node:
     words = ["void"] if isinstance(ctype, Void) else ctype.spelling.split()
     if isinstance(ctype, Int) and ctype.atomic and ctype.spelling in ("int", "atomic_flag"):
         words, quals = ["atomic_int" if ctype.spelling == "int" else "atomic_flag"], []
-    base = c_ast.Struct(words[1], None) if words[0] == "struct" else c_ast.IdentifierType(words)
+    record = {"struct": c_ast.Struct, "union": c_ast.Union}.get(words[0])
+    base = record(words[1], None) if record else c_ast.IdentifierType(words)
     return c_ast.TypeDecl(name, quals, None, base)
 
 

@@ -1,10 +1,11 @@
 """C types. Those whose size or alignment depends on the target are made from a ``DataLayout``."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
 from litmus.data_layout import LP64, DataLayout
+from litmus.floats import Format
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,28 @@ class Int:
 
 
 @dataclass(frozen=True)
+class Float:
+    """A real floating type. Targets differ on ``long double``, so a test keeps to the values of a double."""
+
+    spelling: str
+    size: int
+    atomic: bool = False
+
+    @property
+    def align(self) -> int:
+        return self.size
+
+    @property
+    def format(self) -> Format:
+        """How the oracle and a ``Location`` hold its values."""
+        return Format.SINGLE if self.size == 4 else Format.DOUBLE
+
+    @property
+    def is_long(self) -> bool:
+        return self.spelling == "long double"
+
+
+@dataclass(frozen=True)
 class Pointer:
     target: "CType"
     atomic: bool = False
@@ -64,6 +87,8 @@ class Pointer:
 class Array:
     element: "CType"
     length: int
+    #: Its length is worked out at run time, and ``length`` is the most that it may be.
+    variable: bool = False
     atomic = False
 
     @property
@@ -90,7 +115,10 @@ class Member:
 
 @dataclass(eq=False)
 class Struct:
-    """Members are filled in after creation, so that a struct can point to its own type."""
+    """A struct, a union, or a complex number with the members ``real`` and ``imag``.
+
+    Members are filled in after creation, so that a struct can point to its own type.
+    """
 
     spelling: str
     members: tuple[Member, ...] = ()
@@ -98,7 +126,20 @@ class Struct:
     align: int = 1
     holds_const: bool = False  # at any depth
     depth: int = 1  # of the arrays and structs within one another
-    atomic = False
+    union: bool = False
+    complex: bool = False
+    #: For an ``_Atomic`` one, the type without that.
+    plain: "Struct | None" = None
+
+    @property
+    def atomic(self) -> bool:
+        return self.plain is not None
+
+    @cached_property
+    def as_atomic(self) -> "Struct":
+        """Up to 16 bytes, Clang pads it to a power of two. GCC does not, so this is the larger size."""
+        size = self.size if self.size > _WIDEST_INLINE else 1 << (self.size - 1).bit_length()
+        return replace(self, size=size, align=self.align if size > _WIDEST_INLINE else size, plain=self)
 
     @cached_property
     def by_name(self) -> dict[str, Member]:
@@ -109,14 +150,14 @@ class Struct:
         return {member.name: index for index, member in enumerate(self.members)}
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Struct) and self.spelling == other.spelling
+        return isinstance(other, Struct) and (self.spelling, self.atomic) == (other.spelling, other.atomic)
 
     def __hash__(self) -> int:
         return hash(self.spelling)
 
 
-CType = Void | Int | Pointer | Array | Struct
-Scalar = Int | Pointer
+CType = Void | Int | Float | Pointer | Array | Struct
+Scalar = Int | Float | Pointer
 
 VOID = Void()
 BOOL = Int(1, False, "_Bool")
@@ -124,7 +165,12 @@ INT = Int(32, True, "int")
 UINT = Int(32, False, "unsigned int")
 LONG = Int(64, True, "long")
 ULONG = Int(64, False, "unsigned long")
+FLOAT = Float("float", 4)
+DOUBLE = Float("double", 8)
+LONG_DOUBLE = Float("long double", 16)
+FLOATS = (FLOAT, DOUBLE, LONG_DOUBLE)
 
+_WIDEST_INLINE = 16
 _SPELLINGS = {8: "char", 16: "short", 32: "int", 64: "long", 128: "__int128"}
 
 
@@ -136,9 +182,55 @@ def integer(bits: int, signed: bool, atomic: bool = False, layout: DataLayout = 
     return Int(bits, signed, sign + word, atomic, layout.max_align)
 
 
+@cache
+def complex_of(real: Float) -> Struct:
+    parts = Member("real", real, 0), Member("imag", real, real.size)
+    return Struct(f"{real.spelling} _Complex", parts, 2 * real.size, real.align, complex=True)
+
+
+def real_type(ctype: CType) -> Float | None:
+    """Of a floating or complex type."""
+    if isinstance(ctype, Struct) and ctype.complex:
+        ctype = ctype.members[0].type
+    return Float(ctype.spelling, ctype.size) if isinstance(ctype, Float) else None
+
+
+def is_complex(ctype: CType) -> bool:
+    return isinstance(ctype, Struct) and ctype.complex
+
+
+def is_aggregate(ctype: CType) -> bool:
+    """C takes it apart by elements or members, which it does not a complex number."""
+    return isinstance(ctype, Array) or (isinstance(ctype, Struct) and not ctype.complex)
+
+
+def has_odd_size(ctype: CType) -> bool:
+    """An ``_Atomic`` struct whose size depends on the compiler."""
+    return isinstance(ctype, Struct) and ctype.plain is not None and ctype.plain.size != ctype.size
+
+
+def within(ctype: CType) -> Iterator[CType]:
+    """The type, and those of its elements and members at any depth."""
+    seen, pending = {ctype}, [ctype]
+    while pending:
+        yield (outer := pending.pop())
+        members = outer.members if isinstance(outer, Struct) else ()
+        inner = {outer.element} if isinstance(outer, Array) else {member.type for member in members}
+        pending += inner - seen
+        seen |= inner
+
+
+def has_union(ctype: CType) -> bool:
+    return any(isinstance(each, Struct) and each.union for each in within(ctype))
+
+
 def with_atomic(ctype: CType, atomic: bool) -> CType:
-    if ctype.atomic == atomic or not isinstance(ctype, Int | Pointer):
+    if ctype.atomic == atomic or isinstance(ctype, Void | Array):
         return ctype
+    if isinstance(ctype, Struct):
+        return ctype.plain or ctype.as_atomic
+    if isinstance(ctype, Float):
+        return Float(ctype.spelling, ctype.size, atomic)
     if isinstance(ctype, Pointer):
         return Pointer(ctype.target, atomic, ctype.size, ctype.to_const)
     return Int(ctype.bits, ctype.signed, ctype.spelling, atomic, ctype.max_align)
@@ -149,9 +241,11 @@ def decay(ctype: CType, layout: DataLayout = LP64) -> CType:
 
 
 def shape(ctype: CType) -> object:
-    """What two views of one object must agree on. Sign and ``_Atomic`` may differ."""
+    """What two views of one object must agree on. A scalar's sign and ``_Atomic`` may differ."""
     while isinstance(ctype, Array):
         ctype = ctype.element
+    if isinstance(ctype, Float):
+        return ctype.spelling
     return ctype.bits if isinstance(ctype, Int) else "pointer" if isinstance(ctype, Pointer) else ctype
 
 
@@ -169,10 +263,8 @@ def declare(ctype: CType, name: str = "") -> str:
             return declare(target, f"({inner})" if isinstance(target, Array) else inner)
         case Array(element, length):
             return declare(element, f"{name}[{length}]")
-        case Int(spelling=spelling, atomic=atomic):
-            base = f"_Atomic {spelling}" if atomic and spelling != "atomic_flag" else spelling
-        case Struct(spelling=spelling):
-            base = spelling
+        case Int(spelling=spelling) | Float(spelling=spelling) | Struct(spelling=spelling):
+            base = f"_Atomic {spelling}" if ctype.atomic and spelling != "atomic_flag" else spelling
         case _:
             base = "void"
     return f"{base} {name}".rstrip()
@@ -195,8 +287,8 @@ class Field:
 
 
 def fields(ctype: CType, path: str = "", offset: int = 0) -> Iterator[Field]:
-    """The scalars of an object, in the order of a C initialiser."""
-    if isinstance(ctype, Int | Pointer):
+    """The scalars of an object, in the order of their declarations. Those of a union overlap."""
+    if isinstance(ctype, Scalar):
         yield Field(path, ctype, offset)
     elif isinstance(ctype, Array):
         for index in range(ctype.length):

@@ -7,7 +7,7 @@ from litmus.errors import InputError
 from litmus.layout import part_at, split_path
 from litmus.test import Test
 from litmus.typed import Storage
-from litmus.types import CType, Int, Pointer, Void, fields, shape
+from litmus.types import CType, Float, Int, Pointer, Scalar, Void, fields, shape
 
 
 def check_test(test: Test) -> Test:
@@ -26,6 +26,8 @@ def check_test(test: Test) -> Test:
         for field, value in zip(fields(location.type), location.values, strict=False):
             if isinstance(value, str):
                 fits = isinstance(field.type, Pointer) and _type_at(value, locations) is not None
+            elif isinstance(field.type, Float):
+                fits = 0 <= value < 1 << field.type.format.bits
             else:
                 fits = value == (field.type.convert(value) if isinstance(field.type, Int) else 0)
             if not fits:
@@ -34,10 +36,13 @@ def check_test(test: Test) -> Test:
         {name: each.type for name, each in thread.outermost.items() if each.storage is Storage.LOCAL}
         for thread in test.typed.threads
     ]
+    shared = {
+        name: each.type for name, each in test.typed.globals.items() if not each.thread_local
+    } | locations
     for variable in test.variables:
         number, name = split_register(variable)
-        objects = locations if number is None else registers[number] if number < len(registers) else {}
-        if not isinstance(_type_at(name, objects), Int | Pointer):
+        objects = shared if number is None else registers[number] if number < len(registers) else {}
+        if not isinstance(_type_at(name, objects), Scalar):
             raise InputError(f"'{variable}' is not a scalar of the test")
     return test
 

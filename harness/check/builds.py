@@ -42,13 +42,14 @@ class Build:
     def __init__(self, test: Test, number: int, batch: "_Objects") -> None:
         self.test, self.compilers, self._batch = test, batch.compilers, batch
         self._prefixes = f"t{number}_", f"t{number}m_"
-        printed = {each: emit(in_language(test, each), self._prefixes[0]) for each in set(batch.languages)}
+        target = self.compilers[0].arch.layout
+        printed = {each: emit(in_language(test, each), self._prefixes[0], target=target) for each in set(batch.languages)}
         self._emitted = printed[batch.languages[0]]
         self._sources = [printed[each].source for each in batch.languages]
         self._whole = batch.add(self._sources)
         self._outlined = Outlined(self._emitted, ())
         if len(self.compilers) > 1 and not any(each.cxx for each in self.compilers):
-            self._outlined = outline(test, self._prefixes[1])
+            self._outlined = outline(test, self._prefixes[1], target)
             self._parted = batch.add(list(map(self._outlined.source, range(len(self.compilers)))))
 
     def failure(self) -> tuple[Compiler, Compiled] | None:

@@ -6,6 +6,7 @@ from pycparser import c_ast
 
 from litmus.atomics import Kind, Order
 from litmus.c_printer import POSTFIX
+from litmus.data_layout import DataLayout
 from litmus.emit import Emitted, emit
 from litmus.emit.writer import Writer
 from litmus.test import Test
@@ -49,9 +50,9 @@ class Outlined:
         return "".join([*prototypes, self.emitted.source, *versions])
 
 
-def outline(test: Test, prefix: str) -> Outlined:
+def outline(test: Test, prefix: str, target: DataLayout | None = None) -> Outlined:
     writer = _Outliner(test, prefix)
-    return Outlined(emit(test, prefix, writer), tuple(writer.sites))
+    return Outlined(emit(test, prefix, writer, target), tuple(writer.sites))
 
 
 class _Outliner(Writer):

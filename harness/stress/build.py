@@ -35,10 +35,10 @@ class BuiltTest:
 
 def build(cases: Sequence[Case], compiler: Compiler, machine: Machine, seconds: float) -> list[BuiltTest]:
     """One compile and one link, unless a test breaks either. ``seconds`` limits the compiler."""
-    built, byte_order = [], compiler.arch.layout.byte_order
+    built = []
     for start in range(0, len(cases), CAPACITY):
         part = cases[start : start + CAPACITY]
-        pieces = [piece_of(case.test, number, byte_order) for number, case in enumerate(part)]
+        pieces = [piece_of(case.test, number, compiler.arch.layout) for number, case in enumerate(part)]
         built += _build(part, pieces, compiler, machine, seconds)
     return built
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from harness.rendering import render
 from harness.stress.shape import Shape, shape_of
-from litmus.data_layout import ByteOrder
+from litmus.data_layout import DataLayout
 from litmus.emit import emit, header_for
 from litmus.test import Test
 
@@ -29,9 +29,9 @@ class Piece:
         return "".join([self.prelude, *self.threads, self.table])
 
 
-def piece_of(test: Test, number: int, byte_order: ByteOrder | None = None) -> Piece:
+def piece_of(test: Test, number: int, target: DataLayout | None = None) -> Piece:
     prefix = f"t{number}_"
-    emitted = emit(test, prefix, byte_order=byte_order)
+    emitted = emit(test, prefix, target=target)
     names = [f"P{thread}" for thread in range(len(test.threads))] + (["end", "start"] if emitted.ends else [])
     cxx = bool(test.language.cxx)
     table = emitted.ends + render(_TABLE, prefix=prefix, index=number, names=names, cxx=cxx)

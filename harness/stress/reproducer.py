@@ -33,7 +33,7 @@ def reproducer(
 
     A run that shows none is a pass only with cores for the threads, unless the fault was ``at_compile_time``.
     """
-    test, shape = case.test, piece_of(case.test, 0, compiler.arch.layout.byte_order).shape
+    test, shape = case.test, piece_of(case.test, 0, compiler.arch.layout).shape
     effort = Effort(
         seconds=seconds, stop_after=_ENOUGH_SIGHTINGS, hang_seconds=CONFIRMATION * Effort.hang_seconds
     )

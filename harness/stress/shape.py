@@ -8,7 +8,7 @@ from litmus.condition import FALSE, Proposition, Quantifier, State, holds
 from litmus.emit import Emitted, Slot
 from litmus.layout import address_name
 from litmus.test import Test
-from litmus.types import Pointer
+from litmus.types import Int, Pointer
 
 #: A pointer that is neither null nor into a location: what the runtime prints for it, and its name.
 _WILD = {1: "?"}
@@ -19,6 +19,7 @@ class Shape:
     numbers: str  # in the order of ``read_test`` in plan.c
     variables: tuple[str, ...]
     ranges: tuple[range | None, ...]  # of each variable; None for a pointer
+    floats: tuple[Slot | None, ...]  # the slot of each floating variable, whose number is its bits
     addresses: Mapping[int, str]  # by the runtime's code for each; empty if no variable is a pointer
     asked: Proposition  # what an ``exists`` or ``~exists`` condition asks about
     wide: bool  # whether a location may hold a 16-byte atomic
@@ -31,8 +32,10 @@ class Shape:
     def encode(self, state: State) -> list[int] | None:
         """None for a state that the variables cannot hold."""
         numbers = []
-        for value, possible in zip(state, self.ranges, strict=True):
-            if possible is None and value in self._codes:
+        for value, possible, slot in zip(state, self.ranges, self.floats, strict=True):
+            if slot and (bits := slot.bits_of(value)) is not None:
+                numbers.append(bits)
+            elif possible is None and value in self._codes:
                 numbers.append(self._codes[value])
             elif possible is not None and isinstance(value, int) and value in possible:
                 numbers.append(value)
@@ -42,8 +45,12 @@ class Shape:
 
     def decode(self, words: bytes) -> State:
         return tuple(
-            self.addresses[number] if possible is None and number else number
-            for number, possible in zip(map(int, words.split()), self.ranges, strict=True)
+            slot.text_of(number)
+            if slot
+            else self.addresses[number]
+            if possible is None and number
+            else number
+            for number, possible, slot in zip(map(int, words.split()), self.ranges, self.floats, strict=True)
         )
 
     def is_witness(self, state: State) -> bool:
@@ -62,6 +69,7 @@ def shape_of(test: Test, emitted: Emitted) -> Shape:
         " ".join(map(str, _numbers(emitted))),
         test.variables,
         tuple(map(_range, emitted.slots)),
+        tuple(slot if slot.format is not None else None for slot in emitted.slots),
         addresses,
         FALSE if test.condition.quantifier is Quantifier.FORALL else test.condition.proposition,
         any(image.align >= 16 for image in emitted.images),
@@ -70,13 +78,19 @@ def shape_of(test: Test, emitted: Emitted) -> Shape:
 
 def _bits(slot: Slot) -> int:
     """All of a ``_Bool``'s byte is read, since a value other than 0 or 1 is a wrong one."""
-    return slot.type.bits if slot.bit_field and not isinstance(slot.type, Pointer) else 8 * slot.size
+    if slot.format is not None:
+        return slot.format.bits
+    return slot.type.bits if slot.bit_field and isinstance(slot.type, Int) else 8 * slot.size
+
+
+def _is_signed(slot: Slot) -> bool:
+    return isinstance(slot.type, Int) and slot.type.signed
 
 
 def _range(slot: Slot) -> range | None:
     if isinstance(slot.type, Pointer):
         return None
-    lowest = -(1 << _bits(slot) - 1) if slot.type.signed else 0
+    lowest = -(1 << _bits(slot) - 1) if _is_signed(slot) else 0
     return range(lowest, lowest + (1 << _bits(slot)))
 
 
@@ -95,4 +109,4 @@ def _numbers(emitted: Emitted) -> Iterator[int]:
     for slot in emitted.slots:
         yield from (0, slot.location or 0) if slot.thread is None else (1, slot.thread)
         yield from (slot.offset, slot.shift, _bits(slot))
-        yield from (0, 1) if isinstance(slot.type, Pointer) else (int(slot.type.signed), 0)
+        yield from (0, 1) if isinstance(slot.type, Pointer) else (int(_is_signed(slot)), 0)

@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from litmus.condition import split_register
-from litmus.data_layout import ByteOrder
+from litmus.data_layout import DataLayout
 from litmus.emit.cxx.writer import CxxWriter
-from litmus.emit.memory import Image, Slot, image_of, location_slot, register_slots
+from litmus.emit.memory import Image, Slot, image_of, location_slot, recorded_slots
 from litmus.emit.writer import Writer
 from litmus.language import Language
+from litmus.layout import split_path
 from litmus.limits import allow_deep_trees
 from litmus.test import Test
 
@@ -49,31 +50,41 @@ class Emitted:
         return "".join([self.prelude, *self.threads, self.ends])
 
 
-def emit(
-    test: Test, prefix: str, writer: Writer | None = None, byte_order: ByteOrder | None = None
-) -> Emitted:
+def emit(test: Test, prefix: str, writer: Writer | None = None, target: DataLayout | None = None) -> Emitted:
     """Tests share a translation unit if they have different prefixes, such as ``t0_`` and ``t1_``.
 
-    ``byte_order`` is the target's, in place of the test's own. It changes the images and the slots, but
-    neither the source nor the allowed states, since no test has mixed-size accesses.
+    The ``target``'s byte order and long double take the place of the test's own. They change the images and
+    the slots, but not the source.
     """
     allow_deep_trees()
-    layout = replace(test.layout, byte_order=byte_order) if byte_order else test.layout
+    layout, typed = test.layout, test.typed
+    if target:
+        layout = replace(layout, byte_order=target.byte_order, long_double=target.long_double)
     writer = writer or (CxxWriter if test.language.cxx else Writer)(test, prefix)
     for node in test.prelude:
         writer.file_scope(node)
+    for thread in typed.threads:
+        writer.statics(thread)
     prelude = writer.take_text()
     threads = []
     slots: dict[str, Slot] = {}
     sizes = []
     owners = [(variable, split_register(variable)[0]) for variable in test.variables]
-    for number, thread in enumerate(test.typed.threads):
-        own = register_slots(thread, number, [name for name, owner in owners if owner == number], layout)
+    for number, thread in enumerate(typed.threads):
+        own = recorded_slots(
+            thread.outermost, number, [name for name, owner in owners if owner == number], layout
+        )
         writer.thread(thread, number, own)
         threads.append(writer.take_text())
         slots |= {slot.variable: slot for slot in own}
         sizes.append(sum(slot.size for slot in own))
     locations = {location.name: (index, location) for index, location in enumerate(test.locations)}
+    named = [name for name, owner in owners if owner is None and split_path(name)[0] not in locations]
+    if named or typed.named_locations:
+        own = recorded_slots(typed.globals, len(threads), named, layout)
+        writer.ends(own)
+        slots |= {slot.variable: slot for slot in own}
+        sizes.append(sum(slot.size for slot in own))
     return Emitted(
         prelude,
         tuple(threads),
@@ -82,4 +93,5 @@ def emit(
             slots.get(variable) or location_slot(variable, locations, layout) for variable in test.variables
         ),
         tuple(image_of(location, locations, layout) for location in test.locations),
+        writer.take_text(),
     )

@@ -9,7 +9,7 @@ from pycparser import c_ast
 from litmus.atomics import ORDER_NAMES, Kind, Operation
 from litmus.c_printer import ASSIGN, POSTFIX, UNARY, Printer
 from litmus.ctyping import promote
-from litmus.library import FLAG
+from litmus.library import FLAG, library_name
 from litmus.typed import TypedTree, Variable
 from litmus.typed.calls import operand_types
 from litmus.types import (
@@ -19,6 +19,7 @@ from litmus.types import (
     CType,
     Int,
     Pointer,
+    Scalar,
     Struct,
     decay,
     declare,
@@ -30,8 +31,9 @@ from litmus.widths import WIDTHS
 #: Plain lower-case words that a header, a target or a later C takes for itself.
 _TAKEN = re.compile(
     "alignas|alignof|asm|assert|bool|constexpr|errno|false|getenv|i386|linux|mips|noreturn|nullptr|offsetof"
-    "|pixel|powerpc|sparc|stderr|stdin|stdout|true|typeof|unix|unreachable|vector"
+    "|complex|pixel|powerpc|sparc|stderr|stdin|stdout|true|typeof|unix|unreachable|vector"
 )
+_MACROS = {"NAN": '__builtin_nanf("")', "INFINITY": "__builtin_inff()", "I": "__builtin_complex(0.0f, 1.0f)"}
 _PLAIN = re.compile(r"[a-z][a-z0-9]*")
 
 
@@ -53,6 +55,8 @@ class Expressions(Printer):
         self.renamed: dict[Variable, str] = {
             each: self.global_name(name) for name, each in typed.globals.items()
         }
+        for number, each in enumerate(typed.lasting[len(typed.globals) :]):
+            self.renamed[each] = f"{prefix}s{number}_{each.name}"
         #: What each item of a list in braces initialises.
         self.element_types: dict[c_ast.Node, CType] = {}
 
@@ -81,9 +85,9 @@ class Expressions(Printer):
         while isinstance(base, Pointer | Array):
             base = base.target if isinstance(base, Pointer) else base.element
         text = declare(ctype)
-        if isinstance(base, Struct):
+        if isinstance(base, Struct) and not base.complex:
             *keyword, name = base.spelling.split()
-            return " ".join([*keyword, self.global_name(name)]) + text[len(base.spelling) :]
+            return text.replace(base.spelling, " ".join([*keyword, self.global_name(name)]), 1)
         return text
 
     def converted(self, node: c_ast.Node, target: CType) -> str:
@@ -122,6 +126,8 @@ class Expressions(Printer):
             return name, POSTFIX
         if name in self.types.enumerators:
             return self.global_name(name), POSTFIX
+        if name in _MACROS:
+            return _MACROS[name], POSTFIX
         if name == "NULL":
             return "(void *)0", UNARY
         value, ctype = self.types.library.constants[name]
@@ -157,6 +163,8 @@ class Expressions(Printer):
             wanted = self.operands(atomic.operation, arguments[0]) if atomic.operands else ()
         elif helper := self.typed.helpers.get(name):
             name, wanted = self.global_name(name), [each.type for each in helper.parameters]
+        elif library_name(name) not in ("", "expect", "trap", "unreachable"):
+            return self.library_call(name, arguments)
         texts = [self.converted(argument, ctype) for argument, ctype in zip(arguments, wanted, strict=False)]
         texts += [self.expression(argument, ASSIGN) for argument in arguments[len(texts) :]]
         if name[0] != "_":
@@ -164,10 +172,21 @@ class Expressions(Printer):
             texts = [f"({text})" if "{" in text or "[" in text else text for text in texts]
         return f"{name}({', '.join(texts)})", POSTFIX
 
+    def library_call(self, name: str, arguments: Sequence[c_ast.Node]) -> tuple[str, int]:
+        """By the compiler's own names, which need no header."""
+        wanted, name = self.types.library.functions[name].parameters, library_name(name)
+        texts = [
+            f"({self.spell(ctype)}){self.expression(argument, UNARY)}"
+            for argument, ctype in zip(arguments, wanted, strict=True)
+        ]
+        if name.startswith(("creal", "cimag")):
+            return f"__{name[1:5]}__ {texts[0]}", UNARY
+        return f"__builtin_{'complex' if name.startswith('CMPLX') else name}({', '.join(texts)})", POSTFIX
+
     def operands(self, operation: Operation, address: c_ast.Node) -> list[CType]:
         """The standard functions want an _Atomic object and GCC's builtins a plain one, whatever it is."""
         target = self.pointee(address)
-        assert isinstance(target, Int | Pointer)
+        assert isinstance(target, Scalar | Struct)
         if operation.kind in (Kind.TEST_AND_SET, Kind.CLEAR) and not operation.gnu:
             return [Pointer(FLAG)]
         if operation.gnu and operation.kind is Kind.FETCH and not operation.orders:

@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from litmus.condition import split_register
+from litmus import reals
+from litmus.condition import Value, split_register
 from litmus.data_layout import LP64, DataLayout
 from litmus.errors import InputError
+from litmus.floats import Format, decode, encode
 from litmus.layout import part_at, split_path
 from litmus.location import Location
-from litmus.typed import Function
-from litmus.types import Int, Member, Pointer, Scalar, fields
+from litmus.typed import Variable
+from litmus.types import CType, Float, Int, Member, Pointer, Scalar, fields, with_atomic
 
 #: By name, each with its index among the test's.
 Locations = Mapping[str, tuple[int, Location]]
@@ -29,11 +31,27 @@ class Slot:
     bit_field: bool = False
     layout: DataLayout = LP64
 
-    def decode(self, data: bytes) -> int:
+    @property
+    def format(self) -> Format | None:
+        """Of a floating variable, on the target."""
+        return _format(self.type, self.layout) if isinstance(self.type, Float) else None
+
+    def text_of(self, bits: int) -> str:
+        """A floating variable's value."""
+        assert self.format is not None
+        return reals.text_of(bits, self.format)
+
+    def bits_of(self, value: Value) -> int | None:
+        assert isinstance(self.type, Float)
+        return reals.bits_of(str(value), self.type, self.format)
+
+    def decode(self, data: bytes) -> Value:
         """The value in the slot's own bytes. For a pointer it is the address: see ``layout.address_name``."""
         value = int.from_bytes(data, self.layout.byte_order) >> self.shift
         if isinstance(self.type, Pointer):
             return value
+        if isinstance(self.type, Float):
+            return self.text_of(value)
         if self.type.is_bool:
             # A byte other than 0 or 1 is a wrong value, which conversion to bool would hide.
             return value & 1 if self.bit_field else value
@@ -48,6 +66,10 @@ class Image:
     data: bytes
     align: int
     pointers: tuple[tuple[int, int, int], ...] = ()
+
+
+def _format(ctype: Float, layout: DataLayout) -> Format:
+    return layout.long_double if ctype.is_long else ctype.format
 
 
 def _find(variable: str, locations: Locations) -> tuple[int, Member]:
@@ -72,17 +94,20 @@ def location_slot(variable: str, locations: Locations, layout: DataLayout) -> Sl
     if part.unit and isinstance(part.type, Int):
         offset, size, shift = _bytes_of(part.offset, part.shift, part.type.bits, layout)
         return Slot(variable, None, index, offset, size, part.type, shift, bit_field=True, layout=layout)
-    if not isinstance(part.type, Int | Pointer):
+    if not isinstance(part.type, Scalar):
         raise InputError(f"'{variable}' is not a scalar")
     return Slot(variable, None, index, part.offset, part.type.size, part.type, layout=layout)
 
 
-def register_slots(thread: Function, number: int, variables: Iterable[str], layout: DataLayout) -> list[Slot]:
+def recorded_slots(
+    scope: Mapping[str, Variable], number: int, variables: Iterable[str], layout: DataLayout
+) -> list[Slot]:
+    """Of variables that the function of this number stores in its ``out``."""
     typed: list[tuple[str, Scalar]] = []
     for variable in variables:
         name, path = split_path(split_register(variable)[1])
-        part = part_at(thread.outermost[name].type, path) if name in thread.outermost else None
-        if not part or not isinstance(part.type, Int | Pointer):
+        part = part_at(scope[name].type, path) if name in scope else None
+        if not part or not isinstance(part.type, Scalar):
             raise InputError(f"{variable} is not a scalar of its thread's outermost block")
         typed.append((variable, part.type))
     slots, offset = [], 0
@@ -98,10 +123,19 @@ def image_of(location: Location, locations: Locations, layout: DataLayout) -> Im
         if isinstance(value, str):
             index, part = _find(value, locations)
             pointers.append((field.offset, index, part.offset))
+        elif value and isinstance(field.type, Float):
+            format = _format(field.type, layout)
+            bits = value if format is field.type.format else encode(decode(value, field.type.format), format)
+            data[field.offset : field.offset + field.size] = bits.to_bytes(field.size, layout.byte_order)
         elif value and isinstance(field.type, Int):
             width = field.type.bits if field.unit else 8 * field.type.size
             offset, size, shift = _bytes_of(field.offset, field.shift, width, layout)
             bits = field.type.convert(value) % (1 << width) << shift
             bits |= int.from_bytes(data[offset : offset + size], layout.byte_order)
             data[offset : offset + size] = bits.to_bytes(size, layout.byte_order)
-    return Image(bytes(data), location.type.align, tuple(pointers))
+    return Image(bytes(data), _alignment(location.type), tuple(pointers))
+
+
+def _alignment(ctype: CType) -> int:
+    """GCC takes it that a plain struct which its builtins access is aligned as an atomic one."""
+    return max(ctype.align, with_atomic(ctype, True).align)

@@ -1,24 +1,52 @@
 """Print a test's declarations, helpers and threads as C, with no variable left without a value."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 from pycparser import c_ast
 
-from litmus.c_printer import INDENT
+from litmus.c_printer import INDENT, POSTFIX
+from litmus.condition import split_register
 from litmus.ctyping import error_at
 from litmus.emit.expressions import Expressions
 from litmus.emit.jumps import bypassed
 from litmus.emit.memory import Slot
+from litmus.layout import part_at, split_path
 from litmus.library import FLAG, LIBRARY_NAMES
 from litmus.test import Test
 from litmus.tree import parameters
-from litmus.typed import Function
-from litmus.types import BOOL, VOID, Array, CType, Int, Pointer, declare, fields
+from litmus.typed import Function, Variable
+from litmus.types import (
+    BOOL,
+    VOID,
+    Array,
+    CType,
+    Float,
+    Int,
+    Member,
+    Pointer,
+    Scalar,
+    Struct,
+    declare,
+    fields,
+    has_odd_size,
+    is_aggregate,
+    is_complex,
+    with_atomic,
+    within,
+)
 
-_WORD = re.compile(r"[A-Za-z_]\w*")
+_STEP = re.compile(r"\.\w+|\[\d+\]")
 #: Up to this many bytes, every 64-bit target aligns a scalar to its size.
 _AGREED_ALIGN = 8
+
+
+def _has_whole(ctype: CType) -> bool:
+    """Whether some part is a complex number or an _Atomic struct."""
+    if isinstance(ctype, Scalar):
+        return False
+    return any(isinstance(each, Struct) and (each.atomic or each.complex) for each in within(ctype))
 
 
 class Writer(Expressions):
@@ -33,6 +61,8 @@ class Writer(Expressions):
         self.returns: CType | None = None  # None in a thread
         self.returned = False
         self.keep_const = False
+        #: The members that follow one which some compilers make smaller, with the size of that one.
+        self._after_odd: dict[c_ast.Node, int] = {}
 
     def take_text(self) -> str:
         """What was written since the last call."""
@@ -48,6 +78,9 @@ class Writer(Expressions):
     def base_type(self, node: c_ast.Node) -> str:
         if type(node) is c_ast.IdentifierType:
             return self.type_words(node)
+        for before, after in pairwise(getattr(node, "decls", None) or ()):
+            if has_odd_size(ctype := self.types.of(before.type)):
+                self._after_odd[after] = ctype.size
         text = super().base_type(node)
         if isinstance(node, c_ast.Struct) and any(not decl.name for decl in node.decls or ()):
             # Targets differ on whether a bit-field without a name aligns its struct.
@@ -55,24 +88,52 @@ class Writer(Expressions):
         return text
 
     def member(self, node: c_ast.Decl) -> str:
-        """Targets differ on how they align 128 bits, so such a member asks for the test's alignment."""
-        text = super().member(node)
-        if node.bitsize or (align := self.types.of(node.type).align) <= _AGREED_ALIGN:
+        """Where compilers or targets differ on its place, a member asks for the test's."""
+        text, ctype = super().member(node), self.types.of(node.type)
+        if node.bitsize or (
+            ctype.align <= _AGREED_ALIGN and not has_odd_size(ctype) and node not in self._after_odd
+        ):
             return text
-        return f"_Alignas({align}) {text}"
+        return f"_Alignas({max(ctype.align, self._after_odd.get(node, 1))}) {text}"
 
     def zero(self, ctype: CType) -> str:
         if ctype is FLAG:
             return "ATOMIC_FLAG_INIT"
+        if _has_whole(ctype):
+            return self.braces(ctype, "", {})
         first = next(fields(ctype)).type
         # Clang 14 does not take a bare 0 for an atomic pointer.
         text = f"({self.spell(Pointer(first.target))})0" if isinstance(first, Pointer) else "0"
-        return text if isinstance(ctype, Int | Pointer) else f"{{{text}}}"
+        return text if isinstance(ctype, Scalar) else f"{{{text}}}"
+
+    def braces(self, ctype: CType, path: str, given: Mapping[str, c_ast.Node]) -> str:
+        """An initialiser that names each part. Clang takes no bare list for an _Atomic struct."""
+        if path in given:
+            return self.converted(given[path], ctype)
+        if not is_aggregate(ctype):
+            return (
+                self.zero(ctype)
+                if isinstance(ctype, Scalar)
+                else f"({self.spell(with_atomic(ctype, False))})0"
+            )
+        if isinstance(ctype, Struct):
+            parts = [(f".{each.name}", f".{self.local_name(each.name)}", each.type) for each in ctype.members]
+        else:
+            assert isinstance(ctype, Array)
+            parts = [(f"[{at}]", f"[{at}]", ctype.element) for at in range(ctype.length)]
+        steps = {match[0] for key in given if key.startswith(path) and (match := _STEP.match(key, len(path)))}
+        chosen = [part for part in parts if part[0] in steps] or parts[:1]
+        items = ", ".join(
+            f"{name} = {self.braces(inner, path + step, given)}" for step, name, inner in chosen
+        )
+        return f"({self.spell(with_atomic(ctype, False))}){{{items}}}" if ctype.atomic else f"{{{items}}}"
 
     def value(self, node: c_ast.Decl, ctype: CType) -> str:
         """The initialiser of a variable. One that has none is 0."""
         initials = self.typed.initials.get(node)
-        if isinstance(node.init, c_ast.InitList) and not isinstance(ctype, Int | Pointer):
+        if _has_whole(ctype):
+            return self.braces(ctype, "", {part.name: value for part, value in initials or ()})
+        if isinstance(node.init, c_ast.InitList) and not isinstance(ctype, Scalar):
             self.type_elements(node)
             return self.expression(node.init)
         return (
@@ -85,13 +146,32 @@ class Writer(Expressions):
     def declaration(self, node: c_ast.Decl) -> str:
         variable = self.typed.variables[node]
         ctype, name = variable.type, self.name_of(variable)
+        if variable.lasts:
+            return ""
+        head = " ".join([*self.specifiers(node), self.declarator(node.type, name)])
+        if isinstance(ctype, Array) and ctype.variable:
+            return f"{head}; __builtin_memset((void *){name}, 0, sizeof {name})"
         value = self.value(node, ctype)
         if variable not in self.renamed:
-            return " ".join([*self.specifiers(node), self.declarator(node.type, name), "=", value])
-        if isinstance(ctype, Int | Pointer) and not ctype.atomic:
+            return f"{head} = {value}"
+        if isinstance(ctype, Scalar) and not ctype.atomic:
             return f"{name} = {value}"
         # An array cannot be assigned to, and an assignment to an atomic would add ordering.
         return f"__builtin_memcpy((void *)&{name}, (__typeof__({name})[1]){{{value}}}, sizeof {name})"
+
+    def expression_CompoundLiteral(self, node: c_ast.CompoundLiteral) -> tuple[str, int]:
+        if not _has_whole(ctype := self.typed.type_of(node)):
+            return super().expression_CompoundLiteral(node)
+        text = self.braces(ctype, "", {part.name: value for part, value in self.typed.initials[node]})
+        return f"({self.spell(ctype)}){text if is_aggregate(ctype) else f'{{{text}}}'}", POSTFIX
+
+    def statement_For(self, node: c_ast.For) -> None:
+        """Not every declaration is printed as one."""
+        decls = getattr(node.init, "decls", ())
+        if any(getattr(self.typed.type_of(decl), "variable", False) for decl in decls):
+            self.clause("", c_ast.Compound([*decls, c_ast.For(None, node.cond, node.next, node.stmt)]))
+        else:
+            super().statement_For(node)
 
     def parameter(self, node: c_ast.Node) -> str:
         return self.declarator(node.type, self.local_name(node.name) if node.name else "")
@@ -122,11 +202,43 @@ class Writer(Expressions):
         elif not decl.name:
             self.write(f"{self.declarator(decl.type, '')};")
         else:
-            ctype, name = self.typed.type_of(decl), self.global_name(decl.name)
-            self.keep_const = True
-            head = " ".join([*self.specifiers(decl), self.declarator(decl.type, name)])
-            self.keep_const = False
-            self.write(f"{head} = {self.value(decl, ctype)};")
+            self.lasting(self.typed.variables[decl])
+
+    def lasting(self, variable: Variable) -> None:
+        decl, self.keep_const = variable.decl, True
+        head = " ".join([*self.specifiers(decl), self.declarator(decl.type, self.name_of(variable))])
+        self.keep_const = False
+        self.write(f"{head} = {self.value(decl, variable.type)};")
+
+    def statics(self, function: Function) -> None:
+        """They move to file scope, where a new run can give them their first values again."""
+        for variable in function.locals:
+            if variable.lasts:
+                self.lasting(variable)
+
+    def reset(self, variable: Variable) -> None:
+        """Give a lasting variable its first value, and leave it as private to its file as it was."""
+        name, value = self.name_of(variable), self.value(variable.decl, variable.type)
+        if isinstance(variable.type, Scalar) and not variable.type.atomic:
+            self.write(f"{INDENT}{name} = {value};")
+        else:
+            first = f"static __typeof__({name}) const c4_first = {value};"
+            copy = f"__builtin_memcpy((void *)&{name}, (const void *)&c4_first, sizeof {name});"
+            self.write(f"{INDENT}{{ {first} {copy} }}")
+
+    def head(self, name: str) -> str:
+        """Of a function that the harness calls."""
+        return f"void {self.prefix}{name}(void *const *c4_loc, void *c4_out) {{"
+
+    def ends(self, slots: Sequence[Slot]) -> None:
+        self.write(self.head("start"))
+        for variable in self.typed.named_locations:
+            self.reset(variable)
+        self.write("}")
+        self.write(self.head("end"))
+        for slot in slots:
+            self.record(slot, self.typed.globals)
+        self.write("}")
 
     def helper(self, node: c_ast.Node, decl: c_ast.Decl) -> None:
         # A bare inline function has no definition to link with.
@@ -135,16 +247,21 @@ class Writer(Expressions):
         if decl is node:
             self.write(f"{head};")
             return
-        self.write(f"{head} {{")
         function = self.typed.helpers[decl.name]
+        self.statics(function)
+        self.write(f"{head} {{")
         self.body(function, function.returns)
         last = (node.body.block_items or [None])[-1]
-        if isinstance(function.returns, Int | Pointer) and not isinstance(last, c_ast.Return):
-            self.write(f"{INDENT}return 0;")
+        if function.returns != VOID and not isinstance(last, c_ast.Return):
+            zero = f"({self.spell(function.returns)}){self.zero(function.returns)}"
+            self.write(f"{INDENT}return {zero if is_aggregate(function.returns) else 0};")
         self.write("}")
 
     def thread(self, function: Function, number: int, slots: Sequence[Slot]) -> None:
-        self.write(f"void {self.prefix}P{number}(void *const *c4_loc, void *c4_out) {{")
+        self.write(self.head(f"P{number}"))
+        for variable in self.typed.lasting:
+            if variable.thread_local and variable in self.typed.written:
+                self.reset(variable)
         for parameter in parameters(function.node):
             if parameter.name not in self.locations:
                 raise error_at(parameter, f"the parameter '{parameter.name}' is not a location")
@@ -153,13 +270,14 @@ class Writer(Expressions):
         if self.returned:
             self.write("c4_done:;")
         for slot in slots:
-            self.record(slot, function)
+            self.record(slot, function.outermost)
         self.write("}")
 
     def body(self, function: Function, returns: CType | None) -> None:
         self.returns, self.returned = returns, False
         node = function.node
-        for index, decl in enumerate(bypassed(node.body, returns is None) if function.jumps else ()):
+        passed = bypassed(node.body, returns is None) if function.jumps else ()
+        for index, decl in enumerate(each for each in passed if not self.typed.variables[each].lasts):
             name = self.renamed[self.typed.variables[decl]] = f"c4_{index}_{decl.name}"
             ctype, declared = self.typed.type_of(decl), decl.type
             if isinstance(ctype, Array) and isinstance(declared, c_ast.ArrayDecl):
@@ -170,16 +288,29 @@ class Writer(Expressions):
             )
         self.indented(node.body.block_items)
 
-    def record(self, slot: Slot, thread: Function) -> None:
-        """A plain store, after a relaxed load if the register is atomic: it orders nothing."""
-        register = slot.variable.partition(":")[2]
-        names = iter([self.name_of(thread.outermost[_WORD.findall(register)[0]])])
-        value = _WORD.sub(lambda word: next(names, None) or self.local_name(word[0]), register)
+    def record(self, slot: Slot, scope: Mapping[str, Variable]) -> None:
+        """A plain store, after a relaxed load or a copy if the variable is atomic: it orders nothing."""
+        name, path = split_path(split_register(slot.variable)[1])
+        value, outer, copy = self.name_of(scope[name]), scope[name].type, ""
+        for step in [*_STEP.findall(path), ""]:
+            if outer.atomic and isinstance(outer, Float | Struct):
+                copy = f"{self.spell(with_atomic(outer, False))} c4_copy; "
+                copy += f"__builtin_memcpy(&c4_copy, (void *)&{value}, sizeof c4_copy); "
+                value = "c4_copy"
+            if step and is_complex(outer):
+                value = f"__{step[1:]}__ {value}"
+            elif step:
+                value += f".{self.local_name(step[1:])}" if step[0] == "." else step
+            outer = (part_at(outer, step) or Member("", outer, 0)).type
         ctype = slot.type
-        plain = Pointer(VOID) if isinstance(ctype, Pointer) else BOOL if ctype.is_bool else None
-        stored = declare(Pointer(plain or self.types.integer(8 * slot.size, getattr(ctype, "signed", False))))
-        if ctype.atomic:
+        if isinstance(ctype, Int):
+            plain: CType = BOOL if ctype.is_bool else self.types.integer(8 * slot.size, ctype.signed)
+        else:
+            plain = Pointer(VOID) if isinstance(ctype, Pointer) else with_atomic(ctype, False)
+        stored = declare(Pointer(plain))
+        if ctype.atomic and not copy:
             value = f"__atomic_load_n(({stored})&{value}, __ATOMIC_RELAXED)"
         elif isinstance(ctype, Pointer):
             value = f"(void *){value}"
-        self.write(f"{INDENT}(({stored})c4_out)[{slot.offset // slot.size}] = {value};")
+        store = f"(({stored})c4_out)[{slot.offset // slot.size}] = {value};"
+        self.write(INDENT + (f"{{ {copy}{store} }}" if copy else store))

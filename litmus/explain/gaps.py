@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from litmus import reals
 from litmus.cat.terms import Model
 from litmus.condition import State, one_of_states, sorted_states
 from litmus.errors import InputError
@@ -60,6 +61,8 @@ def blame(test: Test, mapping: Model, forbidden: Iterable[State], seconds: float
 
 
 def _is_part(test: Test, pointer: str) -> bool:
-    """Wrong code may end with a pointer such as ``x+2``, which a question cannot name."""
+    """Wrong code may end with a pointer such as ``x+2``, which a question cannot name. A number it can."""
     name, path = split_path(pointer)
-    return any(each.name == name and part_at(each.type, path) for each in test.locations)
+    return reals.number_of(pointer) is not None or any(
+        each.name == name and part_at(each.type, path) for each in test.locations
+    )

@@ -20,7 +20,7 @@ from litmus.unknown import Undecided, Unknown
 
 
 class Explainable(Program, Protocol):
-    def number(self, value: Value) -> int:
+    def number(self, value: Value, variable: str) -> int:
         """What stands in a graph for a state's value."""
 
 
@@ -69,7 +69,9 @@ class _Question:
         graph, guards = self._graph, self._graph.guards
         if isinstance(wanted, Equals):
             output = graph.outputs[self._program.variables.index(wanted.variable)]
-            return guards.equal(output, graph.values.constant(self._program.number(wanted.value)))
+            return guards.equal(
+                output, graph.values.constant(self._program.number(wanted.value, wanted.variable))
+            )
         if isinstance(wanted, Same):
             left, right = (self._program.variables.index(name) for name in variables_of(wanted))
             return guards.equal(graph.outputs[left], graph.outputs[right])

@@ -127,6 +127,13 @@ class Values:
     def choice(self) -> Node:
         return self._node((Op.CHOICE, len(self.nodes), 0, 0), (0, 1))
 
+    def stand_in(self, basis: Node) -> Node:
+        """A new node, which is taken to rest on ``basis`` until ``define`` says what it is."""
+        return self._node((Op.ADD, basis, ZERO, len(self.nodes)), (_LOWEST, _HIGHEST))
+
+    def define(self, stand_in: Node, value: Node) -> None:
+        self.nodes[stand_in] = (WRAP, value, 128, True)
+
     def floating(self, code: int, a: Node, b: Node, bounds: tuple[int, int]) -> Node:
         """For ``Floats``, which does the folding."""
         return self._node((Op.FLOAT, a, b, code), bounds)

@@ -10,7 +10,8 @@ from pycparser.c_parser import ParseError
 
 #: No token that a test can use spans two of these pieces.
 _PIECE = re.compile(
-    r"""(?<!\\)\w*+(?:"(?>(?:\\.|[^"\\])*)"|'(?>(?:\\.|[^'\\])*)')|[\w.$]+|[-+*/%&|^<>=!]+|[^ \t\f\v]"""
+    r"""(?<!\\)\w*+(?:"(?>(?:\\.|[^"\\])*)"|'(?>(?:\\.|[^'\\])*)')"""
+    r"""|\.?\d(?:[eEpP][-+]|[\w.$])*|[\w.$]+|[-+*/%&|^<>=!]+|[^ \t\f\v]"""
 )
 
 

@@ -54,6 +54,10 @@ _REFUSED = (
 #: These only silence warnings.
 _SILENCER = re.compile(r"\b(?:__extension__\b|__attribute__\s*\(\(\s*(?:__)?fallthrough(?:__)?\s*\)\))")
 _ALIGNMENT = re.compile(rf"(?:(?<=aligned)|(?<=aligned__))\((?:{'|'.join(str(1 << n) for n in range(17))})\)")
+#: The macro of <complex.h>, but not a variable of that name.
+_COMPLEX = re.compile(r"\b(?:((?:float|double)\s+)complex\b|complex(?=\s+(?:float|double|long)\b))")
+#: pycparser takes the ``[*`` of ``int a[*n]`` for the start of ``[*]``.
+_STARRED_LENGTH = re.compile(r"\[(\*+\w++)(?!\s*(?:[\[(.]|->|\+\+|--))")
 _SEPARATOR = re.compile(r"[;,{}]")
 _OPERATOR = re.compile(r"[^\w\s)\]]")
 TOO_DEEP = f"the C is over the nesting limit of {MAX_DEPTH} levels"
@@ -93,6 +97,14 @@ def parse_c(text: str, typedefs: Iterable[str] = (), file: str = "", line: int =
         text = _CONSTANT_MACRO.sub(_constant_macro, text)
     if "ATOMIC_VAR_INIT" in text:
         text = re.sub(r"\bATOMIC_VAR_INIT\b", "", text)
+    if "thread" in text:
+        text = re.sub(r"\b(?:__thread|thread_local)\b(?=\s+\w)", "_Thread_local", text)
+    if "complex" in text:
+        text = _COMPLEX.sub(r"\1_Complex", text)
+    if "alignas" in text:
+        text = re.sub(r"\balignas(?=\s*\()", "_Alignas", text)
+    if "[*" in text:
+        text = _STARRED_LENGTH.sub(r"[(\1)", text)
     if "atomic<" in text:
         text = re.sub(r"\batomic<([\w ]+)>", r"_Atomic(\1)", text)
     words = set(_WORD.findall(text))
@@ -211,7 +223,7 @@ def _diagnose(text: str, file: str, line: int) -> InputError:
 
 
 def tag_shared_types(prelude: Iterable[c_ast.Node]) -> None:
-    """Define each struct and enum once, under a name.
+    """Define each struct, union and enum once, under a name.
 
     pycparser gives each declarator of ``struct {...} a, *b;`` the whole definition.
     """
@@ -221,7 +233,7 @@ def tag_shared_types(prelude: Iterable[c_ast.Node]) -> None:
         if isinstance(top, c_ast.Typedef) and isinstance(top.type, c_ast.TypeDecl):
             named_by_typedef.add(top.type.type)
         for node in walk(getattr(top, "decl", top)):
-            if isinstance(node, c_ast.Struct | c_ast.Enum):
+            if isinstance(node, c_ast.Struct | c_ast.Union | c_ast.Enum):
                 tags.add(node.name)
             elif isinstance(node, c_ast.TypeDecl) and any(
                 getattr(node.type, body, None) for body in ("decls", "values")

@@ -4,6 +4,7 @@ import re
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
+from litmus import reals
 from litmus.condition import (
     FALSE,
     TRUE,
@@ -24,7 +25,8 @@ if TYPE_CHECKING:
 
 _PATH = r"[A-Za-z_%]\w*(?:\[\d{1,9}\]|\.\w+){0,32}"
 VARIABLE = rf"(?:P?\d{{1,9}}\s*:\s*{_PATH}|\[\s*{_PATH}\s*\]|{_PATH})"
-VALUE = rf"(?:[-+]?\s*(?:0[xX][0-9a-fA-F]{{1,40}}|\d{{1,40}})[uUlL]{{0,3}}\b|&?\s*{_PATH})"
+_REAL = rf"[-+]?\s*(?:{reals.CONSTANT}[fFlL]?(?![\w.])|inf\b)"
+VALUE = rf"(?:{_REAL}|[-+]?\s*(?:0[xX][0-9a-fA-F]{{1,40}}|\d{{1,40}})[uUlL]{{0,3}}\b|&?\s*{_PATH})"
 _NOT = r"(?:~\s*|!\s*|not\b\s*)"
 #: On the right a bare name is a location's address, and ``[x]`` or ``*x`` is what it holds.
 _OTHER = rf"(?:P?\d{{1,9}}\s*:\s*{_PATH}|\[\s*{_PATH}\s*\]|\*\s*{_PATH})"
@@ -68,8 +70,10 @@ def variable_name(text: str) -> str:
 
 
 def value_of(text: str) -> Value:
-    """The integer or the name that a match of ``VALUE`` spells. As in herd7, a leading 0 is not octal."""
+    """The integer that a match of ``VALUE`` spells, or its text. As in herd7, a leading 0 is not octal."""
     text = "".join(text.split())
+    if reals.number_of(text) is not None:
+        return text
     if text[0] not in "+-0123456789":
         return text.lstrip("&")
     return int(text.rstrip("uUlL"), 16 if "x" in text.lower() else 10)

@@ -4,13 +4,14 @@ from collections.abc import Collection, Mapping
 
 from pycparser import c_ast
 
+from litmus import reals
 from litmus.errors import InputError
 from litmus.layout import split_path
 from litmus.syntax.c_parser import parse_expression
 from litmus.syntax.locations import Entry, Memory
 from litmus.syntax.registers import declare_registers, outermost
 from litmus.tree import declaration, parameters, type_node
-from litmus.types import INT, Array, Int, Pointer
+from litmus.types import INT, Array, Float, Scalar
 
 
 def initialise_registers(
@@ -41,10 +42,14 @@ def _initialise(thread: c_ast.FuncDef, decl: c_ast.Decl, fresh: bool, entry: Ent
     if fresh and decl.coord is None:  # the thread declares it nowhere
         decl.type = type_node(entry.type or memory.pointer_to(value) or INT, name)
     ctype = memory.types.of(decl)
-    if not isinstance(ctype, Int | Pointer):
+    if not isinstance(ctype, Scalar):
         raise InputError(f"give {name} its initial value in the thread")
     value = memory.initial_value(value, ctype, entry)
-    if fresh or decl.init is None:
+    if isinstance(ctype, Float) and isinstance(value, int) and (fresh or decl.init is None):
+        decl.init = parse_expression(
+            reals.text_of(value, ctype.format).replace("inf", "INFINITY").replace("nan", "NAN")
+        )
+    elif fresh or decl.init is None:
         decl.init = _address(thread, value, memory) if isinstance(value, str) else _number(value)
 
 

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 from pycparser import c_ast
 
+from litmus import reals
 from litmus.c_printer import print_c
 from litmus.condition import Value
 from litmus.ctyping import Types, error_at, require_complete
 from litmus.errors import InputError
+from litmus.floats import Real, decode, encode
 from litmus.initialisers import initialised
 from litmus.layout import address_name, part_at, split_path
 from litmus.limits import MAX_LOCATION_BYTES, MAX_LOCATIONS
@@ -18,7 +20,22 @@ from litmus.syntax.c_parser import parse_c
 from litmus.syntax.conditions import VALUE, VARIABLE, value_of, variable_name
 from litmus.syntax.frame import Init
 from litmus.tree import parameters, walk
-from litmus.types import INT, Array, CType, Field, Int, Pointer, Scalar, Void, declare, fields, shape
+from litmus.types import (
+    INT,
+    Array,
+    CType,
+    Float,
+    Int,
+    Pointer,
+    Scalar,
+    Struct,
+    Void,
+    declare,
+    fields,
+    has_union,
+    is_complex,
+    shape,
+)
 
 _UNTYPED = re.compile(rf"({VARIABLE})(?:\s*=\s*(?:({VALUE})|(.+)))?", re.ASCII | re.DOTALL)
 _TYPED_REGISTER = re.compile(r"([\w\s*()]*?[\s*)])P?(\d{1,9})\s*:\s*(\w.*)", re.ASCII | re.DOTALL)
@@ -26,7 +43,7 @@ _TYPED_REGISTER = re.compile(r"([\w\s*()]*?[\s*)])P?(\d{1,9})\s*:\s*(\w.*)", re.
 _HERD_INIT = re.compile(r"\A\*\s*+(?=[\w:\s]++=[\s&]*+[A-Za-z_])|\bATOMIC_INIT\b")
 _BRACKETED = re.compile(r"\[\s*([A-Za-z_]\w*)\s*\](?=\s*(?:=|\Z))")
 #: A long literal is a value here, though no C constant can hold it.
-_LONG_NUMBER = re.compile(r"\b(?:0[xX][0-9a-fA-F]{16,40}|[1-9]\d{18,40})\b")
+_LONG_NUMBER = re.compile(r"(?<![\w.])(?:0[xX][0-9a-fA-F]{16,40}|[1-9]\d{18,40})(?![\w.])")
 _HEX = re.compile(r"\b0[xX]")
 _NUMBER_NAME = "__number_"
 
@@ -46,6 +63,25 @@ def does_not_fit(value: int, ctype: Int, variable: str) -> str:
     low = -(1 << ctype.bits - 1) if ctype.signed else 0
     limits = f"{low} to {low + (1 << ctype.bits) - 1}"
     return f"{value} does not fit {variable}: its '{declare(ctype)}' holds {limits}"
+
+
+def _real(number: Real | int, ctype: Float) -> str:
+    held = decode(bits := encode(number, ctype.format), ctype.format)
+    if not isinstance(number, float) and held != number and (ctype.is_long or isinstance(held, float)):
+        raise InputError(
+            f"the value does not fit '{ctype.spelling}'" + ": it must be exact as a double" * ctype.is_long
+        )
+    return reals.text_of(bits, ctype.format)
+
+
+def _check_unions(name: str, ctype: CType, paths: Iterable[str]) -> None:
+    chosen: dict[str, str] = {}
+    for path in paths if has_union(ctype) else ():
+        for step in re.finditer(r"\.\w+", path):
+            outer = part_at(ctype, path[: step.start()])
+            in_union = outer and isinstance(outer.type, Struct) and outer.type.union
+            if in_union and chosen.setdefault(path[: step.start()], step[0]) != step[0]:
+                raise InputError(f"two members of the union '{name}{path[: step.start()]}' are given values")
 
 
 def read_entries(inits: Iterable[Init], types: Types, file: str) -> list[Entry]:
@@ -97,7 +133,9 @@ class Memory:
         names += [
             split_path(entry.value)[0]
             for entry in entries
-            if isinstance(entry.value, str) and not types.named(entry.value)
+            if isinstance(entry.value, str)
+            and not types.named(entry.value)
+            and reals.number_of(entry.value) is None
         ]
         self.type_of: dict[str, CType] = {name: implied.get(name, INT) for name in names}
         if len(self.type_of) > MAX_LOCATIONS:
@@ -142,10 +180,11 @@ class Memory:
                 if entry.value is not None:
                     if not path and given[name]:
                         raise InputError(f"'{name}' is given two initial values")
-                    for field, init in self._scalars(part.type, entry.value, path):
-                        if field.path in given[name]:
-                            raise InputError(f"'{name}{field.path}' is given two initial values")
-                        given[name][field.path] = self.initial_value(init, field.type, entry)
+                    for inner, ctype, init in self._scalars(part.type, entry.value, path):
+                        if inner in given[name]:
+                            raise InputError(f"'{name}{inner}' is given two initial values")
+                        given[name][inner] = self.initial_value(init, ctype, entry)
+                    _check_unions(name, self.type_of[name], given[name])
             except InputError as error:
                 raise InputError(error.cause, self.file, entry.line) from None
         return tuple(
@@ -155,15 +194,18 @@ class Memory:
 
     def _scalars(
         self, ctype: CType, init: c_ast.Node | Value, path: str
-    ) -> Iterable[tuple[Field, c_ast.Node | Value]]:
+    ) -> Iterable[tuple[str, Scalar, c_ast.Node | Value]]:
         if not isinstance(init, int | str):
             return initialised(ctype, init, self.types, path)
-        if init != 0 and not isinstance(ctype, Int | Pointer):
+        if init != 0 and not isinstance(ctype, Scalar) and not is_complex(ctype):
             raise InputError(f"'{declare(ctype)}' needs a list in braces as its initial value")
-        return [(next(fields(ctype, path)), init)]
+        first = next(fields(ctype, path))
+        return [(first.path, first.type, init)]
 
     def initial_value(self, init: c_ast.Node | Value, ctype: Scalar, entry: Entry) -> Value:
         value = self.resolve(init if isinstance(init, int | str) else self.evaluate(init), ctype)
+        if isinstance(ctype, Float):
+            return reals.bits_of(str(value), ctype) or 0
         if not isinstance(ctype, Int) or not isinstance(value, int):
             return value
         # No bit is lost in -1 for an unsigned type, or in 0xff for a signed byte, and both are customary.
@@ -183,6 +225,10 @@ class Memory:
             case c_ast.UnaryOp(op="-", expr=c_ast.ID() | c_ast.Constant()):
                 if isinstance(value := self.evaluate(node.expr), int):
                     return -value
+                if reals.number_of(value) is not None:
+                    return f"-{value}"
+            case c_ast.Constant() if reals.constant(node.value):
+                return str(node.value)
             case c_ast.UnaryOp(op="&"):
                 return print_c(node.expr)
             case c_ast.ID():
@@ -195,6 +241,11 @@ class Memory:
         """A value as a state holds it: a constant's name as its number, an address under its one name."""
         if isinstance(value, str) and value not in self.type_of and (named := self.types.named(value)):
             value = named[0]
+        number = reals.number_of(value) if isinstance(value, str) and value not in self.type_of else None
+        if isinstance(ctype, Float) and (given := value if isinstance(value, int) else number) is not None:
+            return _real(given, ctype)
+        if number is not None:
+            raise InputError(f"'{declare(ctype)}' cannot hold {value}")
         if isinstance(value, int):
             if value and isinstance(ctype, Pointer):
                 raise InputError(f"a pointer cannot be {value}: give 0 or a location")

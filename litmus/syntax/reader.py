@@ -1,7 +1,7 @@
 """Read C litmus tests, in the dialects of C4 and herd7."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -20,6 +20,7 @@ from litmus.syntax.c_parser import TOO_DEEP, parse_c, parse_expression, tag_shar
 from litmus.syntax.frame import Frame, parse_frame
 from litmus.syntax.initial_registers import initialise_registers
 from litmus.syntax.locations import Entry, Memory, does_not_fit, read_entries
+from litmus.syntax.named import file_variables, initialise_globals
 from litmus.syntax.registers import declare_registers, merge_redeclarations, outermost, register_candidates
 from litmus.syntax.threads import check_all_run, check_signature, decay_parameters, split
 from litmus.test import Test
@@ -27,7 +28,7 @@ from litmus.tree import children, parameters, walk
 from litmus.typed import TypedTree
 from litmus.typed.checker import Checker
 from litmus.typed.expressions import Undeclared
-from litmus.types import Int, Pointer, declare
+from litmus.types import Int, Scalar, declare
 
 _TOKEN = re.compile(r"\w+|\S")
 _DEEPENS = re.compile(r"[^\w\s,;)\]}]|\b(?:do|sizeof)\b")
@@ -70,13 +71,14 @@ def _read(frame: Frame, file: str, layout: DataLayout, stored: bool) -> Test:
         for node in (*prelude, *threads):
             _check_depth(node)
     tag_shared_types(prelude)
+    inits = initialise_globals(frame.inits, prelude, threads, file)
     checker = None if stored else Checker(prelude, layout)
     types = checker.types if checker else Types(prelude, layout)
     outer = {*(checker.file_names if checker else ()), *types.enumerators}
     for thread in threads:
         check_signature(thread, types)
         merge_redeclarations(thread, types)
-    entries = read_entries(frame.inits, types, file)
+    entries = read_entries(inits, types, file)
     memory = Memory(entries, threads, types, file)
     locations = memory.locations()
     for thread in threads:
@@ -105,7 +107,7 @@ def _read(frame: Frame, file: str, layout: DataLayout, stored: bool) -> Test:
     typed = _resolve(threads, checker, outer) if checker else None
     if typed:
         check_all_run(typed, memory.type_of)
-    condition = _typed_condition(frame, threads, memory)
+    condition = _typed_condition(frame, threads, memory, file_variables(prelude))
     return Test(
         frame.name,
         locations,
@@ -184,7 +186,9 @@ def _in_range(value: int, ctype: Int, variable: str, line: int) -> int:
     return value if ctype.is_bool else ctype.convert(value)
 
 
-def _typed_condition(frame: Frame, threads: Sequence[c_ast.FuncDef], memory: Memory) -> Condition:
+def _typed_condition(
+    frame: Frame, threads: Sequence[c_ast.FuncDef], memory: Memory, named: Mapping[str, c_ast.Decl]
+) -> Condition:
     """Check each variable of the condition, and spell each value as a state would."""
     changed: dict[Equals, Equals] = {}
     declared = [outermost(thread) for thread in threads]
@@ -193,19 +197,25 @@ def _typed_condition(frame: Frame, threads: Sequence[c_ast.FuncDef], memory: Mem
         name, path = split_path(variable)
         try:
             if number is None:
-                if name not in memory.type_of:
+                if name not in memory.type_of and name not in named:
                     raise InputError(f"the condition names '{name}', which is not a location")
-                whole = memory.type_of[name]
+                if name not in memory.type_of and "_Thread_local" in named[name].storage:
+                    raise InputError(f"each thread has its own '{name}': copy it to a register")
+                whole = memory.type_of.get(name) or memory.types.of(named[name])
             elif declared[number][name] in parameters(threads[number]):
                 raise InputError(
                     f"{atom.variable} is a parameter, not a register: for the location, write {name}"
                 )
+            elif "static" in declared[number][name].storage:
+                raise InputError(f"{atom.variable} is static, not a register: copy it to one")
             else:
                 whole = memory.types.of(declared[number][name])
+                if getattr(whole, "variable", False):
+                    raise InputError(f"the length of '{name}' varies: copy the element to a register")
             part = part_at(whole, path)
             if not part or re.search(r"\[0\d", path):
                 raise InputError(f"'{declare(whole, name)}' has no part {path}")
-            if not isinstance(part.type, Int | Pointer):
+            if not isinstance(part.type, Scalar):
                 raise InputError(f"{atom.variable} is not a scalar: name an element or a member of it")
             if isinstance(part.type, Int) and atom.value in memory.type_of:
                 cause = f"{atom.variable} cannot hold the address of {atom.value}"

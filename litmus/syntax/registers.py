@@ -6,7 +6,7 @@ from pycparser import c_ast
 
 from litmus.ctyping import Types, error_at
 from litmus.tree import clone, declaration, parameters, walk
-from litmus.types import INT, Int, Pointer
+from litmus.types import INT, Scalar
 
 
 def zero() -> c_ast.Constant:
@@ -29,7 +29,7 @@ def declare_registers(
 
     def demote(decl: c_ast.Decl) -> c_ast.Node:
         ctype, first = types.of(decl), hoisted[decl.name]
-        if not isinstance(ctype, Int | Pointer) or decl.name in outer or decl.storage == ["static"]:
+        if not isinstance(ctype, Scalar) or decl.name in outer or "static" in decl.storage:
             raise error_at(decl, f"declare '{decl.name}' in the thread's outermost block")
         if first is None:
             hoisted[decl.name] = first = clone(decl)
@@ -70,7 +70,11 @@ def merge_redeclarations(thread: c_ast.FuncDef, types: Types) -> None:
     for index, item in enumerate(items):
         if isinstance(item, c_ast.Decl) and seen.setdefault(item.name, item) is not item:
             ctype = types.of(item)
-            if isinstance(ctype, Int | Pointer) and ctype == types.of(seen[item.name]):
+            if (
+                isinstance(ctype, Scalar)
+                and "static" not in item.storage
+                and ctype == types.of(seen[item.name])
+            ):
                 items[index] = as_assignment(item)
 
 

@@ -4,18 +4,42 @@ from collections.abc import Sequence
 
 from pycparser import c_ast
 
-from litmus.atomics import ALLOWED_ORDERS, ORDER_NAMES, Kind, Operation, Order, may_fail_with
-from litmus.ctyping import Types, error_at, is_complete
+from litmus.atomics import (
+    ALLOWED_ORDERS,
+    EXTREMES,
+    ORDER_NAMES,
+    Kind,
+    Operation,
+    Order,
+    Spelling,
+    may_fail_with,
+)
+from litmus.ctyping import Types, error_at, is_complete, require_value
 from litmus.library import FLAG
 from litmus.typed.operands import Operands
 from litmus.typed.view import Atomic
-from litmus.types import BOOL, VOID, CType, Int, Pointer, Scalar, declare, with_atomic
+from litmus.types import (
+    BOOL,
+    VOID,
+    Array,
+    CType,
+    Float,
+    Int,
+    Pointer,
+    Scalar,
+    Struct,
+    Void,
+    declare,
+    has_odd_size,
+    with_atomic,
+    within,
+)
 
 _FLAG_KINDS = (Kind.TEST_AND_SET, Kind.CLEAR)
 _WITHOUT_RESULT = (Kind.STORE, Kind.INIT, Kind.CLEAR)
 
 
-def operand_types(operation: Operation, target: Scalar, types: Types) -> list[CType]:
+def operand_types(operation: Operation, target: CType, types: Types) -> list[CType]:
     """The types of an atomic function's operands after the first, when that points to ``target``."""
     if operation.operands == 1:
         return []
@@ -81,10 +105,13 @@ def _order(known: Operands, node: c_ast.Node, kind: Kind, role: str) -> Order | 
     return None if number is None else Order(number)
 
 
-def _object(known: Operands, name: str, operation: Operation, operands: Sequence[c_ast.Node]) -> Scalar:
+def _object(
+    known: Operands, name: str, operation: Operation, operands: Sequence[c_ast.Node]
+) -> Scalar | Struct:
     target = known.pointer(operands[0]).target
-    if not isinstance(target, (Int, Pointer)) or not _accepts(name, operation, target):
+    if isinstance(target, Array | Void) or not _accepts(name, operation, target):
         raise error_at(operands[0], f"{name} cannot be applied to '{declare(target)}'")
+    require_value(target, operands[0])
     for operand, ctype in zip(operands[1:], operand_types(operation, target, known.types), strict=True):
         known.convert(operand, ctype)
     for operand in _written(operation, operands):
@@ -102,11 +129,23 @@ def _written(operation: Operation, operands: Sequence[c_ast.Node]) -> Sequence[c
     return operands[::2] if operation.by_pointer else operands[:1]
 
 
-def _accepts(name: str, operation: Operation, target: Scalar) -> bool:
+def _accepts(name: str, operation: Operation, target: Scalar | Struct) -> bool:
+    if isinstance(target, Struct):
+        # _Atomic may change its size, so it cannot be put on or left off as a scalar's can.
+        if operation.kind in (Kind.FETCH, *_FLAG_KINDS):
+            return False
+        generic = operation.by_pointer and not any(each.atomic for each in within(target))
+        return generic if operation.gnu else target.atomic
+    if isinstance(target, Float):
+        if operation.kind is Kind.FETCH:
+            sums = operation.operator in ("+", "-", *EXTREMES) and operation.spelling is not Spelling.SYNC
+            return sums and not target.is_long
+        return operation.kind not in _FLAG_KINDS and (operation.by_pointer or not operation.gnu)
     if operation.kind in _FLAG_KINDS:
         return target.size == 1 or name == "__sync_lock_release"
     if operation.kind is Kind.FETCH:
-        if isinstance(target, Pointer) and not operation.gnu and not is_complete(target.target):
+        step = target.target if isinstance(target, Pointer) and not operation.gnu else None
+        if step and (not is_complete(step) or has_odd_size(step)):
             return False
         return not target.is_bool if isinstance(target, Int) else operation.operator in ("+", "-")
     return target is not FLAG

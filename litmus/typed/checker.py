@@ -9,12 +9,12 @@ from pycparser import c_ast
 from litmus.atomics import OPERATIONS
 from litmus.ctyping import Types, error_at, promote, require_complete
 from litmus.data_layout import LP64, DataLayout
-from litmus.library import LIBRARY_NAMES, Signature
+from litmus.library import LIBRARY_NAMES, OWN_NAMES, Signature
 from litmus.limits import MAX_CALL_DEPTH, MAX_VARIABLE_BYTES, allow_deep_trees
 from litmus.tree import parameters, walk
 from litmus.typed.expressions import Expressions
 from litmus.typed.view import Function, Storage, TypedTree, Variable, called_from
-from litmus.types import VOID, Array, CType, Int, Pointer
+from litmus.types import VOID, Array, CType, Int, Pointer, Struct, declare, real_type
 
 
 def resolve(
@@ -60,6 +60,11 @@ class Checker(Expressions):
         self._loops = self._bytes = 0
         self._jumps = False
         for node in prelude:
+            decl = getattr(node, "decl", node)
+            defines = decl is not node or not isinstance(getattr(decl, "type", None), c_ast.FuncDecl)
+            if defines and getattr(decl, "name", None) in OWN_NAMES:
+                self.library_functions.pop(decl.name, None)
+        for node in prelude:
             self._file_scope(node)
 
     def finish(self, threads: Iterable[c_ast.FuncDef]) -> TypedTree:
@@ -68,6 +73,9 @@ class Checker(Expressions):
             if name not in self._helpers and name not in LIBRARY_NAMES:
                 raise error_at(call, f"the function '{name}' is declared but never defined")
         self._check_call_chains()
+        for call in self.allocators:
+            if call not in self.allocations:
+                raise error_at(call, f"convert the result of {call.name.name} at once to the pointer's type")
         return TypedTree(
             self.types,
             self.prelude,
@@ -79,6 +87,8 @@ class Checker(Expressions):
             self.initials,
             self.assigned,
             self.addressed,
+            {each for each in self.assigned if each.lasts} | set(self.exposed.values()),
+            self.allocations,
         )
 
     def undeclared(self, thread: c_ast.FuncDef, candidates: Mapping[str, c_ast.Decl]) -> list[str]:
@@ -123,14 +133,21 @@ class Checker(Expressions):
                 raise error_at(node, f"'{enumerator}' is declared twice")
         if name in enumerators or (name in self.file_names and not (is_function and name in self.signatures)):
             raise error_at(node, f"'{name}' is declared twice")
-        builtin = name in LIBRARY_NAMES or (name or "").startswith(("__builtin_", "__atomic_", "__sync_"))
-        declares = is_function and decl is node and name in self.types.library.functions
+        builtin = (
+            name in self.library_functions
+            or name == "kill_dependency"
+            or (name or "").startswith(("__builtin_", "__atomic_", "__sync_"))
+        )
+        declares = is_function and decl is node and name in self.library_functions
         if self._is_reserved(name) or (builtin and not declares):
             raise error_at(node, f"'{name}' belongs to the C library")
-        if set(decl.storage) - {"static", "extern", "typedef"} or "_Noreturn" in getattr(
-            decl, "funcspec", ()
-        ):
-            raise error_at(node, "at file scope, only static, extern and inline are supported")
+        allowed = {
+            "static",
+            "extern",
+            "typedef" if is_function or "typedef" in decl.storage else "_Thread_local",
+        }
+        if set(decl.storage) - allowed or "_Noreturn" in getattr(decl, "funcspec", ()):
+            raise error_at(node, "at file scope, only static, extern, _Thread_local and inline are supported")
         if isinstance(node, c_ast.Typedef):
             if is_function:
                 raise error_at(node, "function types are not supported")
@@ -153,9 +170,22 @@ class Checker(Expressions):
         if "extern" in decl.storage and not decl.init:
             raise error_at(decl, f"'{decl.name}' is extern, but a test is linked with nothing")
         self._declare(decl, Storage.FILE)
+
+    def _require_constant(self, decl: c_ast.Decl) -> None:
         for _, value in self.initials.get(decl, ()):
-            if self.types.constant(value) is None and not self._is_static_address(value):
+            constant = self.types.constant(value) is not None or self._is_floating_constant(value)
+            if not constant and not self._is_static_address(value):
                 raise error_at(decl, f"the initialiser of '{decl.name}' must be constant")
+
+    def _is_floating_constant(self, node: c_ast.Node) -> bool:
+        parts = list(walk(node))
+        calls = [part for part in parts if type(part) is c_ast.FuncCall]
+        return (
+            any(real_type(self.node_types.get(part, VOID)) for part in parts)
+            and all(call.name.name.startswith("CMPLX") for call in calls)
+            and sum(type(part) is c_ast.ExprList for part in parts) == len(calls)
+            and not any(part in self.variables or type(part) is c_ast.CompoundLiteral for part in parts)
+        )
 
     def _is_static_address(self, node: c_ast.Node) -> bool:
         if isinstance(node, c_ast.Cast):
@@ -171,7 +201,8 @@ class Checker(Expressions):
             and isinstance(self.node_types[node.name], Array)
         ):
             node = node.name
-        return isinstance(node, c_ast.ID)
+        variable = self.variables.get(node)
+        return bool(variable and variable.lasts and not variable.thread_local)
 
     def _declare_function(self, node: c_ast.Node, decl: c_ast.Decl) -> None:
         named = (c_ast.Decl,) if decl is not node else (c_ast.Decl, c_ast.Typename)
@@ -189,7 +220,10 @@ class Checker(Expressions):
             )
         if function.returns != VOID:
             require_complete(function.returns, node)
-        earlier = self.types.library.functions.get(decl.name, function)
+        for ctype in (function.returns, *function.parameters):
+            if ctype.atomic and isinstance(ctype, Struct):
+                raise error_at(node, f"'{declare(ctype)}' cannot be passed by value: pass a plain one")
+        earlier = self.library_functions.get(decl.name, function)
         volatile = _volatile_levels(decl)
         same = self._volatile.setdefault(decl.name, volatile) == volatile
         if self.signatures.setdefault(decl.name, earlier) != function or not same:
@@ -225,7 +259,9 @@ class Checker(Expressions):
         self.refuse_new_types(decl)
         if not decl.name or isinstance(decl.type, c_ast.FuncDecl):
             raise error_at(decl, "only variables can be declared inside a function")
-        if decl.storage and set(decl.storage) - {"auto", "register"}:
+        if storage is Storage.LOCAL and set(decl.storage) - {"_Thread_local"} == {"static"}:
+            storage = Storage.STATIC
+        elif set(decl.storage) - {"auto", "register"}:
             raise error_at(decl, f"{decl.storage[0]} variables inside a function are not supported")
         if self._is_reserved(decl.name):
             raise error_at(decl, f"'{decl.name}' belongs to the C library")
@@ -243,11 +279,10 @@ class Checker(Expressions):
         require_complete(ctype, decl)
         if decl.funcspec:
             raise error_at(decl, f"'{decl.name}' is not a function")
-        for align in decl.align or ():
-            of = align.alignment
-            value = self.types.of(of).align if isinstance(of, c_ast.Typename) else self.types.constant(of)
-            if is_parameter or not value or value & value - 1 or not ctype.align <= value <= 4096:
-                raise error_at(decl, f"'{decl.name}' cannot have this alignment")
+        if decl.align and self.types.alignment(decl, ctype) and is_parameter:
+            raise error_at(decl, f"'{decl.name}' cannot have this alignment")
+        if isinstance(ctype, Array) and ctype.variable:
+            self._variable_length(decl, storage)
         name, const = decl.name, self.types.is_const(decl)
         if name in self._block:
             raise error_at(decl, f"'{name}' is declared twice")
@@ -264,7 +299,24 @@ class Checker(Expressions):
             # Even under & or sizeof, herd7 would mean the outer variable here, and C the new one.
             if hidden and any(self.variables.get(part) is variable for part in walk(decl.init)):
                 raise error_at(decl, f"'{name}' is used in its own initialiser")
+            if variable.lasts:
+                self._require_constant(decl)
         return variable
+
+    def _variable_length(self, decl: c_ast.Decl, storage: Storage) -> None:
+        if storage is not Storage.LOCAL or decl.init:
+            raise error_at(decl, f"the length of '{decl.name}' must be a constant")
+        self.number(self.full_expression(decl.type.dim))
+        if self._returns is None and self._jumps:
+            raise error_at(decl, f"declare the variable-length array '{decl.name}' before the thread's jumps")
+
+    def _refuse_jump_into_scope(self, label: c_ast.Node) -> None:
+        for variable in self._locals:
+            if getattr(variable.type, "variable", False) and self.visible.get(variable.name) is variable:
+                raise error_at(
+                    label,
+                    f"a label in the scope of the variable-length array '{variable.name}' is not supported",
+                )
 
     def _leave(self, outer: dict[str, Variable | None]) -> None:
         for name, hidden in self._block.items():
@@ -294,6 +346,7 @@ class Checker(Expressions):
     def _case(self, node: c_ast.Node) -> None:
         if not self._switches:
             raise error_at(node, "this label is outside any switch")
+        self._refuse_jump_into_scope(node)
         ctype, seen = self._switches[-1]
         value = None
         if isinstance(node, c_ast.Case):
@@ -340,6 +393,7 @@ class Checker(Expressions):
             case "Label":
                 if node.name in self._labels:
                     raise error_at(node, f"the label '{node.name}' is defined twice")
+                self._refuse_jump_into_scope(node)
                 self._labels.add(node.name)
                 if node.stmt:
                     self._statement(node.stmt)

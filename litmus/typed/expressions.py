@@ -10,19 +10,50 @@ from typing import Any
 from pycparser import c_ast
 
 from litmus.atomics import OPERATIONS, Kind, Operation, Order
-from litmus.ctyping import COMPARISONS, Types, common, error_at, literal, promote, require_complete
+from litmus.ctyping import (
+    COMPARISONS,
+    RECORDS,
+    Types,
+    common,
+    common_floating,
+    error_at,
+    floating_literal,
+    literal,
+    promote,
+    require_agreed_size,
+    require_complete,
+    require_value,
+    tagged,
+)
 from litmus.errors import InputError
 from litmus.initialisers import Initial, match_initialiser
-from litmus.library import FLAG, Signature, is_never_set
+from litmus.library import ALLOCATORS, FLAG, Signature, is_never_set, library_name
 from litmus.tree import STEPS, walk
 from litmus.typed.calls import atomic_call, check_arity, result_type
-from litmus.typed.operands import Operands, point_alike
+from litmus.typed.operands import Operands, is_arithmetic, point_alike
 from litmus.typed.sequencing import check_sequencing
-from litmus.typed.view import Atomic, Storage, Variable
-from litmus.types import INT, VOID, Array, CType, Int, Pointer, Struct, Void, declare, has_const_member
+from litmus.typed.view import Atomic, Variable
+from litmus.types import (
+    FLOAT,
+    INT,
+    VOID,
+    Array,
+    CType,
+    Int,
+    Pointer,
+    Scalar,
+    Struct,
+    Void,
+    complex_of,
+    declare,
+    has_const_member,
+    is_complex,
+    real_type,
+    with_atomic,
+)
 
 _PLAIN_STRING = re.compile(r"(?:(?!\?\?)[ -\[\]-~])*")
-_BASES = (c_ast.IdentifierType, c_ast.Struct, c_ast.Enum)
+_BASES = (c_ast.IdentifierType, *RECORDS, c_ast.Enum)
 _READ = Operation(Kind.LOAD, 1, 0)
 _WRITE = Operation(Kind.STORE, 2, 0)
 
@@ -35,16 +66,21 @@ class Expressions(Operands):
     def __init__(self, types: Types) -> None:
         super().__init__(types)
         self.signatures: dict[str, Signature] = {}
+        self.library_functions = dict(types.library.functions)
         self.initials: dict[c_ast.Node, Sequence[Initial]] = {}
         self.assigned: set[Variable] = set()
         self.addressed: set[Variable] = set()
+        #: The expressions that give the address of a lasting variable, less those that are only read through.
+        self.exposed: dict[c_ast.Node, Variable] = {}
+        #: The calls that allocate.
+        self.allocators: list[c_ast.Node] = []
         #: What each name means at this point.
         self.visible: dict[str, Variable] = {}
         #: Of the function in hand.
         self.atomics: dict[c_ast.Node, Atomic] = {}
         self.calls: dict[str, c_ast.Node] = {}
         self._writes = 0
-        self._literals: dict[str, Int] = {}
+        self._literals: dict[str, CType] = {}
         #: The variable whose initialiser is in hand, and the names of it there that may read it.
         self._unset: Variable | None = None
         self._early_reads: list[c_ast.Node] = []
@@ -74,15 +110,22 @@ class Expressions(Operands):
             what = "a statement" if isinstance(node, c_ast.Compound) else type(node).__name__
             raise error_at(node, f"{what} is not supported in an expression")
         ctype = self.node_types[node] = rule(self, node)
+        if type(ctype) is Array:
+            self._expose(node, node)
         return ctype
+
+    def _expose(self, address: c_ast.Node, lvalue: c_ast.Node) -> None:
+        variable = self.variables.get(self.whole(lvalue))
+        if variable and variable.lasts and not variable.const:
+            self.exposed[address] = variable
 
     def refuse_new_types(self, node: c_ast.Node) -> None:
         """In a function or its parameters, C would make a type that nothing outside can name."""
         base = node
         while type(base) not in _BASES and hasattr(base, "type"):
             base = base.type
-        if type(base) is c_ast.Struct:
-            new = base.decls is not None or f"struct {base.name}" not in self.types.structs
+        if type(base) in RECORDS:
+            new = base.decls is not None or tagged(base) not in self.types.structs
         else:
             new = type(base) is c_ast.Enum and base.values is not None
         if new or type(node) is c_ast.Typedef:
@@ -96,7 +139,7 @@ class Expressions(Operands):
 
     def _object(self, node: c_ast.Node, ctype: CType) -> CType:
         """An object is read where it is named, unless the operator above takes that back."""
-        if ctype.atomic and isinstance(ctype, Int | Pointer):
+        if ctype.atomic and isinstance(ctype, Scalar | Struct):
             self.atomics[node] = Atomic(node, "", _READ, ctype, (node,), (Order.SEQ_CST,))
         return ctype
 
@@ -112,6 +155,10 @@ class Expressions(Operands):
             raise error_at(node, "ATOMIC_FLAG_INIT can only initialise an atomic_flag")
         if named := self.types.named(name):
             return self.types.pointer(VOID) if name == "NULL" else named[1]
+        if floating := floating_literal(node):
+            return floating[1]
+        if name == "I":
+            return complex_of(FLOAT)
         if name in self.signatures or name in OPERATIONS:
             raise error_at(node, "pointers to functions are not supported")
         raise Undeclared(*error_at(node, f"'{name}' is not declared").args)
@@ -122,7 +169,7 @@ class Expressions(Operands):
                 raise error_at(node, "a string can hold only printable ASCII, with no backslash and no ??")
             return self.types.pointer(self.types.library.char, to_const=True)
         if node.value not in self._literals:
-            self._literals[node.value] = literal(node, self.types.layout)[1]
+            self._literals[node.value] = (floating_literal(node) or literal(node, self.types.layout))[1]
         return self._literals[node.value]
 
     def _lvalue(self, node: c_ast.Node) -> Variable | None:
@@ -141,8 +188,6 @@ class Expressions(Operands):
     def _target(self, node: c_ast.Node) -> CType:
         """The type of an object that is written."""
         if variable := self._lvalue(node):
-            if variable.storage is Storage.FILE:
-                raise error_at(node, f"'{variable.name}' is at file scope: to write it, make it a location")
             self.assigned.add(variable)
         ctype = self.node_types[node]
         if type(ctype) is Array or ctype is FLAG:
@@ -154,7 +199,7 @@ class Expressions(Operands):
         return ctype
 
     def _update(self, node: c_ast.Node, ctype: CType, operator: str, *operands: c_ast.Node) -> CType:
-        if ctype.atomic and isinstance(ctype, Int | Pointer):
+        if ctype.atomic and isinstance(ctype, Scalar | Struct):
             new = node.op[0] != "p"
             fetch = Operation(Kind.FETCH, len(operands), 0, operator=operator, returns_new=new)
             operation = fetch if operator else _WRITE
@@ -169,6 +214,8 @@ class Expressions(Operands):
             return self._measure(node)
         if op[-2:] in ("++", "--"):
             ctype = self._target(operand)
+            if is_complex(ctype):
+                raise error_at(node, f"{op[-2:]} cannot be applied to '{declare(ctype)}'")
             self._arithmetic(node, "+", ctype, INT)
             return self._update(node, ctype, op[-1], operand)
         self.check(operand)
@@ -177,6 +224,8 @@ class Expressions(Operands):
         if op == "!":
             self.scalar(operand)
             return INT
+        if op != "~" and real_type(self.node_types[operand]):
+            return with_atomic(self.node_types[operand], False)
         return promote(self.number(operand), self.types.layout)
 
     def _address(self, node: c_ast.UnaryOp) -> CType:
@@ -185,9 +234,12 @@ class Expressions(Operands):
             if "register" in variable.decl.storage:
                 raise error_at(node, f"'{variable.name}' is declared register, so it has no address")
             self.addressed.add(variable)
+            self._expose(node, operand)
             if variable is self._unset:
                 self._early_reads.remove(self.whole(operand))
         ctype = self.node_types[operand]
+        if isinstance(ctype, Array) and ctype.variable:
+            raise error_at(node, "& of a variable-length array is not supported: take that of an element")
         if isinstance(operand, c_ast.StructRef) and self.member(operand).unit:
             raise error_at(node, "& cannot be applied to a bit-field")
         return self.types.pointer(ctype, to_const=self.is_const(operand))
@@ -197,11 +249,14 @@ class Expressions(Operands):
         if isinstance(operand, c_ast.Typename):
             ctype = self._type_name(operand)
         else:
-            evaluated = self.atomics, self._early_reads
-            self.atomics, self._early_reads = {}, []
+            evaluated = self.atomics, self._early_reads, self.exposed
+            self.atomics, self._early_reads, self.exposed = {}, [], {}
             ctype = self.check(operand)
-            self.atomics, self._early_reads = evaluated
+            self.atomics, self._early_reads, self.exposed = evaluated
         require_complete(ctype, node)
+        require_agreed_size(ctype, node)
+        if isinstance(ctype, Array) and ctype.variable:
+            raise error_at(node, f"{op} of a variable-length array is not supported")
         if isinstance(operand, c_ast.Constant) and operand.type == "string":
             raise error_at(node, f"{op} of a string is not supported")
         odd = isinstance(ctype, Int) and not ctype.is_bool and ctype.spelling != self._plain_spelling(ctype)
@@ -221,10 +276,13 @@ class Expressions(Operands):
         if isinstance(left, Int) and isinstance(right, Int):
             layout = self.types.layout
             return promote(left, layout) if op in ("<<", ">>") else common(left, right, layout)
+        if op in ("+", "-", "*", "/") and is_arithmetic(left) and is_arithmetic(right):
+            return common_floating(left, right)
         if op == "+" and isinstance(left, Int):
             left, right = right, left
         if isinstance(left, Pointer) and op in ("+", "-"):
             require_complete(left.target, node)
+            require_agreed_size(left.target, node)
             if isinstance(right, Int):
                 return self.types.pointer(left.target, to_const=left.to_const)
             if op == "-" and isinstance(right, Pointer) and right.target == left.target:
@@ -242,9 +300,11 @@ class Expressions(Operands):
         if isinstance(left, Pointer) and isinstance(right, Pointer):
             valid = point_alike(left, right)
         elif isinstance(left, Pointer) or isinstance(right, Pointer):
-            valid = op in ("==", "!=") and self.is_null(node.left if isinstance(left, Int) else node.right)
+            valid = op in ("==", "!=") and self.is_null(
+                node.left if isinstance(right, Pointer) else node.right
+            )
         else:
-            valid = True
+            valid = op in ("==", "!=") or not (is_complex(left) or is_complex(right))
         if not valid:
             raise error_at(node, f"{op} cannot be applied to '{declare(left)}' and '{declare(right)}'")
         return INT
@@ -255,7 +315,8 @@ class Expressions(Operands):
         if node.op == "=":
             self.convert(node.rvalue, ctype)
         else:
-            self._arithmetic(node, node.op[:-1], ctype, self.number(node.rvalue))
+            floating = real_type(given := self.node_types[node.rvalue])
+            self._arithmetic(node, node.op[:-1], ctype, given if floating else self.number(node.rvalue))
         return self._update(node, ctype, node.op[:-1], node.lvalue, node.rvalue)
 
     def _conditional(self, node: c_ast.TernaryOp) -> CType:
@@ -265,6 +326,11 @@ class Expressions(Operands):
         yes, no = self.value(node.iftrue), self.value(node.iffalse)
         if isinstance(yes, Int) and isinstance(no, Int):
             return common(self.number(node.iftrue), self.number(node.iffalse), self.types.layout)
+        if is_arithmetic(yes) and is_arithmetic(no):
+            return common_floating(yes, no)
+        if isinstance(yes, Struct):
+            require_value(yes, node)
+            yes, no = with_atomic(yes, False), with_atomic(no, False)
         if isinstance(yes, Pointer) and isinstance(no, Pointer) and yes.target == no.target:
             return no if no.to_const else yes
         arms = ((yes, no, node.iffalse), (no, yes, node.iftrue))
@@ -281,8 +347,12 @@ class Expressions(Operands):
     def _cast(self, node: c_ast.Cast) -> CType:
         ctype = self._type_name(node.to_type)
         self.check(node.expr)
-        if isinstance(ctype, (Int, Pointer)) and not ctype.atomic:
-            self.scalar(node.expr)
+        if (isinstance(ctype, Pointer) or is_arithmetic(ctype)) and not ctype.atomic:
+            pair = ctype, self.scalar(node.expr)
+            if any(isinstance(each, Pointer) for each in pair) and any(map(real_type, pair)):
+                raise error_at(node, f"cannot cast '{declare(pair[1])}' to '{declare(ctype)}'")
+            if isinstance(ctype, Pointer):
+                self.note_allocation(node.expr, ctype)
         elif not isinstance(ctype, Void):
             raise error_at(node, f"cannot cast to '{declare(ctype)}'")
         return ctype
@@ -298,6 +368,8 @@ class Expressions(Operands):
         ctype = self._arithmetic(node, "+", self.scalar(node.name), self.scalar(node.subscript))
         if not isinstance(ctype, Pointer):
             raise error_at(node, "only an array or a pointer can be indexed")
+        if type(self.node_types[base := self.indexed(node)]) is Array:
+            self.exposed.pop(base, None)
         return self._object(node, ctype.target)
 
     def _member(self, node: c_ast.StructRef) -> CType:
@@ -323,6 +395,8 @@ class Expressions(Operands):
             self.check(argument)
         if operation:
             atomic = self.atomics[node] = atomic_call(self, node, operation, arguments)
+            if operation.kind is Kind.LOAD:
+                self.exposed.pop(arguments[0], None)
             return result_type(atomic)
         check_arity(node, len(signature.parameters) if signature else 1, arguments)
         if not signature:
@@ -336,12 +410,22 @@ class Expressions(Operands):
             raise error_at(
                 arguments[1], "compilers may drop the side effects of this argument of __builtin_expect"
             )
+        if name in self.library_functions:
+            self._library_call(node, library_name(name), arguments)
         self.calls.setdefault(name, node)
         return signature.returns
 
+    def _library_call(self, node: c_ast.FuncCall, name: str, arguments: list[c_ast.Node]) -> None:
+        if name in ALLOCATORS:
+            self.allocators.append(node)
+        for argument in arguments[: {"memset": 1, "memcpy": 2}.get(name, 0)]:
+            require_agreed_size(self.pointer(argument).target, argument)
+        if name in ("memset", "memcpy") and self.pointer(arguments[0]).to_const:
+            raise error_at(node, f"{name} would write to a const object")
+
     def _signature(self, node: c_ast.FuncCall) -> Signature:
         name = node.name.name
-        if signature := self.signatures.get(name) or self.types.library.functions.get(name):
+        if signature := self.signatures.get(name) or self.library_functions.get(name):
             return signature
         if name.endswith("_lock_free"):
             raise error_at(node, f"{name} is not supported: its answer depends on the target")

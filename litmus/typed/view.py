@@ -11,11 +11,12 @@ from pycparser import c_ast
 from litmus.atomics import Kind, Operation, Order, Spelling
 from litmus.ctyping import Types
 from litmus.initialisers import Initial
-from litmus.types import CType, Scalar
+from litmus.types import CType, Scalar, Struct
 
 
 class Storage(Enum):
     FILE = auto()
+    STATIC = auto()  # in a function, with the lifetime of a variable at file scope
     PARAMETER = auto()
     LOCAL = auto()
 
@@ -30,6 +31,15 @@ class Variable:
     storage: Storage
     const: bool = False
 
+    @property
+    def lasts(self) -> bool:
+        """It outlives any call of a function."""
+        return self.storage in (Storage.FILE, Storage.STATIC)
+
+    @property
+    def thread_local(self) -> bool:
+        return "_Thread_local" in self.decl.storage
+
 
 class Atomic(NamedTuple):
     """A call of an atomic function, or a read, assignment, ``++`` or ``--`` of an ``_Atomic`` object."""
@@ -37,7 +47,7 @@ class Atomic(NamedTuple):
     node: c_ast.Node
     name: str  # the function or the operator; empty for a read
     operation: Operation
-    type: Scalar | None  # of the object; None for a fence
+    type: Scalar | Struct | None  # of the object; None for a fence
     #: The object's address, then the values. For an operator the first is the object itself.
     operands: Sequence[c_ast.Node]
     #: A CAS has two. None stands for one that is worked out at run time.
@@ -88,6 +98,10 @@ class TypedTree:
     #: no write through a pointer, and the second no array that only decays.
     assigned: Set[Variable]
     addressed: Set[Variable]
+    #: The lasting variables that a thread may write: by name, or through an address that is passed on.
+    written: Set[Variable]
+    #: For each call that allocates, the type that its result is converted to point to.
+    allocations: Mapping[c_ast.Node, CType]
 
     def type_of(self, node: c_ast.Node) -> CType:
         return self.node_types[node]
@@ -95,6 +109,16 @@ class TypedTree:
     @property
     def functions(self) -> tuple[Function, ...]:
         return *self.threads, *self.helpers.values()
+
+    @cached_property
+    def lasting(self) -> Sequence[Variable]:
+        """The variables at file scope, and then the static ones of the functions."""
+        return [*self.globals.values(), *(v for each in self.functions for v in each.locals if v.lasts)]
+
+    @cached_property
+    def named_locations(self) -> Sequence[Variable]:
+        """The variables that threads share, and name directly."""
+        return [each for each in self.lasting if each in self.written and not each.thread_local]
 
     @cached_property
     def atomics(self) -> Mapping[c_ast.Node, Atomic]:

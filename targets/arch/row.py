@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 from litmus.data_layout import DataLayout
 from litmus.errors import InputError
-from litmus.floats import Format
 
 if TYPE_CHECKING:
     from targets.isa.base import Isa
@@ -27,7 +26,6 @@ class Arch:
     layout: DataLayout
     qemu: str
     qemu_cpu: str
-    long_double: Format = Format.QUAD  # unless a flag changes it, which __LDBL_MANT_DIG__ then shows
     qemu_features: str = ""  # what every supported qemu gives that processor
     aliases: tuple[str, ...] = ()  # as `uname -m` and Debian spell it
     herd_name: str | None = None  # the first word of herd7's assembly tests

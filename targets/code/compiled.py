@@ -63,6 +63,7 @@ def compiled_program(
             slot.size,
             _compared(slot),
             slot.shift,
+            slot.format,
         )
         for slot in emitted.slots
     ]

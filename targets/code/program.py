@@ -6,15 +6,17 @@ from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import NamedTuple
 
+from litmus import reals
 from litmus.cat import Model
 from litmus.condition import Proposition, State, Value
 from litmus.explain import Explanation, Picture, explain, picture_of
+from litmus.floats import Format
 from litmus.layout import address_name, part_at, split_path
 from litmus.limits import allow_deep_trees
 from litmus.oracle.graph import Graph
 from litmus.oracle.solve import Outcomes, solve
 from litmus.oracle.values import Node
-from litmus.types import Int, Pointer, Scalar
+from litmus.types import Float, Int, Pointer, Scalar
 from litmus.unknown import Cause, TooLarge, Unknown
 from targets.code.code import Code
 from targets.code.cpu import Interpreter
@@ -52,6 +54,7 @@ class Observed(NamedTuple):
     size: int
     type: Scalar
     shift: int = 0
+    format: Format | None = None  # of a floating one
 
 
 class MachineProgram:
@@ -130,9 +133,12 @@ class MachineProgram:
             )
 
     def state(self, outputs: tuple[int, ...]) -> State:
-        return tuple(map(self._typed, (item.type for item in self.observed), outputs))
+        return tuple(map(self._typed, self.observed, outputs))
 
-    def _typed(self, ctype: Scalar, number: int) -> Value:
+    def _typed(self, item: Observed, number: int) -> Value:
+        if item.format is not None:
+            return reals.text_of(number, item.format)
+        ctype = item.type
         value = self._value(number) if isinstance(ctype, Pointer) or self.sharing.literal else number
         return ctype.convert(value) if isinstance(ctype, Int) and isinstance(value, int) else value
 
@@ -140,8 +146,11 @@ class MachineProgram:
         region = self.sharing.region_at(number, ends=True)
         return address_name(region.name, region.type, number - region.address) if region else number
 
-    def number(self, value: Value) -> int:
+    def number(self, value: Value, variable: str) -> int:
         """What stands in a graph for a state's value."""
+        item = self.observed[self.variables.index(variable)]
+        if item.format is not None and isinstance(item.type, Float):
+            return reals.bits_of(str(value), item.type, item.format) or 0
         if isinstance(value, int):
             return value
         start, _, extra = value.partition("+")
@@ -232,6 +241,8 @@ class MachineProgram:
             word = memory.slots.read(memory.path, item.place, item.size)
         if isinstance(item.type, Int):
             word = word.field(item.shift, item.type.bits)
+        elif item.format is not None:
+            word = word.field(0, item.format.bits)
         memory.slots.unwritten.use(memory.path.guard, word, item.variable)
         return word.signed if isinstance(item.type, Int) and item.type.signed else word.unsigned
 

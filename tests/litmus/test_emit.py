@@ -2,12 +2,15 @@
 
 import ctypes
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from litmus.cat import load_model
+from litmus.data_layout import LP64
 from litmus.emit import HEADER, emit
+from litmus.floats import Format
 from litmus.layout import address_name
 from litmus.oracle import outcomes
 from litmus.syntax import find_tests, parse_test, read_test
@@ -15,6 +18,8 @@ from litmus.types import Pointer
 from tests.samples import DATA, rows
 
 SAMPLES = Path(__file__).with_name("samples")
+#: The samples that have one thread.
+ALONE = ("integers", "objects", "control", "reals", "wholes", "places")
 COMPILERS = [
     "gcc",
     "gcc -std=c11",
@@ -47,19 +52,20 @@ def unit(tests):
 
 def run_in_turn(test, command, folder):
     """The final state after the compiled threads have run one after another."""
-    emitted = emit(test, "t_")
-    compile_c(command, emitted.source, "-shared", "-fPIC", "-o", folder / "t.so")
+    emitted = emit(test, "t_", target=replace(LP64, long_double=Format.EXTENDED))
+    compile_c(command, emitted.source, "-shared", "-fPIC", "-o", folder / "t.so", "-latomic")
     library = ctypes.CDLL(str(folder / "t.so"))
     # ctypes aligns a long double to 16 bytes, which suits every type here.
     memory = [(ctypes.c_longdouble * 16)() for _ in emitted.images]
-    outs = [(ctypes.c_longdouble * 16)() for _ in test.threads]
+    outs = [(ctypes.c_longdouble * 256)() for _ in emitted.out_sizes]
     addresses = list(map(ctypes.addressof, memory))
     for address, image in zip(addresses, emitted.images, strict=True):
         ctypes.memmove(address, image.data, len(image.data))
         for offset, target, within in image.pointers:
             ctypes.c_void_p.from_address(address + offset).value = addresses[target] + within
-    for number, out in enumerate(outs):
-        library[f"t_P{number}"]((ctypes.c_void_p * len(addresses))(*addresses), out)
+    functions = [*(f"t_P{number}" for number in range(len(test.threads))), "t_end"]
+    for function, out in zip(functions, outs, strict=False):
+        library[function]((ctypes.c_void_p * len(addresses))(*addresses), out)
     names = {
         address + offset: address_name(location.name, location.type, offset)
         for address, location in zip(addresses, test.locations, strict=True)
@@ -74,7 +80,7 @@ def run_in_turn(test, command, folder):
 
 
 @pytest.mark.parametrize("command", ["gcc -O0", "gcc -O2 -funsigned-char", "clang-14 -O2"])
-@pytest.mark.parametrize("name", ["integers", "objects", "control"])
+@pytest.mark.parametrize("name", ALONE)
 def test_one_thread_computes_what_the_oracle_does(name, command, need, tmp_path):
     need(command.split()[0])
     test = read_test(SAMPLES / f"{name}.litmus")
@@ -95,7 +101,7 @@ def test_a_helper_that_ends_without_return_gives_zero(need, tmp_path):
 @pytest.mark.parametrize("command", COMPILERS)
 def test_samples_compile_twice_over_in_one_unit(command, need, tmp_path):
     need(command.split()[0])
-    tests = [read_test(SAMPLES / f"{name}.litmus") for name in ("herd", "integers", "objects", "control")]
+    tests = [read_test(SAMPLES / f"{name}.litmus") for name in ("herd", *ALONE)]
     compile_c(command, unit(tests * 2), "-S", "-o", tmp_path / "t.s")
 
 
@@ -121,4 +127,4 @@ def test_names_and_descriptions_never_reach_the_c():
 @pytest.mark.parametrize(("order", "data"), [("little", "02010000"), ("big", "00000102")])
 def test_initial_values_are_in_the_byte_order_of_the_target(order, data):
     test = parse_test("C t\n{ x = 258; }\nP0(atomic_int* x) { *x = 1; }\nexists (x=1)")
-    assert emit(test, "t_", byte_order=order).images[0].data.hex() == data
+    assert emit(test, "t_", target=replace(LP64, byte_order=order)).images[0].data.hex() == data

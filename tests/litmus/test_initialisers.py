@@ -120,7 +120,6 @@ def test_the_initial_state_reads_them_alike(cases):
         ("struct nest v = {.p = other, .p.a = 2};", "sets .p twice"),
         ("struct pair v[] = {[0].a = 1, {2}};", "give the array's length"),
         ("struct { int a; } v;", "at file scope"),
-        ("union u v = {1};", "union types are not supported"),
         ("int v = ATOMIC_FLAG_INIT;", "only initialise an atomic_flag"),
         ("atomic_flag v[1][2] = {ATOMIC_FLAG_INIT, ATOMIC_FLAG_INIT};", "only initialise an atomic_flag"),
         ("int v[2] = {1, v[0]};", "own initialiser"),

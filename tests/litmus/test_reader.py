@@ -17,7 +17,7 @@ from tests.samples import DATA, rows
 
 SAMPLES = Path(__file__).with_name("samples")
 HERD = (SAMPLES / "herd.litmus").read_text()
-NAMES = ("herd", "integers", "objects", "control")
+NAMES = ("herd", "integers", "objects", "control", "reals", "wholes", "places")
 
 
 def litmus(body="", init="", condition="", parameters="atomic_int* x", prelude=""):
@@ -149,7 +149,7 @@ def test_printing_keeps_the_parentheses_that_matter(text):
         (litmus("int r0 = ;"), 5, "syntax error"),
         (litmus("int r0 = 1 @ 2;"), 5, "'@'"),
         (litmus("int r0 = 09;"), 5, "octal"),
-        (litmus("int r0 = 1.5;"), 5, "only integers"),
+        (litmus("int r0 = 1.5 % 2;"), 5, "% cannot be applied to 'double'"),
         (litmus("int r0 = y;"), 5, "'y' is not declared"),
         (litmus("word r0;"), 5, "unknown type name 'word'"),
         (litmus("WRITE_ONCE(*x, 1);"), 5, "unknown function"),

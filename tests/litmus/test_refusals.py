@@ -85,7 +85,7 @@ def test_an_unsequenced_change_is_refused(body):
         ("{ int r = sizeof r; }", "own initialiser"),
         ("register int n; int *p = &n;", "has no address"),
         ("int E = 1;", "hides an enumerator"),
-        ("goto in; { int b[r]; in:; }", "must be a constant"),
+        ("goto in; { int b[r]; in:; }", "in the scope of the variable-length array"),
         ("r = sizeof(enum { F });", "at file scope"),
         ("r = sizeof(v.f = 1);", "bit-field"),
         ("long *p; r = p == a;", "== cannot be applied"),

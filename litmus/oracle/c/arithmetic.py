@@ -3,12 +3,26 @@
 from litmus.atomics import EXTREMES
 from litmus.ctyping import common, promote
 from litmus.data_layout import DataLayout
-from litmus.oracle.c.pointers import Pointers
+from litmus.oracle.c.floating import Floating, Typed
 from litmus.oracle.guards import ALWAYS, Guard
 from litmus.oracle.values import ZERO, Node, Op
-from litmus.types import INT, ULONG, CType, Int, Pointer, Void, declare, integer
+from litmus.types import (
+    INT,
+    ULONG,
+    CType,
+    Float,
+    Int,
+    Pointer,
+    Struct,
+    Void,
+    declare,
+    integer,
+    real_type,
+    with_atomic,
+)
 
-Typed = tuple[Node, CType]
+__all__ = ["Arithmetic", "Typed", "Unsupported"]
+
 WRAPPING = {"+": Op.ADD, "-": Op.SUB, "*": Op.MUL, "&": Op.AND, "|": Op.OR, "^": Op.XOR}
 _COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
 _OVERFLOW = "signed overflow is undefined"
@@ -19,7 +33,8 @@ class Unsupported(Exception):
 
 
 class Arithmetic:
-    def __init__(self, pointers: Pointers, layout: DataLayout) -> None:
+    def __init__(self, floating: Floating, layout: DataLayout) -> None:
+        self.floating, pointers = floating, floating.wholes.pointers
         self.pointers, self.doubt, self.layout = pointers, pointers.doubt, layout
         self._difference = integer(8 * layout.pointer_size, True, layout=layout)
         self.values, self.guards = pointers.values, pointers.guards
@@ -27,8 +42,17 @@ class Arithmetic:
     def boolean(self, guard: Guard) -> Typed:
         return self.guards.node(guard), INT
 
+    def truth(self, typed: Typed) -> Guard:
+        floating = isinstance(typed[1], Float | Struct)
+        return self.floating.truth(typed) if floating else self.guards.truth(typed[0])
+
     def convert(self, typed: Typed, target: CType) -> Node:
         value, source = typed
+        if (isinstance(source, Float | Struct) or isinstance(target, Float | Struct)) and not isinstance(
+            target, Void
+        ):
+            same = with_atomic(source, False) == with_atomic(target, False)
+            return value if same else self.floating.convert(typed, target)
         if isinstance(target, Int):
             if target.is_bool and isinstance(source, Int | Pointer):
                 return self.guards.node(self.guards.truth(value))
@@ -54,7 +78,11 @@ class Arithmetic:
 
     def binary(self, operator: str, left: Typed, right: Typed) -> Typed:
         if not isinstance(left[1], Int) or not isinstance(right[1], Int):
-            return self._on_pointers(operator, left, right)
+            if not real_type(left[1]) and not real_type(right[1]):
+                return self._on_pointers(operator, left, right)
+            if operator in _COMPARISONS:
+                return self.boolean(self.floating.compare(operator, left, right))
+            return self.floating.binary(operator, left, right)
         if operator in ("<<", ">>"):
             return self._shift(operator, left[0], right[0], promote(left[1], self.layout))
         values, ctype = self.values, common(left[1], right[1], self.layout)
@@ -133,7 +161,7 @@ class Arithmetic:
     def unary(self, operator: str, operand: Typed) -> Typed:
         value, ctype = operand
         if not isinstance(ctype, Int):
-            raise Unsupported(f"'{operator}' does not apply to '{declare(ctype)}'")
+            return self.floating.negate(operand) if operator == "-" else value, ctype
         if operator == "~":
             return self.binary("^", operand, (self.values.constant(-1), INT))
         return (
@@ -151,6 +179,11 @@ class Arithmetic:
                 rest = values.apply(Op.MOD, step, values.constant(ctype.target.size))
                 self.doubt(self.guards.truth(rest), "a pointer is moved by part of an element")
             return self._move(operator, old, step, ctype.target.size if scaled else 1, ctype.target)
+        if isinstance(ctype, Float):
+            both = (old, ctype), (self.convert(operand, ctype), ctype)
+            if operator in EXTREMES:
+                return self.floating.extreme(operator, *both)
+            return self.floating.binary(operator, *both)[0]
         if not isinstance(ctype, Int) or ctype.is_bool:
             raise Unsupported(f"a fetch operation does not apply to '{declare(ctype)}'")
         if operator in EXTREMES:
@@ -165,6 +198,7 @@ class Arithmetic:
     def atomic_assignment(self, operator: str, old: Typed, operand: Typed) -> Node:
         """The value that ``+=`` and the like write to an atomic. Sums wrap around, as with the functions."""
         value, ctype = old
-        if operator in ("+", "-") and not (isinstance(ctype, Int) and ctype.is_bool):
+        wraps = isinstance(ctype, Pointer) or (isinstance(ctype, Int) and not ctype.is_bool)
+        if operator in ("+", "-") and wraps and isinstance(operand[1], Int):
             return self.fetch(operator, value, operand, ctype, scaled=True)
         return self.convert(self.binary(operator, old, operand), ctype)

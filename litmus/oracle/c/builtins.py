@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from itertools import product
 
 from litmus.atomics import ALLOWED_ORDERS, Kind, Operation, Order, may_fail_with
+from litmus.language import Language
 from litmus.oracle.c.arithmetic import Arithmetic, Typed
-from litmus.oracle.c.memory import PLAIN, Memory, Orders, Place
+from litmus.oracle.c.cells import PLAIN, Orders
+from litmus.oracle.c.memory import Memory, Place
+from litmus.oracle.c.objects import has_padding
 from litmus.oracle.guards import ALWAYS, NEVER, Guard
 from litmus.oracle.values import ONE, ZERO, Node
-from litmus.types import BOOL, VOID, Pointer
+from litmus.types import BOOL, VOID, CType, Float, Pointer, with_atomic, within
 
 _NOTHING: Typed = (ZERO, VOID)
 
@@ -20,7 +23,8 @@ def _place(pointer: Typed) -> Place:
 
 
 class Builtins:
-    def __init__(self, memory: Memory, arithmetic: Arithmetic) -> None:
+    def __init__(self, memory: Memory, arithmetic: Arithmetic, language: Language) -> None:
+        self._language = language
         self.memory, self.arithmetic, self.guards = memory, arithmetic, memory.guards
 
     def _orders(self, argument: Typed, valid: Sequence[Order]) -> Orders:
@@ -80,7 +84,7 @@ class Builtins:
 
     def _like(self, place: Place, pointer: Typed) -> Place:
         """Where a value of the place's type is passed."""
-        return Place(pointer[0], place.type)
+        return Place(pointer[0], with_atomic(place.type, False))
 
     def _operand(self, operation: Operation, argument: Typed, place: Place) -> Node:
         if operation.by_pointer:
@@ -96,6 +100,14 @@ class Builtins:
         old, _ = self.memory.update(place, change, orders)
         return change(old)[0] if operation.returns_new else old, place.type
 
+    def _ignores_padding(self, operation: Operation, ctype: CType) -> bool:
+        """C++20's library promises that, but for unions. Libraries differ on x86's long double."""
+        inner = list(within(ctype))
+        excepted = any(
+            getattr(each, "union", False) or (isinstance(each, Float) and each.is_long) for each in inner
+        )
+        return not (self._language.compares_padding or operation.gnu or excepted)
+
     def _compare_exchange(
         self, operation: Operation, place: Place, arguments: Sequence[Typed], orders: Orders
     ) -> Typed:
@@ -109,13 +121,14 @@ class Builtins:
         expected = memory.load(holder, PLAIN) if holder else self.arithmetic.convert(arguments[1], place.type)
         desired = self._operand(operation, arguments[2], place)
         weak = guards.truth(arguments[3][0]) if operation.weak_argument else int(operation.weak)
-        spurious = NEVER if weak == NEVER else guards.both(weak, memory.graph.fails_spuriously())
+        if has_padding(place.type) and not self._ignores_padding(operation, place.type):
+            weak = ALWAYS
 
         def change(old: Node) -> tuple[Node, Guard]:
-            compared = old, expected
-            if isinstance(place.type, Pointer):
-                compared = memory.pointers.compare("==", old, expected)
-            return desired, guards.without(guards.equal(*compared), spurious)
+            same, open_ = memory.wholes.compare(old, expected, place.type)
+            if (may_fail := guards.either(weak, open_)) != NEVER:
+                same = guards.without(same, guards.both(may_fail, memory.graph.fails_spuriously()))
+            return desired, same
 
         old, succeeded = memory.update(place, change, orders, failure)
         if holder:

@@ -1,5 +1,7 @@
 """The address, data and control dependencies of C code, for the models that ask for them."""
 
+from collections.abc import Sequence
+
 from litmus.oracle.graph import Graph
 from litmus.oracle.guards import ALWAYS, NEVER, Guard
 from litmus.oracle.values import Node, Op
@@ -37,11 +39,14 @@ class Dependencies:
     def branch(self, condition: Node, guard: Guard) -> None:
         self._add(self._control, condition, guard)
 
-    def event(self, event: int, address: Node | None = None, data: Node | None = None) -> None:
+    def event(self, event: int, address: Node | None = None, data: Sequence[Node] = ()) -> None:
+        sources: dict[int, Guard] = {}
+        for node in data:
+            self._add(sources, node, ALWAYS)
         for name, reads in (
             ("ctrl", self._control),
             ("addr", {} if address is None else self._reads_in(address)),
-            ("data", {} if data is None else self._reads_in(data)),
+            ("data", sources),
         ):
             for read, guard in reads.items():
                 if read < event:

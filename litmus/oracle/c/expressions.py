@@ -1,51 +1,58 @@
 """Evaluate a thread's expressions on all of its paths at once."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from pycparser import c_ast
 
-from litmus.ctyping import literal
+from litmus.ctyping import floating_literal, literal
+from litmus.limits import MAX_VALUE_BYTES
+from litmus.oracle.c import lifetimes
 from litmus.oracle.c.arithmetic import Arithmetic, Typed, Unsupported
 from litmus.oracle.c.builtins import Builtins
-from litmus.oracle.c.lifetimes import clear
-from litmus.oracle.c.memory import PLAIN, SEQ_CST, Memory, Place, unset_slot
+from litmus.oracle.c.cells import PLAIN, SEQ_CST, unset_slot
+from litmus.oracle.c.floating import Floating
+from litmus.oracle.c.library import Library
+from litmus.oracle.c.memory import Memory, Place, length_slot
 from litmus.oracle.c.objects import Object
 from litmus.oracle.c.sequencing import Sequencer
 from litmus.oracle.c.steps import Block
 from litmus.oracle.flow import Flow
 from litmus.oracle.guards import ALWAYS, NEVER, Guard
 from litmus.oracle.values import ONE, ZERO, Node, Op
-from litmus.typed import TypedTree
-from litmus.types import INT, Array, CType, Int, Pointer, Struct, declare
+from litmus.test import Test
+from litmus.types import INT, Array, CType, Member, Pointer, Struct, real_type
 
 _STEPS = {"++": "+", "p++": "+", "--": "-", "p--": "-"}
-_LEAVES = (c_ast.Constant, c_ast.ID)
 
 
 class Evaluator:
     """``call`` runs one of the test's own functions."""
 
     def __init__(
-        self, memory: Memory, flow: Flow, typed: TypedTree, call: Callable[[str, Sequence[Typed]], Typed]
+        self, memory: Memory, flow: Flow, test: Test, call: Callable[[str, Sequence[Typed]], Typed]
     ) -> None:
+        typed = test.typed
         self.memory, self.flow, self.typed, self._call_function = memory, flow, typed, call
         self.types, self._objects = typed.types, memory.shared.objects
         self.values, self.guards = memory.values, memory.guards
-        self.arithmetic = Arithmetic(memory.pointers, typed.types.layout)
+        self.arithmetic = Arithmetic(Floating(memory.wholes, typed), typed.types.layout)
         self.sequencer = Sequencer(memory, flow)
-        self._builtins = Builtins(memory, self.arithmetic)
+        self._builtins = Builtins(memory, self.arithmetic, test.language)
+        self._library = Library(memory, self.arithmetic, typed)
         self.block = Block()
 
     def value(self, node: c_ast.Node) -> Typed:
         match type(node):
             case c_ast.ID if node not in self.typed.variables:
-                named = self.types.named(node.name)
-                assert named
+                named = self.types.named(node.name) or floating_literal(node)
+                if not named:
+                    return self._imaginary_unit(self.typed.type_of(node))
                 return self.values.constant(named[0]), self.typed.node_types.get(node, named[1])
             case c_ast.ID | c_ast.ArrayRef | c_ast.StructRef | c_ast.CompoundLiteral:
                 return self._read(self.place(node))
             case c_ast.Constant:
-                number, ctype = literal(node, self.types.layout)
+                number, ctype = floating_literal(node) or literal(node, self.types.layout)
                 return self.values.constant(number), ctype
             case c_ast.FuncCall:
                 return self._call(node)
@@ -68,6 +75,11 @@ class Evaluator:
                 return self.value(node.exprs[-1])
         raise Unsupported(f"this kind of expression ({type(node).__name__}) is not supported")
 
+    def _imaginary_unit(self, ctype: CType) -> Typed:
+        real = real_type(ctype)
+        assert real
+        return self.memory.wholes.join([ZERO, self.arithmetic.convert((ONE, INT), real)], ctype), ctype
+
     def complete(self, node: c_ast.Node) -> Typed:
         """The value of an expression that a sequence point follows."""
         pending = self.sequencer.pending
@@ -77,51 +89,81 @@ class Evaluator:
         return result
 
     def truth(self, node: c_ast.Node, sequenced: bool = True) -> Guard:
-        value, _ = self.complete(node) if sequenced else self.value(node)
+        typed = self.complete(node) if sequenced else self.value(node)
         if self.memory.dependencies:
-            self.memory.dependencies.branch(value, self.memory.path.guard)
-        return self.guards.truth(value)
+            for value in self.memory.wholes.split(*typed):
+                self.memory.dependencies.branch(value, self.memory.path.guard)
+        return self.arithmetic.truth(typed)
 
     def place(self, node: c_ast.Node) -> Place:
         match type(node):
             case c_ast.ID:
-                found = self._objects.declared[self.typed.variables[node]]
-                return Place(self.values.constant(found.address), found.type)
+                return lifetimes.place_of(self.memory, self._objects.declared[self.typed.variables[node]])
             case c_ast.UnaryOp if node.op == "*":
                 return self._pointee(self.value(node.expr))
             case c_ast.ArrayRef:
-                return self._pointee(self.arithmetic.binary("+", *self.operands((node.name, node.subscript))))
+                return self._element(node)
             case c_ast.StructRef:
                 whole = self._pointee(self.value(node.name)) if node.type == "->" else self.place(node.name)
                 assert isinstance(whole.type, Struct)
                 member = whole.type.by_name[node.field.name]
                 self._require(whole)
                 address = self.values.apply(Op.ADD, whole.address, self.values.constant(member.offset))
-                return Place(address, member.type, member.unit, member.shift)
+                unions = (*whole.unions, (whole, member.type)) if whole.type.union else whole.unions
+                return Place(address, member.type, member.unit, member.shift, unions=unions)
             case c_ast.CompoundLiteral:
-                return self._unnamed(node)
-        raise Unsupported("a whole struct cannot be used as a value here")
+                self.initialise(made := self._unnamed(node, "a compound literal"), node)
+            case _:
+                value, made = self.value(node)[0], self._unnamed(node, "a struct's value")
+                lifetimes.begin(self.memory, made, [(Member("", made.type, 0), value)])
+        return lifetimes.place_of(self.memory, made)
+
+    def _element(self, node: c_ast.ArrayRef) -> Place:
+        """An element of an array that is named through a union is named through it too."""
+        arrays: list[Place] = []
+
+        def operand(part: c_ast.Node) -> Typed:
+            if type(part) is c_ast.ID or type(self.typed.type_of(part)) is not Array:
+                return self.value(part)
+            arrays.append(self.place(part))
+            return self._read(arrays[-1])
+
+        place = self._pointee(
+            self.arithmetic.binary("+", *self.operands((node.name, node.subscript), operand))
+        )
+        place.unions = arrays[-1].unions if arrays else ()
+        return place
 
     def _require(self, aggregate: Place) -> None:
         if aggregate.indirect:
             self.memory.pointers.require(aggregate.address, aggregate.type)
 
-    def initialise(self, variable: Object, declaration: c_ast.Decl | c_ast.CompoundLiteral) -> None:
+    def initialise(
+        self, variable: Object, declaration: c_ast.Decl | c_ast.CompoundLiteral, lasting: bool = False
+    ) -> None:
         memory, convert = self.memory, self.arithmetic.convert
         initials = self.typed.initials.get(declaration, ())
         memory.path.slots[unset_slot(variable)] = ONE
         given = zip(initials, self.operands([initial.value for initial in initials]), strict=True)
-        clear(memory.path, (variable,))
-        memory.initialise(variable, [(part, convert(typed, part.type)) for (part, _), typed in given])
+        values = [(part, convert(typed, part.type)) for (part, _), typed in given]
+        lifetimes.begin(memory, variable, values, lasting)
+        if isinstance(variable.type, Array) and variable.type.variable:
+            length, most = self.complete(declaration.type.dim)[0], variable.type.length
+            fits = self.values.apply(
+                Op.ULT, self.values.apply(Op.SUB, length, ONE), self.values.constant(most)
+            )
+            memory.doubt(
+                self.guards.equal(fits, ZERO), f"the length of '{variable.name}' is not from 1 to {most}"
+            )
+            memory.path.slots[length_slot(variable)] = length
 
-    def _unnamed(self, node: c_ast.CompoundLiteral) -> Place:
+    def _unnamed(self, node: c_ast.Node, name: str) -> Object:
         """Each evaluation starts the object afresh."""
         declared = self._objects.declared
         if node not in declared:
-            declared[node] = self._objects.add("a compound literal", self.typed.type_of(node), local=True)
+            declared[node] = self._objects.add(name, self.typed.type_of(node), local=True)
             self.block.variables.append(declared[node])
-        self.initialise(declared[node], node)
-        return Place(self.values.constant(declared[node].address), declared[node].type)
+        return declared[node]
 
     def _pointee(self, pointer: Typed) -> Place:
         assert isinstance(pointer[1], Pointer)
@@ -132,8 +174,8 @@ class Evaluator:
         if isinstance(ctype, Array):
             self._require(place)
             return place.address, self.types.pointer(ctype.element)
-        if not isinstance(ctype, Int | Pointer):
-            raise Unsupported(f"a whole '{declare(ctype)}' cannot be used as a value here")
+        if isinstance(ctype, Struct) and ctype.size > MAX_VALUE_BYTES:
+            raise Unsupported(f"a whole value is over the limit of {MAX_VALUE_BYTES} bytes")
         return self.memory.load(place, SEQ_CST if ctype.atomic else PLAIN), ctype
 
     def _unary(self, node: c_ast.UnaryOp) -> Typed:
@@ -212,13 +254,15 @@ class Evaluator:
     def _call(self, node: c_ast.FuncCall) -> Typed:
         name, given = node.name.name, node.args.exprs if node.args else []
         atomic = self.typed.atomics.get(node)
-        if not atomic and name not in self.typed.helpers:
-            return self._library_call(name, given, self.typed.type_of(node))
+        if name == "getenv":
+            return ZERO, self.typed.type_of(node)  # the reader takes only names that are never set
         touches, pending = self.memory.touches, len(self.sequencer.pending)
         arguments = self.operands(given)
         touched = len(touches)
         if atomic:
             result = self._builtins.call(atomic.operation, arguments)
+        elif name not in self.typed.helpers:
+            return self._library.call(node, arguments)
         else:
             result = self._call_function(name, arguments)
             # Only a true function has a sequence point before it. The atomic ones are macros or builtins.
@@ -227,23 +271,17 @@ class Evaluator:
         touches[touched:] = [touch for touch in touches[touched:] if not touch.shared]
         return result
 
-    def _library_call(self, name: str, given: Sequence[c_ast.Node], result: CType) -> Typed:
-        match name:
-            case "__builtin_expect" | "kill_dependency":
-                return self.arithmetic.convert(self.operands(given)[0], result), result
-            case "__builtin_unreachable" | "__builtin_trap":
-                self.memory.doubt(ALWAYS, f"{name} is reached")
-            case "getenv":
-                pass  # the reader takes only names that are never set
-            case _:
-                raise Unsupported(f"the function '{name}' is not supported")
-        return ZERO, result
+    def operands(
+        self, nodes: Sequence[c_ast.Node], evaluate: Callable[[c_ast.Node], Typed] | None = None
+    ) -> list[Typed]:
+        evaluate = evaluate or self.value
+        if len(nodes) == 1 or all(map(self._is_private, nodes)):
+            return [evaluate(node) for node in nodes]
+        return self.sequencer.unsequenced([partial(evaluate, node) for node in nodes])
 
-    def operands(self, nodes: Sequence[c_ast.Node]) -> list[Typed]:
-        if len(nodes) == 1 or all(type(node) in _LEAVES for node in nodes):
-            return [self.value(node) for node in nodes]
-
-        def lazily(node: c_ast.Node) -> Callable[[], Typed]:
-            return lambda: self.value(node)
-
-        return self.sequencer.unsequenced([lazily(node) for node in nodes])
+    def _is_private(self, node: c_ast.Node) -> bool:
+        """A constant, or a name whose value no other thread bears on."""
+        if type(node) is not c_ast.ID:
+            return type(node) is c_ast.Constant
+        found = self._objects.declared.get(self.typed.variables.get(node))
+        return not found or not (found.shared or found in self._objects.escaped)

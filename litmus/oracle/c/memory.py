@@ -1,26 +1,24 @@
-"""Turn a thread's accesses into events on shared cells, or into changes of its own slots."""
+"""Load, store and update what an lvalue names, whichever object that is."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from litmus.atomics import Order
-from litmus.oracle.c.dependencies import Dependencies
-from litmus.oracle.c.objects import POINTER_BITS, Object, Objects, Part
-from litmus.oracle.c.pointers import Pointers, may_access
-from litmus.oracle.c.repeats import Repeats
-from litmus.oracle.c.usage import Usage
+from litmus.oracle.c.cells import PLAIN, Cells, Orders, Read
+from litmus.oracle.c.objects import BYTE, Group, Object, Part, shape
+from litmus.oracle.c.pointers import may_access
+from litmus.oracle.c.shared import Shared
+from litmus.oracle.c.wholes import Wholes
 from litmus.oracle.flow import Path
-from litmus.oracle.graph import NO_CELL, Access, Graph
+from litmus.oracle.graph import NO_CELL, Access
 from litmus.oracle.guards import ALWAYS, NEVER, Guard
 from litmus.oracle.values import ZERO, Node, Op
-from litmus.types import CType, Int, Member, Pointer
-from litmus.unknown import Cause, Unknown
+from litmus.types import Array, CType, Int, Scalar
 
-#: The order of an access, which may differ from one execution to another. Empty for a plain access.
-Orders = Sequence[tuple[Order, Guard]]
-PLAIN: Orders = ()
-SEQ_CST: Orders = ((Order.SEQ_CST, ALWAYS),)
+#: The address and the type of each unit of an access.
+_Units = Sequence[tuple[int, CType]]
+#: By address, the type of each unit that is written, and its value.
+_Given = dict[int, tuple[CType, Node]]
 
 
 @dataclass(slots=True)
@@ -33,195 +31,156 @@ class Place:
     shift: int = 0
     #: It is what a pointer points to, so there may be no object of its type there.
     indirect: bool = False
+    #: Each union that it is named through, with the type of the member.
+    unions: tuple[tuple["Place", CType], ...] = ()
 
 
-class Touch(NamedTuple):
-    """An access whose order among those of other operands may matter."""
-
-    address: int
-    guard: Guard
-    writes: bool
-    shared: bool
+def length_slot(array: Object) -> int:
+    """The slot that holds the length of a variable-length array."""
+    return array.address - 2
 
 
-def unset_slot(variable: Object) -> int:
-    """The slot that is 1 while the variable's value is indeterminate."""
-    return variable.address - 1
-
-
-def shape(ctype: CType) -> tuple[int, bool]:
-    """The bits and the sign of a scalar."""
-    return (ctype.bits, ctype.signed) if isinstance(ctype, Int) else (POINTER_BITS, False)
-
-
-class Shared:
-    """The memory that threads share. A cell is made when it is first accessed."""
-
-    def __init__(self, graph: Graph, objects: Objects, initial: dict[int, int], usage: Usage, coherent: bool):
-        self.graph, self.objects, self.initial, self.usage = graph, objects, initial, usage
-        self.coherent = coherent
-        self.addresses: list[int] = []
-        self._cells: dict[int, int] = {}
-
-    def initial_value(self, address: int) -> Node:
-        return self.graph.values.constant(self.initial.get(address, 0))
-
-    def cell(self, owner: Object, address: int) -> int:
-        if address not in self._cells:
-            unit, value = owner.units[address], self.initial_value(address)
-            bits = POINTER_BITS if isinstance(unit.type, Pointer) else 8 * unit.size
-            self._cells[address] = self.graph.add_cell(owner.name + unit.path, bits, value, ("NA",))
-            self.addresses.append(address)
-        return self._cells[address]
-
-    def only_writer(self, address: int) -> int | None:
-        """The thread that keeps this unit's value in a slot, since no other can change it."""
-        writers = self.usage[address].writers
-        return next(iter(writers)) if len(writers) == 1 and self.coherent else None
-
-    def forget_after(self, events: int) -> None:
-        """Follow the graph back to when it had this many events."""
-        while self.graph.cells and self.graph.cells[-1].initial_write >= events:
-            self.graph.cells.pop()
-            del self._cells[self.addresses.pop()]
-
-
-class Memory:
-    """One thread's view. ``path`` is where the thread stands, and ``line`` what it is running."""
-
+class Memory(Cells):
     def __init__(self, shared: Shared, thread: int, path: Path) -> None:
-        self.shared, self.thread, self.path = shared, thread, path
-        self.graph, self.values, self.guards = shared.graph, shared.graph.values, shared.graph.guards
-        self.dependencies = Dependencies(self.graph) if self.values.keep_dependencies else None
-        self.line = 0
-        self.pointers = Pointers(self.graph, shared.objects, self.doubt)
-        self.repeats = Repeats(self.graph)
+        super().__init__(shared, thread, path)
+        self.wholes = Wholes(self.pointers, self.escape)
         #: For each shared access, whether it was a plain read.
         self.accesses: list[bool] = []
-        self.touches: list[Touch] = []
+        self._allocated: Counter[Hashable] = Counter()
 
-    def doubt(self, condition: Guard, what: str, goes_on: bool = True) -> None:
-        if condition != NEVER:
-            place = f"line {self.line}" if self.line else f"P{self.thread}"
-            self.graph.doubt(
-                self.guards.both(self.path.guard, condition), Unknown(Cause.UNDEFINED, what, place), goes_on
-            )
+    def allocate(self, site: Hashable, make: Callable[[], Object]) -> Node:
+        """The address of an object that is new each time that the thread comes to the site."""
+        self._allocated[site] += 1
+        key, allocated = (self.thread, site, self._allocated[site]), self.shared.objects.allocated
+        if key not in allocated:
+            allocated[key] = make()
+        return self.values.constant(allocated[key].address)
+
+    def release(self, pointer: Node, from_heap: bool) -> None:
+        """End the lifetime of the object that starts there, unless the pointer is null."""
+        guards = self.guards
+        invalid = guards.truth(pointer)
+        for owner in self.pointers.owners(pointer):
+            here = guards.equal(pointer, self.values.constant(owner.address))
+            if owner.mortal and owner.on_heap == from_heap and guards.both(self.path.guard, here) != NEVER:
+                invalid = guards.without(invalid, here)
+                self.check_lifetime(owner, here, ends=True)
+        self.doubt(invalid, "a pointer is freed that no allocation gave")
 
     def _targets(self, place: Place) -> Iterator[tuple[Object, Part, Guard]]:
-        """Each unit that the place may be, with the condition for that."""
+        """Each part that the place may be, with the condition for that."""
         if self.path.guard == NEVER:
             return
         guards, nowhere, last = self.guards, ALWAYS, None
         for owner, part in self.pointers.candidates(place.address):
             fits = part.unit == place.unit if place.unit else may_access(place.type, part)
-            if fits and part.address != last:
+            if fits and part.address != last and part.in_union == bool(place.unions):
                 last = part.address
                 here = guards.equal(place.address, self.values.constant(part.address))
+                if type(owner.type) is Array and owner.type.variable:
+                    here = guards.both(here, self._is_within(owner, owner.type, part))
                 if guards.both(self.path.guard, here) != NEVER:
                     nowhere = guards.without(nowhere, here)
+                    if owner.mortal:
+                        self.check_lifetime(owner, here)
                     yield owner, part, here
         self.doubt(nowhere, "an access is out of bounds, or through a null or mistyped pointer")
 
-    def _touch(self, owner: Object, address: int, where: Guard, writes: bool) -> None:
-        self.touches.append(Touch(address, self.guards.both(self.path.guard, where), writes, owner.shared))
+    def _is_within(self, array: Object, ctype: Array, part: Part) -> Guard:
+        index = self.values.constant((part.address - array.address) // ctype.element.size)
+        length = self.path.slots.get(length_slot(array), ZERO)
+        return self.guards.truth(self.values.apply(Op.LT, index, length))
 
-    def check_alive(self, pointer: Node, where: Guard = ALWAYS) -> None:
-        ended = self.pointers.into(pointer, lambda owner: owner is self.shared.objects.ended)
-        self.doubt(self.guards.both(where, ended), "a pointer is used after its object's lifetime has ended")
+    def _units(self, part: Part, place: Place) -> _Units:
+        ctype = place.unit or place.type
+        if place.unions:
+            return [(part.address + at, BYTE) for at in range(ctype.size)]
+        if isinstance(ctype, Scalar):
+            return ((part.address, ctype),)
+        return [(part.address + unit.offset, unit.type) for unit in self.wholes.units(ctype)]
 
-    def _event(self, access: Access, cell: int, where: Guard, value: Node, orders: Orders) -> int:
-        guard = self.guards.both(self.path.guard, where)
-        event = self.graph.add(access, self.thread, cell, guard, value, ("A" if orders else "NA",), self.line)
-        for order, condition in orders:
-            self.graph.tag(order.tag, event, condition)
-        return event
+    def _joined(self, units: Sequence[Node], place: Place) -> Node:
+        wholes = self.wholes
+        return wholes.from_bytes(units, place.type) if place.unions else wholes.join(units, place.type)
 
-    def _peek(self, owner: Object, address: int, where: Guard, ctype: CType) -> tuple[int, Node]:
-        """The cell, and the value that the next event reads there."""
-        bits, signed = shape(ctype)
-        self._touch(owner, address, where, False)
-        if not owner.shared:
-            slots = self.path.slots
-            value = slots.get(address, ZERO) if owner.local else self.shared.initial_value(address)
-            if unset := slots.get(unset_slot(owner)):
-                unset = self.guards.both(where, self.guards.truth(unset))
-                self.doubt(unset, f"'{owner.name}' is read while its value is indeterminate")
-            if isinstance(ctype, Pointer):
-                self.check_alive(value, where)
-            return NO_CELL, self.values.wrap(value, bits, signed)
-        cell = self.shared.cell(owner, address)
-        if not self.shared.usage[address].writers:
-            return cell, self.values.wrap(self.shared.initial_value(address), bits, signed)
-        if self.shared.only_writer(address) == self.thread:
-            return cell, self.values.wrap(self.path.slots.get(address, ZERO), bits, signed)
-        return cell, self.values.read(len(self.graph.events), bits, signed)
+    def _given(self, part: Part, place: Place, value: Node) -> _Given:
+        if not place.unions and isinstance(place.type, Scalar):
+            return {part.address: (place.unit or part.type, value)}
+        values = (self.wholes.to_bytes if place.unions else self.wholes.split)(value, place.type)
+        return {at: (ctype, each) for (at, ctype), each in zip(self._units(part, place), values, strict=True)}
 
-    def _check_write(self, owner: Object, part: Part, where: Guard, value: Node) -> None:
-        guards = self.guards
-        if not (owner.shared or owner.local):
-            self.doubt(where, f"'{owner.name}' is written, but only locations can be shared")
-        if isinstance(part.type, Pointer) and owner.shared:
-            escapes = guards.both(where, self.pointers.into(value, lambda target: target.local))
-            self.doubt(escapes, "a pointer to a local is stored in a location")
-        elif isinstance(part.type, Int) and part.type.is_bool and not part.unit:
-            valid = guards.equal(value, self.values.wrap(value, 1, False))
-            self.doubt(guards.without(where, valid), "a bool is given a byte that is neither 0 nor 1")
+    def _is_one_cell(self, owner: Object, units: _Units, where: Guard) -> bool:
+        """Which an atomic access to shared memory must be."""
+        group = owner.groups.get(units[0][0])
+        if len(units) == (len(group.units) if group else 1):
+            return True
+        self.doubt(where, "atomic accesses of different sizes to one object are not supported")
+        return False
 
-    def _set(self, slot: int, where: Guard, value: Node) -> None:
-        condition = self.guards.node(self.guards.given(where, self.path.guard))
-        self.path.slots[slot] = self.values.select(condition, value, self.path.slots.get(slot, ZERO))
+    def _taken(self, owner: Object, group: Group, read: Read, units: _Units, where: Guard) -> dict[int, Node]:
+        """Those of the units that are in the group."""
+        held, found = dict(zip(group.units, read.units, strict=True)), {}
+        for address, ctype in units:
+            if address in held:
+                self._touch(owner, address, where, False)
+                self.require_set(owner, held[address], where)
+                found[address] = self.values.wrap(held[address], *shape(ctype))
+        return found
 
-    def _write(
-        self, owner: Object, part: Part, where: Guard, value: Node, orders: Orders, old: Node | None = None
-    ) -> int | None:
-        """``old`` is what an update has read."""
-        guards, address = self.guards, part.address
-        self._check_write(owner, part, where, value)
-        self._touch(owner, address, where, True)
-        own = not owner.shared or self.shared.only_writer(address) == self.thread
-        if own:
-            self._set(address, where, value)
-        if not owner.shared:
-            if unset_slot(owner) in self.path.slots and part.type is owner.type:
-                self._set(unset_slot(owner), where, ZERO)
-            return None
-        event = self._event(Access.WRITE, self.shared.cell(owner, address), where, value, orders)
-        use = self.shared.usage[address]
-        may_repeat = old is None and self.shared.coherent and (own or not orders)
-        same = self.repeats.write(self.path, address, where, value, orders, may_repeat)
-        if use.writers and (len(use.users) > 1 or not self.shared.coherent):
-            same = same if old is None else guards.equal(value, old)
-            self.graph.effects.append(guards.without(self.graph.events[event].guard, same))
-        return event
+    def _gather(self, owner: Object, units: _Units, where: Guard, orders: Orders, place: Place) -> list[Node]:
+        found: dict[int, Node] = {}
+        for address, ctype in units:
+            if address in found:
+                continue
+            if group := owner.groups.get(address):
+                read = self.peek_group(owner, group)
+                found |= self._taken(owner, group, read, units, where)
+            else:
+                read = self.peek(owner, address, where, ctype)
+                found[address] = read.units[0]
+            if owner.shared:
+                self._depend(self.event(Access.READ, read.cell, where, read.value, orders), place)
+        return [found[address] for address, _ in units]
 
-    def initialise(self, variable: Object, parts: Sequence[tuple[Member, Node]]) -> None:
-        """Give values to parts of a local whose slots are all 0."""
-        values, slots = self.values, self.path.slots
-        for part, value in parts:
-            address = variable.address + part.offset
-            if part.unit:
-                place = Place(values.constant(address), part.type, part.unit, part.shift)
-                value = self._inserted(slots.get(address, ZERO), place, value)
-            slots[address] = value
+    def _scatter(self, owner: Object, given: _Given, where: Guard, orders: Orders, place: Place) -> None:
+        done = None
+        for address, (ctype, value) in given.items():
+            group = owner.groups.get(address)
+            if not group:
+                event = self.write(owner, address, ctype, where, value, orders)
+                self._depend(event, place, value)
+                continue
+            self._touch(owner, address, where, True)
+            if group is not done:
+                done, kept = group, {}
+                if not given.keys() >= set(group.units):
+                    read = self.peek_group(owner, group)
+                    self.event(Access.READ, read.cell, where, read.value, orders)
+                    kept = dict(zip(group.units, read.units, strict=True))
+                units = [given[at][1] if at in given else kept[at] for at in group.units]
+                self._depend(self.write_group(owner, group, where, units, orders), place, *units)
 
-    def _inserted(self, unit: Node, place: Place, value: Node) -> Node:
+    def inserted(self, unit: Node, ctype: CType, shift: int, value: Node) -> Node:
         """The unit, with this value in one of its bit-fields."""
-        values, bits = self.values, shape(place.type)[0]
-        kept = values.apply(Op.AND, unit, values.constant(~((1 << bits) - 1 << place.shift)))
-        moved = values.apply(Op.SHL, values.wrap(value, bits, False), values.constant(place.shift))
+        values, bits = self.values, shape(ctype)[0]
+        kept = values.apply(Op.AND, unit, values.constant(~((1 << bits) - 1 << shift)))
+        moved = values.apply(Op.SHL, values.wrap(value, bits, False), values.constant(shift))
         return values.apply(Op.OR, kept, moved)
 
-    def _depend(self, event: int | None, place: Place, data: Node | None = None) -> None:
+    def _depend(self, event: int | None, place: Place, *data: Node) -> None:
         if self.dependencies and event is not None:
             self.dependencies.event(event, place.address, data)
 
     def load(self, place: Place, orders: Orders) -> Node:
         result, shared = None, False
         for owner, part, here in self._targets(place):
-            cell, value = self._peek(owner, part.address, here, place.unit or place.type)
-            if owner.shared:
-                shared = True
-                self._depend(self._event(Access.READ, cell, here, value, orders), place)
+            units, shared = self._units(part, place), shared or owner.shared
+            if orders and owner.shared:
+                self._is_one_cell(owner, units, here)
+            found = self._gather(owner, units, here, orders, place)
+            whole, self.path.guard = self.path.guard, self.guards.both(self.path.guard, here)
+            value = self._joined(found, place)
+            self.path.guard = whole
             result = value if result is None else self.values.select(self.guards.node(here), value, result)
         if shared:
             self.accesses.append(not orders)
@@ -233,14 +192,27 @@ class Memory:
     def store(self, place: Place, value: Node, orders: Orders, condition: Guard = ALWAYS) -> None:
         if place.unit:
             old = self.load(Place(place.address, place.unit, place.unit), orders)
-            value = self._inserted(old, place, value)
-        event = None
+            value = self.inserted(old, place.type, place.shift, value)
+        shared = False
         for owner, part, here in self._targets(place):
             if self.guards.both(self.path.guard, where := self.guards.both(here, condition)) != NEVER:
-                event = self._write(owner, part, where, value, orders)
-                self._depend(event, place, value)
-        if event is not None:
+                units, shared = self._units(part, place), shared or owner.shared
+                if orders and owner.shared:
+                    self._is_one_cell(owner, units, where)
+                given = self._given(part, place, value)
+                self._scatter(owner, given, where, orders, place)
+        for union, member in place.unions:
+            self._spoil(union, member, condition)
+        if shared:
             self.accesses.append(False)
+
+    def _spoil(self, union: Place, member: CType, condition: Guard) -> None:
+        """A store to a member leaves the union's other bytes unspecified (C11 6.2.6.1p7)."""
+        covered = {unit.offset + at for unit in self.wholes.units(member) for at in range(unit.size)}
+        others = [at for at in range(union.type.size) if at not in covered]
+        for owner, part, here in self._targets(union) if others else ():
+            given: _Given = {part.address + at: (BYTE, self.wholes.unspecified(1)[0]) for at in others}
+            self._scatter(owner, given, self.guards.both(here, condition), PLAIN, union)
 
     def update(
         self,
@@ -250,36 +222,66 @@ class Memory:
         failure: Orders = PLAIN,
     ) -> tuple[Node, Guard]:
         """``change`` gives the new value and whether to write it. Returns the old one and whether it did."""
-        graph, guards = self.graph, self.guards
-        result, wrote, read = None, NEVER, None
+        guards = self.guards
+        result, wrote, shared = None, NEVER, False
         for owner, part, here in self._targets(place):
-            cell, old = self._peek(owner, part.address, here, place.type)
+            units = self._units(part, place)
+            read, group = None, owner.groups.get(part.address)
+            if not owner.shared or not self._is_one_cell(owner, units, here):
+                before = self._gather(owner, units, here, PLAIN, place)
+            elif group:
+                read = self.peek_group(owner, group)
+                before = list(self._taken(owner, group, read, units, here).values())
+            else:
+                read = self.peek(owner, part.address, here, units[0][1])
+                before = list(read.units)
             # What is undefined in the change is so only if the place is this one.
             whole, self.path.guard = self.path.guard, guards.both(self.path.guard, here)
-            new, succeeds = change(old)
-            self.path.guard = whole
-            if owner.shared:
+            new, succeeds = change(old := self._joined(before, place))
+            self.path.guard, where = whole, guards.both(here, succeeds)
+            given = self._given(part, place, new)
+            if read:
+                shared = True
                 either = [(order, guards.both(guard, succeeds)) for order, guard in orders]
                 either += [(order, guards.without(guard, succeeds)) for order, guard in failure]
-                read = self._event(Access.READ, cell, here, old, either)
-                self._depend(read, place)
-            if guards.both(self.path.guard, where := guards.both(here, succeeds)) != NEVER:
-                write = self._write(owner, part, where, new, orders, old)
-                self._depend(write, place, new)
-                if read is not None and write is not None:
-                    graph.tag("RMW", read, succeeds)
-                    graph.tag("RMW", write)
-                    graph.relate("rmw", read, write)
-                    graph.relate("amo", read, write)
+                first = self.event(Access.READ, read.cell, here, read.value, either)
+                self._depend(first, place)
+                if guards.both(self.path.guard, where) != NEVER:
+                    second = self._rewrite(owner, given, before, where, orders)
+                    self._depend(second, place, *(value for _, value in given.values()))
+                    self._pair(first, second, succeeds)
+            elif guards.both(self.path.guard, where) != NEVER:
+                self._scatter(owner, given, where, PLAIN, place)
             wrote = succeeds if result is None else guards.choose(here, succeeds, wrote)
             result = old if result is None else self.values.select(guards.node(here), old, result)
-        if read is not None:
+        if shared:
             self.accesses.append(False)
         return ZERO if result is None else result, wrote
 
+    def _rewrite(
+        self, owner: Object, given: _Given, before: Sequence[Node], where: Guard, orders: Orders
+    ) -> int:
+        address = min(given)
+        if group := owner.groups.get(address):
+            self._touch(owner, address, where, True)
+            return self.write_group(
+                owner, group, where, [value for _, value in given.values()], orders, before
+            )
+        ctype, value = given[address]
+        event = self.write(owner, address, ctype, where, value, orders, before[0])
+        assert event is not None
+        return event
+
+    def _pair(self, read: int, write: int, succeeds: Guard) -> None:
+        graph = self.graph
+        graph.tag("RMW", read, succeeds)
+        graph.tag("RMW", write)
+        graph.relate("rmw", read, write)
+        graph.relate("amo", read, write)
+
     def fence(self, orders: Orders) -> None:
         if self.path.guard != NEVER:
-            event = self._event(Access.FENCE, NO_CELL, ALWAYS, ZERO, orders)
+            event = self.event(Access.FENCE, NO_CELL, ALWAYS, ZERO, orders)
             self.repeats.fence(orders)
             self.accesses.append(False)
             if self.dependencies:

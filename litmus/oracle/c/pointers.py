@@ -17,12 +17,12 @@ def _is_byte(ctype: CType) -> bool:
 
 
 def _same(a: CType, b: CType) -> bool:
-    """But for ``_Atomic``, which a test may put on or leave off."""
+    """But for a scalar's ``_Atomic``, which a test may put on or leave off."""
     if isinstance(a, Pointer) and isinstance(b, Pointer):
         return _same(a.target, b.target)
     if isinstance(a, Array) and isinstance(b, Array):
         return a.length == b.length and _same(a.element, b.element)
-    return with_atomic(a, False) == with_atomic(b, False)
+    return a == b if isinstance(a, Struct) else with_atomic(a, False) == with_atomic(b, False)
 
 
 def may_access(lvalue: CType, part: Part) -> bool:
@@ -44,14 +44,14 @@ class Pointers:
         self._reach: dict[Node, tuple[int, int]] = {}
 
     def owners(self, pointer: Node) -> tuple[Object, ...]:
-        """The objects that a pointer may be into. One that is read from a location is into a location."""
+        """The objects that a pointer may be into. One from shared memory is into shared memory."""
         if pointer not in self._owners:
             op, a, b, c = self.values.nodes[pointer]
             found: tuple[Object, ...] = ()
             if op is Op.CONSTANT:
                 found = tuple(filter(None, [self.objects.at(a)]))
-            elif op is Op.READ and b == POINTER_BITS:
-                found = tuple(self.objects.shared.values())
+            elif op is Op.READ and b >= POINTER_BITS:
+                found = tuple(self.objects.shared)
             elif op is Op.SELECT:
                 found = self.owners(b) + self.owners(c)
             elif op in (Op.ADD, Op.AND):
@@ -60,6 +60,12 @@ class Pointers:
                 found = self.owners(a)
             self._owners[pointer] = tuple(dict.fromkeys(found))
         return self._owners[pointer]
+
+    def unknown(self, pointer: Node) -> Node:
+        """Takes note of a pointer that was put together from bytes. It is not into a local."""
+        if pointer not in self.values.known:
+            self._owners[pointer] = tuple(self.objects.shared)
+        return pointer
 
     def _is(self, pointer: Node, address: int) -> Guard:
         return self.guards.equal(pointer, self.values.constant(address))
@@ -175,6 +181,9 @@ class Pointers:
             for pointer in () if ZERO in (left, right) else (left, right):
                 for owner in self.owners(pointer):
                     unsure = guards.either(unsure, self._is(pointer, owner.end))
+            # One may have been given the memory of the other.
+            mortal = (self.into(pointer, lambda owner: owner.mortal) for pointer in (left, right))
+            unsure = guards.either(unsure, guards.both(*mortal))
             unsure = guards.without(unsure, null)
         if unsure != NEVER:
             together = guards.without(guards.equal(self._span(left), self._span(right)), null)

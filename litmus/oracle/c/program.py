@@ -1,19 +1,23 @@
 """A C test as a program for the oracle."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import NoReturn
 
+from litmus import reals
 from litmus.cat.terms import Model
 from litmus.condition import State, Value, split_register
 from litmus.ctyping import error_at
 from litmus.errors import InputError
 from litmus.layout import part_at, split_path
 from litmus.oracle.bytecode import fact_names
+from litmus.oracle.c import lifetimes
 from litmus.oracle.c.arithmetic import Unsupported
+from litmus.oracle.c.cells import PLAIN
 from litmus.oracle.c.dependencies import RELATIONS
 from litmus.oracle.c.expressions import Evaluator
-from litmus.oracle.c.memory import Memory, Shared, shape
-from litmus.oracle.c.objects import PAST, Object, Objects
+from litmus.oracle.c.memory import Memory
+from litmus.oracle.c.objects import BYTE, PAST, Object, Objects, shape
+from litmus.oracle.c.shared import Shared
 from litmus.oracle.c.steps import Function
 from litmus.oracle.c.thread import Thread
 from litmus.oracle.c.usage import Usage, by_everyone, estimate, measure
@@ -23,7 +27,7 @@ from litmus.oracle.guards import ALWAYS
 from litmus.oracle.laws import laws_of
 from litmus.oracle.values import ZERO, Node, Op, Values
 from litmus.test import Test
-from litmus.types import Field, Int, Pointer, fields
+from litmus.types import Field, Float, Int, Member, Pointer, Scalar, Struct, fields
 
 #: A graph of fewer events is searched sooner than it is built again.
 _WORTH_REFINING = 24
@@ -35,18 +39,22 @@ def _no_call(name: str, _: object) -> NoReturn:
     raise Unsupported(f"an initial value cannot call '{name}'")
 
 
+def _wholes(test: Test) -> set[Struct]:
+    """The structs that the test accesses atomically."""
+    return {each.type for each in test.typed.atomics.values() if isinstance(each.type, Struct)}
+
+
 class CProgram:
     """With ``literal``, every value that is read is searched for, and none is taken as known."""
 
     def __init__(self, test: Test, model: Model, literal: bool = False) -> None:
         self.test, self.variables = test, test.variables
-        self._typed, self._objects = test.typed, Objects()
+        self._typed, self._objects = test.typed, Objects(_wholes(test))
         self._dependencies = bool(RELATIONS & fact_names(model).keys())
         self._literal = literal or self._dependencies
         self._coherent = laws_of(model).coherent
         self._initial: dict[int, int] = {}
-        self._add_locations()
-        self._add_globals()
+        self._add_lasting()
         self._functions: dict[str, Function] = {}
         self._threads = [Function(thread, self._typed, self._objects) for thread in self._typed.threads]
         self._observed = [self._find(variable) for variable in self.variables]
@@ -54,32 +62,33 @@ class CProgram:
         self._as_they_are = all(isinstance(each, Int) and each.bits < 128 for each in types)
         self._usage = by_everyone(test) if self._literal else estimate(test, self._objects)
 
-    def _set_initial(self, owner: Object, field: Field, number: int) -> None:
-        address = owner.address + field.offset
-        if field.unit:
-            mask = (1 << shape(field.type)[0]) - 1 << field.shift
-            number = self._initial.get(address, 0) & ~mask | number << field.shift & mask
-        self._initial[address] = number
-
-    def _add_locations(self) -> None:
-        owners = [self._objects.add(item.name, item.type, shared=True) for item in self.test.locations]
-        for owner, location in zip(owners, self.test.locations, strict=True):
-            for field, value in zip(fields(location.type), location.values, strict=False):
-                self._set_initial(owner, field, self.number(value))
-
-    def _add_globals(self) -> None:
-        """Their initialisers are evaluated as a thread's are, on a graph that is then thrown away."""
-        objects, variables = self._objects, self._typed.globals.values()
-        if not variables:
+    def _add_lasting(self) -> None:
+        """Locations and lasting variables. Their values are worked out on a graph that is then dropped."""
+        objects, typed = self._objects, self._typed
+        owners = [objects.add_location(each.name, each.type) for each in self.test.locations]
+        for each in typed.lasting:
+            shared = each in typed.written and not each.thread_local
+            objects.declared[each] = objects.add(each.name, each.type, shared, local=each.thread_local)
+        if not typed.lasting and all(isinstance(each.type, Scalar) for each in owners):
+            for owner, location in zip(owners, self.test.locations, strict=True):
+                self._initial[owner.address] = self._number(next(iter(location.values), 0))
             return
-        for variable in variables:
-            objects.declared[variable] = objects.add(variable.name, variable.type)
         graph = Graph()
         memory = Memory(Shared(graph, objects, {}, by_everyone(self.test), False), 0, Path(ALWAYS, {}))
-        evaluator = Evaluator(memory, Flow(graph, {}), self._typed, _no_call)
-        for variable in variables:
+        for owner, location in zip(owners, self.test.locations, strict=True):
+            given = [
+                (
+                    Member(each.path, each.type, each.offset, each.unit, each.shift),
+                    graph.values.constant(self._number(value)),
+                )
+                for each, value in zip(fields(location.type), location.values, strict=False)
+                if value
+            ]
+            lifetimes.begin(memory, owner, given, lasting=True)
+        evaluator = Evaluator(memory, Flow(graph, {}), self.test, _no_call)
+        for variable in (each for each in typed.lasting if not each.thread_local):
             try:
-                evaluator.initialise(objects.declared[variable], variable.decl)
+                evaluator.initialise(objects.declared[variable], variable.decl, lasting=True)
             except Unsupported as trouble:
                 raise error_at(variable.decl, str(trouble)) from None
             if graph.cuts:
@@ -95,16 +104,25 @@ class CProgram:
         thread, text = split_register(variable)
         name, path = split_path(text)
         if thread is None:
-            owner = self._objects.shared.get(name)
+            owner = self._objects.locations.get(name) or self._objects.declared.get(
+                self._typed.globals.get(name)
+            )
         else:
             owner = self._objects.declared.get(self._typed.threads[thread].outermost.get(name))
         part = owner and part_at(owner.type, path)
-        if not owner or not part or not isinstance(part.type, Int | Pointer):
+        if not owner or not part or not isinstance(part.type, Scalar):
             raise InputError(f"'{variable}' is not a scalar of the test", self.test.file or None)
         return thread, owner, Field(path, part.type, part.offset, part.unit, part.shift)
 
-    def number(self, value: Value) -> int:
+    def number(self, value: Value, variable: str) -> int:
         """What stands in a graph for a state's value."""
+        ctype = self._find(variable)[2].type
+        if isinstance(ctype, Float) and isinstance(value, str):
+            bits = reals.bits_of(value, ctype)
+            return bits if bits is not None and reals.text_of(bits, ctype.format) == value else -1
+        return self._number(value)
+
+    def _number(self, value: Value) -> int:
         return self._objects.address_of(value) if isinstance(value, str) else value
 
     def show(self, number: int) -> str:
@@ -118,6 +136,8 @@ class CProgram:
         return tuple(
             field.type.convert(number)
             if isinstance(field.type, Int)
+            else reals.text_of(number, field.type.format)
+            if isinstance(field.type, Float)
             else self._objects.name_of(number) or (number and STRAY)
             for (_, _, field), number in zip(self._observed, outputs, strict=True)
         )
@@ -134,6 +154,10 @@ class CProgram:
         usage, accepted = self._usage, None
         while True:
             shared = self._build(bounds, usage)
+            if self._has_grown(shared):
+                usage, accepted = by_everyone(self.test), None
+                self._usage = usage
+                continue
             graph = shared.graph
             seen = measure(graph, shared.addresses, self._coherent)
             if not all(
@@ -148,6 +172,7 @@ class CProgram:
                 event
                 for e, event in enumerate(graph.events)
                 if graph.values.nodes[event.value][:2] == (Op.READ, e)
+                and shared.addresses[event.cell] not in shared.searched
             )
             if self._literal or (len(graph.events) < _WORTH_REFINING and not graph.cuts):
                 return graph
@@ -159,37 +184,81 @@ class CProgram:
                 return graph
             usage = seen
 
+    def _has_grown(self, shared: Shared) -> bool:
+        """Whether the graph has shown shared objects that were not known when its first pointer was read."""
+        objects = self._objects
+        grown = shared.known < len(objects.shared) or not objects.escaping <= objects.escaped
+        objects.escaped |= objects.escaping
+        return grown
+
     def _is_known(self, writers: set[int], reader: int) -> bool:
         return not writers or (self._coherent and writers == {reader})
 
     def _build(self, bounds: Mapping[object, int], usage: Usage) -> Shared:
         graph = Graph(Values(self._dependencies))
         shared = Shared(graph, self._objects, self._initial, usage, self._coherent)
-        flow, ends = Flow(graph, bounds), []
+        flow, ends, outputs = Flow(graph, bounds), [], dict[object, Node]()
+        objects, registers = self._objects, [each for each in self._observed if each[0] is not None]
+        own_copies = [
+            (objects.declared[each], each.decl) for each in self._typed.lasting if each.thread_local
+        ]
         for index, function in enumerate(self._threads):
-            own = {at: shared.initial_value(at) for at in self._initial if self._keeps(shared, at, index)}
-            memory = Memory(shared, index, Path(ALWAYS, own))
-            addresses = [self._objects.shared[parameter.name].address for parameter in function.parameters]
-            arguments = [graph.values.constant(address) for address in addresses]
-            Thread(memory, flow, self._typed, self._function).run(function, arguments)
-            ends.append(memory.path)
-        graph.outputs = [self._output(shared, ends, *observed) for observed in self._observed]
+            kept = (at for at, number in self._initial.items() if number and self._keeps(shared, at, index))
+            memory = Memory(
+                shared, index, Path(ALWAYS, {at: graph.values.constant(self._initial[at]) for at in kept})
+            )
+            thread = Thread(memory, flow, self.test, self._function)
+            for variable, decl in own_copies:
+                thread.evaluator.initialise(variable, decl, lasting=True)
+            addresses = [objects.locations[parameter.name].address for parameter in function.parameters]
+            thread.run(function, [graph.values.constant(address) for address in addresses])
+            outputs |= {each: self._register(memory, *each[1:]) for each in registers if each[0] == index}
+            lifetimes.release(
+                memory, memory.path, [*function.block.variables, *(each for each, _ in own_copies)]
+            )
+            ends.append(memory)
+        graph.outputs = [
+            outputs[each] if each in outputs else self._final(ends, *each[1:]) for each in self._observed
+        ]
+        shared.finish()
         return shared
 
     def _keeps(self, shared: Shared, address: int, thread: int) -> bool:
-        return self._initial[address] != 0 and shared.only_writer(address) == thread
+        owner = self._objects.at(address)
+        return bool(owner and owner.shared) and shared.only_writer(address) == thread
 
-    def _output(
-        self, shared: Shared, ends: list[Path], thread: int | None, owner: Object, field: Field
-    ) -> Node:
-        values, address = shared.graph.values, owner.address + field.offset
-        keeper = shared.only_writer(address) if thread is None else thread
-        if keeper is not None:
-            value = ends[keeper].slots.get(address, ZERO)
-        elif shared.usage[address].writers:
-            value = values.final(shared.cell(owner, address), *shape(field.unit or field.type))
+    def _register(self, memory: Memory, owner: Object, field: Field) -> Node:
+        if not owner.local or owner in self._objects.escaped:
+            whole = memory.load(lifetimes.place_of(memory, owner), PLAIN)
+            offsets = (unit.offset for unit in self._objects.units(owner.type))
+            units = dict(zip(offsets, memory.wholes.split(whole, owner.type), strict=True))
+            return self._output(memory, owner, field, units.__getitem__)
+        return self._output(memory, owner, field, lambda at: memory.path.slots.get(owner.address + at, ZERO))
+
+    def _final(self, ends: list[Memory], owner: Object, field: Field) -> Node:
+        shared, values = ends[0].shared, ends[0].values
+
+        def unit(offset: int) -> Node:
+            address = owner.address + offset
+            if group := owner.groups.get(address):
+                cell = shared.cell(owner, group.address)
+                return shared.read_units(cell, values.final(cell, 64, False))[group.units.index(address)]
+            if not owner.shared or not shared.usage[address].writers:
+                return shared.initial_value(owner, address)
+            if (keeper := shared.only_writer(address)) is not None:
+                return ends[keeper].path.slots.get(address, ZERO)
+            return values.final(shared.cell(owner, address), *shape(owner.units[address].type))
+
+        return self._output(ends[0], owner, field, unit)
+
+    def _output(self, memory: Memory, owner: Object, field: Field, unit: Callable[[int], Node]) -> Node:
+        """``unit`` gives the value at an offset."""
+        values, address = memory.values, owner.address + field.offset
+        if not isinstance(owner.type, Scalar) and any(part.in_union for part in owner.parts_at(address)):
+            data = [values.wrap(unit(field.offset + at), *shape(BYTE)) for at in range(field.type.size)]
+            value = memory.wholes.from_bytes(data, field.type)
         else:
-            value = shared.initial_value(address)
+            value = unit(field.offset)
         if isinstance(field.type, Pointer):
             value = values.apply(Op.AND, value, values.constant(~PAST))
         return values.wrap(values.apply(Op.SHR, value, values.constant(field.shift)), *shape(field.type))

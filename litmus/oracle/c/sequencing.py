@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise, permutations
 
 from litmus.oracle.c.arithmetic import Typed
-from litmus.oracle.c.memory import Memory, Touch
+from litmus.oracle.c.cells import Touch
+from litmus.oracle.c.memory import Memory
 from litmus.oracle.flow import Flow, Path
 from litmus.oracle.guards import ALWAYS, NEVER
 

@@ -121,7 +121,7 @@ class Function:
     def _statement(self, node: c_ast.Node) -> None:
         match type(node):
             case c_ast.Decl:
-                if variable := self._typed.variables.get(node):
+                if (variable := self._typed.variables.get(node)) and not variable.lasts:
                     self._add(Do.DECLARE, node).variable = self._declare(variable)
             case c_ast.DeclList:
                 self._statements(node.decls)

@@ -6,24 +6,23 @@ from functools import partial
 from litmus.ctyping import error_at, promote
 from litmus.oracle.c import lifetimes
 from litmus.oracle.c.arithmetic import Typed, Unsupported
+from litmus.oracle.c.cells import unset_slot
 from litmus.oracle.c.expressions import Evaluator
-from litmus.oracle.c.memory import Memory, unset_slot
+from litmus.oracle.c.memory import Memory
 from litmus.oracle.c.steps import Block, Do, Function, Step
 from litmus.oracle.flow import EXIT, Flow, Path, Turn
 from litmus.oracle.graph import Access
 from litmus.oracle.guards import NEVER, Guard
 from litmus.oracle.values import ONE, ZERO, Node
-from litmus.typed import TypedTree
-from litmus.types import Int, Pointer, Void
+from litmus.test import Test
+from litmus.types import Int, Member, Pointer, Struct, Void
 from litmus.unknown import Cause, Unknown
 
 
 class Thread:
-    def __init__(
-        self, memory: Memory, flow: Flow, typed: TypedTree, functions: Callable[[str], Function]
-    ) -> None:
-        self.memory, self.flow, self.types, self._functions = memory, flow, typed.types, functions
-        self.evaluator = Evaluator(memory, flow, typed, self._call)
+    def __init__(self, memory: Memory, flow: Flow, test: Test, functions: Callable[[str], Function]) -> None:
+        self.memory, self.flow, self.types, self._functions = memory, flow, test.typed.types, functions
+        self.evaluator = Evaluator(memory, flow, test, self._call)
         self._calls: list[str] = []
         #: The step that is running, after each that has called its function.
         self._steps: list[Step] = []
@@ -31,7 +30,7 @@ class Thread:
     def run(self, function: Function, arguments: Sequence[Node]) -> None:
         memory = self.memory
         for parameter, argument in zip(function.parameters, arguments, strict=True):
-            memory.path.slots[parameter.address] = argument
+            lifetimes.begin(memory, parameter, [(Member("", parameter.type, 0), argument)])
         step, on_idle = partial(self._step, function), partial(self._check_progress, function)
         name = (memory.thread, function.name)
         memory.path = self.flow.run(step, 0, memory.path, function.loops, name, on_idle)
@@ -66,6 +65,13 @@ class Thread:
         result = memory.path.slots.pop(function.result.address, ZERO)
         if isinstance(function.result_type, Pointer):
             memory.check_alive(result)
+        elif isinstance(ctype := function.result_type, Struct):
+            for unit, value in zip(
+                memory.wholes.units(ctype), memory.wholes.split(result, ctype), strict=True
+            ):
+                if isinstance(unit.type, Pointer):
+                    dangles = memory.pointers.into(value, own.__contains__)
+                    memory.doubt(dangles, "a struct is returned with a pointer to a local of the function")
         owner = memory.shared.objects.at
         touches[touched:] = [touch for touch in touches[touched:] if owner(touch.address) not in own]
         return result, function.result_type

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pycparser import c_ast
 
 from litmus.atomics import Kind
-from litmus.oracle.c.objects import Object, Objects
+from litmus.oracle.c.objects import BYTE, Object, Objects
 from litmus.oracle.graph import NO_THREAD, Access, Graph
 from litmus.oracle.values import Node, Op
 from litmus.test import Test
@@ -137,8 +137,12 @@ class _Scan:
 
 def estimate(test: Test, objects: Objects) -> Usage:
     """From the text alone. It may be too low, as with pointer arithmetic: ``measure`` then shows that."""
-    shared = objects.shared
-    if any(isinstance(unit.type, Pointer) for item in shared.values() for unit in item.units.values()):
+    shared = objects.locations
+    if len(shared) < len(objects.shared) or any(
+        item.groups or isinstance(unit.type, Pointer)
+        for item in shared.values()
+        for unit in item.units.values()
+    ):
         return by_everyone(test)
     usage: Usage = defaultdict(Use)
     for thread, function in enumerate(test.typed.threads):
@@ -150,12 +154,12 @@ def estimate(test: Test, objects: Objects) -> Usage:
 def likely_uses(test: Test) -> Iterator[tuple[int, int, int, Use]]:
     """The estimate for each integer of a location: that location's index, the offset and the size."""
     objects = Objects()
-    owners = [objects.add(each.name, each.type, shared=True) for each in test.locations]
+    owners = [objects.add_location(each.name, each.type) for each in test.locations]
     usage = estimate(test, objects)
     for index, owner in enumerate(owners):
         for address, unit in owner.units.items():
-            if address in usage and not unit.unit:
-                yield index, unit.offset, unit.type.size, usage[address]
+            if address in usage and not unit.mask and unit.type is not BYTE:
+                yield index, unit.offset, unit.size, usage[address]
 
 
 def measure(graph: Graph, addresses: list[int], coherent: bool) -> Usage:

@@ -1,5 +1,7 @@
 """x86-64."""
 
+from dataclasses import replace
+
 from litmus.data_layout import LP64
 from litmus.floats import Format
 from targets.arch.row import Arch, prefixed
@@ -12,8 +14,7 @@ ARCH = Arch(
     elf_machine=62,
     triple="x86_64-linux-gnu",
     weak=False,
-    layout=LP64,
-    long_double=Format.EXTENDED,
+    layout=replace(LP64, long_double=Format.EXTENDED),
     qemu="qemu-x86_64",
     qemu_cpu="max",
     qemu_features="sse sse2 pni ssse3 sse4_1 sse4_2 popcnt cx8 cx16 lahf_lm",

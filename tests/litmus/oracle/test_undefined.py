@@ -7,7 +7,6 @@ import pytest
 
 from litmus.cat import load_model
 from litmus.data_layout import LP64
-from litmus.errors import InputError
 from litmus.oracle import outcomes
 from litmus.syntax import parse_test
 
@@ -145,16 +144,6 @@ def test_a_published_pointer_keeps_its_row(solve, index, reason):
         show="1:r",
     )
     assert reason in str(found.unknown) if reason else (found.unknown, found.states) == (None, {(0,), (3,)})
-
-
-def test_a_published_local_is_unknown(solve):
-    threads = "int n; store(p, &n, REL);", "int r = load(p, ACQ) != 0;"
-    assert "local" in str(solve(*threads, memory="int *_Atomic *p", show="1:r").unknown)
-
-
-def test_a_struct_is_not_copied_whole(solve):
-    with pytest.raises(InputError, match="whole 'struct b'"):
-        solve("struct b s = {1}, *p = &s; s = *p;", prelude="struct b { int f; };", show="x")
 
 
 def test_a_variable_of_the_prelude_may_point_to_another(solve, states):
