@@ -43,7 +43,10 @@ class Build:
         self.test, self.compilers, self._batch = test, batch.compilers, batch
         self._prefixes = f"t{number}_", f"t{number}m_"
         target = self.compilers[0].arch.layout
-        printed = {each: emit(in_language(test, each), self._prefixes[0], target=target) for each in set(batch.languages)}
+        printed = {
+            each: emit(in_language(test, each), self._prefixes[0], target=target)
+            for each in set(batch.languages)
+        }
         self._emitted = printed[batch.languages[0]]
         self._sources = [printed[each].source for each in batch.languages]
         self._whole = batch.add(self._sources)

@@ -1,7 +1,7 @@
 """Print a test's statements, helpers and threads as C++."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from pycparser import c_ast
 
@@ -14,7 +14,7 @@ from litmus.emit.memory import Slot
 from litmus.library import LIBRARY_NAMES
 from litmus.test import Test
 from litmus.tree import parameters, walk
-from litmus.typed import Function
+from litmus.typed import Function, Variable
 from litmus.types import VOID, Array, CType, Int, Pointer, with_atomic
 
 _WORD = re.compile(r"[A-Za-z_]\w*")
@@ -176,7 +176,7 @@ class CxxWriter(Atomics):
         if self.returned:
             self.write("c4_done:;")
         for slot in slots:
-            self.record(slot, function)
+            self.record(slot, function.outermost)
         self.write("}")
 
     def body(self, function: Function, returns: CType | None) -> None:
@@ -192,9 +192,9 @@ class CxxWriter(Atomics):
                 self.write(f"{INDENT}{self.declare(self.typed.type_of(literal), name)} = {{}};")
         self.indented(node.body.block_items)
 
-    def record(self, slot: Slot, thread: Function) -> None:
+    def record(self, slot: Slot, scope: Mapping[str, Variable]) -> None:
         register = slot.variable.partition(":")[2]
-        names = iter([self.name_of(thread.outermost[_WORD.findall(register)[0]])])
+        names = iter([self.name_of(scope[_WORD.findall(register)[0]])])
         value = _WORD.sub(lambda word: next(names, None) or self.local_name(word[0]), register)
         ctype = with_atomic(slot.type, False)
         if isinstance(ctype, Pointer):
