@@ -6,10 +6,11 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from benchmarks.compilers import LEVELS, commands_for
-from benchmarks.machine_code.differential import Tally, compare
+from benchmarks.machine_code.differential import Tally, compare, integers
 from benchmarks.oracle import measure
 from targets.arch import CHECKED_ARCHS, Arch, arch_named
 from targets.compilers.compiler import Compiler, identify
@@ -62,7 +63,7 @@ def against_runs(arch: Arch, options: argparse.Namespace) -> None:
         # GCC 12 calls libatomic for RISC-V's small atomics.
         sizes = _SIZES[4:] if "riscv64-linux-gnu-gcc" in compiler.text else _SIZES
         first = options.seed + index * share
-        compare(compiler, range(first, first + share), tally, sizes)
+        compare(compiler, range(first, first + share), tally, partial(integers, sizes))
     print(
         f"{arch}: {tally.agreed} programs agree, {len(tally.wrong)} differ, {tally.unknown.total()} unknown"
     )

@@ -1,35 +1,54 @@
 """Run compiled single-thread programs on a processor or qemu, and through our semantics, and compare."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from benchmarks.machine_code.programs import program
 from litmus.condition import State
 from litmus.emit import HEADER, Emitted, emit
 from litmus.syntax import parse_test
+from litmus.test import Test
+from litmus.unknown import Cause
 from targets.code.binary import Binary
 from targets.code.compiled import compiled_program
 from targets.compilers.batch import compile_batch
 from targets.compilers.choose import machine_for
 from targets.compilers.compiler import Compiler
-from targets.compilers.link import link, trusted_object
+from targets.compilers.link import link_flags, link_with, trusted_compiler, trusted_object
 
 #: Reads the locations' bytes, runs a test on them, and writes them back, followed by its registers.
+#: The last byte is set if the test crashed or hung.
 _DRIVER = """
 #include <stdio.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 extern void (*const c4_tests[])(void *const *, void *);
 int main(void) {
-    static _Alignas(64) char memory[16][128];
+    char (*memory)[128] = mmap(0, 16 * 128, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     void *locations[15];
     for (int i = 0; i < 15; i++) locations[i] = memory[i];
-    for (int test = 0; fread(memory, sizeof memory, 1, stdin); test++) {
-        c4_tests[test](locations, memory[15]);
-        fwrite(memory, sizeof memory, 1, stdout);
+    for (int test = 0, status; fread(memory, 128, 16, stdin); test++) {
+        if (!fork()) {
+            alarm(2);
+            c4_tests[test](locations, memory[15]);
+            _exit(0);
+        }
+        wait(&status);
+        memory[15][127] = status != 0;
+        fwrite(memory, 128, 16, stdout);
     }
 }
 """
 _ROWS, _ROW = 16, 128
+
+
+class Subject(NamedTuple):
+    test: Test
+    emitted: Emitted
+    source: str
 
 
 @dataclass
@@ -37,15 +56,18 @@ class Tally:
     agreed: int = 0
     #: Each with the compiler, the seed and the variables that differ.
     wrong: list[str] = field(default_factory=list)
+    #: Code that crashes or hangs when it is run, each with our reason to give no answer.
+    faulty: list[str] = field(default_factory=list)
     unknown: Counter[str] = field(default_factory=Counter)
 
 
-def _really(compiler: Compiler, code: bytes, tests: dict[str, Emitted]) -> Iterator[State]:
+def _really(compiler: Compiler, code: bytes, tests: dict[str, Emitted]) -> Iterator[State | None]:
     machine = machine_for(compiler)
     names = [f"{prefix}P0" for prefix in tests]
     table = "".join(f"void {name}(void *const *, void *);\n" for name in names)
     table += f"void (*const c4_tests[])(void *const *, void *) = {{{', '.join(names)}}};"
-    executable = link([code, trusted_object(machine, table + _DRIVER)], machine)
+    objects = [code, trusted_object(machine, table + _DRIVER)]
+    executable = link_with(trusted_compiler(machine), objects, [*link_flags(machine), "-lm"])
     memory = b"".join(
         b"".join(image.data.ljust(_ROW, b"\0") for image in test.images).ljust(_ROWS * _ROW, b"\0")
         for test in tests.values()
@@ -54,6 +76,9 @@ def _really(compiler: Compiler, code: bytes, tests: dict[str, Emitted]) -> Itera
     if not done.ok:
         raise RuntimeError(f"the programs of {compiler.text} failed: {done.messages}")
     for index, test in enumerate(tests.values()):
+        if done.stdout[(index + 1) * _ROWS * _ROW - 1]:
+            yield None
+            continue
         rows = [_ROWS - 1 if slot.location is None else slot.location for slot in test.slots]
         starts = [
             (index * _ROWS + row) * _ROW + slot.offset for row, slot in zip(rows, test.slots, strict=True)
@@ -63,19 +88,32 @@ def _really(compiler: Compiler, code: bytes, tests: dict[str, Emitted]) -> Itera
         )
 
 
-def compare(compiler: Compiler, seeds: Iterable[int], tally: Tally, atomics: Sequence[str]) -> None:
+def integers(atomics: Sequence[str], seed: int) -> Subject:
+    test = parse_test(program(seed, tuple(atomics)))
+    emitted = emit(test, f"t{seed}_")
+    return Subject(test, emitted, emitted.source)
+
+
+def compare(compiler: Compiler, seeds: Iterable[int], tally: Tally, make: Callable[[int], Subject]) -> None:
     """With one thread every value is known as the code is read. So every other program has its reads searched
     for instead, which leaves the arithmetic to the engine."""
-    tests = {seed: parse_test(program(seed, tuple(atomics))) for seed in seeds}
-    emitted = {seed: emit(test, f"t{seed}_") for seed, test in tests.items()}
-    order = list(tests)
-    for unit in compile_batch(compiler, HEADER, [each.source for each in emitted.values()]).units:
+    subjects = {seed: make(seed) for seed in seeds}
+    emitted = {seed: subject.emitted for seed, subject in subjects.items()}
+    order = list(subjects)
+    for unit in compile_batch(compiler, HEADER, [each.source for each in subjects.values()]).units:
         binary, members = Binary(unit.code), [order[member] for member in unit.members]
         states = _really(compiler, unit.code, {f"t{seed}_": emitted[seed] for seed in members})
         for seed, state in zip(members, states, strict=True):
-            ours = compiled_program(tests[seed], emitted[seed], f"t{seed}_", binary, literal=seed % 2 == 1)
+            ours = compiled_program(
+                subjects[seed].test, emitted[seed], f"t{seed}_", binary, literal=seed % 2 == 1
+            )
             found = ours.outcomes()
-            if found.unknown and found.states <= {state}:
+            if state is None:
+                if found.unknown:
+                    tally.faulty.append(f"{compiler.text}, seed {seed}: {found.unknown}")
+                else:
+                    tally.wrong.append(f"{compiler.text}, seed {seed}: it crashes or hangs")
+            elif found.unknown and (found.states <= {state} or found.unknown.cause is Cause.UNWRITTEN):
                 tally.unknown[str(found.unknown)] += 1
             elif found.states == {state}:
                 tally.agreed += 1

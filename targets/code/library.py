@@ -9,6 +9,7 @@ from litmus.unknown import Cause
 from targets.arch import Arch
 from targets.code.code import refusal
 from targets.code.cpu import Interpreter
+from targets.code.float_routines import float_routines
 from targets.isa.base import Meaning, Unsupported
 from targets.isa.word import Word, concatenate
 
@@ -122,7 +123,8 @@ def _routines(register: int) -> dict[str, Callable[[Interpreter], Word]]:
 def routine(arch: Arch, name: str) -> Meaning:
     """One instruction that does all that the routine does, and returns."""
     isa, bits = arch.isa, arch.layout.pointer_bits
-    own, common = isa.routines.get(name) or isa.helpers.get(name), _routines(bits).get(name)
+    own = isa.routines.get(name) or isa.helpers.get(name) or float_routines(arch).get(name)
+    common = _routines(bits).get(name)
 
     def run(cpu: Interpreter) -> None:
         if own:

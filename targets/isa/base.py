@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from litmus.cat import Model, load_model
 from litmus.unknown import Cause
 from targets.isa.cpu import Cpu
+from targets.isa.floating import FloatAbi
 from targets.isa.word import Word
 
 MISALIGNED = "a misaligned access may trap"
@@ -160,6 +161,8 @@ class Isa:
     routines: Mapping[str, Semantics] = field(default_factory=dict)
     #: The runtime library's atomic operations, by name, for when the library's own code is not at hand.
     helpers: Mapping[str, Semantics] = field(default_factory=dict)
+    #: None if calls of that library's floating-point routines have no answer.
+    floats: FloatAbi | None = None
     #: The variables in which that library notes that the processor has a feature, each with the feature.
     feature_flags: Mapping[str, str] = field(default_factory=dict)
     #: Whether every processor that a command compiles for has a feature. None if that cannot be told.

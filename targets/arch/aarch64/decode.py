@@ -16,6 +16,8 @@ _ORDERED_PAIRS = {
 }
 _ORDERED_STEPS = {0x99C00800: ("ldapr", "[{base}], #{size}"), 0x99800800: ("stlr", "[{base}, #-{size}]!")}
 _ORDERED_LANES = {0x0D418400: "ldap1", 0x0D018400: "stl1"}
+#: By their opcodes.
+LSFE_OPERATIONS = {0: "add", 4: "max", 5: "min", 6: "maxnm", 7: "minnm"}
 _EXTREMES = ("smax", "umax", "smin", "umin")
 _CSSC_UNARY = {0x5AC01800: "ctz", 0x5AC01C00: "cnt", 0x5AC02000: "abs"}
 
@@ -63,8 +65,18 @@ def _rcpc3(word: int) -> tuple[str, str] | None:
     return None
 
 
+def _lsfe(word: int) -> tuple[str, str] | None:
+    if word & 0xBF200C00 != 0xBC200000 or not (name := LSFE_OPERATIONS.get(word >> 12 & 7)):
+        return None
+    name += ("", "l", "a", "al")[word >> 22 & 3]
+    source, result = (f"{'sd'[word >> 30 & 1]}{word >> low & 31}" for low in (16, 0))
+    if not word & 0x8000:
+        return f"ldf{name}", f"{source}, {result}, [{_base(word)}]"
+    return (f"stf{name}", f"{source}, [{_base(word)}]") if word & 0x80001F == 31 else None
+
+
 def _extension(word: int) -> tuple[str, str] | None:
-    return _lse128(word) or _rcpc3(word) or _cssc(word)
+    return _lse128(word) or _rcpc3(word) or _lsfe(word) or _cssc(word)
 
 
 def disassemble(code: bytes, address: int) -> Iterator[tuple[int, str, str]]:

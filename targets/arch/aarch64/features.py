@@ -11,6 +11,7 @@ _EXTENSIONS = {
     "lrcpc": (r"ldapr[bh]?", "ldapr x0, [x1]"),
     "ilrcpc": (r"(?:ldapur|stlur)s?[bhw]?", "ldapur x0, [x1]"),
     "lrcpc3": (r"ldiapp|stilp|ldap1|stl1", "ldiapp x0, x1, [x2]"),
+    "lsfe": (r"(?:ld|st)f(?:add|max|min)(?:nm)?a?l?", "ldfadd s0, s1, [x2]"),
     "flagm": (r"cfinv|rmif|setf(?:8|16)", "cfinv"),
 }
 #: What RCpc3 adds to older mnemonics: a base that moves, and floating-point registers.

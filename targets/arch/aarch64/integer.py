@@ -20,6 +20,7 @@ from targets.arch.aarch64.operands import (
 )
 from targets.isa.base import Register, Semantics, Unsupported, nothing, trap
 from targets.isa.cpu import Cpu
+from targets.isa.floating import CHANGED_MODE
 from targets.isa.word import Word
 
 Flags = tuple[Word, Word, Word, Word]
@@ -48,7 +49,7 @@ def _holds(cpu: Cpu, condition: str) -> Word:
     return _CONDITIONS[condition](lambda slot: cpu.get(slot, 1))
 
 
-def _set_flags(cpu: Cpu, flags: Flags) -> None:
+def set_flags(cpu: Cpu, flags: Flags) -> None:
     for slot, flag in zip(_FLAGS, flags, strict=True):
         cpu.put(slot, flag)
 
@@ -75,7 +76,7 @@ def _binary(operation: Binary, flags: Callable[[Word, Word], Flags] | None = Non
         b = shifted(cpu, right, shift, a.bits)
         write(cpu, target, operation(a, b))
         if flags:
-            _set_flags(cpu, flags(a, b))
+            set_flags(cpu, flags(a, b))
 
     return run
 
@@ -94,10 +95,10 @@ def _with_carry(
     a, b, carry = read(cpu, left), ~read(cpu, right) if invert else read(cpu, right), cpu.get(C, 1)
     write(cpu, target, a + b + carry)
     if sets_flags:
-        _set_flags(cpu, _flags_of_sum(a, b, carry))
+        set_flags(cpu, _flags_of_sum(a, b, carry))
 
 
-def _compare_if(
+def compare_if(
     flags: Callable[[Word, Word], Flags], cpu: Cpu, left: Register, right: Operand, nzcv: int, condition: str
 ) -> None:
     holds, compared = _holds(cpu, condition), flags(read(cpu, left), read(cpu, right, left.bits))
@@ -178,9 +179,21 @@ def _reverse_within(bits: int, word: Word) -> Word:
 
 
 def _system_register(cpu: Cpu, target: Register, name: str) -> None:
-    if name != "tpidr_el0":
+    """Floating point stays in its default mode, and its exception flags are never known."""
+    if name not in ("tpidr_el0", "fpcr", "fpsr"):
         raise Unsupported
-    write(cpu, target, cpu.word(cpu.thread_pointer))
+    write(
+        cpu,
+        target,
+        cpu.undefined(64) if name == "fpsr" else cpu.word(0 if name == "fpcr" else cpu.thread_pointer),
+    )
+
+
+def _set_system_register(cpu: Cpu, name: str, source: Register) -> None:
+    if name == "fpcr":
+        cpu.doubt(~read(cpu, source).equals(0), CHANGED_MODE)
+    elif name != "fpsr":
+        raise Unsupported
 
 
 def _call(cpu: Cpu, target: Operand) -> None:
@@ -269,8 +282,8 @@ INTEGER: dict[str, Semantics] = {
     "sbcs": partial(_with_carry, True, True),
     "ngc": _from_zero(partial(_with_carry, True, False)),
     "ngcs": _from_zero(partial(_with_carry, True, True)),
-    "ccmp": partial(_compare_if, _flags_of_difference),
-    "ccmn": partial(_compare_if, _flags_of_sum),
+    "ccmp": partial(compare_if, _flags_of_difference),
+    "ccmn": partial(compare_if, _flags_of_sum),
     "csel": partial(_select, lambda word: word),
     **{f"cs{name}": partial(_select, change) for name, change in _CHANGES.items()},
     **{f"c{name}": partial(_change_if, change) for name, change in _CHANGES.items()},
@@ -302,6 +315,7 @@ INTEGER: dict[str, Semantics] = {
     "bfxil": partial(_insert, True),
     "extr": _extract,
     "mrs": _system_register,
+    "msr": _set_system_register,
     **dict.fromkeys(("nop", "hint", "bti", "yield", "prfm", "prfum", "csdb"), nothing),
     **dict.fromkeys(("paciasp", "autiasp", "pacibsp", "autibsp", "xpaclri"), nothing),
 }

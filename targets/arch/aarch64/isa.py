@@ -1,4 +1,4 @@
-"""AArch64, with LSE, LSE2, LSE128 and RCpc to RCpc3."""
+"""AArch64, with LSE, LSE2, LSE128, LSFE and RCpc to RCpc3."""
 
 import re
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 from targets.arch.aarch64.atomics import ATOMICS, TAGS
 from targets.arch.aarch64.decode import disassemble
 from targets.arch.aarch64.features import feature_of, promises
+from targets.arch.aarch64.floating import FLOAT_ABI, FLOATS, LSFE
 from targets.arch.aarch64.helpers import FEATURE_FLAGS, HELPERS
 from targets.arch.aarch64.integer import BRANCHES, ENDS, INTEGER
 from targets.arch.aarch64.memory import MEMORY
@@ -42,8 +43,10 @@ def _parse(mnemonic: str, text: str) -> Meaning:
     if _SCALABLE.search(f"{mnemonic} {text}"):
         raise VectorArithmetic
     operands = tuple(map(parse_operand, split_operands(text)))
-    if access := MEMORY.get(mnemonic) or ATOMICS.get(mnemonic):
+    if access := MEMORY.get(mnemonic) or ATOMICS.get(mnemonic) or LSFE.get(mnemonic):
         return Meaning(requiring(feature_of(mnemonic, text), access), operands)
+    if mnemonic in FLOATS:
+        return Meaning(FLOATS[mnemonic], operands)
     if any(
         isinstance(operand, list) or (isinstance(operand, Register | Vector) and operand.slot >= FIRST_VECTOR)
         for operand in operands
@@ -98,6 +101,7 @@ ISA = Isa(
     },
     enter=_enter,
     helpers=HELPERS,
+    floats=FLOAT_ABI,
     feature_flags=FEATURE_FLAGS,
     promises=promises,
     fragile_reservations=True,

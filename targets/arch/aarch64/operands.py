@@ -84,6 +84,8 @@ def parse_operand(text: str) -> object:
         )
     if found := _SHIFT.fullmatch(text):
         return Shift(found[1], int(found[2] or 0))
+    if text.startswith("#") and "." in text:
+        return float(text[1:])
     return text if text[:1].isalpha() else number(text.lstrip("# "))
 
 

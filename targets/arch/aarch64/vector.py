@@ -12,24 +12,24 @@ from targets.isa.word import Word, concatenate, mask_of
 Target = Register | Vector
 
 
-def _lane(operand: Target) -> int:
+def lane_bits(operand: Target) -> int:
     return operand.lane if isinstance(operand, Vector) else operand.bits
 
 
-def _lanes(cpu: Cpu, operand: Operand, like: Target, shift: Shift | None = None) -> list[Word]:
+def lanes_of(cpu: Cpu, operand: Operand, like: Target, shift: Shift | None = None) -> list[Word]:
     """An immediate, or one lane, stands in every lane."""
-    count = like.bits // _lane(like)
+    count = like.bits // lane_bits(like)
     if isinstance(operand, int) or (isinstance(operand, Vector) and operand.index_ is not None):
-        return [shifted(cpu, operand, shift, _lane(like))] * count
-    return read(cpu, operand).lanes(_lane(operand))
+        return [shifted(cpu, operand, shift, lane_bits(like))] * count
+    return read(cpu, operand).lanes(lane_bits(operand))
 
 
-def _each(operation: Callable[..., Word], cpu: Cpu, target: Target, *sources: Operand) -> None:
-    lanes = [_lanes(cpu, source, target) for source in sources]
+def each(operation: Callable[..., Word], cpu: Cpu, target: Target, *sources: Operand) -> None:
+    lanes = [lanes_of(cpu, source, target) for source in sources]
     write(
         cpu,
         target,
-        concatenate(operation(*words).resize(_lane(target)) for words in zip(*lanes, strict=True)),
+        concatenate(operation(*words).resize(lane_bits(target)) for words in zip(*lanes, strict=True)),
     )
 
 
@@ -37,7 +37,7 @@ def _bitwise(
     operation: Callable[[Word, Word], Word], cpu: Cpu, target: Target, a: Operand, b: object = None
 ) -> None:
     if isinstance(a, int):
-        mask = concatenate(_lanes(cpu, a, target, b if isinstance(b, Shift) else None))
+        mask = concatenate(lanes_of(cpu, a, target, b if isinstance(b, Shift) else None))
         write(cpu, target, operation(read(cpu, target), mask))
     elif isinstance(b, Vector):
         write(cpu, target, operation(read(cpu, a), read(cpu, b)))
@@ -52,13 +52,15 @@ def _move(cpu: Cpu, target: Target, source: Target) -> None:
 
 
 def _immediate(invert: bool, cpu: Cpu, target: Target, value: int, shift: Shift | None = None) -> None:
-    word = concatenate(_lanes(cpu, value, target, shift))
+    word = concatenate(lanes_of(cpu, value, target, shift))
     write(cpu, target, ~word if invert else word)
 
 
 def _duplicate(cpu: Cpu, target: Target, source: Target) -> None:
     write(
-        cpu, target, concatenate([read(cpu, source).resize(_lane(target))] * (target.bits // _lane(target)))
+        cpu,
+        target,
+        concatenate([read(cpu, source).resize(lane_bits(target))] * (target.bits // lane_bits(target))),
     )
 
 
@@ -72,12 +74,12 @@ def _extract(cpu: Cpu, target: Vector, low: Vector, high: Vector, first: int) ->
 
 def _permute(order: Callable[[int, int], int], cpu: Cpu, target: Vector, a: Vector, b: Vector) -> None:
     """``order`` maps a lane and the number of lanes to a lane of both sources, end to end."""
-    lanes, count = _lanes(cpu, a, a) + _lanes(cpu, b, b), target.bits // target.lane
+    lanes, count = lanes_of(cpu, a, a) + lanes_of(cpu, b, b), target.bits // target.lane
     write(cpu, target, concatenate(lanes[order(index, count)] for index in range(count)))
 
 
 def _add_pairs(cpu: Cpu, target: Target, source: Vector, more: Vector | None = None) -> None:
-    lanes = _lanes(cpu, source, source) + (_lanes(cpu, more, more) if more else [])
+    lanes = lanes_of(cpu, source, source) + (lanes_of(cpu, more, more) if more else [])
     write(cpu, target, concatenate(map(operator.add, lanes[::2], lanes[1::2])))
 
 
@@ -86,7 +88,7 @@ def _long(
 ) -> None:
     """Sources that are narrower than the target give the lanes of one half, extended."""
     count = target.bits // target.lane
-    columns = [_lanes(cpu, source, target) for source in sources]
+    columns = [lanes_of(cpu, source, target) for source in sources]
     lanes = [
         [lane.resize(target.lane, signed) for lane in (each[-count:] if upper else each[:count])]
         for each in columns
@@ -95,7 +97,7 @@ def _long(
 
 
 def _narrow(upper: bool, cpu: Cpu, target: Vector, source: Vector, count: int = 0) -> None:
-    half = concatenate((lane >> count).resize(target.lane) for lane in _lanes(cpu, source, source))
+    half = concatenate((lane >> count).resize(target.lane) for lane in lanes_of(cpu, source, source))
     write(cpu, target, read(cpu, target).field(0, 64).below(half) if upper else half)
 
 
@@ -110,7 +112,7 @@ def _reduce(
     write(
         cpu,
         target,
-        reduce(operation, (lane.resize(target.bits, signed) for lane in _lanes(cpu, source, source))),
+        reduce(operation, (lane.resize(target.bits, signed) for lane in lanes_of(cpu, source, source))),
     )
 
 
@@ -137,14 +139,14 @@ def _select(cpu: Cpu, target: Vector, mask: Vector, yes: Vector, no: Vector) -> 
 
 
 def _mask(test: Callable[[Word, Word], Word]) -> Semantics:
-    return partial(_each, partial(mask_of, test))
+    return partial(each, partial(mask_of, test))
 
 
 def _by_sign(sign: str, signed: bool) -> dict[str, Semantics]:
     table: dict[str, Semantics] = {"addlv": partial(_reduce, operator.add, signed)}
-    table["shl"] = partial(_each, partial(_shift_by_lane, signed))
+    table["shl"] = partial(each, partial(_shift_by_lane, signed))
     for name, extreme in (("min", Word.minimum), ("max", Word.maximum)):
-        table[name] = partial(_each, partial(extreme, signed=signed))
+        table[name] = partial(each, partial(extreme, signed=signed))
         table[f"{name}v"] = partial(_reduce, partial(extreme, signed=signed), signed)
     for half in ("", "2"):
         for name, operation in _LONG.items():
@@ -166,7 +168,7 @@ _LONG: dict[str, Callable[..., Word]] = {
     "xtl": lambda lane: lane,
 }
 VECTORS: dict[str, Semantics] = {
-    **dict.fromkeys(("mov", "fmov", "ins", "umov"), _move),
+    **dict.fromkeys(("mov", "ins", "umov"), _move),
     "smov": lambda cpu, target, source: write(
         cpu, target, read(cpu, source).resize(target.bits, signed=True)
     ),
@@ -194,21 +196,21 @@ VECTORS: dict[str, Semantics] = {
     "bsl": lambda cpu, target, a, b: _select(cpu, target, target, a, b),
     "bit": lambda cpu, target, a, mask: _select(cpu, target, mask, a, target),
     "bif": lambda cpu, target, a, mask: _select(cpu, target, mask, target, a),
-    "mvn": partial(_each, operator.inv),
-    "neg": partial(_each, operator.neg),
-    "add": partial(_each, operator.add),
-    "sub": partial(_each, operator.sub),
-    "mul": partial(_each, operator.mul),
-    "shl": partial(_each, operator.lshift),
-    "ushr": partial(_each, operator.rshift),
-    "sshr": partial(_each, Word.shift_signed),
-    "cnt": partial(_each, Word.count_ones),
+    "mvn": partial(each, operator.inv),
+    "neg": partial(each, operator.neg),
+    "add": partial(each, operator.add),
+    "sub": partial(each, operator.sub),
+    "mul": partial(each, operator.mul),
+    "shl": partial(each, operator.lshift),
+    "ushr": partial(each, operator.rshift),
+    "sshr": partial(each, Word.shift_signed),
+    "cnt": partial(each, Word.count_ones),
     **{name + half: partial(_narrow, bool(half)) for name in ("xtn", "shrn") for half in ("", "2")},
-    "abs": partial(_each, lambda lane: lane.sign.choose(-lane, lane)),
-    "mla": _accumulating(partial(_each, lambda total, a, b: total + a * b)),
-    "mls": _accumulating(partial(_each, lambda total, a, b: total - a * b)),
-    "usra": _accumulating(partial(_each, lambda total, a, count: total + (a >> count))),
-    "ssra": _accumulating(partial(_each, lambda total, a, count: total + a.shift_signed(count))),
+    "abs": partial(each, lambda lane: lane.sign.choose(-lane, lane)),
+    "mla": _accumulating(partial(each, lambda total, a, b: total + a * b)),
+    "mls": _accumulating(partial(each, lambda total, a, b: total - a * b)),
+    "usra": _accumulating(partial(each, lambda total, a, count: total + (a >> count))),
+    "ssra": _accumulating(partial(each, lambda total, a, count: total + a.shift_signed(count))),
     "tbl": _look_up,
     "cmtst": _mask(lambda a, b: ~(a & b).equals(0)),
     "cmge": _mask(lambda a, b: ~a.less(b)),

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from litmus.oracle.values import wrapped
-from targets.arch.ppc64le.encodings import ENCODINGS, PREFIXED, Encoding
+from targets.arch.ppc64le.encodings import ENCODINGS, FLOAT_ENCODINGS, PREFIXED, Encoding
 
 #: For each bit of a condition field: the names of the branches on its being clear, and set.
 TESTS = (("ge", "lt"), ("le", "gt"), ("ne", "eq"), ("ns", "so"))
@@ -68,6 +68,8 @@ _FIELDS = {
     "ME": _field(1, 5),
     "TO": _field(21, 5),
     "FXM": _field(12, 8),
+    "FLM": _field(17, 8),
+    "RM": _field(11, 2),
     "DM": _field(8, 2),
     "EH": _Field(1, lambda word: "1" if word & 1 else ""),
 }
@@ -90,7 +92,7 @@ class _Table:
         return None
 
 
-_PLAIN = _Table(ENCODINGS)
+_PLAIN = _Table((*ENCODINGS, *FLOAT_ENCODINGS))
 _AFTER_PREFIX = {kind: _Table(encodings) for kind, encodings in PREFIXED.items()}
 
 
@@ -134,8 +136,8 @@ def _prefixed(prefix: int, word: int, address: int) -> Text:
     kind, relative = prefix >> 24 & 3, prefix >> 20 & 1
     if prefix & 0xFF_0000 == 0 and kind == 1 and word >> 26 == 32:
         target, value = _field(21, 5, "vs", 16).text(word), (prefix & 0xFFFF) << 16 | word & 0xFFFF
-        if (code := word >> 17 & 15) == 3:
-            return "xxspltiw", f"{target}, {value}"
+        if (code := word >> 17 & 15) in (2, 3):
+            return "xxspltiw" if code == 3 else "xxspltidp", f"{target}, {value}"
         return ("xxsplti32dx", f"{target}, {code}, {value}") if code < 2 else _undecoded(prefix, word)
     found = _AFTER_PREFIX[kind].find(word) if kind in _AFTER_PREFIX and not prefix & 0xEC_0000 else None
     if not found:

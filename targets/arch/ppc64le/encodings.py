@@ -37,6 +37,18 @@ def _sized(operands: str, sizes: str = "bhwd", **codes: int) -> Iterator[Encodin
         yield from _extended(4, operands, 0, 0, **sized)
 
 
+def _shaped(operands: str, shift: int, **codes: int) -> Iterator[Encoding]:
+    """VSX arithmetic on scalars and vectors, of singles and doubles. Each is 32 after the one before."""
+    for name, code in codes.items():
+        shapes = (f"x{shape}{name}{size}p" for shape in "sv" for size in "sd")
+        yield from _extended(60, operands, shift, 0, **{text: code + 32 * n for n, text in enumerate(shapes)})
+
+
+def _double_and_single(operands: str, **codes: int) -> Iterator[Encoding]:
+    yield from _extended(63, operands, 1, 0, **codes)
+    yield from _extended(59, operands, 1, 0, **{f"{name}s": code for name, code in codes.items()})
+
+
 _DOUBLEWORD = 1 << 21
 # fmt: off
 ENCODINGS = (
@@ -127,7 +139,7 @@ ENCODINGS = (
     *_extended(4, "VT VA VB SHB", 0, vsldoi=44),
     *_extended(4, "VT VB", 0, vupkhsb=526, vupkhsh=590, vupkhsw=1614, vupklsb=654, vupklsh=718, vupklsw=1742),
     *_extended(4, "VT VB", 16, 1538, vnegw=6, vnegd=7, vextsb2w=16, vextsh2w=17),
-    *_extended(4, "VT VB", 16, 1538, vextsb2d=24, vextsh2d=25, vextsw2d=26),
+    *_extended(4, "VT VB", 16, 1538, vextsb2d=24, vextsh2d=25, vextsw2d=26, vextsd2q=27),
     *_sized("VT VA VB", vadduXm=0, vsubuXm=1024, vsraX=772, vmaxuX=2, vmaxsX=258, vminuX=514, vminsX=770),
     *_sized("VT VA VB", "bhw", vslX=260, vsrX=516, vmrghX=12, vmrglX=268),
     *_sized("VT VB UIM", "bhw", vspltX=524, vextractuX=525),
@@ -141,16 +153,66 @@ ENCODINGS = (
     ),
 )
 
+FLOAT_ENCODINGS = (
+    *_primary("FT D", lfs=48, lfsu=49, lfdu=51, stfs=52, stfsu=53, stfdu=55),
+    *_extended(31, "FT RA0 RB", lfsx=535, lfsux=567, lfdux=631, stfsx=663, stfsux=695, stfdux=759),
+    *_extended(57, "VT DS", 0, lxssp=3),
+    *_extended(61, "VT DS", 0, stxssp=3),
+    *_extended(31, "XT RA0 RB", lxsspx=524, stxsspx=652),
+    *_double_and_single("FT FA FB", fdiv=18, fsub=20, fadd=21),
+    *_double_and_single("FT FA FC", fmul=25),
+    *_double_and_single("FT FA FC FB", fmsub=28, fmadd=29, fnmsub=30, fnmadd=31),
+    *_double_and_single("FT FB", fcfid=846, fcfidu=974),
+    *_extended(63, "FT FA FC FB", fsel=23),
+    *_extended(63, "FT FA FB", fcpsgn=8),
+    *_extended(63, "FT FB", frsp=12, fneg=40, fabs=264, fnabs=136),
+    *_extended(63, "FT FB", fctiwz=15, fctiwuz=143, fctidz=815, fctiduz=943),
+    *_extended(63, "BF FA FB", fcmpu=0, fcmpo=32),
+    # FPSCR.
+    *_extended(63, "FT", 16, 583 << 1, mffs=0, mffsce=1, mffsl=24),
+    *_extended(63, "FT FB", 16, 583 << 1, mffscrn=22),
+    *_extended(63, "FT RM", 16, 583 << 1, mffscrni=23),
+    *_extended(63, "FLM FB", mtfsf=711),
+    *_extended(63, "BT", mtfsb0=70, mtfsb1=38),
+    # VSX.
+    *_shaped("XT XA XB", 3, add=0, sub=8, mul=16, div=24, madda=1, maddm=9, msuba=17, msubm=25),
+    *_shaped("XT XA XB", 3, nmadda=129, nmaddm=137, nmsuba=145, nmsubm=153),
+    *_extended(60, "BF XA XB", 3, xscmpudp=35, xscmpodp=43),
+    *_extended(60, "XT XA XB", 3, xscmpeqdp=3, xscmpgtdp=11, xscmpgedp=19, xsmaxcdp=128, xsmincdp=136),
+    *_extended(60, "XT XA XB", 3, xvcmpeqsp=67, xvcmpgtsp=75, xvcmpgesp=83),
+    *_extended(60, "XT XA XB", 3, xvcmpeqdp=99, xvcmpgtdp=107, xvcmpgedp=115),
+    *_extended(60, "XT XA XB", 3, xsmaxdp=160, xsmindp=168, xscpsgndp=176, xvcpsgnsp=208, xvcpsgndp=240),
+    *_extended(60, "XT XB", 2, xsabsdp=345, xsnabsdp=361, xsnegdp=377, xvabssp=409, xvnabssp=425),
+    *_extended(60, "XT XB", 2, xvnegsp=441, xvabsdp=473, xvnabsdp=489, xvnegdp=505, xsrsp=281),
+    *_extended(60, "XT XB", 2, xscvdpsp=265, xscvdpspn=267, xscvspdp=329, xscvspdpn=331),
+    *_extended(60, "XT XB", 2, xscvdpuxws=72, xscvdpsxws=88, xscvdpuxds=328, xscvdpsxds=344),
+    *_extended(60, "XT XB", 2, xscvuxdsp=296, xscvsxdsp=312, xscvuxddp=360, xscvsxddp=376),
+    *_extended(60, "XT XB", 2, xvcvspuxws=136, xvcvspsxws=152, xvcvuxwsp=168, xvcvsxwsp=184),
+    *_extended(60, "XT XB", 2, xvcvdpuxws=200, xvcvdpsxws=216, xvcvuxwdp=232, xvcvsxwdp=248),
+    *_extended(60, "XT XB", 2, xvcvspuxds=392, xvcvspsxds=408, xvcvuxdsp=424, xvcvsxdsp=440, xvcvdpsp=393),
+    *_extended(60, "XT XB", 2, xvcvdpuxds=456, xvcvdpsxds=472, xvcvuxddp=488, xvcvsxddp=504, xvcvspdp=457),
+    # Binary128.
+    *_extended(63, "VT VA VB", xsaddqp=4, xsmulqp=36, xssubqp=516, xsdivqp=548, xscpsgnqp=100),
+    *_extended(63, "VT VA VB", xsmaddqp=388, xsmsubqp=420, xsnmaddqp=452, xsnmsubqp=484),
+    *_extended(63, "VT VA VB", xscmpeqqp=68, xscmpgeqp=196, xscmpgtqp=228, xsmaxcqp=676, xsmincqp=740),
+    *_extended(63, "BF VA VB", xscmpuqp=644, xscmpoqp=132),
+    *_extended(63, "VT VB", 16, 804 << 1, xsabsqp=0, xsnabsqp=8, xsnegqp=16),
+    *_extended(63, "VT VB", 16, 836 << 1, xscvqpuqz=0, xscvqpuwz=1, xscvudqp=2, xscvuqqp=3, xscvqpudz=17),
+    *_extended(63, "VT VB", 16, 836 << 1, xscvqpsqz=8, xscvqpswz=9, xscvsdqp=10, xscvsqqp=11, xscvqpsdz=25),
+    *_extended(63, "VT VB", 16, 836 << 1, xscvqpdp=20, xscvdpqp=22),
+    *_extended(63, "VT VB", 16, 836 << 1 | 1, xscvqpdpo=20),
+)
+
 #: What may follow a prefix with a 34-bit offset, by the prefix's type.
 PREFIXED = {
     0: (
         *_primary("RT D", plwa=41, pld=57, pstd=61, plq=56, pstq=60),
-        *_primary("VT D", plxsd=42, pstxsd=46),
+        *_primary("VT D", plxsd=42, pstxsd=46, plxssp=43, pstxssp=47),
         *_primary("XP D", plxv=50, pstxv=54),
     ),
     2: (
         *_primary("RT D", pla=14, plwz=32, plbz=34, pstw=36, pstb=38, plhz=40, plha=42, psth=44),
-        *_primary("FT D", plfd=50, pstfd=54),
+        *_primary("FT D", plfd=50, pstfd=54, plfs=48, pstfs=52),
     ),
 }
 # fmt: on

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from targets.arch.ppc64le.control import CONTROL, branch_meaning
 from targets.arch.ppc64le.decode import disassemble
+from targets.arch.ppc64le.floating import FLOAT_ABI, FLOAT_ROUTINES, FLOATS
 from targets.arch.ppc64le.integer import INTEGER
 from targets.arch.ppc64le.memory import MEMORY, ROUTINES, TAGS
 from targets.arch.ppc64le.operands import (
@@ -13,6 +14,7 @@ from targets.arch.ppc64le.operands import (
     FIRST_VECTOR,
     LINK,
     REGISTERS,
+    ROUNDING,
     SCRATCH,
     STACK,
     THREAD,
@@ -33,7 +35,7 @@ from targets.isa.base import (
 )
 from targets.isa.cpu import Cpu
 
-_SEMANTICS = INTEGER | CONTROL | MEMORY | VECTORS
+_SEMANTICS = INTEGER | CONTROL | MEMORY | VECTORS | FLOATS
 #: Before POWER8 these are missing, privileged or not atomic.
 _LEVELS = {
     **dict.fromkeys(("lq", "stq", "lbarx", "lharx", "lqarx", "stbcx.", "sthcx.", "stqcx."), "power8"),
@@ -75,6 +77,7 @@ def _register(name: str) -> tuple[str, Register] | None:
 def _enter(cpu: Cpu, address: int) -> None:
     cpu.put(ENTRY, cpu.word(address))
     cpu.put(LINK, cpu.word(0))
+    cpu.put(ROUNDING, cpu.word(0, 2))
     cpu.put(THREAD, cpu.word(cpu.thread_pointer))
 
 
@@ -99,8 +102,10 @@ ISA = Isa(
         **{f"f{n}": Preserved(FIRST_VECTOR + n, 64, low=64) for n in range(14, 32)},
         **{f"v{n}": Preserved(FIRST_VECTOR + 32 + n, 128) for n in range(20, 32)},
         **{f"bit {n % 4} of cr{n // 4}": Preserved(FIRST_CONDITION + n, 1) for n in range(8, 20)},
+        "the rounding mode": Preserved(ROUNDING, 2),
     },
     caller_frame=32,  # where it saves the condition register, the link register and the TOC pointer
     enter=_enter,
-    routines=ROUTINES,
+    routines=ROUTINES | FLOAT_ROUTINES,
+    floats=FLOAT_ABI,
 )

@@ -25,7 +25,7 @@ _SIZES = {"b": 8, "h": 16, "w": 32, "d": 64}
 _LOADS = {"lbz": 8, "lhz": 16, "lha": 16, "lwz": 32, "lwa": 32, "ld": 64}
 _STORES = {f"st{size}": bits for size, bits in _SIZES.items()}
 #: Where a frame keeps its callee's return address.
-_SAVED_LINK = 16
+SAVED_LINK = 16
 _EQUAL = 2
 
 
@@ -97,7 +97,7 @@ def _store_conditional_of_herd(cpu: Cpu, source: Register, base: Operand, index:
     set_conditions(cpu, _EQUAL, condition(cpu, _EQUAL).depending_on(sources))
 
 
-def _forms(name: str, access: Semantics) -> dict[str, Semantics]:
+def forms(name: str, access: Semantics) -> dict[str, Semantics]:
     """With an offset, an index or a prefix, and with the address left in the base."""
     return {
         **dict.fromkeys((name, f"{name}x", f"p{name}"), access),
@@ -110,7 +110,7 @@ _ACCESSES: dict[str, Semantics] = {
     **{name: partial(_store, bits) for name, bits in _STORES.items()},
 }
 MEMORY: dict[str, Semantics] = {
-    **{form: run for name, access in _ACCESSES.items() for form, run in _forms(name, access).items()},
+    **{form: run for name, access in _ACCESSES.items() for form, run in forms(name, access).items()},
     "pla": lambda cpu, target, place: cpu.put(target.slot, address_of(cpu, place)),
     "lq": partial(_load, 128, False),
     "stq": partial(_store, 128),
@@ -131,7 +131,7 @@ def _save(first: int, base: int, cpu: Cpu) -> None:
     for slot in range(first, 32):
         cpu.store(top - 8 * (32 - slot), cpu.get(slot))
     if base == STACK:
-        cpu.store(top + _SAVED_LINK, cpu.get(0))
+        cpu.store(top + SAVED_LINK, cpu.get(0))
 
 
 def _restore(first: int, base: int, cpu: Cpu) -> None:
@@ -139,7 +139,7 @@ def _restore(first: int, base: int, cpu: Cpu) -> None:
     for slot in range(first, 32):
         cpu.put(slot, cpu.load(top - 8 * (32 - slot), 64))
     if base == STACK:
-        cpu.put(LINK, cpu.load(top + _SAVED_LINK, 64))
+        cpu.put(LINK, cpu.load(top + SAVED_LINK, 64))
 
 
 #: The ABI's routines that save and restore registers, which the linker supplies to code built for size.

@@ -9,7 +9,7 @@ from targets.isa.cpu import Cpu
 from targets.isa.word import Word
 
 STACK, TOC, ENTRY, THREAD = 1, 2, 12, 13
-LINK, COUNT, CARRY = 32, 33, 34
+LINK, COUNT, CARRY, ROUNDING = 32, 33, 34, 35
 #: The condition register has a slot for each bit, so that each has its own dependencies.
 FIRST_CONDITION, FIRST_VECTOR = 64, 128
 #: What a callee need not preserve.

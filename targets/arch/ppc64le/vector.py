@@ -120,6 +120,7 @@ _VALUES: dict[str, Callable[..., Lanes]] = {
         for name, operation in LOGIC.items()
     },
     **dict.fromkeys(("vsel", "xxsel"), partial(_each, 64, lambda a, b, mask: a & ~mask | b & mask)),
+    "vextsd2q": lambda a: [a.resize(64).resize(128, signed=True)],
     "vadduqm": partial(_each, 128, operator.add),
     "vsubuqm": partial(_each, 128, operator.sub),
     "vmuluwm": partial(_each, 32, operator.mul),

@@ -10,10 +10,20 @@ NAMES = (
     *(f"s{index}" for index in range(2, 12)),
     *(f"t{index}" for index in range(3, 7)),
 )
+_FLOAT_NAMES = (
+    *(f"ft{index}" for index in range(8)),
+    *("fs0", "fs1"),
+    *(f"fa{index}" for index in range(8)),
+    *(f"fs{index}" for index in range(2, 12)),
+    *(f"ft{index}" for index in range(8, 12)),
+)
+#: Zfa, by the top 5 bits and funct3.
+_FLOAT, _ZFA = 0x53, {(5, 2): "fminm", (5, 3): "fmaxm", (20, 4): "fleq", (20, 5): "fltq"}
 _capstone = disassembler("RISCV", "RISCV64", "RISCVC")
 _JUMPS = frozenset({"j", "jal", "c.j", "c.beqz", "c.bnez"})
 _BRANCH, _IMMEDIATE, _IMMEDIATE_32, _ATOMIC, _REGISTERS, _REGISTERS_32 = 0x63, 0x13, 0x1B, 0x2F, 0x33, 0x3B
-_VECTOR_OPCODES = (0x07, 0x27, 0x57)
+_FLOAT_ACCESSES = (0x07, 0x27)
+_VECTOR_OPCODES = (*_FLOAT_ACCESSES, 0x57)
 
 #: By opcode and funct7, then by funct3.
 _THREE_REGISTERS = {
@@ -85,6 +95,17 @@ def _compressed(half: int) -> tuple[str, str] | None:
     return None
 
 
+def _zfa(word: int) -> tuple[str, str] | None:
+    """The constant of ``fli`` is given by its index."""
+    size, (rd, rs1, rs2) = "sd"[word >> 25 & 1], (word >> low & 31 for low in (7, 15, 20))
+    if word & 0xFDF0707F == 0xF0100053:
+        return f"fli.{size}", f"{_FLOAT_NAMES[rd]}, {rs1}"
+    if word & 0x400007F == _FLOAT and (name := _ZFA.get((word >> 27, word >> 12 & 7))):
+        target = (NAMES if name.endswith("q") else _FLOAT_NAMES)[rd]
+        return f"{name}.{size}", f"{target}, {_FLOAT_NAMES[rs1]}, {_FLOAT_NAMES[rs2]}"
+    return None
+
+
 def _extension(word: int) -> tuple[str, str] | None:
     opcode, funct3 = word & 0x7F, word >> 12 & 7
     rd, rs1, rs2 = (NAMES[word >> low & 31] for low in (7, 15, 20))
@@ -102,9 +123,9 @@ def _extension(word: int) -> tuple[str, str] | None:
             return f"l{'bhwd'[funct3]}.{_LOAD_ACQUIRE[word >> 25]}", f"{rd}, ({rs1})"
         if word >> 25 in _STORE_RELEASE and rd == "zero":
             return f"s{'bhwd'[funct3]}.{_STORE_RELEASE[word >> 25]}", f"{rs2}, ({rs1})"
-    if opcode in _VECTOR_OPCODES:
+    if opcode in _VECTOR_OPCODES and not (opcode in _FLOAT_ACCESSES and funct3 in (2, 3)):
         return "vector", f"{word:#010x}"
-    return ("fence.tso", "") if word == _FENCE_TSO else None
+    return ("fence.tso", "") if word == _FENCE_TSO else _zfa(word)
 
 
 def disassemble(code: bytes, address: int) -> Iterator[tuple[int, str, str]]:

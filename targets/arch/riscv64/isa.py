@@ -1,9 +1,10 @@
-"""RV64GC, with Zba, Zbb, Zbs, Zcb, Zicond, Zabha, Zacas, Zalasr and Ztso."""
+"""RV64GC, with Zba, Zbb, Zbs, Zcb, Zfa, Zicond, Zabha, Zacas, Zalasr and Ztso."""
 
 import re
 from pathlib import Path
 
 from targets.arch.riscv64.decode import NAMES, disassemble
+from targets.arch.riscv64.floating import FLOAT_ABI, FLOATS
 from targets.arch.riscv64.relocations import relocate
 from targets.arch.riscv64.semantics import (
     BRANCHES,
@@ -118,6 +119,8 @@ def _parse(mnemonic: str, text: str) -> Meaning:
             return Meaning(trap, falls_through=False)
         case "nop" | "pause" | "fence.i", _:
             return Meaning(nothing)
+    if name in FLOATS:
+        return Meaning(FLOATS[name], operands)
     if name not in SEMANTICS:
         raise VectorArithmetic if name == "vector" else Unsupported
     run = SEMANTICS[name]
@@ -154,6 +157,7 @@ ISA = Isa(
     },
     enter=_enter,
     routines=ROUTINES,
+    floats=FLOAT_ABI,
     fragile_reservations=True,
     other_models={_EF_RISCV_TSO: Path(__file__).with_name("rvtso.cat")},
 )

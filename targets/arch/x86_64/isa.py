@@ -1,4 +1,4 @@
-"""x86-64, with BMI, and the part of SSE and AVX that compilers use for integers."""
+"""x86-64, with BMI, the x87, and the parts of SSE and AVX that compilers use."""
 
 import re
 from functools import partial
@@ -10,6 +10,7 @@ from targets.arch.x86_64.integer import BRANCHES, IDIOMS, INTEGER, jump, leave, 
 from targets.arch.x86_64.masks import MASKS
 from targets.arch.x86_64.operands import (
     FIRST_FLAG,
+    FIRST_MASK,
     FIRST_VECTOR,
     NAMES,
     RAX,
@@ -23,10 +24,12 @@ from targets.arch.x86_64.operands import (
     Memory,
     Vector,
     parse_operand,
+    parse_x87_operand,
 )
 from targets.arch.x86_64.relocations import relocate
 from targets.arch.x86_64.updates import REMOTE_UPDATES, UPDATES
-from targets.arch.x86_64.vector import vector_meaning
+from targets.arch.x86_64.vector import masked_scalar, vector_meaning
+from targets.arch.x86_64.x87 import CONTROL, DEPTH, FLOAT_ABI, X87_INSTRUCTIONS, reset
 from targets.isa.base import (
     Command,
     Isa,
@@ -41,6 +44,10 @@ from targets.isa.base import (
 from targets.isa.cpu import Cpu
 
 _STRING = re.compile(r"(?:movs|stos)[bwdq]")
+#: What may have no vector register among its operands.
+_VECTOR_UNIT = re.compile(r"v|cvt|(?:ld|st)mxcsr")
+_SCALARS = {"ss": 32, "sd": 64}
+_MASKED = re.compile(r"(.*?) ?\{k([1-7])}( ?\{z})?(.*)")
 #: Prefixes that change nothing here. The last two ask for lock elision.
 _HINTS = frozenset({"notrack", "bnd", "xacquire", "xrelease"})
 
@@ -49,7 +56,13 @@ def _parse(mnemonic: str, text: str) -> Meaning:
     *prefixes, name = (word for word in mnemonic.split() if word not in _HINTS)
     if name == "nop":
         return Meaning(nothing)
+    if name[-2:] in _SCALARS and (masked := _MASKED.fullmatch(text)):
+        plain = _parse(name, masked[1] + masked[4])
+        how = FIRST_MASK + int(masked[2]), bool(masked[3]), _SCALARS[name[-2:]]
+        return plain._replace(run=partial(masked_scalar, *how, plain.run))
     texts = split_operands(text)
+    if name in X87_INSTRUCTIONS and not prefixes:
+        return Meaning(X87_INSTRUCTIONS[name], tuple(map(parse_x87_operand, texts)))
     operands = tuple(map(parse_operand, texts))
     if prefixes == ["lock"] and name in UPDATES and any(isinstance(one, Memory) for one in operands):
         return Meaning(partial(UPDATES[name], True), operands)
@@ -57,7 +70,7 @@ def _parse(mnemonic: str, text: str) -> Meaning:
         return Meaning(leave, falls_through=False)
     if name == "ret.end":  # a litmus thread has no stack, and so no return address
         return Meaning(lambda cpu: cpu.leave(), falls_through=False)
-    if name.startswith("v") or any(isinstance(operand, Vector) for operand in operands):
+    if _VECTOR_UNIT.match(name) or any(isinstance(operand, Vector) for operand in operands):
         return vector_meaning(name, operands)
     if _STRING.fullmatch(name) and prefixes in ([], ["rep"]):
         return Meaning(partial(string, bool(prefixes)), operands)
@@ -82,6 +95,7 @@ def _parse(mnemonic: str, text: str) -> Meaning:
 def _enter(cpu: Cpu, address: int) -> None:
     """The stack is aligned before a call pushes its return address."""
     push(cpu, 0)
+    reset(cpu)
 
 
 def _promises(command: Command, feature: str) -> bool | None:
@@ -100,10 +114,12 @@ ISA = Isa(
     arguments=(RDI, RSI, RDX, RCX, 8, 9),
     results=(RAX, RDX),
     stack_pointer=RSP,
-    preserved={NAMES[slot]: Preserved(slot, 64) for slot in (RSP, RBX, RBP, *range(12, 16))},
+    preserved={NAMES[slot]: Preserved(slot, 64) for slot in (RSP, RBX, RBP, *range(12, 16))}
+    | {"the x87 stack": Preserved(DEPTH, 8), "the x87 control word": Preserved(CONTROL, 16)},
     scratch=(RAX, RCX, RDX, RSI, RDI, *range(8, 12), *range(FIRST_FLAG, FIRST_VECTOR + 4 * 32)),
     enter=_enter,
     leave=leave,
+    floats=FLOAT_ABI,
     promises=_promises,
     atomic_block=lambda cpu: 8,  # AMD promises no more
     locks_anywhere=True,

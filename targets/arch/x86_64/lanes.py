@@ -19,6 +19,8 @@ def read_lanes(cpu: Cpu, source: Source, bits: int) -> list[Word]:
         address = address_of(cpu, source)
         with cpu.unordered():
             words = [cpu.load(address + offset, 128, atom=64) for offset in range(0, source.bits // 8, 16)]
+    elif isinstance(source, Memory) and source.copies > 1:
+        words = [concatenate(group) for group in groups_of([read(cpu, source)] * source.copies)]
     else:
         words = [read(cpu, source)]
     return [lane for word in words for lane in word.lanes(min(bits, word.bits))]

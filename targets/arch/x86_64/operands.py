@@ -10,8 +10,10 @@ from targets.isa.word import Word
 NAMES = ("rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi", *(f"r{n}" for n in range(8, 16)), "rip")
 RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI = range(8)
 RIP = 16
-FIRST_FLAG, FIRST_MASK, FIRST_VECTOR = 20, 32, 40
+FIRST_FLAG, FIRST_MASK, FIRST_VECTOR, X87 = 20, 32, 40, 168
 WIDTHS = {"byte": 8, "word": 16, "dword": 32, "qword": 64, "xmmword": 128, "ymmword": 256, "zmmword": 512}
+#: Capstone has two names for the x87's ten bytes.
+_MEMORY_WIDTHS = WIDTHS | {"xword": 80, "tbyte": 80}
 
 
 class HighByte(NamedTuple):
@@ -28,12 +30,20 @@ class Vector(NamedTuple):
     bits: int
 
 
+class Stacked(NamedTuple):
+    """A register of the x87, counted from the top of its stack."""
+
+    position: int
+
+
 class Memory(NamedTuple):
     bits: int
     offset: int
     #: Each register with its scale.
     terms: tuple[tuple[Register, int], ...]
     thread_local: bool
+    #: How many lanes AVX-512 fills with it.
+    copies: int = 1
 
 
 Place = Register | HighByte | Memory
@@ -57,9 +67,10 @@ REGISTERS: dict[str, Register | HighByte | Vector] = {
         for letter, bits in (("x", 128), ("y", 256), ("z", 512))
     },
 }
-_MEMORY = re.compile(r"(?:(\w+) ptr )?(?:([cdefs]s):)?\[(.*)]")
-#: AVX-512's masking and broadcasts, and the registers of MMX and the x87.
-_OTHER_UNITS = re.compile(r"\{|^(?:mm\d|st\(\d\))$")
+_MEMORY = re.compile(r"(?:(?:(\w+) )?ptr )?(?:([cdefs]s):)?\[(.*)](?:\{1to(\d+)})?")
+#: AVX-512's masking and rounding, and the registers of MMX.
+_OTHER_UNITS = re.compile(r"\{(?!1to)|^mm\d$")
+_STACKED = {f"st({position})": Stacked(position) for position in range(8)}
 
 
 def parse_operand(text: str) -> Operand | Vector:
@@ -80,7 +91,13 @@ def parse_operand(text: str) -> Operand | Vector:
             raise VectorArithmetic
         else:
             offset += number(term)
-    return Memory(WIDTHS[found[1] or "qword"], offset, tuple(terms), found[2] == "fs")
+    return Memory(
+        _MEMORY_WIDTHS[found[1] or "qword"], offset, tuple(terms), found[2] == "fs", int(found[4] or 1)
+    )
+
+
+def parse_x87_operand(text: str) -> object:
+    return _STACKED.get(text) or parse_operand(text)
 
 
 def address_of(cpu: Cpu, memory: Memory) -> Word:

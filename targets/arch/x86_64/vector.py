@@ -1,10 +1,11 @@
-"""The SSE and AVX instructions with which compilers move, build and combine integers."""
+"""The SSE and AVX instructions with which compilers move, build and combine integers and bit patterns."""
 
 import operator
 from collections.abc import Callable
 from functools import partial, reduce
 
 from targets.arch.x86_64 import flags
+from targets.arch.x86_64.floating import float_meaning
 from targets.arch.x86_64.lanes import Lanes, Source, groups_of, move_aligned, read_lanes, write_lanes
 from targets.arch.x86_64.operands import FIRST_MASK, FIRST_VECTOR, Memory, Operand, Vector, address_of
 from targets.isa.base import Meaning, Register, Semantics, VectorArithmetic, aligned
@@ -42,6 +43,11 @@ def _shuffle_doubles(cpu: Cpu, a: Source, b: Source, control: int) -> Lanes:
     return [sources[index % 2][index & ~1 | control >> index & 1] for index in range(a.bits // 64)]
 
 
+def _permute_doubles(cpu: Cpu, source: Source, control: int) -> Lanes:
+    lanes = read_lanes(cpu, source, 64)
+    return [lanes[index & ~1 | control >> index & 1] for index in range(len(lanes))]
+
+
 def _shuffle_bytes(a: Lanes, selectors: Lanes) -> Lanes:
     known = [selector.known for selector in selectors if selector.known is not None]
     if len(known) < len(selectors):
@@ -64,6 +70,12 @@ def _insert(bits: int, cpu: Cpu, into: Source, source: Source, index: int) -> La
     lanes = read_lanes(cpu, into, bits)
     lanes[index % len(lanes)] = read_lanes(cpu, source, bits)[0]
     return lanes
+
+
+def _insert_single(cpu: Cpu, into: Vector, source: Source, control: int) -> Lanes:
+    lanes, given = read_lanes(cpu, into, 32), read_lanes(cpu, source, 32)
+    lanes[control >> 4 & 3] = given[(control >> 6) % len(given)]
+    return [cpu.word(0, 32) if control >> index & 1 else lane for index, lane in enumerate(lanes)]
 
 
 def _extract(bits: int, cpu: Cpu, source: Source, index: int = 0) -> Lanes:
@@ -174,6 +186,7 @@ _COMBINING: dict[str, Callable[..., Lanes]] = {
     "psadbw": partial(_each, 64, _sum_differences),
     "shufps": partial(_within, 32, _shuffle),
     "shufpd": _shuffle_doubles,
+    "insertps": _insert_single,
     "pshufb": partial(_within, 8, _shuffle_bytes),
     "palignr": partial(_within, 8, lambda a, b, count: _window([*b, *a], count)),
     "psrldq": partial(_within, 8, _window),
@@ -198,6 +211,9 @@ _PLAIN: dict[str, Callable[..., Lanes]] = {
     "pshufhw": partial(_within, 16, lambda a, control: [*a[:4], *_permute(a[4:], control)]),
     **dict.fromkeys(("permq", "permpd"), _permute_quads),
     **{f"pabs{size}": partial(_each, bits, lambda a: a.sign.choose(-a, a)) for size, bits in _SIZES.items()},
+    "permilpd": _permute_doubles,
+    "movsldup": partial(_within, 32, lambda a: [a[0], a[0], a[2], a[2]]),
+    "movshdup": partial(_within, 32, lambda a: [a[1], a[1], a[3], a[3]]),
     "movddup": partial(_within, 64, lambda a: [a[0], a[0]]),
     **{name: partial(_signs, bits) for name, bits in (("pmovmskb", 8), ("movmskps", 32), ("movmskpd", 64))},
 }
@@ -268,14 +284,31 @@ def _with_aligned(memory: Memory, run: Semantics, cpu: Cpu, *operands: object) -
 def vector_meaning(mnemonic: str, operands: tuple[Operand | Vector, ...]) -> Meaning:
     """Without a VEX prefix, 16 bytes of memory must be aligned for all but the unaligned moves."""
     meaning = _meaning(mnemonic, operands)
-    memory = next((one for one in operands if isinstance(one, Memory) and one.bits == 128), None)
+    memory = next((one for one in meaning.operands if isinstance(one, Memory) and one.bits == 128), None)
     if not memory or mnemonic.startswith("v") or mnemonic in _UNALIGNED:
         return meaning
     return meaning._replace(run=partial(_with_aligned, memory, meaning.run))
 
 
+def masked_scalar(
+    mask: int, zeroing: bool, bits: int, run: Semantics, cpu: Cpu, target: Source, *rest: object
+) -> None:
+    """Unless the lowest bit in the mask's slot is set, the target's scalar stays or is cleared."""
+    chosen = cpu.get(mask, 1)
+    if isinstance(target, Memory):
+        with cpu.only_if(chosen):
+            run(cpu, target, *rest)
+        return
+    old = cpu.word(0, bits) if zeroing or isinstance(target, Register) else cpu.get(target.slot, bits)
+    run(cpu, target, *rest)
+    new = cpu.get(target.slot, target.bits)
+    cpu.put(target.slot, new.insert(0, chosen.choose(new.field(0, bits), old)))
+
+
 def _meaning(mnemonic: str, operands: tuple[Operand | Vector, ...]) -> Meaning:
     vex, name = mnemonic.startswith("v"), mnemonic.removeprefix("v")
+    if meaning := float_meaning(vex, name, operands):
+        return meaning
     if any(isinstance(operand, Register) and operand.slot >= FIRST_MASK for operand in operands):
         raise VectorArithmetic
     if name in _WHOLE:

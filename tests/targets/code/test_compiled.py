@@ -155,7 +155,7 @@ def test_when_a_pair_is_torn(need, tmp_path, load, features, torn):
     ("code", "reason"),
     [
         ("svc #0", "unsupported instruction: svc #0 at"),
-        ("fadd v0.4s, v0.4s, v0.4s", "vector arithmetic: fadd"),
+        ("fsqrt v0.4s, v0.4s", "vector arithmetic: fsqrt"),
         ("b __atomic_store_16", "libatomic call: __atomic_store_16"),
         ("bl puts", "call of an unknown function: puts"),
         ("brk #1", "the code may trap"),

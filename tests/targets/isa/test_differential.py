@@ -1,14 +1,16 @@
 """Compiled programs end as they do on this processor, or under qemu-user."""
 
+from functools import partial
+
 import pytest
 
-from benchmarks.machine_code.differential import Tally, compare
+from benchmarks.machine_code.differential import Tally, compare, integers
 from targets.arch import CHECKED_ARCHS
 from targets.arch.aarch64 import ARCH as AARCH64
 from targets.compilers.compiler import identify
 from targets.isa.word import Word
 
-SIZES = ("int32_t", "uint32_t", "int64_t", "uint64_t")
+INTEGERS = partial(integers, ("int32_t", "uint32_t", "int64_t", "uint64_t"))
 
 
 @pytest.mark.parametrize("arch", CHECKED_ARCHS, ids=str)
@@ -20,7 +22,7 @@ def test_programs_agree(need, arch, family, level, first):
     gcc = need(arch.cross_gcc)
     command = gcc if family == "gcc" else f"{need(family)} --target={arch.triple}"
     tally = Tally()
-    compare(identify(f"{command} {level}"), range(first, first + 4), tally, SIZES)
+    compare(identify(f"{command} {level}"), range(first, first + 4), tally, INTEGERS)
     assert tally.wrong == []
     assert all(reason.startswith("vector arithmetic") for reason in tally.unknown)
     assert tally.agreed >= 3
@@ -30,5 +32,5 @@ def test_wrong_semantics_are_noticed(need, monkeypatch):
     need(AARCH64.qemu)
     monkeypatch.setattr(Word, "less", lambda a, b, signed=True: a.equals(b))
     tally = Tally()
-    compare(identify(f"{need(AARCH64.cross_gcc)} -O1"), range(4), tally, SIZES)
+    compare(identify(f"{need(AARCH64.cross_gcc)} -O1"), range(4), tally, INTEGERS)
     assert tally.wrong

@@ -118,7 +118,7 @@ def test_branches(need, tmp_path):
     assert [one.meaning.target - one.address for one in found] == [8, -8, 4, 0, -4, 12, 4]
 
 
-@pytest.mark.parametrize("word", [0, 0x7C64_2E14, 0x7C40_04AC, 0x4800_0002, 0xFC21_102A], ids=hex)
+@pytest.mark.parametrize("word", [0, 0x7C64_2E14, 0x7C40_04AC, 0x4800_0002, 0xFC21_102B], ids=hex)
 def test_what_is_not_covered_is_not_taken_for_a_neighbour(word):
     """Such as addo for add, or ptesync for sync."""
     assert list(disassemble(struct.pack("<I", word), 0)) == [(4, ".long", hex(word))]

@@ -1,0 +1,59 @@
+"""Make tests of the programs over floats."""
+
+from benchmarks.machine_code.differential import Subject
+from benchmarks.machine_code.float_programs import COMPLEX, Program
+from litmus.emit import emit
+from litmus.syntax import parse_test
+
+#: The bytes of a number that are not padding.
+_SIZE = "_Generic(v, long double: __LDBL_MANT_DIG__ == 64 ? 10 : sizeof v, default: sizeof v)"
+
+
+def _scalars(program: Program) -> list[str]:
+    found = []
+    for name, ctype in (program.registers | program.locations).items():
+        whole = name if name in program.registers else f"(*({ctype} *){name})"
+        if ctype in COMPLEX:
+            found += [f"__real__ {whole}", f"__imag__ {whole}"]
+        else:
+            found += [f"{whole}.{member}" for member in program.members] if "struct" in ctype else [whole]
+    return found
+
+
+def as_bytes(quadwords: bool, seed: int) -> Subject:
+    """A program whose state is the bits of its results, with no oracle's view of its types.
+
+    The test only declares memory: its code is replaced by the program's.
+    """
+    program = Program(seed, seed % 4 < 2, quadwords)
+    scalars = _scalars(program)
+    sizes = dict.fromkeys(program.locations, 4) | {f"o{n}": 16 for n in range(-(-len(scalars) // 8))}
+    memory = " ".join(f"uint64_t {name}[{size}] = {{0}};" for name, size in sizes.items())
+    test = parse_test(
+        f"C floats-{seed}\n{{ {memory} }}\n"
+        f"P0({', '.join(f'uint64_t* {name}' for name in sizes)}) {{ }}\n"
+        f"locations [{'; '.join(f'o{n // 16}[{n % 16}]' for n in range(2 * len(scalars)))}]\n"
+    )
+    at = {location.name: f"locations[{index}]" for index, location in enumerate(test.locations)}
+    lines = [
+        program.prelude,
+        f"void t{seed}_P0(void *const *locations, void *unused) {{",
+        *(
+            f"{text} = {at[name]};"
+            for name, text in zip(program.locations, program.parameters(), strict=True)
+        ),
+        *(
+            f"*({ctype} *){name} = ({ctype}){{{program.initial[name].strip('{}')}}};"
+            for name, ctype in program.locations.items()
+        ),
+        '__asm__ volatile("" ::: "memory");',
+        *program.body,
+        '__asm__ volatile("" ::: "memory");',
+        *(
+            f"{{ __auto_type v = {scalar}; "
+            f"__builtin_memcpy((char *){at[f'o{n // 8}']} + {n % 8 * 16}, &v, {_SIZE}); }}"
+            for n, scalar in enumerate(scalars)
+        ),
+        "}\n",
+    ]
+    return Subject(test, emit(test, f"t{seed}_"), "\n".join(lines))
