@@ -169,7 +169,7 @@ def float_routines(arch: Arch) -> dict[str, Semantics]:
             table[f"__{change}{mode}{other}2"] = source, partial(_convert, target)
     if Format.PAIR in abi.modes.values():
         table |= {f"__gcc_q{name}": (Format.PAIR, partial(_arithmetic, name)) for name in ARITHMETIC}
-    for suffix, format in (("f", Format.SINGLE), ("", Format.DOUBLE), ("l", arch.long_double)):
+    for suffix, format in (("f", Format.SINGLE), ("", Format.DOUBLE), ("l", arch.layout.long_double)):
         table |= {f"f{name}{suffix}": (format, partial(_extreme, name == "max")) for name in ("max", "min")}
     table |= dict.fromkeys(_ENVIRONMENT, (Format.DOUBLE, lambda call: call.give_integer(call.cpu.word(0))))
 
