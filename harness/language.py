@@ -10,7 +10,7 @@ from litmus.cat import load_model
 from litmus.language import Language
 from litmus.oracle import Outcomes, outcomes
 from litmus.test import Test
-from litmus.types import Int, Pointer
+from litmus.types import Struct
 from litmus.unknown import Cause
 from targets.compilers.compiler import Compiler
 from targets.compilers.dialect import language_of
@@ -44,7 +44,7 @@ def translated(case: Case, language: Language) -> Case | Observation:
 
 def _may_compare_padding(test: Test) -> bool:
     atomics = test.typed.atomics.values()
-    return any(each.kind is Kind.CAS and not isinstance(each.type, Int | Pointer) for each in atomics)
+    return any(each.kind is Kind.CAS and isinstance(each.type, Struct) for each in atomics)
 
 
 @functools.lru_cache(maxsize=256)

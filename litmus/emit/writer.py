@@ -28,7 +28,6 @@ from litmus.types import (
     Pointer,
     Scalar,
     Struct,
-    declare,
     fields,
     has_odd_size,
     is_aggregate,
@@ -265,13 +264,16 @@ class Writer(Expressions):
         for parameter in parameters(function.node):
             if parameter.name not in self.locations:
                 raise error_at(parameter, f"the parameter '{parameter.name}' is not a location")
-            self.write(f"{INDENT}{self.parameter(parameter)} = c4_loc[{self.locations[parameter.name]}];")
+            self.write(f"{INDENT}{self.parameter(parameter)} = {self.location(parameter)};")
         self.body(function, None)
         if self.returned:
             self.write("c4_done:;")
         for slot in slots:
             self.record(slot, function.outermost)
         self.write("}")
+
+    def location(self, parameter: c_ast.Decl) -> str:
+        return f"c4_loc[{self.locations[parameter.name]}]"
 
     def body(self, function: Function, returns: CType | None) -> None:
         self.returns, self.returned = returns, False
@@ -307,7 +309,7 @@ class Writer(Expressions):
             plain: CType = BOOL if ctype.is_bool else self.types.integer(8 * slot.size, ctype.signed)
         else:
             plain = Pointer(VOID) if isinstance(ctype, Pointer) else with_atomic(ctype, False)
-        stored = declare(Pointer(plain))
+        stored = self.spell(Pointer(plain))
         if ctype.atomic and not copy:
             value = f"__atomic_load_n(({stored})&{value}, __ATOMIC_RELAXED)"
         elif isinstance(ctype, Pointer):

@@ -1,16 +1,18 @@
 """Print names and types as C++."""
 
 import re
+from collections.abc import Iterator
 
 from pycparser import c_ast
 
 from litmus.c_printer import ASSIGN
+from litmus.ctyping import RECORDS
 from litmus.emit.writer import Writer
 from litmus.library import FLAG
 from litmus.test import Test
 from litmus.tree import walk
 from litmus.typed import Variable
-from litmus.types import Array, CType, Pointer, Struct, Void, with_atomic
+from litmus.types import Array, CType, Pointer, Struct, Void, has_odd_size, is_complex, with_atomic
 
 #: Plain lower-case words that C++ takes for itself, and C does not.
 _KEYWORDS = re.compile(
@@ -27,6 +29,10 @@ def holds_atomic(ctype: CType) -> bool:
     if isinstance(ctype, Struct) and not ctype.atomic:
         return any(holds_atomic(member.type) for member in ctype.members)
     return ctype.atomic
+
+
+def _keyword(struct: Struct) -> str:
+    return "union" if struct.union else "struct"
 
 
 class Declarations(Writer):
@@ -51,7 +57,7 @@ class Declarations(Writer):
         """In C++ a tag shares its scope with typedefs, and a struct cannot be defined where it is used."""
         if struct.spelling not in self._tags:
             name = struct.spelling.split()[-1]
-            self._tags[struct.spelling] = f"{self.prefix}s{len(self._tags)}" + (
+            self._tags[struct.spelling] = f"{self.prefix}S{len(self._tags)}" + (
                 "" if name.isdigit() else f"_{name}"
             )
         return self._tags[struct.spelling]
@@ -60,17 +66,22 @@ class Declarations(Writer):
         if ctype is FLAG:
             base = "std::atomic_flag"
         elif ctype.atomic:
-            base = f"std::atomic<{self.declare(with_atomic(ctype, False))}>"
+            base = f"std::atomic<{self.held(ctype)}>"
         elif isinstance(ctype, Pointer):
             return self.declare(ctype.target, f"(*{name})" if isinstance(ctype.target, Array) else f"*{name}")
         elif isinstance(ctype, Array):
             return self.declare(ctype.element, f"{name}[{ctype.length}]")
-        elif isinstance(ctype, Struct):
+        elif isinstance(ctype, Struct) and not ctype.complex:
             base = self.tag(ctype)
         else:
             base = "void" if isinstance(ctype, Void) else ctype.spelling
             base = "bool" if base in ("_Bool", "atomic_flag") else base
         return f"{base} {name}".rstrip()
+
+    def held(self, ctype: CType) -> str:
+        """The type of the value in an object on which an atomic operation works."""
+        plain = self.declare(with_atomic(ctype, False))
+        return f"c4_boxed<{plain}>" if ctype.atomic and is_complex(ctype) else plain
 
     def spell(self, ctype: CType) -> str:
         return self.declare(ctype)
@@ -106,17 +117,27 @@ class Declarations(Writer):
             for of in alignments
         )
         words = [word for word in super().specifiers(node) if not word.startswith("_Alignas")]
+        words = [word.replace("_Thread_local", "thread_local") for word in words]
         return [*(f"alignas({number})" for number in numbers), *words]
 
-    def member(self, node: c_ast.Decl) -> str:
-        if not node.bitsize:
-            return super().member(node).replace("_Alignas", "alignas", 1)
-        name = self.local_name(node.name) if node.name else ""
-        return f"{self.declarator(node.type, name)} : {self.types.constant(node.bitsize)};"
+    def _members(self, node: c_ast.Struct | c_ast.Union) -> Iterator[str]:
+        """Libraries differ on the size of some atomic structs, so each member asks for the test's place."""
+        after_odd = 1
+        for decl in node.decls:
+            ctype = self.types.of(decl.type)
+            text = self.declarator(decl.type, self.local_name(decl.name) if decl.name else "")
+            align = max(self.types.alignment(decl, ctype), after_odd)
+            if decl.bitsize:
+                yield f"{text} : {self.types.constant(decl.bitsize)};"
+            elif align > min(ctype.align, self.types.layout.pointer_size) or has_odd_size(ctype):
+                yield f"alignas({align}) {text};"
+            else:
+                yield f"{text};"
+            after_odd = ctype.size if has_odd_size(ctype) else 1
 
     def declare_structs(self) -> None:
         for struct in self.types.structs.values():
-            self.write(f"struct {self.tag(struct)};")
+            self.write(f"{_keyword(struct)} {self.tag(struct)};")
 
     def define_types(self, node: c_ast.Node) -> None:
         """The structs and enumerators that a declaration defines, inner ones first."""
@@ -130,9 +151,11 @@ class Declarations(Writer):
     def _define_structs(self, node: c_ast.Node) -> None:
         for child in node:
             self._define_structs(child)
-        if isinstance(node, c_ast.Struct) and node.decls is not None:
+        if isinstance(node, RECORDS) and node.decls is not None:
             struct = self.types.of(node)
             assert isinstance(struct, Struct)
             # Targets differ on whether a bit-field without a name aligns its struct.
             aligned = f"alignas({struct.align}) " if any(not decl.name for decl in node.decls) else ""
-            self.write(f"struct {aligned}{self.tag(struct)} {{ {' '.join(map(self.member, node.decls))} }};")
+            self.write(
+                f"{_keyword(struct)} {aligned}{self.tag(struct)} {{ {' '.join(self._members(node))} }};"
+            )

@@ -7,11 +7,26 @@ from pycparser import c_ast
 
 from litmus.atomics import ORDER_NAMES
 from litmus.c_printer import ASSIGN, CHOICE, COMMA, POSTFIX, UNARY, Printer
-from litmus.ctyping import COMPARISONS, promote
+from litmus.ctyping import COMPARISONS, common_floating, floating_literal, promote
 from litmus.emit.cxx.declarations import Declarations, holds_atomic
+from litmus.floats import decode
 from litmus.library import FLAG
 from litmus.test import Test
-from litmus.types import INT, VOID, Array, CType, Int, Pointer, Struct, decay, with_atomic
+from litmus.types import (
+    INT,
+    VOID,
+    Array,
+    CType,
+    Float,
+    Int,
+    Pointer,
+    Struct,
+    decay,
+    is_aggregate,
+    is_complex,
+    real_type,
+    with_atomic,
+)
 
 _STEP = re.compile(r"[.\[]")
 _MEMBER = re.compile(r"(?<=\.)\w+")
@@ -29,15 +44,29 @@ class Expressions(Declarations):
     def cast(self, node: c_ast.Node, target: CType) -> str:
         if isinstance(target, Pointer) and self.types.constant(node) == 0:
             return f"({self.spell(target)})nullptr"
-        operand = self.expression(node, UNARY)
-        if isinstance(target, Int) and not target.is_bool and isinstance(self.value_type(node), Pointer):
-            operand = f"({self.spell(self.types.library.size_t)}){operand}"  # C++ narrows no pointer
+        return self.convert(self.expression(node, UNARY), self.value_type(node), target)
+
+    def convert(self, operand: str, source: CType, target: CType) -> str:
+        """C's cast. C++ narrows no pointer, and makes no real number of a complex one."""
+        if isinstance(target, Int) and target.is_bool:
+            operand = f"({operand} != ({self.spell(source)})0)" if is_complex(source) else operand
+        elif isinstance(target, Int) and isinstance(source, Pointer):
+            operand = f"({self.spell(self.types.library.size_t)}){operand}"
+        elif isinstance(target, Int | Float) and is_complex(source):
+            operand = f"__real__ {operand}"
         return f"({self.spell(target)}){operand}"
+
+    def computed(self, left: str, left_type: CType, operator: str, right: str, right_type: CType) -> str:
+        """What a compound assignment stores, from two operands that may be named more than once."""
+        result = left_type
+        if real_type(left_type) or real_type(right_type):
+            result = common_floating(left_type, right_type)
+        return self.convert(f"({left} {operator} {right})", result, left_type)
 
     def exact(self, node: c_ast.Node, target: CType) -> str:
         """The value in just this type, as braces and templates need it."""
         target = with_atomic(target, False)
-        if isinstance(target, Struct):
+        if is_aggregate(target):
             return self.converted(node, target)
         if self.value_type(node) == target and self._has_its_type(node, target):
             return self.expression(node, UNARY)
@@ -58,8 +87,10 @@ class Expressions(Declarations):
             if self.has_volatile and isinstance(target.target, Pointer | Array):
                 return f"c4_pointer{{{self.cast(node, Pointer(VOID))}}}"
             return self.exact(node, target)
+        if is_complex(target) or is_complex(self.value_type(node)):
+            return self.exact(node, target)
         text = self.expression(node, ASSIGN)
-        if isinstance(target, Struct) and self.names_object(node):
+        if is_aggregate(target) and self.names_object(node):
             return f"c4_get({text})" if holds_atomic(target) else self._unqualified(text)
         return text
 
@@ -78,11 +109,16 @@ class Expressions(Declarations):
     def expression_ID(self, node: c_ast.ID) -> tuple[str, int]:
         if node.name in ORDER_NAMES:  # a std::memory_order is no number
             return ORDER_NAMES[node.name].gnu_name, POSTFIX
+        if node.name == "I" and node not in self.typed.variables and "I" not in self.types.enumerators:
+            return "c4_complex(0.0f, 1.0f)", POSTFIX
         return super().expression_ID(node)
 
     def expression_Constant(self, node: c_ast.Constant) -> tuple[str, int]:
         if node.value[0] == "'":
             return str(self.types.constant(node)), UNARY
+        if node.value[:2] in ("0x", "0X") and (floating := floating_literal(node)):  # new in C++17
+            bits, ctype = floating
+            return f"({ctype.spelling}){float(decode(bits, ctype.format))!r}", UNARY
         return super().expression_Constant(node)
 
     def expression_Cast(self, node: c_ast.Cast) -> tuple[str, int]:
@@ -108,19 +144,22 @@ class Expressions(Declarations):
         if op != "p++":
             step = f"({self.expression(operand, UNARY)} {op[-1]}= 1)"
             return (f"!{step}", UNARY) if op == "p--" else (step, POSTFIX)
-        path = ""
-        if isinstance(operand, c_ast.StructRef):  # it may be a bit-field, which has no address
-            path, owner = f".{self.local_name(operand.field.name)}", self.expression(operand.name, UNARY)
-            address = owner if operand.type == "->" else f"&{owner}"
-            pointer = self.value_type(operand.name)
-            pointer = pointer if operand.type == "->" else Pointer(pointer)
-        else:
-            address, pointer = f"&{self.expression(operand, UNARY)}", Pointer(self.value_type(operand))
-        body = f"bool old = (*p){path}; (*p){path} = true; return old;"
-        return (
-            f"[]({self.declare(pointer, 'p')}) -> bool {{ {body} }}(({self.spell(pointer)}){address})",
-            POSTFIX,
-        )
+        return self._in_place(operand, "bool old = @; @ = true; return old;"), POSTFIX
+
+    def _in_place(self, target: c_ast.Node, body: str, operand: c_ast.Node | None = None) -> str:
+        """A call of a lambda, in whose ``body`` ``@`` is the object and ``v`` the operand."""
+        owner, part = target, "*p"
+        if isinstance(target, c_ast.StructRef):  # it may be a bit-field, which has no address
+            owner, part = target.name, f"p->{self.local_name(target.field.name)}"
+        address, pointer = self.expression(owner, UNARY), self.value_type(owner)
+        if owner is target or target.type == ".":
+            address, pointer = f"&{address}", Pointer(pointer)
+        parameters, arguments = [self.declare(pointer, "p")], [f"({self.spell(pointer)}){address}"]
+        if operand:
+            parameters.append(self.declare(self.value_type(operand), "v"))
+            arguments.append(self.expression(operand, ASSIGN))
+        head = f"[]({', '.join(parameters)}) -> {self.spell(self.value_type(target))}"
+        return f"{head} {{ {body.replace('@', part)} }}({', '.join(arguments)})"
 
     def expression_BinaryOp(self, node: c_ast.BinaryOp) -> tuple[str, int]:
         left, right = self.value_type(node.left), self.value_type(node.right)
@@ -141,17 +180,20 @@ class Expressions(Declarations):
     def expression_ExprList(self, node: c_ast.ExprList) -> tuple[str, int]:
         *first, last = node.exprs
         ctype = self.value_type(node)
-        value = self.converted(last, ctype) if isinstance(ctype, Struct) else self.expression(last, ASSIGN)
+        value = self.converted(last, ctype) if is_aggregate(ctype) else self.expression(last, ASSIGN)
         return ", ".join([*(self.expression(part, ASSIGN) for part in first), value]), COMMA
 
     def expression_Assignment(self, node: c_ast.Assignment) -> tuple[str, int]:
         ctype = self.typed.type_of(node.lvalue)
+        if node.op != "=" and is_complex(given := self.value_type(node.rvalue)) and not is_complex(ctype):
+            body = f"return @ = {self.computed('@', ctype, node.op[:-1], 'v', given)};"
+            return self._in_place(node.lvalue, body, node.rvalue), POSTFIX
         if node.op != "=":
             return Printer.expression_Assignment(self, node)
         target, value = self.expression(node.lvalue, UNARY), self.converted(node.rvalue, ctype)
         if holds_atomic(ctype):
             return f"c4_put({target}, {value})", POSTFIX
-        return f"{self._unqualified(target) if isinstance(ctype, Struct) else target} = {value}", ASSIGN
+        return f"{self._unqualified(target) if is_aggregate(ctype) else target} = {value}", ASSIGN
 
     def expression_StructRef(self, node: c_ast.StructRef) -> tuple[str, int]:
         if node.type == "." and not self.names_object(node.name) and holds_atomic(self.value_type(node.name)):
@@ -190,9 +232,14 @@ class Expressions(Declarations):
             parts = [(ctype.element, f"{path}[{index}]") for index in range(ctype.length)]
         else:
             assert isinstance(ctype, Struct)
+            if ctype.plain:
+                return f"{{{self.tag(ctype)}{self._braced(ctype.plain, path, values, begun)}}}"
             parts = [(member.type, f"{path}.{member.name}") for member in ctype.members]
         while parts[-1][1] not in values and parts[-1][1] not in begun:
             parts.pop()
+        if isinstance(ctype, Struct) and ctype.union and len(parts) > 1:  # GNU's until C++20
+            name = self.local_name(ctype.members[len(parts) - 1].name)
+            return f"{{.{name} = {self._braced(*parts[-1], values, begun)}}}"
         return f"{{{', '.join(self._braced(*part, values, begun) for part in parts)}}}"
 
     def renewal(self, owner: c_ast.Node, ctype: CType, name: str) -> str:

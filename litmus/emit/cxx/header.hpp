@@ -32,15 +32,23 @@ template <class T> T &c4_renew(volatile T &object, const c4_fresh<T> &fresh) {
   return const_cast<T &>(object);
 }
 
-/* The updates for which std::atomic has no member. */
-#define C4_OPERATOR(name, op) \
-  struct name { template <class T, class V> T operator()(T left, V right) const { return (T)(left op right); } };
-C4_OPERATOR(c4_add, +) C4_OPERATOR(c4_sub, -) C4_OPERATOR(c4_mul, *) C4_OPERATOR(c4_div, /) C4_OPERATOR(c4_rem, %)
-C4_OPERATOR(c4_and, &) C4_OPERATOR(c4_or, |) C4_OPERATOR(c4_xor, ^) C4_OPERATOR(c4_shl, <<) C4_OPERATOR(c4_shr, >>)
+constexpr _Complex float c4_complex(float real, float imag) { return {real, imag}; }
+constexpr _Complex double c4_complex(double real, double imag) { return {real, imag}; }
+constexpr _Complex long double c4_complex(long double real, long double imag) { return {real, imag}; }
+
+/* std::atomic holds a complex number in a class, as it would a std::complex, whose header is slow to parse. */
+template <class T> struct __attribute__((may_alias)) c4_boxed {
+  T value;
+  c4_boxed() = default;
+  constexpr c4_boxed(T given) : value(given) {}
+  constexpr operator T() const { return value; }
+};
+
+/* An update for which std::atomic has no member. */
 template <class T> struct c4_change { T before, after; };
-template <class T, class Atomic, class Operator, class V>
+template <class T, class Atomic, class V, class Function>
 inline __attribute__((always_inline)) c4_change<T>
-c4_update(Atomic &object, Operator apply, V operand, std::memory_order order) {
+c4_update(Atomic &object, V operand, std::memory_order order, Function apply) {
   T before = object.load(std::memory_order_relaxed), after;
   do after = apply(before, operand);
   while (!object.compare_exchange_weak(before, after, order, std::memory_order_relaxed));

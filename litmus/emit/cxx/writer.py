@@ -1,23 +1,20 @@
 """Print a test's statements, helpers and threads as C++."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from pycparser import c_ast
 
 from litmus.c_printer import INDENT, POSTFIX, UNARY
-from litmus.ctyping import error_at, promote
+from litmus.ctyping import promote
 from litmus.emit.cxx.atomics import Atomics
 from litmus.emit.cxx.declarations import holds_atomic
 from litmus.emit.jumps import bypassed
-from litmus.emit.memory import Slot
-from litmus.library import LIBRARY_NAMES
+from litmus.library import LIBRARY_NAMES, library_name
 from litmus.test import Test
 from litmus.tree import parameters, walk
 from litmus.typed import Function, Variable
 from litmus.types import VOID, Array, CType, Int, Pointer, with_atomic
 
-_WORD = re.compile(r"[A-Za-z_]\w*")
 #: C++ may assume that a loop ends if it has no side effect. This is one, and makes no instruction.
 _PROGRESS = '__asm__ volatile("");'
 
@@ -38,9 +35,22 @@ class CxxWriter(Atomics):
             return super().expression_FuncCall(node)
         if helper := self.typed.helpers.get(name):
             name, wanted = self.global_name(name), [each.type for each in helper.parameters]
+        elif library_name(name) not in ("expect", "trap", "unreachable"):
+            return self.library_call(name, arguments)
         else:
             wanted = list(self.types.library.functions[name].parameters)
         return f"{name}({', '.join(map(self.converted, arguments, wanted))})", POSTFIX
+
+    def library_call(self, name: str, arguments: Sequence[c_ast.Node]) -> tuple[str, int]:
+        texts = list(map(self.exact, arguments, self.types.library.functions[name].parameters))
+        name = library_name(name)
+        if name.startswith(("creal", "cimag")):
+            return f"__{name[1:5]}__ {texts[0]}", UNARY
+        if name.startswith("CMPLX"):
+            name = "c4_complex"
+        elif name.startswith("mem"):
+            name = f"__builtin_{name}"
+        return f"{name}({', '.join(texts)})", POSTFIX
 
     def variable(self, node: c_ast.Decl, name: str) -> str:
         """A variable's declaration, less its initialiser."""
@@ -52,6 +62,8 @@ class CxxWriter(Atomics):
     def declaration(self, node: c_ast.Decl) -> str:
         variable = self.typed.variables[node]
         ctype, name = variable.type, self.name_of(variable)
+        if variable.lasts or (isinstance(ctype, Array) and ctype.variable):
+            return super().declaration(node)
         if variable in self.renamed and (
             isinstance(ctype, Array) or holds_atomic(ctype) or self.has_volatile
         ):
@@ -121,12 +133,18 @@ class CxxWriter(Atomics):
         if isinstance(node, c_ast.Typedef):
             self.statement(node)
         elif isinstance(decl.type, c_ast.FuncDecl):
-            if decl.name not in LIBRARY_NAMES:
+            if decl.name in self.typed.helpers or decl.name not in LIBRARY_NAMES:
                 self.helper(node, decl)
         elif decl.name:
-            name = self.global_name(decl.name)
-            value, _ = self.initialiser(decl, self.typed.type_of(decl), name)
-            self.write(f"{self.variable(decl, name)} = {value};")
+            self.lasting(self.typed.variables[decl])
+
+    def lasting(self, variable: Variable) -> None:
+        head = self.variable(variable.decl, self.name_of(variable))
+        self.write(f"{head} = {self.value(variable.decl, variable.type)};")
+
+    def value(self, node: c_ast.Decl, ctype: CType) -> str:
+        """Of a lasting variable, which is a constant."""
+        return self.initialiser(node, ctype, "")[0]
 
     def helper(self, node: c_ast.Node, decl: c_ast.Decl) -> None:
         """What cannot be copied is passed as a value, from which the helper makes its own object."""
@@ -154,6 +172,7 @@ class CxxWriter(Atomics):
         if decl is node:
             self.write(f"{head};")
             return
+        self.statics(self.typed.helpers[decl.name])
         self.write(f"{head} {{")
         self.lines += made
         self.body(self.typed.helpers[decl.name], returns)
@@ -165,25 +184,18 @@ class CxxWriter(Atomics):
         plain = with_atomic(ctype, False)
         return f"c4_bytes<{self.spell(plain)}> {name}" if holds_atomic(plain) else self.declare(plain, name)
 
-    def thread(self, function: Function, number: int, slots: Sequence[Slot]) -> None:
-        self.write(f'extern "C" void {self.prefix}P{number}(void *const *c4_loc, void *c4_out) {{')
-        for parameter in parameters(function.node):
-            if parameter.name not in self.locations:
-                raise error_at(parameter, f"the parameter '{parameter.name}' is not a location")
-            address = f"({self.declarator(parameter.type, '')})c4_loc[{self.locations[parameter.name]}]"
-            self.write(f"{INDENT}{self.parameter(parameter)} = {address};")
-        self.body(function, None)
-        if self.returned:
-            self.write("c4_done:;")
-        for slot in slots:
-            self.record(slot, function.outermost)
-        self.write("}")
+    def head(self, name: str) -> str:
+        return f'extern "C" {super().head(name)}'
+
+    def location(self, parameter: c_ast.Decl) -> str:
+        return f"({self.declarator(parameter.type, '')}){super().location(parameter)}"
 
     def body(self, function: Function, returns: CType | None) -> None:
         """No jump may pass an initialiser in C++, so what one could pass is declared first."""
         self.returns, self.returned, self._labels = returns, False, set()
         node = function.node
-        for index, decl in enumerate(bypassed(node.body, returns is None) if function.jumps else ()):
+        passed = bypassed(node.body, returns is None) if function.jumps else ()
+        for index, decl in enumerate(each for each in passed if not self.typed.variables[each].lasts):
             name = self.renamed[self.typed.variables[decl]] = f"c4_{index}_{decl.name}"
             self.write(f"{INDENT}{self.variable(decl, name)} = {{}};")
         for literal in walk(node.body):
@@ -191,16 +203,3 @@ class CxxWriter(Atomics):
                 name = self.literals[literal] = f"c4_literal{len(self.literals)}"
                 self.write(f"{INDENT}{self.declare(self.typed.type_of(literal), name)} = {{}};")
         self.indented(node.body.block_items)
-
-    def record(self, slot: Slot, scope: Mapping[str, Variable]) -> None:
-        register = slot.variable.partition(":")[2]
-        names = iter([self.name_of(scope[_WORD.findall(register)[0]])])
-        value = _WORD.sub(lambda word: next(names, None) or self.local_name(word[0]), register)
-        ctype = with_atomic(slot.type, False)
-        if isinstance(ctype, Pointer):
-            ctype = Pointer(VOID)
-        if slot.type.atomic:
-            value = f"__atomic_load_n(({self.spell(Pointer(ctype))})&{value}, __ATOMIC_RELAXED)"
-        elif isinstance(ctype, Pointer):
-            value = f"(void *){value}"
-        self.write(f"{INDENT}(({self.spell(Pointer(ctype))})c4_out)[{slot.offset // slot.size}] = {value};")
