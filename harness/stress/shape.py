@@ -1,14 +1,16 @@
 """A test as the runtime sees it: a row of numbers, with states whose values are all integers."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from litmus.condition import FALSE, Proposition, Quantifier, State, holds
 from litmus.emit import Emitted, Slot
+from litmus.floats import encode
 from litmus.layout import address_name
 from litmus.test import Test
-from litmus.types import Int, Pointer
+from litmus.types import CType, Int, Pointer, with_atomic
 
 #: A pointer that is neither null nor into a location: what the runtime prints for it, and its name.
 _WILD = {1: "?"}
@@ -22,7 +24,7 @@ class Shape:
     floats: tuple[Slot | None, ...]  # the slot of each floating variable, whose number is its bits
     addresses: Mapping[int, str]  # by the runtime's code for each; empty if no variable is a pointer
     asked: Proposition  # what an ``exists`` or ``~exists`` condition asks about
-    wide: bool  # whether a location may hold a 16-byte atomic
+    wide: bool  # whether an operation may become a 16-byte atomic instruction
 
     @cached_property
     def _codes(self) -> dict[int | str, int]:
@@ -72,8 +74,14 @@ def shape_of(test: Test, emitted: Emitted) -> Shape:
         tuple(slot if slot.format is not None else None for slot in emitted.slots),
         addresses,
         FALSE if test.condition.quantifier is Quantifier.FORALL else test.condition.proposition,
-        any(image.align >= 16 for image in emitted.images),
+        any(_may_take_16_bytes(each.type) for each in test.typed.atomics.values() if each.type),
     )
+
+
+def _may_take_16_bytes(ctype: CType) -> bool:
+    """libatomic updates an odd or unaligned object through the aligned bytes around it."""
+    plain = with_atomic(ctype, False)
+    return plain.size <= 16 and (plain.size > 8 or ctype.align != plain.size)
 
 
 def _bits(slot: Slot) -> int:
@@ -110,3 +118,7 @@ def _numbers(emitted: Emitted) -> Iterator[int]:
         yield from (0, slot.location or 0) if slot.thread is None else (1, slot.thread)
         yield from (slot.offset, slot.shift, _bits(slot))
         yield from (0, 1) if isinstance(slot.type, Pointer) else (int(_is_signed(slot)), 0)
+        if (held := slot.format) is None:
+            yield 0
+        else:
+            yield from (held.sign_mask, encode(math.inf, held), encode(math.nan, held))

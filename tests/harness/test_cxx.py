@@ -48,7 +48,7 @@ def samples():
         ("gcc -x c++ -std=gnu++20 -O2", "run"),
         (f"{LIBCXX} -std=c++2b -O1", "run"),
         ("clang++-14 -std=c++17 -O0 -fsanitize=address,undefined -fno-sanitize-recover=all", "run"),
-        ("aarch64-linux-gnu-g++ -std=c++20 -O1", "check"),
+        ("aarch64-linux-gnu-g++ -std=c++20 -O1", "run"),
     ],
 )
 def test_the_samples_compute_what_the_oracle_does(need, samples, cc, method):
@@ -121,6 +121,30 @@ def test_a_fault_in_the_library_shows_and_has_a_reproducer(need, weak_library, t
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     assert subprocess.run(["sh", tmp_path / "reproduce.sh"], capture_output=True).returncode == 1
+
+
+PADDED = """C padded
+{ _Atomic struct gap x = {1, 2}; }
+struct gap { char c; int i; };
+P0(_Atomic struct gap* x) {
+  struct gap seen;
+  memset(&seen, 0x55, sizeof seen);
+  seen.c = 1;
+  seen.i = 2;
+  int r0 = atomic_compare_exchange_strong(x, &seen, seen);
+}
+exists (0:r0=0)
+"""
+
+
+def test_only_from_cxx20_must_a_compare_exchange_ignore_padding(need):
+    """libstdc++ compares padding where the compiler, like Clang 14, has no builtin to clear it."""
+    old, new = (bench_for(need, f"clang++-14 -O1 -std=c++{year}", "run") for year in (17, 20))
+    in_c = case(parse_test(PADDED))
+    in_new = new.own(in_c)
+    assert (in_c.allowed, in_new.allowed) == ({(0,), (1,)}, {(1,)})
+    assert new.observe([in_c], Effort(iterations=10))[0].forbidden == {(0,)}
+    assert old.observe([in_new], Effort(iterations=10))[0].verdict is Verdict.OK
 
 
 def test_c_and_cxx_are_mixed(need):

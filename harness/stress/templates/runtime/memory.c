@@ -175,6 +175,16 @@ static inline uint64_t read_word(const unsigned char *bytes, size_t size)
     return word;
 }
 
+/* All NaNs are one value. So are the two zeros that the smaller half of POWER's pair of doubles may be. */
+static value name_float(const struct slot *slot, value bits)
+{
+    bool is_pair = slot->bits > 64 && (uint64_t)slot->sign;
+    value magnitude = bits & ~slot->sign;
+    if ((is_pair ? (uint64_t)magnitude : magnitude) > slot->infinity)
+        return slot->nan;
+    return is_pair && !(magnitude >> 64) ? (uint64_t)bits : bits;
+}
+
 static value read_slot(const struct slot *slot, size_t instance)
 {
     const struct test *test = memory.test;
@@ -189,6 +199,8 @@ static value read_slot(const struct slot *slot, size_t instance)
     number &= top * 2 - 1;
     if (slot->is_pointer)
         return name_pointer((uintptr_t)number, row);
+    if (slot->sign)
+        return name_float(slot, number);
     return slot->is_signed ? (number ^ top) - top : number;
 }
 

@@ -18,6 +18,7 @@ struct link {
 struct slot {
     bool in_thread, is_signed, is_pointer;
     size_t owner, offset, shift, bits;
+    value sign, infinity, nan; /* the bits of these in a floating variable; 0 in any other */
 };
 
 /* A state that no serial order of the threads gives, so that they must overlap to show it. */
@@ -90,7 +91,7 @@ static size_t read_below(size_t bound)
 /* The common case, which is read with one load and no extension. */
 static bool is_word(const struct slot *slot)
 {
-    return !slot->is_pointer && !slot->shift &&
+    return !slot->is_pointer && !slot->sign && !slot->shift &&
            (slot->bits == 8 || slot->bits == 16 || slot->bits == 32 || slot->bits == 64);
 }
 
@@ -151,6 +152,10 @@ static void read_test(struct test *test)
         at->bits = read_below(129);
         at->is_signed = read_below(2);
         shows_pointers |= at->is_pointer = read_below(2);
+        if ((at->sign = read_value())) {
+            at->infinity = read_value();
+            at->nan = read_value();
+        }
     }
     /* A gap tells a pointer just past one location from a pointer to the next. */
     for (struct location *at = test->location; at < test->location + test->locations; at++)
