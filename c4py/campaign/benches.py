@@ -25,8 +25,7 @@ class Benches:
 
     def capabilities(self) -> Capabilities:
         bench = self.probed
-        # A call to libatomic can be run, but not read.
-        each = (supports(cc, bench.destination, bench.target.runs) for cc in bench.compilers)
+        each = (supports(cc, bench.destination) for cc in bench.compilers)
         return functools.reduce(operator.and_, each)
 
 

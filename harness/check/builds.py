@@ -10,6 +10,7 @@ from harness.language import in_language
 from litmus.emit import emit, header_for
 from litmus.errors import InputError
 from litmus.test import Test
+from litmus.types import Scalar
 from targets.code.binary import Binary
 from targets.code.compiled import compiled_program
 from targets.code.program import MachineProgram
@@ -54,6 +55,15 @@ class Build:
         if len(self.compilers) > 1 and not any(each.cxx for each in self.compilers):
             self._outlined = outline(test, self._prefixes[1], target)
             self._parted = batch.add(list(map(self._outlined.source, range(len(self.compilers)))))
+
+    @property
+    def names_variables(self) -> bool:
+        """Whether threads from two compilers could tell that each has its own copy of a variable."""
+        typed = self.test.typed
+        constants = (each for each in typed.lasting if each.const and not each.thread_local)
+        return bool(self._emitted.ends) or any(
+            each in typed.addressed or not isinstance(each.type, Scalar) for each in constants
+        )
 
     def failure(self) -> tuple[Compiler, Compiled] | None:
         """Of the first compiler that did not compile the test."""

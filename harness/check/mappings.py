@@ -102,7 +102,7 @@ def _essence(binary: Binary, entry: int) -> tuple[str, ...]:
 
     def start(cpu: Interpreter) -> None:
         processors.append(cpu)
-        cpu.enter(entry, chain([address], repeat(binary.space.above_frame)))
+        cpu.enter(entry, chain([address], repeat(cpu.space.above_frame)))
 
     widest = integer(max(WIDTHS), False)
     region = Region("p", address, bytes(widest.size), widest)

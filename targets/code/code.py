@@ -7,6 +7,7 @@ from litmus.unknown import Cause
 from targets.arch import Arch
 from targets.code.address_space import ADDRESS_SPACES
 from targets.code.blocks import Function, function_at
+from targets.code.sharing import Region
 from targets.isa.base import Instruction, Isa, Meaning, Unsupported
 
 #: What semantics raise when they are given too few operands, or the wrong kinds.
@@ -24,6 +25,12 @@ class Code(ABC):
         self.arch, self.isa, self.layout = arch, arch.isa, arch.layout
         self.space = ADDRESS_SPACES[arch.layout.pointer_size]
         self.symbols: dict[str, int] = {}
+        #: Where all of it lies, and within that what each thread's thread-local variables start as.
+        self.addresses = self.thread_template = range(0)
+        #: Its writable data.
+        self.variables: list[Region] = []
+        #: Other code that it calls, at other addresses.
+        self.libraries: tuple[Code, ...] = ()
         #: The addresses of the bytes in which a runtime library notes that the processor has a feature.
         self.feature_flags: dict[int, str] = {}
         self._functions: dict[int, Function] = {}

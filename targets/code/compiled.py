@@ -6,16 +6,17 @@ from functools import partial
 
 from litmus.emit import Emitted, Slot
 from litmus.errors import InputError
+from litmus.oracle.c.objects import has_padding
 from litmus.oracle.c.usage import likely_uses
 from litmus.test import Test
-from litmus.types import Int, Scalar, integer
+from litmus.types import Int, Scalar, integer, with_atomic
+from targets.code.address_space import SPACING
 from targets.code.binary import Binary
 from targets.code.cpu import Interpreter
 from targets.code.processor import Processor
 from targets.code.program import MachineProgram, Observed, Thread
 from targets.code.sharing import Region, Use
 
-_SPACING = 1 << 20
 #: How far the thread's results lie after its table of locations.
 _OUT = 0x3000
 
@@ -28,7 +29,8 @@ def compiled_program(
     processor: Processor | None = None,
     literal: bool = False,
 ) -> MachineProgram:
-    """``emitted`` is ``emit(test, prefix)``. With several ``binaries``, each thread comes from its own.
+    """``emitted`` is ``emit(test, prefix)``. With several ``binaries``, each thread comes from its own,
+    and the threads can share no variable that they name.
 
     The ``processor`` has every feature unless it is given, as by ``processor_of``. With
     ``literal``, every read of a location is searched for, even if no other thread writes it.
@@ -40,7 +42,7 @@ def compiled_program(
     # The emitted C spells out the sign of each char.
     if replace(arch.layout, char_is_signed=layout.char_is_signed) != layout:
         raise InputError(f"the test was read with another data layout than that of {arch}")
-    addresses = [space.first_location + index * _SPACING for index in range(len(test.locations))]
+    addresses = [space.first_location + index * SPACING for index in range(len(test.locations))]
     regions = []
     for location, address, image in zip(test.locations, addresses, emitted.images, strict=True):
         data = bytearray(image.data)
@@ -48,18 +50,22 @@ def compiled_program(
             pointer = (addresses[target] + inside).to_bytes(layout.pointer_size, layout.byte_order)
             data[offset : offset + len(pointer)] = pointer
         regions.append(Region(location.name, address, bytes(data), location.type))
-    threads = []
-    for number, binary in enumerate(sources):
-        entry = binary.symbols.get(f"{prefix}P{number}")
+    linked = [binary.with_libraries(processor) if processor else binary for binary in sources]
+
+    def function(code: Binary, name: str) -> Thread:
+        entry = code.symbols.get(prefix + name)
         if entry is None:
-            raise InputError(f"the object file has no code for P{number}, as with -flto", test.file or None)
-        code = binary.with_runtime(processor.runtime) if processor else binary
-        threads.append(Thread(code, entry, partial(_start, addresses, space.above_frame, entry)))
+            raise InputError(f"the object file has no code for {name}, as with -flto", test.file or None)
+        return Thread(code, entry, partial(_start, addresses, entry))
+
+    threads = [function(code, f"P{number}") for number, code in enumerate(linked)]
+    end = function(linked[0], "end") if emitted.ends else None
+    outs = [each.above_frame + _OUT for each in (*space.threads[: len(threads)], space.threads[-1])]
     observed = [
         Observed(
             slot.variable,
             slot.thread,
-            (space.above_frame + _OUT if slot.location is None else addresses[slot.location]) + slot.offset,
+            (outs[slot.thread or 0] if slot.location is None else addresses[slot.location]) + slot.offset,
             slot.size,
             _compared(slot),
             slot.shift,
@@ -67,7 +73,7 @@ def compiled_program(
         )
         for slot in emitted.slots
     ]
-    program = MachineProgram(threads, regions, observed, processor, literal)
+    program = MachineProgram(threads, regions, observed, processor, literal, end, _has_padded_atomic(test))
     program.sharing.expect(
         Use(addresses[index] + offset, size, thread, thread in use.writers)
         for index, offset, size, use in likely_uses(test)
@@ -76,10 +82,17 @@ def compiled_program(
     return program
 
 
-def _start(addresses: list[int], table: int, entry: int, cpu: Interpreter) -> None:
+def _start(addresses: list[int], entry: int, cpu: Interpreter) -> None:
+    table = cpu.space.above_frame
     for index, address in enumerate(addresses):
         cpu.store(cpu.word(table + cpu.layout.pointer_size * index), cpu.word(address))
     cpu.enter(entry, (table, table + _OUT))
+
+
+def _has_padded_atomic(test: Test) -> bool:
+    """An object whose size is no power of two may be accessed with the bytes after it."""
+    types = (each.type for each in test.typed.atomics.values() if each.type)
+    return any(has_padding(ctype) or with_atomic(ctype, False).size.bit_count() > 1 for ctype in types)
 
 
 def _compared(slot: Slot) -> Scalar:

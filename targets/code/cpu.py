@@ -7,10 +7,12 @@ from functools import partial
 from litmus.oracle.flow import EXIT, Path
 from litmus.oracle.graph import Cut, Why
 from litmus.oracle.guards import ALWAYS, NEVER, Guard
+from litmus.oracle.values import Op
 from litmus.unknown import Cause, TooLarge, Unknown
 from targets.code.blocks import Function
 from targets.code.code import MISFIT, MISFITS
 from targets.code.convention import doubt_unrestored
+from targets.code.heap import Heap
 from targets.code.memory import CONTROL, Memory, Request, sources_of
 from targets.code.processor import Features
 from targets.isa.base import MISALIGNED, Instruction, Unsupported
@@ -25,7 +27,8 @@ _DISTURBED = CONTROL + 3
 #: In place of a reservation. A thread starts with 0, since its caller may have left one.
 _CLEARED = 1
 _LOST = "a jump may go to an unknown address"
-_STRAY = "an access may be out of bounds, through a wrong pointer, or a write to a file-scope variable"
+_MANY = "a library routine may get a size or an address that is not known"
+_STRAY = "an access may be out of bounds, through a wrong pointer, or a write to a constant"
 
 
 def _reservation(address: Word, bits: int) -> Word:
@@ -40,7 +43,9 @@ class Interpreter(Cpu):
 
     def __init__(self, memory: Memory, features: Features, budget: int) -> None:
         self.graph, self.isa, self.layout = memory.graph, memory.code.isa, memory.layout
-        self.thread_pointer, self._bits = memory.code.space.thread_pointer, self.layout.pointer_bits
+        self.space, self.heap = memory.space, Heap(memory.sharing, memory.code.space.heap, memory.thread)
+        self.thread_pointer, self._bits = self.space.thread_pointer, self.layout.pointer_bits
+        self._stack_pointer = self.isa.stack_pointer
         self._memory, self._slots, self._code, self._guards = memory, memory.slots, memory.code, memory.guards
         self._features, self._budget = features, budget
         self.compiled = memory.code.compiled
@@ -52,7 +57,7 @@ class Interpreter(Cpu):
         self._entry: Path | None = None
         self._callers_frame = range(0)
         #: Where the running function returns to. A thread's own caller is at 0.
-        self._caller = 0
+        self.caller = 0
         #: The addresses of the instructions that were run, in order.
         self.visited: dict[int, None] = {}
         #: An indirect jump went somewhere new, so this pass is incomplete.
@@ -60,15 +65,14 @@ class Interpreter(Cpu):
 
     def enter(self, entry: int, arguments: Iterable[int]) -> None:
         """Set the registers as a caller of the function would."""
-        self.put(self.isa.stack_pointer, self.word(self._code.space.stack_top))
+        self.put(self.isa.stack_pointer, self.word(self.space.stack_top))
         for slot, value in zip(self.isa.arguments, arguments, strict=False):
             self.put(slot, self.word(value))
         # On x86 the call pushes its return address, which the return pops again.
         stack = {self.isa.stack_pointer: self._memory.path.slots[self.isa.stack_pointer]}
         self.isa.enter(self, entry)
         self._entry = Path(ALWAYS, self._memory.path.slots | stack)
-        space = self._code.space
-        self._callers_frame = range(space.stack_top + self.isa.caller_frame, space.above_frame)
+        self._callers_frame = range(self.space.stack_top + self.isa.caller_frame, self.space.above_frame)
 
     def finish(self) -> None:
         """After the thread's own function has returned."""
@@ -78,8 +82,8 @@ class Interpreter(Cpu):
     def has(self, feature: str) -> bool:
         return self._features.has(feature)
 
-    def detect(self, feature: str) -> bool:
-        return self._features.detect(feature)
+    def detect(self, *features: str) -> bool:
+        return self._features.detect(*features)
 
     def require(self, feature: str) -> None:
         if self.compiled and self._features.lacks(feature):
@@ -117,7 +121,67 @@ class Interpreter(Cpu):
         return word if word.bits == bits else word.resize(bits)
 
     def put(self, slot: int, word: Word) -> None:
+        if slot == self._stack_pointer and word.known is None and self._is_computed(word):
+            self.narrow(word)
         self._slots.put(self._memory.path, slot, word)
+
+    def _is_computed(self, pointer: Word) -> bool:
+        """Whether a stack pointer moved by an amount that is not known, as against one that was restored."""
+        values, node = self.graph.values, pointer.node
+        while True:
+            op, node, other, _ = values.nodes[node]
+            if op < Op.WRAP or op is Op.SELECT:
+                return False
+            if op is not Op.WRAP and (other not in values.known or values.known[other] in self.space.stack):
+                return True
+
+    def argument(self, index: int, bits: int | None = None) -> Word:
+        """Of a routine that was just called, among those in general registers."""
+        return self.get(self.isa.arguments[index], bits)
+
+    def narrow(self, word: Word) -> None:
+        """The word takes few values, and is best followed as a choice between them."""
+        if word.node not in self.graph.values.cases:
+            self._memory.cells.narrowing.want(word.node)
+
+    def for_each(self, word: Word, run: Callable[[int], Word]) -> Word:
+        """In a built-in routine: branch on the word, and ``run`` with each number that it may be."""
+        memory = self._memory
+        memory.branch_on(word.sources)
+        if (number := word.known) is not None:
+            return run(number)
+        self.narrow(word)
+        memory.use(word)
+        found, stray = memory.among(word, memory.pointers.guess(word.unsigned).numbers)
+        self._doubt(stray, _MANY, cause=Cause.UNSUPPORTED)
+        rest, done, result = memory.path, Path(NEVER, {}), self.word(0)
+        for index, (number, here) in enumerate(found):
+            memory.path, rest = self._slots.split(rest, here)
+            try:
+                result = merge(here, run(number), result) if index else run(number)
+            except Unsupported as trouble:
+                self._doubt(memory.path.guard, str(trouble), cause=trouble.cause)
+            else:
+                done = self._slots.join(done, memory.path)
+        memory.path = done
+        return result
+
+    def lock(self, mutex: Word) -> None:
+        """Tries that find it held are not explored. A loop's turn that only locks and unlocks is idle."""
+        one, tags, effects = self.word(1, 32), self.isa.update_tags, len(self.graph.effects)
+        self.fence(*self.isa.barrier)  # POSIX says that both locking and unlocking synchronise memory
+        self.retry_unless(self.update(mutex, one.bits, lambda _: one, tags, tags).equals(0).independent())
+        self.fence(*self.isa.barrier)
+        del self.graph.effects[effects:]
+        self._memory.hold_lock(True)
+
+    def unlock(self, mutex: Word) -> None:
+        effects = len(self.graph.effects)
+        self.fence(*self.isa.barrier)
+        self.store(mutex, self.word(0, 32))
+        self.fence(*self.isa.barrier)
+        del self.graph.effects[effects:]
+        self._memory.hold_lock(False)
 
     def doubt(self, condition: Word, detail: str) -> None:
         self._memory.use(condition)
@@ -159,7 +223,7 @@ class Interpreter(Cpu):
             return piece
         if ordered:
             self._doubt(self._guards.both(self._memory.path.guard, here), MISALIGNED)
-        elif self._memory.sharing.region_at(at):
+        elif self._memory.sharing.region_at(at) or at in self._memory.sharing.escaped:
             return self.layout.pointer_size if at % self.layout.pointer_size == 0 else 1
         return piece
 
@@ -188,12 +252,12 @@ class Interpreter(Cpu):
             self.put(_DISTURBED, self.word(1, 1))
 
     def is_private(self, address: Word) -> bool:
-        return address.known is not None and address.known in self._memory.private
+        return address.known is not None and self._memory.is_private(address.known, 1)
 
-    def _private(self, address: Word) -> int | None:
+    def _private(self, address: Word, bits: int) -> int | None:
         """Most accesses are to a known place on the stack, and need only what ``Memory`` does for those."""
         at = address.known
-        if at is None or at not in self._memory.private:
+        if at is None or not self._memory.is_private(at, bits // 8):
             return None
         self._memory.branch_on(address.sources)
         return at
@@ -214,14 +278,14 @@ class Interpreter(Cpu):
 
     def load(self, address: Word, bits: int, tags: Tags = (), atom: int | None = None) -> Word:
         self._disturb()
-        if not tags and not atom and (at := self._private(address)):
+        if not tags and not atom and (at := self._private(address, bits)):
             word = self._slots.read(self._memory.path, at, bits // 8)
             return word.depending_on(address.sources) if address.sources else word
         return self._load(address, bits, tags, atom, bool(tags))[0]
 
     def store(self, address: Word, value: Word, tags: Tags = (), atom: int | None = None) -> None:
         self._disturb()
-        if not tags and not atom and (at := self._private(address)):
+        if not tags and not atom and (at := self._private(address, value.bits)):
             word = value.depending_on(address.sources) if address.sources else value
             self._doubt_callers_frame(at, value.bits // 8, ALWAYS)
             self._slots.write(self._memory.path, at, word)
@@ -307,8 +371,10 @@ class Interpreter(Cpu):
         memory.use(condition)
         memory.branch_on(condition.sources)
         memory.path, rest = self._slots.split(memory.path, condition.truth)
-        yield
-        memory.path = self._slots.join(memory.path, rest)
+        try:
+            yield
+        finally:
+            memory.path = self._slots.join(memory.path, rest)
 
     def retry_unless(self, condition: Word) -> None:
         memory = self._memory
@@ -331,7 +397,7 @@ class Interpreter(Cpu):
             self.branch(self.word(1, 1), target)
             return
         for address, part in self._parts(target, self._code.extent(self.instruction.address)):
-            if address == self._caller:  # a return by another register, as from an outlined function
+            if address == self.caller:  # a return by another register, as from an outlined function
                 self._exits.append((EXIT, part))
                 continue
             self.learned |= self._code.learn_jump(self.instruction.address, address)
@@ -339,22 +405,22 @@ class Interpreter(Cpu):
 
     def leave(self, address: Word | None = None, condition: Word | None = None) -> None:
         condition = condition or self.word(1, 1)
-        if address and address.known != self._caller:
-            self.doubt(condition & ~address.equals(self._caller), "a return may not go to its caller")
+        if address and address.known != self.caller:
+            self.doubt(condition & ~address.equals(self.caller), "a return may not go to its caller")
         self.branch(condition, EXIT)
 
     def call(self, target: Word | int) -> None:
         if self._depth >= _MAX_CALL_DEPTH:
             raise Unsupported(f"calls are nested more than {_MAX_CALL_DEPTH} deep")
         memory, instruction, exits = self._memory, self.instruction, self._exits
-        caller, self._caller = self._caller, self.next_address
+        caller, self.caller = self.caller, self.next_address
         self._depth += 1
         returned = Path(NEVER, {})
         for entry, memory.path in list(self._parts(self.word(target) if isinstance(target, int) else target)):
             self.run(entry)
             returned = self._slots.join(returned, memory.path)
         self._depth -= 1
-        memory.path, self.instruction, self._exits, self._caller = returned, instruction, exits, caller
+        memory.path, self.instruction, self._exits, self.caller = returned, instruction, exits, caller
         memory.origin = instruction.address
 
     def _parts(self, target: Word, within: range | None = None) -> Iterator[tuple[int, Path]]:
@@ -402,3 +468,7 @@ class Interpreter(Cpu):
             else:  # the next pass has a block for a target that was only just learned
                 self._doubt(part.guard, _LOST)
         return onward
+
+
+#: A library routine with the usual calling convention. It gives its result, if it has one.
+Routine = Callable[[Interpreter], Word | None]

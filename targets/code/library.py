@@ -8,13 +8,14 @@ from functools import cache, partial
 from litmus.unknown import Cause
 from targets.arch import Arch
 from targets.code.code import refusal
-from targets.code.cpu import Interpreter
+from targets.code.cpu import Interpreter, Routine
 from targets.code.float_routines import float_routines
-from targets.isa.base import Meaning, Unsupported
+from targets.code.libatomic import LIBATOMIC, is_libatomic
+from targets.code.storage import PRESERVING, STORAGE
+from targets.code.strings import string_routines
+from targets.isa.base import Meaning
 from targets.isa.word import Word, concatenate
 
-_MAX_BYTES = 1 << 16
-_ATOMIC = re.compile(r"__atomic_|__sync_|atomic_")
 #: With the ways in which libstdc++ and libc++ end a program, by their mangled names.
 _FATAL = re.compile(
     r"abort|__stack_chk_fail|__cxa_call_terminate|_ZSt9terminatev|_Z\w+(glibcxx_assert_fail|verbose_abort)\w+"
@@ -37,44 +38,8 @@ _UNARY: dict[str, Callable[[Word], Word]] = {
 }
 
 
-def _argument(cpu: Interpreter, index: int, bits: int | None = None) -> Word:
-    return cpu.get(cpu.isa.arguments[index], bits)
-
-
-def _pieces(cpu: Interpreter) -> list[tuple[int, int]]:
-    """The offsets and bits of the accesses that cover as many bytes as the third argument says."""
-    count, size = _argument(cpu, 2).known, cpu.layout.pointer_size
-    if count is None or count > _MAX_BYTES:
-        raise Unsupported("a block of memory has a size that is not known")
-    whole = count - count % size
-    return [(at, 8 * size) for at in range(0, whole, size)] + [(at, 8) for at in range(whole, count)]
-
-
-def _atom(cpu: Interpreter, address: Word) -> int | None:
-    """The C library promises no order and no atomicity beyond a byte's, which only another thread can see."""
-    return None if cpu.is_private(address) else 8
-
-
-def _copy(cpu: Interpreter) -> Word:
-    target, source = _argument(cpu, 0), _argument(cpu, 1)
-    with cpu.unordered():
-        words = {at: cpu.load(source + at, bits, atom=_atom(cpu, source)) for at, bits in _pieces(cpu)}
-    with cpu.unordered():
-        for offset, word in words.items():
-            cpu.store(target + offset, word, atom=_atom(cpu, target))
-    return target
-
-
-def _fill(cpu: Interpreter) -> Word:
-    target, pattern = _argument(cpu, 0), concatenate([_argument(cpu, 1, 8)] * cpu.layout.pointer_size)
-    with cpu.unordered():
-        for offset, bits in _pieces(cpu):
-            cpu.store(target + offset, pattern.resize(bits), atom=_atom(cpu, target))
-    return target
-
-
 def _double(cpu: Interpreter, index: int) -> Word:
-    return concatenate((_argument(cpu, index), _argument(cpu, index + 1)), cpu.layout.byte_order)
+    return concatenate((cpu.argument(index), cpu.argument(index + 1)), cpu.layout.byte_order)
 
 
 def _on_doubles(operation: Callable[[Word, Word], Word], cpu: Interpreter) -> Word:
@@ -83,29 +48,29 @@ def _on_doubles(operation: Callable[[Word, Word], Word], cpu: Interpreter) -> Wo
 
 def _shift_double(shift: Callable[[Word, Word], Word], cpu: Interpreter) -> Word:
     word = _double(cpu, 0)
-    return shift(word, _argument(cpu, 2, word.bits.bit_length() - 1))
+    return shift(word, cpu.argument(2, word.bits.bit_length() - 1))
 
 
 def _unary(operation: Callable[[Word], Word], bits: int, cpu: Interpreter) -> Word:
-    return operation(_argument(cpu, 0, bits))
+    return operation(cpu.argument(0, bits))
 
 
 def _trapping(operation: Callable[..., Word], count: int, bits: int, cpu: Interpreter) -> Word:
     """The signed arithmetic of ``-ftrapv``."""
-    exact = operation(*(_argument(cpu, index, bits).resize(2 * bits, signed=True) for index in range(count)))
+    exact = operation(*(cpu.argument(index, bits).resize(2 * bits, signed=True) for index in range(count)))
     result = exact.resize(bits)
     cpu.doubt(~result.resize(2 * bits, signed=True).equals(exact), "the code may abort")
     return result
 
 
 @cache
-def _routines(register: int) -> dict[str, Callable[[Interpreter], Word]]:
-    """For registers of this many bits. Each gives its result."""
+def _routines(register: int, in_library: bool) -> dict[str, Routine]:
+    """For registers of this many bits."""
     double = _MODES[2 * register]
-    table: dict[str, Callable[[Interpreter], Word]] = {
-        "memcpy": _copy,
-        "memmove": _copy,
-        "memset": _fill,
+    table: dict[str, Routine] = {
+        **string_routines(bytewise=not in_library),
+        **STORAGE,
+        **LIBATOMIC,
         "getenv": lambda cpu: cpu.word(0),  # a test may only ask for names that are never set
         **{f"__{name}{double}3": partial(_on_doubles, operation) for name, operation in _ARITHMETIC.items()},
         **{f"__{name}{double}3": partial(_shift_double, shift) for name, shift in _SHIFTS.items()},
@@ -120,11 +85,11 @@ def _routines(register: int) -> dict[str, Callable[[Interpreter], Word]]:
     return table
 
 
-def routine(arch: Arch, name: str) -> Meaning:
-    """One instruction that does all that the routine does, and returns."""
+def routine(arch: Arch, name: str, in_library: bool = False) -> Meaning:
+    """One instruction that does all that the routine does, and returns. Its caller may be libatomic."""
     isa, bits = arch.isa, arch.layout.pointer_bits
-    own = isa.routines.get(name) or isa.helpers.get(name) or float_routines(arch).get(name)
-    common = _routines(bits).get(name)
+    own = {**isa.routines, **isa.helpers, **float_routines(arch), **PRESERVING}.get(name)
+    common = _routines(bits, in_library).get(name)
 
     def run(cpu: Interpreter) -> None:
         if own:
@@ -132,7 +97,7 @@ def routine(arch: Arch, name: str) -> Meaning:
         elif common:
             result = common(cpu)
             cpu.forget(*isa.scratch)
-            parts = result.resize(max(bits, result.bits), signed=True).lanes(bits)
+            parts = result.resize(max(bits, result.bits), signed=True).lanes(bits) if result else []
             if arch.layout.byte_order == "big":
                 parts.reverse()
             for slot, part in zip(isa.results, parts, strict=False):
@@ -141,8 +106,8 @@ def routine(arch: Arch, name: str) -> Meaning:
 
     if own or common:
         return Meaning(run, falls_through=False)
-    if _ATOMIC.match(name):
-        return refusal("libatomic call", Cause.LIBATOMIC)
+    if is_libatomic(name):
+        return refusal("call of a routine that libatomic lacks", Cause.LIBATOMIC)
     if _FATAL.fullmatch(name):
         return refusal("the code may abort", Cause.UNDEFINED)
     return refusal("call of an unknown function")

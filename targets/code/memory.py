@@ -5,13 +5,17 @@ from itertools import permutations
 from typing import NamedTuple
 
 from litmus.oracle.flow import Path
-from litmus.oracle.graph import NO_CELL, Access, Graph
+from litmus.oracle.graph import NO_CELL, Access
 from litmus.oracle.guards import ALWAYS, NEVER, Guard
 from litmus.oracle.values import ZERO, Node
+from targets.code.address_space import ThreadSpace
 from targets.code.code import Code
+from targets.code.contents import Contents
+from targets.code.narrowing import Narrowing
 from targets.code.pointers import Pointers
 from targets.code.sharing import Sharing, Span, Use
 from targets.code.slots import FIRST_INTERNAL, Slots
+from targets.code.unwritten import Unwritten
 from targets.isa.word import NO_SOURCES, Source, Sources, Word, concatenate, merge
 
 #: The stack has no objects, so an index is taken to stay this near to its base.
@@ -31,44 +35,72 @@ class Request(NamedTuple):
 class Cells:
     """The graph's cells. One is made when it is first accessed."""
 
-    def __init__(self, graph: Graph, sharing: Sharing) -> None:
-        self.graph, self.sharing = graph, sharing
-        self._cells: dict[tuple[int, int | None], int] = {}
+    def __init__(
+        self, unwritten: Unwritten, sharing: Sharing, contents: Contents, narrowing: Narrowing
+    ) -> None:
+        self.graph, self.sharing, self.contents, self.narrowing = (
+            unwritten.graph,
+            sharing,
+            contents,
+            narrowing,
+        )
+        self._unwritten = unwritten
+        self._cells: dict[int, int] = {}
 
-    def of(self, span: Span, thread: int) -> int:
-        region = self.sharing.region_at(span.address)
-        key = span.address, None if region else thread
-        if key not in self._cells:
-            name, initial = "stack", 0
-            if region:
-                offset = span.address - region.address
-                initial = self.sharing.initial(region, span.address, span.size)
-                name = f"{region.name}+{offset}" if offset else region.name
-            self._cells[key] = self.graph.add_cell(name, 8 * span.size, self.graph.values.constant(initial))
-        return self._cells[key]
+    def initial(self, address: int, size: int) -> Word:
+        number = self.contents.shared(address, size)
+        if number is None:
+            return self._unwritten.word(address, 8 * size, address=address)
+        return Word(self.graph, self.graph.values.constant(number), 8 * size)
+
+    def of(self, span: Span) -> int:
+        address, size = span.address, span.size
+        if address not in self._cells:
+            region = self.sharing.region_at(address)
+            if region and not region.type:
+                self.sharing.note_initial_pointers(region, address, address + size)
+            # A cell that is in its one thread's slots gives no value.
+            shared = len(span.users) > 1 or self.sharing.literal
+            initial = self.initial(address, size).unsigned if shared else ZERO
+            self._cells[address] = self.graph.add_cell(self.contents.name(address), 8 * size, initial)
+        return self._cells[address]
 
 
 class Memory:
     """One thread's view. ``path`` is where the thread stands, and ``origin`` the instruction that it runs."""
 
-    def __init__(self, cells: Cells, slots: Slots, code: Code, thread: int) -> None:
-        self.cells, self.slots, self.code, self.thread = cells, slots, code, thread
+    def __init__(self, cells: Cells, slots: Slots, code: Code, thread: int, space: ThreadSpace) -> None:
+        self.cells, self.slots, self.code, self.thread, self.space = cells, slots, code, thread, space
         self.graph, self.guards, self.sharing = cells.graph, cells.graph.guards, cells.sharing
-        self.layout, self.private = code.layout, code.space.private
+        self.layout, self.private, self._owned = code.layout, space.private, cells.contents.owned
         self.pointers = Pointers(
             self.graph.values, self._extent, self.sharing.pointers, self.layout.pointer_bits
         )
+        self._constants = Pointers(self.graph.values, lambda _: None, (), self.layout.pointer_bits)
+        #: Where the thread holds a library's lock, and what it has read there since it took that.
+        self._locked = NEVER
+        self._read_under_lock: dict[int, tuple[Guard, Word]] = {}
         self.path = Path(ALWAYS, {})
         self.origin = 0
+
+    def is_private(self, address: int, size: int) -> bool:
+        """Whether the bytes are the thread's own, and no other has been seen to access them."""
+        escaped = self.sharing.escaped
+        return address in self.private and (not escaped or escaped.isdisjoint(range(address, address + size)))
+
+    def hold_lock(self, held: bool) -> None:
+        """From here on, on this path. A write that puts back what was read under the lock changes nothing."""
+        self._locked = (self.guards.either if held else self.guards.without)(self._locked, self.path.guard)
+        self._read_under_lock.clear()
 
     def _extent(self, address: int) -> range | None:
         if address in self.private:
             return range(address + _NEAR.start, address + _NEAR.stop)
         region = self.sharing.region_at(address, ends=True)
-        return range(region.address, region.end) if region else self.code.extent(address)
+        return range(region.address, region.end) if region and region.name else self.code.extent(address)
 
     def _holds(self, address: int, size: int, writing: bool) -> bool:
-        if address in self.private:
+        if address in self.private or address in self._owned:
             return True
         if region := self.sharing.region_at(address):
             return address + size <= region.padded_end
@@ -92,19 +124,28 @@ class Memory:
             )
         numbers, complete, _ = self.pointers.guess(address.unsigned)
         align = 1 if complete else min(size, self.layout.pointer_size)
-        return self.among(
+        found, stray = self.among(
             address, (at for at in numbers if not at % align and self._holds(at, size, writing))
         )
+        self.cells.narrowing.stray(stray, address.node)
+        return found, stray
 
     def _spans(self, address: int, size: int, writes: bool) -> list[Span]:
         """The parts of an access. Bytes that are not known to be shared are the thread's own."""
-        region = self.sharing.region_at(address)
-        if not region or address >= region.end:
-            return [Span(address, size)]
-        inside = min(size, region.end - address)
+        if address in self._owned:
+            if self.is_private(address, size):
+                return [Span(address, size)]
+            if address not in self.private:
+                self.sharing.escaped.update(range(address, address + size))
+            inside = size
+        else:
+            region = self.sharing.region_at(address)
+            if not region or address >= region.end:
+                return [Span(address, size)]
+            inside = min(size, region.end - address)
         self.sharing.uses.add(Use(address, inside, self.thread, writes))
         spans = self.sharing.covering(address, inside) or [Span(address, inside)]
-        return spans if inside == size else [*spans, Span(region.end, size - inside)]
+        return spans if inside == size else [*spans, Span(address + inside, size - inside)]
 
     def _is_searched(self, span: Span) -> bool:
         """Whether another thread may change it. Otherwise its value is in the thread's slots."""
@@ -122,11 +163,16 @@ class Memory:
             searched, bits = self._is_searched(span), 8 * span.size
             word = None if searched else self.slots.read(self.path, span.address, span.size)
             if self._is_event(span, request, span.address == address):
-                cell = self.cells.of(span, self.thread)
+                cell = self.cells.of(span)
                 word = word or Word(
                     self.graph, self.graph.values.read(len(self.graph.events), bits, False), bits
                 )
                 events.append(self._event(Access.READ, cell, where, word.unsigned, request))
+                if searched:
+                    guard = self.graph.events[events[-1]].guard
+                    word = self.cells.narrowing.read(span[:2], word, guard)
+                    if self._locked != NEVER:
+                        self._read_under_lock[span.address] = self.guards.both(guard, self._locked), word
             assert word
             parts.append(word)
         self._finish(events, self.code.compiled or address % size == 0, request)
@@ -140,7 +186,7 @@ class Memory:
         for span in self._spans(address, size, True):
             part = word.bytes_at(span.address - address, span.size, self.layout.byte_order)
             if self._is_event(span, request, span.address == address):
-                cell = self.cells.of(span, self.thread)
+                cell = self.cells.of(span)
                 events.append(self._event(Access.WRITE, cell, where, part.unsigned, request))
                 self._relate("data", part.sources, events[-1])
                 if len(span.users) > 1 or self._is_searched(span):
@@ -149,8 +195,11 @@ class Memory:
                         # No other thread writes here, so a reader cannot tell a repeated store from the last.
                         held = self.slots.read(self.path, span.address, span.size)
                         effect = self.guards.without(effect, part.equals(held).truth)
+                    elif seen := self._read_under_lock.pop(span.address, None):
+                        same = self.guards.both(seen[0], part.equals(seen[1]).truth)
+                        effect = self.guards.without(effect, same)
                     self.graph.effects.append(effect)
-            if span.size >= self.layout.pointer_size and span.address not in self.private:
+            if span.size >= self.layout.pointer_size and (len(span.users) > 1 or address not in self.private):
                 self._note_pointers(part)
             if not self._is_searched(span):
                 part = part.depending_on(request.address) if request.address else part
@@ -161,10 +210,15 @@ class Memory:
         return events
 
     def _note_pointers(self, word: Word) -> None:
+        """Only a location is small enough to list all that repeated arithmetic on a pointer may give."""
         size, order = self.layout.pointer_size, self.layout.byte_order
         for offset in range(0, word.bits // 8 - size + 1, size):
-            numbers = self.pointers.guess(word.bytes_at(offset, size, order).unsigned).numbers
-            self.sharing.pointers.update([at for at in numbers if self.sharing.region_at(at, ends=True)])
+            node = word.bytes_at(offset, size, order).unsigned
+            self.sharing.note_pointers(
+                at
+                for at in self.pointers.guess(node).numbers
+                if self.sharing.is_location(at) or at in self._constants.guess(node).numbers
+            )
 
     def _finish(self, events: list[int], atomic: bool, request: Request) -> None:
         if not events:
@@ -175,7 +229,10 @@ class Memory:
                 self.graph.relate("si", first, second)
 
     def fence(self, tags: tuple[str, ...]) -> None:
-        self._event(Access.FENCE, NO_CELL, ALWAYS, ZERO, Request(tags, NO_SOURCES, len(self.graph.events)))
+        if self.path.guard != NEVER:
+            self._event(
+                Access.FENCE, NO_CELL, ALWAYS, ZERO, Request(tags, NO_SOURCES, len(self.graph.events))
+            )
 
     def use(self, word: Word) -> None:
         """The word decides where this path goes, or what it accesses."""

@@ -8,12 +8,14 @@ from targets.code.code import Code
 
 @dataclass(frozen=True)
 class Processor:
-    """By default it has every feature. Both functions may run a compiler, so they are called only at need."""
+    """By default it has every feature. The functions may run a compiler, so they are called only at need."""
 
     #: Whether every processor that the code is meant for has a feature. None if that cannot be told.
     promises: Callable[[str], bool | None] = lambda feature: True
     #: The routines that the compiler's runtime library adds to the code, if that library is at hand.
     runtime: Callable[[], Code | None] = lambda: None
+    #: Likewise the libatomic that the command would link.
+    libatomic: Callable[[], Code | None] = lambda: None
 
     @staticmethod
     def having(features: Collection[str]) -> "Processor":
@@ -26,8 +28,8 @@ class Features:
 
     processor: Processor
     extra: frozenset[str] = frozenset()
-    #: Not promised, and tested by the code as it runs. Processors with and without them both count.
-    detected: set[str] = field(default_factory=set)
+    #: Not promised, and tested together by the code as it runs. Processors with and without them both count.
+    detected: set[frozenset[str]] = field(default_factory=set)
     #: Asked for, and neither known to be promised nor known not to be.
     undecided: set[str] = field(default_factory=set)
 
@@ -37,11 +39,11 @@ class Features:
             self.undecided.add(feature)
         return promised or feature in self.extra
 
-    def detect(self, feature: str) -> bool:
-        if self.processor.promises(feature):
-            return True
-        self.detected.add(feature)
-        return feature in self.extra
+    def detect(self, *features: str) -> bool:
+        missing = frozenset(feature for feature in features if not self.processor.promises(feature))
+        if missing:
+            self.detected.add(missing)
+        return missing <= self.extra
 
     def lacks(self, feature: str) -> bool:
         return feature not in self.extra and self.processor.promises(feature) is False

@@ -19,13 +19,15 @@ from litmus.oracle.values import Node
 from litmus.types import Float, Int, Pointer, Scalar
 from litmus.unknown import Cause, TooLarge, Unknown
 from targets.code.code import Code
+from targets.code.contents import Contents
 from targets.code.cpu import Interpreter
+from targets.code.final import FinalMemory, FinalState
 from targets.code.memory import Cells, Memory
+from targets.code.narrowing import Narrowing
 from targets.code.processor import Features, Processor
 from targets.code.sharing import Region, Sharing
 from targets.code.slots import FIRST_ADDRESS, Slots
-from targets.code.unwritten import UNWRITTEN, Unwritten
-from targets.isa.word import Word, concatenate
+from targets.code.unwritten import UNWRITTEN, Filling, Unwritten
 
 _MAX_PASSES = 64
 #: Seconds for one more exploration, however long the others took.
@@ -58,7 +60,10 @@ class Observed(NamedTuple):
 
 
 class MachineProgram:
-    """``regions`` are in the order of their addresses."""
+    """``regions`` are the test's locations. ``end`` runs after all threads, and has the next number.
+
+    With ``padded``, an atomic object has bytes that are no part of its value.
+    """
 
     def __init__(
         self,
@@ -67,13 +72,28 @@ class MachineProgram:
         observed: Sequence[Observed],
         processor: Processor | None = None,
         literal: bool = False,
+        end: Thread | None = None,
+        padded: bool = False,
     ) -> None:
         self.threads, self.observed, self._layout = threads, observed, threads[0].code.layout
         self._features = Features(processor or Processor())
         self.variables = tuple(item.variable for item in observed)
-        self.sharing = Sharing(regions, self._layout, literal)
+        self._functions = [*threads, end] if end else threads
+        codes = [thread.code for thread in threads]
+        # Different object files lie at the same addresses, so only one alone has data to share.
+        common = {library for code in codes for library in code.libraries}
+        common |= {codes[0]} if len(set(codes)) == 1 else set()
+        self.sharing = Sharing(
+            [*regions, *(region for code in common for region in code.variables)],
+            self._layout,
+            literal,
+            [codes[0].space.owned(len(codes)), *(code.addresses for code in common)],
+        )
+        self._contents, self._narrowing = Contents(codes, self.sharing, self._features), Narrowing()
         self._live: dict[Hashable, set[int]] = {}
         self._listings: list[list[int]] = []
+        self._padded = padded
+        self._filling: Filling | None = None
 
     @property
     def model(self) -> Model:
@@ -91,11 +111,17 @@ class MachineProgram:
         allow_deep_trees()
         started, model, features = time.thread_time(), model or self.model, self._features
 
+        def left() -> float:
+            return max(seconds - round(time.thread_time() - started, 1), min(seconds, _SHORTEST))
+
         def explore(assumed: frozenset[str]) -> Outcomes:
             found = []
             for _ in self._processors(assumed):
-                spent = round(time.thread_time() - started, 1)
-                found.append(self._solve(model, max(seconds - spent, min(seconds, _SHORTEST))))
+                self._filling = None
+                first = self._solve(model, left())
+                compares = first.unknown and first.unknown.cause is Cause.UNWRITTEN
+                found += [self._solve(model, left()) for _ in self._fillings()] if compares else []
+                found.append(replace(first, unknown=None) if self._filling else first)
             return reduce(_united, found)
 
         weaker = explore(frozenset())
@@ -112,17 +138,34 @@ class MachineProgram:
         )
 
     def _processors(self, assumed: frozenset[str]) -> Iterator[None]:
-        """Sets up the least processor, and then one with the features that its code was seen to test for."""
+        """Sets up the least processor, and then each with more of what its code was seen to test for."""
         features = self._features
         features.extra = assumed
         yield
-        if features.detected - assumed:
-            features.extra = assumed | features.detected
+        while more := [tested for tested in features.detected if not tested <= features.extra]:
+            features.extra |= min(more, key=lambda tested: (len(tested), sorted(tested)))
             yield
 
+    def _fillings(self) -> Iterator[None]:
+        """Sets up each, if right code may compare unwritten bytes: padding, or what fresh memory holds."""
+        fresh = self.sharing.escaped or any(block.unwritten for block in self.sharing.blocks.values())
+        for filling in Filling if self._padded or fresh else ():
+            self._filling = filling
+            yield
+
+    def _ways(self) -> Iterator[None]:
+        for _ in self._processors(frozenset()):
+            self._filling = None
+            yield
+            yield from self._fillings()
+
     def _solve(self, model: Model, seconds: float) -> Outcomes:
+        deadline = time.thread_time() + seconds
         try:
-            return solve(self, model, seconds)
+            found = solve(self, model, seconds)
+            while found.unknown and time.thread_time() < deadline and self._narrowing.learn(model, deadline):
+                found = solve(self, model, deadline - time.thread_time())
+            return found
         except TooLarge as limit:
             return Outcomes(self.variables, frozenset(), unknown=limit.reason)
         except RecursionError:
@@ -144,7 +187,9 @@ class MachineProgram:
 
     def _value(self, number: int) -> Value:
         region = self.sharing.region_at(number, ends=True)
-        return address_name(region.name, region.type, number - region.address) if region else number
+        if not region or not region.type:
+            return number
+        return address_name(region.name, region.type, number - region.address)
 
     def number(self, value: Value, variable: str) -> int:
         """What stands in a graph for a state's value."""
@@ -156,7 +201,7 @@ class MachineProgram:
         start, _, extra = value.partition("+")
         name, path = split_path(start)
         region = next(region for region in self.sharing.regions if region.name == name)
-        part = part_at(region.type, path)
+        part = region.type and part_at(region.type, path)
         assert part
         return region.address + part.offset + int(extra or 0)
 
@@ -165,8 +210,11 @@ class MachineProgram:
     ) -> tuple[Explanation, Picture]:
         """An execution whose state meets the proposition, drawn over the code."""
         allow_deep_trees()
-        for _ in self._processors(frozenset()):
+        for _ in self._ways():
             found = explain(self, model or self.model, wanted, seconds)
+            if not found.witness:  # perhaps for want of a size or an address, which only solving learns
+                self._solve(model or self.model, seconds)
+                found = explain(self, model or self.model, wanted, seconds)
             if found.witness:
                 break
         if not found.witness:
@@ -182,28 +230,28 @@ class MachineProgram:
         """Runs the threads again and again, until a pass meets nothing that it did not expect."""
         budget = _FIRST_BUDGET
         for _ in range(_MAX_PASSES):
-            unwritten = Unwritten()
+            unwritten = Unwritten(self._filling)
             graph = unwritten.graph
-            cells = Cells(graph, self.sharing)
-            memories = []
-            for index, code in enumerate(thread.code for thread in self.threads):
-                slots = Slots(unwritten, code.layout, bounds, partial(self._initial, code), self._live)
-                memories.append(Memory(cells, slots, code, index))
-            cpus = [Interpreter(memory, self._features, budget) for memory in memories]
-            limit = None
-            for thread, cpu in zip(self.threads, cpus, strict=True):
+            self._narrowing.begin(graph)
+            memories: list[Memory] = []
+            state = FinalState(Cells(unwritten, self.sharing, self._contents, self._narrowing), memories)
+            cpus, limit = [], None
+            for thread in self._functions:
+                memories.append(memory := self._memory(len(memories), unwritten, state, bounds))
+                cpus.append(cpu := Interpreter(memory, self._features, budget))
                 try:
                     thread.start(cpu)
                     cpu.run(thread.entry)
                     cpu.finish()
                 except TooLarge as error:  # perhaps in a loop that waits for a write which is yet to be seen
                     limit = error
-            graph.outputs = [self._output(cells, memories, item) for item in self.observed]
+            graph.outputs = [self._output(state, memories, item) for item in self.observed]
             learned = [memory.slots.learn_liveness() for memory in memories]
-            if self.sharing.learn() or any(learned) or any(cpu.learned for cpu in cpus):
+            learned += [self.sharing.learn(), self._narrowing.learned, *(cpu.learned for cpu in cpus)]
+            if any(learned):
                 continue
             if not limit:
-                self._listings = [list(cpu.visited) for cpu in cpus]
+                self._listings = [list(cpu.visited) for cpu in cpus[: len(self.threads)]]
                 self._doubt_unwritten(unwritten)
                 return graph
             if budget == _FULL_BUDGET:
@@ -211,30 +259,31 @@ class MachineProgram:
             budget = _FULL_BUDGET
         raise TooLarge(f"the code's accesses are not all known after {_MAX_PASSES} passes")
 
+    def _memory(
+        self, number: int, unwritten: Unwritten, state: FinalState, bounds: Mapping[object, int]
+    ) -> Memory:
+        code, final = self._functions[number].code, number == len(self.threads)
+        initial = partial(state.initial if final else self._contents.initial, code)
+        slots = Slots(unwritten, code.layout, bounds, initial, self._live)
+        if final:
+            return FinalMemory(state, slots, code, number)
+        return Memory(state.cells, slots, code, number, code.space.threads[number])
+
     def _doubt_unwritten(self, unwritten: Unwritten) -> None:
         for guard, place in unwritten.doubts():
             if isinstance(place, str):
                 reason = Unknown(Cause.UNWRITTEN, f"{UNWRITTEN}: the final value of {place}")
             else:
-                code = self.threads[place[0]].code
+                code = self._functions[place[0]].code
                 reason = Unknown(
                     Cause.UNWRITTEN, UNWRITTEN, code.describe(place[1]), code.fetch(place[1]).text
                 )
             unwritten.graph.doubt(guard, reason, goes_on=True)
 
-    def _initial(self, code: Code, slot: int, size: int) -> int | None:
-        """What a register or some bytes hold at first. None stands for any value."""
-        region = self.sharing.region_at(slot)
-        if slot < FIRST_ADDRESS or slot in code.space.stack or (region and slot >= region.end):
-            return None if code.compiled else 0
-        if slot in code.feature_flags:
-            return int(self._features.detect(code.feature_flags[slot]))
-        return self.sharing.initial(region, slot, size) if region else code.constant(slot, size) or 0
-
-    def _output(self, cells: Cells, memories: list[Memory], item: Observed) -> Node:
+    def _output(self, state: FinalState, memories: list[Memory], item: Observed) -> Node:
         memory = memories[item.thread or 0]
         if item.thread is None:
-            word = self._final(cells, memories, item.place, item.place + item.size)
+            word = state.read(item.place, item.size)
         elif item.place < FIRST_ADDRESS:
             word = memory.slots.get(memory.path, item.place, 8 * item.size).resize(8 * item.size)
         else:
@@ -245,26 +294,6 @@ class MachineProgram:
             word = word.field(0, item.format.bits)
         memory.slots.unwritten.use(memory.path.guard, word, item.variable)
         return word.signed if isinstance(item.type, Int) and item.type.signed else word.unsigned
-
-    def _final(self, cells: Cells, memories: list[Memory], address: int, end: int) -> Word:
-        graph, order, parts = cells.graph, self._layout.byte_order, []
-        spans = [span for span in self.sharing.spans.values() if address - span.size < span.address < end]
-        for span in sorted(span for span in spans if span.writers):
-            if address < span.address:
-                parts.append(self._untouched(graph, address, span.address))
-            if len(span.writers) > 1 or self.sharing.literal:
-                bits = 8 * span.size
-                word = Word(graph, graph.values.final(cells.of(span, 0), bits, False), bits)
-            else:
-                writer = memories[min(span.writers)]
-                word = writer.slots.read(writer.path, span.address, span.size)
-            first, address = max(address, span.address), min(end, span.address + span.size)
-            parts.append(word.bytes_at(first - span.address, address - first, order))
-        return concatenate([*parts, self._untouched(graph, address, end)] if address < end else parts, order)
-
-    def _untouched(self, graph: Graph, address: int, end: int) -> Word:
-        number = self._initial(self.threads[0].code, address, end - address)
-        return Word(graph, graph.values.constant(number or 0), 8 * (end - address))
 
 
 def _united(a: Outcomes, b: Outcomes) -> Outcomes:

@@ -1,10 +1,11 @@
-"""Find out what a compiler's command promises of the processor, and which runtime library it links."""
+"""Find out what a compiler's command promises of the processor, and which libraries it links."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from litmus.errors import InputError
-from targets.code.binary import Binary, runtime_library
+from targets.code.archives import atomic_library, runtime_library
+from targets.code.binary import Binary
 from targets.code.processor import Processor
 from targets.compilers.compile import attempt
 from targets.compilers.compiler import PROBE_SECONDS, Compiler, macros_of
@@ -13,6 +14,8 @@ from targets.compilers.flags import target_only
 from targets.isa.base import Command
 from targets.machines.machine import Machine
 from targets.memo import remember
+
+_Reader = Callable[[bytes], Binary | None]
 
 
 def processor_of(compilers: Sequence[Compiler]) -> Processor:
@@ -23,7 +26,11 @@ def processor_of(compilers: Sequence[Compiler]) -> Processor:
         answers = {_promises(compiler, feature) for compiler in compilers}
         return True if True in answers else None if None in answers else False
 
-    return Processor(promises, lambda: _runtime(compilers[0]))
+    return Processor(
+        promises,
+        lambda: _library(compilers[0], "-print-libgcc-file-name", runtime_library),
+        lambda: next(filter(None, map(_libatomic, compilers)), None),
+    )
 
 
 @functools.lru_cache(maxsize=1024)
@@ -49,23 +56,27 @@ def _assembles(compiler: Compiler, instruction: str) -> bool | None:
     return None if taken is False and not takes("nop") else taken
 
 
+def _libatomic(compiler: Compiler) -> Binary | None:
+    return _library(compiler, "-print-file-name=libatomic.a", atomic_library)
+
+
 @functools.lru_cache(maxsize=1024)
-def _runtime(compiler: Compiler) -> Binary | None:
+def _library(compiler: Compiler, question: str, reader: _Reader) -> Binary | None:
     plain = target_only(compiler)
 
     def probe() -> str:
-        done = plain.host.run([*plain.command, "-print-libgcc-file-name"], b"", PROBE_SECONDS)
+        done = plain.host.run([*plain.command, question], b"", PROBE_SECONDS)
         return done.stdout.decode(errors="replace").strip() if done.ok else ""
 
-    path = remember(("runtime library", plain.key), probe)
-    library = _library(plain.host, path) if path.startswith("/") else None
+    path = remember((question, plain.key), probe)
+    library = _read(plain.host, path, reader) if path.startswith("/") else None
     return library if library and library.arch == compiler.arch else None
 
 
 @functools.cache
-def _library(host: Machine, path: str) -> Binary | None:
+def _read(host: Machine, path: str, reader: _Reader) -> Binary | None:
     done = host.run(["cp", path, "runtime.a"], b"", PROBE_SECONDS, None, ["runtime.a"])
     try:
-        return runtime_library(done.files.get("runtime.a", b""))
+        return reader(done.files.get("runtime.a", b""))
     except InputError:
         return None

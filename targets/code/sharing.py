@@ -1,7 +1,7 @@
 """Which bytes the threads share, and how they fall into cells."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -16,12 +16,17 @@ _PADDED = 16
 
 @dataclass(frozen=True)
 class Region:
-    """A shared location, and what it starts as. Its address is a multiple of 16."""
+    """A shared location, and what it starts as. Its address is a multiple of 16.
+
+    A section of variables has no name, and only a location of the test has a type.
+    """
 
     name: str
     address: int
     data: bytes
-    type: CType
+    type: CType | None = None
+    #: Whether it starts with any value, in place of ``data``.
+    unwritten: bool = False
 
     @cached_property
     def end(self) -> int:
@@ -77,27 +82,49 @@ class Sharing:
     and a branch that only such a write would take is never followed. No execution is lost: the first write
     that was missed would have to depend on itself, which no processor allows.
 
-    With ``literal`` every read is searched for.
+    With ``literal`` every read is searched for. A stored pointer may point into a region, or ``elsewhere``.
     """
 
-    def __init__(self, regions: Sequence[Region], layout: DataLayout, literal: bool) -> None:
-        self.regions, self.literal, self._order = regions, literal, layout.byte_order
-        self._starts = [region.address for region in regions]
+    def __init__(
+        self, regions: Iterable[Region], layout: DataLayout, literal: bool, elsewhere: Sequence[range] = ()
+    ) -> None:
+        self.regions = sorted(regions, key=lambda region: region.address)
+        self.literal, self._layout, self._elsewhere = literal, layout, elsewhere
+        self._starts = [region.address for region in self.regions]
+        #: The regions of the heap.
+        self.blocks: dict[Hashable, Region] = {}
+        #: The bytes of a thread's own memory that another thread accesses.
+        self.escaped: set[int] = set()
         self.uses: set[Use] = set()
         self.spans: dict[int, Span] = {}
-        size = layout.pointer_size
         #: The addresses that a load may give.
-        self.pointers = {
-            value
-            for region in regions
-            for address in range(region.address, region.end - size + 1, size)
-            if self.region_at(value := self.initial(region, address, size), ends=True)
-        }
-        self._pointers_known = len(self.pointers)
+        self.pointers: set[int] = set()
+        for region in self.regions:
+            if region.type:
+                self.note_initial_pointers(region, region.address, region.end)
+        self._known_uses: set[Use] = set()
+        self._known_counts = len(self.pointers), 0
+
+    def add_block(self, key: Hashable, region: Region) -> None:
+        index = bisect_right(self._starts, region.address)
+        self._starts.insert(index, region.address)
+        self.regions.insert(index, region)
+        self.blocks[key] = region
+
+    def note_pointers(self, numbers: Iterable[int]) -> None:
+        """Memory may hold these numbers."""
+        for number in numbers:
+            if self.region_at(number, ends=True) or any(number in part for part in self._elsewhere):
+                self.pointers.add(number)
+
+    def note_initial_pointers(self, region: Region, start: int, end: int) -> None:
+        size = self._layout.pointer_size
+        places = range(start - start % size, min(end, region.end - size + 1), size)
+        self.note_pointers(self.initial(region, place, size) for place in places)
 
     def initial(self, region: Region, address: int, size: int) -> int:
         start = address - region.address
-        return int.from_bytes(region.data[start : start + size], self._order)
+        return int.from_bytes(region.data[start : start + size], self._layout.byte_order)
 
     def expect(self, uses: Iterable[Use]) -> None:
         """A right guess saves a pass. A use that never comes only makes a read searched that need not be."""
@@ -109,6 +136,10 @@ class Sharing:
         index = bisect_right(self._starts, address) - 1
         return self.regions[index] if index >= 0 and address < self.regions[index].padded_end + ends else None
 
+    def is_location(self, pointer: int) -> bool:
+        region = self.region_at(pointer, ends=True)
+        return bool(region and region.type)
+
     def covering(self, address: int, size: int) -> list[Span] | None:
         """The spans that make up exactly these bytes."""
         found, end = [], address + size
@@ -119,6 +150,12 @@ class Sharing:
 
     def learn(self) -> bool:
         """Whether the last pass showed something that it did not take into account."""
-        before = self.spans, self._pointers_known
-        self.spans, self._pointers_known = spans_of(self.uses), len(self.pointers)
-        return before != (self.spans, self._pointers_known)
+        before, counts = self.spans, (len(self.pointers), len(self.escaped))
+        news, self._known_counts = counts != self._known_counts, counts
+        if fresh := self.uses - self._known_uses:
+            self.spans, self._known_uses = spans_of(self.uses), set(self.uses)
+        if news or self.spans == before:
+            return news
+        # Bytes that nothing writes read the same however they are cut.
+        spans = (span for use in fresh for span in self.covering(use.address, use.size) or ())
+        return self.literal or any(span.writers for span in spans)

@@ -55,7 +55,7 @@ class Slots(Flow):
     That is seen only once the code after the loop has run. So a slot is taken to be dead unless ``live`` has
     it for that loop, and ``learn_liveness`` says afterwards whether the guess held.
 
-    ``initial`` gives the number in a register or in some bytes before they are written, or None for any.
+    ``initial`` gives what is in a register or in some bytes before they are written, or None for any.
     """
 
     def __init__(
@@ -63,7 +63,7 @@ class Slots(Flow):
         unwritten: Unwritten,
         layout: DataLayout,
         bounds: Mapping[object, int],
-        initial: Callable[[int, int], int | None],
+        initial: Callable[[int, int], Word | int | None],
         live: dict[Hashable, set[int]],
     ) -> None:
         super().__init__(graph := unwritten.graph, bounds)
@@ -121,8 +121,10 @@ class Slots(Flow):
             return Word(self.graph, ZERO, 1)
         number = self._initial(slot, bits // 8)
         if number is None:
-            return self.unwritten.word((self, slot), bits, slot if slot < FIRST_ADDRESS else 0)
-        return Word(self.graph, self.graph.values.constant(number), bits)
+            return self.unwritten.word((self, slot), bits, slot if slot < FIRST_ADDRESS else 0, slot)
+        return (
+            number if isinstance(number, Word) else Word(self.graph, self.graph.values.constant(number), bits)
+        )
 
     def _word(self, index: int, slot: int, bits: int) -> Word:
         """What an entry has for a register, or for the bytes from an address on."""

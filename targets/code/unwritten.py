@@ -3,12 +3,17 @@
 Such a value is a leaf that no folding sees into, and that the engine takes as one fixed pattern. So every
 state that is found is a real one. An execution has no answer if another pattern might change a branch, an
 address or the final state. Moving, saving and masking such bits changes none of them.
+
+A compare-exchange must branch on padding. Such code is explored under each ``Filling`` in turn, and then only
+a use of the bits as data or as an address has no answer.
 """
 
-from functools import reduce
+from collections.abc import Callable, Mapping
+from enum import Enum, auto
+from functools import partial, reduce
 from typing import NamedTuple
 
-from litmus.oracle.graph import Access, Graph
+from litmus.oracle.graph import Access, Event, Graph
 from litmus.oracle.guards import NEVER, Guard
 from litmus.oracle.values import ONE, ZERO, Node, Op, Values
 from targets.code.bits import ALL, BitAnalysis, Spread
@@ -17,6 +22,23 @@ from targets.isa.word import Word
 UNWRITTEN = "the code may use a value that nothing wrote"
 #: Odd, negative at every width, and no address.
 _PATTERN = int.from_bytes(b"\xa5" * 16, "little")
+
+#: Through how many writes in a row unwritten bits are followed exactly.
+_COPIES = 3
+
+
+class Filling(Enum):
+    """Each lets comparisons of unwritten bytes come out another way."""
+
+    ALIKE = auto()  # they equal one another, but not the zeros in the padding of a static object
+    ZEROS = auto()
+    UNLIKE = auto()  # those at different addresses differ
+
+    def number(self, address: int) -> int:
+        """Of the 16 bytes from there on."""
+        if self is Filling.UNLIKE:
+            return int.from_bytes(bytes(at % 251 + 1 for at in range(address, address + 16)), "little")
+        return _PATTERN if self is Filling.ALIKE else 0
 
 
 class Use(NamedTuple):
@@ -35,17 +57,18 @@ class _Values(Values):
 class Unwritten:
     """It makes the ``graph`` that its values are part of."""
 
-    def __init__(self) -> None:
-        self._values = _Values()
+    def __init__(self, filling: Filling | None = None) -> None:
+        self._values, self._filling = _Values(), filling
         self.graph = Graph(self._values)
         self._leaves: dict[object, Node] = {}
         self._uses: list[Use] = []
         self._spread = Spread(self._values)
 
-    def word(self, key: object, bits: int, mark: int = 0) -> Word:
+    def word(self, key: object, bits: int, mark: int = 0, address: int = 0) -> Word:
         """The same key gives the same value. A small ``mark`` sets it apart from those with another."""
         if key not in self._leaves:
-            self._leaves[key] = leaf = self._values.opaque(self._values.constant(_PATTERN ^ mark % 64 << 1))
+            number = self._filling.number(address or mark) if self._filling else _PATTERN ^ mark % 64 << 1
+            self._leaves[key] = leaf = self._values.opaque(self._values.constant(number))
             self._spread.sources.add(leaf)
         return Word(self.graph, self._leaves[key], bits)
 
@@ -63,13 +86,12 @@ class Unwritten:
 
     def doubts(self) -> list[tuple[Guard, tuple[int, int] | str]]:
         """Where each use may depend on an unwritten bit. Call it once the graph is complete."""
-        if not self._uses:
+        if not self._uses or self._filling is Filling.ZEROS:  # which real zeros cannot be told from
             return []
-        graph, guards = self.graph, self.graph.guards
-        shadows = _Shadows(graph, BitAnalysis(graph, self._spread, {}), NEVER)
+        graph = self.graph
+        shadows = _Shadows(graph, BitAnalysis(graph, self._spread, {}), {}, bool(self._filling))
         writes = [event for event in graph.events if event.access is Access.WRITE]
-        leaks = [(event, shadows.where(event.guard, event.value)) for event in writes]
-        if cells := {event.cell: 0 for event, guard in leaks if guard != NEVER}:
+        if cells := {event.cell: 0 for event in writes if shadows.where(event.guard, event.value) != NEVER}:
             # Unwritten bits may be stored, as padding is. They matter only if they are loaded and used.
             before, bits = None, shadows.bits
             while before != cells:
@@ -77,46 +99,74 @@ class Unwritten:
                 for event in writes:
                     cells[event.cell] = cells.get(event.cell, 0) | bits.of(event.value).unknown
                 bits = BitAnalysis(graph, self._spread, cells)
-            shadows = _Shadows(graph, bits, reduce(guards.either, (guard for _, guard in leaks)))
+            shadows = _through_memory(
+                partial(_Shadows, graph, bits, decided=bool(self._filling)),
+                [event for event in writes if cells[event.cell]],
+            )
         found = ((shadows.where(use.guard, use.value), use.place) for use in self._uses)
         return [(guard, place) for guard, place in found if guard != NEVER]
+
+
+def _through_memory(
+    shadows_with: Callable[[Mapping[Event, Node]], "_Shadows"], writes: list[Event]
+) -> "_Shadows":
+    """In an execution that copies such bits further, each write has all that it could have in any."""
+    stored: dict[Event, Node] = {}
+    for _ in range(_COPIES):
+        before, shadows = stored, shadows_with(stored)
+        stored = {write: shadows.written(write) for write in writes}
+        if stored == before:
+            return shadows
+    values, bits, further = shadows.values, shadows.bits, ZERO
+    for write in writes:
+        further = values.apply(Op.OR, further, values.apply(Op.XOR, stored[write], before[write]))
+    settled = values.apply(Op.EQ, further, ZERO)
+    most = {write: values.constant(bits.of(write.value).unknown) for write in writes}
+    return shadows_with({write: values.select(settled, stored[write], most[write]) for write in writes})
 
 
 class _Shadows:
     """A value's shadow is a value too: in each execution, the bits of it that unwritten ones may change.
 
-    ``leaked`` holds where some thread stores an unwritten bit.
+    ``stored`` has the shadows of the writes. A read has that of each write of its cell whose value it has.
+    With ``decided``, no condition has a shadow.
     """
 
-    def __init__(self, graph: Graph, bits: BitAnalysis, leaked: Guard) -> None:
-        self.bits, self._values, self._guards = bits, graph.values, graph.guards
-        self._leaked, self._all = graph.guards.node(leaked), graph.values.constant(ALL)
+    def __init__(self, graph: Graph, bits: BitAnalysis, stored: Mapping[Event, Node], decided: bool) -> None:
+        self.bits, self._graph, self.values, self._guards = bits, graph, graph.values, graph.guards
+        self._stored, self._all = stored, graph.values.constant(ALL)
+        self._decided = decided
         self._found: dict[Node, Node] = {}
+
+    def written(self, write: Event) -> Node:
+        return self.values.select(self._guards.node(write.guard), self._of(write.value), ZERO)
 
     def where(self, guard: Guard, node: Node) -> Guard:
         return self._guards.both(guard, self._guards.truth(self._of(node)))
 
     def _of(self, node: Node) -> Node:
-        if node not in self.bits.affected:
+        if node not in self.bits.affected or (self._decided and self.values.bounds[node] == (0, 1)):
             return ZERO
         if node not in self._found:
-            most = self._values.constant(self.bits.of(node).unknown)
-            self._found[node] = most and self._values.apply(Op.AND, self._work_out(node), most)
+            most = self.values.constant(self.bits.of(node).unknown)
+            self._found[node] = most and self.values.apply(Op.AND, self._work_out(node), most)
         return self._found[node]
 
     def _any(self, *nodes: Node) -> Node:
-        return reduce(lambda a, b: self._values.apply(Op.OR, a, b), nodes)
+        return reduce(lambda a, b: self.values.apply(Op.OR, a, b), nodes)
 
     def _if(self, node: Node, yes: Node, no: Node = ZERO) -> Node:
-        return self._values.select(self._guards.node(self._guards.truth(node)), yes, no)
+        return self.values.select(self._guards.node(self._guards.truth(node)), yes, no)
 
     def _work_out(self, node: Node) -> Node:
-        values, apply = self._values, self._values.apply
+        values, apply = self.values, self.values.apply
         op, a, b, c = values.nodes[node]
         if node in self.bits.leaves:
             return self._all
         if op in (Op.READ, Op.FINAL):
-            return values.select(self._leaked, self._all, ZERO)
+            cell = self._graph.events[a].cell if op is Op.READ else a
+            stored = [each for each in self._stored.items() if each[0].cell == cell and each[1] != ZERO]
+            return self._any(ZERO, *(self._if(apply(Op.EQ, node, by.value), mask) for by, mask in stored))
         if op is Op.WRAP:
             return values.wrap(self._of(a), b, bool(c))
         left, right = self._of(a), self._of(b)

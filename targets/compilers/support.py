@@ -17,12 +17,10 @@ _GNU = "int x; int main(void) { return __atomic_load_n(&x, __ATOMIC_ACQUIRE) + _
 _WIDE = "_Atomic __int128 x; int main(void) { x = 1; x += 2; return x == 3; }"
 _WIDE_SYNC = "__int128 x; int main(void) { return __sync_fetch_and_add(&x, 1) == 2; }"
 _EXTREMES = "int x; int main(void) { return __atomic_fetch_max(&x, 1, 0) + __atomic_min_fetch(&x, 1, 0); }"
-_NARROW = "_Atomic char x; int main(void) { return x++; }"
-_PROBES = (_GNU, _WIDE, _WIDE_SYNC, _EXTREMES, _NARROW)
+_PROBES = (_GNU, _WIDE, _WIDE_SYNC, _EXTREMES)
 #: C++ has no _Atomic. Its libraries use these builtins, which take no time to parse.
 _IN_CXX = {
     _WIDE: "__int128 x; int main() { __atomic_store_n(&x, 1, 5); return __atomic_add_fetch(&x, 2, 5) == 3; }",
-    _NARROW: "char x; int main() { return __atomic_fetch_add(&x, 1, 5); }",
 }
 # Exits with 1 if a 16-byte compare-exchange never succeeds, as POWER's stqcx. never does in qemu 7.2.
 _WIDE_UPDATE = """
@@ -37,11 +35,8 @@ int main(void) {
 """
 
 
-def supports(compiler: Compiler, machine: Machine | None = None, libatomic: bool = True) -> Capabilities:
-    """What compiles, links and works on ``machine``. Where nothing could run the code, what compiles.
-
-    Without ``libatomic``, what needs that library does not count.
-    """
+def supports(compiler: Compiler, machine: Machine | None = None) -> Capabilities:
+    """What compiles, links and works on ``machine``. Where nothing could run the code, what compiles."""
     compiler = target_only(compiler)
     try:
         home = machine or machine_for(compiler)
@@ -60,17 +55,15 @@ def supports(compiler: Compiler, machine: Machine | None = None, libatomic: bool
         inline = b"\0__atomic_" not in compiled.output and b"\0__sync_" not in compiled.output
         return [inline or not linker or _links(linker, compiled.output, flags), inline]
 
-    (gnu, _), (wide, wide_inline), (sync, sync_inline), (_, extremes), (_, narrow_inline) = remember(
+    (gnu, _), (wide, wide_inline), (sync, sync_inline), (_, extremes) = remember(
         ("support", _PROBES, compiler.key, linker and linker.key, flags),
         lambda: [builds(source) for source in _PROBES],
     )
-    narrow = libatomic or narrow_inline
     if machine and linker and breaks_wide_atomics(machine):
-        return Capabilities(gnu, False, False, extremes, narrow)
+        return Capabilities(gnu, False, False, extremes)
     # libatomic may take a lock, which an inlined operation would ignore.
-    wide = wide and (libatomic or wide_inline)
-    sync = sync and sync_inline == wide_inline and (libatomic or sync_inline)
-    return Capabilities(gnu, wide, sync, extremes, narrow)
+    sync = sync and sync_inline == wide_inline
+    return Capabilities(gnu, wide, sync, extremes)
 
 
 @functools.cache

@@ -13,10 +13,13 @@ from litmus.data_layout import ByteOrder
 from litmus.errors import InputError
 
 UNDEFINED, ABSOLUTE, COMMON = 0, 0xFFF1, 0xFFF2
-FUNCTION, VARIABLE = 2, 1
+FUNCTION, VARIABLE, INDIRECT = 2, 1, 10
 _MAGIC, _RELOCATABLE = b"\x7fELF", 1
 _SYMBOL_TABLE, _WITH_ADDENDS, _ZEROS, _WITHOUT_ADDENDS = 2, 4, 8, 9
-_ALLOCATED = 2
+_WRITABLE, _ALLOCATED, _THREAD_LOCAL = 1, 2, 0x400
+_WEAK = 2
+#: Sections that only the linker and the loader write.
+_TABLES = (".toc", ".data.rel.ro", ".ldata.rel.ro")
 _MAX_BYTES = 1 << 26
 _ARCHIVE, _MEMBER_HEADER = b"!<arch>\n", 60
 
@@ -34,6 +37,7 @@ class Symbol(NamedTuple):
     size: int
     exported: bool
     kind: int
+    weak: bool
 
     @property
     def is_object(self) -> bool:
@@ -55,6 +59,8 @@ class Section:
     data: bytes
     align: int
     relocations: list[Entry]
+    writable: bool
+    thread_local: bool
 
 
 @dataclass(frozen=True)
@@ -116,7 +122,7 @@ class ElfFile:
         if not self._wide:
             rows = ((at, info, index, value, size) for at, value, size, info, index in rows)
         return [
-            Symbol(_name(strings, at), index, value, size, info >> 4 != 0, info & 15)
+            Symbol(_name(strings, at), index, value, size, info >> 4 != 0, info & 15, info >> 4 == _WEAK)
             for at, info, index, value, size in rows
         ]
 
@@ -139,7 +145,13 @@ def _read_object(file: ElfFile) -> ObjectFile:
     if file.kind != _RELOCATABLE:
         raise ValueError("it is not relocatable")
     sections = {
-        index: Section(file.data(header), header.align or 1, [])
+        index: Section(
+            file.data(header),
+            header.align or 1,
+            [],
+            bool(header.flags & _WRITABLE) and not file.names[index].startswith(_TABLES),
+            bool(header.flags & _THREAD_LOCAL),
+        )
         for index, header in enumerate(file.headers)
         if header.flags & _ALLOCATED and header.size < _MAX_BYTES and file.names[index] != ".eh_frame"
     }

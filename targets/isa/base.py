@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from litmus.cat import Model, load_model
 from litmus.unknown import Cause
-from targets.isa.cpu import Cpu
+from targets.isa.cpu import Cpu, Tags
 from targets.isa.floating import FloatAbi
 from targets.isa.word import Word
 
@@ -51,7 +51,11 @@ class Instruction(NamedTuple):
 
 
 class Relocation(NamedTuple):
-    """In the terms of the ABIs: ``target`` is S + A, and ``place`` is P."""
+    """In the terms of the ABIs: ``target`` is S + A, and ``place`` is P.
+
+    A thread-local symbol is its offset from the thread pointer, where its module's block begins too.
+    The entry that ``__tls_get_addr`` is given holds just that offset.
+    """
 
     kind: int
     place: int
@@ -59,6 +63,8 @@ class Relocation(NamedTuple):
     addend: int
     #: The address of a new or shared entry in the global offset table that holds this address.
     got: Callable[[int], int]
+    #: Likewise, of a descriptor for the thread-local variable at this offset.
+    descriptor: Callable[[int], int]
     #: The address of that table, which is also that of ``.TOC.`` and ``_GLOBAL_OFFSET_TABLE_``.
     table: int
     #: The first relocation at another place.
@@ -151,6 +157,17 @@ class Isa:
     scratch: tuple[int, ...]
     #: What a function must restore, by name. The stack pointer is one.
     preserved: Mapping[str, Preserved]
+    #: The tags of a fence that orders everything.
+    barrier: Tags
+    #: The tags of both halves of an update that is atomic, and orders no more than it must.
+    update_tags: Tags = ()
+    #: Whether an argument that takes two registers starts in an even one.
+    even_pairs: bool = False
+    #: The processors between which the resolver of an indirect function may choose, beside the least.
+    #: Each has all the features of those before it.
+    dispatch: tuple[frozenset[str], ...] = ()
+    #: Gives such a resolver its arguments. It may use the memory at the address.
+    resolver_arguments: Callable[[Cpu, Word], None] = lambda cpu, address: None
     #: How many bytes of its caller's frame a function may write.
     caller_frame: int = 0
     #: Sets up what else a function at this address expects of its caller.

@@ -33,8 +33,8 @@ class Cpu(Protocol):
     def has(self, feature: str) -> bool:
         """Whether the processor is sure to have a feature."""
 
-    def detect(self, feature: str) -> bool:
-        """A test at run time. Unless the feature is promised, the code is explored with both answers."""
+    def detect(self, *features: str) -> bool:
+        """A test at run time for all of them. Unless they are promised, both answers are explored."""
 
     def require(self, feature: str) -> None:
         """Without the feature the instruction traps. Its states still count, for other processors."""

@@ -1,6 +1,7 @@
-"""Arm's outline atomics, for a compiler whose runtime library is not at hand.
+"""How Arm's libraries choose their atomic instructions at run time.
 
-Each is one LSE instruction if the processor has those, and otherwise a loop of exclusives.
+The outline atomics here are for a compiler whose runtime library is not at hand. Each is one LSE
+instruction if the processor has those, and otherwise a loop of exclusives.
 """
 
 from functools import partial
@@ -9,10 +10,24 @@ from targets.arch.aarch64.atomics import ATOMICS, OPERATIONS, ORDERS
 from targets.arch.aarch64.operands import SCRATCH, Address
 from targets.isa.base import Register, Semantics
 from targets.isa.cpu import Cpu
+from targets.isa.word import Word
 
 FEATURE_FLAGS = {"__aarch64_have_lse_atomics": "atomics"}
+#: Linux's bits for the features, with those of ``AT_HWCAP2`` above those of ``AT_HWCAP``.
+_CAPABILITIES = {"atomics": 8, "uscat": 25, "lrcpc3": 64 + 46, "lse128": 64 + 47}
+DISPATCH = tuple(frozenset(list(_CAPABILITIES)[: count + 1]) for count in range(len(_CAPABILITIES)))
+_HAS_SECOND_ARGUMENT = 1 << 62
 _MODELS = {"relax": "", "acq": "a", "rel": "l", "acq_rel": "al", "sync": "al"}
 _SUFFIXES = {8: "b", 16: "h"}
+
+
+def resolver_arguments(cpu: Cpu, address: Word) -> None:
+    """As <sys/ifunc.h> has them: ``AT_HWCAP``, and a struct of its own size and both words."""
+    second, first = divmod(sum(1 << bit for name, bit in _CAPABILITIES.items() if cpu.detect(name)), 1 << 64)
+    for at, number in enumerate((24, first, second)):
+        cpu.store(address + 8 * at, cpu.word(number))
+    cpu.put(0, cpu.word(first | _HAS_SECOND_ARGUMENT))
+    cpu.put(1, address)
 
 
 def _instruction(name: str, bits: int, model: str, cpu: Cpu) -> None:

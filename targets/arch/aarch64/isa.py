@@ -7,7 +7,7 @@ from targets.arch.aarch64.atomics import ATOMICS, TAGS
 from targets.arch.aarch64.decode import disassemble
 from targets.arch.aarch64.features import feature_of, promises
 from targets.arch.aarch64.floating import FLOAT_ABI, FLOATS, LSFE
-from targets.arch.aarch64.helpers import FEATURE_FLAGS, HELPERS
+from targets.arch.aarch64.helpers import DISPATCH, FEATURE_FLAGS, HELPERS, resolver_arguments
 from targets.arch.aarch64.integer import BRANCHES, ENDS, INTEGER
 from targets.arch.aarch64.memory import MEMORY
 from targets.arch.aarch64.operands import (
@@ -99,6 +99,10 @@ ISA = Isa(
         **{f"x{n}": Preserved(n, 64) for n in range(19, 30)},
         **{f"d{n}": Preserved(FIRST_VECTOR + n, 64) for n in range(8, 16)},
     },
+    barrier=("DMB.SY",),
+    even_pairs=True,
+    dispatch=DISPATCH,
+    resolver_arguments=resolver_arguments,
     enter=_enter,
     helpers=HELPERS,
     floats=FLOAT_ABI,

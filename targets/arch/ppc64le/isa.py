@@ -105,6 +105,8 @@ ISA = Isa(
         "the rounding mode": Preserved(ROUNDING, 2),
     },
     caller_frame=32,  # where it saves the condition register, the link register and the TOC pointer
+    barrier=("SYNC",),
+    update_tags=("X",),
     enter=_enter,
     routines=ROUTINES | FLOAT_ROUTINES,
     floats=FLOAT_ABI,

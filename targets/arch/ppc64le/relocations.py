@@ -3,22 +3,33 @@
 from litmus.oracle.values import wrapped
 from targets.isa.base import Patch, Relocation, Unsupported, data_patch, field_patch
 
-#: NONE, TOCSAVE, ENTRY, PLTSEQ, PLTCALL, their NOTOC forms and PCREL_OPT, which only let a linker optimise.
-_HINTS = (0, 109, 118, 119, 120, 121, 122, 123)
-_ABSOLUTE = {1: 4, 38: 8}
+#: NONE, TOCSAVE, ENTRY, PLTSEQ, PLTCALL, their NOTOC forms and PCREL_OPT, which only let a linker optimise,
+#: as do TLS, TLSGD and TLSLD.
+_HINTS = (0, 109, 118, 119, 120, 121, 122, 123, 67, 107, 108)
+#: ADDR32, ADDR64, TPREL64 and DTPREL64.
+_ABSOLUTE = {1: 4, 38: 8, 73: 8, 78: 8}
 _RELATIVE = {26: 4, 44: 8}
 #: REL24, REL14 and REL24_NOTOC, with the width of a distance in words.
 _BRANCHES = {10: 24, 11: 14, 116: 24}
 #: The parts of a number that take 16 bits: its low half, its adjusted high half, or all of it.
 _LOW, _HIGH, _ALL = range(3)
 _ADDRESS_HALVES = {4: _LOW, 6: _HIGH, 57: _LOW}
+_ADDRESS_HALVES |= {69: _ALL, 70: _LOW, 72: _HIGH, 95: _ALL, 96: _LOW}  # TPREL16
+_ADDRESS_HALVES |= {74: _ALL, 75: _LOW, 77: _HIGH, 101: _ALL, 102: _LOW}  # DTPREL16
 _TOC_HALVES = {47: _ALL, 48: _LOW, 50: _HIGH, 63: _ALL, 64: _LOW}
 #: Of GOT16 and PLT16, which both lead to an entry that holds the address.
 _ENTRY_HALVES = {14: _ALL, 15: _LOW, 17: _HIGH, 58: _ALL, 59: _LOW, 29: _LOW, 31: _HIGH, 60: _LOW}
+#: GOT_TLSGD16, GOT_TPREL16 and GOT_DTPREL16.
+_ENTRY_HALVES |= {
+    first + at: part for first in (79, 87, 91) for at, part in ((0, _ALL), (1, _LOW), (3, _HIGH))
+}
+_MODULE_HALVES = {83: _ALL, 84: _LOW, 86: _HIGH}
 _RELATIVE_HALVES = {250: _LOW, 252: _HIGH}
 #: GNU as leaves the addend in these bits.
 _OFFSET34 = 0xFFFF_0003_FFFF
-_PCREL34, _ENTRY_PCREL34 = 132, (133, 134, 135)
+_PCREL34, _MODULE_PCREL34 = 132, 149
+#: GOT_PCREL34, both PLT_PCREL34, GOT_TLSGD_PCREL34 and GOT_TPREL_PCREL34; then TPREL34 and DTPREL34.
+_ENTRY_PCREL34, _ABSOLUTE34 = (133, 134, 135, 148, 150), (146, 147)
 #: ``addis r2, r12, 0`` and ``addi r2, r2, 0``, and what they become: ``lis r2, 0`` and the same.
 _SETS_TOC = {0x3C4C_0000: 0x3C40_0000, 0x3842_0000: 0x3842_0000}
 
@@ -47,6 +58,10 @@ def _relative_half(relocation: Relocation) -> Patch:
     return Patch(4, change)
 
 
+def _prefixed_patch(offset: int) -> Patch:
+    return Patch(8, lambda old: old & ~_OFFSET34 | offset >> 16 & 0x3FFFF | (offset & 0xFFFF) << 32)
+
+
 def relocate(relocation: Relocation) -> Patch | None:
     kind, place, target = relocation.kind, relocation.place, relocation.target
     if kind in _TOC_HALVES:
@@ -63,9 +78,12 @@ def relocate(relocation: Relocation) -> Patch | None:
         return _half_patch(_ENTRY_HALVES[kind], relocation.got(target) - relocation.table)
     if kind in _ADDRESS_HALVES:
         return _half_patch(_ADDRESS_HALVES[kind], target)
-    if kind == _PCREL34 or kind in _ENTRY_PCREL34:
-        offset = (target if kind == _PCREL34 else relocation.got(target)) - place
-        return Patch(8, lambda old: old & ~_OFFSET34 | offset >> 16 & 0x3FFFF | (offset & 0xFFFF) << 32)
+    if kind in _MODULE_HALVES:
+        return _half_patch(_MODULE_HALVES[kind], relocation.got(0) - relocation.table)
+    if kind == _MODULE_PCREL34 or kind in _ENTRY_PCREL34:
+        return _prefixed_patch(relocation.got(0 if kind == _MODULE_PCREL34 else target) - place)
+    if kind == _PCREL34 or kind in _ABSOLUTE34:
+        return _prefixed_patch(target - place if kind == _PCREL34 else target)
     if kind not in _HINTS:
         raise Unsupported
     return None

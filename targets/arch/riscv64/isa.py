@@ -155,6 +155,8 @@ ISA = Isa(
         for name, register in _REGISTERS.items()
         if re.fullmatch(r"[sgt]p|f?s\d+", name)
     },
+    barrier=("PR", "PW", "SR", "SW"),
+    update_tags=("X",),
     enter=_enter,
     routines=ROUTINES,
     floats=FLOAT_ABI,

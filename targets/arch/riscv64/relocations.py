@@ -2,14 +2,25 @@
 
 from targets.isa.base import Patch, Relocation, Unsupported, data_patch
 
-#: NONE, ALIGN and RELAX. Without relaxation the padding of an ALIGN stays, and it is nops.
-_MARKS = frozenset({0, 43, 51})
+#: NONE, ALIGN, RELAX, TPREL_ADD and TLSDESC_CALL. The padding of an ALIGN stays, and it is nops.
+_MARKS = frozenset({0, 43, 51, 32, 65})
 _ABSOLUTE = {1: 4, 2: 8}
 _RELATIVE = {57: 4, 59: 4}
 _ADDED = {33: 1, 34: 2, 35: 4, 36: 8}
 _SUBTRACTED = {37: 1, 38: 2, 39: 4, 40: 8}
 _CALLS = (18, 19)
 _GOT_HIGH, _PC_HIGH, _PC_LOW_I, _PC_LOW_S, _HIGH, _LOW_I, _LOW_S = 20, 23, 24, 25, 26, 27, 28
+_DESCRIPTOR_HIGH = 62
+#: TLS_GOT_HI20, TLS_GD_HI20, the three TPREL and the two low parts of TLSDESC: what each is made like.
+_THREAD_LOCAL = {
+    21: _GOT_HIGH,
+    22: _GOT_HIGH,
+    29: _HIGH,
+    30: _LOW_I,
+    31: _LOW_S,
+    63: _PC_LOW_I,
+    64: _PC_LOW_I,
+}
 
 #: An instruction's size, then for each piece of its immediate: its lowest bit, its width and where it goes.
 Layout = tuple[int, tuple[tuple[int, int, int], ...]]
@@ -37,13 +48,16 @@ def _patch(layout: Layout, value: int) -> Patch:
 
 
 def _distance(high: Relocation) -> int:
-    if high.kind not in (_GOT_HIGH, _PC_HIGH):
+    kind = _THREAD_LOCAL.get(high.kind, high.kind)
+    if kind == _DESCRIPTOR_HIGH:
+        return high.descriptor(high.target) - high.place
+    if kind not in (_GOT_HIGH, _PC_HIGH):
         raise Unsupported
-    return (high.got(high.target) if high.kind == _GOT_HIGH else high.target) - high.place
+    return (high.got(high.target) if kind == _GOT_HIGH else high.target) - high.place
 
 
 def relocate(relocation: Relocation) -> Patch | None:
-    kind, target = relocation.kind, relocation.target
+    kind, target = _THREAD_LOCAL.get(relocation.kind, relocation.kind), relocation.target
     if kind in _MARKS:
         return None
     distance = target - relocation.place

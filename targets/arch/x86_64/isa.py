@@ -6,6 +6,7 @@ from pathlib import Path
 
 from targets.arch.x86_64.decode import disassemble
 from targets.arch.x86_64.dialect import DIALECT
+from targets.arch.x86_64.identity import DISPATCH, cpuid
 from targets.arch.x86_64.integer import BRANCHES, IDIOMS, INTEGER, jump, leave, push, string
 from targets.arch.x86_64.masks import MASKS
 from targets.arch.x86_64.operands import (
@@ -87,6 +88,8 @@ def _parse(mnemonic: str, text: str) -> Meaning:
         return Meaning(jump, operands, False, target)
     if name in BRANCHES and target is not None:
         return Meaning(BRANCHES[name], operands, target=target)
+    if name == "cpuid":
+        return Meaning(cpuid)
     if name in ("ud2", "int3", "hlt"):
         return Meaning(trap, falls_through=False)
     raise Unsupported
@@ -117,6 +120,9 @@ ISA = Isa(
     preserved={NAMES[slot]: Preserved(slot, 64) for slot in (RSP, RBX, RBP, *range(12, 16))}
     | {"the x87 stack": Preserved(DEPTH, 8), "the x87 control word": Preserved(CONTROL, 16)},
     scratch=(RAX, RCX, RDX, RSI, RDI, *range(8, 12), *range(FIRST_FLAG, FIRST_VECTOR + 4 * 32)),
+    barrier=("MFENCE",),
+    update_tags=("X",),
+    dispatch=DISPATCH,
     enter=_enter,
     leave=leave,
     floats=FLOAT_ABI,

@@ -50,10 +50,11 @@ def test_the_model_decides_what_is_forbidden(desk, x86):
 
 
 def test_a_forbidden_state_counts_beside_an_unknown_path(desk, x86, fenceless):
-    test = desk.buffering(extra="if (r0) { _Atomic __int128 wide; atomic_exchange(&wide, 1); }")
+    test = desk.buffering(extra='if (r0) { getenv("C4PY_OFF"); }')
+    x86, fenceless = (f"{cc} -Dgetenv=elsewhere" for cc in (x86, fenceless))
     (unknown,) = (done := desk.c4py("check", test, "--cc", x86, "--json")).records
     assert (done.returncode, unknown["verdict"]) == (3, "unknown")
-    assert "libatomic call: __atomic_exchange_16" in unknown["reason"]
+    assert "call of an unknown function: elsewhere" in unknown["reason"]
     assert desk.c4py("check", test, "--cc", fenceless, "--json").records[0]["forbidden"] == [BOTH_ZERO]
 
 

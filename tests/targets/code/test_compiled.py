@@ -86,10 +86,7 @@ def test_code_has_the_states_of_its_source(need, arch, family, level):
     binary = Binary(built(f"{command} {level}", "".join(each.source for each in emitted)))
     for n, (name, test) in enumerate(zip(EXACT, tests, strict=True)):
         found = compiled_program(test, emitted[n], f"t{n}_", binary).outcomes(seconds=60)
-        if (arch.name, family, name) == ("riscv64", "gcc", "neighbours in a word") and found.unknown:
-            assert found.unknown.cause is Cause.LIBATOMIC  # before GCC 13
-        else:
-            assert (found.unknown, found.states) == (None, outcomes(test, load_model("c11"), 60).states), name
+        assert (found.unknown, found.states) == (None, outcomes(test, load_model("c11"), 60).states), name
 
 
 @pytest.fixture(scope="module")
@@ -101,7 +98,7 @@ def drawn():
 def test_generated_tests_and_grown_subjects_raise_no_alarm(need, drawn, arch):
     bench = open_bench(Target(f"{need('clang-19')} --target={arch.triple} -O1", method="check"))
     rest = [seen for seen in bench.observe(drawn, Effort(seconds=10)) if seen.verdict is not Verdict.OK]
-    assert [seen for seen in rest if seen.reason.cause not in (Cause.LIBATOMIC, Cause.VECTOR)] == []
+    assert [seen for seen in rest if seen.reason.cause is not Cause.VECTOR] == []
     assert len(rest) <= len(drawn) / 2
 
 
@@ -156,12 +153,12 @@ def test_when_a_pair_is_torn(need, tmp_path, load, features, torn):
     [
         ("svc #0", "unsupported instruction: svc #0 at"),
         ("fsqrt v0.4s, v0.4s", "vector arithmetic: fsqrt"),
-        ("b __atomic_store_16", "libatomic call: __atomic_store_16"),
+        ("b __atomic_fetch_max_16", "a routine that libatomic lacks: __atomic_fetch_max_16"),
         ("bl puts", "call of an unknown function: puts"),
         ("brk #1", "the code may trap"),
         (".inst 0xffffffff", "undecoded instruction: bytes ff ff ff ff"),
         ("ldr x0, [x0]; str x0, [x0, #64]", "an access may be out of bounds"),
-        ("adrp x0, :gottprel:tls", "unsupported relocation"),
+        ("movz x0, #:prel_g0:t_P0", "unsupported relocation"),
         ("bl t_P0", "calls are nested"),
         ("br x5", "unknown address"),
         ("bl 1f; 1: nop", "a return may not go to its caller"),

@@ -148,10 +148,3 @@ def test_an_emulators_fault_limits_only_code_that_runs_on_it(need):
     machine = machine_for(compiler)
     assert supports(compiler).atomic128
     assert supports(compiler, machine).atomic128 is not breaks_wide_atomics(machine)
-
-
-@pytest.mark.parametrize(("command", "inline"), [("riscv64-linux-gnu-gcc-12", False), ("gcc", True)])
-def test_narrow_updates_are_left_out_only_where_their_library_call_cannot_be_judged(need, command, inline):
-    compiler = identify(need(command))
-    assert supports(compiler).narrow
-    assert supports(compiler, libatomic=False).narrow is inline

@@ -1,0 +1,157 @@
+"""Link object files in memory."""
+
+from collections.abc import Sequence
+
+from litmus.layout import round_up
+from targets.arch import Arch
+from targets.elf.reader import ABSOLUTE, COMMON, INDIRECT, UNDEFINED, ObjectFile, Section, Symbol
+from targets.isa.base import Patch, Relocation, Unsupported, data_patch
+
+_TABLE_BYTES = 0x8000
+#: What a symbol that nothing defines gets: zeros if it is read, and a library routine if it is called.
+STUB_BYTES = 16
+#: The routine that a descriptor of a thread-local variable names. It is no name of C.
+DESCRIPTOR = "(TLS descriptor)"
+#: The symbols by which code finds the global offset table.
+_TABLE_NAMES = frozenset({".TOC.", "_GLOBAL_OFFSET_TABLE_"})
+#: The bytes after the thread pointer that the C library keeps, as for x86's stack protector.
+_THREAD_HEADER = 64
+_THREAD_ALIGN = 1 << 12
+
+
+class Image:
+    """Of several definitions of a symbol, the first that is not weak counts, or else the first.
+
+    The value of a thread-local symbol is its offset from the thread pointer.
+    """
+
+    def __init__(self, arch: Arch, files: Sequence[ObjectFile], base: int) -> None:
+        self._isa, self._layout, self.base = arch.isa, arch.layout, base
+        self.data = bytearray(_TABLE_BYTES)
+        self.symbols: dict[str, int] = {}
+        #: The symbols that no object defines, by their addresses.
+        self.externals: dict[int, str] = {}
+        #: For the address of each indirect function, that of the resolver which chooses its code.
+        self.resolvers: dict[int, int] = {}
+        #: The functions and variables, by their addresses.
+        self.names: dict[int, str] = {}
+        #: Where they and the sections begin and end.
+        self.edges = {base}
+        #: What the program may write, but for thread-local variables.
+        self.writable: list[range] = []
+        #: The places of the relocations that could not be made, each with the reason.
+        self.unpatched: dict[int, str] = {}
+        self._table: dict[tuple[int, ...], int] = {}
+        self._table_end = base
+        self._weak: set[str] = set()
+        bases: list[dict[int, int]] = [{} for _ in files]
+        header = self._add(bytes(_THREAD_HEADER), _THREAD_ALIGN)
+        self._place(files, bases, thread_local=True)
+        #: What each thread starts with, from its thread pointer on.
+        self.thread_template = range(header, base + len(self.data))
+        self._place(files, bases, thread_local=False)
+        addresses = [
+            [self._define(symbol, file, at) for symbol in file.symbols]
+            for file, at in zip(files, bases, strict=True)
+        ]
+        for file, at, defined in zip(files, bases, addresses, strict=True):
+            resolved = [
+                self._resolve(symbol.name) if symbol.name and symbol.exported else address
+                for symbol, address in zip(file.symbols, defined, strict=True)
+            ]
+            for index, section in file.sections.items():
+                self._relocate(section, at[index], resolved)
+        self.addresses = range(base, base + len(self.data))
+
+    def _add(self, data: bytes, align: int, writable: bool = False) -> int:
+        offset = round_up(len(self.data), min(max(align, 16), 1 << 16))
+        self.data += bytes(offset - len(self.data)) + data
+        self.edges.add(start := self.base + offset)
+        if writable and data:
+            self.writable.append(range(start, start + len(data)))
+        return start
+
+    def _place(self, files: Sequence[ObjectFile], bases: list[dict[int, int]], thread_local: bool) -> None:
+        for file, at in zip(files, bases, strict=True):
+            for index, part in file.sections.items():
+                if part.thread_local == thread_local:
+                    at[index] = self._add(part.data, part.align, part.writable and not thread_local)
+
+    def _define(self, symbol: Symbol, file: ObjectFile, bases: dict[int, int]) -> int:
+        """Its value, or 0."""
+        address = self._value(symbol, file, bases)
+        if symbol.is_object and address:
+            self.names.setdefault(address, symbol.name)
+            self.edges.update((address, address + symbol.size))
+        if symbol.kind == INDIRECT and address:
+            resolver, address = address, self._add(bytes(STUB_BYTES), STUB_BYTES)
+            self.resolvers[address], self.names[address] = resolver, symbol.name
+        if symbol.exported and symbol.section != UNDEFINED:
+            weak = symbol.weak or symbol.section == COMMON
+            if symbol.name not in self.symbols or (symbol.name in self._weak and not weak):
+                self.symbols[symbol.name] = address
+                (self._weak.add if weak else self._weak.discard)(symbol.name)
+        return address
+
+    def _value(self, symbol: Symbol, file: ObjectFile, bases: dict[int, int]) -> int:
+        if symbol.section == COMMON:
+            return self._add(bytes(min(symbol.size, 1 << 20)), symbol.value, writable=True)
+        if symbol.section == ABSOLUTE:
+            return symbol.value
+        if symbol.section not in bases:
+            return 0
+        origin = self.thread_template.start if file.sections[symbol.section].thread_local else 0
+        return bases[symbol.section] + symbol.value - origin
+
+    def _resolve(self, name: str) -> int:
+        if name in _TABLE_NAMES:
+            return self.base
+        if name == "_TLS_MODULE_BASE_":
+            return 0
+        if name not in self.symbols:
+            self.symbols[name] = self._add(bytes(STUB_BYTES), STUB_BYTES)
+            self.externals[self.symbols[name]] = name
+        return self.symbols[name]
+
+    def _got(self, *words: int) -> int:
+        if words not in self._table:
+            size = self._layout.pointer_size
+            if self._table_end + size * len(words) > self.base + _TABLE_BYTES:
+                raise Unsupported
+            self._table[words] = self._table_end
+            for word in words:
+                self._patch(self._table_end, data_patch(size, word))
+                self._table_end += size
+        return self._table[words]
+
+    def _descriptor(self, offset: int) -> int:
+        return self._got(self._resolve(DESCRIPTOR), offset)
+
+    def _patch(self, address: int, patch: Patch) -> None:
+        place, order = slice(address - self.base, address - self.base + patch.size), self._layout.byte_order
+        value = patch.change(int.from_bytes(self.data[place], order))
+        self.data[place] = (value % 256**patch.size).to_bytes(patch.size, order)
+
+    def _relocate(self, section: Section, base: int, symbols: list[int]) -> None:
+        first: dict[int, Relocation] = {}
+        linker = self._got, self._descriptor, self.base, first.__getitem__
+        relocations = [
+            Relocation(kind, base + offset, symbols[symbol], addend, *linker)
+            for offset, kind, symbol, addend in section.relocations
+        ]
+        first.update((relocation.place, relocation) for relocation in reversed(relocations))
+        for relocation in relocations:
+            try:
+                if patch := self._isa.relocate(relocation):
+                    self._patch(relocation.place, patch)
+            except (Unsupported, KeyError):
+                self.unpatched[relocation.place] = f"unsupported relocation of type {relocation.kind}"
+
+    def trouble(self, address: int, size: int) -> str | None:
+        """Why these bytes are not what a linker would make them."""
+        if not self.unpatched:
+            return None
+        return next(filter(None, map(self.unpatched.get, range(address, address + size))), None)
+
+    def bytes_at(self, addresses: range) -> bytes:
+        return bytes(self.data[addresses.start - self.base : addresses.stop - self.base])

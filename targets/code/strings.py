@@ -1,0 +1,78 @@
+"""The C library's routines on blocks of memory.
+
+It promises no order and no atomicity beyond a byte's, which only another thread can see. With ``bytewise``
+false the routines access whole words, for a caller that holds a lock or works on its own copy.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+from targets.code.cpu import Interpreter, Routine
+from targets.isa.base import Unsupported
+from targets.isa.word import Word, concatenate
+
+_MAX_BYTES = 1 << 16
+
+
+def pieces(cpu: Interpreter, count: int) -> list[tuple[int, int]]:
+    """The offsets and bits of the accesses that cover this many bytes."""
+    if count > _MAX_BYTES:
+        raise Unsupported("a block of memory is too large")
+    size = cpu.layout.pointer_size
+    whole = count - count % size
+    return [(at, 8 * size) for at in range(0, whole, size)] + [(at, 8) for at in range(whole, count)]
+
+
+def read_block(cpu: Interpreter, address: Word, count: int, bytewise: bool = False) -> list[Word]:
+    atom = 8 if bytewise and not cpu.is_private(address) else None
+    with cpu.unordered():
+        return [cpu.load(address + at, bits, atom=atom) for at, bits in pieces(cpu, count)]
+
+
+def write_block(cpu: Interpreter, address: Word, words: list[Word], bytewise: bool = False) -> None:
+    atom = 8 if bytewise and not cpu.is_private(address) else None
+    with cpu.unordered():
+        for word in words:
+            cpu.store(address, word, atom=atom)
+            address += word.bits // 8
+
+
+def _copy(bytewise: bool, cpu: Interpreter, count: int) -> Word:
+    write_block(cpu, cpu.argument(0), read_block(cpu, cpu.argument(1), count, bytewise), bytewise)
+    return cpu.argument(0)
+
+
+def _fill(bytewise: bool, cpu: Interpreter, count: int) -> Word:
+    pattern = concatenate([cpu.argument(1, 8)] * cpu.layout.pointer_size)
+    write_block(cpu, cpu.argument(0), [pattern.resize(bits) for _, bits in pieces(cpu, count)], bytewise)
+    return cpu.argument(0)
+
+
+def _compare(bytewise: bool, cpu: Interpreter, count: int) -> Word:
+    left, right = (read_block(cpu, cpu.argument(index), count, bytewise) for index in (0, 1))
+    result = cpu.word(0)
+    for pair in reversed(list(zip(left, right, strict=True))):
+        a, b = (word.reverse(8) if cpu.layout.byte_order == "little" else word for word in pair)
+        order = a.less(b, signed=False).choose(cpu.word(-1), 1)
+        result = pair[0].equals(pair[1]).choose(result, order)
+    return result
+
+
+def _counted(run: Callable[[Interpreter, int], Word], cpu: Interpreter) -> Word:
+    return cpu.for_each(cpu.argument(2), partial(run, cpu))
+
+
+def _checked(run: Routine, cpu: Interpreter) -> Word | None:
+    """With ``_FORTIFY_SOURCE``, a fourth argument is the size of the target."""
+    cpu.doubt(cpu.argument(3).less(cpu.argument(2), signed=False), "the code may abort")
+    return run(cpu)
+
+
+def string_routines(bytewise: bool) -> dict[str, Routine]:
+    copy, fill, compare = (partial(_counted, partial(run, bytewise)) for run in (_copy, _fill, _compare))
+    writing: dict[str, Routine] = {"memcpy": copy, "memmove": copy, "memset": fill}
+    return {
+        **writing,
+        **{f"__{name}_chk": partial(_checked, run) for name, run in writing.items()},
+        **dict.fromkeys(("memcmp", "bcmp", "__memcmpeq"), compare),
+    }
