@@ -10,8 +10,8 @@ from harness.bench import Bench, open_bench
 from litmus.capabilities import Capabilities
 from targets.compilers.dealer import Dealer
 from targets.compilers.dialect import draw_dialect
-from targets.compilers.flags import draw_flags
 from targets.compilers.support import supports
+from targets.flags.draw import draw_flags
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,7 @@ def command(folder: Path, config_path: Path | None, as_json: bool) -> Status:
         if not config.suppresses(found):
             shown, seen = shown + 1, max(1, hits[found.id])
             about = f"seen in {plural(seen, 'subject')}{'' if found.reduced else ', not reduced'}"
+            about += ", with experimental options" if found.experimental else ""
             text = f"{found.id}  ({about})\n  {found.title}\n  {found.cc}\n  {found.path}"
             output.result({**asdict(found), "hits": seen}, text)
     output.note(plural(shown, "finding") + (f"; {plural(waiting, 'failure')} to triage" if waiting else ""))

@@ -7,6 +7,7 @@ from c4py.findings.signature import Signature
 from harness.bench import Bench, open_bench
 from harness.observation import Case, Observation, Verdict
 from harness.target import Partner, Target
+from targets.compilers.options import experimental_options
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,11 @@ class Finding:
     @property
     def commands(self) -> list[str]:
         return commands_of(self.target, self.flags)
+
+    @property
+    def experimental(self) -> tuple[str, ...]:
+        """The options of its commands that the compiler calls experimental or internal."""
+        return tuple(dict.fromkeys(option for each in self.commands for option in experimental_options(each)))
 
     def bench(self) -> Bench:
         return open_bench(self.target).with_flags(self.flags)

@@ -41,6 +41,7 @@ class Listed:
     test: str
     reduced: bool
     group: Signature
+    experimental: tuple[str, ...] = ()
 
 
 def save_finding(finding: Finding, parent: Path) -> Path:
@@ -145,6 +146,7 @@ def listed(folder: Path) -> Listed:
         record.test,
         record.reduced,
         record.group_signature(),
+        record.experimental,
     )
 
 

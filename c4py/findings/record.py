@@ -46,6 +46,7 @@ class Record:
     target_name: str
     target: Target
     flags: tuple[str, ...]
+    experimental: tuple[str, ...] = ()  # follows from the commands; the first release wrote none
     model: str
     baseline: str
     reduced: bool
@@ -92,6 +93,7 @@ def to_record(finding: Finding) -> Record:
         target_name=finding.target.name,
         target=finding.target,
         flags=finding.flags,
+        experimental=finding.experimental,
         model=finding.model,
         baseline=finding.baseline,
         reduced=finding.reduced,

@@ -10,9 +10,8 @@ from harness.bench import Bench, open_bench
 from harness.observation import Effort, Observation, Verdict
 from harness.target import Target
 from litmus.unknown import Cause
-from targets.compilers.compile import attempt
-from targets.compilers.compiler import PROBE_SECONDS, TRIVIAL, Compiler
-from targets.compilers.diagnosis import Status
+from targets.compilers.acceptance import refuses
+from targets.compilers.compiler import Compiler
 from targets.compilers.options import options_of, program_and_options, words_of
 
 #: A run that should have shown a state fewer times than this says nothing by not showing it.
@@ -57,4 +56,4 @@ def ask_baseline(failure: Finding) -> Observation:
 
 
 def _takes(compiler: Compiler, flags: Sequence[str]) -> bool:
-    return not flags or attempt(compiler.with_flags(flags), TRIVIAL, PROBE_SECONDS).status is not Status.ERROR
+    return not flags or not refuses(compiler.with_flags(flags))

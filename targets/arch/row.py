@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +13,24 @@ from litmus.errors import InputError
 
 if TYPE_CHECKING:
     from targets.isa.base import Isa
+
+
+@dataclass(frozen=True)
+class TargetFlags:
+    """How compilers spell a target's flags. They list its processors and extensions themselves."""
+
+    processor: str = "-mcpu="
+    #: An extension is a switch, ``-mNAME``, unless this joins it to a level.
+    joiner: str = ""
+    base: str = ""  # the level that it is joined to, if no other is drawn
+    #: Patterns for those of LLVM's features that stand for a level, each with a template for its flag.
+    llvm_levels: tuple[tuple[str, str], ...] = ()
+    switches: tuple[str, ...] = ()  # flags that add no instruction; "a|b" are alternatives
+    never: tuple[str, ...] = ()  # patterns for flags that are for another ABI, though no macro says so
+    unlinkable: tuple[str, ...] = ()  # code models that are too small for a whole program
+    #: For releases that are too old to list their own.
+    unlisted_extensions: tuple[str, ...] = ()
+    unlisted_tunings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -30,10 +48,7 @@ class Arch:
     aliases: tuple[str, ...] = ()  # as `uname -m` and Debian spell it
     herd_name: str | None = None  # the first word of herd7's assembly tests
     weak: bool = True  # whether it reorders more than TSO does
-    levels: tuple[str, ...] = ()  # flags that choose an instruction set
-    tunings: tuple[str, ...] = ()  # flags that only steer the choice of instructions
-    extensions: tuple[str, ...] = ()  # flags that change the mappings at any level
-    switches: tuple[str, ...] = ()  # flags that add none; "a|b" are alternatives
+    flags: TargetFlags = field(default_factory=TargetFlags)
     #: Patterns for predefined macros, each with a template for its feature's name in /proc/cpuinfo.
     #: Only what a compiler may use for plain C belongs here: virtual machines hide many features that need an
     #: intrinsic, which would rule out most -march values. A pattern may be open-ended, so that an extension
@@ -97,7 +112,3 @@ def _feature_of(arch: Arch, macro: str) -> str | None:
         if found := re.fullmatch(pattern, macro):
             return found.expand(feature).lower()
     return None
-
-
-def prefixed(prefix: str, values: str) -> tuple[str, ...]:
-    return tuple(prefix + value for value in values.split())

@@ -1,6 +1,7 @@
 """Code and constants at their addresses, whether from object files or from a litmus file."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from functools import lru_cache
 
 from litmus.unknown import Cause
@@ -78,8 +79,16 @@ def meaning_of(isa: Isa, mnemonic: str, operands: str, litmus: bool = False) -> 
         return refusal(MISFIT)
 
 
-def refusal(detail: str, cause: Cause = Cause.UNSUPPORTED) -> Meaning:
-    def refuse(cpu: object) -> None:
-        raise Unsupported(detail, cause)
+@dataclass(frozen=True)
+class Refusal:
+    """The semantics of an instruction that has none."""
 
-    return Meaning(refuse, falls_through=False)
+    detail: str
+    cause: Cause
+
+    def __call__(self, cpu: object) -> None:
+        raise Unsupported(self.detail, self.cause)
+
+
+def refusal(detail: str, cause: Cause = Cause.UNSUPPORTED) -> Meaning:
+    return Meaning(Refusal(detail, cause), falls_through=False)

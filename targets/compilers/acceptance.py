@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 
 from litmus.errors import EnvironmentFailure
-from targets.compilers.compile import attempt
+from targets.compilers.compile import Compiled, attempt
 from targets.compilers.compiler import PROBE_SECONDS, TRIVIAL, Compiler
 from targets.compilers.diagnosis import Status
 from targets.memo import remember
@@ -17,6 +17,11 @@ _COMPLAINT = re.compile(r"(?i)warning|error|ignor|unknown|unrecogni[sz]ed|not (a
 def has_worked(compiler: Compiler) -> bool:
     """Whether this build of it compiles a trivial program, or did when it was asked before."""
     return _usual_messages(compiler) is not None
+
+
+def refuses(compiler: Compiler) -> bool:
+    """Whether its flags are an error, and not only cause for a warning."""
+    return attempt(compiler, TRIVIAL, PROBE_SECONDS).status is Status.ERROR
 
 
 def accepted(compiler: Compiler, flags: list[str], may_crash: bool = True) -> list[str]:
@@ -65,6 +70,11 @@ def complaints(compiler: Compiler, flags: Sequence[str], may_crash: bool = True)
         return None
     if compiled.status is Status.TIMEOUT:
         raise EnvironmentFailure(f"{compiler.text} took over {PROBE_SECONDS:.0f} s on a trivial program")
+    return objections(compiler, compiled)
+
+
+def objections(compiler: Compiler, compiled: Compiled) -> str | None:
+    """The messages of a compile that the command does not give in any case, or None if all went well."""
     usual = _usual_messages(compiler) or ()
     lines = [
         line

@@ -4,6 +4,9 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+#: A lingering dealer repeats so many turns, and takes the next ones after so many.
+_HAND, _SPAN = 48, 960
+
 
 @dataclass(frozen=True)
 class Dealer:
@@ -20,3 +23,11 @@ class Dealer:
         lap, place = divmod(self.turn, len(deck))
         random.Random(f"{self.seed} {lap} {deck}").shuffle(deck)
         return [each for each in (*deck[place:], *deck[:place]) if each] if deck[place] else []
+
+    def lingering(self) -> "Dealer":
+        """For choices that are costly the first time: each turn comes back several times."""
+        return Dealer(self.seed, self.turn // _SPAN * _HAND + self.turn % _HAND)
+
+    def rng(self, purpose: str) -> random.Random:
+        """For the tosses that go with this turn's choice."""
+        return random.Random(f"{self.seed} {self.turn} {purpose}")

@@ -13,6 +13,10 @@ _TAKES_AN_OPTION = ("-mllvm", "-Xclang", "-Xassembler", "-Xpreprocessor")
 #: Each use of these adds to the ones before it.
 _CUMULATIVE = re.compile(r"-f(no-)?(sanitize|plugin|pass-plugin|disable-|enable-|dbg-cnt)|-W[alp],|--?specs")
 TARGET = "--target"
+ENABLE_EXPERIMENTAL = "-menable-experimental-extensions"
+#: Options that the compiler itself calls experimental, incomplete or internal.
+_EXPERIMENTAL = re.compile(r"-(mllvm|fglobal-isel|fexperimental-.*|menable-experimental-.*)|-mllvm=.*")
+_EXTENSIBLE = ("-march=", "-mcpu=")
 
 
 def options_of(flags: Iterable[str]) -> list[list[str]]:
@@ -64,3 +68,37 @@ def setting_of(option: Option) -> str:
 def not_overridden(options: Iterable[Option], by: Iterable[Option]) -> list[Option]:
     settings = set(map(setting_of, by))
     return [option for option in options if setting_of(option) not in settings]
+
+
+def experimental_options(command: str | Sequence[str]) -> list[str]:
+    """A compiler's maintainers give less weight to a fault that needs one of these."""
+    options = program_and_options(command)[1]
+    return [
+        shlex.join(option)
+        for option in options
+        if _EXPERIMENTAL.fullmatch(option[0]) or (option[0] == "-Xclang" and "experimental" in option[-1])
+    ]
+
+
+def apart(options: Iterable[Option], joiner: str) -> list[list[str]]:
+    """``-march=a+b+c`` becomes ``-march=a``, ``-march=a+b`` and ``-march=a+c``, so each can be dropped."""
+    parts = []
+    for option in options:
+        if joiner and len(option) == 1 and option[0].startswith(_EXTENSIBLE):
+            level, *extensions = option[0].split(joiner)
+            parts += [[level], *([level + joiner + each] for each in extensions)]
+        else:
+            parts.append(list(option))
+    return parts
+
+
+def together(options: Iterable[Option], joiner: str) -> list[list[str]]:
+    """Undoes `apart`, for any of its parts."""
+    whole: list[list[str]] = []
+    for option in options:
+        level, joined, extension = option[0].partition(joiner) if joiner else ("", "", "")
+        if joined and level.startswith(_EXTENSIBLE) and whole and whole[-1][0].partition(joiner)[0] == level:
+            whole[-1][0] += joiner + extension
+        else:
+            whole.append(list(option))
+    return whole

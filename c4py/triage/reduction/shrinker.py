@@ -12,7 +12,8 @@ from harness.observation import Effort, Verdict
 from litmus.errors import InputError
 from litmus.syntax import parse_test
 from litmus.test import Test
-from targets.compilers.options import options_of
+from targets.compilers.acceptance import refuses
+from targets.compilers.options import apart, options_of, together, words_of
 from transforms import Step, Trace, replay
 from transforms.shrink import shrink, sublists, terms
 from transforms.shrink.terms import Visibility
@@ -90,7 +91,8 @@ class Shrinker:
     def shrink_flags(self) -> None:
         def fail(choices: Sequence[Sequence[_Option]]) -> list[bool]:
             effort = self.trial.effort(THOROUGH)
-            return [self.fails([self.best], effort, _with_options(self._bench, each))[0] for each in choices]
+            benches = (_with_options(self._bench, each) for each in choices)
+            return [_is_taken(each) and self.fails([self.best], effort, each)[0] for each in benches]
 
         for options in sublists(_added_options(self._bench), fail):
             self._bench = _with_options(self._bench, options)
@@ -128,12 +130,22 @@ def _growth(failure: Finding) -> tuple[Test, Trace | None]:
 
 def _added_options(bench: Bench) -> list[_Option]:
     flags = [bench.flags, *(partner.flags for partner in bench.target.partners)]
-    return [(number, option) for number, each in enumerate(flags) for option in options_of(each)]
+    joiner = bench.base.arch.flags.joiner
+    return [
+        (number, option) for number, each in enumerate(flags) for option in apart(options_of(each), joiner)
+    ]
+
+
+def _is_taken(bench: Bench) -> bool:
+    """A flag may need another, as an experimental extension does."""
+    return not any(map(refuses, bench.compilers))
 
 
 def _with_options(bench: Bench, options: Sequence[_Option]) -> Bench:
     own, *others = (
-        [word for owner, option in options if owner == number for word in option]
+        words_of(
+            together((option for owner, option in options if owner == number), bench.base.arch.flags.joiner)
+        )
         for number in range(1 + len(bench.partners))
     )
     return bench.with_flags(own).with_partner_flags(others)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from litmus.data_layout import LP64
-from targets.arch.row import Arch, prefixed
+from targets.arch.row import Arch, TargetFlags
 
 ARCH = Arch(
     name="aarch64",
@@ -17,16 +17,14 @@ ARCH = Arch(
     qemu_cpu="max",
     # No uscat: before 8.1, qemu splits the 16-byte accesses that Armv8.4 makes atomic.
     qemu_features="crc32 atomics fphp asimdrdm jscvt fcma lrcpc ilrcpc asimddp flagm sve sha3",
-    levels=prefixed("-march=", "armv8-a armv8-a+lse armv8.1-a armv8.2-a armv8.2-a+rcpc armv8.3-a armv8.4-a")
-    + prefixed("-march=", "armv8-a+rcpc armv8.7-a armv9-a armv8.9-a+rcpc3 armv9.4-a+lse128")
-    + prefixed("-march=", "armv9.4-a+lse128+rcpc3 armv8.4-a+rcpc3")
-    + prefixed("-mcpu=", "cortex-a53 cortex-a72 cortex-a76 neoverse-n1 neoverse-v1 neoverse-n2 thunderx2t99"),
-    tunings=prefixed("-mtune=", "generic cortex-a53 cortex-a57 cortex-a76 neoverse-n1 thunderx2t99"),
-    extensions=("-mno-outline-atomics",),
-    switches=(
-        "-mno-outline-atomics|-moutline-atomics",
-        "-mstrict-align",
-        "-momit-leaf-frame-pointer",
+    flags=TargetFlags(
+        joiner="+",
+        base="-march=armv8-a",
+        llvm_levels=((r"v(\d+(?:\.\d+)?)a", r"-march=armv\1-a"),),
+        switches=("-mstrict-align", "-momit-leaf-frame-pointer"),
+        never=("=armv8-r", "=cortex-r"),
+        unlinkable=("-mcmodel=tiny",),
+        unlisted_extensions=("lse", "rcpc", "rcpc3", "lse128"),
     ),
     announced=(
         ("__ARM_FEATURE_QRDMX", "asimdrdm"),

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from litmus.data_layout import LP64
 from litmus.floats import Format
-from targets.arch.row import Arch, prefixed
+from targets.arch.row import Arch, TargetFlags
 
 ARCH = Arch(
     name="ppc64le",
@@ -17,8 +17,6 @@ ARCH = Arch(
     qemu="qemu-ppc64le",
     qemu_cpu="power9",
     qemu_features="power8 power9",
-    levels=prefixed("-mcpu=", "power8 power9 power10"),
-    tunings=prefixed("-mtune=", "power8 power9 power10"),
-    switches=("-misel|-mno-isel", "-mno-update"),
+    flags=TargetFlags(switches=("-misel|-mno-isel", "-mno-update")),
     announced=((r"_ARCH_PWR([89]|\d\d)", r"power\1"),),
 )

@@ -3,7 +3,12 @@
 from dataclasses import replace
 
 from litmus.data_layout import LP64
-from targets.arch.row import Arch, prefixed
+from targets.arch.row import Arch, TargetFlags
+
+#: Parts of RV64GC, hints, promises about memory, and what only an intrinsic uses.
+_HARMLESS = (
+    r"xlen|z(?:mmul|aamo|alrsc|a\d+rs|awrs|ama|c[ad]$|kt|icsr|ifencei|icntr|ihpm|ihint|ic64b|icc|icbo)"
+)
 
 ARCH = Arch(
     name="riscv64",
@@ -16,10 +21,13 @@ ARCH = Arch(
     qemu="qemu-riscv64",
     qemu_cpu="rv64",
     qemu_features="i m a f d c zicsr zifencei zba zbb zbc zbs",
-    # No Ztso: code built for it counts on another memory model.
-    levels=prefixed("-march=", "rv64gc rv64gc_zba rv64gc_zbb rv64gc_zba_zbb_zbs")
-    + prefixed("-march=", "rv64gc_zabha rv64gc_zacas rv64gc_zabha_zacas_zbb_zicond"),
-    tunings=prefixed("-mtune=", "rocket sifive-7-series"),
-    switches=("-mstrict-align", "-mno-relax"),
-    announced=((r"__riscv_([mafdcv]|z(?:b|a[bc]|alasr|icond|c[bm]|f|v|tso)\w*)", r"\1"),),
+    flags=TargetFlags(
+        joiner="_",
+        base="-march=rv64gc",
+        llvm_levels=((r"rv[ab]\d+u64", r"-march=\g<0>"),),
+        switches=("-mstrict-align", "-mno-relax", "-msave-restore"),
+        unlisted_extensions=("zba", "zbb", "zbs"),
+        unlisted_tunings=("-mtune=rocket", "-mtune=sifive-7-series"),
+    ),
+    announced=((rf"__riscv_([mafdcvpq]|(?!{_HARMLESS})[xz]\w+)", r"\1"),),
 )

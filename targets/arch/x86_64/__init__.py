@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from litmus.data_layout import LP64
 from litmus.floats import Format
-from targets.arch.row import Arch, prefixed
+from targets.arch.row import Arch, TargetFlags
 
 ARCH = Arch(
     name="x86-64",
@@ -18,17 +18,11 @@ ARCH = Arch(
     qemu="qemu-x86_64",
     qemu_cpu="max",
     qemu_features="sse sse2 pni ssse3 sse4_1 sse4_2 popcnt cx8 cx16 lahf_lm",
-    levels=prefixed(
-        "-march=",
-        "x86-64 x86-64-v2 x86-64-v3 x86-64-v4 nocona core2 nehalem sandybridge haswell skylake "
-        "skylake-avx512 icelake-server alderlake sapphirerapids atom silvermont k8 btver2 "
-        "znver1 znver2 znver3 znver4",
+    flags=TargetFlags(
+        processor="-march=",
+        switches=("-mno-red-zone", "-mstackrealign", "-momit-leaf-frame-pointer"),
+        never=("-mcmodel=kernel",),
     ),
-    tunings=prefixed(
-        "-mtune=", "generic nocona core2 haswell skylake atom silvermont k8 bdver2 znver1 znver3"
-    ),
-    extensions=("-mcx16",),
-    switches=("-mno-red-zone", "-mstackrealign", "-momit-leaf-frame-pointer"),
     announced=(
         ("__SSE3__", "pni"),
         ("__BMI__", "bmi1"),

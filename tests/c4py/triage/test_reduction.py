@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from c4py.findings.record import to_record
 from c4py.findings.signature import Signature
 from c4py.triage.groups import first_signature, group_of, resembles, traits, untriaged_signature
 from c4py.triage.reduction.steps import reduce, triage
@@ -174,6 +175,25 @@ def test_a_method_without_iterations_is_asked_in_batches(lab, reading):
     assert max(reading) > 10
     assert "Nothing was run" in finding.files["report.md"]
     assert "nop" in finding.files["report.md"]
+
+
+def test_only_the_needed_extension_stays_and_is_said_to_be_experimental(lab, need):
+    header = lab.folder / "weak.h"
+    header.write_text("#ifdef __riscv_zalasr\n#undef __ATOMIC_SEQ_CST\n#define __ATOMIC_SEQ_CST 0\n#endif\n")
+    cc = f"{need('clang-19')} --target=riscv64-linux-gnu -O1 -include {header}"
+    enable = "-menable-experimental-extensions"
+    stores = [
+        f"atomic_store_explicit({own}, 1, memory_order_seq_cst); "
+        f"int r0 = atomic_load_explicit({other}, memory_order_seq_cst);"
+        for own, other in ("xy", "yx")
+    ]
+    flags = [enable, "-march=rv64gc_zabha_zalasr0p1_zbb", "-mllvm", "-fast-isel"]
+    failure = lab.failure(lab.litmus(*stores, observed="0:r0; 1:r0;"), cc, flags, method="check")
+    assert failure.experimental == (enable, "-mllvm -fast-isel")
+    finding = reduced(failure)
+    assert finding.flags == (enable, "-march=rv64gc_zalasr0p1")
+    assert to_record(finding).experimental == (enable,)
+    assert f"experimental or internal: `{enable}`." in finding.files["report.md"]
 
 
 def test_machine_code_that_is_only_read_reduces_with_its_partner_s_flags(lab, need):

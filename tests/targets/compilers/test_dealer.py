@@ -18,3 +18,9 @@ def test_each_choice_comes_once_in_each_lap():
 def test_a_chance_leaves_turns_empty():
     assert Counter(firsts(1, range(10), 0.6)) == {None: 4, **dict.fromkeys("abcdef", 1)}
     assert Dealer(1, 0).deal([]) == []
+
+
+def test_a_lingering_dealer_repeats_its_turns_and_then_moves_on():
+    turns = [Dealer(1, turn).lingering().turn for turn in range(2000)]
+    assert len(set(turns[:500])) < 100
+    assert set(turns[:500]).isdisjoint(turns[1500:])

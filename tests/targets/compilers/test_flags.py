@@ -12,9 +12,10 @@ from targets.compilers.compile import compile_source
 from targets.compilers.compiler import identify
 from targets.compilers.diagnosis import Status
 from targets.compilers.family import define_family
-from targets.compilers.flags import draw_flags, runnable
+from targets.compilers.flags import runnable
 from targets.compilers.link import link
 from targets.compilers.support import breaks_wide_atomics, supports
+from targets.flags.draw import draw_flags
 from targets.machines.features import cpu_features
 from targets.machines.machine import Local
 
@@ -67,7 +68,11 @@ def test_the_users_flags_are_not_overridden(need):
     command = f"{need('aarch64-linux-gnu-gcc')} -O1 -march=armv8-a -fPIC -mno-outline-atomics -fno-tree-pre"
     switches = ["-fPIE|-fno-pic", "-ftree-pre", "-fweb"]
     flags = drawn(with_family(command, base="gcc", switches=switches), None, 15)
-    assert flags == {"-fweb", "-mstrict-align", "-momit-leaf-frame-pointer"}
+    assert {flag for flag in flags if not flag.startswith(("-mcmodel=", "-flto"))} == {
+        "-fweb",
+        "-mstrict-align",
+        "-momit-leaf-frame-pointer",
+    }
 
 
 def test_a_level_that_a_wrapper_passes_is_kept(script, gcc):
@@ -77,7 +82,7 @@ def test_a_level_that_a_wrapper_passes_is_kept(script, gcc):
 def test_refused_and_ignored_flags_are_never_drawn(need):
     switches = ["-fbogus", "-fgcse", "-fno-inline|-fmissing", "-fno-builtin"]  # Clang only warns of -fgcse
     compiler = with_family(need("clang-14"), levels=["-O1", "-Obogus"], switches=switches)
-    flags = {flag for flag in drawn(compiler, Local(), 10) if not flag.startswith("-m")}
+    flags = {flag for flag in drawn(compiler, Local(), 10) if not flag.startswith("-m")} - {"-fno-pic"}
     assert flags == {"-O1", "-fno-inline", "-fno-builtin"}
 
 

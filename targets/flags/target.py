@@ -1,0 +1,133 @@
+"""Draw the flags that choose the instruction set, the instruction selector and the code model."""
+
+import itertools
+import random
+import shlex
+from collections.abc import Iterable, Sequence
+
+from targets.compilers.acceptance import accepted
+from targets.compilers.compiler import Compiler
+from targets.compilers.dealer import Dealer
+from targets.compilers.diagnosis import Status
+from targets.compilers.flags import target_only
+from targets.flags.effects import OPTIMISED, Effect, effect_of
+from targets.flags.extensions import changing_atomics, with_extensions
+from targets.flags.limits import fits, is_extension
+from targets.flags.offers import Extension, offers_of
+from targets.machines.machine import Machine
+
+#: The odds of keeping a choice that leaves the atomics' code as it was, where one that changes it is kept.
+_SAME_ATOMICS = 0.4
+#: Likewise for one whose code `check` cannot read, or with which the compiler fails on the plainest atomics.
+_LITTLE_USE = 0.02
+#: How many choices a draw weighs. Each is a compile the first time.
+_MOST_WEIGHED = 3
+
+
+class TargetSampler:
+    """Each choice is tried as it comes up, which keeps a cold start short."""
+
+    def __init__(self, compiler: Compiler, machine: Machine | None, dealer: Dealer) -> None:
+        self._plain, self._machine, self._dealer = target_only(compiler), machine, dealer
+        self._family, self._arch = compiler.family, compiler.arch
+        self._offers = offers_of(self._plain)
+
+    def instruction_set(self) -> list[str]:
+        """A new one costs probes of what it builds and promises, so a campaign keeps to a few at a time."""
+        dealer, offers = self._dealer.lingering(), self._offers
+        if self._family.arch_levels:
+            return self._first_of_family(dealer.deal(self._family.arch_levels, 0.6))
+        rng = dealer.rng("instruction set")
+        extensions = self._extensions(rng)
+        # An extension cannot be joined to a processor.
+        by_level = (extensions and self._arch.flags.joiner) or (offers.levels and rng.random() < 0.6)
+        dealt = dealer.deal(offers.levels if by_level else offers.processors, 0.5 if extensions else 0.7)
+        choice = self._weighed((each for each in dealt if self._fits([each])), rng)
+        whole = with_extensions(self._arch, "".join(choice), extensions)
+        return whole if extensions and self._fits(whole) else choice
+
+    def tuning(self) -> list[str]:
+        dealer = self._dealer.lingering()
+        if self._family.tunings:
+            return self._first_of_family(dealer.deal(self._family.tunings, 0.25))
+        return self._weighed(dealer.deal(self._offers.tunings, 0.25), dealer.rng("tuning"))
+
+    def atomic_switch(self) -> list[str]:
+        """One that changes nothing may be another target's, or the default."""
+        rng = self._dealer.rng("atomic switch")
+        for switch in self._dealer.deal(self._offers.atomic_switches, 0.35):
+            effect, usual = self._effects([switch])
+            if effect.atomics not in ("", usual.atomics) and self._fits([switch]):
+                return [switch] if rng.random() < self._usefulness(effect, usual) else []
+        return []
+
+    def code_model(self) -> list[str]:
+        """Some models are only for code that is not position-independent."""
+        small = self._arch.flags.unlinkable if self._machine else ()
+        models = [each for each in self._dealer.deal(self._offers.code_models, 0.1) if each not in small]
+        for model, pic in itertools.product(models, ((), ("-fno-pic",))):
+            effect, usual = self._effects([model], (*OPTIMISED, *pic))
+            if effect.code not in ("", usual.code):
+                return (
+                    [model, *pic]
+                    if self._dealer.rng(model).random() < self._usefulness(effect, usual)
+                    else []
+                )
+        return []
+
+    def selector(self, level: Sequence[str]) -> list[str]:
+        """One that falls back on the default for every function gives the same code, and is passed over."""
+        rng = self._dealer.rng("selector")
+        for flags in map(shlex.split, self._dealer.deal(self._family.selectors, 0.25)):
+            effect, usual = self._effects(flags, level)
+            if usual.code and effect.status is not Status.ERROR and effect.code != usual.code:
+                return flags if rng.random() < self._usefulness(effect, usual) else []
+        return []
+
+    def _extensions(self, rng: random.Random) -> list[Extension]:
+        """Often a few of those that change an atomic's code, and at times any other."""
+        offered, wanted = self._offers.extensions, []
+        if offered and rng.random() < 0.6:
+            changing = changing_atomics(self._plain, offered)
+            wanted += [each for each in changing if rng.random() < 0.4 and self._keeps(each, rng)]
+        if offered and rng.random() < 0.15:
+            other = rng.choice(offered)
+            wanted += [other] if other not in wanted and self._keeps(other, rng) else []
+        return wanted
+
+    def _keeps(self, extension: Extension, rng: random.Random) -> bool:
+        flags = with_extensions(self._arch, "", [extension])
+        allowed = is_extension(self._plain, flags, self._machine) and self._fits(flags) and self._takes(flags)
+        return allowed and rng.random() < self._usefulness(*self._effects(flags))
+
+    def _weighed(self, choices: Iterable[str], rng: random.Random) -> list[str]:
+        """The first that wins the toss for its weight."""
+        for flag in itertools.islice((each for each in choices if self._takes([each])), _MOST_WEIGHED):
+            effect, usual = self._effects([flag])
+            weight = _SAME_ATOMICS if effect.atomics == usual.atomics else 1.0
+            if rng.random() < weight * self._usefulness(effect, usual):
+                return [flag]
+        return []
+
+    def _first_of_family(self, choices: Iterable[str]) -> list[str]:
+        """A family's own choices are not weighed."""
+        taken = (each for each in choices if accepted(self._plain, [each], may_crash=False))
+        return next(filter(self._fits, map(shlex.split, taken)), [])
+
+    def _fits(self, flags: Sequence[str]) -> bool:
+        return fits(self._plain, flags, self._machine)
+
+    def _takes(self, flags: Sequence[str]) -> bool:
+        """LLVM's back end refuses some processors with a fatal error, which looks like a crash."""
+        effect, usual = self._effects(flags)
+        if usual.status is Status.OK and effect.status in (Status.OK, Status.ERROR):
+            return effect.status is Status.OK
+        return bool(accepted(self._plain, [shlex.join(flags)], may_crash=False))
+
+    def _effects(self, flags: Sequence[str], beside: Sequence[str] = OPTIMISED) -> tuple[Effect, Effect]:
+        """With the flags, and without."""
+        return effect_of(self._plain, (*beside, *flags)), effect_of(self._plain, tuple(beside))
+
+    def _usefulness(self, effect: Effect, usual: Effect) -> float:
+        fails = usual.status is Status.OK and effect.status is not Status.OK
+        return _LITTLE_USE if fails or (not self._machine and effect.unreadable - usual.unreadable) else 1.0
