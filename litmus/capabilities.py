@@ -12,6 +12,13 @@ class Capabilities:
     sync128: bool = False  # __sync_* on 128 bits, side by side with the other atomics on one location
     extremes: bool = False  # __atomic_fetch_min and the like
     narrow: bool = True  # updates of 8 and 16 bits
+    any_size: bool = (
+        False  # structs of any size, long double, and operators that compute with floating values
+    )
+    floating_fetch: bool = False  # atomic_fetch_add and the like on a float or a double
+    assigned_values: bool = (
+        False  # the value of an assignment to an atomic, which Clang 14 takes to be _Atomic
+    )
 
     def __and__(self, other: "Capabilities") -> "Capabilities":
         return Capabilities(*map(all, zip(astuple(self), astuple(other), strict=True)))

@@ -1,24 +1,67 @@
 """What a compiler must be able to build in order to take a test."""
 
+from pycparser import c_ast
+
 from litmus.atomics import EXTREMES, Kind, Spelling
 from litmus.capabilities import Capabilities
+from litmus.library import OWN_NAMES
 from litmus.test import Test
-from litmus.types import INT, LONG
+from litmus.tree import walk
+from litmus.typed import TypedTree
+from litmus.typed.view import Atomic
+from litmus.types import INT, LONG, Float, Int, Struct, real_type
 
+#: Where a node holds statements, whose values are dropped.
+_STATEMENTS = {
+    c_ast.Compound: ("block_items",),
+    c_ast.If: ("iftrue", "iffalse"),
+    c_ast.For: ("init", "next", "stmt"),
+    **dict.fromkeys((c_ast.While, c_ast.DoWhile, c_ast.Label, c_ast.Switch), ("stmt",)),
+    **dict.fromkeys((c_ast.Case, c_ast.Default), ("stmts",)),
+}
 _UPDATES = (Kind.EXCHANGE, Kind.FETCH, Kind.CAS, Kind.TEST_AND_SET)
 
 
 def required_by(test: Test) -> Capabilities:
     """Dead code counts, since it is compiled too."""
-    functions, atomics = test.typed.functions, test.typed.atomics.values()
+    typed = test.typed
+    functions, atomics = typed.functions, typed.atomics.values()
     accesses = [(each, each.type.size) for each in atomics if each.type]
-    wide = {each.spelling for each, size in accesses if size > LONG.size}
+    wide = {each.spelling for each, size in accesses if size > LONG.size and isinstance(each.type, Int)}
     return Capabilities(
         gnu_builtins=any(each.operation.gnu for each in atomics)
-        or any(name.startswith("__builtin_") for each in functions for name in each.callees)
+        or any(
+            name.startswith("__builtin_") or name in OWN_NAMES - typed.helpers.keys()
+            for each in functions
+            for name in each.callees
+        )
         or any(word.startswith("__attribute__") for each in functions for word in each.node.decl.funcspec),
         atomic128=bool(wide),
         sync128=Spelling.SYNC in wide,
         extremes=any(each.operation.operator in EXTREMES for each in atomics),
         narrow=any(each.kind in _UPDATES and size < INT.size for each, size in accesses),
+        any_size=any(_needs_library(typed, each, size) for each, size in accesses),
+        floating_fetch=any(each.kind is Kind.FETCH and _is_floating_call(each) for each in atomics),
+        assigned_values=_uses_an_assignment(typed),
     )
+
+
+def _is_floating_call(atomic: Atomic) -> bool:
+    return isinstance(atomic.type, Float) and atomic.spelling is not Spelling.OPERATOR
+
+
+def _needs_library(typed: TypedTree, atomic: Atomic, size: int) -> bool:
+    if atomic.spelling is Spelling.OPERATOR and atomic.kind is Kind.FETCH:
+        # GCC leaves the floating-point exceptions of such an update to libatomic.
+        return any(real_type(typed.type_of(each)) for each in atomic.operands)
+    if isinstance(atomic.type, Struct):
+        return (atomic.type.plain or atomic.type).size not in (1, 2, 4, 8)
+    return isinstance(atomic.type, Float) and size > LONG.size
+
+
+def _uses_an_assignment(typed: TypedTree) -> bool:
+    assignments = {node for node in typed.atomics if type(node) is c_ast.Assignment}
+    for node in (node for each in typed.functions for node in walk(each.node.body)) if assignments else ():
+        governed = (getattr(node, name, None) for name in _STATEMENTS.get(type(node), ()))
+        assignments -= {each for item in governed for each in (item if isinstance(item, list) else [item])}
+    return bool(assignments)

@@ -9,6 +9,7 @@ from pycparser import c_ast
 from litmus.atomics import OPERATIONS, Kind, Order
 from litmus.generator.body import Body
 from litmus.generator.draft import OPERATOR, Step
+from litmus.generator.placement import held_type
 from litmus.generator.spelling import function_of, orders_of, result_of
 from litmus.syntax.literals import number
 from litmus.tree import call
@@ -20,9 +21,10 @@ _PROBES = {"==": operator.eq, "!=": operator.ne, "<": operator.lt, ">": operator
 def write_access(body: Body, step: Step, supplied: Mapping[str, str]) -> None:
     """``supplied`` names the locals that hold its ``operand`` or ``expected`` value, if any do."""
     operand = c_ast.ID(supplied["operand"]) if "operand" in supplied else number(step.operand)
+    operand = body.wrapped(step.cell, operand) if step.writes or step.fails else operand
     if step.copies:
         load = Step(Kind.LOAD, Order.RELAXED, step.cell)
-        operand = c_ast.ID(body.local(step.cell.type, _apply(body, load)))
+        operand = c_ast.ID(body.local(held_type(step.cell), _apply(body, load)))
     if function_of(step) == OPERATOR:
         target = body.lvalue(step.cell)
         result = c_ast.Assignment(f"{step.operator}=", target, operand) if step.writes else target
@@ -30,11 +32,12 @@ def write_access(body: Body, step: Step, supplied: Mapping[str, str]) -> None:
             result = c_ast.UnaryOp(("p" if step.read & 1 else "") + 2 * step.operator, target)
     elif step.kind is Kind.CAS:
         expected = c_ast.ID(supplied["expected"]) if "expected" in supplied else number(step.expected)
-        return _compare_exchange(body, step, expected, operand)
+        return _compare_exchange(body, step, body.wrapped(step.cell, expected), operand)
     elif OPERATIONS[function_of(step)].by_pointer:
-        given = [body.local(step.cell.type, operand)] if step.writes else []
+        given = [body.address(step.operand_in)] if step.operand_in else []
+        given = given or ([_address(body.local(step.cell.type, operand))] if step.writes else [])
         taken = [body.local(step.cell.type, number(0))] if step.reads else []
-        body.add(_apply(body, step, *map(_address, given + taken)))
+        body.add(_apply(body, step, *given, *map(_address, taken)))
         return _keep_value(body, step, c_ast.ID(taken[0])) if taken and step.keeps_value else None
     else:
         result = _apply(body, step, *([operand] if OPERATIONS[function_of(step)].operands == 2 else []))
@@ -63,9 +66,9 @@ def _order(body: Body, step: Step, order: Order, gnu: bool) -> c_ast.Node:
 
 
 def _compare_exchange(body: Body, step: Step, expected: c_ast.Node, desired: c_ast.Node) -> None:
-    form, ctype, local = OPERATIONS[function_of(step)], step.cell.type, None
-    if step.expected_in:
-        expected = body.address(step.expected_in)
+    form, ctype, local = OPERATIONS[function_of(step)], held_type(step.cell), None
+    if step.operand_in:
+        expected = body.address(step.operand_in)
     elif step.expected_in_memory:
         expected = body.address(shared := body.scalar(body.place, "e", ctype, step.expected))
         if step.keeps_value:
@@ -86,7 +89,7 @@ def _compare_exchange(body: Body, step: Step, expected: c_ast.Node, desired: c_a
 
 
 def _keep_value(body: Body, step: Step, result: c_ast.Node) -> None:
-    value, own = result_of(step), step.cell.type
+    value, own, result = result_of(step), step.cell.type, body.unwrapped(step.cell, result)
     if step.probe:
         symbol, constant = step.probe
         result = c_ast.BinaryOp(symbol, result, number(constant))

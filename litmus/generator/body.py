@@ -6,7 +6,8 @@ from collections.abc import Hashable, Iterator
 
 from pycparser import c_ast
 
-from litmus.generator.draft import Cell
+from litmus.generator.carriers import POOL
+from litmus.generator.draft import Callee, Cell
 from litmus.generator.placement import Placement
 from litmus.syntax.literals import number
 from litmus.tree import call, declaration
@@ -27,6 +28,8 @@ class Body:
         #: By place and role: the variable that is set, and its value in the forbidden execution.
         self._results: dict[tuple[int, str], tuple[str, int]] = {}
         self._offsets: list[tuple[str, bool]] = []
+        #: The blocks that are to become helpers, inner ones first.
+        self.callees: list[tuple[c_ast.Compound, Callee]] = []
 
     def finish(self) -> c_ast.Compound:
         if self._late:
@@ -60,7 +63,7 @@ class Body:
         self._counts[prefix] += 1
         return f"{prefix}{self._counts[prefix] - 1}"
 
-    def local(self, ctype: Int, value: c_ast.Node) -> str:
+    def local(self, ctype: CType, value: c_ast.Node) -> str:
         self.add(declaration(ctype, name := self.fresh("t"), value))
         return name
 
@@ -71,6 +74,15 @@ class Body:
             zero = c_ast.BinaryOp("^", c_ast.ID(name), c_ast.ID(name)) if folds else c_ast.ID(name)
             address = c_ast.BinaryOp("+", address, zero)
         return address
+
+    def wrapped(self, cell: Cell, number: c_ast.Node) -> c_ast.Node:
+        """A number as a value of the cell's type."""
+        self.used.update([POOL] if cell.carrier else [])
+        return cell.carrier.wrap(number) if cell.carrier else number
+
+    def unwrapped(self, cell: Cell, value: c_ast.Node) -> c_ast.Node:
+        self.used.update([POOL] if cell.carrier else [])
+        return cell.carrier.unwrap(value) if cell.carrier else value
 
     def lvalue(self, scalar: Cell | str) -> c_ast.Node:
         address = self.address(scalar)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from litmus.atomics import Kind, Order
+from litmus.generator.carriers import Carrier
 from litmus.generator.execution import NONE, Access, Execution
 from litmus.types import INT, Int
 
@@ -25,6 +26,28 @@ class Style(Enum):
     PLAIN = auto()
 
 
+class Site(Enum):
+    """Where a cell lies."""
+
+    PARAMETER = auto()
+    EXTERN = auto()
+    STATIC = auto()
+    ELEMENT = auto()  # of an array, at an index that only the run knows
+    HEAP = auto()
+    LOCAL = auto()
+    THREAD_LOCAL = auto()
+
+
+#: One thread makes such a cell, and publishes its address.
+LENT = (Site.HEAP, Site.LOCAL, Site.THREAD_LOCAL)
+
+
+class Callee(Enum):
+    INLINED = auto()
+    CALLED = auto()
+    FOREIGN = auto()  # weak, so that a compiler knows no more of it than of one in another unit
+
+
 @dataclass(eq=False)
 class Cell:
     """A shared scalar. ``chain`` has its writes in coherence order."""
@@ -35,6 +58,11 @@ class Cell:
     chain: list["Step"] = field(default_factory=list)
     initial: int = 0
     recorded: bool = False
+    carrier: Carrier | None = None  # what it is declared as, in place of ``type``
+    site: Site = Site.PARAMETER
+    qualifier: str = ""  # of a named variable: volatile or aligned
+    owner: int = 0  # the thread that lends it
+    lent_late: bool = False  # a step ``publishes`` it, and others borrow it only when they use it
 
     @property
     def final(self) -> int:
@@ -64,7 +92,8 @@ class Step:
     retries: bool = False  # a CAS in a loop
     other_order: Order | None = None  # for the way that a CAS does not go
     expected_in_memory: bool = True  # herd7 reads no ``&local``
-    expected_in: Cell | None = None  # that memory, if another thread uses it too
+    #: A cell that holds what the function takes by pointer: a CAS's expected value, or else the new one.
+    operand_in: Cell | None = None
     copies: bool = False  # a store of what a load has just found there
 
     keeps_value: bool = True
@@ -77,6 +106,8 @@ class Step:
     only_if: bool | None = None  # it stands under a condition of this value, which the compiler cannot know
     loop: int = 0  # so many steps, from this one on, stand in a loop that runs once
     indexed: bool = False  # the counter of that loop is added to their addresses
+    callee: tuple[Callee, int] | None = None  # so many steps, from this one on, stand in a helper
+    publishes: tuple[Cell, ...] = ()  # their addresses are stored just before it
 
     operand: int = 0
     expected: int = 0

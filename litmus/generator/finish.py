@@ -6,7 +6,7 @@ from litmus.cat import Model
 from litmus.condition import Condition, Quantifier, State, one_of_states, show, sorted_states
 from litmus.generator.draft import Draft
 from litmus.generator.render import render
-from litmus.oracle import outcomes
+from litmus.oracle import Outcomes, outcomes
 from litmus.test import Test
 
 _ORACLE_SECONDS = 2.0
@@ -18,7 +18,7 @@ class Generated:
 
     test: Test
     states: frozenset[State]
-    #: The state that the test is about. Some candidate execution ends in it.
+    #: The state that the test is about, if there is one. Some candidate execution ends in it.
     witness: State
     waits: bool = False
 
@@ -37,9 +37,11 @@ def finish(draft: Draft, name: str, model: Model, against: Model | None = None) 
     if sum(witness not in answer.states for answer in answers) != 1:
         return None
     found = answers[0]
-    condition = Condition(Quantifier.FORALL, one_of_states(found.variables, sorted_states(found.states)))
     judge = against if against and witness in found.states else model
     description = f"{judge.name} forbids {show(one_of_states(found.variables, [witness]))}"
-    return Generated(
-        replace(test, condition=condition, description=description), found.states, witness, found.waits
-    )
+    return listed(replace(test, description=description), found, witness)
+
+
+def listed(test: Test, found: Outcomes, witness: State = ()) -> Generated:
+    condition = Condition(Quantifier.FORALL, one_of_states(found.variables, sorted_states(found.states)))
+    return Generated(replace(test, condition=condition), found.states, witness, found.waits)

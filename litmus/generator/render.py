@@ -7,13 +7,15 @@ from dataclasses import replace
 from pycparser import c_ast
 
 from litmus.condition import Condition, State, in_state_order
+from litmus.generator import lending
 from litmus.generator.accesses import write_access
 from litmus.generator.body import Body
-from litmus.generator.draft import Draft, Step
+from litmus.generator.callees import outline
+from litmus.generator.draft import LENT, Draft, Step
 from litmus.generator.placement import Placement
 from litmus.syntax.literals import number
 from litmus.test import Location, Test
-from litmus.tree import declaration, type_node
+from litmus.tree import declaration, type_node, walk
 from litmus.types import INT, VOID, Array, Pointer
 
 #: Steps with their places in the thread. A step and its dead copy share a place, and so their registers.
@@ -25,11 +27,17 @@ def render(draft: Draft, name: str) -> tuple[Test, State]:
     memory = Placement(draft)
     bodies = [Body(memory, index, draft.reads_early) for index in range(len(draft.threads))]
     for body, steps in zip(bodies, draft.threads, strict=True):
+        lending.begin(draft, body)
         _thread(body, list(enumerate(steps)))
+        lending.end(draft, body)
     blocks = [body.finish() for body in bodies]
     locations, prelude = memory.finish()
     variables = in_state_order(memory.state)
     threads = tuple(_function(body, block, locations) for body, block in zip(bodies, blocks, strict=True))
+    for body, thread in zip(bodies, threads, strict=True):
+        for at, (block, kind) in enumerate(body.callees):
+            outer = {node.name: node for node in walk(thread) if type(node) is c_ast.Decl}
+            prelude += (outline(block, f"part{body.index}_{at}", kind, outer),)
     test = Test(name, locations, threads, Condition(locations=variables), prelude)
     return test, tuple(memory.state[variable] for variable in variables)
 
@@ -66,10 +74,20 @@ def _sequence(body: Body, steps: _Placed) -> None:
         return
     (at, step), rest = steps[0], steps[1:]
     if step.loop:
-        # A guard holds all the rest of its thread, so a loop cannot end before that does.
-        count = len(steps) if any(each.branches for _, each in steps[: step.loop]) else step.loop
+        count = _extent(steps, step.loop)
         _loop(body, [(at, replace(step, loop=0)), *steps[1:count]])
         return _sequence(body, steps[count:])
+    if step.callee:
+        count = _extent(steps, step.callee[1])
+        with body.nested() as block:
+            _sequence(body, [(at, replace(step, callee=None)), *steps[1:count]])
+        body.add(block)
+        body.callees.append((block, step.callee[0]))
+        return _sequence(body, steps[count:])
+    for cell in step.publishes:
+        lending.publish(body, cell)
+    if step.cell.site in LENT and step.cell.lent_late and step.cell.owner != body.index:
+        lending.borrow(body, step.cell)
     body.turn_to(at, step.only_if is not False)
     if step.waits:
         with body.nested() as turn:
@@ -91,6 +109,11 @@ def _sequence(body: Body, steps: _Placed) -> None:
         else:
             _sequence(body, rest)
     return None
+
+
+def _extent(steps: _Placed, count: int) -> int:
+    """A guard holds all the rest of its thread, so a loop or a helper cannot end before that does."""
+    return len(steps) if any(each.branches for _, each in steps[:count]) else count
 
 
 def _loop(body: Body, steps: _Placed) -> None:

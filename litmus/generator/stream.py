@@ -17,6 +17,7 @@ from litmus.generator.finish import Generated, finish
 from litmus.generator.forms import forms
 from litmus.generator.names import named
 from litmus.generator.sampling import sample
+from litmus.generator.sweep import SIDE, sweep
 from litmus.generator.variants import variant
 
 #: The weight of each number of events, and of threads. Most faults show in the smallest tests, which the
@@ -31,6 +32,8 @@ _STORE_THEN_LOAD = 2.0
 _SAMPLED, _SAMPLED_EVENTS = 0.04, (5, 6, 6, 7, 8)
 #: The share of tests with plain data. Few executions can have any, so they are drawn until one can.
 _PLAIN, _PLAIN_TRIES = 0.17, 30
+#: The share of tests that have one operation: until a first array of the sweep is done, and after that.
+_SWEPT = (0.4, 0.2)
 _FIRST_SHAPES = ((2, 2), (2, 1), (1, 1), (2,))
 #: How many jobs lie before each further shape joins, which keeps z3 to a small share of a campaign's time.
 _JOBS_BETWEEN = {3: 2, 4: 4, 5: 25, 6: 200}
@@ -99,8 +102,13 @@ def stream(
     """
     found, weights = _choices(model, tuple(_shapes_of(model, job, deadline)))
     axioms, rng = Axioms(model), random.Random(f"{seed} {job} tests")
+    capabilities = capabilities or Capabilities()
+    single, share = sweep(model, seed, job, capabilities), _SWEPT[job >= SIDE] if varied else 0
     misses, plain = 0, False
     while misses < _MOST_MISSES:
+        if not misses and rng.random() < share and (test := next(single)):
+            yield test
+            continue
         plain = rng.random() < _PLAIN if not misses else plain and misses < _PLAIN_TRIES
         if found and (plain or rng.random() > _SAMPLED):
             drawn = rng.choices(found, cum_weights=weights)[0]
@@ -112,7 +120,6 @@ def stream(
             form, draft = rng.choice(list(forms(execution)))
             test = finish(draft, name + form, model)
         else:
-            capabilities = capabilities or Capabilities()
             test = variant(name, execution, rng, capabilities, model, plain=plain) if execution else None
         misses = 0 if test else misses + 1
         if test:

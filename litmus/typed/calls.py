@@ -109,7 +109,7 @@ def _object(
     known: Operands, name: str, operation: Operation, operands: Sequence[c_ast.Node]
 ) -> Scalar | Struct:
     target = known.pointer(operands[0]).target
-    if isinstance(target, Array | Void) or not _accepts(name, operation, target):
+    if not isinstance(target, Scalar | Struct) or not accepts(name, operation, target):
         raise error_at(operands[0], f"{name} cannot be applied to '{declare(target)}'")
     require_value(target, operands[0])
     for operand, ctype in zip(operands[1:], operand_types(operation, target, known.types), strict=True):
@@ -129,7 +129,10 @@ def _written(operation: Operation, operands: Sequence[c_ast.Node]) -> Sequence[c
     return operands[::2] if operation.by_pointer else operands[:1]
 
 
-def _accepts(name: str, operation: Operation, target: Scalar | Struct) -> bool:
+def accepts(name: str, operation: Operation, target: CType) -> bool:
+    """Whether the function takes an object of this type."""
+    if isinstance(target, Array | Void):
+        return False
     if isinstance(target, Struct):
         # _Atomic may change its size, so it cannot be put on or left off as a scalar's can.
         if operation.kind in (Kind.FETCH, *_FLAG_KINDS):

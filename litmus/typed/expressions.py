@@ -378,6 +378,8 @@ class Expressions(Operands):
 
     def _compound_literal(self, node: c_ast.CompoundLiteral) -> CType:
         self.refuse_new_types(node.type)
+        if node.storage:
+            raise error_at(node, f"a {node.storage[0]} compound literal is not supported")
         ctype = self.types.of(c_ast.Decl(None, [], [], [], [], node.type.type, node.init, None))
         require_complete(ctype, node)
         if ctype.atomic and ctype is not FLAG:

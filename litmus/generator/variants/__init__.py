@@ -8,7 +8,7 @@ from litmus.cat import Model
 from litmus.generator.draft import Draft, Style
 from litmus.generator.execution import Execution
 from litmus.generator.finish import Generated, finish
-from litmus.generator.variants import control, data, events, orders, shadows
+from litmus.generator.variants import control, data, events, orders, places, shadows
 from litmus.generator.variants.choices import Choices
 
 Rule = Callable[[Draft, Choices], None]
@@ -23,9 +23,8 @@ STRUCTURE: dict[Rule, float] = {
     shadows.second_load: 7,
     shadows.second_store: 6,
     events.flag: 7,
-    events.unseen_read: 16,
     events.failing_cas: 16,
-    events.as_update: 30,
+    events.as_update: 46,
 }
 _HOW_MANY = {0: 15, 1: 60, 2: 20, 3: 5}
 #: The other rules, each with the share of tests that it is on for.
@@ -45,7 +44,7 @@ DETAIL: dict[Rule, float] = {
     data.early_conditions: 0.5,
     data.small_values: 1,
     data.boundary_values: 0.35,
-    events.expected_given_away: 0.6,
+    events.operand_given_away: 0.6,
     data.computed_operand: 0.2,
     data.result_use: 0.3,
     data.late_use: 0.1,
@@ -56,15 +55,20 @@ DETAIL: dict[Rule, float] = {
     control.unrun_echo: 0.08,
     control.looped: 0.1,
     control.both_arms: 0.18,
+    places.sites: 0.2,
+    places.carriers: 0.15,
+    places.callees: 0.1,
 }
 #: Compilers move and merge plain accesses most, so a test that has some gets more of what invites that.
 _WITH_PLAIN_DATA: dict[Rule, float] = {
-    data.one_object: 0.85,
+    data.one_object: 0.7,
     data.late_use: 0.2,
     control.waiting: 0.55,
     control.unrun_echo: 0.15,
     control.looped: 0.3,
     control.both_arms: 0.2,
+    places.sites: 0.65,
+    places.callees: 0.5,
 }
 _RATES = (0.3, 0.6, 1.0, 1.0)
 _TRIES = 4

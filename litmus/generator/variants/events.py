@@ -97,24 +97,21 @@ def flag(draft: Draft, choose: Choices) -> None:
                 draft.make_update(step, Kind.TEST_AND_SET)
 
 
-def unseen_read(draft: Draft, choose: Choices) -> None:
-    """A load is an exchange whose result is unused. What it read shows only in which write is left."""
-    # Two such exchanges in a row would be no more than stores, so one load of a thread is enough.
-    loads = list(of_kind(draft, Kind.LOAD))
-    for thread in choose.some(thread for thread in draft.threads if any(step in loads for step in thread)):
-        step = choose.rng.choice([step for step in thread if step in loads])
-        draft.make_update(step, Kind.EXCHANGE)
-        step.keeps_value, step.write_matters = False, True
-
-
 def failing_cas(draft: Draft, choose: Choices) -> None:
     for step in choose.some(of_kind(draft, Kind.LOAD)):
         step.kind, step.fails = Kind.CAS, True
 
 
 def as_update(draft: Draft, choose: Choices) -> None:
+    """A load or a store is an update. What one of them read may show only in which write is left."""
+    # Two such updates in a row would be no more than stores, so one of a thread is enough.
+    unseen = [thread for thread in draft.threads if choose.chance(0.4)]
     for step in choose.some(of_kind(draft, Kind.LOAD, Kind.STORE)):
+        thread = next((thread for thread in unseen if step in thread and step.reads), None)
         draft.make_update(step, Kind.EXCHANGE)
+        if thread:
+            unseen.remove(thread)
+            step.keeps_value, step.write_matters = False, True
 
 
 def update_kinds(draft: Draft, choose: Choices) -> None:
@@ -137,19 +134,27 @@ def unused_result(draft: Draft, choose: Choices) -> None:
         step.keeps_value = step.keeps_success = False
 
 
-def expected_given_away(draft: Draft, choose: Choices) -> None:
-    """A CAS that succeeds publishes its own expected value, which the thread that sees it overwrites."""
+def operand_given_away(draft: Draft, choose: Choices) -> None:
+    """A function takes a value from plain memory, which the thread that sees its write then overwrites."""
     for thread in draft.threads:
         for at, reader in enumerate(thread, 1):
             giver = reader.source
-            if not giver or giver.kind is not Kind.CAS or giver.retries or giver in thread:
-                continue
             sees = reader.kind is Kind.LOAD and reader.keeps_value and acquires(reader.order)
-            if sees and releases(giver.order) and not OPERATIONS[function_of(giver)].expected_by_value:
-                cell = giver.expected_in = draft.new_cell()
-                cell.type, cell.style, cell.initial = giver.cell.type, Style.PLAIN, giver.expected
-                cell.chain.append(store := Step(Kind.STORE, Order.RELAXED, cell))
-                store.operand = store.written = cell.type.convert(cell.initial ^ 1)
-                cell.recorded = reader.guards = giver.expected_in_memory = True
-                thread.insert(at, store)
-                return
+            if not (giver and sees and releases(giver.order) and _points(giver)) or giver in thread:
+                continue
+            cell = giver.operand_in = draft.new_cell()
+            cell.type, cell.style = giver.cell.type, Style.PLAIN
+            cell.initial = giver.expected if giver.kind is Kind.CAS else giver.operand
+            cell.chain.append(store := Step(Kind.STORE, Order.RELAXED, cell))
+            store.operand = store.written = cell.type.convert(cell.initial ^ 1)
+            cell.recorded = reader.guards = giver.expected_in_memory = True
+            thread.insert(at, store)
+            return
+
+
+def _points(step: Step) -> bool:
+    """Whether it takes a value by pointer, once."""
+    form = OPERATIONS.get(function_of(step))
+    if not form or step.retries or step.copies:
+        return False
+    return not form.expected_by_value if step.kind is Kind.CAS else form.by_pointer

@@ -80,9 +80,11 @@ class Cells:
             self.write(owner, owner.life, BOOL, where, ONE, PLAIN)
 
     def escape(self, pointer: Node, where: Guard = ALWAYS) -> None:
-        """Another thread may come by the pointer, so the next graph has its local in shared memory."""
+        """Another thread may come by the pointer, which the next graph takes into account."""
         for owner in self.pointers.owners(pointer):
-            if owner.local and self.guards.both(where, self.pointers.into(pointer, owner.__eq__)) != NEVER:
+            if (owner.local or owner.shared) and self.guards.both(
+                where, self.pointers.into(pointer, owner.__eq__)
+            ) != NEVER:
                 self.shared.objects.escaping.add(owner)
 
     def event(self, access: Access, cell: int, where: Guard, value: Node, orders: Orders) -> int:

@@ -169,7 +169,9 @@ class Objects:
         self.allocated: dict[Hashable, Object] = {}
         #: The locals that another thread may reach. A slot of each holds the address of its shared stand-in.
         self.escaped: set[Object] = set()
-        #: Those that the graph in hand has shown to be such.
+        #: The shared objects that a pointer in shared memory may be into.
+        self.published: list[Object] = []
+        #: The objects, local or shared, whose addresses some graph has stored in shared memory.
         self.escaping: set[Object] = set()
         #: By the ``Variable``, or by the syntax of a compound literal.
         self.declared: dict[object, Object] = {}

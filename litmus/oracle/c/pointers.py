@@ -51,7 +51,7 @@ class Pointers:
             if op is Op.CONSTANT:
                 found = tuple(filter(None, [self.objects.at(a)]))
             elif op is Op.READ and b >= POINTER_BITS:
-                found = tuple(self.objects.shared)
+                found = tuple(self.objects.published)
             elif op is Op.SELECT:
                 found = self.owners(b) + self.owners(c)
             elif op in (Op.ADD, Op.AND):
@@ -64,7 +64,7 @@ class Pointers:
     def unknown(self, pointer: Node) -> Node:
         """Takes note of a pointer that was put together from bytes. It is not into a local."""
         if pointer not in self.values.known:
-            self._owners[pointer] = tuple(self.objects.shared)
+            self._owners[pointer] = tuple(self.objects.published)
         return pointer
 
     def _is(self, pointer: Node, address: int) -> Guard:
@@ -142,14 +142,16 @@ class Pointers:
         """The pointer that is ``distance`` bytes further on."""
         values, guards = self.values, self.guards
         moved = values.apply(Op.ADD, self.address(pointer), distance)
-        stays = past = NEVER
+        stays = past = within = NEVER
         arrays = list(self._arrays(pointer, element))
         for owner, array, inside in arrays:
             stays = guards.either(stays, guards.both(inside, self._among(moved, array.start, array.stop + 1)))
+            within = guards.either(within, guards.both(inside, self._among(moved, array.start, array.stop)))
             if array.stop != owner.end:
                 past = guards.either(past, guards.both(inside, self._is(moved, array.stop)))
         self._unless(stays, "pointer arithmetic goes out of bounds, or is on a null or mistyped pointer")
-        if past != NEVER:
+        # The members of a union overlap, so the end of one may lie within another.
+        if (past := guards.without(past, within)) != NEVER:
             moved = values.select(
                 guards.node(past), values.apply(Op.ADD, moved, values.constant(PAST)), moved
             )

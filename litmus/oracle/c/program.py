@@ -55,6 +55,9 @@ class CProgram:
         self._coherent = laws_of(model).coherent
         self._initial: dict[int, int] = {}
         self._add_lasting()
+        objects = self._objects
+        objects.escaping |= {owner for value in self._initial.values() if (owner := objects.at(value))}
+        self._publishes_more()
         self._functions: dict[str, Function] = {}
         self._threads = [Function(thread, self._typed, self._objects) for thread in self._typed.threads]
         self._observed = [self._find(variable) for variable in self.variables]
@@ -154,7 +157,7 @@ class CProgram:
         usage, accepted = self._usage, None
         while True:
             shared = self._build(bounds, usage)
-            if self._has_grown(shared):
+            if self._publishes_more():
                 usage, accepted = by_everyone(self.test), None
                 self._usage = usage
                 continue
@@ -184,12 +187,18 @@ class CProgram:
                 return graph
             usage = seen
 
-    def _has_grown(self, shared: Shared) -> bool:
-        """Whether the graph has shown shared objects that were not known when its first pointer was read."""
+    def _publishes_more(self) -> bool:
+        """Takes in the addresses that have reached shared memory, and says whether any is new.
+
+        Among locations alone, a pointer that is read may be into any. Other objects would make that too many,
+        so then only the addresses that were seen to be stored count, and none can justify its own store.
+        """
         objects = self._objects
-        grown = shared.known < len(objects.shared) or not objects.escaping <= objects.escaped
-        objects.escaped |= objects.escaping
-        return grown
+        before = objects.published, len(objects.escaped)
+        only_locations = len(objects.shared) == len(objects.locations) and not self._typed.allocations
+        objects.published = [each for each in objects.shared if only_locations or each in objects.escaping]
+        objects.escaped |= {each for each in objects.escaping if each.local}
+        return before != (objects.published, len(objects.escaped))
 
     def _is_known(self, writers: set[int], reader: int) -> bool:
         return not writers or (self._coherent and writers == {reader})

@@ -22,8 +22,6 @@ class Shared:
     def __init__(self, graph: Graph, objects: Objects, initial: dict[int, int], usage: Usage, coherent: bool):
         self.graph, self.objects, self.initial, self.usage = graph, objects, initial, usage
         self.coherent = coherent
-        #: How many shared objects there were at the start.
-        self.known = len(objects.shared)
         self.addresses: list[int] = []
         self._cells: dict[int, int] = {}
         #: For the cells of structs: by cell, and then by the number that stands for it, what is written.

@@ -1,0 +1,52 @@
+"""Tests of one atomic operation, which cover every pair of features in turn.
+
+Many faults need no second event: only a certain type, operand or place. The rows of an orthogonal array give
+each feature of one kind with each of any other, once in ``SIDE`` squared tests (Bose, Sankhya 3, 1938).
+"""
+
+import itertools
+import random
+from collections.abc import Iterator
+
+from litmus.capabilities import Capabilities
+from litmus.cat import Model
+from litmus.generator.finish import Generated, listed
+from litmus.generator.sweep.features import FEATURES, SIDE, Row
+from litmus.generator.sweep.program import program
+from litmus.oracle import outcomes
+from litmus.requirements import required_by
+from litmus.syntax import parse_test
+
+__all__ = ["SIDE", "sweep"]
+
+#: Values are drawn again if they make the operation undefined.
+_TRIES = 4
+_ORACLE_SECONDS = 1.0
+
+
+def rows(seed: int, job: int) -> Iterator[dict[str, int]]:
+    """A job has one line of an array, which holds each feature once. Then it goes on in other arrays."""
+    lap, slope = divmod(job, SIDE)
+    for array in itertools.count():
+        rng = random.Random(f"{seed} {lap} {array} sweep")
+        columns = {name: rng.sample(range(SIDE), SIDE) for name in FEATURES}
+        for start in random.Random(f"{seed} {job} {array}").sample(range(SIDE), SIDE):
+            yield {
+                name: column[(start + at * slope) % SIDE] for at, (name, column) in enumerate(columns.items())
+            }
+
+
+def sweep(model: Model, seed: int, job: int, capabilities: Capabilities) -> Iterator[Generated | None]:
+    """A test for each row, or None where no values were found that suit it."""
+    rng = random.Random(f"{seed} {job} values")
+    for numbers in rows(seed, job):
+        tests = (_test(Row(numbers, rng, capabilities, mild=tries > 0), model) for tries in range(_TRIES))
+        yield next(filter(None, tests), None)
+
+
+def _test(row: Row, model: Model) -> Generated | None:
+    test = parse_test(program(row))
+    if not row.capabilities.meets(required_by(test)):
+        return None
+    found = outcomes(test, model, _ORACLE_SECONDS)
+    return None if found.racy or found.unknown else listed(test, found)

@@ -1,0 +1,45 @@
+"""What tests of one operation differ in."""
+
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from litmus.capabilities import Capabilities
+
+T = TypeVar("T")
+FEATURES = (
+    "type",
+    "operation",
+    "spelling",
+    "operand",
+    "order",
+    "use",
+    "place",
+    "qualifier",
+    "surroundings",
+    "company",
+    "fence",
+)
+#: A prime. No feature has more choices than this.
+SIDE = 31
+
+
+@dataclass
+class Row:
+    """``numbers`` decide the features, and ``rng`` all else. A ``mild`` row has small values."""
+
+    numbers: Mapping[str, int]
+    rng: random.Random
+    capabilities: Capabilities
+    mild: bool = False
+    chosen: dict[str, object] = field(default_factory=dict)
+
+    def choose(self, feature: str, choices: Sequence[T]) -> T:
+        """Among those that suit the features before it."""
+        assert len(choices) <= SIDE
+        self.chosen[feature] = choice = choices[self.numbers[feature] % len(choices)]
+        return choice
+
+    def chance(self, share: float = 0.5) -> bool:
+        return self.rng.random() < share

@@ -1,0 +1,105 @@
+"""Rules that choose where a location lies, what type carries its values, and which function holds a step."""
+
+from litmus.atomics import OPERATIONS, Kind, Spelling
+from litmus.generator.carriers import POOL_LENGTH, Carrier, record
+from litmus.generator.draft import LENT, Callee, Cell, Draft, Site, Step, Style
+from litmus.generator.spelling import function_of
+from litmus.generator.variants.choices import Choices
+from litmus.library import FLAG
+from litmus.types import FLOATS, INT, LONG, Pointer, has_odd_size, integer, with_atomic
+
+#: Alias analysis knows most about a static and about fresh memory.
+_SITES = {
+    Site.STATIC: 5,
+    Site.HEAP: 4,
+    Site.EXTERN: 2,
+    Site.ELEMENT: 1,
+    Site.LOCAL: 1,
+    Site.THREAD_LOCAL: 1,
+}
+_CALLEES = {Callee.CALLED: 4, Callee.FOREIGN: 1, Callee.INLINED: 1}
+
+
+def sites(draft: Draft, choose: Choices) -> None:
+    """A location is a named variable, an element at a computed index, or memory that one thread lends."""
+    options = _SITES if choose.capabilities.gnu_builtins else {Site.STATIC: 2, Site.EXTERN: 1}
+    for cell in choose.some(cell for cell in draft.cells if cell not in draft.packed):
+        (site,) = choose.rng.choices(list(options), list(options.values()))
+        users = [at for at, thread in enumerate(draft.threads) if any(step.cell is cell for step in thread)]
+        if users and cell.type != FLAG and not any(step.operand_in is cell for step in draft.steps()):
+            cell.site, cell.owner = site, choose.rng.choice(users)
+            cell.qualifier = choose.rng.choice(("", "", "", "", "", "volatile", "aligned"))
+        if cell.site in LENT and cell.style is Style.PLAIN:
+            _lend_late(draft, cell)
+
+
+def _lend_late(draft: Draft, cell: Cell) -> None:
+    """Its address is published just before the flag: until then the compiler knows it to be private."""
+    for number, thread in enumerate(draft.threads):
+        used = False
+        for step in thread:
+            if used and step.writes and step.cell.style is not Style.PLAIN and step.only_if is not False:
+                cell.owner, cell.lent_late, step.publishes = number, True, (*step.publishes, cell)
+                return
+            if step.guards:  # nobody may wait for an address that might never come
+                break
+            used |= step.cell is cell
+
+
+def carriers(draft: Draft, choose: Choices) -> None:
+    """A location that nothing computes with is a pointer, a floating number or a struct."""
+    can = choose.capabilities
+    for cell in choose.some(cell for cell in draft.cells if _only_moves(draft, cell)):
+        options = [Carrier(each) for each in (FLOATS if can.any_size else FLOATS[:2])]
+        if cell.site in (Site.PARAMETER, *LENT):
+            options += [Carrier(Pointer(INT))] * 2
+        for _ in range(3):
+            made = record(integer(choose.rng.choice((8, 16, 32, 64)), True), choose.rng.randint(1, 4))
+            odd = has_odd_size(with_atomic(made.type, True))
+            steps = odd and (cell.site is Site.ELEMENT or any(s.consumes or s.indexed for s in draft.steps()))
+            if not steps and (can.any_size or made.type.size in (INT.size, LONG.size)):
+                options.append(made)
+        cell.carrier = choose.rng.choice(options)
+
+
+def _only_moves(draft: Draft, cell: Cell) -> bool:
+    steps = draft.accesses(cell)
+    steps += [step.dead_copy.step for step in steps if step.dead_copy]
+    values = [
+        cell.initial,
+        *(value for step in steps for value in (step.operand, step.expected, step.written)),
+    ]
+    return (
+        cell.style is not Style.GNU
+        and not cell.type.is_bool
+        and cell not in draft.packed
+        and all(0 <= value < POOL_LENGTH for value in values)
+        and all(map(_moves, steps))
+        and not any(step.operand_in is cell for step in draft.steps())
+    )
+
+
+def _moves(step: Step) -> bool:
+    standard = (
+        function_of(step) not in OPERATIONS or OPERATIONS[function_of(step)].spelling is Spelling.STANDARD
+    )
+    in_memory = step.operand_in or (step.kind is Kind.CAS and step.expected_in_memory)
+    return standard and not in_memory and step.kind in (Kind.LOAD, Kind.STORE, Kind.EXCHANGE, Kind.CAS)
+
+
+def callees(draft: Draft, choose: Choices) -> None:
+    """Steps stand in a helper that is inlined, is not, or might be replaced at link time.
+
+    Half of the time they are a run of those that synchronise, as in a lock's functions, among plain accesses.
+    """
+    kinds = _CALLEES if choose.capabilities.gnu_builtins else {Callee.INLINED: 1}
+    for thread in choose.some(draft.threads):
+        start = choose.rng.randrange(len(thread))
+        stop = choose.rng.randint(start + 1, len(thread))
+        if choose.chance():
+            syncs = [step.cell.style is not Style.PLAIN for step in thread]
+            start = next((at for at in range(1, len(thread)) if syncs[at] and not syncs[at - 1]), start)
+            stop = next((at for at in range(start + 1, len(thread)) if not syncs[at]), len(thread))
+            stop = stop if choose.chance() else start + 1
+        (kind,) = choose.rng.choices(list(kinds), list(kinds.values()))
+        thread[start].callee = kind, stop - start
