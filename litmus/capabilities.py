@@ -30,4 +30,5 @@ class Capabilities:
         return self & required == required
 
 
+ALL = Capabilities(*[True] * len(astuple(Capabilities())))
 NONE = Capabilities(gnu_builtins=False, narrow=False)

@@ -17,10 +17,17 @@ _GNU = "int x; int main(void) { return __atomic_load_n(&x, __ATOMIC_ACQUIRE) + _
 _WIDE = "_Atomic __int128 x; int main(void) { x = 1; x += 2; return x == 3; }"
 _WIDE_SYNC = "__int128 x; int main(void) { return __sync_fetch_and_add(&x, 1) == 2; }"
 _EXTREMES = "int x; int main(void) { return __atomic_fetch_max(&x, 1, 0) + __atomic_min_fetch(&x, 1, 0); }"
-_PROBES = (_GNU, _WIDE, _WIDE_SYNC, _EXTREMES)
+_ANY_SIZE = (
+    "_Atomic struct { char a[24]; } x, y; _Atomic float f; int main(void) { x = y; f *= 2; return 0; }"
+)
+_FLOATING = "float x; int main(void) { return __atomic_fetch_add(&x, 1, 0) + __atomic_fetch_max(&x, 1, 0); }"
+_ASSIGNED = "_Atomic int x; int main(void) { int value = x += 1; return value; }"
+_PROBES = (_GNU, _WIDE, _WIDE_SYNC, _EXTREMES, _ANY_SIZE, _FLOATING, _ASSIGNED)
 #: C++ has no _Atomic. Its libraries use these builtins, which take no time to parse.
 _IN_CXX = {
     _WIDE: "__int128 x; int main() { __atomic_store_n(&x, 1, 5); return __atomic_add_fetch(&x, 2, 5) == 3; }",
+    _ANY_SIZE: "struct { char a[24]; } x, y; int main() { __atomic_store(&x, &y, 5); return 0; }",
+    _ASSIGNED: "int main() { return 0; }",
 }
 # Exits with 1 if a 16-byte compare-exchange never succeeds, as POWER's stqcx. never does in qemu 7.2.
 _WIDE_UPDATE = """
@@ -55,15 +62,22 @@ def supports(compiler: Compiler, machine: Machine | None = None) -> Capabilities
         inline = b"\0__atomic_" not in compiled.output and b"\0__sync_" not in compiled.output
         return [inline or not linker or _links(linker, compiled.output, flags), inline]
 
-    (gnu, _), (wide, wide_inline), (sync, sync_inline), (_, extremes) = remember(
+    answers = remember(
         ("support", _PROBES, compiler.key, linker and linker.key, flags),
         lambda: [builds(source) for source in _PROBES],
     )
-    if machine and linker and breaks_wide_atomics(machine):
-        return Capabilities(gnu, False, False, extremes)
-    # libatomic may take a lock, which an inlined operation would ignore.
-    sync = sync and sync_inline == wide_inline
-    return Capabilities(gnu, wide, sync, extremes)
+    built, inline = (dict(zip(_PROBES, column, strict=True)) for column in zip(*answers, strict=True))
+    wide_works = not (machine and linker and breaks_wide_atomics(machine))
+    return Capabilities(
+        gnu_builtins=built[_GNU],
+        atomic128=wide_works and built[_WIDE],
+        # libatomic may take a lock, which an inlined operation would ignore.
+        sync128=wide_works and built[_WIDE_SYNC] and inline[_WIDE_SYNC] == inline[_WIDE],
+        extremes=inline[_EXTREMES],
+        any_size=wide_works and built[_ANY_SIZE],
+        floating_fetch=inline[_FLOATING],
+        assigned_values=built[_ASSIGNED],
+    )
 
 
 @functools.cache
