@@ -181,6 +181,8 @@ class Expressions(Printer):
         ]
         if name.startswith(("creal", "cimag")):
             return f"__{name[1:5]}__ {texts[0]}", UNARY
+        if name == "aligned_alloc":  # of which Clang has no builtin
+            return f"aligned_alloc({', '.join(texts)})", POSTFIX
         return f"__builtin_{'complex' if name.startswith('CMPLX') else name}({', '.join(texts)})", POSTFIX
 
     def operands(self, operation: Operation, address: c_ast.Node) -> list[CType]:

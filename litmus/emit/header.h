@@ -13,3 +13,4 @@
 #include <stdatomic.h>
 #endif
 char *getenv(const char *);
+void *aligned_alloc(__SIZE_TYPE__, __SIZE_TYPE__);
