@@ -17,5 +17,9 @@ class InputError(Exception):
         return f"{place}: {self.cause}" if place else self.cause
 
 
+class OverLimit(InputError):
+    """A valid test is too large to explore."""
+
+
 class EnvironmentFailure(Exception):
     """Something outside the input failed: no compiler, a host is down, the disk is full."""

@@ -21,6 +21,8 @@ _PROBES = {"==": operator.eq, "!=": operator.ne, "<": operator.lt, ">": operator
 def write_access(body: Body, step: Step, supplied: Mapping[str, str]) -> None:
     """``supplied`` names the locals that hold its ``operand`` or ``expected`` value, if any do."""
     operand = c_ast.ID(supplied["operand"]) if "operand" in supplied else number(step.operand)
+    if body.counter and step.kind is Kind.STORE:
+        operand = c_ast.BinaryOp("+", operand, c_ast.ID(body.counter))
     operand = body.wrapped(step.cell, operand) if step.writes or step.fails else operand
     if step.copies:
         load = Step(Kind.LOAD, Order.RELAXED, step.cell)
@@ -28,6 +30,8 @@ def write_access(body: Body, step: Step, supplied: Mapping[str, str]) -> None:
     if function_of(step) == OPERATOR:
         target = body.lvalue(step.cell)
         result = c_ast.Assignment(f"{step.operator}=", target, operand) if step.writes else target
+        if step.cell.carrier and not step.writes:  # no member of an _Atomic struct can be taken
+            result = c_ast.ID(body.local(held_type(step.cell), target))
         if step.increments and step.operator in ("+", "-") and step.operand == 1:
             result = c_ast.UnaryOp(("p" if step.read & 1 else "") + 2 * step.operator, target)
     elif step.kind is Kind.CAS:

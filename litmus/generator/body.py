@@ -6,8 +6,9 @@ from collections.abc import Hashable, Iterator
 
 from pycparser import c_ast
 
+from litmus.generator.callees import Part
 from litmus.generator.carriers import POOL
-from litmus.generator.draft import Callee, Cell
+from litmus.generator.draft import Cell
 from litmus.generator.placement import Placement
 from litmus.syntax.literals import number
 from litmus.tree import call, declaration
@@ -28,8 +29,9 @@ class Body:
         #: By place and role: the variable that is set, and its value in the forbidden execution.
         self._results: dict[tuple[int, str], tuple[str, int]] = {}
         self._offsets: list[tuple[str, bool]] = []
+        self.counter = ""  # a variable that is 0, and is added to each value that is stored
         #: The blocks that are to become helpers, inner ones first.
-        self.callees: list[tuple[c_ast.Compound, Callee]] = []
+        self.callees: list[Part] = []
 
     def finish(self) -> c_ast.Compound:
         if self._late:

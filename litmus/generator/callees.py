@@ -1,12 +1,13 @@
 """Move a block of a thread into a helper function."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from pycparser import c_ast
 
 from litmus.generator.draft import Callee
 from litmus.tree import STEPS, call, clone, type_node, walk
-from litmus.types import VOID
+from litmus.types import VOID, CType
 
 _SPECIFIERS = {
     Callee.INLINED: (["static"], ["inline"]),
@@ -15,8 +16,17 @@ _SPECIFIERS = {
 }
 
 
-def outline(block: c_ast.Compound, name: str, kind: Callee, outer: Mapping[str, c_ast.Decl]) -> c_ast.FuncDef:
+class Part(NamedTuple):
+    """A block that is to become a helper. It may return a variable of its own to one of that name outside."""
+
+    block: c_ast.Compound
+    kind: Callee
+    result: tuple[str, CType] | None = None
+
+
+def outline(part: Part, name: str, outer: Mapping[str, c_ast.Decl]) -> c_ast.FuncDef:
     """The block becomes a call of the helper. ``outer`` are the thread's variables, by name."""
+    block, kind, result = part
     nodes = list(walk(block))
     own = {node.name for node in nodes if type(node) is c_ast.Decl}
     members = {node.field for node in nodes if type(node) is c_ast.StructRef}
@@ -38,8 +48,13 @@ def outline(block: c_ast.Compound, name: str, kind: Callee, outer: Mapping[str, 
         parameters.append(c_ast.Decl(variable, [], [], [], [], declared, None, None))
         arguments.append(c_ast.UnaryOp("&", c_ast.ID(variable)) if by_pointer else c_ast.ID(variable))
     body, block.block_items = c_ast.Compound(block.block_items), [call(name, *arguments)]
+    returns = type_node(VOID, name)
+    if result:
+        body.block_items.append(c_ast.Return(c_ast.ID(result[0])))
+        block.block_items = [c_ast.Assignment("=", c_ast.ID(result[0]), *block.block_items)]
+        returns = type_node(result[1], name)
     nothing = c_ast.Typename(None, [], None, type_node(VOID))
-    signature = c_ast.FuncDecl(c_ast.ParamList(parameters or [nothing]), type_node(VOID, name))
+    signature = c_ast.FuncDecl(c_ast.ParamList(parameters or [nothing]), returns)
     storage, words = map(list, _SPECIFIERS[kind])
     return c_ast.FuncDef(c_ast.Decl(name, [], [], storage, words, signature, None, None), None, body)
 

@@ -63,6 +63,7 @@ class Cell:
     qualifier: str = ""  # of a named variable: volatile or aligned
     owner: int = 0  # the thread that lends it
     lent_late: bool = False  # a step ``publishes`` it, and others borrow it only when they use it
+    maker: Callee | None = None  # a helper allocates it, does what comes before that step, and returns it
 
     @property
     def final(self) -> int:
@@ -106,6 +107,7 @@ class Step:
     only_if: bool | None = None  # it stands under a condition of this value, which the compiler cannot know
     loop: int = 0  # so many steps, from this one on, stand in a loop that runs once
     indexed: bool = False  # the counter of that loop is added to their addresses
+    counted: bool = False  # or to the values that they store
     callee: tuple[Callee, int] | None = None  # so many steps, from this one on, stand in a helper
     publishes: tuple[Cell, ...] = ()  # their addresses are stored just before it
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from litmus.cat import Model
 from litmus.condition import Condition, Quantifier, State, one_of_states, show, sorted_states
+from litmus.errors import OverLimit
 from litmus.generator.draft import Draft
 from litmus.generator.render import render
 from litmus.oracle import Outcomes, outcomes
@@ -31,7 +32,10 @@ def finish(draft: Draft, name: str, model: Model, against: Model | None = None) 
     test, witness = render(draft, name)
     if not witness:
         return None
-    answers = [outcomes(test, each, _ORACLE_SECONDS) for each in (model, against) if each]
+    try:
+        answers = [outcomes(test, each, _ORACLE_SECONDS) for each in (model, against) if each]
+    except OverLimit:
+        return None
     if any(answer.racy or answer.unknown or not answer.states for answer in answers):
         return None
     if sum(witness not in answer.states for answer in answers) != 1:

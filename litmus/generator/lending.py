@@ -31,8 +31,8 @@ def begin(draft: Draft, body: Body) -> None:
         element = c_ast.ArrayRef(body.address(body.memory.array_of(cell)), body.opaque(cell, "n", 1))
         body.add(declaration(Pointer(declared_type(cell)), cell.name, c_ast.UnaryOp("&", element)))
     lent = [cell for cell in cells if cell.site in LENT]
-    for cell in (cell for cell in lent if cell.owner == body.index):
-        _make(body, cell)
+    for cell in (cell for cell in lent if cell.owner == body.index and not cell.maker):
+        make(body, cell)
         if not cell.lent_late:
             publish(body, cell)
     for cell in (cell for cell in lent if cell.owner != body.index):
@@ -41,7 +41,7 @@ def begin(draft: Draft, body: Body) -> None:
             borrow(body, cell)
 
 
-def _make(body: Body, cell: Cell) -> None:
+def make(body: Body, cell: Cell) -> None:
     ctype, own = declared_type(cell), f"own_{cell.name}"
     address = c_ast.UnaryOp("&", c_ast.ID(own))
     if cell.site is Site.HEAP:

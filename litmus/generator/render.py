@@ -10,9 +10,9 @@ from litmus.condition import Condition, State, in_state_order
 from litmus.generator import lending
 from litmus.generator.accesses import write_access
 from litmus.generator.body import Body
-from litmus.generator.callees import outline
+from litmus.generator.callees import Part, outline
 from litmus.generator.draft import LENT, Draft, Step
-from litmus.generator.placement import Placement
+from litmus.generator.placement import Placement, declared_type
 from litmus.syntax.literals import number
 from litmus.test import Location, Test
 from litmus.tree import declaration, type_node, walk
@@ -28,16 +28,16 @@ def render(draft: Draft, name: str) -> tuple[Test, State]:
     bodies = [Body(memory, index, draft.reads_early) for index in range(len(draft.threads))]
     for body, steps in zip(bodies, draft.threads, strict=True):
         lending.begin(draft, body)
-        _thread(body, list(enumerate(steps)))
+        _thread(body, _after_maker(body, list(enumerate(steps))))
         lending.end(draft, body)
     blocks = [body.finish() for body in bodies]
     locations, prelude = memory.finish()
     variables = in_state_order(memory.state)
     threads = tuple(_function(body, block, locations) for body, block in zip(bodies, blocks, strict=True))
     for body, thread in zip(bodies, threads, strict=True):
-        for at, (block, kind) in enumerate(body.callees):
+        for at, part in enumerate(body.callees):
             outer = {node.name: node for node in walk(thread) if type(node) is c_ast.Decl}
-            prelude += (outline(block, f"part{body.index}_{at}", kind, outer),)
+            prelude += (outline(part, f"part{body.index}_{at}", outer),)
     test = Test(name, locations, threads, Condition(locations=variables), prelude)
     return test, tuple(memory.state[variable] for variable in variables)
 
@@ -51,6 +51,22 @@ def _function(body: Body, block: c_ast.Compound, locations: Sequence[Location]) 
     name = f"P{body.index}"
     signature = c_ast.FuncDecl(c_ast.ParamList(parameters), type_node(VOID, name))
     return c_ast.FuncDef(c_ast.Decl(name, [], [], [], [], signature, None, None), None, block)
+
+
+def _after_maker(body: Body, steps: _Placed) -> _Placed:
+    """Writes the steps that a cell's maker holds, if the thread has one. Returns the others."""
+    for at, step in steps:
+        for cell in (cell for cell in step.publishes if cell.maker):
+            assert cell.maker
+            pointer = Pointer(declared_type(cell))
+            body.add(declaration(pointer, cell.name, number(0)))
+            with body.nested() as block:
+                lending.make(body, cell)
+                _sequence(body, steps[:at])
+            body.add(block)
+            body.callees.append(Part(block, cell.maker, (cell.name, pointer)))
+            return steps[at:]
+    return steps
 
 
 def _thread(body: Body, steps: _Placed) -> None:
@@ -82,7 +98,7 @@ def _sequence(body: Body, steps: _Placed) -> None:
         with body.nested() as block:
             _sequence(body, [(at, replace(step, callee=None)), *steps[1:count]])
         body.add(block)
-        body.callees.append((block, step.callee[0]))
+        body.callees.append(Part(block, step.callee[0]))
         return _sequence(body, steps[count:])
     for cell in step.publishes:
         lending.publish(body, cell)
@@ -120,8 +136,10 @@ def _loop(body: Body, steps: _Placed) -> None:
     """It runs once, but only the test's initial state says so."""
     at, first = steps[0]
     turns, counter = body.local(INT, body.opaque(at, "n", 1)), body.fresh("i")
+    outer, body.counter = body.counter, counter if first.counted else body.counter
     with body.nested() as turn, body.offset_by(counter) if first.indexed else contextlib.nullcontext():
         _sequence(body, steps)
+    body.counter = outer
     start = c_ast.DeclList([declaration(INT, counter, number(0))])
     test = c_ast.BinaryOp("<", c_ast.ID(counter), c_ast.ID(turns))
     body.add(c_ast.For(start, test, c_ast.UnaryOp("p++", c_ast.ID(counter)), turn))

@@ -31,7 +31,7 @@ _STORE_THEN_LOAD = 2.0
 #: The share of tests that are sampled, which needs no z3, and their sizes.
 _SAMPLED, _SAMPLED_EVENTS = 0.04, (5, 6, 6, 7, 8)
 #: The share of tests with plain data. Few executions can have any, so they are drawn until one can.
-_PLAIN, _PLAIN_TRIES = 0.17, 30
+_PLAIN, _PLAIN_TRIES = 0.25, 30
 #: The share of tests that have one operation: until a first array of the sweep is done, and after that.
 _SWEPT = (0.4, 0.2)
 _FIRST_SHAPES = ((2, 2), (2, 1), (1, 1), (2,))

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from litmus.cat.terms import Model
-from litmus.errors import InputError
+from litmus.errors import InputError, OverLimit
 from litmus.oracle.c.program import CProgram
 from litmus.oracle.solve import Outcomes, solve
 from litmus.test import Test
@@ -18,7 +18,7 @@ def outcomes(test: Test, model: Model, seconds: float = 10.0) -> Outcomes:
         program = CProgram(test, model)
         found = solve(program, model, seconds)
     except TooLarge as limit:
-        raise InputError(str(limit), test.file or None) from None
+        raise OverLimit(str(limit), test.file or None) from None
     except RecursionError:
         raise InputError("the test's branches are nested past the limit", test.file or None) from None
     if not found.unknown and not found.states:

@@ -65,10 +65,10 @@ _WITH_PLAIN_DATA: dict[Rule, float] = {
     data.late_use: 0.2,
     control.waiting: 0.55,
     control.unrun_echo: 0.15,
-    control.looped: 0.3,
+    control.looped: 0.5,
     control.both_arms: 0.2,
-    places.sites: 0.65,
-    places.callees: 0.5,
+    places.sites: 0.8,
+    places.callees: 0.6,
 }
 _RATES = (0.3, 0.6, 1.0, 1.0)
 _TRIES = 4

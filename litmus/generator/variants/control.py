@@ -32,11 +32,12 @@ def _wait_ends(draft: Draft, step: Step) -> bool:
 
 
 def looped(draft: Draft, choose: Choices) -> None:
-    """Steps stand in a loop that runs once. At times its counter indexes each location, as if an array."""
+    """Steps stand in a loop that runs once. At times its counter indexes each location, or is stored."""
     for thread in choose.some(draft.threads):
         start = 0 if choose.chance() else choose.rng.randrange(len(thread))
         thread[start].loop = len(thread) if choose.chance(0.6) else choose.rng.randint(1, len(thread) - start)
         thread[start].indexed = choose.chance(0.6 if thread[start].loop == 1 else 0.1)
+        thread[start].counted = choose.chance(0.6)
 
 
 def unrun_echo(draft: Draft, choose: Choices) -> None:

@@ -1,5 +1,7 @@
 """Rules that choose where a location lies, what type carries its values, and which function holds a step."""
 
+from itertools import groupby
+
 from litmus.atomics import OPERATIONS, Kind, Spelling
 from litmus.generator.carriers import POOL_LENGTH, Carrier, record
 from litmus.generator.draft import LENT, Callee, Cell, Draft, Site, Step, Style
@@ -11,7 +13,7 @@ from litmus.types import FLOATS, INT, LONG, Pointer, has_odd_size, integer, with
 #: Alias analysis knows most about a static and about fresh memory.
 _SITES = {
     Site.STATIC: 5,
-    Site.HEAP: 4,
+    Site.HEAP: 5,
     Site.EXTERN: 2,
     Site.ELEMENT: 1,
     Site.LOCAL: 1,
@@ -31,6 +33,10 @@ def sites(draft: Draft, choose: Choices) -> None:
             cell.qualifier = choose.rng.choice(("", "", "", "", "", "volatile", "aligned"))
         if cell.site in LENT and cell.style is Style.PLAIN:
             _lend_late(draft, cell)
+        if cell.site is Site.HEAP and cell.lent_late and choose.chance(0.7):
+            has_maker = any(other.maker and other.owner == cell.owner for other in draft.cells)
+            doubled = any(step.dead_copy and step.dead_copy.whole for step in draft.threads[cell.owner])
+            cell.maker = None if has_maker or doubled else _callee(choose)
 
 
 def _lend_late(draft: Draft, cell: Cell) -> None:
@@ -88,18 +94,21 @@ def _moves(step: Step) -> bool:
 
 
 def callees(draft: Draft, choose: Choices) -> None:
-    """Steps stand in a helper that is inlined, is not, or might be replaced at link time.
+    """Steps stand in helpers that are inlined, are not, or might be replaced at link time.
 
-    Half of the time they are a run of those that synchronise, as in a lock's functions, among plain accesses.
+    Programs have three sorts: a wrapper for each atomic operation, a lock's function that holds a run of
+    them, and one that holds anything.
     """
-    kinds = _CALLEES if choose.capabilities.gnu_builtins else {Callee.INLINED: 1}
     for thread in choose.some(draft.threads):
+        syncs = [at for at, step in enumerate(thread) if step.cell.style is not Style.PLAIN]
+        runs = [[at for _, at in run] for _, run in groupby(enumerate(syncs), lambda pair: pair[1] - pair[0])]
         start = choose.rng.randrange(len(thread))
-        stop = choose.rng.randint(start + 1, len(thread))
-        if choose.chance():
-            syncs = [step.cell.style is not Style.PLAIN for step in thread]
-            start = next((at for at in range(1, len(thread)) if syncs[at] and not syncs[at - 1]), start)
-            stop = next((at for at in range(start + 1, len(thread)) if not syncs[at]), len(thread))
-            stop = stop if choose.chance() else start + 1
-        (kind,) = choose.rng.choices(list(kinds), list(kinds.values()))
-        thread[start].callee = kind, stop - start
+        anything = [list(range(start, choose.rng.randint(start + 1, len(thread))))]
+        wrappers, kind = [[at] for at in syncs], _callee(choose)
+        for part in choose.rng.choice((wrappers, wrappers, runs, runs, anything)):
+            thread[part[0]].callee = kind, len(part)
+
+
+def _callee(choose: Choices) -> Callee:
+    kinds = _CALLEES if choose.capabilities.gnu_builtins else {Callee.INLINED: 1}
+    return choose.rng.choices(list(kinds), list(kinds.values()))[0]

@@ -84,7 +84,11 @@ class Memory(Cells):
                     if owner.mortal:
                         self.check_lifetime(owner, here)
                     yield owner, part, here
-        self.doubt(nowhere, "an access is out of bounds, or through a null or mistyped pointer")
+        # With no value to go on with, a loop around the access might be unfolded for ever.
+        stuck = nowhere == ALWAYS
+        self.doubt(nowhere, "an access is out of bounds, or through a null or mistyped pointer", not stuck)
+        if stuck:
+            self.path.guard = NEVER
 
     def _is_within(self, array: Object, ctype: Array, part: Part) -> Guard:
         index = self.values.constant((part.address - array.address) // ctype.element.size)
