@@ -36,7 +36,7 @@ def _in_order(test: Test, order: Sequence[int]) -> Test:
     places = dict(zip(by_use, itertools.chain("xyzw", _series("v")), strict=False))
     outer = dict(zip(_file_scope(test), _series("g"), strict=False))
     rank = list(places.values())
-    threads, observed = [], [with_root(name, places) for name in test.variables if ":" not in name]
+    threads, observed = [], [with_root(name, outer | places) for name in test.variables if ":" not in name]
     for new, old in enumerate(order):
         thread = test.threads[old]
         own = {each.name: places[each.name] for each in parameters(thread)}
@@ -53,7 +53,8 @@ def _in_order(test: Test, order: Sequence[int]) -> Test:
     locations = [replace(with_targets(each, places), name=places[each.name]) for each in test.locations]
     locations.sort(key=lambda each: rank.index(each.name))
     condition = Condition(locations=in_state_order(observed))
-    return Test(test.name, tuple(locations), tuple(threads), condition, tuple(prelude), layout=test.layout)
+    parts = tuple(locations), tuple(threads), condition, tuple(prelude)
+    return Test(test.name, *parts, layout=test.layout, language=test.language)
 
 
 def _file_scope(test: Test) -> list[str]:

@@ -8,7 +8,9 @@ from typing import TypeAlias
 from pycparser import c_ast
 
 from litmus.condition import Condition, in_state_order, split_register
+from litmus.ctyping import RECORDS
 from litmus.layout import split_path
+from litmus.syntax.named import file_variables
 from litmus.test import Location, Test
 from litmus.tree import clone, parameters, walk
 
@@ -50,12 +52,12 @@ def apply(edit: Edit, test: Test) -> Test:
     prelude = [new for old in test.prelude for new in rebuilt(old, changes)]
     prelude = _without_orphans(prelude, mentions([*test.threads, *test.prelude]), mentions(threads))
     locations = _reachable({**{each.name: each for each in test.locations}, **edit.locations}, threads)
+    shared = {*locations, *file_variables(prelude)}
     wanted = {**dict.fromkeys(test.variables, True), **edit.observed}
-    observed = _still_there((name for name, keep in wanted.items() if keep), kept, locations)
+    observed = _still_there((name for name, keep in wanted.items() if keep), kept, shared)
     condition = Condition(locations=in_state_order(observed))
-    return Test(
-        test.name, tuple(locations.values()), tuple(threads), condition, tuple(prelude), layout=test.layout
-    )
+    parts = tuple(locations.values()), tuple(threads), condition, tuple(prelude)
+    return Test(test.name, *parts, layout=test.layout, language=test.language)
 
 
 def _without_orphans(prelude: list[Node], was_used: set[str], in_threads: set[str]) -> list[Node]:
@@ -115,7 +117,7 @@ def mentions(roots: Iterable[Node]) -> set[str]:
     found: set[str] = set()
     for root in roots:
         for node in walk(root):
-            if isinstance(node, c_ast.ID | c_ast.Struct | c_ast.Enum):
+            if isinstance(node, c_ast.ID | c_ast.Struct | c_ast.Union | c_ast.Enum):
                 found.add(node.name)
             elif isinstance(node, c_ast.IdentifierType):
                 found.update(node.names)
@@ -134,7 +136,7 @@ def renamed(root: Node, names: Mapping[str, str]) -> Node:
     """A copy with other names for variables and functions."""
     root = clone(root)
     nodes = list(walk(root))
-    members = {each for node in nodes if isinstance(node, c_ast.Struct) for each in node.decls or ()}
+    members = {each for node in nodes if isinstance(node, RECORDS) for each in node.decls or ()}
     for node in [*identifiers(root), *(each for each in nodes if isinstance(each, c_ast.Decl))]:
         if node not in members:
             node.name = names.get(node.name, node.name)
@@ -186,15 +188,13 @@ def _reachable(locations: Mapping[str, Location], threads: Sequence[Node]) -> di
     return {name: location for name, location in locations.items() if name in names}
 
 
-def _still_there(
-    variables: Iterable[str], threads: Mapping[int, Node], locations: Mapping[str, Location]
-) -> Iterable[str]:
+def _still_there(variables: Iterable[str], threads: Mapping[int, Node], shared: set[str]) -> Iterable[str]:
     numbers = {old: new for new, old in enumerate(threads)}
     for variable in variables:
         number, name = split_register(variable)
         root = split_path(name)[0]
         if number is None:
-            if root in locations:
+            if root in shared:
                 yield variable
         elif number in threads and any(
             isinstance(node, c_ast.Decl | c_ast.ID) and node.name == root

@@ -12,13 +12,14 @@ from litmus.typed import Atomic
 from litmus.types import Int
 from transforms.shrink.edit import Edit, swap
 from transforms.shrink.parts import calls, inner
+from transforms.shrink.values import contents, holding
 
 
 def lower_values(test: Test) -> Iterator[Edit]:
     for location in test.locations:
         for lower in range(3 if any(location.values) else 0):
-            values = tuple(lower if isinstance(value, int) and value else 0 for value in location.values)
-            yield Edit(locations={location.name: replace(location, values=values)})
+            held = {path: lower for path, value in contents(location).items() if not isinstance(value, str)}
+            yield Edit(locations={location.name: holding(location.name, location.type, held)})
 
 
 def forward_values(test: Test) -> Iterator[Edit]:

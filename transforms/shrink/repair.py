@@ -13,10 +13,10 @@ from litmus.syntax.registers import declare_registers, merge_redeclarations
 from litmus.syntax.threads import check_all_run
 from litmus.test import Location, Test
 from litmus.tree import clone, type_node, walk
-from litmus.types import Int, fields
 from litmus.validity import check_test
 from transforms.shrink.edit import Node, name_of
 from transforms.shrink.parts import inner
+from transforms.shrink.values import contents, holding
 
 
 def repaired(test: Test) -> Test | None:
@@ -48,14 +48,7 @@ def _fill_empty_cases(roots: Iterable[Node]) -> None:
 
 
 def _retyped(location: Location, types: Types) -> Location:
-    """Its struct may have lost a member, or a scalar may have become narrower."""
+    """Its struct may have lost a member, or a member may have another type."""
     ctype = types.of(declarator := type_node(location.type))
     require_complete(ctype, declarator)
-    given = iter(location.values)
-    values = []
-    for field in fields(ctype):
-        value = next(given, 0)
-        values.append(
-            field.type.convert(value) if isinstance(field.type, Int) and isinstance(value, int) else value
-        )
-    return Location(location.name, ctype, tuple(values))
+    return holding(location.name, ctype, contents(location))
