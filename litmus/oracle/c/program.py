@@ -20,7 +20,7 @@ from litmus.oracle.c.objects import BYTE, PAST, Object, Objects, shape
 from litmus.oracle.c.shared import Shared
 from litmus.oracle.c.steps import Function
 from litmus.oracle.c.thread import Thread
-from litmus.oracle.c.usage import Usage, by_everyone, estimate, measure
+from litmus.oracle.c.usage import Usage, by_everyone, estimate, measure, storable
 from litmus.oracle.flow import Flow, Path
 from litmus.oracle.graph import Graph, Why
 from litmus.oracle.guards import ALWAYS
@@ -57,13 +57,17 @@ class CProgram:
         self._add_lasting()
         objects = self._objects
         objects.escaping |= {owner for value in self._initial.values() if (owner := objects.at(value))}
+        self._storable = storable(test, objects)
         self._publishes_more()
         self._functions: dict[str, Function] = {}
         self._threads = [Function(thread, self._typed, self._objects) for thread in self._typed.threads]
         self._observed = [self._find(variable) for variable in self.variables]
         types = [field.type for _, _, field in self._observed]
         self._as_they_are = all(isinstance(each, Int) and each.bits < 128 for each in types)
-        self._usage = by_everyone(test) if self._literal else estimate(test, self._objects)
+        self._usage = self._estimate()
+
+    def _estimate(self) -> Usage:
+        return by_everyone(self.test) if self._literal else estimate(self.test, self._objects)
 
     def _add_lasting(self) -> None:
         """Locations and lasting variables. Their values are worked out on a graph that is then dropped."""
@@ -158,7 +162,7 @@ class CProgram:
         while True:
             shared = self._build(bounds, usage)
             if self._publishes_more():
-                usage, accepted = by_everyone(self.test), None
+                usage, accepted = self._estimate(), None
                 self._usage = usage
                 continue
             graph = shared.graph
@@ -190,13 +194,15 @@ class CProgram:
     def _publishes_more(self) -> bool:
         """Takes in the addresses that have reached shared memory, and says whether any is new.
 
-        Among locations alone, a pointer that is read may be into any. Other objects would make that too many,
-        so then only the addresses that were seen to be stored count, and none can justify its own store.
+        Among locations alone, a pointer that is read may be into any whose address the text passes on.
+        Other objects would make that too many, so then only the addresses that were seen to be stored count,
+        and none can justify its own store.
         """
         objects = self._objects
         before = objects.published, len(objects.escaped)
         only_locations = len(objects.shared) == len(objects.locations) and not self._typed.allocations
-        objects.published = [each for each in objects.shared if only_locations or each in objects.escaping]
+        stored = objects.escaping | self._storable if only_locations else objects.escaping
+        objects.published = [each for each in objects.shared if each in stored]
         objects.escaped |= {each for each in objects.escaping if each.local}
         return before != (objects.published, len(objects.escaped))
 

@@ -12,13 +12,13 @@ from dataclasses import dataclass, field
 from pycparser import c_ast
 
 from litmus.atomics import Kind
+from litmus.layout import split_path
 from litmus.oracle.c.objects import BYTE, Object, Objects
 from litmus.oracle.graph import NO_THREAD, Access, Graph
 from litmus.oracle.values import Node, Op
 from litmus.test import Test
 from litmus.tree import children
-from litmus.typed import TypedTree
-from litmus.types import Array, CType, Pointer, Struct
+from litmus.types import Array, CType, Pointer, Struct, within
 
 
 @dataclass(slots=True)
@@ -50,11 +50,29 @@ class _Part:
 
 
 class _Scan:
-    def __init__(self, usage: Usage, typed: TypedTree, names: dict[object, Object], thread: int) -> None:
-        self.usage, self.typed, self.names, self.thread = usage, typed, names, thread
+    """What the threads' text does with the locations."""
+
+    def __init__(self, test: Test, objects: Objects) -> None:
+        self.typed = test.typed
+        self.usage: Usage = defaultdict(Use)
+        #: The locations whose addresses may go anywhere but into an access.
+        self.passed_on = {
+            objects.locations[split_path(value)[0]]
+            for location in test.locations
+            for value in location.values
+            if isinstance(value, str)
+        }
+        for thread, function in enumerate(self.typed.threads):
+            self.thread = thread
+            self.names: dict[object, Object] = {
+                each: objects.locations[each.name] for each in function.parameters
+            }
+            self.visit(function.node.body)
 
     def note(self, part: _Part | None, writes: bool) -> None:
         if part:
+            if not part.exact:
+                self.passed_on.add(part.owner)
             units = part.owner.units
             whole = part.size > 16 or not part.exact or isinstance(part.type, Array | Struct)
             for address in units if whole else (part.address,):
@@ -67,6 +85,8 @@ class _Scan:
         """A pointer that goes anywhere but into an access may be written through."""
         part = self.part(node)
         self.note(part, bool(part and part.is_pointer))
+        if part and part.is_pointer:
+            self.passed_on.add(part.owner)
 
     def part(self, node: c_ast.Node) -> _Part | None:
         match type(node):
@@ -78,13 +98,15 @@ class _Scan:
             case c_ast.Cast:
                 return self.part(node.expr)
             case c_ast.Decl:
+                if isinstance(node.type, c_ast.ArrayDecl) and node.type.dim:
+                    self.visit(node.type.dim)
                 if node.init:
                     self.visit(node.init)
                 return None
             case c_ast.UnaryOp if node.op in ("*", "&"):
                 return self._through(self.part(node.expr), node.op == "&")
             case c_ast.UnaryOp if node.op in ("++", "--", "p++", "p--"):
-                self.note(self.part(node.expr), True)
+                self._change(node.expr)
                 return None
             case c_ast.ArrayRef:
                 self.visit(node.subscript)
@@ -95,7 +117,7 @@ class _Scan:
                     self._through(part, False) if node.type == "->" else part, node.field.name
                 )
             case c_ast.Assignment:
-                self.note(self.part(node.lvalue), True)
+                self._change(node.lvalue)
                 self.visit(node.rvalue)
                 return None
             case c_ast.FuncCall if (atomic := self.typed.atomics.get(node)) and atomic.operands:
@@ -107,10 +129,17 @@ class _Scan:
             self.visit(child)
         return None
 
+    def _change(self, lvalue: c_ast.Node) -> None:
+        self.note(part := self.part(lvalue), True)
+        if part and part.is_pointer:
+            self.passed_on.add(part.owner)
+
     def _through(self, part: _Part | None, address_of: bool) -> _Part | None:
         if part and part.is_pointer != address_of:
             return _Part(part.owner, part.address, part.size, part.type, address_of, part.exact)
         self.note(part, address_of)
+        if part and address_of:
+            self.passed_on.add(part.owner)
         return None
 
     def _element(self, part: _Part | None, index: int | None) -> _Part | None:
@@ -137,28 +166,28 @@ class _Scan:
 
 def estimate(test: Test, objects: Objects) -> Usage:
     """From the text alone. It may be too low, as with pointer arithmetic: ``measure`` then shows that."""
-    shared = objects.locations
-    if len(shared) < len(objects.shared) or any(
-        item.groups or isinstance(unit.type, Pointer)
-        for item in shared.values()
-        for unit in item.units.values()
-    ):
-        return by_everyone(test)
-    usage: Usage = defaultdict(Use)
-    for thread, function in enumerate(test.typed.threads):
-        names: dict[object, Object] = {each: shared[each.name] for each in function.parameters}
-        _Scan(usage, test.typed, names, thread).visit(function.node.body)
+    scan, usage = _Scan(test, objects), by_everyone(test)
+    for owner in objects.locations.values():
+        if not owner.groups and owner not in objects.published:
+            usage.update({address: scan.usage[address] for address in owner.units})
     return usage
+
+
+def storable(test: Test, objects: Objects) -> set[Object]:
+    """The locations whose addresses some location may come to hold."""
+    parts = (part for location in test.locations for part in within(location.type))
+    return _Scan(test, objects).passed_on if any(isinstance(part, Pointer) for part in parts) else set()
 
 
 def likely_uses(test: Test) -> Iterator[tuple[int, int, int, Use]]:
     """The estimate for each integer of a location: that location's index, the offset and the size."""
     objects = Objects()
     owners = [objects.add_location(each.name, each.type) for each in test.locations]
+    objects.published = list(storable(test, objects))
     usage = estimate(test, objects)
     for index, owner in enumerate(owners):
         for address, unit in owner.units.items():
-            if address in usage and not unit.mask and unit.type is not BYTE:
+            if address in usage and usage[address].users and not unit.mask and unit.type is not BYTE:
                 yield index, unit.offset, unit.size, usage[address]
 
 
