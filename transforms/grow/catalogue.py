@@ -48,6 +48,8 @@ class Transform:
     #: The most steps of it in one subject.
     limit: int | None = None
     gnu: bool = False
+    #: It adds a label, a switch or a return.
+    jumps: bool = False
 
     def available(self, capabilities: Capabilities) -> bool:
         return capabilities.gnu_builtins or not self.gnu
@@ -58,7 +60,7 @@ class Transform:
             return fits and not anchor.gone and bool(self.when(anchor))
         here = Where.DEAD if anchor.block.dead else Where.LIVE
         fits = self.where in (here, Where.ANYWHERE) and anchor.block.depth < MAX_DEPTH
-        return fits and bool(self.when(anchor))
+        return fits and not (self.jumps and anchor.block.thread.varying) and bool(self.when(anchor))
 
 
 CATALOGUE: dict[str, Transform] = {}
@@ -74,6 +76,7 @@ def transform(
     forks: bool = False,
     limit: int | None = None,
     gnu: bool = False,
+    jumps: bool = False,
 ) -> Callable[[_Rule], _Rule]:
     """Register a function. Its docstring says what it does, then after a blank line why that is sound.
 
@@ -85,7 +88,9 @@ def transform(
         summary, _, reason = (rule.__doc__ or "").partition("\n\n")
         family = rule.__module__.rpartition(".")[2]
         text = " ".join(summary.split()), " ".join(reason.split())
-        CATALOGUE[name] = Transform(name, family, *text, where, when, rule, weight, effect, forks, limit, gnu)
+        CATALOGUE[name] = Transform(
+            name, family, *text, where, when, rule, weight, effect, forks, limit, gnu, jumps
+        )
         return rule
 
     return register

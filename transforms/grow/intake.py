@@ -7,12 +7,13 @@ from dataclasses import replace
 from pycparser import c_ast
 
 from litmus import typed
-from litmus.atomics import Kind, Order
+from litmus.atomics import Kind, Order, Spelling
 from litmus.capabilities import Capabilities
 from litmus.test import Test
 from litmus.tree import clone, parameters, walk
-from litmus.types import Array, Int, Pointer
+from litmus.types import Array, CType, Int, Pointer
 from litmus.widths import atomic_widths
+from transforms.grow import sharing
 from transforms.grow.nodes import Node
 from transforms.grow.state import Access, Block, GrowingTest, Role, Site, Thread, Variable
 
@@ -58,11 +59,16 @@ class _ThreadReader:
         self.thread = thread = Thread(test, len(test.threads), definition, listed)
         test.threads.append(thread)
         thread.names.update(_names(everything))
+        thread.shared = sharing.shared_names(test.source, function)
+        thread.varying = any(isinstance(each.type, Array) and each.type.variable for each in function.locals)
+        #: The atomic operations, if memory may be shared that no parameter leads to.
+        self.indirect = function.atomics if thread.shared or self.typed.allocations else {}
         self.declared = Counter(each.name for each in function.locals)
         self._count_uses(everything)
         self.has_goto = any(isinstance(node, c_ast.Goto) for node in everything)
         self.variables = {each.name: found for each in function.parameters if (found := self._location(each))}
-        thread.originals = list(self.variables.values())
+        self.named = {each.name: found for each in self.typed.named_locations if (found := self._named(each))}
+        thread.originals = [*self.variables.values(), *self.named.values()]
         thread.local_types = {
             each.name: ctype for each in function.locals if (ctype := self._local_type(each))
         }
@@ -81,6 +87,8 @@ class _ThreadReader:
 
     def may_use_seq_cst(self) -> bool:
         """Any use of a parameter that we cannot follow may be a plain access to an atomic, which is one."""
+        if any(each.spelling is Spelling.OPERATOR for each in self.indirect.values()):
+            return True
         for name in self.thread.parameters:
             variable = self.variables.get(name)
             plain = self.dereferenced[name] if variable and not variable.type.atomic else 0
@@ -120,12 +128,34 @@ class _ThreadReader:
         unstable = self.declared[name] or parameter in self.typed.assigned or self.escaped[name] > 0
         if unstable or not isinstance(pointer, c_ast.PtrDecl) or not self._integer(pointer.type):
             return None
-        if not isinstance(ctype, Pointer) or not isinstance(ctype.target, Int) or ctype.target.is_bool:
+        if not isinstance(ctype, Pointer) or not (target := self._updatable(ctype.target)):
             return None
-        if ctype.target.atomic and ctype.target.bits < min(atomic_widths(self.test.capabilities)):
-            return None  # an added update of it would not build
         volatile = "volatile" in pointer.type.quals
-        return Variable(name, ctype.target, Role.ORIGINAL, pointee=ctype.target, volatile=volatile)
+        return Variable(name, target, Role.ORIGINAL, pointee=target, volatile=volatile)
+
+    def _named(self, variable: typed.Variable) -> Variable | None:
+        """An integer at file scope that the thread uses, if its name means that throughout the thread."""
+        name, declarator, ctype = variable.name, variable.decl.type, self._updatable(variable.type)
+        if variable.storage is not typed.Storage.FILE or not self.uses[name] or not self._integer(declarator):
+            return None
+        if not ctype or self.declared[name] or name in self.test.locations:
+            return None
+        volatile, atomic_only = "volatile" in declarator.quals, sharing.atomic_only(self.typed, variable)
+        return Variable(name, ctype, Role.ORIGINAL, volatile=volatile, atomic_only=atomic_only)
+
+    def _updatable(self, ctype: CType) -> Int | None:
+        """The type, if it is an integer of which an added update would build."""
+        if not isinstance(ctype, Int) or ctype.is_bool:
+            return None
+        return None if ctype.atomic and ctype.bits < min(atomic_widths(self.test.capabilities)) else ctype
+
+    def _touches(self, node: Node) -> bool:
+        """Whether it may be an access to shared memory, or lead to one."""
+        if isinstance(node, c_ast.ID) and (
+            node.name in self.thread.parameters or node.name in self.thread.shared
+        ):
+            return True
+        return self.source_of[node] in self.indirect
 
     def _local_type(self, local: typed.Variable) -> Int | None:
         """The type of a plain integer local whose name means nothing else anywhere in the thread."""
@@ -144,7 +174,7 @@ class _ThreadReader:
             site = self.test.add_site(Site(key, block, node, key, len(thread.registers)))
             block.sites.append(site)
             inside = list(walk(node)) if node else []
-            touches = any(isinstance(each, c_ast.ID) and each.name in thread.parameters for each in inside)
+            touches = any(map(self._touches, inside))
             self.sites.append((site, touches))
             if node is None:
                 break
@@ -207,7 +237,10 @@ class _ThreadReader:
         for node in walk(root):
             if operation := self.calls.get(node):
                 first = node.args.exprs[0] if node.args else None
-                variable = self.variables.get(first.name) if isinstance(first, c_ast.ID) else None
+                if isinstance(first, c_ast.ID):
+                    variable = self.variables.get(first.name)
+                else:
+                    variable = self.named.get(_applied("&", first))
                 volatile = variable is not None and variable.volatile
                 key = f"{site.key}@{len(self.test.accesses)}"
                 access = Access(key, site, node, operation, variable, original=True, volatile=volatile)

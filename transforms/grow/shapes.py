@@ -10,7 +10,7 @@ from transforms.grow.nodes import Node
 from transforms.grow.state import Access, Role, Variable
 
 ACCESSES = (Kind.LOAD, Kind.STORE, Kind.EXCHANGE, Kind.FETCH, Kind.CAS)
-_PURE = (c_ast.ID, c_ast.Constant, c_ast.BinaryOp, c_ast.TernaryOp, c_ast.Cast, *nodes.TYPE_NODES)
+_PURE = (c_ast.Constant, c_ast.BinaryOp, c_ast.TernaryOp, c_ast.Cast, *nodes.TYPE_NODES)
 _PURE_UNARY = ("&", "+", "-", "~", "!")
 
 
@@ -51,20 +51,23 @@ def unused(access: Access) -> bool:
 
 
 def alone(access: Access) -> bool:
-    """Its statement is ``call;``, ``r = call;`` or ``T r = call;``, and its operands touch no location."""
-    node, call = access.site.node, access.call
+    """Its statement is ``call;``, ``r = call;`` or ``T r = call;``, and nothing else in it is shared."""
+    node, call, shared = access.site.node, access.call, access.site.block.thread.shared
     if isinstance(node, c_ast.Assignment):
         whole = node.rvalue is call and node.op == "=" and isinstance(node.lvalue, c_ast.ID)
+        whole = whole and node.lvalue.name not in shared
+    elif isinstance(node, c_ast.Decl):
+        whole = node.init is call and node.name not in shared
     else:
-        whole = node is call or (isinstance(node, c_ast.Decl) and node.init is call)
-    return whole and access.site.leaf and all(map(_pure, access.arguments[1:]))
+        whole = node is call
+    operands = (part for argument in access.arguments[1:] for part in walk(argument))
+    return whole and access.site.leaf and all(_pure(part, shared) for part in operands)
 
 
-def _pure(root: Node) -> bool:
-    return all(
-        isinstance(node, _PURE) or (isinstance(node, c_ast.UnaryOp) and node.op in _PURE_UNARY)
-        for node in walk(root)
-    )
+def _pure(node: Node, shared: set[str]) -> bool:
+    if isinstance(node, c_ast.ID):
+        return node.name not in shared
+    return isinstance(node, _PURE) or (isinstance(node, c_ast.UnaryOp) and node.op in _PURE_UNARY)
 
 
 def literal(node: Node) -> int | None:

@@ -87,6 +87,10 @@ class Thread:
     parameters: dict[str, Node]
     #: Every name that the test's own code declares or uses in this thread.
     names: set[str] = field(default_factory=set)
+    #: The names of those variables, other than locations, that another thread may reach.
+    shared: set[str] = field(default_factory=set)
+    #: It has a variable-length array, with which a thread may have no label and no jump.
+    varying: bool = False
     #: The statements of the outermost block that the test came with, and its end.
     first_sites: list["Site"] = field(default_factory=list)
     sites: list["Site"] = field(default_factory=list)

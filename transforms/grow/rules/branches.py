@@ -121,7 +121,7 @@ def _case(label: int | None, *statements: Node) -> Node:
     return c_ast.Default(body) if label is None else c_ast.Case(nodes.number(label), body)
 
 
-@transform(Where.ANYWHERE, can_enclose)
+@transform(Where.ANYWHERE, can_enclose, jumps=True)
 def switch(edit: Edit) -> None:
     """Put statements in one case of a switch on an opaque value, dense or sparse, among dead cases.
 
@@ -143,7 +143,7 @@ def switch(edit: Edit) -> None:
             fill(edit, block, most=1)
 
 
-@transform(Where.ANYWHERE, can_enclose, weight=0.7)
+@transform(Where.ANYWHERE, can_enclose, weight=0.7, jumps=True)
 def switch_fall_through(edit: Edit) -> None:
     """Reach statements by falling from one case of a switch into the next, below a dead case.
 

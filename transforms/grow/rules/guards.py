@@ -73,7 +73,7 @@ def for_never(edit: Edit) -> None:
     fill(edit, body)
 
 
-@transform(Where.LIVE, weight=0.7)
+@transform(Where.LIVE, weight=0.7, jumps=True)
 def goto_over(edit: Edit) -> None:
     """Add a dead block, and an opaque goto that skips it.
 

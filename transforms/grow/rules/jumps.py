@@ -13,7 +13,7 @@ def _never(edit: Edit, jump: Node) -> None:
     edit.insert(nodes.when(condition, jump))
 
 
-@transform(Where.ANYWHERE, weight=0.7)
+@transform(Where.ANYWHERE, weight=0.7, jumps=True)
 def dead_return(edit: Edit) -> None:
     """Add a return, in dead code or behind an opaque false.
 
@@ -40,7 +40,7 @@ def dead_continue(edit: Edit) -> None:
     _never(edit, c_ast.Continue())
 
 
-@transform(Where.ANYWHERE, weight=0.7)
+@transform(Where.ANYWHERE, weight=0.7, jumps=True)
 def dead_goto(edit: Edit) -> None:
     """Add a goto to anywhere, backwards and into blocks too, in dead code or behind an opaque false.
 
@@ -62,7 +62,7 @@ def dead_end(edit: Edit) -> None:
     _never(edit, nodes.call(edit.rng.pick(("__builtin_trap", "__builtin_unreachable"))))
 
 
-@transform(Where.ANYWHERE, weight=0.2)
+@transform(Where.ANYWHERE, weight=0.2, jumps=True)
 def label(edit: Edit) -> None:
     """Add a label.
 
