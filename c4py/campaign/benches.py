@@ -41,8 +41,8 @@ def draw_benches(job: Job) -> Benches:
     rng = rng_for(seed, job.number, "flags")
     flags = rng.choice(entry.flag_sets or [()])
     if entry.random_flags:
-        flags += draw_dialect(probed.base.with_flags(flags), Dealer(seed, job.number))
-        flags += draw_flags(probed.base.with_flags(flags), probed.destination, rng, Dealer(seed, job.number))
+        fixed, dealer = probed.base.with_flags(flags), Dealer(seed, job.number)
+        flags += (*draw_dialect(fixed, dealer), *draw_flags(fixed, probed.destination, rng, dealer))
     return Benches(
         tested.with_flags(flags).with_partner_flags(partner_flags),
         probed.with_flags(flags).with_partner_flags(partner_flags),

@@ -100,7 +100,7 @@ class Build:
     def source(self, mix: Mix, compiler: int) -> str:
         """The file that this compiler would be given for the test alone."""
         text = self._outlined.source(compiler) if mix.operations else self._sources[compiler]
-        return unit_source(header_for(self._batch.languages[compiler]), [text])
+        return unit_source(header_for(self._batch.languages[compiler], text), [text])
 
     def functions(self, mix: Mix) -> list[tuple[str, int, Binary]]:
         """Each function of the mix, with the number of its compiler and the code that holds it."""

@@ -40,7 +40,8 @@ def piece_of(test: Test, number: int, target: DataLayout | None = None) -> Piece
 
 def source_of(test: Test) -> str:
     """The source that the compiler under test is given for one test alone."""
-    return "\n".join([header_for(test.language), piece_of(test, 0).source])
+    source = piece_of(test, 0).source
+    return "\n".join([header_for(test.language, source), source])
 
 
 def without_repeats(pieces: Sequence[Piece]) -> list[str] | None:

@@ -1,5 +1,6 @@
 """Turn a test into C that a compiler takes, and say how its memory and its results are laid out."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -18,10 +19,16 @@ __all__ = ["HEADER", "Emitted", "Image", "Slot", "emit", "header_for"]
 #: Goes once at the top of a translation unit, before the source of any number of tests.
 HEADER = Path(__file__).with_name("header.h").read_text(encoding="utf-8")
 _CXX_HEADER = (Path(__file__).parent / "cxx" / "header.hpp").read_text(encoding="utf-8")
+_HELPER = re.compile(r"\bc4_\w+")
 
 
-def header_for(language: Language) -> str:
-    return _CXX_HEADER if language.cxx else HEADER
+def header_for(language: Language, source: str | None = None) -> str:
+    """Given the one ``source`` that it is for, it leaves out the definitions which that does not use."""
+    if not language.cxx or source is None:
+        return _CXX_HEADER if language.cxx else HEADER
+    includes, *parts = _CXX_HEADER.rstrip().split("\n\n")
+    used = set(_HELPER.findall(source))
+    return "\n\n".join([includes, *(part for part in parts if used.intersection(_HELPER.findall(part)))]) + "\n"
 
 
 @dataclass(frozen=True)

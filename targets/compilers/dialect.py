@@ -9,7 +9,7 @@ from litmus.language import CXX_STANDARDS, C, Language
 from targets.compilers.compile import attempt
 from targets.compilers.compiler import PROBE_SECONDS, Compiler, macros_of
 from targets.compilers.dealer import Dealer
-from targets.compilers.diagnosis import Status
+from targets.compilers.diagnosis import Status, first_error
 from targets.compilers.options import program_and_options, words_of
 from targets.memo import remember
 
@@ -49,6 +49,12 @@ def language_of(compiler: Compiler) -> Language:
 def is_dialect_flag(flag: str) -> bool:
     """Whether it chooses a language's standard or its library."""
     return bool(_STANDARD.match(flag) or _LIBRARY.match(flag))
+
+
+def without_dialect(compiler: Compiler) -> Compiler:
+    """The command less any flag that ``draw_dialect`` may give."""
+    drawn = (*_STANDARDS, _LIBCXX)
+    return replace(compiler, command=tuple(word for word in compiler.command if word not in drawn))
 
 
 def draw_dialect(compiler: Compiler, dealer: Dealer) -> tuple[str, ...]:
@@ -96,7 +102,7 @@ def _library(compiler: Compiler) -> tuple[str, str]:
     def probe() -> str:
         compiled = attempt(compiler, _PROBE, PROBE_SECONDS)
         if compiled.status is Status.ERROR:
-            raise _Unusable(compiled.title)
+            raise _Unusable(first_error(compiled.messages))
         # A crash is a finding, so the tests go ahead, with no use of what the library may lack.
         found = re.search(rb"has=([01]{3})", compiled.output)
         return found[1].decode() if found else "000"

@@ -8,6 +8,7 @@ from targets.compilers.choose import machine_for
 from targets.compilers.compile import attempt
 from targets.compilers.compiler import PROBE_SECONDS, Compiler
 from targets.compilers.diagnosis import Status
+from targets.compilers.dialect import without_dialect
 from targets.compilers.flags import target_only
 from targets.compilers.link import LinkError, link, link_flags, link_with, trusted_compiler, trusted_object
 from targets.machines.machine import HostDown, Machine
@@ -45,6 +46,8 @@ int main(void) {
 def supports(compiler: Compiler, machine: Machine | None = None) -> Capabilities:
     """What compiles, links and works on ``machine``. Where nothing could run the code, what compiles."""
     compiler = target_only(compiler)
+    if compiler.cxx:  # the probes use no library, so one answer serves every standard
+        compiler = without_dialect(compiler)
     try:
         home = machine or machine_for(compiler)
         linker, flags = trusted_compiler(home), link_flags(home)

@@ -1,8 +1,6 @@
 #include <atomic>
 #include <stdlib.h>
 
-/* What C has and C++ lacks. A test that needs none of it instantiates none. */
-
 /* Converts to any pointer, as a void * does in C. */
 struct c4_pointer {
   void *address;
