@@ -28,7 +28,9 @@ def header_for(language: Language, source: str | None = None) -> str:
         return _CXX_HEADER if language.cxx else HEADER
     includes, *parts = _CXX_HEADER.rstrip().split("\n\n")
     used = set(_HELPER.findall(source))
-    return "\n\n".join([includes, *(part for part in parts if used.intersection(_HELPER.findall(part)))]) + "\n"
+    return (
+        "\n\n".join([includes, *(part for part in parts if used.intersection(_HELPER.findall(part)))]) + "\n"
+    )
 
 
 @dataclass(frozen=True)

@@ -64,3 +64,20 @@ def test_all_nans_are_one_state(batch, faulty):
     cc = faulty({'= __builtin_nanf("");': '= __builtin_nanf(""); static int n; if (++n % 2) r0 = -r0;'})
     (seen,) = batch([test], cc).run(1000, stop_after=1)
     assert seen.histogram == {("nan",): 1000}
+
+
+@pytest.mark.parametrize(
+    ("fault", "verdict"), [({}, Verdict.OK), ({"_acquire": "_relaxed"}, Verdict.RUN_CRASH)]
+)
+def test_thread_sanitizer_sees_only_races_of_the_test(batch, faulty, monkeypatch, fault, verdict):
+    monkeypatch.setenv("TSAN_OPTIONS", "halt_on_error=1")
+    text = """C t
+    { }
+    int named;
+    P0(int* _Atomic* p) { int *q = malloc(4); *q = named = 1; *p = q; }
+    P1(int* _Atomic* p) { int *q = atomic_load_explicit(p, memory_order_acquire), r0 = q ? *q + named : 0; }
+    locations [1:r0;]
+    """
+    built = batch([parse_test(text)], f"{faulty(fault)} -fsanitize=thread")
+    (seen,) = built.run(5000, 5)
+    assert seen.verdict is verdict, seen.message

@@ -59,14 +59,24 @@ static void idle(void)
         sched_yield();
 }
 
+/* ThreadSanitizer sees only the tests' code, so it is told of each barrier. A worker may reach the next barrier
+   before another has left this one, so two objects stand for them in turn. */
+extern void __tsan_release(void *object) __attribute__((weak));
+extern void __tsan_acquire(void *object) __attribute__((weak));
+static long sanitized_barrier[2];
+
 static void barrier(struct worker *self)
 {
     size_t size = crew.size; /* the leader may change it as soon as all have arrived */
     waiting.since = waiting.spins = waiting.napped = 0;
+    if (__tsan_release)
+        __tsan_release(&sanitized_barrier[self->turn % 2]);
     arrive(&self->arrived, ++self->turn);
     for (struct worker *other = workers; other < workers + size; other++)
         if (other != self)
             await(&other->arrived, self->turn);
+    if (__tsan_acquire)
+        __tsan_acquire(&sanitized_barrier[(self->turn - 1) % 2]);
     if (waiting.napped)
         atomic_fetch_add_explicit(&crew.stalled, now() - waiting.since, memory_order_relaxed);
 }
