@@ -50,9 +50,11 @@ class Transform:
     gnu: bool = False
     #: It adds a label, a switch or a return.
     jumps: bool = False
+    #: It needs ``Capabilities.any_size``.
+    any_size: bool = False
 
     def available(self, capabilities: Capabilities) -> bool:
-        return capabilities.gnu_builtins or not self.gnu
+        return (capabilities.gnu_builtins or not self.gnu) and (capabilities.any_size or not self.any_size)
 
     def applies(self, test: GrowingTest, anchor: Site | Access) -> bool:
         if isinstance(anchor, Access):
@@ -77,6 +79,7 @@ def transform(
     limit: int | None = None,
     gnu: bool = False,
     jumps: bool = False,
+    any_size: bool = False,
 ) -> Callable[[_Rule], _Rule]:
     """Register a function. Its docstring says what it does, then after a blank line why that is sound.
 
@@ -89,7 +92,7 @@ def transform(
         family = rule.__module__.rpartition(".")[2]
         text = " ".join(summary.split()), " ".join(reason.split())
         CATALOGUE[name] = Transform(
-            name, family, *text, where, when, rule, weight, effect, forks, limit, gnu, jumps
+            name, family, *text, where, when, rule, weight, effect, forks, limit, gnu, jumps, any_size
         )
         return rule
 

@@ -6,7 +6,7 @@ A thread that has no such register traps. Under the model no check fails, so nei
 
 from litmus.types import UINT
 from transforms.grow import nodes, variables
-from transforms.grow.edit import Edit
+from transforms.grow.edit import Edit, can_enclose
 from transforms.grow.nodes import Node
 from transforms.grow.state import Role, Site
 
@@ -15,6 +15,11 @@ POISON = 119
 
 def can_check(site: Site) -> bool:
     return site.block.thread.reports
+
+
+def can_check_after(site: Site) -> bool:
+    """Its statement can go between some costly code and the check of that code."""
+    return can_enclose(site) and can_check(site) and site.block.trips == 1
 
 
 def expect(edit: Edit, actual: Node, wanted: Node) -> Node:

@@ -59,7 +59,7 @@ class Edit:
 
     def use(self, variable: Variable) -> Variable:
         """Make sure that the thread can reach the variable."""
-        if variable.pointee is not None and variable.name not in self.thread.parameters:
+        if variable.pointee and variable.by_parameter and variable.name not in self.thread.parameters:
             self.thread.parameters[variable.name] = variable.parameter()
         return variable
 

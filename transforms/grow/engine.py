@@ -83,6 +83,7 @@ def _apply(test: GrowingTest, transform: Transform, step: Step, anchor: Site | A
         transform.apply(edit, anchor)
     else:
         transform.apply(edit)
+    anchor.site.block.thread.jumps |= transform.jumps
     test.pristine &= transform.where is Where.PRISTINE
 
 

@@ -64,6 +64,9 @@ class _ThreadReader:
         #: The atomic operations, if memory may be shared that no parameter leads to.
         self.indirect = function.atomics if thread.shared or self.typed.allocations else {}
         self.declared = Counter(each.name for each in function.locals)
+        thread.jumps = function.jumps or any(isinstance(node, c_ast.Label) for node in everything)
+        thread.locals = {each.name: each.decl for each in function.locals}
+        thread.pinned = {each.name for each in (*function.parameters, *function.locals) if self._pinned(each)}
         self._count_uses(everything)
         self.has_goto = any(isinstance(node, c_ast.Goto) for node in everything)
         self.variables = {each.name: found for each in function.parameters if (found := self._location(each))}
@@ -95,6 +98,15 @@ class _ThreadReader:
             if self.uses[name] != self.as_object[name] + plain:
                 return True
         return any(Order.SEQ_CST in each.orders or not each.orders for each in self.thread.first_accesses)
+
+    def _pinned(self, variable: typed.Variable) -> bool:
+        """A parameter is passed on by value, an array as a pointer, and another local by its address."""
+        name, node = variable.name, variable.decl
+        if variable.storage is typed.Storage.PARAMETER:
+            return variable in self.typed.assigned or variable in self.typed.addressed
+        ambiguous = self.declared[name] > 1 or name in self.outer or name in self.thread.parameters
+        hidden_array = isinstance(variable.type, Array) and not isinstance(node.type, c_ast.ArrayDecl)
+        return ambiguous or hidden_array or bool(node.storage)
 
     def _count_uses(self, everything: list[Node]) -> None:
         self.uses = Counter(node.name for node in everything if isinstance(node, c_ast.ID))

@@ -7,8 +7,9 @@ from pycparser import c_ast
 
 from litmus import tree
 from litmus.atomics import Order
+from litmus.library import FLAG
 from litmus.syntax import literals
-from litmus.types import VOID, Array, CType, Int, Pointer, Struct, integer
+from litmus.types import VOID, Array, CType, Float, Int, Pointer, Struct, integer
 
 Node: TypeAlias = c_ast.Node
 name = c_ast.ID
@@ -23,6 +24,10 @@ TYPE_NODES = (c_ast.Typename, c_ast.TypeDecl, c_ast.PtrDecl, c_ast.IdentifierTyp
 
 def unsigned(value: int) -> Node:
     return c_ast.Constant("unsigned int", f"{value}u")
+
+
+def floating(value: float) -> Node:
+    return c_ast.Constant("double", repr(float(value)))
 
 
 def order(value: Order, gnu: bool = False) -> Node:
@@ -58,17 +63,17 @@ def count_up(counter: str, limit: Node, body: Node) -> Node:
 def _declarator(declared: str | None, ctype: CType, qualifiers: list[str]) -> Node:
     """``qualifiers`` go on the innermost type, and gain its ``_Atomic``."""
     if isinstance(ctype, Pointer):
-        return c_ast.PtrDecl([], _declarator(declared, ctype.target, qualifiers))
+        return c_ast.PtrDecl(
+            ["_Atomic"] if ctype.atomic else [], _declarator(declared, ctype.target, qualifiers)
+        )
     if isinstance(ctype, Array):
         return c_ast.ArrayDecl(_declarator(declared, ctype.element, qualifiers), number(ctype.length), [])
     if isinstance(ctype, Struct):
         base = c_ast.Struct(ctype.spelling.removeprefix("struct "), None)
-    elif isinstance(ctype, Int):
-        base = c_ast.IdentifierType(ctype.spelling.split())
-        if ctype.atomic and ctype.spelling != "atomic_flag":
-            qualifiers.append("_Atomic")
     else:
-        base = c_ast.IdentifierType(["void"])
+        base = c_ast.IdentifierType(ctype.spelling.split() if isinstance(ctype, Int | Float) else ["void"])
+    if ctype.atomic and ctype != FLAG:
+        qualifiers.append("_Atomic")
     return c_ast.TypeDecl(declared, list(qualifiers), None, base)
 
 
@@ -85,6 +90,11 @@ def declare(
     return c_ast.Decl(
         declared, qualifiers, [], [], [], declarator, value, None if width is None else number(width)
     )
+
+
+def aligned(declaration: Node, alignment: int) -> Node:
+    declaration.align = [c_ast.Alignas(number(alignment))]
+    return declaration
 
 
 def cast(ctype: CType, value: Node, volatile: bool = False) -> Node:

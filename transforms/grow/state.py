@@ -54,6 +54,8 @@ class Variable:
     mirror: str = ""
     #: Of an original location: every access to it, in every thread, is atomic and made through its own name.
     atomic_only: bool = False
+    #: Otherwise the pointer or the array ``name`` is a local.
+    by_parameter: bool = True
     key: int = field(init=False)
 
     def __post_init__(self) -> None:
@@ -91,6 +93,12 @@ class Thread:
     shared: set[str] = field(default_factory=set)
     #: It has a variable-length array, with which a thread may have no label and no jump.
     varying: bool = False
+    #: It has a label, a switch or a return.
+    jumps: bool = False
+    #: The declarations of the test's own locals, in any block.
+    locals: dict[str, Node] = field(default_factory=dict)
+    #: The test's own variables that cannot be passed on to a function under their names.
+    pinned: set[str] = field(default_factory=set)
     #: The statements of the outermost block that the test came with, and its end.
     first_sites: list["Site"] = field(default_factory=list)
     sites: list["Site"] = field(default_factory=list)

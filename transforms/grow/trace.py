@@ -17,7 +17,8 @@ VERSION = 1
 
 def recorded(capabilities: Capabilities) -> Capabilities:
     """Only those that the transforms ask about, which a trace stores."""
-    return Capabilities(capabilities.gnu_builtins, capabilities.atomic128, narrow=capabilities.narrow)
+    can = capabilities
+    return Capabilities(can.gnu_builtins, can.atomic128, narrow=can.narrow, any_size=can.any_size)
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class _Features:
     gnu: bool
     int128: bool
     narrow: bool = True
+    any_size: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,8 @@ class Trace:
             "version": VERSION,
             "source": self.source,
             "features": {"gnu": can.gnu_builtins, "int128": can.atomic128}
-            | ({} if can.narrow else {"narrow": False}),
+            | ({} if can.narrow else {"narrow": False})
+            | ({"any_size": True} if can.any_size else {}),
             "steps": [
                 {"number": s.number, "transform": s.transform, "seed": s.seed, "anchors": list(s.anchors)}
                 for s in self.steps
@@ -101,4 +104,5 @@ class Trace:
                 raise InputError(f"at step {position}: the numbers must rise, from 1 or more", file)
             steps.append(step)
         can = stored.features
-        return Trace(stored.source, Capabilities(can.gnu, can.int128, narrow=can.narrow), tuple(steps))
+        capabilities = Capabilities(can.gnu, can.int128, narrow=can.narrow, any_size=can.any_size)
+        return Trace(stored.source, capabilities, tuple(steps))

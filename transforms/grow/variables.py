@@ -13,7 +13,7 @@ from transforms.grow import nodes
 from transforms.grow.edit import Edit
 from transforms.grow.nodes import Node
 from transforms.grow.rng import Rng
-from transforms.grow.state import Role, Variable
+from transforms.grow.state import Role, Thread, Variable
 
 
 @cache
@@ -55,10 +55,11 @@ def any_value(rng: Rng, ctype: Int) -> int:
     return ctype.convert(rng.pick(options))
 
 
-def new_struct(edit: Edit, members: Sequence[Node]) -> Struct:
+def new_struct(edit: Edit, members: Sequence[Node], inner: Sequence[Node] = ()) -> Struct:
+    """``inner`` are the definitions of the structs among its members."""
     definition = nodes.struct(edit.fresh("s"), members)
     edit.test.prelude.append(definition)
-    ctype = Types((definition,), edit.test.source.layout).of(definition)
+    ctype = Types((*inner, definition), edit.test.source.layout).of(definition)
     assert isinstance(ctype, Struct)
     return ctype
 
@@ -109,17 +110,17 @@ class Pool:
     def __init__(self, make: Callable[[Edit, Rng], Variable], limit: int, shared: bool) -> None:
         self._make, self._limit, self._shared = make, limit, shared
 
-    def members(self, edit: Edit) -> list[Variable]:
-        pools = edit.test.pools if self._shared else edit.thread.pools
+    def members(self, thread: Thread) -> list[Variable]:
+        pools = thread.test.pools if self._shared else thread.pools
         return pools.setdefault(self._make.__name__, [])
 
     def new(self, edit: Edit, rng: Rng | None = None) -> Variable:
         variable = self._make(edit, rng or edit.rng.fork())
-        self.members(edit).append(variable)
+        self.members(edit.thread).append(variable)
         return edit.use(variable)
 
     def __call__(self, edit: Edit) -> Variable:
-        rng, members = edit.rng.fork(), self.members(edit)
+        rng, members = edit.rng.fork(), self.members(edit.thread)
         if (rng.chance(20) and len(members) < self._limit) or not members:
             return self.new(edit, rng)
         return edit.use(rng.stable_pick(members))

@@ -96,7 +96,7 @@ def for_conditional_store(edit: Edit) -> None:
 
 @transform(
     Where.LIVE,
-    lambda site: can_enclose(site) and checks.can_check(site) and site.block.trips == 1,
+    checks.can_check_after,
     weight=0.3,
     effect=Effect.BARRIER,
     limit=2,

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from pycparser import c_ast
 
-from litmus.types import UINT, Array, Pointer, integer
+from litmus.types import DOUBLE, FLOAT, UINT, ULONG, Array, CType, Int, Pointer, integer
 from transforms.grow import checks, nodes, values, variables
 from transforms.grow.catalogue import Effect, Where, transform
 from transforms.grow.edit import Edit
@@ -17,6 +17,7 @@ from transforms.grow.state import Role, Site, Thread, Variable
 
 _POOL = "neighbours"
 _BYTE = integer(8, False)
+_SCALARS: tuple[CType, ...] = (FLOAT, DOUBLE, Pointer(UINT), Pointer(ULONG))
 
 
 def _owners(site: Site) -> list[Thread]:
@@ -37,7 +38,8 @@ def _has_neighbour(site: Site) -> bool:
 
 def _reread(variable: Variable) -> Node:
     """Volatile, or the compiler would use the value that it has just stored."""
-    assert variable.pointee is not None
+    if variable.pointee is None:
+        return nodes.unary("*", nodes.cast(Pointer(variable.type), variable.address(), volatile=True))
     return variable.lvalue(nodes.cast(Pointer(variable.pointee), nodes.name(variable.name), volatile=True))
 
 
@@ -132,6 +134,73 @@ def neighbour_array(edit: Edit) -> None:
         store = nodes.when(nodes.binary("!=", nodes.name(counter), values.equal_to(edit, index)), store)
         limit = nodes.number(length)
     edit.insert(nodes.count_up(counter, limit, nodes.braces(store)))
+
+
+@transform(Where.LIVE, _has_neighbour, weight=0.06, effect=Effect.WRITES, limit=1)
+def neighbour_statics(edit: Edit) -> None:
+    """Store to the variables at file scope on both sides of one that another thread owns.
+
+    Each is a location of its own, and has one owner.
+    """
+    rng = edit.rng
+    ctype, storage = integer(rng.pick((8, 16, 32)), False), rng.pick(([], ["static"]))
+    row = [Variable(edit.fresh("named"), ctype, Role.SCRATCH) for _ in range(rng.pick((2, 4)))]
+    for variable in row:
+        edit.test.prelude.append(declaration := nodes.declare(variable.name, ctype))
+        declaration.storage = list(storage)
+    theirs = row.pop(rng.below(len(row)))
+    theirs.role = Role.MIRRORED
+    _give_away(edit, theirs)
+    edit.count_events(len(row))
+    edit.insert(nodes.braces(*(edit.write(each, nodes.number(1)) for each in row)))
+
+
+def _share_members(
+    edit: Edit, ours: CType, count: int, their_type: Int, inner: Sequence[Node] = ()
+) -> list[Node]:
+    """A struct of ``count`` members and one of another thread's. Gives the lvalues of the former."""
+    names = [f"part{index}" for index in range(count)]
+    members = [nodes.declare(name, ours) for name in names]
+    members.insert(edit.rng.between(1, count), nodes.declare("other", their_type))
+    pointee = variables.new_struct(edit, members, inner)
+    theirs = Variable(edit.fresh("mixed"), their_type, Role.MIRRORED, pointee=pointee, path="other")
+    variables.add_location(edit, theirs.name, pointee)
+    _give_away(edit, theirs)
+    edit.use(theirs)
+    edit.count_events(count)
+    return [c_ast.StructRef(nodes.name(theirs.name), "->", nodes.name(name)) for name in names]
+
+
+@transform(Where.LIVE, _has_neighbour, weight=0.1, effect=Effect.WRITES, limit=1)
+def neighbour_scalars(edit: Edit) -> None:
+    """Clear pointers or floating members around another thread's integer, which tempts a vector store.
+
+    Each member is a location of its own, and has one owner.
+    """
+    ctype = edit.rng.pick(_SCALARS)
+    ours = _share_members(edit, ctype, 3, integer(8 * ctype.size, False))
+    edit.insert(nodes.braces(*(nodes.assign(each, nodes.number(0)) for each in ours)))
+
+
+@transform(
+    Where.LIVE,
+    lambda site: _has_neighbour(site) and site.block.trips == 1,
+    weight=0.2,
+    effect=Effect.WRITES,
+    limit=1,
+)
+def neighbour_struct(edit: Edit) -> None:
+    """Assign a whole struct of 3 to 7 bytes just before another thread's byte, which tempts a wider copy.
+
+    The byte is outside the struct, and each has one owner.
+    """
+    size = edit.rng.pick((3, 3, 5, 6, 7))
+    ctype = variables.new_struct(edit, [nodes.declare(f"byte{index}", _BYTE) for index in range(size)])
+    (ours,) = _share_members(edit, ctype, 1, _BYTE, edit.test.prelude[-1:])
+    edit.count_events(size)
+    parts = [values.equal_to(edit, 1), *(nodes.number(index) for index in range(1, size))]
+    source = nodes.declare(edit.fresh("d"), ctype, c_ast.InitList(parts))
+    edit.insert(nodes.braces(source, nodes.assign(ours, nodes.name(source.name))))
 
 
 def _own_parts(site: Site) -> list[Variable]:
