@@ -10,6 +10,7 @@ from targets.compilers.compiler import Compiler, macros_of
 from targets.compilers.dealer import Dealer
 from targets.compilers.flags import alternatives, fixes_processor
 from targets.compilers.lto import lto_link
+from targets.compilers.options import options_of
 from targets.flags.target import TargetSampler
 from targets.machines.machine import Machine
 
@@ -95,7 +96,8 @@ def _draw_switches(compiler: Compiler, before: Sequence[str], rng: random.Random
 
 def _overrides(given: Sequence[str], flags: Sequence[str]) -> bool:
     """Whether the given words already set an option of these flags."""
-    return not set(map(_option, flags)).isdisjoint(map(_option, given))
+    options = (option for each in flags for option in options_of(shlex.split(each)))
+    return not {_option(option[-1]) for option in options}.isdisjoint(map(_option, given))
 
 
 def _option(flag: str) -> str:
