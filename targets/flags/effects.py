@@ -23,7 +23,10 @@ OPTIMISED = ("-O2",)
 
 @dataclass(frozen=True)
 class Effect:
-    """Two commands are compared by their digests, which are empty if the probe did not compile."""
+    """Two commands are compared by their digests, which are empty if the probe did not compile.
+
+    A crash is a change to the atomics too, so its title stands for their digest.
+    """
 
     status: Status  # a warning about the flags counts as an error
     messages: str
@@ -42,12 +45,12 @@ def effect_of(plain: Compiler, flags: tuple[str, ...], surroundings: bool = True
         compiled = attempt(compiler, source, PROBE_SECONDS)
         said = objections(plain, compiled) or ""
         status = Status.ERROR if said and compiled.status is Status.OK else compiled.status
-        return [status.value, said, base64.b64encode(compiled.output).decode()]
+        return [status.value, said, compiled.title, base64.b64encode(compiled.output).decode()]
 
     # The object is kept, and not what is read from it, since a newer checker may read more.
-    status, messages, encoded = remember(("effect", compiler.key, source), probe)
+    status, messages, title, encoded = remember(("effect of flags", compiler.key, source), probe)
     if Status(status) is not Status.OK:
-        return Effect(Status(status), messages)
+        return Effect(Status(status), messages, title if Status(status) is Status.CRASH else "")
     try:
         return _read(compiler, base64.b64decode(encoded))
     except InputError:  # no machine code

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 
 from targets.arch import Arch
 from targets.compilers.compiler import Compiler
-from targets.compilers.diagnosis import Status
 from targets.flags.effects import OPTIMISED, PROBE, effect_of
 from targets.flags.offers import Extension
 from targets.memo import remember
@@ -28,8 +27,8 @@ def changing_atomics(plain: Compiler, offered: tuple[Extension, ...]) -> tuple[E
     """For each way in which the atomics' code changes, the extension with the shortest name that does it."""
 
     def survey() -> list[str]:
-        usual = effect_of(plain, OPTIMISED, surroundings=False).atomics
-        seen, found = {usual}, []
+        usual = effect_of(plain, OPTIMISED, surroundings=False)
+        seen, found = {usual.atomics}, []
 
         def search(group: Sequence[Extension]) -> None:
             effect = effect_of(
@@ -38,7 +37,7 @@ def changing_atomics(plain: Compiler, offered: tuple[Extension, ...]) -> tuple[E
             if effect.atomics in seen:
                 return
             if len(group) == 1:
-                if effect.status is Status.OK:
+                if effect.atomics:
                     seen.add(effect.atomics)
                     found.append(group[0].name)
             elif named := [each for each in group if _is_named(each, effect.messages)]:
@@ -49,11 +48,11 @@ def changing_atomics(plain: Compiler, offered: tuple[Extension, ...]) -> tuple[E
                 search(group[len(group) // 2 :])
 
         ordered = sorted(offered, key=lambda each: (len(each.name), each.name))
-        for start in range(0, len(ordered) if usual else 0, _GROUP):
+        for start in range(0, len(ordered) if usual.code else 0, _GROUP):
             search(ordered[start : start + _GROUP])
         return found
 
-    names = remember(("changing atomics", plain.key, PROBE, [each.name for each in offered]), survey)
+    names = remember(("extensions for atomics", plain.key, PROBE, [each.name for each in offered]), survey)
     return tuple(each for each in offered if each.name in names)
 
 

@@ -41,6 +41,12 @@ long convert(long a, int b, long c) { return (signed char)a + (unsigned short)c 
 long index_of(long *p, short *q, int i) { return p[i] + p[i + 1] + q[i]; }
 void copy(struct record *to, struct record *from) { *to = *from; }
 void clear(int *p, long *q) { p[0] = p[1] = p[2] = p[3] = 0, q[0] = q[1] = 1; }
+void lanes(unsigned *__restrict p, unsigned *__restrict q) {
+  for (int i = 0; i < 8; i++) p[i] = q[i] == 7 ? p[i] : q[i] + 1;
+}
+void compare(unsigned *__restrict p, unsigned *__restrict q) {
+  for (int i = 0; i < 8; i++) p[i] = p[i] < q[i] ? 3 : 9;
+}
 long named(long i) { return (hidden[i] += exported) + 0x123456789abc; }
 long per_thread(void) { return own++; }
 long around_call(long a, long b) { return a == 3 ? outside(a) + b : b & 4 ? outside(b) * a : 0; }

@@ -18,8 +18,10 @@ from targets.machines.machine import Machine
 
 #: The odds of keeping a choice that leaves the atomics' code as it was, where one that changes it is kept.
 _SAME_ATOMICS = 0.4
-#: Likewise for one whose code `check` cannot read, or with which the compiler fails on the plainest atomics.
-_LITTLE_USE = 0.02
+#: The share of turns that may have a choice whose code `check` cannot read.
+_UNREADABLE = 0.02
+#: Likewise for one that crashes the compiler on the probe, and so on most tests. Once is enough to find that.
+_CRASHING = 0.2
 #: How many choices a draw weighs. Each is a compile the first time.
 _MOST_WEIGHED = 3
 
@@ -54,11 +56,10 @@ class TargetSampler:
 
     def atomic_switch(self) -> list[str]:
         """One that changes nothing may be another target's, or the default."""
-        rng = self._dealer.rng("atomic switch")
         for switch in self._dealer.deal(self._offers.atomic_switches, 0.35):
             effect, usual = self._effects([switch])
             if effect.atomics not in ("", usual.atomics) and self._fits([switch]):
-                return [switch] if rng.random() < self._usefulness(effect, usual) else []
+                return [switch] if self._is_useful(effect, usual) else []
         return []
 
     def code_model(self) -> list[str]:
@@ -68,20 +69,15 @@ class TargetSampler:
         for model, pic in itertools.product(models, ((), ("-fno-pic",))):
             effect, usual = self._effects([model], (*OPTIMISED, *pic))
             if effect.code not in ("", usual.code):
-                return (
-                    [model, *pic]
-                    if self._dealer.rng(model).random() < self._usefulness(effect, usual)
-                    else []
-                )
+                return [model, *pic] if self._is_useful(effect, usual) else []
         return []
 
     def selector(self, level: Sequence[str]) -> list[str]:
         """One that falls back on the default for every function gives the same code, and is passed over."""
-        rng = self._dealer.rng("selector")
         for flags in map(shlex.split, self._dealer.deal(self._family.selectors, 0.25)):
             effect, usual = self._effects(flags, level)
             if usual.code and effect.status is not Status.ERROR and effect.code != usual.code:
-                return flags if rng.random() < self._usefulness(effect, usual) else []
+                return flags if self._is_useful(effect, usual) else []
         return []
 
     def _extensions(self, rng: random.Random) -> list[Extension]:
@@ -89,23 +85,23 @@ class TargetSampler:
         offered, wanted = self._offers.extensions, []
         if offered and rng.random() < 0.6:
             changing = changing_atomics(self._plain, offered)
-            wanted += [each for each in changing if rng.random() < 0.4 and self._keeps(each, rng)]
+            wanted += [each for each in changing if rng.random() < 0.4 and self._keeps(each)]
         if offered and rng.random() < 0.15:
             other = rng.choice(offered)
-            wanted += [other] if other not in wanted and self._keeps(other, rng) else []
+            wanted += [other] if other not in wanted and self._keeps(other) else []
         return wanted
 
-    def _keeps(self, extension: Extension, rng: random.Random) -> bool:
+    def _keeps(self, extension: Extension) -> bool:
         flags = with_extensions(self._arch, "", [extension])
         allowed = is_extension(self._plain, flags, self._machine) and self._fits(flags) and self._takes(flags)
-        return allowed and rng.random() < self._usefulness(*self._effects(flags))
+        return allowed and self._is_useful(*self._effects(flags))
 
     def _weighed(self, choices: Iterable[str], rng: random.Random) -> list[str]:
         """The first that wins the toss for its weight."""
         for flag in itertools.islice((each for each in choices if self._takes([each])), _MOST_WEIGHED):
             effect, usual = self._effects([flag])
             weight = _SAME_ATOMICS if effect.atomics == usual.atomics else 1.0
-            if rng.random() < weight * self._usefulness(effect, usual):
+            if rng.random() < weight and self._is_useful(effect, usual):
                 return [flag]
         return []
 
@@ -128,6 +124,9 @@ class TargetSampler:
         """With the flags, and without."""
         return effect_of(self._plain, (*beside, *flags)), effect_of(self._plain, tuple(beside))
 
-    def _usefulness(self, effect: Effect, usual: Effect) -> float:
-        fails = usual.status is Status.OK and effect.status is not Status.OK
-        return _LITTLE_USE if fails or (not self._machine and effect.unreadable - usual.unreadable) else 1.0
+    def _is_useful(self, effect: Effect, usual: Effect) -> bool:
+        """The toss is the turn's own, so that a choice of little use does not linger."""
+        toss = self._dealer.rng("little use").random()
+        if usual.status is Status.OK and effect.status is not Status.OK:
+            return toss < _CRASHING
+        return toss < _UNREADABLE or bool(self._machine) or effect.unreadable <= usual.unreadable

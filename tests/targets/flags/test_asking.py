@@ -57,6 +57,13 @@ def test_the_extensions_that_change_atomics_are_found_among_others(compiler):
     ]
 
 
+def test_an_extension_that_crashes_on_atomics_is_found(script, need):
+    crashing = 'case " $* " in *" -mbmi "*) grep -qs __atomic test.c && kill -SEGV $$;; esac'
+    gcc = identify(script(f'{crashing}; exec {need("x86_64-linux-gnu-gcc")} "$@"'))
+    offered = tuple(map(Extension, ("aes", "bmi", "cx16", "sha")))
+    assert [each.name for each in changing_atomics(gcc, offered)] == ["bmi", "cx16"]
+
+
 def test_code_with_no_semantics_is_noticed(compiler):
     clang = compiler(RISCV)
     usual, known, vendors = (
