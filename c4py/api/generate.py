@@ -6,6 +6,7 @@ from c4py.api.errors import environment_failures
 from c4py.api.results import Test
 from litmus import generator
 from litmus.capabilities import Capabilities
+from litmus.cat import load_model
 from litmus.errors import InputError
 from litmus.generator.suite import MAX_EVENTS, MAX_THREADS
 
@@ -20,14 +21,17 @@ def generate(
     against: StrPath | None = None,
     variants: bool = False,
     int128: bool = False,
+    sweep: bool = False,
 ) -> list[Test]:
     """Tests that ``model`` only just constrains, each with a ``forall`` of every allowed state.
 
-    ``events``, ``threads`` and ``count`` are upper bounds.
+    ``events``, ``threads`` and ``count`` are upper bounds. With ``sweep``, each test has one operation.
     """
     variants, int128 = arguments.switch("variants", variants), arguments.switch("int128", int128)
-    if int128 and not variants:
-        raise InputError("int128=True needs variants=True")
+    if arguments.switch("sweep", sweep) and (variants or against is not None):
+        raise InputError("sweep=True goes with neither variants nor against")
+    if int128 and not (variants or sweep):
+        raise InputError("int128=True needs variants=True or sweep=True")
     with environment_failures():
         request = generator.Suite(
             arguments.model("model", model),
@@ -38,4 +42,8 @@ def generate(
             None if against is None else arguments.model("against", against),
             Capabilities(atomic128=int128) if variants else None,
         )
-        return [Test(name=each.test.name, text=each.test.text) for each in generator.generate(request)]
+        if sweep:
+            tests = generator.swept(load_model(request.model), request.seed, request.count, int128)
+        else:
+            tests = generator.generate(request)
+        return [Test(name=each.test.name, text=each.test.text) for each in tests]

@@ -13,7 +13,7 @@ from c4py.system.pool import Pool, usable_cores
 from litmus.capabilities import Capabilities
 from litmus.cat import load_model
 from litmus.errors import InputError
-from litmus.generator import Suite, generate
+from litmus.generator import Suite, generate, swept
 from litmus.generator.suite import EXHAUSTIVE_EVENTS, MAX_EVENTS, MAX_THREADS
 
 #: There are few enough shapes that more workers would idle.
@@ -48,7 +48,8 @@ _MOST_WORKERS = 8
     is_flag=True,
     help="Vary operations, orders, types and values as a campaign does. It may add events.",
 )
-@click.option("--int128", is_flag=True, help="Let variants have 128-bit locations.")
+@click.option("--sweep", is_flag=True, help="Write tests of one operation, on every type and in every place.")
+@click.option("--int128", is_flag=True, help="Let variants or the sweep have 128-bit locations.")
 @options.as_json
 def command(
     folder: Path,
@@ -59,12 +60,15 @@ def command(
     seed: int,
     against: str | None,
     variants: bool,
+    sweep: bool,
     int128: bool,
     as_json: bool,
 ) -> Status:
     """Write tests that a model only just constrains, each with a `forall` of every allowed state."""
-    if int128 and not variants:
-        raise click.UsageError("--int128 needs --variants.")
+    if sweep and (variants or against):
+        raise click.UsageError("--sweep goes with neither --variants nor --against.")
+    if int128 and not (variants or sweep):
+        raise click.UsageError("--int128 needs --variants or --sweep.")
     for name in (model_name, against):
         if name is not None:
             load_model(name)  # a bad model is reported before anything is written
@@ -73,7 +77,8 @@ def command(
     request = Suite(model_name, events, threads, count, seed, against, capabilities)
     output, stems, written = Output(as_json), Stems(), 0
     with Pool(min(len(usable_cores()), _MOST_WORKERS)) as pool:
-        for each in generate(request, pool.map):
+        tests = swept(load_model(model_name), seed, count, int128) if sweep else generate(request, pool.map)
+        for each in tests:
             path = folder / f"{stems.fresh(each.test.name)}.litmus"
             try:
                 write_output(path, each.test.text)

@@ -100,22 +100,36 @@ def stream(
     A shape that z3 cannot finish by ``deadline``, a ``time.time()``, is left out. Unless ``varied``, the
     tests have only the plain forms.
     """
+    capabilities = capabilities or Capabilities()
+    single, others = (
+        sweep(model, seed, job, capabilities),
+        from_executions(model, seed, job, capabilities, deadline, varied),
+    )
+    rng, share = random.Random(f"{seed} {job} shares"), _SWEPT[job >= SIDE] if varied else 0
+    while True:
+        if test := next(single if rng.random() < share else others):
+            yield test
+
+
+def from_executions(
+    model: Model,
+    seed: int,
+    job: int,
+    capabilities: Capabilities,
+    deadline: float | None = None,
+    varied: bool = True,
+) -> Iterator[Generated]:
+    """Those of the job's tests that are made from forbidden executions."""
     found, weights = _choices(model, tuple(_shapes_of(model, job, deadline)))
     axioms, rng = Axioms(model), random.Random(f"{seed} {job} tests")
-    capabilities = capabilities or Capabilities()
-    single, share = sweep(model, seed, job, capabilities), _SWEPT[job >= SIDE] if varied else 0
     misses, plain = 0, False
     while misses < _MOST_MISSES:
-        if not misses and rng.random() < share and (test := next(single)):
-            yield test
-            continue
         plain = rng.random() < _PLAIN if not misses else plain and misses < _PLAIN_TRIES
         if found and (plain or rng.random() > _SAMPLED):
-            drawn = rng.choices(found, cum_weights=weights)[0]
+            name, execution = rng.choices(found, cum_weights=weights)[0]
         else:
             samples = sample(axioms, rng.choice(_SAMPLED_EVENTS), max(_THREADS), rng, tries=30)
-            drawn = next(named(samples), ("", ()))
-        name, execution = drawn
+            name, execution = next(named(samples), ("", ()))
         if execution and not varied:
             form, draft = rng.choice(list(forms(execution)))
             test = finish(draft, name + form, model)

@@ -17,7 +17,7 @@ from litmus.oracle import outcomes
 from litmus.requirements import required_by
 from litmus.syntax import parse_test
 
-__all__ = ["SIDE", "sweep"]
+__all__ = ["SIDE", "sweep", "swept"]
 
 #: Values are drawn again if they make the operation undefined.
 _TRIES = 4
@@ -42,6 +42,15 @@ def sweep(model: Model, seed: int, job: int, capabilities: Capabilities) -> Iter
     for numbers in rows(seed, job):
         tests = (_test(Row(numbers, rng, capabilities, mild=tries > 0), model) for tries in range(_TRIES))
         yield next(filter(None, tests), None)
+
+
+def swept(model: Model, seed: int, count: int | None, int128: bool) -> Iterator[Generated]:
+    """Tests that both GCC and Clang build. With no ``count``, those of one array."""
+    capabilities = Capabilities(atomic128=int128, any_size=True, assigned_values=True)
+    jobs = itertools.count() if count else range(SIDE)
+    lines = (itertools.islice(sweep(model, seed, job, capabilities), SIDE) for job in jobs)
+    found = itertools.takewhile(bool, (list(filter(None, line)) for line in lines))
+    return itertools.islice(itertools.chain.from_iterable(found), count)
 
 
 def _test(row: Row, model: Model) -> Generated | None:

@@ -9,6 +9,7 @@ from litmus.generator.spelling import function_of
 from litmus.generator.variants.choices import Choices
 from litmus.library import FLAG
 from litmus.types import FLOATS, INT, LONG, Pointer, has_odd_size, integer, with_atomic
+from litmus.widths import atomic_widths
 
 #: Alias analysis knows most about a static and about fresh memory.
 _SITES = {
@@ -55,12 +56,13 @@ def _lend_late(draft: Draft, cell: Cell) -> None:
 def carriers(draft: Draft, choose: Choices) -> None:
     """A location that nothing computes with is a pointer, a floating number or a struct."""
     can = choose.capabilities
+    widths = [bits for bits in atomic_widths(can) if bits <= LONG.bits]
     for cell in choose.some(cell for cell in draft.cells if _only_moves(draft, cell)):
         options = [Carrier(each) for each in (FLOATS if can.any_size else FLOATS[:2])]
         if cell.site in (Site.PARAMETER, *LENT):
             options += [Carrier(Pointer(INT))] * 2
         for _ in range(3):
-            made = record(integer(choose.rng.choice((8, 16, 32, 64)), True), choose.rng.randint(1, 4))
+            made = record(integer(choose.rng.choice(widths), True), choose.rng.randint(1, 4))
             odd = has_odd_size(with_atomic(made.type, True))
             steps = odd and (cell.site is Site.ELEMENT or any(s.consumes or s.indexed for s in draft.steps()))
             if not steps and (can.any_size or made.type.size in (INT.size, LONG.size)):

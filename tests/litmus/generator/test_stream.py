@@ -17,6 +17,7 @@ from litmus.generator.cache import executions
 from litmus.generator.draft import Draft, Style
 from litmus.generator.names import named
 from litmus.generator.render import render
+from litmus.generator.stream import from_executions
 from litmus.generator.variants import control, data, events
 from litmus.generator.variants.choices import Choices
 from litmus.oracle import outcomes
@@ -27,7 +28,7 @@ C11 = load_model("c11")
 
 
 def draw(count, seed=1, job=0, capabilities=None, model=C11):
-    return list(islice(stream(model, seed, job, capabilities), count))
+    return list(islice(from_executions(model, seed, job, capabilities or Capabilities()), count))
 
 
 @pytest.fixture(scope="module")
@@ -99,6 +100,15 @@ def test_only_the_model_forbids_the_witness(drawn, tmp_path):
         r"compare_exchange\w+\(\S+, (&s->)?[xyzab],",  # its expected value is shared
         r"exchange_explicit\(\w, 0,",
         r"__sync_lock_release",
+        r"(?m)^static int \w = ",
+        r"(?s)noinline.*malloc.*return \w;",
+        r"own_\w;",
+        r"_Thread_local",
+        r"&\ws\[",
+        r"_Atomic (float|double)",
+        r"_Atomic struct",
+        r"pool \+ 1",
+        r"weak, noinline",
     ],
 )
 def test_each_kind_of_variant_comes_soon(drawn, pattern):
