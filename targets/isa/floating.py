@@ -92,6 +92,12 @@ class Fpu:
         saturated = under.choose(low, over.choose(high, whole)).resize(bits)
         return Truncated(saturated, ~(under | over | self.is_nan(a)))
 
+    def whole(self, a: Word) -> Word:
+        """Without its fraction. A compiler may use it for a conversion to an integer and back."""
+        limit = self.constant(a, 1 << FORMATS[a.bits].precision)
+        cut = with_sign(self.from_integer(self.truncate(a, True, 128).saturated, True, a.bits), a)
+        return self.compare(magnitude(a), limit).less.choose(cut, self.arithmetic("add", a, a.like(0)))
+
     def constant(self, like: Word, number: Real | int) -> Word:
         return like.like(encode(number, self._formats[like.bits]))
 

@@ -149,6 +149,7 @@ FLOATS: dict[str, Semantics] = {
     "fneg": partial(each, negated),
     "fabs": partial(each, magnitude),
     **{f"f{name}": partial(each, operation) for name, operation in _BINARY.items()},
+    "frintz": partial(each, lambda a: _fpu().whole(a)),
     "faddp": partial(_pairs, _BINARY["add"]),
     "fnmul": partial(each, lambda a, b: negated(_BINARY["mul"](a, b))),
     "fabd": partial(each, lambda a, b: magnitude(_BINARY["sub"](a, b))),

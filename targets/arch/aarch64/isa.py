@@ -16,6 +16,7 @@ from targets.arch.aarch64.operands import (
     REGISTERS,
     SCRATCH,
     SP,
+    WIDTHS,
     ZR,
     Vector,
     parse_operand,
@@ -37,9 +38,14 @@ from targets.isa.cpu import Cpu
 
 #: An operand of SVE, or an instruction of it that has only general registers.
 _SCALABLE = re.compile(r"\b[zp]\d+\b|^(?:addvl|addpl|rdvl|(?:cnt|inc|dec)[bhwd]) ")
+#: A constant in a register of SVE, of which only the 128 bits that SIMD shares can be read here.
+_SCALABLE_CONSTANT = re.compile(r"z(\d+)\.([bhsd]), (#[^,]+(?:, #[^,]+)?)")
+_SPLATS = {"mov": "movi", "dupm": "movi", "fmov": "fmov", "index": "index"}
 
 
 def _parse(mnemonic: str, text: str) -> Meaning:
+    if mnemonic in _SPLATS and (found := _SCALABLE_CONSTANT.fullmatch(text)):
+        mnemonic, text = _SPLATS[mnemonic], f"v{found[1]}.{128 // WIDTHS[found[2]]}{found[2]}, {found[3]}"
     if _SCALABLE.search(f"{mnemonic} {text}"):
         raise VectorArithmetic
     operands = tuple(map(parse_operand, split_operands(text)))

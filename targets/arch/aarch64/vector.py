@@ -56,6 +56,11 @@ def _immediate(invert: bool, cpu: Cpu, target: Target, value: int, shift: Shift 
     write(cpu, target, ~word if invert else word)
 
 
+def _count_up(cpu: Cpu, target: Vector, first: int, step: int) -> None:
+    lanes = (cpu.word(first + index * step, target.lane) for index in range(target.bits // target.lane))
+    write(cpu, target, concatenate(lanes))
+
+
 def _duplicate(cpu: Cpu, target: Target, source: Target) -> None:
     write(
         cpu,
@@ -174,6 +179,7 @@ VECTORS: dict[str, Semantics] = {
     ),
     "movi": partial(_immediate, False),
     "mvni": partial(_immediate, True),
+    "index": _count_up,
     "dup": _duplicate,
     "ext": _extract,
     "zip1": partial(_permute, lambda index, count: index // 2 + index % 2 * count),

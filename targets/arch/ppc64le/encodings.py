@@ -165,7 +165,7 @@ FLOAT_ENCODINGS = (
     *_double_and_single("FT FB", fcfid=846, fcfidu=974),
     *_extended(63, "FT FA FC FB", fsel=23),
     *_extended(63, "FT FA FB", fcpsgn=8),
-    *_extended(63, "FT FB", frsp=12, fneg=40, fabs=264, fnabs=136),
+    *_extended(63, "FT FB", frsp=12, fneg=40, fabs=264, fnabs=136, friz=424),
     *_extended(63, "FT FB", fctiwz=15, fctiwuz=143, fctidz=815, fctiduz=943),
     *_extended(63, "BF FA FB", fcmpu=0, fcmpo=32),
     # FPSCR.
@@ -191,6 +191,7 @@ FLOAT_ENCODINGS = (
     *_extended(60, "XT XB", 2, xvcvdpuxws=200, xvcvdpsxws=216, xvcvuxwdp=232, xvcvsxwdp=248),
     *_extended(60, "XT XB", 2, xvcvspuxds=392, xvcvspsxds=408, xvcvuxdsp=424, xvcvsxdsp=440, xvcvdpsp=393),
     *_extended(60, "XT XB", 2, xvcvdpuxds=456, xvcvdpsxds=472, xvcvuxddp=488, xvcvsxddp=504, xvcvspdp=457),
+    *_extended(60, "XT XB", 2, xsrdpiz=89, xvrspiz=153, xvrdpiz=217),
     # Binary128.
     *_extended(63, "VT VA VB", xsaddqp=4, xsmulqp=36, xssubqp=516, xsdivqp=548, xscpsgnqp=100),
     *_extended(63, "VT VA VB", xsmaddqp=388, xsmsubqp=420, xsnmaddqp=452, xsnmsubqp=484),

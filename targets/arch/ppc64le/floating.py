@@ -7,6 +7,7 @@ from litmus.floats import Format
 from litmus.oracle.softfloat import Nans
 from targets.arch.ppc64le.memory import SAVED_LINK, forms
 from targets.arch.ppc64le.operands import (
+    ENTRY,
     FIRST_VECTOR,
     LINK,
     ROUNDING,
@@ -151,6 +152,10 @@ def _to_integer(signed: bool, bits: int, cpu: Cpu, a: Word) -> Word:
     """A NaN gives the lowest number."""
     whole = _fpu().truncate(a, signed, bits).saturated
     return _fpu().is_nan(a).choose(whole.like(signed << bits - 1), whole)
+
+
+def _whole(cpu: Cpu, a: Word) -> Word:
+    return _fpu().whole(a)
 
 
 def _then(first: Operation, change: Callable[[Word], Word]) -> Operation:
@@ -309,6 +314,9 @@ FLOATS: dict[str, Semantics] = {
     **dict.fromkeys(("fcmpu", "fcmpo", "xscmpudp", "xscmpodp"), partial(_compare, 64)),
     **dict.fromkeys(("xscmpuqp", "xscmpoqp"), partial(_compare, 128)),
     **dict.fromkeys(("frsp", "xsrsp"), partial(_scalar, _then(_TO_SINGLE, _to_double))),
+    **dict.fromkeys(("friz", "xsrdpiz"), partial(_scalar, _whole)),
+    "xvrspiz": partial(_packed, 32, _whole),
+    "xvrdpiz": partial(_packed, 64, _whole),
     "xscvdpsp": partial(_scalar, _then(_TO_SINGLE, _twice)),
     "xvcvdpsp": partial(_packed, 64, _then(_TO_SINGLE, _twice)),
     "xscvdpspn": partial(_scalar, _then(_narrowed, _twice)),
@@ -344,11 +352,22 @@ def _restore(first: int, cpu: Cpu) -> None:
     cpu.put(LINK, cpu.load(cpu.get(STACK) + SAVED_LINK, 64))
 
 
-#: The ABI's routines that save and restore floating-point registers.
+def _move_vectors(access: Semantics, first: int, cpu: Cpu) -> None:
+    """r0 points at the end of their area, and r12 is lost."""
+    for index in range(first, 32):
+        cpu.put(ENTRY, cpu.word(-16 * (32 - index)))
+        access(cpu, Register(FIRST_VECTOR + 32 + index, 128), Register(ENTRY, 64), Register(0, 64))
+
+
+#: The ABI's routines that save and restore floating-point and vector registers.
 FLOAT_ROUTINES: dict[str, Semantics] = {
     f"_{name}fpr_{first}": partial(routine, first)
     for name, routine in (("save", _save), ("rest", _restore))
     for first in range(14, 32)
+} | {
+    f"_{name}vr_{first}": partial(_move_vectors, VECTORS[access], first)
+    for name, access in (("save", "stvx"), ("rest", "lvx"))
+    for first in range(20, 32)
 }
 
 #: f1 and v2.

@@ -100,6 +100,8 @@ def _zfa(word: int) -> tuple[str, str] | None:
     size, (rd, rs1, rs2) = "sd"[word >> 25 & 1], (word >> low & 31 for low in (7, 15, 20))
     if word & 0xFDF0707F == 0xF0100053:
         return f"fli.{size}", f"{_FLOAT_NAMES[rd]}, {rs1}"
+    if word & 0xFDF0707F == 0x40401053:
+        return f"fround.{size}", f"{_FLOAT_NAMES[rd]}, {_FLOAT_NAMES[rs1]}, rtz"
     if word & 0x400007F == _FLOAT and (name := _ZFA.get((word >> 27, word >> 12 & 7))):
         target = (NAMES if name.endswith("q") else _FLOAT_NAMES)[rd]
         return f"{name}.{size}", f"{target}, {_FLOAT_NAMES[rs1]}, {_FLOAT_NAMES[rs2]}"

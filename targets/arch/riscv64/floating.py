@@ -101,6 +101,12 @@ def _to_integer(
     _put(cpu, target, fpu.is_nan(a).choose(whole.like((1 << width - signed) - 1), whole))
 
 
+def _whole(bits: int, cpu: Cpu, target: Register, source: Register, mode: str) -> None:
+    if mode != "rtz":
+        raise Unsupported
+    _put(cpu, target, Fpu().whole(_get(cpu, source, bits)))
+
+
 def _constant(bits: int, cpu: Cpu, target: Register, index: int) -> None:
     format, number = FORMATS[bits], _CONSTANTS[index]
     _put(cpu, target, cpu.word(2 * format.quiet_bit if number is None else encode(number, format), bits))
@@ -153,6 +159,7 @@ def _of_size(size: str, bits: int) -> dict[str, Semantics]:
         f"fmsub.{size}": partial(_fused, False, True, bits),
         f"fnmsub.{size}": partial(_fused, True, False, bits),
         f"fnmadd.{size}": partial(_fused, True, True, bits),
+        f"fround.{size}": partial(_whole, bits),
         f"fli.{size}": partial(_constant, bits),
         **{f"fcvt.{size}.{name}": partial(_from_integer, *kind, bits) for name, kind in _INTEGERS.items()},
         **{f"fcvt.{name}.{size}": partial(_to_integer, *kind, bits) for name, kind in _INTEGERS.items()},

@@ -9,7 +9,7 @@ from litmus.oracle.softfloat import Nans
 from targets.arch.x86_64 import flags
 from targets.arch.x86_64.lanes import Lanes, Source, groups_of, read_lanes, write_lanes
 from targets.arch.x86_64.operands import Memory, Operand, Vector, read, write
-from targets.isa.base import Meaning, Register, Semantics
+from targets.isa.base import Meaning, Register, Semantics, Unsupported
 from targets.isa.cpu import Cpu
 from targets.isa.floating import ARITHMETIC, CHANGED_MODE, Comparison, Fpu, negated
 from targets.isa.word import Word, concatenate
@@ -133,6 +133,16 @@ def _horizontal(name: str, bits: int, vex: bool, cpu: Cpu, target: Vector, a: So
     write_lanes(vex, cpu, target, list(map(partial(fpu().arithmetic, name), lanes[::2], lanes[1::2])))
 
 
+def _whole(control: object, cpu: Cpu, lane: int, *sources: Word) -> Word:
+    if control not in (3, 11):  # towards zero, with or without the exception
+        raise Unsupported
+    return fpu().whole(sources[-1])
+
+
+def _round(shape: Semantics, bits: int, vex: bool, cpu: Cpu, *operands: Source | int) -> None:
+    shape(partial(_whole, operands[-1]), bits, vex, cpu, *operands[:-1])
+
+
 def _compare(bits: int, vex: bool, cpu: Cpu, a: Vector, b: Source) -> None:
     set_comparison(cpu, fpu().compare(_low(cpu, a, bits), _low(cpu, b, bits)))
 
@@ -184,6 +194,9 @@ def _tables() -> tuple[dict[str, Semantics], dict[str, Semantics]]:
             combining[f"{name}s{size}"] = partial(_scalar_alone if fma4 else _scalar, operation, bits)
             combining[f"{name}p{size}"] = partial(_packed, operation, bits)
         combining |= {f"h{name}p{size}": partial(_horizontal, name, bits) for name in ("add", "sub")}
+        for name in ("round", "rndscale"):
+            combining[f"{name}s{size}"] = partial(_round, _scalar, bits)
+            plain[f"{name}p{size}"] = partial(_round, _packed, bits)
         for sign in ("", "u"):
             combining[f"cvt{sign}si2s{size}"] = partial(_from_integer, not sign, bits)
             plain[f"cvtts{size}2{sign}si"] = partial(_to_integer, not sign, bits)

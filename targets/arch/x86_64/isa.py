@@ -29,7 +29,7 @@ from targets.arch.x86_64.operands import (
 )
 from targets.arch.x86_64.relocations import relocate
 from targets.arch.x86_64.updates import REMOTE_UPDATES, UPDATES
-from targets.arch.x86_64.vector import masked_scalar, vector_meaning
+from targets.arch.x86_64.vector import masked, vector_meaning
 from targets.arch.x86_64.x87 import CONTROL, DEPTH, FLOAT_ABI, X87_INSTRUCTIONS, reset
 from targets.isa.base import (
     Command,
@@ -47,7 +47,8 @@ from targets.isa.cpu import Cpu
 _STRING = re.compile(r"(?:movs|stos)[bwdq]")
 #: What may have no vector register among its operands.
 _VECTOR_UNIT = re.compile(r"v|cvt|(?:ld|st)mxcsr")
-_SCALARS = {"ss": 32, "sd": 64}
+#: Floating-point instructions whose mask goes by the lanes that their names end with.
+_MASKABLE = re.compile(r"v(?!p(?!erm)|blendm|broadcast|cvt\w+p[sd])\w+[ps][sd]")
 _MASKED = re.compile(r"(.*?) ?\{k([1-7])}( ?\{z})?(.*)")
 #: Prefixes that change nothing here. The last two ask for lock elision.
 _HINTS = frozenset({"notrack", "bnd", "xacquire", "xrelease"})
@@ -57,10 +58,11 @@ def _parse(mnemonic: str, text: str) -> Meaning:
     *prefixes, name = (word for word in mnemonic.split() if word not in _HINTS)
     if name == "nop":
         return Meaning(nothing)
-    if name[-2:] in _SCALARS and (masked := _MASKED.fullmatch(text)):
-        plain = _parse(name, masked[1] + masked[4])
-        how = FIRST_MASK + int(masked[2]), bool(masked[3]), _SCALARS[name[-2:]]
-        return plain._replace(run=partial(masked_scalar, *how, plain.run))
+    if _MASKABLE.fullmatch(name) and (found := _MASKED.fullmatch(text)):
+        plain = _parse(name, found[1] + found[4])
+        return plain._replace(
+            run=partial(masked, FIRST_MASK + int(found[2]), bool(found[3]), name, plain.run)
+        )
     texts = split_operands(text)
     if name in X87_INSTRUCTIONS and not prefixes:
         return Meaning(X87_INSTRUCTIONS[name], tuple(map(parse_x87_operand, texts)))

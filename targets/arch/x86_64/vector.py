@@ -235,6 +235,11 @@ def _test(vex: bool, cpu: Cpu, a: Vector, b: Source) -> None:
     flags.set_flags(cpu, cpu.word(1), extra.equals(0), zero=common.equals(0))
 
 
+def _test_signs(bits: int, vex: bool, cpu: Cpu, a: Vector, b: Source) -> None:
+    (x,), (y,) = _signs(bits, cpu, a), _signs(bits, cpu, b)
+    flags.set_flags(cpu, cpu.word(1), (~x & y).equals(0), zero=(x & y).equals(0))
+
+
 def _truth_table(vex: bool, cpu: Cpu, target: Vector, b: Vector, c: Source, table: int) -> None:
     def look_up(rows: int, first: Word, *rest: Word) -> Word:
         half = 1 << len(rest)
@@ -268,6 +273,8 @@ _WHOLE: dict[str, Semantics] = {
     },
     **dict.fromkeys(("pternlogd", "pternlogq"), _truth_table),
     "ptest": _test,
+    "testps": partial(_test_signs, 32),
+    "testpd": partial(_test_signs, 64),
     "zeroupper": _zero_upper,
 }
 
@@ -290,19 +297,28 @@ def vector_meaning(mnemonic: str, operands: tuple[Operand | Vector, ...]) -> Mea
     return meaning._replace(run=partial(_with_aligned, memory, meaning.run))
 
 
-def masked_scalar(
-    mask: int, zeroing: bool, bits: int, run: Semantics, cpu: Cpu, target: Source, *rest: object
+def masked(
+    mask: int, zeroing: bool, name: str, run: Semantics, cpu: Cpu, target: Source, *rest: object
 ) -> None:
-    """Unless the lowest bit in the mask's slot is set, the target's scalar stays or is cleared."""
-    chosen = cpu.get(mask, 1)
+    """A lane stays, or is cleared, unless its bit in the mask's slot is set. A scalar has one such lane."""
+    bits, scalar = 32 if name[-1] == "s" else 64, name[-2] == "s"
     if isinstance(target, Memory):
-        with cpu.only_if(chosen):
+        if not scalar:
+            raise VectorArithmetic
+        with cpu.only_if(cpu.get(mask, 1)):
             run(cpu, target, *rest)
         return
-    old = cpu.word(0, bits) if zeroing or isinstance(target, Register) else cpu.get(target.slot, bits)
+    chosen = cpu.get(mask, 16)
+    if isinstance(target, Register):
+        run(cpu, target, *rest)
+        cpu.put(target.slot, cpu.get(target.slot) & chosen)
+        return
+    old = [cpu.word(0, bits)] * 16 if zeroing else read_lanes(cpu, target, bits)
     run(cpu, target, *rest)
-    new = cpu.get(target.slot, target.bits)
-    cpu.put(target.slot, new.insert(0, chosen.choose(new.field(0, bits), old)))
+    lanes = read_lanes(cpu, target, bits)
+    for index in range(1 if scalar else len(lanes)):
+        lanes[index] = chosen.bit(index).choose(lanes[index], old[index])
+    write_lanes(True, cpu, target, lanes)
 
 
 def _meaning(mnemonic: str, operands: tuple[Operand | Vector, ...]) -> Meaning:
