@@ -6,11 +6,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from benchmarks.machine_code.programs import program
+from litmus.cat import load_model
 from litmus.condition import State
 from litmus.emit import HEADER, Emitted, emit
+from litmus.oracle.c.program import CProgram
+from litmus.oracle.solve import Outcomes, solve
 from litmus.syntax import parse_test
 from litmus.test import Test
-from litmus.unknown import Cause
+from litmus.unknown import Cause, Unknown
 from targets.code.binary import Binary
 from targets.code.compiled import compiled_program
 from targets.compilers.batch import compile_batch
@@ -49,6 +52,8 @@ class Subject(NamedTuple):
     test: Test
     emitted: Emitted
     source: str
+    #: Whether the oracle is to explore its C, in place of the checker its code.
+    for_oracle: bool = False
 
 
 @dataclass
@@ -94,9 +99,23 @@ def integers(atomics: Sequence[str], seed: int) -> Subject:
     return Subject(test, emitted, emitted.source)
 
 
-def compare(compiler: Compiler, seeds: Iterable[int], tally: Tally, make: Callable[[int], Subject]) -> None:
+def _explored(subject: Subject, seed: int, binary: Binary) -> Outcomes:
     """With one thread every value is known as the code is read. So every other program has its reads searched
     for instead, which leaves the arithmetic to the engine."""
+    literal = seed % 2 == 1
+    if subject.for_oracle:
+        model = load_model("c11")
+        return solve(CProgram(subject.test, model, literal=literal), model, 10)
+    return compiled_program(subject.test, subject.emitted, f"t{seed}_", binary, literal=literal).outcomes()
+
+
+def _is_open(reason: Unknown, subject: Subject) -> bool:
+    """Whether the state that is listed beside this reason is only one of many."""
+    return subject.for_oracle or reason.cause is Cause.UNWRITTEN
+
+
+def compare(compiler: Compiler, seeds: Iterable[int], tally: Tally, make: Callable[[int], Subject]) -> None:
+    """``make`` gives the subject of a seed. One that the compiler refuses or crashes on is left out."""
     subjects = {seed: make(seed) for seed in seeds}
     emitted = {seed: subject.emitted for seed, subject in subjects.items()}
     order = list(subjects)
@@ -104,16 +123,13 @@ def compare(compiler: Compiler, seeds: Iterable[int], tally: Tally, make: Callab
         binary, members = Binary(unit.code), [order[member] for member in unit.members]
         states = _really(compiler, unit.code, {f"t{seed}_": emitted[seed] for seed in members})
         for seed, state in zip(members, states, strict=True):
-            ours = compiled_program(
-                subjects[seed].test, emitted[seed], f"t{seed}_", binary, literal=seed % 2 == 1
-            )
-            found = ours.outcomes()
+            found = _explored(subjects[seed], seed, binary)
             if state is None:
                 if found.unknown:
                     tally.faulty.append(f"{compiler.text}, seed {seed}: {found.unknown}")
                 else:
                     tally.wrong.append(f"{compiler.text}, seed {seed}: it crashes or hangs")
-            elif found.unknown and (found.states <= {state} or found.unknown.cause is Cause.UNWRITTEN):
+            elif found.unknown and (found.states <= {state} or _is_open(found.unknown, subjects[seed])):
                 tally.unknown[str(found.unknown)] += 1
             elif found.states == {state}:
                 tally.agreed += 1

@@ -7,6 +7,7 @@ from litmus.layout import round_up
 
 REALS = ("float", "double", "long double")
 COMPLEX = tuple(f"{real} _Complex" for real in REALS)
+MAKERS = {"float": "CMPLXF", "double": "CMPLX", "long double": "CMPLXL"}
 _INTEGERS = (
     *(f"{sign} {size}" for sign in ("signed", "unsigned") for size in ("char", "short", "int", "long")),
     *("_Bool", "__int128", "unsigned __int128"),
@@ -68,14 +69,14 @@ class Program:
         if ctype == self._struct:
             return f"{{{', '.join(map(self._initial, self.members.values()))}}}"
         if ctype in REALS + COMPLEX:
-            return self._constant()
+            return self._constant(self._tame)
         wide = not self._tame and self._rng.random() < 0.2
         return str(self._rng.getrandbits(63) if wide else self._rng.randint(0, 1 if ctype == "_Bool" else 9))
 
-    def _constant(self) -> str:
+    def _constant(self, exact: bool) -> str:
         rng = self._rng
-        odds = 0 if self._tame else rng.random()
-        numbers = _SPECIAL if odds > 0.98 else _EDGES if odds > 0.9 else _EXACT
+        odds = 0 if exact else rng.random()
+        numbers = _SPECIAL if odds > 0.96 else _EDGES if odds > 0.75 else _EXACT
         return rng.choice(("", "", "-")) + rng.choice(numbers)
 
     def _prelude(self) -> str:
@@ -101,7 +102,7 @@ class Program:
     def _real(self, depth: int) -> str:
         rng = self._rng
         if depth <= 0:
-            return self._literal(self._constant()) if rng.random() < 0.2 else f"({self._place(REALS)})"
+            return self._literal(self._constant(True)) if rng.random() < 0.2 else f"({self._place(REALS)})"
         a, b = (self._real(rng.randrange(depth)) for _ in "ab")
         forms = (
             *[lambda: f"{a} {rng.choice('+-*')} {b}"] * 3,
@@ -123,10 +124,9 @@ class Program:
         if depth <= 0 and any(ctype in COMPLEX for ctype in self._places.values()):
             return f"({self._place(COMPLEX)})"
         if depth <= 0 or rng.random() < 0.3:
-            ctype = rng.choice(self._reals)
-            return f"__builtin_complex(({ctype}){self._real(0)}, ({ctype}){self._real(0)})"
+            return f"{MAKERS[rng.choice(self._reals)]}({self._real(0)}, {self._real(0)})"
         a, b = self._complex(depth - 1), rng.choice((self._complex(depth - 1), self._real(0)))
-        divisor = rng.choice((self._divisor(0), "__builtin_complex(2.0f, 2.0f)"))
+        divisor = rng.choice((self._divisor(0), "CMPLXF(2, 2)"))
         return f"({rng.choice((f'{a} + {b}', f'{b} - {a}', f'{a} * {b}', f'-{a}', f'{a} / {divisor}'))})"
 
     def _test(self, depth: int) -> str:
@@ -145,7 +145,10 @@ class Program:
         if self._rng.random() < 0.3:
             return self._test(depth - 1)
         real = self._real(depth - 1)
-        if "unsigned" in ctype and (self._tame or self._rng.random() < 0.8):
+        if not self._tame and self._rng.random() < 0.3:
+            # A conversion that a compiler knows to be undefined would leave any value in a register.
+            real = f"*p{self._rng.randrange(2)}"
+        elif "unsigned" in ctype:
             real = f"({real} < 0 ? -{real} : {real})"
         return f"(({ctype}){real})"
 

@@ -1,12 +1,16 @@
 """Make tests of the programs over floats."""
 
 from benchmarks.machine_code.differential import Subject
-from benchmarks.machine_code.float_programs import COMPLEX, Program
+from benchmarks.machine_code.float_programs import COMPLEX, MAKERS, Program
+from litmus.data_layout import DataLayout
 from litmus.emit import emit
 from litmus.syntax import parse_test
 
 #: The bytes of a number that are not padding.
 _SIZE = "_Generic(v, long double: __LDBL_MANT_DIG__ == 64 ? 10 : sizeof v, default: sizeof v)"
+_MACROS = "\n".join(
+    f"#define {name}(a, b) __builtin_complex(({ctype})(a), ({ctype})(b))" for ctype, name in MAKERS.items()
+)
 
 
 def _scalars(program: Program) -> list[str]:
@@ -36,6 +40,7 @@ def as_bytes(quadwords: bool, seed: int) -> Subject:
     )
     at = {location.name: f"locations[{index}]" for index, location in enumerate(test.locations)}
     lines = [
+        _MACROS,
         program.prelude,
         f"void t{seed}_P0(void *const *locations, void *unused) {{",
         *(
@@ -57,3 +62,24 @@ def as_bytes(quadwords: bool, seed: int) -> Subject:
         "}\n",
     ]
     return Subject(test, emit(test, f"t{seed}_"), "\n".join(lines))
+
+
+def as_litmus(target: DataLayout, quadwords: bool, seed: int) -> Subject:
+    """A tame program as a test for the oracle."""
+    program, shown = Program(seed, True, quadwords), []
+    for name, ctype in (program.registers | program.locations).items():
+        parts = ("real", "imag") if ctype in COMPLEX else program.members if "struct" in ctype else ()
+        whole = f"0:{name}" if name in program.registers else name
+        shown += [f"{whole}.{part}" for part in parts] or [whole]
+    lines = [
+        f"C floats-{seed}",
+        f"{{ {' '.join(f'{name} = {value};' for name, value in program.initial.items())} }}",
+        program.prelude,
+        f"P0({', '.join(program.parameters())}) {{",
+        *program.body,
+        "}",
+        f"locations [{'; '.join(shown)}]",
+    ]
+    test = parse_test("\n".join(lines))
+    emitted = emit(test, f"t{seed}_", target=target)
+    return Subject(test, emitted, emitted.source, for_oracle=True)
