@@ -44,8 +44,8 @@ int main(void) {
 """
 
 
-def _input(rng, edgy):
-    words = [rng.choice(EDGES) if rng.random() < edgy else rng.getrandbits(64) for _ in range(WORDS)]
+def _input(rng, edgy, edges):
+    words = [rng.choice(edges) if rng.random() < edgy else rng.getrandbits(64) for _ in range(WORDS)]
     shown = "; ".join(f"s[{index}]" for index in range(WORDS))
     initial = ", ".join(map(str, words))
     test = parse_test(
@@ -61,7 +61,7 @@ def disagreements(tmp_path):
     it divides by zero, but each case must answer on some input.
     """
 
-    def compare(gcc, launcher, header, frame, cases, inputs=2):
+    def compare(gcc, launcher, header, frame, cases, inputs=2, edges=EDGES):
         bodies = (f".globl t{n}_P0\nt{n}_P0:\n{frame.format(case)}\n" for n, case in enumerate(cases))
         table = "".join(f".quad t{n}_P0\n" for n in range(len(cases)))
         (tmp_path / "cases.s").write_text(f"{header}\n{''.join(bodies)}.data\n.globl cases\ncases:\n{table}")
@@ -69,7 +69,7 @@ def disagreements(tmp_path):
         subprocess.run([*gcc, "-c", "cases.s"], cwd=tmp_path, check=True)
         subprocess.run([*gcc, "-static", "-znoexecstack", "driver.c", "cases.o"], cwd=tmp_path, check=True)
         binary, rng = Binary((tmp_path / "cases.o").read_bytes()), random.Random(0)
-        pool = [_input(rng, index % 3 / 2) for index in range(12 * inputs)]
+        pool = [_input(rng, index % 3 / 2, edges) for index in range(12 * inputs)]
         wrong, answers = [], []
         for n, case in enumerate(cases):
             before = len(answers)
