@@ -5,18 +5,21 @@ import json
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 from benchmarks.compilers import LEVELS, commands_for
-from benchmarks.machine_code.differential import Tally, compare, integers
+from benchmarks.machine_code.differential import Subject, Tally, compare, integers
+from benchmarks.machine_code.float_subjects import float_subjects
 from benchmarks.oracle import measure
 from targets.arch import CHECKED_ARCHS, Arch, arch_named
 from targets.compilers.compiler import Compiler, identify
 
 CORPORA = Path(__file__).resolve().parents[2] / "shared/litmus/machine"
 _PARTS = ("herd", "semantics")
+#: The checker on programs over integers, and on those over floats and structs; and the oracle on the latter.
+_KINDS = ("integers", "floats", "oracle")
 _SIZES = tuple(f"{sign}int{bits}_t" for bits in (8, 16, 32, 64) for sign in ("", "u"))
 #: What each architecture is tried with beside its default, all of which qemu runs.
 _EXTENDED = {
@@ -58,18 +61,31 @@ def beside_herd(arch: Arch, options: argparse.Namespace) -> None:
 def against_runs(arch: Arch, options: argparse.Namespace) -> None:
     plain = list(compilers(arch, options))
     every = plain if options.cc else [*plain, *(each.with_flags([_EXTENDED[arch.name]]) for each in plain)]
-    tally, share = Tally(), -(-(options.count or 2200) // max(1, len(every)))
-    for index, compiler in enumerate(every):
-        # GCC 12 calls libatomic for RISC-V's small atomics.
-        sizes = _SIZES[4:] if "riscv64-linux-gnu-gcc" in compiler.text else _SIZES
-        first = options.seed + index * share
-        compare(compiler, range(first, first + share), tally, partial(integers, sizes))
+    share = -(-(options.count or 2200) // max(1, len(every)))
+    for kind in options.kind or _KINDS:
+        tally = Tally()
+        for index, compiler in enumerate(every):
+            first = options.seed + index * share
+            compare(compiler, range(first, first + share), tally, _subjects(kind, compiler))
+        _report(f"{arch}, {kind}", tally, share * len(every))
+
+
+def _subjects(kind: str, compiler: Compiler) -> Callable[[int], Subject]:
+    if kind != "integers":
+        return float_subjects(compiler, for_oracle=kind == "oracle")
+    # GCC 12 calls libatomic for RISC-V's small atomics.
+    return partial(integers, _SIZES[4:] if "riscv64-linux-gnu-gcc" in compiler.text else _SIZES)
+
+
+def _report(title: str, tally: Tally, count: int) -> None:
+    unknown, wrong, faulty = tally.unknown.total(), len(tally.wrong), len(tally.faulty)
     print(
-        f"{arch}: {tally.agreed} programs agree, {len(tally.wrong)} differ, {tally.unknown.total()} unknown"
+        f"{title}: {tally.agreed} programs agree, {wrong} differ, {unknown} unknown, {faulty} crash or hang, "
+        f"{count - tally.agreed - wrong - unknown - faulty} do not compile"
     )
-    print("".join(f"  {line}\n" for line in tally.wrong), end="")
-    for reason, count in tally.unknown.most_common():
-        print(f"  {count:>5}  {reason}")
+    print("".join(f"  {line}\n" for line in (*tally.wrong, *tally.faulty)), end="")
+    for reason, times in tally.unknown.most_common():
+        print(f"  {times:>5}  {reason}")
 
 
 def main(arguments: Sequence[str] = ()) -> None:
@@ -78,6 +94,7 @@ def main(arguments: Sequence[str] = ()) -> None:
     parser.add_argument("--arch", action="append", type=arch_named, help="all by default")
     parser.add_argument("--cc", action="append", help="in place of the cross GCC and Clang")
     parser.add_argument("--level", action="append", help="such as --level=-O2; -O0 to -O3 by default")
+    parser.add_argument("--kind", action="append", choices=_KINDS, help="of semantics; all by default")
     parser.add_argument("--count", type=int, help="of programs or tests an architecture")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args(arguments)

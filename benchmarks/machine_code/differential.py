@@ -130,7 +130,7 @@ def compare(compiler: Compiler, seeds: Iterable[int], tally: Tally, make: Callab
                 else:
                     tally.wrong.append(f"{compiler.text}, seed {seed}: it crashes or hangs")
             elif found.unknown and (found.states <= {state} or _is_open(found.unknown, subjects[seed])):
-                tally.unknown[str(found.unknown)] += 1
+                tally.unknown[found.unknown.gist] += 1
             elif found.states == {state}:
                 tally.agreed += 1
             else:

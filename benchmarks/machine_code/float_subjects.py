@@ -1,10 +1,16 @@
 """Make tests of the programs over floats."""
 
+from collections.abc import Callable
+from functools import partial
+
 from benchmarks.machine_code.differential import Subject
 from benchmarks.machine_code.float_programs import COMPLEX, MAKERS, Program
 from litmus.data_layout import DataLayout
 from litmus.emit import emit
 from litmus.syntax import parse_test
+from targets.compilers.choose import machine_for
+from targets.compilers.compiler import Compiler
+from targets.compilers.support import breaks_wide_atomics
 
 #: The bytes of a number that are not padding.
 _SIZE = "_Generic(v, long double: __LDBL_MANT_DIG__ == 64 ? 10 : sizeof v, default: sizeof v)"
@@ -83,3 +89,9 @@ def as_litmus(target: DataLayout, quadwords: bool, seed: int) -> Subject:
     test = parse_test("\n".join(lines))
     emitted = emit(test, f"t{seed}_", target=target)
     return Subject(test, emitted, emitted.source, for_oracle=True)
+
+
+def float_subjects(compiler: Compiler, for_oracle: bool) -> Callable[[int], Subject]:
+    """By seed, for the machine that runs this compiler's code."""
+    quadwords = not breaks_wide_atomics(machine_for(compiler))
+    return partial(as_litmus, compiler.arch.layout, quadwords) if for_oracle else partial(as_bytes, quadwords)

@@ -39,8 +39,9 @@ from targets.isa.cpu import Cpu
 #: An operand of SVE, or an instruction of it that has only general registers.
 _SCALABLE = re.compile(r"\b[zp]\d+\b|^(?:addvl|addpl|rdvl|(?:cnt|inc|dec)[bhwd]) ")
 #: A constant in a register of SVE, of which only the 128 bits that SIMD shares can be read here.
-_SCALABLE_CONSTANT = re.compile(r"z(\d+)\.([bhsd]), (#[^,]+(?:, #[^,]+)?)")
-_SPLATS = {"mov": "movi", "dupm": "movi", "fmov": "fmov", "index": "index"}
+#: Capstone loses the sign of a ``mov``'s byte, so that must be below 128.
+_SCALABLE_CONSTANT = re.compile(r"z(\d+)\.([bhsd]), (#(?:\d|0x[1-7]?\w|-?\d+\.\d+|[^,]+, #[^,]+))")
+_SPLATS = {"mov": "movi", "fmov": "fmov", "index": "index"}
 
 
 def _parse(mnemonic: str, text: str) -> Meaning:

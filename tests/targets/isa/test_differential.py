@@ -5,6 +5,7 @@ from functools import partial
 import pytest
 
 from benchmarks.machine_code.differential import Tally, compare, integers
+from benchmarks.machine_code.float_subjects import float_subjects
 from targets.arch import CHECKED_ARCHS
 from targets.arch.aarch64 import ARCH as AARCH64
 from targets.compilers.compiler import identify
@@ -26,6 +27,18 @@ def test_programs_agree(need, arch, family, level, first):
     assert tally.wrong == []
     assert all(reason.startswith("vector arithmetic") for reason in tally.unknown)
     assert tally.agreed >= 3
+
+
+@pytest.mark.parametrize("arch", CHECKED_ARCHS, ids=str)
+@pytest.mark.parametrize(("family", "for_oracle"), [("gcc", False), ("clang-19", False), ("gcc", True)])
+def test_programs_over_floats_and_structs_agree(need, arch, family, for_oracle):
+    need(arch.qemu)
+    gcc = need(arch.cross_gcc)
+    compiler = identify(f"{gcc} -O2" if family == "gcc" else f"{need(family)} --target={arch.triple} -O2")
+    tally = Tally()
+    compare(compiler, range(6), tally, float_subjects(compiler, for_oracle))
+    assert (tally.wrong, tally.faulty) == ([], [])
+    assert tally.agreed >= 4
 
 
 def test_wrong_semantics_are_noticed(need, monkeypatch):

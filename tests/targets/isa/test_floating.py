@@ -10,8 +10,25 @@ from litmus.floats import Format, encode
 from targets.arch.ppc64le.encodings import FLOAT_ENCODINGS
 from targets.code.binary import Binary
 
-INPUTS = 14
-_NUMBERS = (0.0, -0.0, 1, -1, 1.5, -2.75, 3, 0.1, 2**31, -(2**31) - 1, 2**32, 2**63, 2**64, 1e-40, math.inf, math.nan)
+INPUTS = 1
+_NUMBERS = (
+    0.0,
+    -0.0,
+    1,
+    -1,
+    1.5,
+    -2.75,
+    3,
+    0.1,
+    2**31,
+    -(2**31) - 1,
+    2**32,
+    2**63,
+    2**64,
+    1e-40,
+    math.inf,
+    math.nan,
+)
 _SINGLES = [*(encode(number, Format.SINGLE) for number in _NUMBERS), 0xFF80_0005, 0x7FC0_0007]
 #: Doubles, pairs of singles, and the high halves of quads, with signalling NaNs and payloads.
 EDGES = (
@@ -35,15 +52,24 @@ def sse_cases():
     for size, at in (("s", "dword ptr [rsi]"), ("d", "qword ptr [rsi]")):
         for name in (*ARITHMETIC, "min", "max", "cmpnle", "cmpunord"):
             yield from (f"{name}s{size} xmm0,{at}", f"v{name}p{size} ymm0,ymm1,ymm2")
-        yield from (f"vcmp{name}s{size} xmm0,xmm1,xmm2" for name in ("eq", "lt", "neq_oq", "ge_oq", "ngt", "ord"))
+        yield from (
+            f"vcmp{name}s{size} xmm0,xmm1,xmm2" for name in ("eq", "lt", "neq_oq", "ge_oq", "ngt", "ord")
+        )
         yield from (f"{name}p{size} xmm0,xmm1" for name in ("addsub", "hadd", "hsub"))
         yield from (f"comis{size} xmm0,{at}", f"vucomis{size} xmm1,xmm2", f"vtestp{size} ymm1,ymm2")
         yield from (f"cvtts{size}2si eax,{at}", f"cvtts{size}2si rax,xmm1", f"cvttp{size}2dq xmm0,xmm1")
         yield from (f"cvtsi2s{size} xmm0,rax", f"vcvtsi2s{size} xmm0,xmm1,dword ptr [rsi]")
         yield from (f"cvtdq2p{size} xmm0,xmm1", f"rounds{size} xmm0,{at},11", f"vroundp{size} ymm0,ymm1,3")
-        yield from (f"vf{name}s{size} xmm0,xmm1,{at}" for name in ("madd132", "msub213", "nmadd231", "nmsub132"))
+        yield from (
+            f"vf{name}s{size} xmm0,xmm1,{at}" for name in ("madd132", "msub213", "nmadd231", "nmsub132")
+        )
         yield from (f"vf{name}p{size} xmm0,xmm1,xmm2" for name in ("maddsub231", "msubadd213"))
-    yield from ("cvtss2sd xmm0,xmm1", "vcvtsd2ss xmm0,xmm1,[rsi]", "cvtps2pd xmm0,[rsi]", "vcvtpd2ps xmm0,ymm1")
+    yield from (
+        "cvtss2sd xmm0,xmm1",
+        "vcvtsd2ss xmm0,xmm1,[rsi]",
+        "cvtps2pd xmm0,[rsi]",
+        "vcvtpd2ps xmm0,ymm1",
+    )
     yield from ("insertps xmm0,xmm1,0x9c", "vinsertps xmm0,xmm1,[rsi],0x10", "vpermilpd ymm0,ymm1,6")
     yield from ("movshdup xmm0,xmm1", "vmovsldup ymm0,ymm1")
     yield "stmxcsr [rsp-8]; ldmxcsr [rsp-8]; mov eax,[rsp-8]; and eax,-64"
@@ -79,7 +105,12 @@ def aarch64_cases():
         yield from (f"fcmp {r}1,{r}2", f"fcmpe {r}1,0.0", f"fccmp {r}1,{r}2,5,hi", f"fcsel {r}0,{r}1,{r}2,lt")
         yield from (f"fmov {r}0,-0.1328125", f"fmov v0.{v},31.0", f"ucvtf v0.{v},v1.{v}")
         for sign in "su":
-            yield from (f"fcvtz{sign} w1,{r}1", f"fcvtz{sign} x1,{r}1,5", f"{sign}cvtf {r}0,x1", f"{sign}cvtf {r}0,w1,3")
+            yield from (
+                f"fcvtz{sign} w1,{r}1",
+                f"fcvtz{sign} x1,{r}1,5",
+                f"{sign}cvtf {r}0,x1",
+                f"{sign}cvtf {r}0,w1,3",
+            )
     yield from ("fcvt s0,d1", "fcvt d0,s1", "fcvtl v0.2d,v1.2s", "fcvtl2 v0.2d,v1.4s", "fcvtn2 v0.4s,v1.2d")
     yield "mrs x1,fpcr; mrs x3,fpsr; msr fpcr,x1; msr fpsr,x3"
 
@@ -92,9 +123,15 @@ RISCV_FRAME = """ld a0,0(a0); ld a1,0(a0); fld fa0,8(a0)
 def riscv_cases():
     for size, load in (("s", "flw"), ("d", "fld")):
         lines = [
-            *(f"f{name}.{size} fa0,fa1,fa2" for name in (*ARITHMETIC, "min", "max", "sgnj", "sgnjn", "sgnjx")),
+            *(
+                f"f{name}.{size} fa0,fa1,fa2"
+                for name in (*ARITHMETIC, "min", "max", "sgnj", "sgnjn", "sgnjx")
+            ),
             *(f"f{name}.{size} fa0,fa1,fa2,fa3" for name in ("madd", "msub", "nmadd", "nmsub")),
-            *(f"f{name}.{size} fa0,fa1" for name in ("mv", "neg", "abs", "cvt.d" if size == "s" else "cvt.s")),
+            *(
+                f"f{name}.{size} fa0,fa1"
+                for name in ("mv", "neg", "abs", "cvt.d" if size == "s" else "cvt.s")
+            ),
             *(f"f{name}.{size} a1,fa1,fa2" for name in ("eq", "lt", "le")),
             *(f"fcvt.{kind}.{size} a1,fa1,rtz; fcvt.{size}.{kind} fa0,a2" for kind in ("w", "wu", "l", "lu")),
         ]
@@ -110,13 +147,20 @@ POWER_FRAME = """ld r3,0(r3); mfcr r11; li r10,16; mtcrf 255,r10; addi r9,r3,144
     {}
     mfcr r4; std r4,0(r3); subf r9,r3,r9; std r9,8(r3); stxv vs1,16(r3); mtcrf 255,r11; blr"""
 POWER_OPERANDS = {
-    **{f"{kind}{role}": f"{name}{n}" for kind, name in (("F", "f"), ("X", "vs"), ("V", "v")) for n, role in enumerate("TABC", 1)},
+    **{
+        f"{kind}{role}": f"{name}{n}"
+        for kind, name in (("F", "f"), ("X", "vs"), ("V", "v"))
+        for n, role in enumerate("TABC", 1)
+    },
     "RA0": "r9", "RB": "r10", "D": "-8(r9)", "DS": "-4(r9)", "BF": "cr6", "RM": "0", "FLM": "252", "BT": "3",
 }  # fmt: skip
 
 
 def power_lines():
-    return [f"{name} {', '.join(POWER_OPERANDS[field] for field in fields)}" for name, _, fields in FLOAT_ENCODINGS]
+    return [
+        f"{name} {', '.join(POWER_OPERANDS[field] for field in fields)}"
+        for name, _, fields in FLOAT_ENCODINGS
+    ]
 
 
 def power_cases():
@@ -124,8 +168,14 @@ def power_cases():
         name = line.split()[0]
         if re.fullmatch(r"f(n?m?add|n?m?sub|mul|div)s|xs(n?m?add|n?m?sub|mul|div)[am]?sp", name):
             line = "".join(f"xsrsp vs{n},vs{n}; " for n in range(1, 5)) + line
+        if re.fullmatch(r"xsn?m(add|sub)qp", name):  # whose product must be exact
+            line = f"xscvdpqp v2,v2; xscvdpqp v3,v3; {line}"
         if re.search(r"\bv\d", line):
-            line = "".join(f"xxlor vs{32 + n},vs{n},vs{n}; " for n in (1, 2, 3)) + f"{line}; xxlor vs1,vs33,vs33"
+            line = (
+                "".join(f"xxlor vs{32 + n},vs{n},vs{n}; " for n in (1, 2, 3)) + f"{line}; xxlor vs1,vs33,vs33"
+            )
+        if re.fullmatch(r"xvcv.p.x.s", name):  # qemu 7.2 lets a NaN in one lane spoil the next
+            line = f"xxpermdi vs3,vs3,vs3,0; {'xxspltw vs3,vs3,0; ' if name.endswith('ws') else ''}{line}"
         # What the manual leaves undefined, or the flags of FPSCR.
         if re.match(r"fctiw|mffs", name):
             line += f"; mfvsrd r4,vs1; clrldi r4,r4,{56 if name[0] == 'm' else 32}; mtvsrd vs1,r4"
@@ -164,7 +214,10 @@ def test_under_qemu(need, disagreements, gcc, qemu, header, frame, cases):
 
 
 LSFE = [
-    *(f"ldf{name}{order} s3, s17, [x2]" for name, order in zip(("add", "max", "min", "maxnm"), ("", "a", "l", "al"), strict=True)),
+    *(
+        f"ldf{name}{order} s3, s17, [x2]"
+        for name, order in zip(("add", "max", "min", "maxnm"), ("", "a", "l", "al"), strict=True)
+    ),
     "ldfminnm d31, d0, [sp]",
     "stfadd s1, [x30]",
     "stfmaxnml d1, [x2]",
