@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from harness.check.listing import listing
 from harness.check.outline import Outlined, outline
@@ -31,6 +31,8 @@ class Mix:
 
     threads: tuple[int, ...]
     operations: tuple[int, ...] = ()
+    #: Whether libatomic is taken by its contract, even if its code is at hand.
+    by_contract: bool = False
 
     @property
     def compilers(self) -> list[int]:
@@ -95,6 +97,8 @@ class Build:
         emitted = self._outlined.emitted if mix.operations else self._emitted
         prefix = self._prefixes[bool(mix.operations)]
         processor = processor_of([self.compilers[number] for number in mix.compilers])
+        if mix.by_contract:
+            processor = replace(processor, libatomic=lambda: None)
         return compiled_program(self.test, emitted, prefix, self.binaries(mix), processor)
 
     def source(self, mix: Mix, compiler: int) -> str:

@@ -11,6 +11,7 @@ from harness.gaps import sort_out
 from harness.observation import Case, Effort, Observation, Verdict
 from litmus.condition import State
 from litmus.errors import InputError
+from litmus.oracle import Outcomes
 from litmus.unknown import Cause, Unknown
 from targets.code.slots import ENDLESS
 from targets.compilers.compiler import Compiler
@@ -19,6 +20,9 @@ from targets.machines import cores
 _SECONDS = 10.0
 #: However late it is, a test that was compiled is worth this long.
 _SHORTEST = 0.1
+#: Of a test's time, for libatomic's own code.
+_LIBATOMIC_SHARE = 0.2
+_TOO_MUCH = (Cause.TIME, Cause.LOOP, Cause.LIMIT)
 _NEVER_ENDS = Unknown(Cause.ENDLESS, f"{ENDLESS}: no execution reaches its end")
 
 
@@ -61,6 +65,7 @@ class _Search:
         self._gaps: frozenset[State] = frozenset()
         self._doubts: list[Unknown] = []
         self._mixes = 0
+        self._by_contract = False
 
     def run(self) -> Checked:
         try:
@@ -106,8 +111,7 @@ class _Search:
 
     def _explore(self, mix: Mix) -> frozenset[State]:
         """Returns the wrong states. They are real even if other executions have no answer."""
-        seconds = max(_SHORTEST, round(self._seconds - self._spent, 1))
-        found = self._build.program(mix).outcomes(seconds=seconds)
+        found = self._outcomes(mix)
         self._states |= found.states
         if found.unknown or (self._case.allowed and not found.states):
             self._doubts.append(found.unknown or _NEVER_ENDS)
@@ -116,6 +120,23 @@ class _Search:
         if blame.doubt and not blame.faults:
             self._doubts.append(blame.doubt)
         return blame.faults
+
+    def _outcomes(self, mix: Mix) -> Outcomes:
+        """libatomic's loops within loops may be too much to explore. It is then taken by its contract."""
+        if not self._by_contract:
+            program = self._build.program(mix)
+            if not program.calls_libatomic:
+                return program.outcomes(seconds=self._left)
+            found = program.outcomes(seconds=max(_SHORTEST, round(self._left * _LIBATOMIC_SHARE, 1)))
+            allowed = found.states <= self._case.allowed | self._gaps
+            if not (found.unknown and found.unknown.cause in _TOO_MUCH and allowed):
+                return found
+            self._by_contract = True
+        return self._build.program(replace(mix, by_contract=True)).outcomes(seconds=self._left)
+
+    @property
+    def _left(self) -> float:
+        return max(_SHORTEST, round(self._seconds - self._spent, 1))
 
     @property
     def _spent(self) -> float:
@@ -132,4 +153,5 @@ class _Search:
         seen = Observation(verdict, states, forbidden, seconds=self._spent, message=message, gaps=self._gaps)
         # A fault ends the search, which leaves other compilers and mixes unexplored.
         complete = not self._doubts and (not forbidden or len(self._build.compilers) == 1)
+        witness = witness and replace(witness, by_contract=self._by_contract)
         return Checked(seen, self._build, witness, self._mixes, complete)

@@ -50,6 +50,8 @@ def atomic_library(archive: bytes) -> Binary | None:
 class _Libatomic(Binary):
     """An indirect function becomes a test of the processor, and a jump to what its resolver gives there."""
 
+    is_libatomic = True
+
     def __init__(self, *objects: bytes) -> None:
         super().__init__(*objects, base=_LIBATOMIC_BASE)
         for name in _BY_CONTRACT:

@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from litmus.oracle.graph import Graph
-from litmus.oracle.values import Node, Op, Values
+from litmus.oracle.values import ZERO, Node, Op, Values
 
 ALL = (1 << 128) - 1
 #: For a leaf and how far it was shifted left: the bits into which it is XORed.
@@ -156,5 +156,15 @@ class BitAnalysis:
         if op in (Op.ADD, Op.SUB, Op.MUL):
             return Bits(mixed=(unknown | -unknown) & ALL)
         if op is Op.EQ:
-            unknown = _xor(left, right).unknown
+            unknown = self._differences(a, b)
         return Bits(mixed=ALL if unknown else 0)
+
+    def _differences(self, a: Node, b: Node) -> int:
+        """The unwritten bits on which it rests whether two values are equal. Some code subtracts to tell."""
+        nodes, within = self._graph.values.nodes, ALL
+        op, x, y, _ = nodes[a]
+        if op is Op.WRAP:
+            within, (op, x, y, _) = (1 << y) - 1, nodes[x]
+        if op is Op.SUB and b == ZERO:
+            return _xor(self.of(x), self.of(y)).unknown & within
+        return _xor(self.of(a), self.of(b)).unknown

@@ -19,6 +19,7 @@ MISFIT = "unsupported operands"
 class Code(ABC):
     #: Whether a compiler made it. If not, it runs as in herd7, where registers start at 0.
     compiled = False
+    is_libatomic = False
     #: Those of all its objects' headers together.
     elf_flags = 0
 

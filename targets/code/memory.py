@@ -169,10 +169,12 @@ class Memory:
                 )
                 events.append(self._event(Access.READ, cell, where, word.unsigned, request))
                 if searched:
-                    guard = self.graph.events[events[-1]].guard
-                    word = self.cells.narrowing.read(span[:2], word, guard)
+                    word = self.cells.narrowing.read(span[:2], word)
                     if self._locked != NEVER:
-                        self._read_under_lock[span.address] = self.guards.both(guard, self._locked), word
+                        self._read_under_lock[span.address] = (
+                            self.guards.both(self.graph.events[-1].guard, self._locked),
+                            word,
+                        )
             assert word
             parts.append(word)
         self._finish(events, self.code.compiled or address % size == 0, request)

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from litmus import reals
 from litmus.cat import Model
 from litmus.condition import Proposition, State, Value
-from litmus.explain import Explanation, Picture, explain, picture_of
+from litmus.explain import Answer, Explanation, Picture, explain, picture_of
+from litmus.explain.search import Witness
 from litmus.floats import Format
 from litmus.layout import address_name, part_at, split_path
 from litmus.limits import allow_deep_trees
@@ -96,6 +97,11 @@ class MachineProgram:
         self._filling: Filling | None = None
 
     @property
+    def calls_libatomic(self) -> bool:
+        """Whether the object files do, in this test or another, and the library's own code is there."""
+        return any(library.is_libatomic for thread in self.threads for library in thread.code.libraries)
+
+    @property
     def model(self) -> Model:
         """If one thread's code asks for a stronger model, the processor has it for all."""
         flags = 0
@@ -115,8 +121,10 @@ class MachineProgram:
             return max(seconds - round(time.thread_time() - started, 1), min(seconds, _SHORTEST))
 
         def explore(assumed: frozenset[str]) -> Outcomes:
-            found = []
+            found: list[Outcomes] = []
             for _ in self._processors(assumed):
+                if any(each.unknown for each in found) and time.thread_time() > started + seconds:
+                    break
                 self._filling = None
                 first = self._solve(model, left())
                 compares = first.unknown and first.unknown.cause is Cause.UNWRITTEN
@@ -212,10 +220,12 @@ class MachineProgram:
         allow_deep_trees()
         for _ in self._ways():
             found = explain(self, model or self.model, wanted, seconds)
-            if not found.witness:  # perhaps for want of a size or an address, which only solving learns
+            if (
+                found.answer is not Answer.ALLOWED
+            ):  # perhaps for want of a size or an address, which only solving learns
                 self._solve(model or self.model, seconds)
                 found = explain(self, model or self.model, wanted, seconds)
-            if found.witness:
+            if found.answer is Answer.ALLOWED:
                 break
         if not found.witness:
             return found, Picture(title, notes=(found.reason,))
@@ -224,7 +234,25 @@ class MachineProgram:
             code = self.threads[thread].code
             return f"{code.describe(address)}  {code.fetch(address).text}"
 
-        return found, picture_of(title, found.witness, text, self._listings, lambda n: str(self._value(n)))
+        def show(number: int) -> str:
+            named = number in self.sharing.pointers and not self.sharing.is_location(number)
+            return self._contents.name(number) if named else str(self._value(number))
+
+        return found, picture_of(title, found.witness, text, self._drawn(found.witness), show)
+
+    def _drawn(self, witness: Witness) -> list[list[int]] | None:
+        """The code to draw the events over, with only those instructions of a library that make one.
+
+        There is none if a library's routine is called twice, as its events would be drawn out of order.
+        """
+        happened, listings = [witness.graph.events[each] for each in sorted(witness.execution.values)], []
+        for number, (thread, listing) in enumerate(zip(self.threads, self._listings, strict=True)):
+            origins = [event.origin for event in happened if event.thread == number]
+            own = [at for at in listing if not any(at in each.addresses for each in thread.code.libraries)]
+            if len(own) < len(listing) and origins != sorted(origins, key=listing.index):
+                return None
+            listings.append(sorted({*own, *origins} & {*listing}, key=listing.index))
+        return listings
 
     def unfold(self, bounds: Mapping[object, int]) -> Graph:
         """Runs the threads again and again, until a pass meets nothing that it did not expect."""
@@ -247,7 +275,7 @@ class MachineProgram:
                     limit = error
             graph.outputs = [self._output(state, memories, item) for item in self.observed]
             learned = [memory.slots.learn_liveness() for memory in memories]
-            learned += [self.sharing.learn(), self._narrowing.learned, *(cpu.learned for cpu in cpus)]
+            learned += [self.sharing.learn(), self._narrowing.end(), *(cpu.learned for cpu in cpus)]
             if any(learned):
                 continue
             if not limit:

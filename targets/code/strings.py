@@ -4,6 +4,7 @@ It promises no order and no atomicity beyond a byte's, which only another thread
 false the routines access whole words, for a caller that holds a lock or works on its own copy.
 """
 
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -18,22 +19,31 @@ def pieces(cpu: Interpreter, count: int) -> list[tuple[int, int]]:
     """The offsets and bits of the accesses that cover this many bytes."""
     if count > _MAX_BYTES:
         raise Unsupported("a block of memory is too large")
-    size = cpu.layout.pointer_size
-    whole = count - count % size
-    return [(at, 8 * size) for at in range(0, whole, size)] + [(at, 8) for at in range(whole, count)]
+    found, at = [], 0
+    while at < count:
+        size = min(cpu.layout.pointer_size, 1 << (count - at).bit_length() - 1)
+        found.append((at, 8 * size))
+        at += size
+    return found
+
+
+def _atom(cpu: Interpreter, address: Word, bits: int, bytewise: bool) -> int | None:
+    """Whole words are cut only as far as their alignment needs."""
+    if cpu.is_private(address):
+        return None
+    return 8 if bytewise else math.gcd(bits, 8 * (address.known or 0))
 
 
 def read_block(cpu: Interpreter, address: Word, count: int, bytewise: bool = False) -> list[Word]:
-    atom = 8 if bytewise and not cpu.is_private(address) else None
+    places = [(address + at, bits) for at, bits in pieces(cpu, count)]
     with cpu.unordered():
-        return [cpu.load(address + at, bits, atom=atom) for at, bits in pieces(cpu, count)]
+        return [cpu.load(place, bits, atom=_atom(cpu, place, bits, bytewise)) for place, bits in places]
 
 
 def write_block(cpu: Interpreter, address: Word, words: list[Word], bytewise: bool = False) -> None:
-    atom = 8 if bytewise and not cpu.is_private(address) else None
     with cpu.unordered():
         for word in words:
-            cpu.store(address, word, atom=atom)
+            cpu.store(address, word, atom=_atom(cpu, address, word.bits, bytewise))
             address += word.bits // 8
 
 

@@ -4,7 +4,7 @@ Such a value is a leaf that no folding sees into, and that the engine takes as o
 state that is found is a real one. An execution has no answer if another pattern might change a branch, an
 address or the final state. Moving, saving and masking such bits changes none of them.
 
-A compare-exchange must branch on padding. Such code is explored under each ``Filling`` in turn, and then only
+A compare-exchange must branch on padding. Such code is also explored under each ``Filling``, and then only
 a use of the bits as data or as an address has no answer.
 """
 
@@ -28,9 +28,8 @@ _COPIES = 3
 
 
 class Filling(Enum):
-    """Each lets comparisons of unwritten bytes come out another way."""
+    """Each lets comparisons of unwritten bytes come out otherwise than the one pattern does."""
 
-    ALIKE = auto()  # they equal one another, but not the zeros in the padding of a static object
     ZEROS = auto()
     UNLIKE = auto()  # those at different addresses differ
 
@@ -38,7 +37,7 @@ class Filling(Enum):
         """Of the 16 bytes from there on."""
         if self is Filling.UNLIKE:
             return int.from_bytes(bytes(at % 251 + 1 for at in range(address, address + 16)), "little")
-        return _PATTERN if self is Filling.ALIKE else 0
+        return 0
 
 
 class Use(NamedTuple):
