@@ -1,5 +1,6 @@
 """One thread's processor: what the operations of a ``Cpu`` do, and the loop that runs instructions."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -41,13 +42,14 @@ class Interpreter(Cpu):
 
     instruction: Instruction
 
-    def __init__(self, memory: Memory, features: Features, budget: int) -> None:
+    def __init__(self, memory: Memory, features: Features, budget: int, deadline: float | None = None) -> None:
+        """It gives up after ``budget`` instructions, or at the ``deadline`` in ``time.thread_time``."""
         self.graph, self.isa, self.layout = memory.graph, memory.code.isa, memory.layout
         self.space, self.heap = memory.space, Heap(memory.sharing, memory.code.space.heap, memory.thread)
         self.thread_pointer, self._bits = self.space.thread_pointer, self.layout.pointer_bits
         self._stack_pointer = self.isa.stack_pointer
         self._memory, self._slots, self._code, self._guards = memory, memory.slots, memory.code, memory.guards
-        self._features, self._budget = features, budget
+        self._features, self._budget, self._deadline = features, budget, deadline
         self.compiled = memory.code.compiled
         self._step: int | None = None
         self._tracks_disturbance = False
@@ -448,7 +450,7 @@ class Interpreter(Cpu):
         memory = self._memory
         memory.path, self._exits = path, []
         self._budget -= len(function.blocks[position])
-        if self._budget < 0:
+        if self._budget < 0 or (self._deadline and time.thread_time() > self._deadline):
             raise TooLarge("a thread runs too many instructions, and may never end")
         for instruction in function.blocks[position]:
             self.instruction, memory.origin = instruction, instruction.address

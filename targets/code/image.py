@@ -74,7 +74,13 @@ class Image:
     def _place(self, files: Sequence[ObjectFile], bases: list[dict[int, int]], thread_local: bool) -> None:
         for file, at in zip(files, bases, strict=True):
             for index, part in file.sections.items():
-                if part.thread_local == thread_local:
+                if part.thread_local != thread_local:
+                    continue
+                offset = self._table_end - self.base
+                if part.in_table and offset + len(part.data) <= _TABLE_BYTES // 2:
+                    self.data[offset : offset + len(part.data)] = part.data
+                    at[index], self._table_end = self._table_end, round_up(self._table_end + len(part.data), 16)
+                else:
                     at[index] = self._add(part.data, part.align, part.writable and not thread_local)
 
     def _define(self, symbol: Symbol, file: ObjectFile, bases: dict[int, int]) -> int:

@@ -31,6 +31,10 @@ class Narrowing:
         self._others: list[tuple[Key, Guard, Node]] = []
         self._strays: list[tuple[Guard, Node]] = []
 
+    @property
+    def in_use(self) -> bool:
+        return bool(self._numbers)
+
     def begin(self, graph: Graph) -> None:
         self.graph, self._learned = graph, False
         self._keys, self._cells, self._others, self._strays = {}, {}, [], []

@@ -35,6 +35,8 @@ _MAX_PASSES = 64
 _SHORTEST = 0.1
 #: Instructions for a thread in one pass. The first is small, since an early pass may spin in vain.
 _FIRST_BUDGET, _FULL_BUDGET = 10_000, 250_000
+#: Seconds for the passes with the full budget. A loop that fills memory slows down with each turn.
+_LONGEST_PASSES = 10.0
 
 
 @dataclass(frozen=True)
@@ -256,9 +258,9 @@ class MachineProgram:
 
     def unfold(self, bounds: Mapping[object, int]) -> Graph:
         """Runs the threads again and again, until a pass meets nothing that it did not expect."""
-        budget = _FIRST_BUDGET
+        budget, deadline = _FIRST_BUDGET, None
         for _ in range(_MAX_PASSES):
-            unwritten = Unwritten(self._filling)
+            unwritten = Unwritten(self._filling, self._narrowing.in_use)
             graph = unwritten.graph
             self._narrowing.begin(graph)
             memories: list[Memory] = []
@@ -266,7 +268,7 @@ class MachineProgram:
             cpus, limit = [], None
             for thread in self._functions:
                 memories.append(memory := self._memory(len(memories), unwritten, state, bounds))
-                cpus.append(cpu := Interpreter(memory, self._features, budget))
+                cpus.append(cpu := Interpreter(memory, self._features, budget, deadline))
                 try:
                     thread.start(cpu)
                     cpu.run(thread.entry)
@@ -274,7 +276,7 @@ class MachineProgram:
                 except TooLarge as error:  # perhaps in a loop that waits for a write which is yet to be seen
                     limit = error
             graph.outputs = [self._output(state, memories, item) for item in self.observed]
-            learned = [memory.slots.learn_liveness() for memory in memories]
+            learned = [memory.slots.learn_liveness() for memory in memories if not limit]
             learned += [self.sharing.learn(), self._narrowing.end(), *(cpu.learned for cpu in cpus)]
             if any(learned):
                 continue
@@ -284,7 +286,7 @@ class MachineProgram:
                 return graph
             if budget == _FULL_BUDGET:
                 raise limit
-            budget = _FULL_BUDGET
+            budget, deadline = _FULL_BUDGET, time.thread_time() + _LONGEST_PASSES
         raise TooLarge(f"the code's accesses are not all known after {_MAX_PASSES} passes")
 
     def _memory(

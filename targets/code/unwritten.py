@@ -15,8 +15,9 @@ from typing import NamedTuple
 
 from litmus.oracle.graph import Access, Event, Graph
 from litmus.oracle.guards import NEVER, Guard
-from litmus.oracle.values import ONE, ZERO, Node, Op, Values
+from litmus.oracle.values import ONE, ZERO, Node, Op
 from targets.code.bits import ALL, BitAnalysis, Spread
+from targets.code.values import FoldedChoices, MachineValues
 from targets.isa.word import Word
 
 UNWRITTEN = "the code may use a value that nothing wrote"
@@ -47,17 +48,11 @@ class Use(NamedTuple):
     place: tuple[int, int] | str
 
 
-class _Values(Values):
-    def opaque(self, node: Node) -> Node:
-        """A new node with the same value, and the bounds of any value."""
-        return self._node((Op.XOR, node, ZERO, len(self.nodes)), (~(ALL >> 1), ALL >> 1))
-
-
 class Unwritten:
-    """It makes the ``graph`` that its values are part of."""
+    """It makes the ``graph`` that its values are part of. With ``narrowed``, some reads give a choice."""
 
-    def __init__(self, filling: Filling | None = None) -> None:
-        self._values, self._filling = _Values(), filling
+    def __init__(self, filling: Filling | None = None, narrowed: bool = False) -> None:
+        self._values, self._filling = FoldedChoices() if narrowed else MachineValues(), filling
         self.graph = Graph(self._values)
         self._leaves: dict[object, Node] = {}
         self._uses: list[Use] = []

@@ -18,8 +18,9 @@ _MAGIC, _RELOCATABLE = b"\x7fELF", 1
 _SYMBOL_TABLE, _WITH_ADDENDS, _ZEROS, _WITHOUT_ADDENDS = 2, 4, 8, 9
 _WRITABLE, _ALLOCATED, _THREAD_LOCAL = 1, 2, 0x400
 _WEAK = 2
+_TOC = ".toc"
 #: Sections that only the linker and the loader write.
-_TABLES = (".toc", ".data.rel.ro", ".ldata.rel.ro")
+_TABLES = (_TOC, ".data.rel.ro", ".ldata.rel.ro")
 _MAX_BYTES = 1 << 26
 _ARCHIVE, _MEMBER_HEADER = b"!<arch>\n", 60
 
@@ -61,6 +62,8 @@ class Section:
     relocations: list[Entry]
     writable: bool
     thread_local: bool
+    #: Whether code expects it within a short offset of the global offset table.
+    in_table: bool
 
 
 @dataclass(frozen=True)
@@ -151,6 +154,7 @@ def _read_object(file: ElfFile) -> ObjectFile:
             [],
             bool(header.flags & _WRITABLE) and not file.names[index].startswith(_TABLES),
             bool(header.flags & _THREAD_LOCAL),
+            file.names[index] == _TOC,
         )
         for index, header in enumerate(file.headers)
         if header.flags & _ALLOCATED and header.size < _MAX_BYTES and file.names[index] != ".eh_frame"
