@@ -42,7 +42,7 @@ _CHUNK = 125
 #: Jobs this early draw on the shapes that z3 enumerates within seconds.
 _JOBS = 8
 _TRIAGE_SECONDS = 60.0
-_APART = (Cause.LIBATOMIC, Cause.VECTOR)
+_APART = (Cause.VECTOR,)
 
 Subject = tuple[Case, Origin]
 

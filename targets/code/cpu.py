@@ -42,7 +42,9 @@ class Interpreter(Cpu):
 
     instruction: Instruction
 
-    def __init__(self, memory: Memory, features: Features, budget: int, deadline: float | None = None) -> None:
+    def __init__(
+        self, memory: Memory, features: Features, budget: int, deadline: float | None = None
+    ) -> None:
         """It gives up after ``budget`` instructions, or at the ``deadline`` in ``time.thread_time``."""
         self.graph, self.isa, self.layout = memory.graph, memory.code.isa, memory.layout
         self.space, self.heap = memory.space, Heap(memory.sharing, memory.code.space.heap, memory.thread)

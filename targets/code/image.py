@@ -79,7 +79,10 @@ class Image:
                 offset = self._table_end - self.base
                 if part.in_table and offset + len(part.data) <= _TABLE_BYTES // 2:
                     self.data[offset : offset + len(part.data)] = part.data
-                    at[index], self._table_end = self._table_end, round_up(self._table_end + len(part.data), 16)
+                    at[index], self._table_end = (
+                        self._table_end,
+                        round_up(self._table_end + len(part.data), 16),
+                    )
                 else:
                     at[index] = self._add(part.data, part.align, part.writable and not thread_local)
 

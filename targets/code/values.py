@@ -15,8 +15,8 @@ class MachineValues(Values):
 class FoldedChoices(MachineValues):
     """Whatever is computed from choices between constants is such a choice too.
 
-    A branch on one then tests only the conditions that the choices began with, so no path is followed on which
-    a loop's count and the test before that loop disagree.
+    A branch on one then tests only the conditions that the choices began with, so no path is followed on
+    which a loop's count and the test before that loop disagree.
     """
 
     def select(self, condition: Node, yes: Node, no: Node) -> Node:
