@@ -2,8 +2,6 @@
 
 import argparse
 import itertools
-import json
-import multiprocessing
 import random
 import re
 import subprocess
@@ -11,25 +9,37 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from benchmarks.compilers import present
-from litmus.capabilities import Capabilities
+from benchmarks.sanitizers import CLEAN, reports
+from litmus.capabilities import ALL, Capabilities
 from litmus.cat import load_model
+from litmus.condition import State
 from litmus.emit import HEADER, emit
 from litmus.errors import InputError
 from litmus.generator import stream
 from litmus.oracle import outcomes
-from litmus.syntax import find_tests, parse_test, read_test
+from litmus.requirements import required_by
+from litmus.syntax import find_tests, read_test
 from litmus.test import Test
+from litmus.types import real_type
+from litmus.unknown import Cause
+from litmus.validity import check_test
 from transforms import grow
 
 STEPS = 100
 #: What a campaign gives the oracle to confirm a finding.
 ORACLE_SECONDS = 10.0
 COMPILERS = ("gcc", "clang-14")
-COUNTS = {"speed": 500, "soundness": 10_000, "ubsan": 500, "reach": 20}
+COUNTS = {"speed": 500, "shares": 500, "soundness": 10_000, "sanitizers": 500, "reach": 20}
+#: The first has every capability. The second takes what a bug of the first keeps it from compiling.
+SANITIZING = ("clang-19", "gcc")
+_BATCH = 50
+_CAPABILITIES = (*[ALL] * 4, *[replace(ALL, atomic128=False)] * 2, replace(ALL, gnu_builtins=False))
 #: The generator's later jobs draw on more shapes.
 _JOB = 12
 
@@ -41,10 +51,10 @@ def _judged(test: Test) -> bool:
 
 def sources(paths: Sequence[Path], count: int, seed: int) -> list[Test]:
     """Generated tests, and as many race-free ones from ``paths``. A long run grows each several times."""
-    count, files = min(count, 2000), list(find_tests(paths))
+    count, files = min(count, 1000), list(find_tests(paths))
     drawn = random.Random(seed).sample(files, len(files))
     given = list(itertools.islice(filter(_judged, map(read_test, drawn)), count // 2))
-    generated = stream(load_model("c11"), seed, _JOB, Capabilities(atomic128=True))
+    generated = stream(load_model("c11"), seed, _JOB, ALL)
     tests = [*given, *(each.test for each in itertools.islice(generated, count - len(given)))]
     return random.Random(seed).sample(tests, len(tests))
 
@@ -52,7 +62,7 @@ def sources(paths: Sequence[Path], count: int, seed: int) -> list[Test]:
 def speed(tests: Sequence[Test], count: int, seed: int) -> bool:
     started, printing, lines = time.process_time(), 0.0, 0
     for index in range(count):
-        grown = grow(tests[index % len(tests)], seed + index, STEPS).test
+        grown = grow(tests[index % len(tests)], seed + index, STEPS, capabilities=ALL).test
         printing -= time.process_time()
         lines += grown.text.count("\n")
         printing += time.process_time()
@@ -62,74 +72,94 @@ def speed(tests: Sequence[Test], count: int, seed: int) -> bool:
     return True
 
 
-def _judge(work: tuple[str, int]) -> tuple[str, str, float]:
-    """The verdict on one grown test, its text, and the oracle's seconds."""
-    text, seed = work
-    test, model = parse_test(text, "source"), load_model("c11")
-    grown = grow(
-        test, seed, STEPS, capabilities=Capabilities(gnu_builtins=seed % 8 != 0, atomic128=seed % 2 == 1)
-    ).test.text
-    allowed, reread = outcomes(test, model, ORACLE_SECONDS).states, parse_test(grown, "grown")
-    started = time.process_time()
+def shares(tests: Sequence[Test], count: int, seed: int) -> bool:
+    """How many subjects get from growing what slows their checks or their runs."""
+    gained = Counter[str]()
+    for index in range(count):
+        test = tests[index % len(tests)]
+        gained.update(_costly(grow(test, seed + index, STEPS, capabilities=ALL).test) - _costly(test))
+    for feature, number in gained.most_common():
+        print(f"shares: {number / count:.1%} of {count} subjects gain {feature}")
+    return True
+
+
+def _costly(test: Test) -> set[str]:
+    typed = test.typed
+    features = {
+        "an atomic that may need libatomic": required_by(test).any_size,
+        "floating-point code": any(map(real_type, typed.node_types.values())),
+        "the heap": typed.allocations,
+        "a named location": typed.named_locations,
+    }
+    return {name for name, found in features.items() if found}
+
+
+@cache
+def _allowed(test: Test) -> Set[State]:
+    return outcomes(test, load_model("c11"), ORACLE_SECONDS).states
+
+
+def _judge(test: Test, grown: Test) -> str:
     try:
-        found = outcomes(reread, model, ORACLE_SECONDS)
+        found = outcomes(check_test(grown), load_model("c11"), ORACLE_SECONDS)
     except InputError as error:
-        return f"undecided ({error.cause})", grown, time.process_time() - started
-    if found.racy or found.states - allowed:
-        verdict = "UNSOUND (race)" if found.racy else "UNSOUND (new state)"
-    elif found.unknown:
-        verdict = f"undecided ({found.unknown.gist})"
-    else:
-        verdict = "same states" if found.states == allowed else "fewer states"
-    return verdict, grown, time.process_time() - started
+        return f"{'undecided' if 'over the limit' in error.cause else 'UNSOUND'} ({error.cause})"
+    if found.racy or found.states - _allowed(test):
+        return "UNSOUND (race)" if found.racy else "UNSOUND (new state)"
+    if found.unknown:
+        return (
+            f"{'UNSOUND' if found.unknown.cause is Cause.UNDEFINED else 'undecided'} ({found.unknown.gist})"
+        )
+    return "same states" if found.states == _allowed(test) else "fewer states"
+
+
+@cache
+def _folder() -> Path:
+    return Path(tempfile.mkdtemp(prefix="c4py-transforms-"))
+
+
+def _keep(test: Test, verdict: str) -> None:
+    path = _folder() / f"{test.name}.litmus"
+    path.write_text(test.text)
+    print(f"{path}: {verdict}", file=sys.stderr)
 
 
 def soundness(tests: Sequence[Test], count: int, seed: int) -> bool:
-    work = ((tests[index % len(tests)].text, seed + index) for index in range(count))
-    verdicts, seconds, kept = Counter[str](), [], None
-    with multiprocessing.Pool() as pool:
-        for index, (verdict, text, took) in enumerate(pool.imap(_judge, work, 8)):
-            verdicts[verdict] += 1
-            seconds.append(took)
-            if not verdict.endswith("states"):
-                kept = kept or Path(tempfile.mkdtemp(prefix="c4py-transforms-"))
-                (kept / f"{verdict.split()[0].lower()}-{index}.litmus").write_text(text)
+    verdicts, seconds = Counter[str](), []
+    for index in range(count):
+        test, can = tests[index % len(tests)], _CAPABILITIES[(seed + index) % len(_CAPABILITIES)]
+        grown = grow(test, seed + index, STEPS, capabilities=can).test
+        _allowed(test)
+        started = time.process_time()
+        verdicts[verdict := _judge(test, grown)] += 1
+        seconds.append(time.process_time() - started)
+        if not verdict.endswith("states"):
+            _keep(grown, verdict)
+        if len(seconds) % 500 == 0:
+            print(f"soundness: after {len(seconds)}: {dict(verdicts)}", file=sys.stderr)
     for verdict, number in verdicts.most_common():
         print(f"soundness: {number} of {count} subjects ({number / count:.2%}): {verdict}")
     seconds.sort()
     median, tail = (1000 * seconds[int(share * count)] for share in (0.5, 0.99))
     print(f"soundness: the oracle's median is {median:.0f} ms, and its 99th percentile {tail:.0f} ms")
-    if kept:
-        print(f"soundness: the subjects that were unsound or undecided are in {kept}")
     return not any(verdict.startswith("UNSOUND") for verdict in verdicts)
 
 
-def ubsan(tests: Sequence[Test], count: int, seed: int) -> bool:
-    """At -O0, so that no check is optimised away and no bug of an optimiser counts against the subjects."""
-    clean = True
-    with tempfile.TemporaryDirectory(prefix="c4py-") as folder:
-        for index in range(count):
-            text = grow(tests[index % len(tests)], seed + index, STEPS).test.text
-            Path(folder, f"{index}.litmus").write_text(text)
-        for compiler in present(COMPILERS):
-            cc = f"{compiler} -O0 -fsanitize=undefined -fsanitize-undefined-trap-on-error"
-            command = [
-                sys.executable,
-                "-m",
-                "c4py",
-                "run",
-                folder,
-                "--cc",
-                cc,
-                "--iterations",
-                "100",
-                "--json",
-            ]
-            rows = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False).stdout.splitlines()
-            verdicts = Counter(json.loads(row).get("verdict", "error") for row in rows)
-            print(f"ubsan: {compiler}: {dict(verdicts)} of {count} subjects")
-            clean &= verdicts["ok"] == count
-    return clean
+def sanitizers(tests: Sequence[Test], count: int, seed: int) -> bool:
+    verdicts = {name: Counter[str]() for name in ("undefined,address", "thread")}
+    compilers = list(present(SANITIZING))
+    for start in range(0, count if compilers else 0, _BATCH):
+        numbers = range(start, min(count, start + _BATCH))
+        batch = [grow(tests[n % len(tests)], seed + n, STEPS, capabilities=ALL).test for n in numbers]
+        with tempfile.TemporaryDirectory(prefix="c4py-") as folder:
+            for name, counts in verdicts.items():
+                for test, report in reports(compilers, name, batch, Path(folder, "run")):
+                    counts[report.partition("\n")[0]] += 1
+                    if not report.startswith(CLEAN):
+                        _keep(test, report)
+    for name, counts in verdicts.items():
+        print(f"sanitizers: -fsanitize={name}: {dict(counts)} of {count} subjects")
+    return all(verdict.startswith(CLEAN) for counts in verdicts.values() for verdict in counts)
 
 
 def _functions(compiler: str, source: Path) -> int:
@@ -145,7 +175,7 @@ def _functions(compiler: str, source: Path) -> int:
             "-S",
             "-o",
             "-",
-            source,
+            str(source),
         ]
         subprocess.run(command, capture_output=True, check=True)
         profiles = (path.read_text(errors="replace") for path in Path(folder).iterdir())
@@ -164,7 +194,8 @@ def _passes(compiler: str, source: Path) -> int | None:
 def reach(tests: Sequence[Test], count: int, seed: int) -> bool:
     if not any(present(["valgrind"])):
         return True
-    compilers, tests = list(present(COMPILERS)), tests[:count]
+    compilers = list(present(COMPILERS))
+    tests = [test for test in tests if Capabilities(atomic128=True).meets(required_by(test))][:count]
     print("| Compiler, at -O2 | Input | Functions run | Passes that change the code |\n|---|---|---|---|")
     inputs = {
         "no test": [],
@@ -181,7 +212,13 @@ def reach(tests: Sequence[Test], count: int, seed: int) -> bool:
 
 
 def main(arguments: Sequence[str] = ()) -> None:
-    parts = {"speed": speed, "soundness": soundness, "ubsan": ubsan, "reach": reach}
+    parts = {
+        "speed": speed,
+        "shares": shares,
+        "sanitizers": sanitizers,
+        "soundness": soundness,
+        "reach": reach,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "tests", nargs="*", type=Path, help="files or folders to grow, beside generated tests"
@@ -191,7 +228,7 @@ def main(arguments: Sequence[str] = ()) -> None:
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args(arguments)
     counts = {name: options.count or COUNTS[name] for name in options.only or parts}
-    tests = sources(options.tests, max(counts.values()), options.seed)
+    tests = sources(options.tests, max(100, *counts.values()), options.seed)
     if failed := [name for name, count in counts.items() if not parts[name](tests, count, options.seed)]:
         sys.exit(f"failed: {', '.join(failed)}")
 

@@ -46,14 +46,14 @@ def large_frame(edit: Edit) -> None:
 def float_pressure(edit: Edit) -> None:
     """Keep up to 34 floating values alive across some statements, so that registers spill. Then check them.
 
-    They are new locals, read from a volatile one, so the differences between them are exactly 0.
+    They are new locals, read from a volatile one, so they are all equal.
     """
     rng, body = edit.rng, edit.enclose()
     ctype, count = rng.pick((FLOAT, DOUBLE)), rng.pick((4, 10, 18, 34))
     source = nodes.declare(edit.fresh("v"), ctype, nodes.floating(rng.below(100) + 0.5), volatile=True)
     *held, last = (nodes.declare(edit.fresh("h"), ctype, nodes.name(source.name)) for _ in range(count + 1))
-    terms = [nodes.binary("-", nodes.name(each.name), nodes.name(last.name)) for each in held]
-    total = reduce(lambda left, right: nodes.binary("+", left, right), terms)
+    terms = [nodes.binary("!=", nodes.name(each.name), nodes.name(last.name)) for each in held]
+    total = reduce(lambda left, right: nodes.binary("|", left, right), terms)
     edit.insert(
         nodes.braces(source, *held, body.node, last, checks.expect(edit, total, nodes.number(0))), body
     )

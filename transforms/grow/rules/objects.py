@@ -33,8 +33,8 @@ class _Values:
     type: CType
     parts: Callable[[int], list[Node]]
     members: tuple[str, ...] = ()
-    #: Adding 1 with an operator gives the next value.
-    counts: bool = False
+    #: An assignment operator and its operand, which lead from each value to the next.
+    step: tuple[str, int] | None = None
 
     def declare(self, edit: Edit, stem: str, number: int) -> Node:
         parts = self.parts(number)
@@ -72,9 +72,10 @@ def _writes(edit: Edit, values: _Values, placed: places.Placed) -> tuple[list[No
         call = edit.atomic("atomic_compare_exchange_strong_explicit", None, *operands)
         statements += [old, new, checks.expect(edit, call, nodes.number(1))]
         number += 1
-    if rng.chance(40) and values.counts:
+    if rng.chance(40) and values.step:
+        operator, operand = values.step
         edit.count_events()
-        statements.append(nodes.unary("p++", nodes.unary("*", placed.address())))
+        statements.append(nodes.assign(nodes.unary("*", placed.address()), nodes.number(operand), operator))
         number += 1
     return statements, number
 
@@ -86,9 +87,10 @@ def _exercise(edit: Edit, values: _Values) -> None:
     edit.insert(nodes.braces(*before, body.node, *values.expect(edit, load, number)), body)
 
 
-def _floating(edit: Edit, ctype: CType, counts: bool) -> _Values:
-    start = edit.rng.below(100) + edit.rng.pick((0, 0.25, 0.5))
-    return _Values(ctype, lambda number: [nodes.floating(start + number)], counts=counts)
+def _floating(edit: Edit, ctype: CType, step: tuple[str, int] | None = None) -> _Values:
+    """There is no sum, after which the oracle would allow for fusing the test's own products."""
+    start = edit.rng.between(1, 100) + edit.rng.pick((0, 0.25, 0.5))
+    return _Values(ctype, lambda number: [nodes.floating(start * 2**number)], step=step)
 
 
 def _struct(edit: Edit, bits: int, count: int) -> _Values:
@@ -110,7 +112,7 @@ def atomic_pointer(edit: Edit) -> None:
     def parts(number: int) -> list[Node]:
         return [nodes.binary("+", array.address(), nodes.number(number))]
 
-    _exercise(edit, _Values(Pointer(element), parts, counts=True))
+    _exercise(edit, _Values(Pointer(element), parts, step=("+=", 1)))
 
 
 @transform(Where.LIVE, checks.can_check_after, weight=0.15, effect=Effect.BARRIER, limit=1)
@@ -129,16 +131,16 @@ def atomic_float(edit: Edit) -> None:
 
     No other thread uses it, and every value is exact.
     """
-    _exercise(edit, _floating(edit, edit.rng.pick((FLOAT, DOUBLE)), counts=False))
+    _exercise(edit, _floating(edit, edit.rng.pick((FLOAT, DOUBLE))))
 
 
 @transform(Where.LIVE, checks.can_check_after, weight=0.05, effect=Effect.BARRIER, limit=1, any_size=True)
 def atomic_library(edit: Edit) -> None:
-    """Check an atomic that may need libatomic: a new struct of 3 to 32 bytes, or a float that is stepped.
+    """Check an atomic that may need libatomic: a new struct of 3 to 32 bytes, or a float that is doubled.
 
     No other thread uses it, every value is exact, and one that may have padding gets no CAS.
     """
     if edit.rng.chance(35):
-        _exercise(edit, _floating(edit, edit.rng.pick((FLOAT, DOUBLE, LONG_DOUBLE)), counts=True))
+        _exercise(edit, _floating(edit, edit.rng.pick((FLOAT, DOUBLE, LONG_DOUBLE)), step=("*=", 2)))
     else:
         _exercise(edit, _struct(edit, *edit.rng.pick(((8, 3), (16, 3), (32, 3), (64, 2), (64, 3), (64, 4)))))
