@@ -55,7 +55,9 @@ def test_a_bad_file_does_not_stop_the_rest(c4py, tmp_path):
 
 
 def test_c_that_the_oracle_refuses_is_not_grown(c4py, tmp_path):
-    (bad := tmp_path / "bad.litmus").write_text("C bad\n{ }\nP0(int* x) { float f = 1.5; }\nexists (x=1)\n")
+    (bad := tmp_path / "bad.litmus").write_text(
+        "C bad\n{ }\nP0(int* x) { float f = 1.5 % 2; }\nexists (x=1)\n"
+    )
     status, _, err = c4py(bad, "--out", tmp_path / "out")
     assert status == 2 and "bad.litmus:3" in err and not list((tmp_path / "out").iterdir())
 

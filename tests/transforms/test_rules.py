@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from litmus.capabilities import Capabilities
+from litmus.capabilities import ALL, Capabilities
 from litmus.cat import load_model
 from litmus.oracle import outcomes
 from litmus.syntax import parse_test
@@ -27,7 +27,7 @@ def test_there_are_many_and_each_gives_its_reason():
 def test_it_fires_changes_the_program_and_adds_no_outcome(name, samples, judge):
     fired = 0
     for seed, test in itertools.product(range(40), samples.values()):
-        grown = grow(test, seed, 10, {name: 100}, Capabilities(atomic128=True))
+        grown = grow(test, seed, 10, {name: 100}, ALL)
         if name not in grown.trace.actions:
             continue
         steps = grown.trace.steps[: grown.trace.actions.index(name) + 1]

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from litmus.atomics import Kind, Order
-from litmus.capabilities import Capabilities
+from litmus.capabilities import ALL, Capabilities
 from litmus.cat import load_model
 from litmus.generator import stream
 from litmus.syntax import parse_test, read_test
@@ -20,7 +20,7 @@ from transforms.grow.catalogue import Where, transform
 
 def verdicts(judge, tests, seeds, steps=100, model="c11"):
     for seed, test in itertools.product(seeds, tests):
-        features = Capabilities(gnu_builtins=seed % 4 != 3, atomic128=seed % 2 == 0)
+        features = Capabilities(gnu_builtins=seed % 4 != 3, atomic128=seed % 2 == 0, any_size=True)
         yield judge(test, grow(test, seed, steps, capabilities=features).test, model)
 
 
@@ -36,7 +36,7 @@ def test_the_samples_gain_no_state_and_no_race(model, seeds, samples, judge):
 
 
 def test_generated_tests_gain_no_state_and_no_race(judge):
-    generated = stream(load_model("c11"), 1, 0, Capabilities(atomic128=True))
+    generated = stream(load_model("c11"), 1, 0, ALL)
     assert_sound(verdicts(judge, [each.test for each in itertools.islice(generated, 60)], [2]))
 
 

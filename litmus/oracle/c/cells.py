@@ -83,7 +83,7 @@ class Cells:
         """Another thread may come by the pointer, which the next graph takes into account."""
         for owner in self.pointers.owners(pointer):
             if (owner.local or owner.shared) and self.guards.both(
-                where, self.pointers.into(pointer, owner.__eq__)
+                where, self.pointers.into(pointer, (owner,).__contains__)
             ) != NEVER:
                 self.shared.objects.escaping.add(owner)
 
