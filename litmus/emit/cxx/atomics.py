@@ -133,7 +133,7 @@ class Atomics(Expressions):
         if atomic.kind is Kind.FETCH and not self._has_fetch(atomic):
             return self._loop(atomic, f"*{target}", orders[0] if orders else "std::memory_order_seq_cst")
         if atomic.kind is not Kind.INIT and (self._choice(atomic) % 3 or is_complex(atomic.type)):
-            return self._member(atomic, f"{_postfix(target)}->", atomic.operation.weak)
+            return self._member(atomic, _owner(target), atomic.operation.weak)
         return f"std::{atomic.name}({', '.join([target, *map(self.exact, values, wanted), *orders])})"
 
     def _member(self, atomic: Atomic, owner: str, weak: bool) -> str:
@@ -204,5 +204,8 @@ class Atomics(Expressions):
         return f"{atomic.name}({', '.join(texts)})"
 
 
-def _postfix(text: str) -> str:
-    return text if text.isidentifier() else f"({text})"
+def _owner(address: str) -> str:
+    """What stands before the name of a member of the object at this address."""
+    if address[0] == "&" and address[1:].isidentifier():
+        return f"{address[1:]}."
+    return f"{address}->" if address.isidentifier() else f"({address})->"
