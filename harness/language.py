@@ -7,11 +7,13 @@ from dataclasses import replace
 from harness.observation import Case, Observation, Verdict
 from litmus.atomics import Kind
 from litmus.cat import load_model
+from litmus.errors import InputError
 from litmus.language import Language
 from litmus.oracle import Outcomes, outcomes
 from litmus.test import Test
 from litmus.types import Struct
 from litmus.unknown import Cause
+from litmus.validity import check_language
 from targets.compilers.compiler import Compiler
 from targets.compilers.dialect import language_of
 
@@ -20,7 +22,8 @@ _ORACLE_SECONDS = 10.0
 
 def common_language(compilers: Sequence[Compiler]) -> Language:
     """That of the first compiler, unless one that it is mixed with promises less."""
-    return max(map(language_of, compilers), key=lambda language: language.compares_padding)
+    languages = map(language_of, compilers)
+    return max(languages, key=lambda each: (not each.takes_any_failure_order, each.compares_padding))
 
 
 def in_language(test: Test, language: Language) -> Test:
@@ -32,6 +35,10 @@ def translated(case: Case, language: Language) -> Case | Observation:
     test = in_language(case.test, language)
     if test is case.test:
         return case
+    try:
+        check_language(test)
+    except InputError as error:
+        return Observation.unknown(Cause.UNDEFINED, error.cause)
     if language.compares_padding == case.test.language.compares_padding or not _may_compare_padding(test):
         return replace(case, test=test)
     found = _outcomes(test, language, case.model)

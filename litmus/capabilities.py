@@ -1,6 +1,6 @@
 """What a compiler can build, or what a test requires of one, beyond C11's atomics of 32 and 64 bits."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -12,13 +12,10 @@ class Capabilities:
     sync128: bool = False  # __sync_* on 128 bits, side by side with the other atomics on one location
     extremes: bool = False  # __atomic_fetch_min and the like
     narrow: bool = True  # updates of 8 and 16 bits
-    any_size: bool = (
-        False  # structs of any size, long double, and operators that compute with floating values
-    )
+    any_size: bool = False  # structs of any size, long double, and operators with floating values
     floating_fetch: bool = False  # atomic_fetch_add and the like on a float or a double
-    assigned_values: bool = (
-        False  # the value of an assignment to an atomic, which Clang 14 takes to be _Atomic
-    )
+    assigned_values: bool = False  # the value of an assignment to an atomic, which Clang 14 refuses
+    any_failure_order: bool = False  # as from C++17
 
     def __and__(self, other: "Capabilities") -> "Capabilities":
         return Capabilities(*map(all, zip(astuple(self), astuple(other), strict=True)))
@@ -30,5 +27,6 @@ class Capabilities:
         return self & required == required
 
 
-ALL = Capabilities(*[True] * len(astuple(Capabilities())))
+#: All that a C compiler may have.
+ALL = replace(Capabilities(*[True] * len(astuple(Capabilities()))), any_failure_order=False)
 NONE = Capabilities(gnu_builtins=False, narrow=False)

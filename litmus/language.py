@@ -23,5 +23,12 @@ class Language:
         """Whether the library's compare-exchange may fail for a difference in padding alone."""
         return self.cxx < 2020
 
+    @property
+    def takes_any_failure_order(self) -> bool:
+        """Whether that of a compare-exchange may be above its success order."""
+        return self.cxx >= 2017
+
 
 C = Language()
+#: The first that takes any failure order. It allows all that C does.
+CXX17 = Language(2017)

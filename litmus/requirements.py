@@ -1,9 +1,12 @@
 """What a compiler must be able to build in order to take a test."""
 
+from dataclasses import replace
+
 from pycparser import c_ast
 
 from litmus.atomics import EXTREMES, Kind, Spelling
 from litmus.capabilities import Capabilities
+from litmus.language import CXX17
 from litmus.library import OWN_NAMES
 from litmus.test import Test
 from litmus.tree import walk
@@ -42,7 +45,17 @@ def required_by(test: Test) -> Capabilities:
         narrow=any(each.kind in _UPDATES and size < INT.size for each, size in accesses),
         any_size=any(_needs_library(typed, each, size) for each, size in accesses),
         floating_fetch=any(each.kind is Kind.FETCH and _is_floating_call(each) for each in atomics),
+        any_failure_order=any(each.fails_above for each in atomics),
         assigned_values=_uses_an_assignment(typed),
+    )
+
+
+def in_least_language(test: Test) -> Test:
+    """As C, unless it needs C++17."""
+    return (
+        replace(test, language=CXX17)
+        if any(each.fails_above for each in test.typed.atomics.values())
+        else test
     )
 
 

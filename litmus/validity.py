@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from litmus.condition import split_register
+from litmus.ctyping import error_at
 from litmus.errors import InputError
 from litmus.layout import part_at, split_path
 from litmus.test import Test
@@ -14,6 +15,7 @@ def check_test(test: Test) -> Test:
     """Raises ``InputError`` if the test is invalid. Unlike the reader, it declares no missing register."""
     if not test.threads:
         raise InputError("the test has no thread")
+    check_language(test)
     locations = {location.name: location.type for location in test.locations}
     for thread in test.typed.threads:
         for parameter in thread.parameters:
@@ -45,6 +47,15 @@ def check_test(test: Test) -> Test:
         if not isinstance(_type_at(name, objects), Scalar):
             raise InputError(f"'{variable}' is not a scalar of the test")
     return test
+
+
+def check_language(test: Test) -> None:
+    """Raises ``InputError`` for what only another language allows."""
+    for atomic in () if test.language.takes_any_failure_order else test.typed.atomics.values():
+        if atomic.fails_above:
+            success, failure = (order.c_name for order in atomic.orders if order is not None)
+            cause = f"the failure order {failure} is stronger than the success order {success}"
+            raise error_at(atomic.order_nodes[1], f"{cause}, which only C++17 and later allow")
 
 
 def _type_at(variable: str, objects: Mapping[str, CType]) -> CType | None:

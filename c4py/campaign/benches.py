@@ -2,7 +2,7 @@
 
 import functools
 import operator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from c4py.campaign.job import Job
 from c4py.campaign.subjects import rng_for
@@ -26,7 +26,8 @@ class Benches:
     def capabilities(self) -> Capabilities:
         bench = self.probed
         each = (supports(cc, bench.destination) for cc in bench.compilers)
-        return functools.reduce(operator.and_, each)
+        common = functools.reduce(operator.and_, each)
+        return replace(common, any_failure_order=bench.language.takes_any_failure_order)
 
 
 def draw_benches(job: Job) -> Benches:

@@ -17,7 +17,7 @@ from litmus.errors import EnvironmentFailure, InputError
 from litmus.explain.gaps import follows_orders
 from litmus.files import read_text
 from litmus.generator import stream
-from litmus.requirements import required_by
+from litmus.requirements import in_least_language, required_by
 from litmus.syntax import parse_test
 from litmus.test import Test
 from litmus.unknown import Cause
@@ -170,7 +170,7 @@ def _order(count: int, seed: int, lap: int) -> list[int]:
 @functools.lru_cache(maxsize=512)
 def _case_of_text(text: str, file: str, model: Model, seconds: float) -> Case | Observation:
     try:
-        return case_of(parse_test(text, file), model, seconds)
+        return case_of(in_least_language(parse_test(text, file)), model, seconds)
     except (InputError, EnvironmentFailure):
         raise
     except Exception as error:  # one odd file must not cost every job that draws it

@@ -12,7 +12,6 @@ from litmus.atomics import (
     Operation,
     Order,
     Spelling,
-    may_fail_with,
 )
 from litmus.ctyping import Types, error_at, is_complete, require_value
 from litmus.library import FLAG
@@ -87,11 +86,7 @@ def _orders(
     first = _order(known, nodes[0], operation.kind, f"order for {name}")
     if len(nodes) == 1:
         return (first,)
-    failure = _order(known, nodes[1], Kind.LOAD, f"failure order for {name}")
-    if first is not None and failure is not None and not may_fail_with(first, failure):
-        cause = f"the failure order {failure.c_name} is stronger than the success order {first.c_name}"
-        raise error_at(nodes[1], f"{cause}, which C does not allow")
-    return first, failure
+    return first, _order(known, nodes[1], Kind.LOAD, f"failure order for {name}")
 
 
 def _order(known: Operands, node: c_ast.Node, kind: Kind, role: str) -> Order | None:

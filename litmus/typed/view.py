@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pycparser import c_ast
 
-from litmus.atomics import Kind, Operation, Order, Spelling
+from litmus.atomics import Kind, Operation, Order, Spelling, may_fail_with
 from litmus.ctyping import Types
 from litmus.initialisers import Initial
 from litmus.types import CType, Scalar, Struct
@@ -57,6 +57,12 @@ class Atomic(NamedTuple):
     @property
     def kind(self) -> Kind:
         return self.operation.kind
+
+    @property
+    def fails_above(self) -> bool:
+        """It is a CAS whose failure order is stronger than C allows."""
+        success, failure = self.orders[0], self.orders[-1]
+        return success is not None and failure is not None and not may_fail_with(success, failure)
 
     @property
     def spelling(self) -> Spelling:

@@ -1,12 +1,16 @@
 """What is plainly undefined or doubtful is refused, and its near neighbours are read."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
 from litmus.atomics import ALLOWED_ORDERS, Kind, Order
+from litmus.cat import load_model
 from litmus.emit import emit
 from litmus.errors import InputError
+from litmus.language import CXX17
+from litmus.oracle import outcomes
 from litmus.syntax import parse_test
 
 PRELUDE = "struct s { int a; const int c; int f : 3; }; enum { E }; static int f(int a) { return a; }"
@@ -39,7 +43,8 @@ def test_a_failure_order_may_not_be_above_the_success_order(success):
         ):
             if failure in above:
                 with refused(5, "stronger than the success order"):
-                    read(call)
+                    outcomes(read(call), load_model("c11"))
+                assert not outcomes(replace(read(call), language=CXX17), load_model("c11")).unknown
             else:
                 assert [each.orders for each in read(call).typed.atomics.values()] == [(success, failure)]
 
@@ -85,7 +90,7 @@ def test_an_unsequenced_change_is_refused(body):
         ("{ int r = sizeof r; }", "own initialiser"),
         ("register int n; int *p = &n;", "has no address"),
         ("int E = 1;", "hides an enumerator"),
-        ("goto in; { int b[r]; in:; }", "in the scope of the variable-length array"),
+        ("goto in; { int b[r]; in:; }", "variable-length array"),
         ("r = sizeof(enum { F });", "at file scope"),
         ("r = sizeof(v.f = 1);", "bit-field"),
         ("long *p; r = p == a;", "== cannot be applied"),

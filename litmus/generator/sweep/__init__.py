@@ -14,7 +14,7 @@ from litmus.generator.finish import Generated, listed
 from litmus.generator.sweep.features import FEATURES, SIDE, Row
 from litmus.generator.sweep.program import program
 from litmus.oracle import outcomes
-from litmus.requirements import required_by
+from litmus.requirements import in_least_language, required_by
 from litmus.syntax import parse_test
 
 __all__ = ["SIDE", "sweep", "swept"]
@@ -54,7 +54,7 @@ def swept(model: Model, seed: int, count: int | None, int128: bool) -> Iterator[
 
 
 def _test(row: Row, model: Model) -> Generated | None:
-    test = parse_test(program(row))
+    test = in_least_language(parse_test(program(row)))
     if not row.capabilities.meets(required_by(test)):
         return None
     found = outcomes(test, model, _ORACLE_SECONDS)

@@ -1,8 +1,19 @@
 """Write an operation in any spelling, with any operand, order and use of its result."""
 
+from itertools import product
 from typing import NamedTuple
 
-from litmus.atomics import ALLOWED_ORDERS, CAS_ORDERS, EXTREMES, OPERATIONS, Kind, Order, Spelling
+from litmus.atomics import (
+    ALLOWED_ORDERS,
+    CAS_ORDERS,
+    EXTREMES,
+    LOAD_ORDERS,
+    OPERATIONS,
+    UPDATE_ORDERS,
+    Kind,
+    Order,
+    Spelling,
+)
 from litmus.generator.sweep.features import Row
 from litmus.generator.sweep.objects import Sort, as_expression, initialiser, scalars, sort_of
 from litmus.generator.sweep.text import Thread
@@ -140,7 +151,8 @@ class Writer:
     def _orders(self, kind: Kind, gnu: bool) -> list[str]:
         row = self._row
         choices: list[tuple[Order, ...]] = list(CAS_ORDERS if kind is Kind.CAS else zip(ALLOWED_ORDERS[kind]))
-        orders = row.choose("order", [*choices, ()])
+        above = kind is Kind.CAS and row.capabilities.any_failure_order
+        orders = row.choose("order", [*(product(UPDATE_ORDERS, LOAD_ORDERS) if above else choices), ()])
         if not orders:
             return [self._text.opaque(order) for order in row.rng.choice(choices)]
         return [order.gnu_name if gnu else order.c_name for order in orders]

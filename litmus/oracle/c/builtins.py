@@ -114,7 +114,7 @@ class Builtins:
         memory, guards = self.memory, self.guards
         failure = self._orders(arguments[-1], ALLOWED_ORDERS[Kind.LOAD]) if operation.orders else orders
         for (success, if_success), (order, if_failure) in product(orders, failure):
-            if not may_fail_with(success, order):
+            if not may_fail_with(success, order) and not self._language.takes_any_failure_order:
                 above = guards.both(if_success, if_failure)
                 memory.doubt(above, "the failure order is above the success order")
         holder = None if operation.expected_by_value else self._like(place, arguments[1])

@@ -28,6 +28,7 @@ from litmus.oracle.laws import laws_of
 from litmus.oracle.values import ZERO, Node, Op, Values
 from litmus.test import Test
 from litmus.types import Field, Float, Int, Member, Pointer, Scalar, Struct, fields
+from litmus.validity import check_language
 
 #: A graph of fewer events is searched sooner than it is built again.
 _WORTH_REFINING = 24
@@ -48,6 +49,7 @@ class CProgram:
     """With ``literal``, every value that is read is searched for, and none is taken as known."""
 
     def __init__(self, test: Test, model: Model, literal: bool = False) -> None:
+        check_language(test)
         self.test, self.variables = test, test.variables
         self._typed, self._objects = test.typed, Objects(_wholes(test))
         self._dependencies = bool(RELATIONS & fact_names(model).keys())
