@@ -3,7 +3,8 @@
 python -m benchmarks.rediscovery ../shared/known-bugs/index.json [--seeds 1 2 3] [--time 10m] [--only NAME]
 
 The campaign gets only the bad compiler. A finding is the same fault if its title has every term of the one
-that c4py gives the bug's own test, and if the good compiler passes it.
+that c4py gives the bug's own test, and if the good compiler passes it. A command may name a
+variable of the environment, as ``$NAME``.
 """
 
 import argparse
@@ -41,13 +42,17 @@ def read_bugs(index: Path, only: Sequence[str], folder: Path) -> Iterator[Bug]:
     for entry in json.loads(index.read_text()):
         if only and entry["name"] not in only:
             continue
+        if not isinstance(entry["bad"], str):
+            print(f"{entry['name']}: left out, as it needs two compilers")
+            continue
         test = index.with_name(f"{entry['name']}.litmus")
-        reduce = [*C4PY, "reduce", str(test), "--cc", entry["bad"], "--method", "check", "--json"]
+        bad, good = (os.path.expandvars(entry[key]) for key in ("bad", "good"))
+        reduce = [*C4PY, "reduce", str(test), "--cc", bad, "--method", "check", "--json"]
         done = subprocess.run([*reduce, "--out", str(folder)], capture_output=True, text=True)
         if done.returncode == Status.FINDING:
             found = json.loads(done.stdout)
             terms = frozenset(found["group"]["terms"])
-            yield Bug(entry["name"], entry["bad"], entry["good"], found["title"], terms)
+            yield Bug(entry["name"], bad, good, found["title"], terms)
         else:
             print(f"{entry['name']}: left out, as its own test does not fail: {done.stderr.strip()}")
 
