@@ -12,7 +12,7 @@ from c4py.findings.finding import Finding
 from c4py.findings.signature import Signature
 from harness.observation import Verdict
 from transforms.shrink.terms import (
-    FLOW_TERMS,
+    CONTEXT_TERMS,
     operation_terms,
     plainer_term,
     respelled,
@@ -73,7 +73,8 @@ def likely_group(failure: Finding, known: Iterable[Signature]) -> Signature:
 def group_of(signature: Signature, known: Iterable[Signature]) -> Signature:
     """A known group that has only commoner operations besides these is the same fault, in a longer test.
 
-    One that also needs control flow is not: that is an optimiser's fault, and this may be a mapping's.
+    One that also needs control flow or a place is not: that is an optimiser's fault, and this may be a
+    mapping's.
     """
     terms = set(signature.terms)
     for each in sorted(known, key=lambda each: (len(each.title), each.title)):
@@ -81,7 +82,7 @@ def group_of(signature: Signature, known: Iterable[Signature]) -> Signature:
         if (
             each.differs_only_in_terms(signature)
             and each.longest_term in terms
-            and theirs & FLOW_TERMS <= terms <= theirs
+            and theirs & CONTEXT_TERMS <= terms <= theirs
         ):
             return each
     return signature

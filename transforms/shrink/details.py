@@ -6,17 +6,20 @@ from dataclasses import replace
 
 from pycparser import c_ast
 
-from litmus.atomics import ORDER_NAMES
+from litmus.atomics import ORDER_NAMES, Kind
+from litmus.ctyping import floating_literal
 from litmus.syntax.literals import number
 from litmus.test import Test
 from litmus.tree import children, parameters, type_node, walk
-from litmus.types import INT, CType, Int, with_atomic
+from litmus.types import DOUBLE, INT, CType, Float, Int, with_atomic
 from transforms.shrink.edit import Edit, Node, changed, swap
 from transforms.shrink.parts import (
+    all_nodes,
     atomic_only,
     functions,
     statements,
 )
+from transforms.shrink.values import contents, evaluated, expression, holding
 
 _COMPOSITE = (
     c_ast.UnaryOp,
@@ -32,15 +35,18 @@ _COMPOSITE = (
 def simplify_expressions(test: Test) -> Iterator[Edit]:
     """An expression gives way to a constant or to one of its operands, the outermost first."""
     typed = test.typed
+    updates = {node for node, each in typed.atomics.items() if each.kind is not Kind.LOAD}
     for function in functions(test):
         whole = set(statements(function.body))
         for node in walk(function.body):
-            if isinstance(node, c_ast.Decl) and isinstance(node.init, c_ast.FuncCall):
+            if isinstance(node, c_ast.Decl) and (
+                isinstance(node.init, c_ast.FuncCall) or node.init in updates
+            ):
                 yield swap(node, node.init)
             elif isinstance(node, c_ast.Assignment):
                 yield swap(node, node.rvalue)
             elif isinstance(node, c_ast.ID):
-                if isinstance(typed.node_types.get(node), Int) and node.name not in ORDER_NAMES:
+                if isinstance(typed.node_types.get(node), Int | Float) and node.name not in ORDER_NAMES:
                     yield from (swap(node, number(value)) for value in (0, 1))
             elif isinstance(node, _COMPOSITE):
                 known = typed.types.constant(node)
@@ -84,15 +90,23 @@ def lower_constants(test: Test) -> Iterator[Edit]:
             yield from (swap(node, number(lower)) for node in nodes)
 
 
+def lower_floats(test: Test) -> Iterator[Edit]:
+    """A floating constant becomes an integer, a small double, or a double of the same value."""
+    for node in filter(floating_literal, all_nodes(test)):
+        value = evaluated(node, test.typed.types) or 0
+        yield from (swap(node, expression(each, INT)) for each in (0, 1, value))
+        yield from (swap(node, expression(each, DOUBLE)) for each in (0.5, 1, value))
+
+
 def simplify_types(test: Test) -> Iterator[Edit]:
     """Towards ``int``: a whole type at once, since pointers must agree, then each location and variable."""
     types = test.typed.types
-    nodes = [node for root in (*test.prelude, *test.threads) for node in walk(root)]
+    nodes = all_nodes(test)
     integers = {
         node: ctype
         for node in nodes
         if isinstance(node, c_ast.TypeDecl)
-        and isinstance(node.type, c_ast.IdentifierType)
+        and isinstance(node.type, c_ast.IdentifierType | c_ast.Enum)
         and isinstance(ctype := types.of(node), Int)
     }
 
@@ -104,9 +118,9 @@ def simplify_types(test: Test) -> Iterator[Edit]:
         return Edit(
             {node: [type_node(ctype, node.declname)] for node, ctype in wanted.items()},
             {
-                each.name: replace(each, type=names[each.name])
+                each.name: holding(each.name, names[each.name], contents(each))
                 for each in test.locations
-                if each.name in names and isinstance(each.type, Int)
+                if each.name in names and isinstance(each.type, Int | Float)
             },
         )
 
@@ -116,6 +130,12 @@ def simplify_types(test: Test) -> Iterator[Edit]:
         yield to_int([node for node in odd if integers[node].spelling == spelling])
     for name in dict.fromkeys(node.declname for node in odd):
         yield to_int([node for node in odd if node.declname == name])
+    yield retyped({node: ctype for node, ctype in integers.items() if isinstance(node.type, c_ast.Enum)})
+    floating = [
+        node for node in nodes if isinstance(node, c_ast.TypeDecl) and isinstance(types.of(node), Float)
+    ]
+    for name in dict.fromkeys(node.declname for node in floating if not types.of(node).atomic):
+        yield retyped({node: INT for node in floating if node.declname == name})
     atomic = atomic_only(test)
     pointers = [each.type.type for thread in test.threads for each in parameters(thread)]
     for location in test.locations:
@@ -129,7 +149,15 @@ def drop_qualifiers(test: Test) -> Iterator[Edit]:
         for node in walk(root):
             if isinstance(node, c_ast.TypeDecl | c_ast.PtrDecl) and node.quals:
                 yield swap(node, changed(node, quals=[each for each in node.quals if each == "_Atomic"]))
-            elif isinstance(node, c_ast.Decl) and (node.funcspec or node.storage):
-                yield swap(node, changed(node, funcspec=[], storage=[]))
+            elif isinstance(node, c_ast.Decl):
+                yield from (swap(node, each) for each in _with_fewer_specifiers(node))
             elif isinstance(node, c_ast.Struct) and node.decls:
                 yield from (swap(member) for member in node.decls)
+
+
+def _with_fewer_specifiers(decl: Node) -> Iterator[Node]:
+    if decl.funcspec or decl.storage:
+        yield changed(decl, funcspec=[], storage=[])
+    for name in ("funcspec", "storage", "align"):
+        words = getattr(decl, name) or ()
+        yield from (changed(decl, **{name: [each for each in words if each is not word]}) for word in words)

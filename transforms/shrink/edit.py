@@ -26,6 +26,7 @@ class Edit:
     nodes: Mapping[Node, Sequence[Node]] = field(default_factory=dict)
     locations: Mapping[str, Location] = field(default_factory=dict)  # changed or new
     observed: Mapping[str, bool] = field(default_factory=dict)  # registers go by their thread's old number
+    whole: Test | None = None  # another test altogether, which leaves the rest without effect
 
     def __or__(self, other: "Edit") -> "Edit":
         """Both. Where they disagree, this one holds."""
@@ -33,6 +34,7 @@ class Edit:
             {**other.nodes, **self.nodes},
             {**other.locations, **self.locations},
             {**other.observed, **self.observed},
+            self.whole,
         )
 
 
@@ -42,6 +44,8 @@ def swap(old: Node, *new: Node) -> Edit:
 
 def apply(edit: Edit, test: Test) -> Test:
     """The changed test, less what the change left without a use. It need not be valid."""
+    if edit.whole:
+        return edit.whole
     changes = dict(edit.nodes)
     kept = {
         number: _without_parameters(new, mentions([old.body]) - mentions([new.body]))

@@ -9,10 +9,10 @@ from litmus.atomics import FETCH_OPERATORS, Kind
 from litmus.syntax.literals import number
 from litmus.test import Location, Test
 from litmus.typed import Atomic
-from litmus.types import Int
+from litmus.types import Float, Int
 from transforms.shrink.edit import Edit, swap
-from transforms.shrink.parts import calls, inner
-from transforms.shrink.values import contents, holding
+from transforms.shrink.parts import all_nodes, calls, inner
+from transforms.shrink.values import contents, expression, holding
 
 
 def lower_values(test: Test) -> Iterator[Edit]:
@@ -29,6 +29,18 @@ def forward_values(test: Test) -> Iterator[Edit]:
             yield swap(call.node, number(value))
 
 
+def forward_operands(test: Test) -> Iterator[Edit]:
+    """A plain read of a floating location gives way to the initial value. Other passes try only 0 and 1."""
+    named = {
+        each.name: each for each in test.locations if isinstance(each.type, Float) and not each.type.atomic
+    }
+    for node in all_nodes(test):
+        match node:
+            case c_ast.UnaryOp(op="*", expr=c_ast.ID(name=name)) if name in named:
+                if not isinstance(value := contents(named[name]).get("", 0), str):
+                    yield swap(node, expression(value, named[name].type))
+
+
 def absorb_writes(test: Test) -> Iterator[Edit]:
     """A location starts with what a statement would have made of it."""
     types, whole = test.typed.types, {each for thread in test.threads for each in inner(thread.body)}
@@ -36,7 +48,7 @@ def absorb_writes(test: Test) -> Iterator[Edit]:
         operator, written = call.operation.operator, call.operands[-1]
         if operator in FETCH_OPERATORS.values():
             written = c_ast.BinaryOp(operator, number(value), written)
-        elif call.kind not in (Kind.STORE, Kind.EXCHANGE):
+        elif call.kind not in (Kind.STORE, Kind.INIT, Kind.EXCHANGE):
             continue
         if call.node in whole and (new := types.constant(written)) is not None:
             yield Edit({call.node: ()}, {location.name: replace(location, values=(ctype.convert(new),))})

@@ -5,17 +5,52 @@ from collections.abc import Iterator
 from pycparser import c_ast
 
 from litmus.atomics import FETCH_OPERATORS, Kind, Spelling
+from litmus.oracle.c.objects import has_padding
 from litmus.test import Test
-from litmus.typed import Atomic, Function
-from litmus.types import Int
+from litmus.tree import walk
+from litmus.typed import Atomic, Function, Variable
+from litmus.types import Array, CType, Int, Struct, integer, with_atomic
 from transforms.shrink.edit import BODIES, Node
 
 LOOPS = (c_ast.For, c_ast.While, c_ast.DoWhile)
 UPDATES = (Kind.EXCHANGE, Kind.FETCH, Kind.CAS)
+_INTEGER_SIZES = (1, 2, 4, 8, 16)
 
 
 def functions(test: Test) -> list[Node]:
     return [function.node for function in test.typed.functions]
+
+
+def all_nodes(test: Test) -> list[Node]:
+    return [node for root in (*test.prelude, *test.threads) for node in walk(root)]
+
+
+def base_of(place: Node) -> Node:
+    """Where an lvalue or an address starts: the ``a`` of ``&a[i].f``."""
+    while isinstance(place, c_ast.UnaryOp | c_ast.ArrayRef | c_ast.StructRef):
+        place = place.expr if isinstance(place, c_ast.UnaryOp) else place.name
+    return place
+
+
+def is_varying(variable: Variable) -> bool:
+    return isinstance(variable.type, Array) and variable.type.variable
+
+
+def integer_of_size(ctype: CType) -> Int | None:
+    return integer(8 * ctype.size, True) if ctype.size in _INTEGER_SIZES else None
+
+
+def record_class(record: Struct) -> str:
+    """What keeps a compiler from treating it as an integer, if anything does."""
+    if record.size > _INTEGER_SIZES[-1]:
+        return "large"
+    return "odd-sized" if not integer_of_size(record) else "padded" if has_padding(record) else ""
+
+
+def operand_type(test: Test, atomic: Atomic) -> CType | None:
+    """Of the right side of an assignment to an atomic, before any conversion."""
+    is_assignment = isinstance(atomic.node, c_ast.Assignment)
+    return with_atomic(test.typed.type_of(atomic.node.rvalue), False) if is_assignment else None
 
 
 def inner(statement: Node) -> list[Node]:

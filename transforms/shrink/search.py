@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from litmus.errors import InputError
 from litmus.test import Test
-from transforms.shrink import details, initial, layout, operations, structure
+from transforms.shrink import details, initial, layout, operations, places, retyping, single, structure
 from transforms.shrink.canonical import canonical
 from transforms.shrink.edit import Edit, apply
 from transforms.shrink.repair import repaired
@@ -18,9 +18,16 @@ T = TypeVar("T")
 Fails = Callable[[Sequence[Test]], Sequence[bool]]
 Pass = Callable[[Test], Iterable[Edit]]
 
+_RETYPING: tuple[Pass, ...] = (
+    retyping.simplify_floats,
+    retyping.collapse_records,
+    retyping.simplify_pointers,
+)
 #: The passes of a stage share their batches. After any gain, the search starts again from the first stage.
 STAGES: tuple[tuple[Pass, ...], ...] = (
+    (single.single_out_operations,),
     (layout.delete_threads, structure.delete_names, structure.delete_statements),
+    (places.pass_pointers, places.pass_variables, *_RETYPING),
     (
         structure.unwrap_statements,
         structure.inline_helpers,
@@ -34,6 +41,7 @@ STAGES: tuple[tuple[Pass, ...], ...] = (
         operations.respell_operators,
         details.simplify_types,
         details.drop_qualifiers,
+        retyping.drop_members,
         initial.lower_values,
     ),
     (
@@ -44,7 +52,14 @@ STAGES: tuple[tuple[Pass, ...], ...] = (
         operations.simplify_compare_exchanges,
         operations.absorb_fences,
     ),
-    (details.lower_constants, layout.join_locations, initial.forward_values, initial.absorb_writes),
+    (
+        details.lower_constants,
+        details.lower_floats,
+        layout.join_locations,
+        initial.forward_values,
+        initial.forward_operands,
+        initial.absorb_writes,
+    ),
 )
 
 
@@ -58,6 +73,11 @@ def shrink(test: Test, fails: Fails, width: int = 16) -> Iterator[Test]:
         stage = stage + 1 if search.best is before else 0
     if (tidy := repaired(canonical(search.best))) and tidy != search.best and fails([tidy])[0]:
         yield tidy
+
+
+def with_plainer_types(test: Test, fails: Fails, width: int = 16) -> Iterator[Test]:
+    """Ever smaller tests that fail, and have the same statements on types that are nearer to ``int``."""
+    return _Search(test, fails, width).exhaust(_RETYPING)
 
 
 def mirrors(test: Test) -> list[Test]:

@@ -4,15 +4,30 @@ from typing import NamedTuple
 
 from pycparser import c_ast
 
-from litmus.atomics import EXTREMES, ORDER_NAMES, Kind, Order
+from litmus.atomics import EXTREMES, ORDER_NAMES, Kind, Order, Spelling
+from litmus.ctyping import floating_literal
 from litmus.test import Test
-from litmus.tree import walk
 from litmus.typed import Atomic
-from litmus.types import INT, Array, Int, Struct, fields
-from transforms.shrink.parts import calls, functions, statements
+from litmus.types import (
+    DOUBLE,
+    FLOAT,
+    INT,
+    LONG_DOUBLE,
+    Array,
+    CType,
+    Int,
+    Struct,
+    fields,
+    is_complex,
+    real_type,
+    with_atomic,
+)
+from transforms.shrink.parts import all_nodes, calls, functions, statements
+from transforms.shrink.words import places
 
 _ORDERS = (Order.RELAXED, Order.ACQUIRE, Order.RELEASE, Order.CONSUME, Order.ACQ_REL, Order.SEQ_CST, None)
 _KINDS = (Kind.LOAD, Kind.STORE, Kind.FENCE, Kind.EXCHANGE, Kind.FETCH)
+_FLOATS = (DOUBLE, FLOAT, LONG_DOUBLE)
 
 
 class Size(NamedTuple):
@@ -20,6 +35,7 @@ class Size(NamedTuple):
 
     statements: int
     threads: int
+    places: int  # objects that are neither locations nor ordinary locals
     scalars: int  # in the locations
     aggregates: int  # of the locations
     syntax: int
@@ -32,7 +48,7 @@ class Size(NamedTuple):
 
 def size(test: Test) -> Size:
     types, atomics = test.typed.types, calls(test)
-    nodes = [node for root in (*test.prelude, *test.threads) for node in walk(root)]
+    nodes = all_nodes(test)
     scalars = [field.type for location in test.locations for field in fields(location.type)]
     # An atomic call counts as one node beside its operands, so that spelling out its order costs nothing.
     spelling = sum(1 + bool(call.node.args) + call.operation.arity - len(call.operands) for call in atomics)
@@ -51,20 +67,31 @@ def size(test: Test) -> Size:
     )
     values = [types.constant(node) for node in nodes if isinstance(node, c_ast.Constant)]
     initial = [value for location in test.locations for value in location.values]
+    literals = list(filter(None, map(floating_literal, nodes)))
+    operations = test.typed.atomics.values()
+    updates = [each for each in operations if each.spelling is Spelling.OPERATOR and each.kind is Kind.FETCH]
+    records = {each.type for each in operations if isinstance(each.type, Struct)}
     return Size(
         count_statements(test),
         len(test.threads),
+        len(places(test)),
         len(scalars),
         sum(isinstance(location.type, Array | Struct) for location in test.locations),
         len(nodes) - spelling + indirect + computed,
         len(test.variables),
-        sum(map(_rarity, atomics)),
+        sum(map(_rarity, atomics)) + sum(each.name != "+=" for each in updates),
         sum(_ORDERS.index(order) for call in atomics for order in call.orders),
         sum(isinstance(ctype, Int) and ctype.spelling != INT.spelling for ctype in declared)
         + sum(not ctype.atomic for ctype in scalars)
+        + sum(map(_floating_rank, (*declared, *(ctype for _, ctype in literals))))
+        + sum(with_atomic(each, False).size + each.union for each in records)
         + words
         + qualifiers,
-        sum(abs(value) for value in (*values, *initial) if isinstance(value, int)),
+        sum(
+            abs(value)
+            for value in (*values, *initial, *(bits for bits, _ in literals))
+            if isinstance(value, int)
+        ),
     )
 
 
@@ -75,6 +102,12 @@ def count_statements(test: Test) -> int:
         for function in functions(test)
         for statement in statements(function.body)
     )
+
+
+def _floating_rank(ctype: CType) -> int:
+    """Above that of any integer."""
+    real = real_type(ctype)
+    return 2 + _FLOATS.index(real) + len(_FLOATS) * is_complex(ctype) if real else 0
 
 
 def _rarity(call: Atomic) -> int:

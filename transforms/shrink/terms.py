@@ -9,12 +9,13 @@ from operator import or_
 
 from pycparser import c_ast
 
-from litmus.atomics import FETCH_OPERATORS, Kind, Order
+from litmus.atomics import FETCH_OPERATORS, Kind, Order, Spelling
 from litmus.syntax.literals import number
 from litmus.test import Test
 from litmus.tree import declaration, walk
 from litmus.typed import Atomic
-from litmus.types import INT, LONG, CType, Int, Pointer, with_atomic
+from litmus.types import INT, CType, Float, Int, Pointer, Struct, with_atomic
+from transforms.shrink import words
 from transforms.shrink.edit import Edit, Node, changed, identifiers, swap
 from transforms.shrink.operations import atomic_call, respell_operations, with_orders
 from transforms.shrink.parts import (
@@ -22,43 +23,67 @@ from transforms.shrink.parts import (
     UPDATES,
     calls,
     calls_in,
-    constant_operand,
     functions,
     inner,
     is_neutral,
     statements,
 )
 from transforms.shrink.search import edited
+from transforms.shrink.values import evaluated
 
 _OPERATORS = {operator: word for word, operator in FETCH_OPERATORS.items()}
 _CONSTRUCTS = {"branch": (c_ast.If, c_ast.Switch, c_ast.TernaryOp), "loop": LOOPS, "goto": (c_ast.Goto,)}
-FLOW_TERMS = frozenset({*_CONSTRUCTS, "call"})
+_FLOATING = "floating point"
+#: The terms that are about what surrounds the operations.
+CONTEXT_TERMS = frozenset({*_CONSTRUCTS, "call", _FLOATING, *words.PLACES})
 _ZERO = "c4_zero"
 
 
 def operation_terms(test: Test) -> set[str]:
     """Such as ``seq_cst fence``. Relaxed loads and stores of an int, which every test has, are left out."""
-    return {_term(call) for call in calls(test) if _stands_out(call)}
+    return {term for _, term in _standing_out(test)}
+
+
+def _standing_out(test: Test) -> list[tuple[Atomic, str]]:
+    operators = [each for each in _operators(test) if words.beyond_integers(test, each)]
+    found = [(call, _term(call)) for call in calls(test) if _stands_out(call)]
+    return found + [(each, words.operator_term(test, each)) for each in operators]
+
+
+def _operators(test: Test) -> list[Atomic]:
+    return [each for each in test.typed.atomics.values() if each.spelling is Spelling.OPERATOR]
 
 
 def all_terms(test: Test) -> set[str]:
-    """Those of the operations, or else of the accesses, and those of the control flow."""
+    """Those of the operations, or else of the accesses, and those of the control flow and the places."""
     nodes = [node for function in functions(test) for node in walk(function.body)]
     flow = {word for word, kinds in _CONSTRUCTS.items() if any(isinstance(node, kinds) for node in nodes)}
     flow |= {"call"} if len(functions(test)) > len(test.threads) else set()
-    return flow | (operation_terms(test) or set(map(_term, calls(test))) or {"plain access"})
+    context = set(words.places(test))
+    if words.has_floats(test) and not any(
+        words.beyond_integers(test, each) for each, _ in _standing_out(test)
+    ):
+        context.add(_FLOATING)
+    accesses = set(map(_term, calls(test)))
+    # Without such a context, operators on integers have no term, so that old titles still match.
+    accesses |= {words.operator_term(test, each) for each in _operators(test) if context}
+    return flow | context | (operation_terms(test) or accesses or {"plain access"})
 
 
 def plainer_term(term: str) -> str:
-    """On an int. A width of 128 bits stays, since it has code of its own in every compiler."""
+    """On an int, and with the plainest floating operand.
+
+    A width of 128 bits stays, since it has code of its own in every compiler.
+    """
+    term = re.sub(r" \S+= (complex )?(float|double|long double)$", " += double", term)
     return re.sub(r"\b(8|16|64)-bit ", "", term)
 
 
 def without_terms(test: Test, terms: Collection[str]) -> Test | None:
     """With those operations relaxed, or gone if they cannot be."""
     edit = Edit()
-    for call in calls(test):
-        if _term(call) in terms:
+    for call, term in [*((call, _term(call)) for call in calls(test)), *_standing_out(test)]:
+        if term in terms:
             relaxes = call.order_nodes and not _relaxed(call)
             edit |= with_orders(call, [Order.RELAXED] * 2) if relaxes else swap(call.node, number(0))
     return edited(edit, test)
@@ -84,7 +109,9 @@ def _relaxed(call: Atomic) -> bool:
 
 
 def _width(call: Atomic) -> str:
-    """Titles give it only for an object that a plain name points to."""
+    """Titles give it for an integer or a pointer only if a plain name points to that."""
+    if isinstance(call.type, Float | Struct):
+        return words.type_word(call.type)
     if not call.operands or not isinstance(call.operands[0], c_ast.ID):
         return ""
     if isinstance(call.type, Int) and call.type.bits != INT.bits:
@@ -142,13 +169,14 @@ def visibility_term(test: Test, visibility: Visibility) -> str | None:
         for call, unused in _updates(test)
         if call.kind is visibility.kind
         and (unused or not visibility.result)
-        and (constant_operand(test, call) is not None or not visibility.operand)
+        and (evaluated(call.operands[-1], test.typed.types) is not None or not visibility.operand)
     ]
     if not found:
         return None
     operand = "neutral " if any(is_neutral(test, call) for call in found) else "constant "
-    words = ("unused " if visibility.result else "", operand if visibility.operand else "")
-    return "".join(words) + _kind(found[0].operation.kind)
+    known = ("unused " if visibility.result else "", operand if visibility.operand else "")
+    sort = f"{_width(found[0])} " if isinstance(found[0].type, Float) else ""
+    return "".join(known) + sort + _kind(found[0].operation.kind)
 
 
 def _updates(test: Test) -> Iterator[tuple[Atomic, bool]]:
@@ -182,7 +210,11 @@ def made_opaque(test: Test, visibility: Visibility) -> Test:
         added: dict[str, CType] = {}
         for call in calls_in(function):
             operation = call.operation
-            if operation.kind not in UPDATES or operation.by_pointer or isinstance(call.type, Pointer):
+            if (
+                operation.kind not in UPDATES
+                or operation.by_pointer
+                or not isinstance(call.type, Int | Float)
+            ):
                 continue
             shown = visibility if operation.kind is visibility.kind else Visibility()
             if not shown.operand:
@@ -190,7 +222,7 @@ def made_opaque(test: Test, visibility: Visibility) -> Test:
                 nodes[call.operands[-1]] = [c_ast.BinaryOp("+", call.operands[-1], c_ast.ID(_ZERO))]
             if not shown.result:
                 name = f"c4_kept{len(added)}"
-                added[name] = with_atomic(call.type, False) if isinstance(call.type, Int) else LONG
+                added[name] = with_atomic(call.type, False)
                 nodes[call.node] = [c_ast.Assignment("=", c_ast.ID(name), call.node)]
         if added:
             body = function.node.body

@@ -80,12 +80,25 @@ def evaluated(node: Node, types: Types) -> Real | int | None:
     return None
 
 
+def _target(node: Node, types: Types) -> str | None:
+    """What ``&a`` or ``&a[1]`` leads to."""
+    match node:
+        case c_ast.UnaryOp(op="&", expr=c_ast.ID(name=name)):
+            return str(name)
+        case c_ast.UnaryOp(op="&", expr=c_ast.ArrayRef(name=c_ast.ID(name=name), subscript=index)):
+            return f"{name}[{types.constant(index)}]"
+    return None
+
+
 def given_by(init: Node | None, ctype: CType, types: Types) -> dict[str, Held]:
-    """The contents that an initialiser gives, as far as they are constant numbers."""
+    """The contents that an initialiser gives, as far as they are constants or addresses."""
     init = init.init if isinstance(init, c_ast.CompoundLiteral) else init
     try:
         found = (
-            {path: evaluated(node, types) for path, _, node in initialised(ctype, init, types)}
+            {
+                path: _target(node, types) or evaluated(node, types)
+                for path, _, node in initialised(ctype, init, types)
+            }
             if init
             else {}
         )

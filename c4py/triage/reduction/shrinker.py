@@ -15,7 +15,7 @@ from litmus.test import Test
 from targets.compilers.acceptance import refuses
 from targets.compilers.options import apart, options_of, together, words_of
 from transforms import Step, Trace, replay
-from transforms.shrink import shrink, sublists, terms
+from transforms.shrink import shrink, sublists, terms, with_plainer_types
 from transforms.shrink.terms import Visibility
 
 #: Candidates in a batch. One that crashes the compiler costs a compile of its own, and a hang far more.
@@ -101,6 +101,10 @@ class Shrinker:
     def least_visibilities(self) -> list[Visibility]:
         """Each is as little as the optimiser may see of the updates for the failure to show."""
         self.visibility = None
+        # Only an update of a number can be made opaque.
+        if terms.visibilities(self.best):
+            for test in with_plainer_types(self.best, self.fails, self._width):
+                self.take(test)
         if terms.visibilities(self.best) and (respelled := terms.respelled(self.best)):
             self.take_if_it_fails(respelled)
         choices = terms.visibilities(self.best)
