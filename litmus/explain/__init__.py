@@ -1,12 +1,17 @@
 """Why a model allows or forbids a state, as a picture of an execution."""
 
+from dataclasses import replace
+
 from litmus.cat.terms import Model
 from litmus.condition import Equals, Proposition, all_of, show
+from litmus.explain.accesses import Accesses, struct_units
 from litmus.explain.picture import Picture, picture_of
 from litmus.explain.render import as_dot, as_text
 from litmus.explain.search import Answer, Explanation, explain
 from litmus.explain.svg import as_svg
 from litmus.oracle.c.program import CProgram
+from litmus.oracle.c.shared import Shared
+from litmus.oracle.graph import Graph
 from litmus.test import Test
 
 __all__ = [
@@ -35,8 +40,14 @@ def explain_test(
     test: Test, source: str, model: Model, wanted: Proposition, seconds: float = 10.0
 ) -> tuple[Explanation, Picture]:
     """``source`` is the text that the test was parsed from, and ``wanted`` is over its variables."""
-    program = CProgram(test, model)
-    found = explain(program, model, wanted, seconds, CProgram(test, model, literal=True))
+    program, literal = CProgram(test, model), CProgram(test, model, literal=True)
+
+    def memory(graph: Graph) -> Shared:
+        shared = program.memory_of(graph) or literal.memory_of(graph)
+        assert shared
+        return shared
+
+    found = explain(program, model, wanted, seconds, literal, lambda graph: struct_units(memory(graph)))
     title = headline(test.name, model, test.variables, wanted, found)
     if not found.witness:
         return found, Picture(title, notes=(found.reason[:1].upper() + found.reason[1:] + ".",))
@@ -45,4 +56,6 @@ def explain_test(
     def code(thread: int, line: int) -> str:
         return " ".join(lines.get(line, "").split())
 
-    return found, picture_of(title, found.witness, code, show=program.show)
+    accesses = Accesses(found.witness, memory(found.witness.graph))
+    picture = picture_of(title, found.witness, code, accessed=accesses.text, hidden=accesses.lifetime_checks)
+    return found, replace(picture, notes=(*accesses.notes, *picture.notes))

@@ -1,7 +1,7 @@
 """What to draw of an execution: a column of events and code for each thread, and the arrows between them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -68,14 +68,14 @@ def _edges(witness: Witness) -> list[Edge]:
     return edges + own
 
 
-def _action(witness: Witness, event: int, show: Callable[[int], str]) -> str:
-    access, thread, _, cell, *_ = witness.graph.events[event]
+def _action(witness: Witness, event: int, accessed: Callable[[int], str]) -> str:
+    access, thread, *_ = witness.graph.events[event]
     tags = dict.fromkeys(
         fact.name for fact in witness.facts if fact.source == event and fact.name not in _UNSHOWN_TAGS
     )
     words = [access.name[0], *(tag.lower() for tag in tags if thread != NO_THREAD)]
     if access is not Access.FENCE:
-        words.append(f"{witness.graph.cells[cell].name}={show(witness.execution.values[event])}")
+        words.append(accessed(event))
     source = witness.execution.reads_from.get(event, event)
     if thread != NO_THREAD and witness.graph.events[source].thread == NO_THREAD:
         words.append("(initial)")
@@ -108,19 +108,30 @@ def picture_of(
     code: Callable[[int, int], str],
     listings: Sequence[Sequence[int]] | None = None,
     show: Callable[[int], str] = str,
+    accessed: Callable[[int], str] | None = None,
+    hidden: Set[int] = frozenset(),
 ) -> Picture:
     """``code`` gives the text at a thread and an event's origin, and ``show`` that of a value.
 
     ``listings`` are the origins of all of each thread's code. With them, the events are drawn over it.
+    ``accessed`` gives a read's or write's object and value, where the cell's name and ``show`` will not do.
+    The ``hidden`` events are drawn only if they help to break an axiom.
     """
     events = witness.graph.events
+
+    def cell_and_value(event: int) -> str:
+        return f"{witness.graph.cells[events[event].cell].name}={show(witness.execution.values[event])}"
+
     marked = [edge for breach in witness.breaches for chain in breach.chains for edge in chain.edges]
+    hidden = hidden - {event for edge in marked for event in edge[1:]}
     # Arrows from the initial writes would cross the whole picture, and say little.
     others = [edge for edge in _edges(witness) if events[edge.source].thread != NO_THREAD]
-    edges = list(dict.fromkeys([*marked, *others]))
+    edges = list(dict.fromkeys([*marked, *(edge for edge in others if hidden.isdisjoint(edge[1:]))]))
     joined = {event for edge in edges for event in edge[1:]}
     shown = [e for e in witness.execution.values if events[e].thread != NO_THREAD or e in joined]
-    shown.sort(key=lambda e: (events[e].thread == NO_THREAD, events[e].thread))
+    shown = sorted(
+        (e for e in shown if e not in hidden), key=lambda e: (events[e].thread == NO_THREAD, events[e].thread)
+    )
     names = {event: _letters(number) for number, event in enumerate(shown)}
     columns = []
     # A thread that shares no memory has no event, and its code may still be what is wrong.
@@ -135,7 +146,9 @@ def picture_of(
         for origin, event in lines:
             text = "" if origin == last or thread == NO_THREAD else code(thread, origin)
             rows.append(
-                Row(code=text) if event is None else Row(names[event], _action(witness, event, show), text)
+                Row(code=text)
+                if event is None
+                else Row(names[event], _action(witness, event, accessed or cell_and_value), text)
             )
             last = origin
         columns.append(Column("initially" if thread == NO_THREAD else f"P{thread}", tuple(rows)))

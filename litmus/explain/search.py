@@ -1,7 +1,7 @@
 """Find an execution that ends in a given state: one that the model allows, or one that it nearly does."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Protocol
@@ -16,7 +16,11 @@ from litmus.oracle.graph import Fact, Graph, Why
 from litmus.oracle.guards import ALWAYS, NEVER, Guard
 from litmus.oracle.laws import laws_of
 from litmus.oracle.solve import Program, Unfolded, unfold_enough
+from litmus.oracle.values import Node
 from litmus.unknown import Undecided, Unknown
+
+#: The nodes of a graph whose values a witness is to have.
+Watch = Callable[[Graph], Iterable[Node]]
 
 
 class Explainable(Program, Protocol):
@@ -39,6 +43,7 @@ class Witness:
     facts: tuple[Fact, ...]  # the tags and edges that the execution has
     state: State
     breaches: tuple[Breach, ...]
+    watched: Mapping[Node, int]
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,13 @@ class Explanation:
 
 class _Question:
     def __init__(
-        self, program: Explainable, model: Model, wanted: Proposition, seconds: float, laws: Laws
+        self,
+        program: Explainable,
+        model: Model,
+        wanted: Proposition,
+        seconds: float,
+        laws: Laws,
+        watch: Watch | None = None,
     ) -> None:
         self._program, self._model = program, model
         deadline = time.thread_time() + seconds
@@ -61,6 +72,8 @@ class _Question:
         goal = graph.guards.node(self._guard(wanted))
         # As outputs, the guards of the facts come back with the execution.
         graph.outputs += [graph.guards.node(fact.guard) for fact in graph.facts]
+        self._watched = list(dict.fromkeys(watch(graph))) if watch else []
+        graph.outputs += self._watched
         self._unfolded = Unfolded(graph, model, deadline, (goal,), laws)
         self._assumed = {**self._unfolded.finished, goal: True}
         self._possible = self._unfolded.finished.get(goal, True)
@@ -102,10 +115,12 @@ class _Question:
 
     def witness(self, execution: Execution) -> Witness:
         graph, width = self._graph, len(self._program.variables)
+        end = width + len(graph.facts)
+        watched = dict(zip(self._watched, execution.outputs[end:], strict=True))
         present = {None, *execution.values}
         facts = tuple(
             fact
-            for fact, holds in zip(graph.facts, execution.outputs[width:], strict=True)
+            for fact, holds in zip(graph.facts, execution.outputs[width:end], strict=True)
             if holds and fact.source in present and fact.target in present
         )
         relations = relations_of(self._model, graph, execution, facts)
@@ -114,7 +129,7 @@ class _Question:
         broken = [breach for breach in breaches if breach.axiom.role is Role.AXIOM]
         execution = replace(execution, outputs=execution.outputs[:width])
         state = self._program.state(execution.outputs)
-        return Witness(graph, execution, facts, state, tuple(broken or breaches))
+        return Witness(graph, execution, facts, state, tuple(broken or breaches), watched)
 
 
 def reaches(
@@ -137,10 +152,11 @@ def explain(
     wanted: Proposition,
     seconds: float = 10.0,
     literal: Explainable | None = None,
+    watch: Watch | None = None,
 ) -> Explanation:
     """``literal`` is the same program with no read's value taken as known, if the first takes some so."""
     try:
-        question = _Question(program, model, wanted, seconds, laws_of(model))
+        question = _Question(program, model, wanted, seconds, laws_of(model), watch)
         if execution := question.find(axioms(model)):
             return Explanation(Answer.ALLOWED, question.witness(execution))
         if reason := question.bound or question.doubt():
@@ -150,7 +166,7 @@ def explain(
     try:
         execution = question.nearest()
         if not execution:
-            question = _Question(literal or program, model, wanted, seconds, Laws())
+            question = _Question(literal or program, model, wanted, seconds, Laws(), watch)
             execution = question.nearest()
     except Undecided as trouble:
         return Explanation(Answer.FORBIDDEN, reason=f"no execution to show was found: {trouble}")

@@ -30,9 +30,11 @@ def forward_values(test: Test) -> Iterator[Edit]:
 
 
 def forward_operands(test: Test) -> Iterator[Edit]:
-    """A plain read of a floating location gives way to the initial value. Other passes try only 0 and 1."""
+    """A plain read of a location gives way to the initial value. Other passes try only 0 and 1."""
     named = {
-        each.name: each for each in test.locations if isinstance(each.type, Float) and not each.type.atomic
+        each.name: each
+        for each in test.locations
+        if isinstance(each.type, Int | Float) and not each.type.atomic
     }
     for node in all_nodes(test):
         match node:

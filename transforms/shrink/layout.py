@@ -1,14 +1,15 @@
 """Passes over threads, locations and the variables that a state shows."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from pycparser import c_ast
 
 from litmus.ctyping import Types
+from litmus.layout import part_at
 from litmus.test import Location, Test
 from litmus.tree import declaration, parameters, walk
-from litmus.types import Array, Pointer, Struct, fields
+from litmus.types import Array, CType, Pointer, Struct, fields, with_atomic
 from transforms.shrink.edit import (
     Edit,
     Node,
@@ -19,7 +20,7 @@ from transforms.shrink.edit import (
     with_root,
     with_targets,
 )
-from transforms.shrink.parts import atomic_only, inner, statements
+from transforms.shrink.parts import atomic_only, inner, path_into, statements
 from transforms.shrink.structure import runs
 
 #: Passes over pairs wait until there are no more than this many to pair.
@@ -84,15 +85,19 @@ def join_locations(test: Test) -> Iterator[Edit]:
 
 
 def split_locations(test: Test) -> Iterator[Edit]:
-    """Each element or member that is used becomes a location of its own."""
+    """Each element or member that is used becomes a location of its own. A whole value stays whole."""
     types = test.typed.types
+    wholes = {
+        with_atomic(each.type, False) for each in test.typed.atomics.values() if isinstance(each.type, Struct)
+    }
     for whole in test.locations:
-        if not isinstance(whole.type, Array | Struct):
+        if not isinstance(whole.type, Array | Struct) or with_atomic(whole.type, False) in wholes:
             continue
         parts = {
-            field.path: Location(f"{whole.name}_{index}", field.type, whole.values[index : index + 1])
-            for index, field in enumerate(fields(whole.type))
-            if not field.unit
+            path: Location(
+                f"{whole.name}_{index}", ctype, whole.values[index : index + len(list(fields(ctype)))]
+            )
+            for index, path, ctype in _parts(whole.type, wholes)
         }
         nodes: dict[Node, list[Node]] = {}
         for thread in test.threads:
@@ -104,10 +109,23 @@ def split_locations(test: Test) -> Iterator[Edit]:
             nodes |= {node: [c_ast.UnaryOp("*", c_ast.ID(part.name))] for node, part in used.items()}
             added = [declaration(Pointer(part.type), part.name) for part in dict.fromkeys(used.values())]
             nodes |= {each: [each, *added] for each in parameters(thread) if each.name == whole.name}
-        shown = {path: part for path, part in parts.items() if whole.name + path in test.variables}
-        yield Edit(
-            nodes, {part.name: part for part in parts.values()}, {part.name: True for part in shown.values()}
-        )
+        shown = {
+            part.name + field.path: True
+            for path, part in parts.items()
+            for field in fields(part.type)
+            if whole.name + path + field.path in test.variables
+        }
+        yield Edit(nodes, {part.name: part for part in parts.values()}, shown)
+
+
+def _parts(ctype: CType, wholes: Collection[CType]) -> Iterator[tuple[int, str, CType]]:
+    """The scalars and the ``wholes`` in an object, each with the number of its first field and its path."""
+    seen = set()
+    for index, field in enumerate(fields(ctype)):
+        path = path_into(field.path, ctype, wholes)
+        if path not in seen and (part := part_at(ctype, path)) and not part.unit:
+            seen.add(path)
+            yield index, path, part.type
 
 
 def _path(node: Node, whole: Location, types: Types) -> str:

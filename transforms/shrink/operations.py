@@ -11,7 +11,7 @@ from litmus.syntax.literals import number
 from litmus.test import Test
 from litmus.tree import walk
 from litmus.typed import Atomic
-from transforms.shrink.edit import Edit, Node, swap
+from transforms.shrink.edit import Edit, Node, changed, swap
 from transforms.shrink.parts import (
     UPDATES,
     calls,
@@ -107,6 +107,13 @@ def respell_operators(test: Test) -> Iterator[Edit]:
         target, *values = each.operands
         if isinstance(target, c_ast.UnaryOp) and (values or each.kind is Kind.LOAD):
             yield swap(each.node, atomic_call(each.kind, [target.expr, *values], [Order.SEQ_CST], operator))
+
+
+def simplify_operators(test: Test) -> Iterator[Edit]:
+    """A compound assignment to an atomic becomes ``+=``."""
+    for each in test.typed.atomics.values():
+        if isinstance(each.node, c_ast.Assignment) and each.kind is Kind.FETCH:
+            yield swap(each.node, changed(each.node, op="+="))
 
 
 def simplify_operations(test: Test) -> Iterator[Edit]:

@@ -1,10 +1,12 @@
 """Find the parts of a test that passes work on: functions, statements and atomic calls."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 
 from pycparser import c_ast
 
 from litmus.atomics import FETCH_OPERATORS, Kind, Spelling
+from litmus.layout import part_at
 from litmus.oracle.c.objects import has_padding
 from litmus.test import Test
 from litmus.tree import walk
@@ -106,3 +108,13 @@ def atomic_only(test: Test) -> set[str]:
     objects = {call.operands[0] for call in calls(test) if call.kind in (Kind.LOAD, Kind.STORE, *UPDATES)}
     uses = [node for nodes in test.typed.uses.values() for node in nodes]
     return {node.name for node in uses} - {node.name for node in uses if node not in objects}
+
+
+def path_into(variable: str, ctype: CType, records: Collection[CType]) -> str:
+    """A variable, or a path into an object of this type, up to where it enters one of the records."""
+    steps = [match.start() for match in re.finditer(r"[.\[]", variable)]
+    for end in steps:
+        part = part_at(ctype, variable[steps[0] : end])
+        if part and with_atomic(part.type, False) in records:
+            return variable[:end]
+    return variable

@@ -1,7 +1,6 @@
 """Passes that take floating, complex, pointer, struct and union types towards ``int``."""
 
-import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from pycparser import c_ast
@@ -9,7 +8,7 @@ from pycparser import c_ast
 from litmus.condition import split_register
 from litmus.ctyping import RECORDS, Types, floating_literal
 from litmus.errors import InputError
-from litmus.layout import part_at, split_path
+from litmus.layout import split_path
 from litmus.syntax.literals import number
 from litmus.test import Test
 from litmus.tree import parameters, type_node, walk
@@ -21,6 +20,7 @@ from litmus.types import (
     Pointer,
     Scalar,
     Struct,
+    complex_of,
     fields,
     is_aggregate,
     is_complex,
@@ -28,7 +28,7 @@ from litmus.types import (
     with_atomic,
 )
 from transforms.shrink.edit import Edit, Node, changed, rebuilt
-from transforms.shrink.parts import all_nodes, functions, integer_of_size, statements
+from transforms.shrink.parts import all_nodes, functions, integer_of_size, path_into, statements
 from transforms.shrink.values import contents, evaluated, expression, holding
 
 #: From types without ``_Atomic`` to those that take their place.
@@ -46,8 +46,14 @@ def simplify_floats(test: Test) -> Iterator[Edit]:
     yield from _floats_as(test, {each: integer_of_size(each) or INT for each in found})
     yield from _floats_as(test, dict.fromkeys(found, DOUBLE))
     for ctype in found:
-        for plainer in dict.fromkeys((DOUBLE, real_type(ctype) or ctype)):
+        for plainer in dict.fromkeys((DOUBLE, *_between(ctype))):
             yield from _floats_as(test, {ctype: plainer}) if plainer != ctype else ()
+
+
+def _between(ctype: CType) -> tuple[CType, ...]:
+    """A complex type can lose its imaginary part or its precision, and keep the other."""
+    real = real_type(ctype)
+    return (real, complex_of(DOUBLE)) if real and is_complex(ctype) else ()
 
 
 def _types(test: Test) -> Iterator[CType]:
@@ -56,7 +62,11 @@ def _types(test: Test) -> Iterator[CType]:
 
 
 def _floats_as(test: Test, changes: Changes) -> Iterator[Edit]:
-    typed, nodes, to_real = test.typed, Nodes(), any(map(is_complex, changes))
+    typed, nodes, to_real = (
+        test.typed,
+        Nodes(),
+        any(is_complex(a) and not is_complex(b) for a, b in changes.items()),
+    )
     for node in all_nodes(test):
         if (literal := floating_literal(node)) and literal[1] in changes:
             nodes[node] = [expression(evaluated(node, typed.types) or 0, changes[literal[1]])]
@@ -127,7 +137,7 @@ def _without_member(test: Test, record: Struct, position: int, member: Node) -> 
     for statement in (each for function in functions(test) for each in statements(function.body)):
         if isinstance(statement, c_ast.Assignment) and not nodes.keys().isdisjoint(walk(statement.lvalue)):
             nodes[statement] = ()
-    inside = {name: _cut(name, _root_type(test, name), [record]) for name in test.variables}
+    inside = {name: path_into(name, _root_type(test, name), [record]) for name in test.variables}
     gone = [
         name
         for name, whole in inside.items()
@@ -165,19 +175,20 @@ def _retyped(test: Test, changes: Changes, values: Nodes) -> Iterator[Edit]:
     for node in all_nodes(test):
         if isinstance(node, c_ast.TypeDecl | c_ast.PtrDecl) and node not in kept:
             ctype = old.of(node)
-            if isinstance(new := changes.get(with_atomic(ctype, False)), Scalar):
+            if (new := changes.get(with_atomic(ctype, False))) and not is_aggregate(new):
                 nodes[node] = [_declarator(node, with_atomic(new, ctype.atomic))]
     collapsed = [
         each for each, new in changes.items() if isinstance(each, Struct) and isinstance(new, Scalar)
     ]
-    moved = {name: _cut(name, _root_type(test, name), collapsed) for name in test.variables}
+    moved = {name: path_into(name, _root_type(test, name), collapsed) for name in test.variables}
     locations = {}
     with suppress(InputError):
         types = Types([new for each in test.prelude for new in rebuilt(each, nodes)], test.layout)
         for each in test.locations:
             # The first member's value is the one that stays.
             held = {
-                _cut(path, each.type, collapsed): value for path, value in reversed(contents(each).items())
+                path_into(path, each.type, collapsed): value
+                for path, value in reversed(contents(each).items())
             }
             locations[each.name] = holding(each.name, types.of(type_node(_changed(each.type, changes))), held)
         yield Edit(nodes, locations, dict.fromkeys(moved, False) | dict.fromkeys(moved.values(), True))
@@ -205,13 +216,3 @@ def _root_type(test: Test, variable: str) -> CType:
     if thread is not None:
         return typed.threads[thread].outermost[name].type
     return next((each.type for each in test.locations if each.name == name), None) or typed.globals[name].type
-
-
-def _cut(variable: str, ctype: CType, records: Collection[CType]) -> str:
-    """A variable, or a path into an object of this type, up to where it enters one of the records."""
-    steps = [match.start() for match in re.finditer(r"[.\[]", variable)]
-    for end in steps:
-        part = part_at(ctype, variable[steps[0] : end])
-        if part and with_atomic(part.type, False) in records:
-            return variable[:end]
-    return variable

@@ -49,6 +49,7 @@ STAGES: tuple[tuple[Pass, ...], ...] = (
         layout.join_threads,
         operations.weaken_orders,
         operations.simplify_operations,
+        operations.simplify_operators,
         operations.simplify_compare_exchanges,
         operations.absorb_fences,
     ),

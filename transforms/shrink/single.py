@@ -1,4 +1,4 @@
-"""Try each operation of a lone thread in a test of its own, on a plain location and with small constants.
+"""Try each operation in a test of its own, on a plain location and with small constants.
 
 One step then does away with the place, the surroundings and the use of the result. It can also change a type,
 an operator and the values together, where no one of these changes would keep the failure.
@@ -29,6 +29,7 @@ from litmus.types import (
     Int,
     Pointer,
     Struct,
+    complex_of,
     declare,
     fields,
     is_aggregate,
@@ -39,9 +40,10 @@ from litmus.types import (
 from transforms.shrink.edit import Edit
 from transforms.shrink.parts import integer_of_size, operand_type, record_class
 from transforms.shrink.values import expression
+from transforms.shrink.words import beyond_integers
 
 #: The first value of the object and the operand, where that is an integer and where it is floating.
-_WHOLE, _FRACTIONAL = ((1, 1), (3, 2)), ((-1, 0.5), (3, 2.5))
+_WHOLE, _FRACTIONAL = ((1, 1), (-3, 2)), ((-1, 0.5), (3, 2.5))
 #: The smallest struct of each ``record_class``, as its members.
 _SMALLEST = {
     "odd-sized": "unsigned char a[3];",
@@ -52,20 +54,20 @@ _SMALLEST = {
 _TEMPLATE = """C single
 {{ {location} = {initial}; }}
 {prelude}
-P0({parameter}) {{ {body} }}
+{threads}
 locations [{observed}]
 """
 
 
 def single_out_operations(test: Test) -> Iterator[Edit]:
     """Calls on integers and pointers are left to the other passes, which need no new values for them."""
-    for atomic in test.typed.atomics.values() if len(test.threads) == 1 else ():
-        if not atomic.type:
-            continue
-        ctype = with_atomic(atomic.type, False)
-        if atomic.spelling is Spelling.OPERATOR and atomic.kind is Kind.FETCH:
-            texts = _updates(atomic, ctype, operand_type(test, atomic))
-        elif isinstance(ctype, Float | Struct):
+    alone = len(test.threads) == 1
+    for atomic in test.typed.atomics.values():
+        ctype = with_atomic(atomic.type or VOID, False)
+        is_update = atomic.spelling is Spelling.OPERATOR and atomic.kind is Kind.FETCH
+        if is_update and (alone or beyond_integers(test, atomic)):
+            texts = _updates(atomic, ctype, operand_type(test, atomic), alone)
+        elif alone and isinstance(ctype, Float | Struct):
             texts = _accesses(atomic, ctype)
         else:
             continue
@@ -81,26 +83,33 @@ def _parsed(text: str) -> Test | None:
         return None
 
 
-def _plainest(ctype: CType) -> CType:
-    return DOUBLE if real_type(ctype) else INT
+def _plainer(ctype: CType) -> list[CType]:
+    """The plainest first, and the type itself last."""
+    found: list[CType] = [DOUBLE if real_type(ctype) else INT]
+    found += [complex_of(DOUBLE)] if is_complex(ctype) else []
+    return list(dict.fromkeys([*found, ctype]))
 
 
-def _updates(atomic: Atomic, ctype: CType, operand: CType | None) -> Iterator[str]:
-    """By an operator. A floating object stays one: on an integer, that would be another operation."""
+def _updates(atomic: Atomic, ctype: CType, operand: CType | None, alone: bool) -> Iterator[str]:
+    """By an operator. A floating object stays one: on an integer, that would be another operation.
+
+    Unless the thread was ``alone``, two threads do the same update, which shows if one is lost.
+    """
     if not isinstance(ctype, Int) and not real_type(ctype):
         return
     operand = operand or INT
-    objects, operands = (dict.fromkeys((_plainest(each), each)) for each in (ctype, operand))
-    values = _FRACTIONAL if real_type(operand) else _WHOLE
-    for target, name, given, (initial, value) in itertools.product(
-        objects, dict.fromkeys(("+=", atomic.name)), operands, values
-    ):
+    objects, operands = (_plainer(each) for each in (ctype, operand))
+    ways = itertools.product(
+        objects, dict.fromkeys(("+=", atomic.name)), dict.fromkeys((INT, *operands)), (0, 1)
+    )
+    for target, name, given, choice in ways:
+        initial, value = (_FRACTIONAL if real_type(given) else _WHOLE)[choice]
         if name in STEPS:
             update = f"(*x){name[1:]}" if name.startswith("p") else f"{name}*x"
         else:
             update = f"*x {name} {_value(given, value)}"
-        yield _text(target, True, initial, [f"{update};"], {})
-        if name == atomic.name:
+        yield _text(target, True, initial, [f"{update};"], {}, threads=1 if alone else 2)
+        if alone and name == atomic.name:
             yield _text(target, True, initial, [f"{declare(target, 'r0')} = {update};"], {"r0": target})
 
 
@@ -123,7 +132,7 @@ def _stand_ins(ctype: Float | Struct) -> Iterator[tuple[Int | Float | Struct, st
     if same_size := integer_of_size(ctype):
         yield same_size, ""
     if not isinstance(ctype, Struct) or ctype.complex:
-        yield from ((each, "") for each in dict.fromkeys((DOUBLE, ctype)))
+        yield from ((each, "") for each in _plainer(ctype) if isinstance(each, Float | Struct))
         return
     for members in dict.fromkeys((_SMALLEST[record_class(ctype)], f"unsigned char a[{ctype.size}];")):
         prelude = f"struct s {{ {members} }};"
@@ -134,7 +143,8 @@ def _call(
     name: str, ctype: CType, returns: CType, orders: Sequence[Order], expected: int
 ) -> tuple[list[str], dict[str, CType]]:
     """The statements, and the registers that they leave."""
-    operation, arguments, lines, registers = OPERATIONS[name], ["x"], [], {}
+    operation, arguments, lines = OPERATIONS[name], ["x"], []
+    registers: dict[str, CType] = {}
     for value, by_pointer in _operands(operation, expected):
         if by_pointer:
             registers[register := f"r{len(registers)}"] = ctype
@@ -165,15 +175,21 @@ def _value(ctype: CType, value: float) -> str:
 
 
 def _text(
-    ctype: CType, atomic: bool, initial: int, lines: list[str], registers: dict[str, CType], prelude: str = ""
+    ctype: CType,
+    atomic: bool,
+    initial: int,
+    lines: list[str],
+    registers: dict[str, CType],
+    prelude: str = "",
+    threads: int = 1,
 ) -> str:
     objects = {"x": ctype} | {f"0:{name}": each for name, each in registers.items()}
     declared = with_atomic(ctype, atomic)
+    parameter = Printer().parameter(declaration(Pointer(declared), "x"))
     return _TEMPLATE.format(
         location=declare(declared, "x"),
         initial=_value(ctype, ctype.convert(initial) if isinstance(ctype, Int) else initial),
         prelude=prelude,
-        parameter=Printer().parameter(declaration(Pointer(declared), "x")),
-        body=" ".join(lines),
+        threads="\n".join(f"P{at}({parameter}) {{ {' '.join(lines)} }}" for at in range(threads)),
         observed=" ".join(f"{name}{field.path};" for name, each in objects.items() for field in fields(each)),
     )

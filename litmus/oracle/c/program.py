@@ -56,6 +56,7 @@ class CProgram:
         self._literal = literal or self._dependencies
         self._coherent = laws_of(model).coherent
         self._initial: dict[int, int] = {}
+        self._unfolded: list[Shared] = []
         self._add_lasting()
         objects = self._objects
         objects.escaping |= {owner for value in self._initial.values() if (owner := objects.at(value))}
@@ -134,10 +135,9 @@ class CProgram:
     def _number(self, value: Value) -> int:
         return self._objects.address_of(value) if isinstance(value, str) else value
 
-    def show(self, number: int) -> str:
-        """A value of an event, for a user."""
-        name = self._objects.name_of(number)
-        return f"&{name}" if name else str(number)
+    def memory_of(self, graph: Graph) -> Shared | None:
+        """What the cells of a graph stand for, if ``unfold`` gave that graph."""
+        return next((each for each in self._unfolded if each.graph is graph), None)
 
     def state(self, outputs: tuple[int, ...]) -> State:
         if self._as_they_are:
@@ -159,6 +159,10 @@ class CProgram:
         return None
 
     def unfold(self, bounds: Mapping[object, int]) -> Graph:
+        self._unfolded.append(shared := self._refined(bounds))
+        return shared.graph
+
+    def _refined(self, bounds: Mapping[object, int]) -> Shared:
         """Builds the graph again for as long as that shows more memory to be constant, or one thread's."""
         usage, accepted = self._usage, None
         while True:
@@ -176,7 +180,7 @@ class CProgram:
                     return accepted
                 usage = self._usage = by_everyone(self.test)
                 continue
-            accepted = graph
+            accepted = shared
             unread = (
                 event
                 for e, event in enumerate(graph.events)
@@ -184,13 +188,13 @@ class CProgram:
                 and shared.addresses[event.cell] not in shared.searched
             )
             if self._literal or (len(graph.events) < _WORTH_REFINING and not graph.cuts):
-                return graph
+                return shared
             # A loop's stores may turn out to be repeats once it is known who else writes there.
             again = usage is self._usage and any(cut.why is Why.BOUND for cut in graph.cuts)
             if not again and not any(
                 self._is_known(seen[shared.addresses[event.cell]].writers, event.thread) for event in unread
             ):
-                return graph
+                return shared
             usage = seen
 
     def _publishes_more(self) -> bool:
