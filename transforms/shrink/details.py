@@ -12,7 +12,7 @@ from litmus.syntax.literals import number
 from litmus.test import Test
 from litmus.tree import children, parameters, type_node, walk
 from litmus.types import DOUBLE, INT, CType, Float, Int, with_atomic
-from transforms.shrink.edit import Edit, Node, changed, swap
+from transforms.shrink.edit import Edit, Node, changed, identifiers, swap
 from transforms.shrink.parts import (
     all_nodes,
     atomic_only,
@@ -130,7 +130,10 @@ def simplify_types(test: Test) -> Iterator[Edit]:
         yield to_int([node for node in odd if integers[node].spelling == spelling])
     for name in dict.fromkeys(node.declname for node in odd):
         yield to_int([node for node in odd if node.declname == name])
-    yield retyped({node: ctype for node, ctype in integers.items() if isinstance(node.type, c_ast.Enum)})
+    if enums := {node: ctype for node, ctype in integers.items() if isinstance(node.type, c_ast.Enum)}:
+        uses = (node for root in (*test.prelude, *test.threads) for node in identifiers(root))
+        values = {node: [number(types.enumerators[node.name])] for node in uses if node.name in types.enumerators}
+        yield retyped(enums) | Edit(values)
     floating = [
         node for node in nodes if isinstance(node, c_ast.TypeDecl) and isinstance(types.of(node), Float)
     ]

@@ -188,7 +188,7 @@ def _reachable(locations: Mapping[str, Location], threads: Sequence[Node]) -> di
     names = [each.name for thread in threads for each in parameters(thread) if each.name in locations]
     for name in names:  # which grows meanwhile
         targets = {split_path(value)[0] for value in locations[name].values if isinstance(value, str)}
-        names += targets.difference(names)
+        names += targets.intersection(locations).difference(names)
     return {name: location for name, location in locations.items() if name in names}
 
 

@@ -29,8 +29,11 @@ def pass_variables(test: Test) -> Iterator[Edit]:
         for each in function.locals
         if not each.lasts and (is_varying(each) or (each in objects and _holds_its_object(each)))
     ]
-    for chosen in [found] * (len(found) > 1) + [[each] for each in found]:
-        yield _as_locations(test, chosen)
+    for chosen in [found, *([each] for each in found)] if len(found) > 1 else filter(None, [found]):
+        # A location can point only to another.
+        starts = (node for each in chosen if each.decl.init for node in walk(each.decl.init))
+        targets = (each for each in map(typed.variables.get, starts) if each and each.lasts)
+        yield _as_locations(test, list(dict.fromkeys([*chosen, *targets])))
 
 
 def _holds_its_object(variable: Variable) -> bool:

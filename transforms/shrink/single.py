@@ -99,6 +99,8 @@ def _updates(atomic: Atomic, ctype: CType, operand: CType | None, alone: bool) -
         return
     operand = operand or INT
     objects, operands = (_plainer(each) for each in (ctype, operand))
+    if is_complex(operand) and not alone:  # the arithmetic is complex either way
+        objects.insert(0, complex_of(DOUBLE))
     ways = itertools.product(
         objects, dict.fromkeys(("+=", atomic.name)), dict.fromkeys((INT, *operands)), (0, 1)
     )

@@ -13,11 +13,11 @@ from litmus.types import (
     FLOAT,
     INT,
     LONG_DOUBLE,
-    Array,
     CType,
     Int,
     Struct,
     fields,
+    is_aggregate,
     is_complex,
     real_type,
     with_atomic,
@@ -36,7 +36,7 @@ class Size(NamedTuple):
     statements: int
     threads: int
     places: int  # objects that are neither locations nor ordinary locals
-    scalars: int  # in the locations
+    scalars: int  # in the locations, where a complex one counts once
     aggregates: int  # of the locations
     syntax: int
     observed: int
@@ -70,13 +70,13 @@ def size(test: Test) -> Size:
     literals = list(filter(None, map(floating_literal, nodes)))
     operations = test.typed.atomics.values()
     updates = [each for each in operations if each.spelling is Spelling.OPERATOR and each.kind is Kind.FETCH]
-    records = {each.type for each in operations if isinstance(each.type, Struct)}
+    records = {each.type for each in operations if isinstance(each.type, Struct) and not each.type.complex}
     return Size(
         count_statements(test),
         len(test.threads),
         len(places(test)),
-        len(scalars),
-        sum(isinstance(location.type, Array | Struct) for location in test.locations),
+        len(scalars) - sum(is_complex(location.type) for location in test.locations),
+        sum(is_aggregate(location.type) for location in test.locations),
         len(nodes) - spelling + indirect + computed,
         len(test.variables),
         sum(map(_rarity, atomics)) + sum(each.name != "+=" for each in updates),

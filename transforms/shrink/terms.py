@@ -47,7 +47,14 @@ def operation_terms(test: Test) -> set[str]:
 def _standing_out(test: Test) -> list[tuple[Atomic, str]]:
     operators = [each for each in _operators(test) if words.beyond_integers(test, each)]
     found = [(call, _term(call)) for call in calls(test) if _stands_out(call)]
-    return found + [(each, words.operator_term(test, each)) for each in operators]
+    found += [(each, words.operator_term(test, each)) for each in operators]
+    # Beside an update of such a type, a relaxed access only watches it or races with it.
+    updated = {each.type for each, _ in found if each.kind in UPDATES and words.beyond_integers(test, each)}
+    return [(each, term) for each, term in found if not (_is_plainest(each) and each.type in updated)]
+
+
+def _is_plainest(call: Atomic) -> bool:
+    return call.kind in (Kind.LOAD, Kind.STORE) and _relaxed(call)
 
 
 def _operators(test: Test) -> list[Atomic]:
@@ -120,7 +127,7 @@ def _width(call: Atomic) -> str:
 
 
 def _stands_out(call: Atomic) -> bool:
-    return call.kind not in (Kind.LOAD, Kind.STORE) or not _relaxed(call) or bool(_width(call))
+    return not _is_plainest(call) or bool(_width(call))
 
 
 def _kind(kind: Kind) -> str:

@@ -148,3 +148,36 @@ exists (0:X2=1:X2 /\\ 0:X2=0)"""
     assert explained(tmp_path, text, "--model", "sc")["broken"] == ["sequential"]
     found = explained(tmp_path, text, "--state", "0:W2=-1; 1:W2=0")
     assert (found["answer"], found["state"]) == ("allowed", {"0:X2": -1, "1:X2": 0})
+
+
+def actions(text, state):
+    _, picture = why(parse_test(f"C t\n{text}"), state)
+    return [row.action for column in picture.columns for row in column.rows], picture.notes
+
+
+def test_floating_values_and_records_are_shown_as_c_spells_them():
+    shown, _ = actions(
+        """{ _Atomic struct s x = {1, {-2, 3}, 0.5}; }
+        struct s { char a; short b[2]; float c; };
+        union u { char narrow; int wide; };
+        P0(_Atomic struct s* x, _Atomic union u* y, _Atomic double* z) {
+          struct s r = *x;
+          *y = (union u){.narrow = 7};
+          *z = r.c * 5;
+        }
+        locations [z]""",
+        ("2.5",),
+    )
+    assert shown == ["R sc x={1, {-2, 3}, 0.5} (initial)", "W sc y={.narrow = 7}", "W sc z=2.5"]
+
+
+def test_allocated_and_lent_objects_have_names_and_only_the_end_of_a_lifetime_shows():
+    shown, notes = actions(
+        """{ }
+        P0(int* _Atomic* p) { int* q = malloc(4); *q = 3; *p = q; int v = *q; *p = &v; *p = 0; free(q); }
+        locations [0:v]""",
+        (3,),
+    )
+    assert {"W na heap1=3", "W sc p=&heap1", "W sc p=&P0:v", "W na heap1 ends"} <= set(shown)
+    assert not any("alive" in each for each in shown)
+    assert notes == ("heap1 is memory from malloc in P0",)
