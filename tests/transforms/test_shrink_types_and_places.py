@@ -33,7 +33,8 @@ def smallest(test, wanted):
 
     def fails(tests):
         return [
-            any(wanted(each, atomic) for atomic in each.typed.atomics.values()) and not outcomes(each, MODEL).unknown
+            any(wanted(each, atomic) for atomic in each.typed.atomics.values())
+            and not outcomes(each, MODEL).unknown
             for each in tests
         ]
 

@@ -132,7 +132,9 @@ def simplify_types(test: Test) -> Iterator[Edit]:
         yield to_int([node for node in odd if node.declname == name])
     if enums := {node: ctype for node, ctype in integers.items() if isinstance(node.type, c_ast.Enum)}:
         uses = (node for root in (*test.prelude, *test.threads) for node in identifiers(root))
-        values = {node: [number(types.enumerators[node.name])] for node in uses if node.name in types.enumerators}
+        values = {
+            node: [number(types.enumerators[node.name])] for node in uses if node.name in types.enumerators
+        }
         yield retyped(enums) | Edit(values)
     floating = [
         node for node in nodes if isinstance(node, c_ast.TypeDecl) and isinstance(types.of(node), Float)
