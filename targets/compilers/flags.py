@@ -50,7 +50,9 @@ def target_only(compiler: Compiler) -> Compiler:
 
 @functools.cache
 def _options(choices: tuple[str, ...]) -> frozenset[tuple[str, ...]]:
-    return frozenset(tuple(option) for choice in choices for option in options_of(shlex.split(choice)))
+    """A switch for atomics may move some into a library, which changes what can be built."""
+    options = (option for choice in choices for option in options_of(shlex.split(choice)))
+    return frozenset(tuple(option) for option in options if "atomic" not in option[0])
 
 
 def fixes_processor(compiler: Compiler) -> bool:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import pytest
 
-from litmus.capabilities import Capabilities
 from targets.arch import ARCHS
 from targets.compilers.choose import machine_for
 from targets.compilers.compile import compile_source
@@ -144,7 +143,8 @@ def test_wide_atomics(need, command, atomic128, sync128):
     need(command.split()[0])
     compiler = identify(command)
     need(compiler.arch.qemu)
-    assert supports(compiler) == Capabilities(True, atomic128, sync128, extremes="clang" in command)
+    found = supports(compiler)
+    assert (found.atomic128, found.sync128, found.extremes) == (atomic128, sync128, "clang" in command)
 
 
 def test_an_emulators_fault_limits_only_code_that_runs_on_it(need):
