@@ -28,6 +28,10 @@ class Bits(NamedTuple):
     def unknown(self) -> int:
         return reduce(or_, self.copies.values(), self.mixed)
 
+    @property
+    def low_zeros(self) -> int:
+        return self.zeros & ~(self.zeros + 1)
+
 
 def _copies(*parts: tuple[Copies, int]) -> Copies:
     """The XOR of the parts, each within its mask."""
@@ -73,6 +77,13 @@ def _wrapped(a: Bits, bits: int, signed: bool) -> Bits:
     if not signed:
         zeros, ones, mixed = ALL ^ low, 0, 0
     return Bits(a.zeros & low | zeros, a.ones & low | ones, a.mixed & low | mixed, _copies((a.copies, low)))
+
+
+def _sum(a: Bits, b: Bits) -> Bits:
+    """Or the difference. Where ``b`` ends in zeros, the bits of ``a`` stay and cause no carry."""
+    kept = b.low_zeros
+    unknown = (a.unknown | b.unknown) & ~kept
+    return Bits(mixed=(unknown | -unknown) & ALL | a.mixed & kept, copies=_copies((a.copies, kept)))
 
 
 def _selected(condition: Bits, a: Bits, b: Bits) -> Bits:
@@ -153,7 +164,11 @@ class BitAnalysis:
             moved = _shifted(left, count if op is Op.SHL else -count)
             return _wrapped(moved, 128 - count, True) if op is Op.SHR else moved
         unknown = left.unknown | right.unknown
-        if op in (Op.ADD, Op.SUB, Op.MUL):
+        if op in (Op.ADD, Op.SUB):
+            return (
+                _sum(right, left) if op is Op.ADD and left.low_zeros > right.low_zeros else _sum(left, right)
+            )
+        if op is Op.MUL:
             return Bits(mixed=(unknown | -unknown) & ALL)
         if op is Op.EQ:
             unknown = self._differences(a, b)

@@ -136,7 +136,7 @@ class _Shadows:
         return self.values.select(self._guards.node(write.guard), self._of(write.value), ZERO)
 
     def where(self, guard: Guard, node: Node) -> Guard:
-        return self._guards.both(guard, self._guards.truth(self._of(node)))
+        return self._guards.both(guard, self._guards.truth(self._nonzero(self._of(node))))
 
     def _of(self, node: Node) -> Node:
         if node not in self.bits.affected or (self._decided and self.values.bounds[node] == (0, 1)):
@@ -150,7 +150,13 @@ class _Shadows:
         return reduce(lambda a, b: self.values.apply(Op.OR, a, b), nodes)
 
     def _if(self, node: Node, yes: Node, no: Node = ZERO) -> Node:
-        return self.values.select(self._guards.node(self._guards.truth(node)), yes, no)
+        return self.values.select(self._nonzero(node), yes, no)
+
+    def _nonzero(self, node: Node) -> Node:
+        """What went through memory never cancels out in a diagram, and would only make that huge."""
+        if self._stored and node not in self.values.known:
+            return self.values.apply(Op.ULT, ZERO, self.values.opaque(node, shared=True))
+        return self._guards.node(self._guards.truth(node))
 
     def _work_out(self, node: Node) -> Node:
         values, apply = self.values, self.values.apply
@@ -177,7 +183,9 @@ class _Shadows:
         if op is Op.XOR:
             return either
         if op in (Op.ADD, Op.SUB, Op.MUL):  # a carry goes upward only
-            return self._any(either, apply(Op.SUB, ZERO, either))
+            kept = 0 if op is Op.MUL else self.bits.of(b).low_zeros
+            kept |= self.bits.of(a).low_zeros if op is Op.ADD else 0
+            return self._any(either, apply(Op.SUB, ZERO, apply(Op.AND, either, values.constant(~kept))))
         if op in (Op.SHL, Op.SHR, Op.USHR):
             return self._if(right, self._all, apply(op, left, b))
         if op is Op.EQ:

@@ -7,9 +7,9 @@ _MOST_CASES = 128
 
 
 class MachineValues(Values):
-    def opaque(self, node: Node) -> Node:
-        """A new node with the same value, and the bounds of any value."""
-        return self._node((Op.XOR, node, ZERO, len(self.nodes)), (~(ALL >> 1), ALL >> 1))
+    def opaque(self, node: Node, shared: bool = False) -> Node:
+        """A node with the same value, and the bounds of any value. Unless ``shared``, it is a new one."""
+        return self._node((Op.XOR, node, ZERO, 1 if shared else len(self.nodes)), (~(ALL >> 1), ALL >> 1))
 
 
 class FoldedChoices(MachineValues):
