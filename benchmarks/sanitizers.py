@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from litmus.atomics import Kind
+from litmus.atomics import EXTREMES, OPERATIONS, Kind
 from litmus.emit import HEADER, Emitted, emit
 from litmus.test import Test
 from targets.arch import arch_named
@@ -16,6 +16,17 @@ CLEAN = "clean"
 #: TSan knows no fences. With this option every atomic access synchronises, which covers what a fence does.
 _AS_IF_FENCED = "force_seq_cst_atomics=1"
 _SECONDS = 60
+#: Nor does it instrument a minimum or a maximum, so it is told that these synchronise.
+_ANNOTATED = """
+void __tsan_acquire(void *), __tsan_release(void *);
+#define c4_annotated(update, object, ...) ({ \\
+  __auto_type c4_object = (object); __tsan_release((void *)c4_object); \\
+  __auto_type c4_result = update(c4_object, __VA_ARGS__); __tsan_acquire((void *)c4_object); c4_result; })
+""" + "".join(
+    f"#define {name}(...) c4_annotated({name}, __VA_ARGS__)\n"
+    for name, operation in OPERATIONS.items()
+    if operation.operator in EXTREMES
+)
 _MAIN = """
 typedef void c4_body(void *const *, void *);
 struct c4_thread { c4_body *body; void *const *loc; unsigned long id; _Alignas(64) char out[4096]; };
@@ -58,8 +69,8 @@ def _driver(emitted: Emitted, prefix: str) -> str:
     )
 
 
-def _source(tests: Sequence[Test]) -> str:
-    parts = [HEADER, _MAIN]
+def _source(tests: Sequence[Test], sanitizers: str) -> str:
+    parts = [HEADER, _ANNOTATED if "thread" in sanitizers else "", _MAIN]
     for number, test in enumerate(tests):
         emitted = emit(test, f"t{number}_", target=arch_named(platform.machine()).layout)
         parts += [f'#line 1 "t{number}"\n', emitted.source, _driver(emitted, f"t{number}_")]
@@ -95,7 +106,9 @@ def reports(
     flags = ["-O0", "-w", "-pthread", f"-fsanitize={sanitizers}", "-fno-sanitize-recover=all"]
     flags += ["-mcx16"] if platform.machine() == "x86_64" else []
     command = [compilers[0], *flags, "-xc", "-", "-o", str(program), "-latomic"]
-    built = subprocess.run(command, input=_source(tests), capture_output=True, text=True, check=False)
+    built = subprocess.run(
+        command, input=_source(tests, sanitizers), capture_output=True, text=True, check=False
+    )
     if built.returncode:
         blamed = [
             tests[int(number)] for number in re.findall(r"^t(\d+):.* error:", built.stderr, re.MULTILINE)
