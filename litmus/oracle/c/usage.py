@@ -18,7 +18,7 @@ from litmus.oracle.graph import NO_THREAD, Access, Graph
 from litmus.oracle.values import Node, Op
 from litmus.test import Test
 from litmus.tree import children
-from litmus.types import Array, CType, Pointer, Struct, within
+from litmus.types import VOID, Array, CType, Pointer, Struct, shape, within
 
 
 @dataclass(slots=True)
@@ -174,9 +174,14 @@ def estimate(test: Test, objects: Objects) -> Usage:
 
 
 def storable(test: Test, objects: Objects) -> set[Object]:
-    """The locations whose addresses some location may come to hold."""
+    """The locations whose addresses the text passes on, and some location has the type to hold."""
     parts = (part for location in test.locations for part in within(location.type))
-    return _Scan(test, objects).passed_on if any(isinstance(part, Pointer) for part in parts) else set()
+    targets = {shape(part.target) for part in parts if isinstance(part, Pointer)}
+    return {
+        owner
+        for owner in (_Scan(test, objects).passed_on if targets else ())
+        if VOID in targets or not targets.isdisjoint(map(shape, within(owner.type)))
+    }
 
 
 def likely_uses(test: Test) -> Iterator[tuple[int, int, int, Use]]:
