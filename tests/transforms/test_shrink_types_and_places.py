@@ -11,7 +11,7 @@ from litmus.cat import load_model
 from litmus.generator.sweep import sweep
 from litmus.oracle import outcomes
 from litmus.syntax import parse_test
-from litmus.types import Float, Int, Struct
+from litmus.types import Float, Int, Struct, declare
 from transforms.shrink import places, retyping, shrink, terms
 from transforms.shrink.canonical import canonical
 from transforms.shrink.edit import Edit
@@ -63,6 +63,12 @@ EXCHANGES = {
     "function-static": written("static _Atomic float v = 2.5; atomic_exchange(&v, 0.5f);"),
     "heap": written("atomic_int* p = malloc(4); atomic_init(p, 1); atomic_exchange(p, 2); free(p);"),
     "varying": written("atomic_int v[*n]; atomic_exchange(&v[1], 2);", "int* n", init="n = 2;"),
+    "element": written(
+        "f(a);",
+        "atomic_short* a",
+        "void f(atomic_short* p) { atomic_exchange(&p[0], 1); }",
+        "atomic_short a[4];",
+    ),
     "struct": written("atomic_exchange(x, (struct rgb){1, 2, 3});", "_Atomic struct rgb* x", RGB),
     "complex": written("atomic_exchange(x, CMPLX(1, 2));", "_Atomic float _Complex* x"),
     "enum": written("atomic_exchange(x, B);", "_Atomic enum e* x", "enum e { A, B };"),
@@ -132,6 +138,14 @@ def test_memory_that_is_published_becomes_one_location_of_both_threads():
     assert [each["1:r"] for each in states(moved)] == [7]
 
 
+def test_an_array_that_a_needed_helper_reaches_becomes_one_element():
+    def in_helper(test, atomic):
+        return atomic.kind is Kind.EXCHANGE and not test.typed.threads[0].atomics
+
+    left = smallest(EXCHANGES["element"], in_helper)
+    assert [declare(each.type) for each in left.locations] == ["_Atomic int"]
+
+
 def test_a_struct_gives_way_to_its_first_member_in_code_values_and_state():
     body = "struct rgb r = atomic_exchange(x, (struct rgb){4, 5, 6}); int g = r.g;"
     test = written(body, "_Atomic struct rgb* x", RGB, "_Atomic struct rgb x = {1, 2, 3};", "x.b; 0:r.r; 0:g")
@@ -143,13 +157,21 @@ def test_a_struct_gives_way_to_its_first_member_in_code_values_and_state():
     ("test", "expected"),
     [
         (written("g = 1;", prelude="int g;"), {"global variable", "plain access"}),
+        (
+            written(
+                "if (*x) f();",
+                "atomic_int* x",
+                "static int g; void f(void) { g = 1; atomic_thread_fence(5); }",
+            ),
+            {"static variable", "plain access", "call"},
+        ),
         (written("g++;", prelude="static atomic_bool g;"), {"static variable", "bool ++"}),
         (EXCHANGES["thread-local"], {"thread-local variable", "call", "seq_cst exchange"}),
         (EXCHANGES["varying"], {"variable-length array", "seq_cst exchange"}),
         (EXCHANGES["complex"], {"seq_cst complex float exchange"}),
         (
             written("int v; *p = &v; *p = 0;", "int* _Atomic* p"),
-            {"lent local", "pointer = pointer", "pointer = int"},
+            {"lent local", "plain access"},
         ),
         (written("*x = 0.5;", "double* x"), {"floating point", "plain access"}),
         (written("*x += 1;", "atomic_bool* x"), {"plain access"}),

@@ -61,6 +61,8 @@ def _operands(node: Node, atomic: bool) -> Sequence[Node]:
         return [each for each in arguments if not atomic or isinstance(each, c_ast.FuncCall)]
     if isinstance(node, c_ast.UnaryOp) and {node.op, getattr(node.expr, "op", "")} == {"&", "*"}:
         return [node.expr.expr]
+    if isinstance(node, c_ast.UnaryOp) and node.op == "&" and isinstance(node.expr, c_ast.ArrayRef):
+        return [node.expr, node.expr.name]
     if isinstance(node, c_ast.StructRef):
         return []
     return [part for each in children(node) for part in _listed(each) if not isinstance(part, c_ast.Typename)]

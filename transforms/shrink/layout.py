@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from pycparser import c_ast
 
 from litmus.ctyping import Types
-from litmus.layout import part_at
+from litmus.layout import part_at, split_path
 from litmus.test import Location, Test
 from litmus.tree import declaration, parameters, walk
 from litmus.types import Array, CType, Pointer, Struct, fields, with_atomic
@@ -116,6 +116,17 @@ def split_locations(test: Test) -> Iterator[Edit]:
             if whole.name + path + field.path in test.variables
         }
         yield Edit(nodes, {part.name: part for part in parts.values()}, shown)
+
+
+def shorten_arrays(test: Test) -> Iterator[Edit]:
+    """An array becomes its first element. Unlike splitting, this needs no change to a helper."""
+    for whole in test.locations:
+        if isinstance(whole.type, Array):
+            element, start = whole.type.element, f"{whole.name}[0]"
+            own = [name for name in test.variables if split_path(name)[0] == whole.name]
+            kept = [whole.name + name.removeprefix(start) for name in own if name.startswith(start)]
+            first = Location(whole.name, element, whole.values[: len(list(fields(element)))])
+            yield Edit({}, {whole.name: first}, dict.fromkeys(own, False) | dict.fromkeys(kept, True))
 
 
 def _parts(ctype: CType, wholes: Collection[CType]) -> Iterator[tuple[int, str, CType]]:

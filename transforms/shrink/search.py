@@ -35,7 +35,7 @@ STAGES: tuple[tuple[Pass, ...], ...] = (
         structure.inline_elements,
         structure.delete_unused,
     ),
-    (details.simplify_expressions, layout.split_locations, layout.observe_less),
+    (details.simplify_expressions, layout.split_locations, layout.shorten_arrays, layout.observe_less),
     (
         operations.respell_operations,
         operations.respell_operators,

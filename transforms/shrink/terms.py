@@ -67,6 +67,9 @@ def all_terms(test: Test) -> set[str]:
     flow = {word for word, kinds in _CONSTRUCTS.items() if any(isinstance(node, kinds) for node in nodes)}
     flow |= {"call"} if len(functions(test)) > len(test.threads) else set()
     context = set(words.places(test))
+    if words.places_hold_plain_data(test):
+        # The fault is in what the optimiser assumes of the place. Any way to synchronise would show it.
+        return context | (flow & {"call"}) | {"plain access"}
     if words.has_floats(test) and not any(
         words.beyond_integers(test, each) for each, _ in _standing_out(test)
     ):

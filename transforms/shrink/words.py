@@ -6,7 +6,7 @@ from litmus.atomics import Kind
 from litmus.test import Test
 from litmus.tree import STEPS
 from litmus.typed import Atomic, Storage, Variable
-from litmus.types import INT, CType, Float, Int, Pointer, Struct, real_type, with_atomic
+from litmus.types import INT, CType, Float, Int, Pointer, Struct, real_type, with_atomic, within
 from transforms.shrink.parts import all_nodes, base_of, is_varying, operand_type, record_class
 
 _GLOBAL, _STATIC, _THREAD_LOCAL = "global variable", "static variable", "thread-local variable"
@@ -24,6 +24,15 @@ def places(test: Test) -> list[str]:
         *[_VARYING] * len(varying),
         *[_LENT] * len(_lent(test)),
     ]
+
+
+def places_hold_plain_data(test: Test) -> bool:
+    """There are such objects, and no atomic operation can be on one."""
+    typed = test.typed
+    varying = [each for function in typed.functions for each in function.locals if is_varying(each)]
+    types = [*(each.type for each in (*typed.written, *varying, *_lent(test))), *typed.allocations.values()]
+    builtins = any(each.operation.gnu and each.type for each in typed.atomics.values())
+    return bool(types) and not builtins and not any(part.atomic for each in types for part in within(each))
 
 
 def _storage(variable: Variable) -> str:

@@ -11,7 +11,7 @@ from c4py.triage.reduction.shrinker import Shrinker
 from c4py.triage.reduction.trial import THOROUGH
 from harness.observation import Verdict
 from litmus.test import Test
-from transforms.shrink import mirrors, terms
+from transforms.shrink import mirrors, terms, words
 from transforms.shrink.terms import Visibility
 
 
@@ -55,7 +55,8 @@ def rule_out_known_operations(shrinker: Shrinker, known: Collection[Signature], 
 def needed_terms(shrinker: Shrinker) -> Collection[str]:
     """A thread that fails against its own mirror image is to blame, whatever the others hold."""
     test = shrinker.best
-    if shrinker.failure.kind is Verdict.FORBIDDEN and not _visibility_term(test, shrinker.visibility):
+    is_explained = _visibility_term(test, shrinker.visibility) or words.places(test)
+    if shrinker.failure.kind is Verdict.FORBIDDEN and not is_explained:
         simpler = [each for each in mirrors(test) if terms.all_terms(each) < terms.all_terms(test)]
         if failing := list(itertools.compress(simpler, shrinker.fails(simpler))):
             *_, test = failing[0], *shrinker.smaller_than(failing[0])
