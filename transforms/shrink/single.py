@@ -97,7 +97,7 @@ def _updates(atomic: Atomic, ctype: CType, operand: CType | None, alone: bool) -
     """
     if not isinstance(ctype, Int) and not real_type(ctype):
         return
-    operand = operand or INT
+    operand, threads = operand or INT, 1 if alone else 2
     objects, operands = (_plainer(each) for each in (ctype, operand))
     if is_complex(operand) and not alone:  # the arithmetic is complex either way
         objects.insert(0, complex_of(DOUBLE))
@@ -110,9 +110,10 @@ def _updates(atomic: Atomic, ctype: CType, operand: CType | None, alone: bool) -
             update = f"(*x){name[1:]}" if name.startswith("p") else f"{name}*x"
         else:
             update = f"*x {name} {_value(given, value)}"
-        yield _text(target, True, initial, [f"{update};"], {}, threads=1 if alone else 2)
-        if alone and name == atomic.name:
-            yield _text(target, True, initial, [f"{declare(target, 'r0')} = {update};"], {"r0": target})
+        yield _text(target, True, initial, [f"{update};"], {}, threads=threads)
+        if name == atomic.name:
+            kept = f"{declare(target, 'r0')} = {update};"
+            yield _text(target, True, initial, [kept], {"r0": target}, threads=threads)
 
 
 def _accesses(atomic: Atomic, ctype: Float | Struct) -> Iterator[str]:
@@ -185,7 +186,9 @@ def _text(
     prelude: str = "",
     threads: int = 1,
 ) -> str:
-    objects = {"x": ctype} | {f"0:{name}": each for name, each in registers.items()}
+    objects = {"x": ctype} | {
+        f"{at}:{name}": each for at in range(threads) for name, each in registers.items()
+    }
     declared = with_atomic(ctype, atomic)
     parameter = Printer().parameter(declaration(Pointer(declared), "x"))
     return _TEMPLATE.format(
