@@ -174,7 +174,7 @@ def test_a_struct_gives_way_to_its_first_member_in_code_values_and_state():
             {"lent local", "plain access"},
         ),
         (written("*x = 0.5;", "double* x"), {"floating point", "plain access"}),
-        (written("*x += 1;", "atomic_bool* x"), {"plain access"}),
+        (written("*x += 1;", "atomic_bool* x"), {"bool += int"}),
     ],
 )
 def test_terms_name_the_types_and_places(test, expected):

@@ -75,8 +75,9 @@ def all_terms(test: Test) -> set[str]:
     ):
         context.add(_FLOATING)
     accesses = set(map(_term, calls(test)))
-    # Without such a context, operators on integers have no term, so that old titles still match.
-    accesses |= {words.operator_term(test, each) for each in _operators(test) if context}
+    accesses |= {
+        words.operator_term(test, each) for each in _operators(test) if context or each.kind in UPDATES
+    }
     return flow | context | (operation_terms(test) or accesses or {"plain access"})
 
 
