@@ -136,7 +136,7 @@ def neighbour_array(edit: Edit) -> None:
     edit.insert(nodes.count_up(counter, limit, nodes.braces(store)))
 
 
-@transform(Where.LIVE, _has_neighbour, weight=0.06, effect=Effect.WRITES, limit=1)
+@transform(Where.LIVE, _has_neighbour, weight=0.025, effect=Effect.WRITES, limit=1)
 def neighbour_statics(edit: Edit) -> None:
     """Store to the variables at file scope on both sides of one that another thread owns.
 
@@ -171,7 +171,7 @@ def _share_members(
     return [c_ast.StructRef(nodes.name(theirs.name), "->", nodes.name(name)) for name in names]
 
 
-@transform(Where.LIVE, _has_neighbour, weight=0.1, effect=Effect.WRITES, limit=1)
+@transform(Where.LIVE, _has_neighbour, weight=0.05, effect=Effect.WRITES, limit=1)
 def neighbour_scalars(edit: Edit) -> None:
     """Clear pointers or floating members around another thread's integer, which tempts a vector store.
 

@@ -51,7 +51,7 @@ def _place(edit: Edit) -> places.Place:
     """Seldom one that slows a stress run down."""
     options: list[places.Place] = [places.location, places.location, places.local]
     if edit.test.capabilities.gnu_builtins:
-        options = [places.file_scope, places.heap, places.thread_local, *[*options, places.lent] * 3]
+        options = [places.file_scope, places.heap, places.thread_local, *[*options, places.lent] * 4]
     return edit.rng.pick(options)
 
 
@@ -125,7 +125,7 @@ def atomic_struct(edit: Edit) -> None:
     _exercise(edit, _struct(edit, *edit.rng.pick([*narrow, (8, 4), (16, 2), (16, 4), (32, 1), (32, 2)])))
 
 
-@transform(Where.LIVE, checks.can_check_after, weight=0.06, effect=Effect.BARRIER, limit=1)
+@transform(Where.LIVE, checks.can_check_after, weight=0.025, effect=Effect.BARRIER, limit=1)
 def atomic_float(edit: Edit) -> None:
     """Store, exchange and compare an added atomic float or double, and check its values.
 
@@ -134,7 +134,7 @@ def atomic_float(edit: Edit) -> None:
     _exercise(edit, _floating(edit, edit.rng.pick((FLOAT, DOUBLE))))
 
 
-@transform(Where.LIVE, checks.can_check_after, weight=0.05, effect=Effect.BARRIER, limit=1, any_size=True)
+@transform(Where.LIVE, checks.can_check_after, weight=0.04, effect=Effect.BARRIER, limit=1, any_size=True)
 def atomic_library(edit: Edit) -> None:
     """Check an atomic that may need libatomic: a new struct of 3 to 32 bytes, or a float that is doubled.
 

@@ -27,7 +27,7 @@ def _add(edit: Edit, place: places.Place) -> None:
         edit.insert(edit.write(variable, value))
 
 
-@transform(Where.LIVE, weight=0.06, effect=Effect.WRITES, limit=2, gnu=True)
+@transform(Where.LIVE, weight=0.025, effect=Effect.WRITES, limit=2, gnu=True)
 def static_variable(edit: Edit) -> None:
     """Add a variable at file scope, which may be static, volatile or over-aligned, and store to it.
 
@@ -45,7 +45,7 @@ def thread_local_variable(edit: Edit) -> None:
     _add(edit, places.thread_local)
 
 
-@transform(Where.LIVE, weight=0.05, effect=Effect.WRITES, limit=1, gnu=True)
+@transform(Where.LIVE, weight=0.02, effect=Effect.WRITES, limit=1, gnu=True)
 def heap_variable(edit: Edit) -> None:
     """Allocate a variable as the thread starts, store to it, and free it as the thread ends.
 
