@@ -30,8 +30,6 @@ def write_access(body: Body, step: Step, supplied: Mapping[str, str]) -> None:
     if function_of(step) == OPERATOR:
         target = body.lvalue(step.cell)
         result = c_ast.Assignment(f"{step.operator}=", target, operand) if step.writes else target
-        if step.cell.carrier and not step.writes:  # no member of an _Atomic struct can be taken
-            result = c_ast.ID(body.local(held_type(step.cell), target))
         if step.increments and step.operator in ("+", "-") and step.operand == 1:
             result = c_ast.UnaryOp(("p" if step.read & 1 else "") + 2 * step.operator, target)
     elif step.kind is Kind.CAS:

@@ -83,8 +83,11 @@ class Body:
         return cell.carrier.wrap(number) if cell.carrier else number
 
     def unwrapped(self, cell: Cell, value: c_ast.Node) -> c_ast.Node:
-        self.used.update([POOL] if cell.carrier else [])
-        return cell.carrier.unwrap(value) if cell.carrier else value
+        if not cell.carrier:
+            return value
+        self.used.add(POOL)
+        # C takes no member of an _Atomic struct, and Clang none of an atomic function's result.
+        return cell.carrier.unwrap(c_ast.ID(self.local(cell.carrier.type, value)))
 
     def lvalue(self, scalar: Cell | str) -> c_ast.Node:
         address = self.address(scalar)
