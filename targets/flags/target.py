@@ -18,8 +18,9 @@ from targets.machines.machine import Machine
 
 #: The odds of keeping a choice that leaves the atomics' code as it was, where one that changes it is kept.
 _SAME_ATOMICS = 0.4
-#: The share of turns that may have a choice whose code `check` cannot read.
-_UNREADABLE = 0.02
+#: The share of turns that may have a choice whose code `check` cannot read in one function of the
+#: probe. It falls with the square of their number, as more and more tests would be `unknown`.
+_UNREADABLE = 0.04
 #: Likewise for one that crashes the compiler on the probe, and so on most tests. Once is enough to find that.
 _CRASHING = 0.2
 #: How many choices a draw weighs. Each is a compile the first time.
@@ -129,4 +130,5 @@ class TargetSampler:
         toss = self._dealer.rng("little use").random()
         if usual.status is Status.OK and effect.status is not Status.OK:
             return toss < _CRASHING
-        return toss < _UNREADABLE or bool(self._machine) or effect.unreadable <= usual.unreadable
+        unreadable = 0 if self._machine else len(effect.unreadable - usual.unreadable)
+        return toss * unreadable**2 < _UNREADABLE

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from targets.arch.aarch64.atomics import ATOMICS, TAGS
+from targets.arch.aarch64.blocks import BLOCKS
 from targets.arch.aarch64.decode import disassemble
 from targets.arch.aarch64.features import feature_of, promises
 from targets.arch.aarch64.floating import FLOAT_ABI, FLOATS, LSFE
@@ -49,6 +50,8 @@ def _parse(mnemonic: str, text: str) -> Meaning:
         mnemonic, text = _SPLATS[mnemonic], f"v{found[1]}.{128 // WIDTHS[found[2]]}{found[2]}, {found[3]}"
     if _SCALABLE.search(f"{mnemonic} {text}"):
         raise VectorArithmetic
+    if mnemonic in BLOCKS:
+        return Meaning(BLOCKS[mnemonic], tuple(map(parse_operand, split_operands(text.replace("!", "")))))
     operands = tuple(map(parse_operand, split_operands(text)))
     if access := MEMORY.get(mnemonic) or ATOMICS.get(mnemonic) or LSFE.get(mnemonic):
         return Meaning(requiring(feature_of(mnemonic, text), access), operands)

@@ -86,6 +86,17 @@ def test_a_remote_update_is_ordered_only_by_a_fence(assembled, code, reorders):
     assert found.unknown is None and (REORDERED in found.states) == reorders
 
 
+@pytest.mark.parametrize("copy", ["cpyf", "cpy"])
+def test_a_block_is_set_and_copied_in_any_order(assembled, copy):
+    def parts(name, operands):
+        return "; ".join(f"{name}{part} {operands}" for part in "pme")
+
+    writer = f"ldr x0, [x0]; mov x2, #2; mov x3, #0x107; {parts('set', '[x0]!, x2!, x3')}"
+    reader = f"ldr x0, [x0]; str xzr, [x1]; mov x2, #3; {parts(copy, '[x1]!, [x0]!, x2!')}"
+    found = assembled(ARM, None, writer, reader)
+    assert (found.unknown, found.states) == (None, {(0,), (7,), (0x700,), (0x707,)})
+
+
 @pytest.mark.parametrize(
     ("target", "code", "present", "missing"),
     [
