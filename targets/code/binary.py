@@ -35,6 +35,7 @@ class Binary(Code):
         files = [read_object(code) for code in objects]
         for file in files:
             self.elf_flags |= file.flags
+        self.constructs = any(file.constructs for file in files)
         image = self.image = Image(arch, files, base)
         self.symbols, self.externals, self.addresses = image.symbols, image.externals, image.addresses
         self.thread_template = image.thread_template

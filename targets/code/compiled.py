@@ -50,6 +50,8 @@ def compiled_program(
             pointer = (addresses[target] + inside).to_bytes(layout.pointer_size, layout.byte_order)
             data[offset : offset + len(pointer)] = pointer
         regions.append(Region(location.name, address, bytes(data), location.type))
+    if emitted.ends and any(binary.constructs for binary in sources):
+        raise InputError("the object file has a constructor, which may initialise a variable")
     linked = [binary.with_libraries(processor) if processor else binary for binary in sources]
 
     def function(code: Binary, name: str) -> Thread:

@@ -15,7 +15,7 @@ from litmus.errors import InputError
 UNDEFINED, ABSOLUTE, COMMON = 0, 0xFFF1, 0xFFF2
 FUNCTION, VARIABLE, INDIRECT = 2, 1, 10
 _MAGIC, _RELOCATABLE = b"\x7fELF", 1
-_SYMBOL_TABLE, _WITH_ADDENDS, _ZEROS, _WITHOUT_ADDENDS = 2, 4, 8, 9
+_SYMBOL_TABLE, _WITH_ADDENDS, _ZEROS, _WITHOUT_ADDENDS, _CONSTRUCTORS = 2, 4, 8, 9, 14
 _WRITABLE, _ALLOCATED, _THREAD_LOCAL = 1, 2, 0x400
 _WEAK = 2
 _TOC = ".toc"
@@ -71,6 +71,8 @@ class ObjectFile:
     sections: dict[int, Section]  # those that a program has in memory, by index
     symbols: list[Symbol]
     flags: int
+    #: Whether it has code that must run before the program does.
+    constructs: bool
 
 
 class SectionHeader(NamedTuple):
@@ -167,7 +169,7 @@ def _read_object(file: ElfFile) -> ObjectFile:
             symbols += file.symbols(header)
     if any(entry.symbol >= len(symbols) for section in sections.values() for entry in section.relocations):
         raise ValueError("a relocation names no symbol")
-    return ObjectFile(sections, symbols, file.flags)
+    return ObjectFile(sections, symbols, file.flags, any(each.kind == _CONSTRUCTORS for each in file.headers))
 
 
 def _part(code: bytes | mmap, start: int, size: int) -> bytes:

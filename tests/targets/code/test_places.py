@@ -6,6 +6,7 @@ import pytest
 
 from litmus.condition import one_of_states
 from litmus.emit import emit
+from litmus.errors import InputError
 from litmus.explain import as_text
 from litmus.syntax import parse_test
 from targets.arch import CHECKED_ARCHS
@@ -99,6 +100,12 @@ def test_a_write_past_a_block_has_no_answer(need):
     text = "{ } int *_Atomic p; P0() { int *c = malloc(8); p = c; c[1] = 7; } locations []"
     _, program = _program(need, text, ("malloc(", "malloc(-4 + "))
     assert "past a location" in str(program.outcomes().unknown)
+
+
+def test_a_variable_that_a_constructor_may_write_has_no_answer(need):
+    constructor = "__attribute__((constructor)) void first(void) { t_g_n = 2; }\nvoid t_P0"
+    with pytest.raises(InputError, match="constructor"):
+        _program(need, "{ } volatile int n; P0() { n++; } locations [n]", ("void t_P0", constructor))
 
 
 def test_a_weak_definition_gives_way_to_a_later_strong_one(need, tmp_path):
