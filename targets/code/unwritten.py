@@ -127,6 +127,7 @@ class _Shadows:
     """
 
     def __init__(self, graph: Graph, bits: BitAnalysis, stored: Mapping[Event, Node], decided: bool) -> None:
+        assert isinstance(graph.values, MachineValues)
         self.bits, self._graph, self.values, self._guards = bits, graph, graph.values, graph.guards
         self._stored, self._all = stored, graph.values.constant(ALL)
         self._decided = decided
