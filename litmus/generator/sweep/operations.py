@@ -30,6 +30,7 @@ from litmus.types import (
     Int,
     Pointer,
     complex_of,
+    declare,
     integer,
     is_aggregate,
     is_complex,
@@ -40,6 +41,8 @@ from litmus.widths import WIDTHS
 
 _STEPS = ("++x", "x++", "--x", "x--")
 _ARITHMETIC = ("+=", "-=", "*=", "/=")
+#: What takes an update's new value back to the old one, or as near as can be.
+_UNDONE = {"+": "-", "-": "+", "^": "^", "|": "|", "&": "&"}
 _INTEGER = ("%=", "<<=", ">>=", "&=", "|=", "^=")
 
 
@@ -101,6 +104,8 @@ class Writer:
         self._thread, self._text, self._row = thread, thread.text, thread.text.row
         self._sort, self._lvalue, self._initial = sort, lvalue, initial
         self._lines: list[str] = []
+        #: The operator of an update with its operand, and that operand's one bit, if it has such a form.
+        self._applied = self._bit = ""
 
     def write(self, action: Action) -> list[str]:
         if action.name in OPERATIONS:
@@ -113,7 +118,7 @@ class Writer:
         lvalue = self._lvalue
         if name in ("x", *_STEPS):
             return self._use(name.replace("x", lvalue), self._sort)
-        assignment = f"{lvalue} {name} {self._operand(name[:-1])}"
+        assignment = f"{lvalue} {name} {self._bit_operand(name[:-1]) or self._operand(name[:-1])}"
         if self._row.capabilities.assigned_values:
             return self._use(f"({assignment})", self._sort)
         return self._lines.append(f"{assignment};")
@@ -128,7 +133,12 @@ class Writer:
         if operation.may_only_set(sort.type.size):
             arguments.append("1")
         elif kind in (Kind.STORE, Kind.INIT, Kind.EXCHANGE, Kind.FETCH, Kind.CAS):
-            operand = self._operand(operation.operator, in_bytes=operation.gnu, converted=True)
+            operator = operation.operator
+            operand = self._bit_operand(operator) or self._operand(operator, operation.gnu, converted=True)
+            if operator in _UNDONE and isinstance(sort.type, Int):
+                self._lines.append(f"{sort.spelling} by = {operand};")
+                symbol = _UNDONE[operator] if operation.returns_new else operator
+                operand, self._applied = operand if self._bit else "by", f" {symbol} by"
             if operation.by_pointer:
                 self._lines.append(f"{sort.spelling} given = {operand};")
             arguments.append("&given" if operation.by_pointer else operand)
@@ -170,6 +180,18 @@ class Writer:
         self._lines += [f"seen{path} = {each};" for (path, _), each in zip(parts, values, strict=True)]
         return "seen"
 
+    def _bit_operand(self, operator: str) -> str:
+        """Half of the bitwise updates change one bit, which processors have instructions for."""
+        ctype, row = self._sort.type, self._row
+        if operator not in ("&", "|", "^") or not isinstance(ctype, Int) or ctype.is_bool or row.chance():
+            return ""
+        at = row.rng.choice((0, ctype.bits - 1, row.rng.randrange(ctype.bits)))
+        one = row.rng.choice((f"({declare(integer(ctype.bits, False))})1", "1U" if at < INT.bits else "1UL"))
+        if varies := row.chance():
+            self._lines.append(f"int at = {self._text.opaque(at)};")
+        self._bit = f"({one} << {'at' if varies else at})"
+        return "~" * (operator == "&") + self._bit
+
     def _operand(self, operator: str, in_bytes: bool = False, converted: bool = False) -> str:
         """With ``converted``, it is converted to the object's type before the operator sees it."""
         row, sort = self._row, self._sort
@@ -204,8 +226,13 @@ class Writer:
             uses += ["converted", "converted", "signed"]
         if isinstance(ctype, Int):
             uses.append("masked")
-        flag = sort_of(INT)
-        match row.choose("use", uses):
+        flag, use = sort_of(INT), row.choose("use", uses)
+        if isinstance(ctype, Int) and not ctype.is_bool and use != "dropped":
+            if self._bit and row.chance(0.8):
+                result = f"({result} & {self._bit})"
+            elif self._applied and row.chance(0.4):  # the value on the other side of the update
+                result = f"({sort.spelling})({result}{self._applied})"
+        match use:
             case "dropped":
                 line = f"{result};"
             case "kept":
