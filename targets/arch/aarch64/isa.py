@@ -41,7 +41,7 @@ from targets.isa.cpu import Cpu
 _SCALABLE = re.compile(r"\b[zp]\d+\b|^(?:addvl|addpl|rdvl|(?:cnt|inc|dec)[bhwd]) ")
 #: A constant in a register of SVE, of which only the 128 bits that SIMD shares can be read here.
 #: Capstone loses the sign of a ``mov``'s byte, so that must be below 128.
-_SCALABLE_CONSTANT = re.compile(r"z(\d+)\.([bhsd]), (#(?:\d|0x[1-7]?\w|-?\d+\.\d+|[^,]+, #[^,]+))")
+_SCALABLE_CONSTANT = re.compile(r"z(\d+)\.([bhsd]), (#(?:\d|0x[1-7]?\w|-?\d+\.\d+)|[#wx]\w+, [#wx]\w+)")
 _SPLATS = {"mov": "movi", "fmov": "fmov", "index": "index"}
 
 

@@ -56,8 +56,11 @@ def _immediate(invert: bool, cpu: Cpu, target: Target, value: int, shift: Shift 
     write(cpu, target, ~word if invert else word)
 
 
-def _count_up(cpu: Cpu, target: Vector, first: int, step: int) -> None:
-    lanes = (cpu.word(first + index * step, target.lane) for index in range(target.bits // target.lane))
+def _count_up(cpu: Cpu, target: Vector, first: Operand, step: Operand) -> None:
+    lanes = (
+        (read(cpu, first) + read(cpu, step) * index).resize(target.lane)
+        for index in range(target.bits // target.lane)
+    )
     write(cpu, target, concatenate(lanes))
 
 
