@@ -21,7 +21,7 @@ from targets.arch.aarch64.operands import (
 from targets.isa.base import Register, Semantics, Unsupported, nothing, trap
 from targets.isa.cpu import Cpu
 from targets.isa.floating import CHANGED_MODE
-from targets.isa.word import Word
+from targets.isa.word import Word, concatenate
 
 Flags = tuple[Word, Word, Word, Word]
 Binary = Callable[[Word, Word], Word]
@@ -180,6 +180,10 @@ def _reverse_within(bits: int, word: Word) -> Word:
 
 def _system_register(cpu: Cpu, target: Register, name: str) -> None:
     """Floating point stays in its default mode, and its exception flags are never known."""
+    if name == "nzcv":
+        flags = (_holds(cpu, condition) for condition in ("vs", "cs", "eq", "mi"))
+        write(cpu, target, concatenate((cpu.word(0, 28), *flags)))
+        return
     if name not in ("tpidr_el0", "fpcr", "fpsr"):
         raise Unsupported
     write(
@@ -190,7 +194,10 @@ def _system_register(cpu: Cpu, target: Register, name: str) -> None:
 
 
 def _set_system_register(cpu: Cpu, name: str, source: Register) -> None:
-    if name == "fpcr":
+    if name == "nzcv":
+        v, c, z, n = read(cpu, source).field(28, 4).lanes(1)
+        set_flags(cpu, (n, z, c, n ^ v))
+    elif name == "fpcr":
         cpu.doubt(~read(cpu, source).equals(0), CHANGED_MODE)
     elif name != "fpsr":
         raise Unsupported

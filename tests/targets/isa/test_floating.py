@@ -112,6 +112,7 @@ def aarch64_cases():
                 f"{sign}cvtf {r}0,w1,3",
             )
     yield from ("fcvt s0,d1", "fcvt d0,s1", "fcvtl v0.2d,v1.2s", "fcvtl2 v0.2d,v1.4s", "fcvtn2 v0.4s,v1.2d")
+    yield from ("fcmp d1,d2; mrs x1,nzcv", "and x1,x1,0xf0000000; msr nzcv,x1")
     yield "mrs x1,fpcr; mrs x3,fpsr; msr fpcr,x1; msr fpsr,x3"
 
 
