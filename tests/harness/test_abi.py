@@ -13,6 +13,7 @@ struct s { char c; long l; int b : 3; };
 P0(struct s* v) { v->l += 1; int r = v->b; }
 locations [0:r; v.c; v.l]"""
 ENUM = "C e\n{ x = 0; }\nenum e { A };\nP0(int* x) { *x = sizeof(enum e); }\nlocations [x]"
+REAL = "C r\n{ x = 1.5; }\nP0(long double* x) { *x += 1; }\nlocations [x]"
 PLAIN = "C p\n{ x = 0; }\nP0(atomic_int* x) { *x = 1; }\nlocations [x]"
 
 
@@ -31,10 +32,12 @@ def observed(cc, method, *texts):
         ("-funsigned-bitfields", STRUCT),
         ("-fsso-struct=big-endian", STRUCT),
         ("-fshort-enums", ENUM),
+        ("-mlong-double-64", REAL),
+        ("-ffast-math", REAL),
     ],
 )
 def test_a_flag_that_changes_a_layout_leaves_only_such_tests_unknown(need, method, flag, affected):
-    texts = STRUCT, ENUM, PLAIN
+    texts = STRUCT, ENUM, REAL, PLAIN
     verdicts = [seen.verdict for seen in observed(f"{need('gcc')} {flag}", method, *texts)]
     assert verdicts == [Verdict.UNKNOWN if text == affected else Verdict.OK for text in texts]
 
