@@ -44,14 +44,15 @@ class Loop:
 
 @dataclass(slots=True)
 class Turn:
-    """How things stood when the loop at ``head`` last began a turn. ``effects`` and ``facts`` are the lengths
-    that the graph's lists had."""
+    """How things stood when the loop at ``head`` last began a turn. ``effects``, ``facts`` and ``spurious``
+    are the lengths that the graph's lists had."""
 
     head: int
     guard: Guard
     changes: Changes
     effects: int
     facts: int
+    spurious: int
     turns: int
 
 
@@ -134,7 +135,7 @@ class Flow:
                         send((loop.after, 0), path)
                     continue
                 changes = self.begin_turn((name, position), path)
-                lengths = len(self.graph.effects), len(self.graph.facts)
+                lengths = len(self.graph.effects), len(self.graph.facts), len(self.graph.spurious)
                 visits[position] = Turn(position, path.guard, changes, *lengths, turns)
             self._steps += 1
             if self._steps > self.max_steps:

@@ -43,6 +43,8 @@ class Thread:
         for name, event, _, _ in graph.facts[turn.facts :]:
             if name == "A" and graph.events[event].access is not Access.FENCE:
                 idle = graph.guards.without(idle, graph.events[event].guard)
+        for failure in graph.spurious[turn.spurious :]:  # a weak CAS on a private object has no event
+            idle = graph.guards.without(idle, graph.guards.truth(failure))
         place = function.loops[turn.head].place
         graph.doubt(idle, Unknown(Cause.LOOP, "may never end, and a compiler may assume that it does", place))
 

@@ -91,3 +91,8 @@ def test_a_test_may_have_a_function_of_a_library_name(states):
     assert states("int r = free(2);", prelude="static int free(int n) { return n + 1; }", show="0:r") == {
         (3,)
     }
+
+
+def test_a_retry_loop_on_a_private_atomic_ends(states):
+    body = "atomic_int own = 1; int e = 1; while (!weak(&own, &e, 2, RLX, RLX)) {} int r = own;"
+    assert states(body, show="0:r") == {(2,)}
