@@ -23,7 +23,7 @@ SIGNATURES = {
     "parse": "(source)",
     "outcomes": "(test, *, model='c11', time=60.0)",
     "generate": "(*, model='c11', events=6, threads=4, count=None, seed=0, against=None, variants=False, "
-    "int128=False)",
+    "int128=False, sweep=False)",
     "transform": "(test, *, seed=0, steps=100, count=1, weights=None, gnu=True, int128=False)",
     "run": "(tests, *, cc, iterations=None, time=None, on=None, model='c11', config=None, seed=None)",
     "check": "(tests, *, cc, time=10.0, model='c11', config=None)",

@@ -23,7 +23,7 @@ def test_a_model_that_forbids_what_the_machine_did_is_our_fault(desk, fenceless,
     assert seen.forbidden
     assert not list(contradictions([(case, seen)], bench))
     strict = desk.write("strict.cat", '"SC"\nacyclic po | rf | co | fr as sc\n')
-    monkeypatch.setattr(Isa, "model", lambda isa, literal: load_model(strict, isa.tags))
+    monkeypatch.setattr(Isa, "model", lambda isa, *_: load_model(strict, isa.tags))
     monkeypatch.setattr("harness.audit._RERUN", Effort(seconds=60, stop_after=1))
     ((_, cause),) = contradictions([(case, seen)], bench)
     assert "0:r0=0; 1:r0=0;" in cause

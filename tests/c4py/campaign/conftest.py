@@ -15,8 +15,10 @@ from tests.samples import STORE_BUFFERING
 
 WEAKENING = """#include <stdatomic.h>
 #undef atomic_store_explicit
-#define atomic_store_explicit(p, v, order) \\
-  __atomic_store_n(p, v, (order) == memory_order_seq_cst ? memory_order_relaxed : (order))
+#define atomic_store_explicit(p, v, order) ({ \\
+  __auto_type c4_to = (p); \\
+  __typeof__((void)0, *c4_to) c4_new = (v); \\
+  __atomic_store(c4_to, &c4_new, (order) == memory_order_seq_cst ? memory_order_relaxed : (order)); })
 """
 CRASHING = """if grep -qs atomic_exchange test.c; then
     echo "test.c:1:1: internal compiler error: in swap_it, at expand.cc:12" >&2

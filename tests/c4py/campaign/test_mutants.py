@@ -140,7 +140,7 @@ def test_another_releases_subjects_are_not_taken_from_the_cache(litmus, tmp_path
     job, sources_of = plan_job(trials.config, entry, 1, files, math.inf), difference.sources_of
     with monkeypatch.context() as older:
         older.setattr(difference, "version", lambda name: "0.0.1")
-        older.setattr(difference, "sources_of", lambda tests: {0: sources_of(tests)[0] + "\n"})
+        older.setattr(difference, "sources_of", lambda *given: {0: sources_of(*given)[0] + "\n"})
         assert run_job(job).failures
     assert run_job(job).failures
 

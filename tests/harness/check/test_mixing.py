@@ -9,7 +9,7 @@ from harness.observation import Case, Effort, Verdict
 from harness.target import Partner, Target
 from litmus.capabilities import Capabilities
 from litmus.cat import load_model
-from litmus.generator import stream
+from litmus.generator.stream import from_executions
 
 #: POWER's trailing-fence mapping of seq_cst. GCC and Clang put the sync before the access.
 TRAILING_FENCES = """#include <stdatomic.h>
@@ -89,7 +89,9 @@ def test_too_many_mixes_are_unknown_and_not_ok(desk, x86):
 def test_every_kind_of_operation_can_stand_behind_a_call(need):
     clang = f"{need('clang-19')} --target=aarch64-linux-gnu -O1"
     bench = open_bench(Target(clang, method="check", partners=(Partner(f"{clang} -march=armv8.4-a"),)))
-    tests = itertools.islice(stream(load_model("c11"), 1, 0, Capabilities(atomic128=True)), 30)
+    tests = itertools.islice(from_executions(load_model("c11"), 1, 0, Capabilities(atomic128=True)), 30)
     results = list(bench.check([Case(each.test, each.states) for each in tests], Effort(seconds=20, mixes=4)))
-    assert [each.seen.message for each in results if each.seen.verdict is not Verdict.OK] == []
+    # With LSE2 this Clang's seq_cst load of 128 bits can pass an earlier store (LLVM 81978).
+    others = [each.seen.message for each in results if each.seen.verdict is not Verdict.OK]
+    assert len(others) < 3 and all(each.endswith("armv8.4-a shows it alone") for each in others)
     assert sum(each.mixes for each in results) > 60

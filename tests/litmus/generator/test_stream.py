@@ -75,7 +75,7 @@ def test_only_the_model_forbids_the_witness(drawn, tmp_path):
         r"_Atomic unsigned char\* \w, _Atomic (unsigned )?long\* \w",
         r"\b2147483648l",
         r"if \(\*c0\) \{\n.*relaxed\);\n  \} else \{\n.*(acquire|release|seq_cst)\);",
-        r"if \(r0 == 1\) \{\n +r1 = \*\w;",
+        r"if \(r0 == 1\) \{\n +r1 = (\*|s->)?\w;",
         r"while \(!atomic_compare_exchange_weak",
         r"t0 = atomic_load_explicit\(k0",
         r"&v\[\d\]",
