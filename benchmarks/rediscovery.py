@@ -2,8 +2,8 @@
 
 python -m benchmarks.rediscovery ../shared/known-bugs/index.json [--seeds 1 2 3] [--time 10m] [--only NAME]
 
-The campaign gets only the bad compiler. A finding is the same fault if its title has every term of the one
-that c4py gives the bug's own test, and if the good compiler passes it. A command may name a
+The campaign gets only the bad compiler. A finding is the same fault if the terms of its title hold those
+that c4py gives the bug's own test, or are among them, and if the good compiler passes it. A command may name a
 variable of the environment, as ``$NAME``.
 """
 
@@ -35,7 +35,7 @@ class Bug:
     terms: frozenset[str]
 
     def is_named_by(self, terms: Sequence[str]) -> bool:
-        return bool(self.terms) and self.terms <= set(terms)
+        return bool(self.terms and terms) and (self.terms <= set(terms) or self.terms >= set(terms))
 
 
 def read_bugs(index: Path, only: Sequence[str], folder: Path) -> Iterator[Bug]:

@@ -20,7 +20,7 @@ from litmus.capabilities import ALL, Capabilities
 from litmus.cat import load_model
 from litmus.condition import State
 from litmus.emit import HEADER, emit
-from litmus.errors import InputError
+from litmus.errors import InputError, OverLimit
 from litmus.generator import stream
 from litmus.oracle import outcomes
 from litmus.requirements import required_by
@@ -103,7 +103,7 @@ def _judge(test: Test, grown: Test) -> str:
     try:
         found = outcomes(check_test(grown), load_model("c11"), ORACLE_SECONDS)
     except InputError as error:
-        return f"{'undecided' if 'over the limit' in error.cause else 'UNSOUND'} ({error.cause})"
+        return f"{'undecided' if isinstance(error, OverLimit) else 'UNSOUND'} ({error.cause})"
     if found.racy or found.states - _allowed(test):
         return "UNSOUND (race)" if found.racy else "UNSOUND (new state)"
     if found.unknown:
