@@ -61,15 +61,19 @@ DETAIL: dict[Rule, float] = {
 }
 #: Compilers move and merge plain accesses most, so a test that has some gets more of what invites that.
 _WITH_PLAIN_DATA: dict[Rule, float] = {
+    orders.split_order: 0.65,
     data.one_object: 0.7,
     data.late_use: 0.2,
     control.waiting: 0.55,
     control.unrun_echo: 0.15,
-    control.looped: 0.5,
+    control.looped: 0.3,
     control.both_arms: 0.2,
-    places.sites: 0.8,
-    places.callees: 0.6,
+    places.sites: 0.5,
+    places.callees: 0.35,
 }
+#: An optimiser's analyses of places, calls and loops feed each other, so this share of the tests with plain
+#: data has all three everywhere.
+_SURROUNDINGS, _CROWDED = (control.looped, places.sites, places.callees), 0.4
 _RATES = (0.3, 0.6, 1.0, 1.0)
 _TRIES = 4
 
@@ -87,8 +91,11 @@ def vary(draft: Draft, rng: random.Random, capabilities: Capabilities, plain: bo
     has_plain = any(cell.style is Style.PLAIN for cell in draft.cells)
     if plain and not has_plain:
         return False
+    crowded = has_plain and rng.random() < _CROWDED
     for rule, share in (DETAIL | _WITH_PLAIN_DATA if has_plain else DETAIL).items():
-        if rng.random() < share:
+        if crowded and rule in _SURROUNDINGS:
+            rule(draft, Choices(rng, capabilities))
+        elif rng.random() < share:
             rule(draft, Choices(rng, capabilities, rng.choice(_RATES)))
     return True
 
