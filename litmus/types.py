@@ -209,6 +209,13 @@ def has_odd_size(ctype: CType) -> bool:
     return isinstance(ctype, Struct) and ctype.plain is not None and ctype.plain.size != ctype.size
 
 
+def innermost(ctype: CType) -> CType:
+    """The type of an array's elements that are no arrays, or else the type itself."""
+    while isinstance(ctype, Array):
+        ctype = ctype.element
+    return ctype
+
+
 def within(ctype: CType) -> Iterator[CType]:
     """The type, and those of its elements and members at any depth."""
     seen, pending = {ctype}, [ctype]
@@ -242,17 +249,14 @@ def decay(ctype: CType, layout: DataLayout = LP64) -> CType:
 
 def shape(ctype: CType) -> object:
     """What two views of one object must agree on. A scalar's sign and ``_Atomic`` may differ."""
-    while isinstance(ctype, Array):
-        ctype = ctype.element
+    ctype = innermost(ctype)
     if isinstance(ctype, Float):
         return ctype.spelling
     return ctype.bits if isinstance(ctype, Int) else "pointer" if isinstance(ctype, Pointer) else ctype
 
 
 def has_const_member(ctype: CType) -> bool:
-    while isinstance(ctype, Array):
-        ctype = ctype.element
-    return isinstance(ctype, Struct) and ctype.holds_const
+    return isinstance(inner := innermost(ctype), Struct) and inner.holds_const
 
 
 def declare(ctype: CType, name: str = "") -> str:

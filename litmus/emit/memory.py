@@ -11,7 +11,7 @@ from litmus.floats import Format, decode, encode
 from litmus.layout import part_at, split_path
 from litmus.location import Location
 from litmus.typed import Variable
-from litmus.types import CType, Float, Int, Member, Pointer, Scalar, fields, with_atomic
+from litmus.types import CType, Float, Int, Member, Pointer, Scalar, fields, innermost, with_atomic
 
 #: By name, each with its index among the test's.
 Locations = Mapping[str, tuple[int, Location]]
@@ -138,4 +138,4 @@ def image_of(location: Location, locations: Locations, layout: DataLayout) -> Im
 
 def _alignment(ctype: CType) -> int:
     """GCC takes it that a plain struct which its builtins access is aligned as an atomic one."""
-    return max(ctype.align, with_atomic(ctype, True).align)
+    return max(ctype.align, with_atomic(innermost(ctype), True).align)

@@ -30,6 +30,7 @@ from litmus.types import (
     Struct,
     fields,
     has_odd_size,
+    innermost,
     is_aggregate,
     is_complex,
     with_atomic,
@@ -89,9 +90,8 @@ class Writer(Expressions):
     def member(self, node: c_ast.Decl) -> str:
         """Where compilers or targets differ on its place, a member asks for the test's."""
         text, ctype = super().member(node), self.types.of(node.type)
-        if node.bitsize or (
-            ctype.align <= _AGREED_ALIGN and not has_odd_size(ctype) and node not in self._after_odd
-        ):
+        whole = isinstance(inner := innermost(ctype), Struct) and inner.atomic
+        if node.bitsize or (ctype.align <= _AGREED_ALIGN and not whole and node not in self._after_odd):
             return text
         return f"_Alignas({max(ctype.align, self._after_odd.get(node, 1))}) {text}"
 
@@ -140,7 +140,19 @@ class Writer(Expressions):
         )
 
     def specifiers(self, node: c_ast.Decl) -> list[str]:
-        return [word for word in super().specifiers(node) if word not in ("auto", "register", "extern")]
+        words = [word for word in super().specifiers(node) if word not in ("auto", "register", "extern")]
+        return [*words, *(f"_Alignas({align})" for align in self.atomic_alignment(node))]
+
+    def atomic_alignment(self, node: c_ast.Decl) -> list[int]:
+        """What a variable must ask for. GCC accesses a struct as if it were aligned as an _Atomic one, but
+        aligns neither a plain one so, nor an array of _Atomic ones."""
+        variable = self.typed.variables.get(node)
+        if not variable or not isinstance(inner := innermost(variable.type), Struct):
+            return []
+        accessed = inner.atomic or any(each.type == inner for each in self.typed.atomics.values())
+        align = with_atomic(inner, True).align
+        lacks = inner is not variable.type if inner.atomic else align > inner.align
+        return [align] if accessed and lacks else []
 
     def declaration(self, node: c_ast.Decl) -> str:
         variable = self.typed.variables[node]

@@ -65,6 +65,14 @@ def does_not_fit(value: int, ctype: Int, variable: str) -> str:
     return f"{value} does not fit {variable}: its '{declare(ctype)}' holds {limits}"
 
 
+def require_fit(value: int, ctype: Int, variable: str, in_hex: bool, line: int) -> int:
+    """No bit is lost in -1 for an unsigned type, or in 0xff for a signed byte, and both are customary."""
+    held = ctype.convert(value)
+    if held != value and (ctype.is_bool or not ctype.has_bits_for(value) or (value > 0 and not in_hex)):
+        raise InputError(does_not_fit(value, ctype, variable), None, line)
+    return held
+
+
 def _real(number: Real | int, ctype: Float) -> str:
     held = decode(bits := encode(number, ctype.format), ctype.format)
     if not isinstance(number, float) and held != number and (ctype.is_long or isinstance(held, float)):
@@ -208,13 +216,7 @@ class Memory:
             return reals.bits_of(str(value), ctype) or 0
         if not isinstance(ctype, Int) or not isinstance(value, int):
             return value
-        # No bit is lost in -1 for an unsigned type, or in 0xff for a signed byte, and both are customary.
-        held = ctype.convert(value)
-        if held != value and (
-            ctype.is_bool or not ctype.has_bits_for(value) or (value > 0 and not entry.hex)
-        ):
-            raise InputError(does_not_fit(value, ctype, entry.variable))
-        return held
+        return require_fit(value, ctype, entry.variable, entry.hex, entry.line)
 
     def evaluate(self, node: c_ast.Node) -> Value:
         match node:

@@ -5,15 +5,23 @@ from collections.abc import Iterable, Sequence
 
 from pycparser import c_ast
 
+from litmus.ctyping import Types
+from litmus.data_layout import DataLayout
 from litmus.errors import InputError
 from litmus.syntax.c_parser import parse_c
 from litmus.syntax.frame import Init
+from litmus.syntax.locations import require_fit
 from litmus.tree import parameters
+from litmus.types import Int
 
 #: An entry's name: the last word before its first bracket, dot or sign, which may be in brackets itself.
 _ENTRY = re.compile(
     r"(?P<type>[^=\[.:]*?)\[?\s*(?P<name>\w+)\s*\]?\s*(?P<path>[\[.][^=]*)?(?:=(?P<value>.*))?", re.DOTALL
 )
+
+
+_MACROS = {"inf": "INFINITY", "nan": "NAN"}
+_SPECIAL = re.compile(r"\b(?:inf|nan)\b")
 
 
 def file_variables(prelude: Iterable[c_ast.Node]) -> dict[str, c_ast.Decl]:
@@ -22,7 +30,11 @@ def file_variables(prelude: Iterable[c_ast.Node]) -> dict[str, c_ast.Decl]:
 
 
 def initialise_globals(
-    inits: Sequence[Init], prelude: Sequence[c_ast.Node], threads: Iterable[c_ast.FuncDef], file: str
+    inits: Sequence[Init],
+    prelude: Sequence[c_ast.Node],
+    threads: Iterable[c_ast.FuncDef],
+    file: str,
+    layout: DataLayout,
 ) -> Sequence[Init]:
     """Returns the other entries. A name that a thread has as a parameter is a location's."""
     named = file_variables(prelude)
@@ -42,7 +54,9 @@ def initialise_globals(
             )
             raise InputError(cause, file, init.line)
         else:
-            named[entry["name"]].init = parse_c(f"int _ = {entry['value']};", typedefs, file, init.line)[
-                0
-            ].init
+            decl, value = named[entry["name"]], _SPECIAL.sub(lambda word: _MACROS[word[0]], entry["value"])
+            decl.init = parse_c(f"int _ = {value};", typedefs, file, init.line)[0].init
+            types = Types(prelude, layout)
+            if isinstance(ctype := types.of(decl), Int) and (number := types.constant(decl.init)) is not None:
+                require_fit(number, ctype, decl.name, in_hex="0x" in value.lower(), line=init.line)
     return others

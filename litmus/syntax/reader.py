@@ -71,7 +71,7 @@ def _read(frame: Frame, file: str, layout: DataLayout, stored: bool) -> Test:
         for node in (*prelude, *threads):
             _check_depth(node)
     tag_shared_types(prelude)
-    inits = initialise_globals(frame.inits, prelude, threads, file)
+    inits = initialise_globals(frame.inits, prelude, threads, file, layout)
     checker = None if stored else Checker(prelude, layout)
     types = checker.types if checker else Types(prelude, layout)
     outer = {*(checker.file_names if checker else ()), *types.enumerators}

@@ -56,7 +56,7 @@ class Checker(Expressions):
         self._returns: CType | None = None  # None in a thread, whose result nobody reads
         self._labels: set[str] = set()
         self._gotos: list[c_ast.Goto] = []
-        self._switches: list[tuple[Int, set[int | None]]] = []
+        self._switches: list[tuple[Int, set[int | None], int]] = []
         self._loops = self._bytes = 0
         self._jumps = False
         for node in prelude:
@@ -310,8 +310,9 @@ class Checker(Expressions):
         if self._returns is None and self._jumps:
             raise error_at(decl, f"declare the variable-length array '{decl.name}' before the thread's jumps")
 
-    def _refuse_jump_into_scope(self, label: c_ast.Node) -> None:
-        for variable in self._locals:
+    def _refuse_jump_into_scope(self, label: c_ast.Node, outside: int = 0) -> None:
+        """The first ``outside`` locals are declared before any jump to the label."""
+        for variable in self._locals[outside:]:
             if getattr(variable.type, "variable", False) and self.visible.get(variable.name) is variable:
                 raise error_at(
                     label,
@@ -346,8 +347,8 @@ class Checker(Expressions):
     def _case(self, node: c_ast.Node) -> None:
         if not self._switches:
             raise error_at(node, "this label is outside any switch")
-        self._refuse_jump_into_scope(node)
-        ctype, seen = self._switches[-1]
+        ctype, seen, outside = self._switches[-1]
+        self._refuse_jump_into_scope(node, outside)
         value = None
         if isinstance(node, c_ast.Case):
             self.number(self.full_expression(node.expr))
@@ -385,7 +386,7 @@ class Checker(Expressions):
             case "Switch":
                 self._jumps = True
                 ctype = promote(self.number(self.full_expression(node.cond)), self.types.layout)
-                self._switches.append((ctype, set()))
+                self._switches.append((ctype, set(), len(self._locals)))
                 self._body(node.stmt)
                 self._switches.pop()
             case "Case" | "Default":

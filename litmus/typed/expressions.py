@@ -421,6 +421,8 @@ class Expressions(Operands):
         if name in ALLOCATORS:
             self.allocators.append(node)
         for argument in arguments[: {"memset": 1, "memcpy": 2}.get(name, 0)]:
+            if getattr(self.value(argument), "target", None) == VOID:
+                raise error_at(argument, f"{name} needs a pointer to the object's own type, not to void")
             require_agreed_size(self.pointer(argument).target, argument)
         if name in ("memset", "memcpy") and self.pointer(arguments[0]).to_const:
             raise error_at(node, f"{name} would write to a const object")

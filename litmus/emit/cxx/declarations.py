@@ -118,7 +118,7 @@ class Declarations(Writer):
         )
         words = [word for word in super().specifiers(node) if not word.startswith("_Alignas")]
         words = [word.replace("_Thread_local", "thread_local") for word in words]
-        return [*(f"alignas({number})" for number in numbers), *words]
+        return [*(f"alignas({number})" for number in (*numbers, *self.atomic_alignment(node))), *words]
 
     def _members(self, node: c_ast.Struct | c_ast.Union) -> Iterator[str]:
         """Libraries differ on the size of some atomic structs, so each member asks for the test's place."""

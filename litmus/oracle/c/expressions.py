@@ -23,6 +23,7 @@ from litmus.oracle.values import ONE, ZERO, Node, Op
 from litmus.test import Test
 from litmus.types import INT, Array, CType, Member, Pointer, Struct, real_type
 
+_TEMPORARY = "a struct's value"
 _STEPS = {"++": "+", "p++": "+", "--": "-", "p--": "-"}
 
 
@@ -50,7 +51,8 @@ class Evaluator:
                     return self._imaginary_unit(self.typed.type_of(node))
                 return self.values.constant(named[0]), self.typed.node_types.get(node, named[1])
             case c_ast.ID | c_ast.ArrayRef | c_ast.StructRef | c_ast.CompoundLiteral:
-                return self._read(self.place(node))
+                place = self.place(node)
+                return self._read(self._addressed(place) if type(place.type) is Array else place)
             case c_ast.Constant:
                 number, ctype = floating_literal(node) or literal(node, self.types.layout)
                 return self.values.constant(number), ctype
@@ -114,7 +116,7 @@ class Evaluator:
             case c_ast.CompoundLiteral:
                 self.initialise(made := self._unnamed(node, "a compound literal"), node)
             case _:
-                value, made = self.value(node)[0], self._unnamed(node, "a struct's value")
+                value, made = self.value(node)[0], self._unnamed(node, _TEMPORARY)
                 lifetimes.begin(self.memory, made, [(Member("", made.type, 0), value)])
         return lifetimes.place_of(self.memory, made)
 
@@ -132,6 +134,12 @@ class Evaluator:
             self.arithmetic.binary("+", *self.operands((node.name, node.subscript), operand))
         )
         place.unions = arrays[-1].unions if arrays else ()
+        return place
+
+    def _addressed(self, place: Place) -> Place:
+        """A value's parts live only until the end of their expression, which no pointer is held to."""
+        temporary = self.memory.pointers.into(place.address, lambda owner: owner.name == _TEMPORARY)
+        self.memory.doubt(temporary, f"a pointer into {_TEMPORARY} is not supported: copy it to a variable")
         return place
 
     def _require(self, aggregate: Place) -> None:
@@ -182,7 +190,7 @@ class Evaluator:
         if node.op == "*":
             return self._read(self.place(node))
         if node.op == "&":
-            return self.place(node.expr).address, self.typed.type_of(node)
+            return self._addressed(self.place(node.expr)).address, self.typed.type_of(node)
         if node.op == "!":
             return self.arithmetic.binary("==", self.value(node.expr), (ZERO, INT))
         if node.op in _STEPS:
@@ -198,6 +206,7 @@ class Evaluator:
         """The old value, if the operator reads it, and the new. ``++`` and ``--`` have no ``rvalue``."""
         places: list[Place] = []
         touches, pending = self.memory.touches, len(self.sequencer.pending)
+        start = len(touches)
 
         def left() -> Typed:
             places.append(place := self.place(lvalue))
@@ -225,6 +234,11 @@ class Evaluator:
             result = arithmetic.binary(operator, old, operand) if operator else operand
             new = arithmetic.convert(result, ctype)
             self.memory.store(place, new, SEQ_CST if ctype.atomic else PLAIN)
+        if place.unions and isinstance(ctype, Struct):
+            read = {touch.address for touch in touches[start:touched] if not touch.writes}
+            written = {touch.address for touch in touches[touched:] if touch.writes}
+            if read & written and not written <= read:
+                self.memory.doubt(ALWAYS, "a member of a union is assigned another that it overlaps in part")
         self.sequencer.assigned(pending, touches[touched:])
         return old, (new, ctype)
 

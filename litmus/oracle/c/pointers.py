@@ -9,7 +9,7 @@ from litmus.oracle.c.objects import PAST, POINTER_BITS, SPAN_BITS, Object, Objec
 from litmus.oracle.graph import Graph
 from litmus.oracle.guards import ALWAYS, NEVER, Guard
 from litmus.oracle.values import ZERO, Node, Op
-from litmus.types import Array, CType, Int, Pointer, Struct, Void, declare, with_atomic
+from litmus.types import Array, CType, Int, Pointer, Struct, Void, declare, innermost, with_atomic
 
 
 def _is_byte(ctype: CType) -> bool:
@@ -119,6 +119,18 @@ class Pointers:
             odd = self.guards.truth(values.apply(Op.AND, pointer, values.constant(align - 1)))
             odd = self.guards.either(odd, self.into(pointer, lambda owner: owner.type.align < align))
             self.doubt(odd, f"a pointer that may be misaligned is converted to '{declare(target)}'")
+
+    def require_atomic_alignment(self, pointer: Node, plain: Struct) -> None:
+        """GCC's builtins take it for granted. The emitted C gives it to a variable, but not to a member."""
+        align, values = plain.as_atomic.align, self.values
+        if align > plain.align and plain.as_atomic.size == plain.size:
+            odd = self.guards.truth(values.apply(Op.AND, pointer, values.constant(align - 1)))
+            loose = self.into(
+                pointer, lambda owner: owner.type.align < align and innermost(owner.type) != plain
+            )
+            self.doubt(
+                self.guards.either(odd, loose), f"'{declare(plain)}' may be misaligned for an atomic access"
+            )
 
     def _arrays(self, pointer: Node, element: CType) -> Iterator[tuple[Object, range, Guard]]:
         """Each array that the pointer may be in or just past. Bytes that are no array's are the object's."""

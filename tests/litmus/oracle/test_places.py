@@ -22,6 +22,9 @@ def test_two_named_atomics_in_one_expression_are_read_in_either_order(states):
 
 def test_the_initial_state_gives_a_named_variable_its_value(states, write):
     assert states("n++;", prelude="int n;", init="n = 4;", show="n") == {(5,)}
+    assert states("", prelude="double d;", init="d = -inf;", show="d") == {("-inf",)}
+    with pytest.raises(InputError, match="300 does not fit"):
+        write("n++;", prelude="uint8_t n;", init="n = 300;", show="n")
     with pytest.raises(InputError, match="one initial value"):
         write("n++;", prelude="int n = 1;", init="n = 4;", show="n")
 
@@ -84,6 +87,7 @@ def test_what_is_undefined_is_unknown(body, why, solve):
 def test_an_array_has_the_length_that_was_read(states, solve):
     body = "int n = load(x, RLX) + 1; int a[n]; a[{}] = 5; int r = a[n - 1] + n;"
     assert states(body.format("n - 1"), "store(x, 2, RLX);", show="0:r") == {(6,), (8,)}
+    assert states("int n = 1; int a[n]; switch (n) { case 1: a[0] = 4; } int r = *a;", show="0:r") == {(4,)}
     assert solve(body.format("2"), "store(x, 2, RLX);", show="0:r").unknown
 
 

@@ -13,6 +13,9 @@ PRELUDE = """
 struct wide { long a, b, c, d; };
 struct gap { char c; int i; };
 struct tagged { int *to; long count; };
+struct pair { int a[2]; };
+struct loose { int first; struct pair inner; };
+union shifted { struct pair low; struct loose high; };
 union mixed { char c; int i; float f; int *p; };
 """
 
@@ -95,6 +98,9 @@ def test_a_union_gives_the_bytes_of_another_member(on):
         ("union mixed u = {0}; int r = u.i;", "unspecified"),
         ("union mixed u = {.p = y}; int r = u.i;", "up to the target"),
         ("union mixed u = {.i = 1}; int *q = &u.i; int r = *q;", "mistyped"),
+        ("struct loose l; struct pair p; __atomic_load(&l.inner, &p, RLX);", "misaligned"),
+        ("union shifted u = {{{1, 2}}}; u.high.inner = u.low;", "overlaps in part"),
+        ("struct pair p, q; int *kept = (*y ? p : q).a;", "copy it to a variable"),
         ("struct gap g = {0}; long r; memcpy(&r, &g, 8);", "unspecified"),
         ("struct wide w; __atomic_load(x, &w, RLX); __atomic_load_n(&x->a, RLX);", "different sizes"),
     ],
@@ -115,6 +121,7 @@ def test_what_may_differ_by_compiler_is_unknown(body, why, on):
         ("float f = 1e39f;", "out of the range"),
         ("double d = (double)y;", "cannot cast"),
         ("union mixed u = {.i = 1, .c = 2};", "two members"),
+        ("void *v = y; memset(v, 0, 4);", "own type"),
         ("void *v = malloc(4);", "at once"),
     ],
 )
