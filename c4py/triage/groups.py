@@ -19,6 +19,7 @@ from transforms.shrink.terms import (
     visibilities,
     visibility_term,
 )
+from transforms.shrink.words import PLACES, plain_places
 
 
 def signature_of(failure: Finding, terms: Iterable[str] = ()) -> Signature:
@@ -48,6 +49,15 @@ def _in_test(failure: Finding, name: str) -> Signature:
 
 
 def traits(failure: Finding) -> frozenset[str]:
+    """What a known group must have for the failure to resemble it.
+
+    Optimisers have faults that any operation shows, so plain data in a place that no group names is news.
+    """
+    places = plain_places(failure.case.test)
+    return frozenset(signature_of(failure, [place]).title for place in places) or _operations(failure)
+
+
+def _operations(failure: Finding) -> frozenset[str]:
     """The title that the failure would have with each of its terms alone, or with what that reduces to."""
     test = failure.case.test
     visible = filter(None, (visibility_term(test, each) for each in visibilities(test)))
@@ -57,13 +67,18 @@ def traits(failure: Finding) -> frozenset[str]:
 
 
 def resembles(traits: Collection[str], known: Iterable[Signature]) -> bool:
-    """Whether the failure has the longest term of a known group, and so is likely a duplicate."""
-    return any(each.terms and each.with_terms([each.longest_term]).title in traits for each in known)
+    """Whether the failure has a known group's place or longest term, and so is likely a duplicate."""
+    return any(
+        each.with_terms([term]).title in traits
+        for each in known
+        for term in each.terms
+        if term in PLACES or term == each.longest_term
+    )
 
 
 def likely_group(failure: Finding, known: Iterable[Signature]) -> Signature:
     """For a half-reduced failure. Such tests all differ, so their own terms would make a group of each."""
-    own = traits(failure)
+    own = _operations(failure)
     for each in sorted(known, key=lambda each: each.title):
         if each.terms and all(each.with_terms([term]).title in own for term in each.terms):
             return each
