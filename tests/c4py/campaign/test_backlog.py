@@ -64,6 +64,17 @@ def test_a_known_operation_is_familiar_at_another_width_below_128_bits(ctype, fa
     assert resembles(marks, [Signature("gcc", "forbidden", ("seq_cst store",))]) is familiar
 
 
+def test_plain_data_in_a_place_is_familiar_only_once_a_group_names_that_place():
+    text = "C t\n{}\nstatic int d;\nP0(atomic_int* x) { d = 1; atomic_store(x, 1); }\nP1() {}\nlocations [d]"
+    marks = traits(replace(failure("t", LOST_ORDER), case=case_of(parse_test(text), load_model("c11"))))
+    groups = [("seq_cst store",), ("heap object", "plain access"), ("plain access", "static variable")]
+    assert [resembles(marks, [Signature("gcc", "forbidden", each)]) for each in groups] == [
+        False,
+        False,
+        True,
+    ]
+
+
 @pytest.mark.parametrize(("fruitful", "served"), [(True, 4), (False, 2)])
 def test_only_triage_that_brings_nothing_new_uses_up_its_share(queue, monkeypatch, fruitful, served):
     config, store, recorder = queue(*(failure(name, LOST_ORDER) for name in "abcd"))
