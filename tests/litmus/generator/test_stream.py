@@ -89,7 +89,7 @@ def test_only_the_model_forbids_the_witness(drawn, tmp_path):
         r"(?is)(r\d) = [^\n]*consume\);.*\(\1 \^ \1\)",
         r"if \(\*c0\) \{\n +r\d = t0;",
         r"\n +atomic_load_explicit\(\S+, memory_order_(acquire|seq_cst)\)",  # an unused load
-        r"store_explicit\((\S+, \d), memory_order_relaxed\);\n +atomic_store_explicit\(\1,",
+        r"store\w*\((\S+, \w+), \w+(relaxed|RELAXED)\);\n +\w*store\w*\(\1,",
         r"\) & \d+\) != 0",
         r"struct shared \{ int \w; atomic_int \w;",
         r"do \{\n.*acquire\);\n +\} while \(r0 != 1\);\n +(s->|\*)\w = ",
