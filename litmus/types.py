@@ -204,6 +204,10 @@ def is_aggregate(ctype: CType) -> bool:
     return isinstance(ctype, Array) or (isinstance(ctype, Struct) and not ctype.complex)
 
 
+def has_variable_length(ctype: CType) -> bool:
+    return isinstance(ctype, Array) and ctype.variable
+
+
 def has_odd_size(ctype: CType) -> bool:
     """An ``_Atomic`` struct whose size depends on the compiler."""
     return isinstance(ctype, Struct) and ctype.plain is not None and ctype.plain.size != ctype.size

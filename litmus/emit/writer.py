@@ -30,6 +30,7 @@ from litmus.types import (
     Struct,
     fields,
     has_odd_size,
+    has_variable_length,
     innermost,
     is_aggregate,
     is_complex,
@@ -160,7 +161,7 @@ class Writer(Expressions):
         if variable.lasts:
             return ""
         head = " ".join([*self.specifiers(node), self.declarator(node.type, name)])
-        if isinstance(ctype, Array) and ctype.variable:
+        if has_variable_length(ctype):
             return f"{head}; __builtin_memset((void *){name}, 0, sizeof {name})"
         value = self.value(node, ctype)
         if variable not in self.renamed:
@@ -179,7 +180,7 @@ class Writer(Expressions):
     def statement_For(self, node: c_ast.For) -> None:
         """Not every declaration is printed as one."""
         decls = getattr(node.init, "decls", ())
-        if any(getattr(self.typed.type_of(decl), "variable", False) for decl in decls):
+        if any(has_variable_length(self.typed.type_of(decl)) for decl in decls):
             self.clause("", c_ast.Compound([*decls, c_ast.For(None, node.cond, node.next, node.stmt)]))
         else:
             super().statement_For(node)

@@ -28,7 +28,7 @@ from litmus.tree import children, parameters, walk
 from litmus.typed import TypedTree
 from litmus.typed.checker import Checker
 from litmus.typed.expressions import Undeclared
-from litmus.types import Int, Scalar, declare
+from litmus.types import Int, Scalar, declare, has_variable_length
 
 _TOKEN = re.compile(r"\w+|\S")
 _DEEPENS = re.compile(r"[^\w\s,;)\]}]|\b(?:do|sizeof)\b")
@@ -210,7 +210,7 @@ def _typed_condition(
                 raise InputError(f"{atom.variable} is static, not a register: copy it to one")
             else:
                 whole = memory.types.of(declared[number][name])
-                if getattr(whole, "variable", False):
+                if has_variable_length(whole):
                     raise InputError(f"the length of '{name}' varies: copy the element to a register")
             part = part_at(whole, path)
             if not part or re.search(r"\[0\d", path):

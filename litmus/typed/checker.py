@@ -14,7 +14,7 @@ from litmus.limits import MAX_CALL_DEPTH, MAX_VARIABLE_BYTES, allow_deep_trees
 from litmus.tree import parameters, walk
 from litmus.typed.expressions import Expressions
 from litmus.typed.view import Function, Storage, TypedTree, Variable, called_from
-from litmus.types import VOID, Array, CType, Int, Pointer, Struct, declare, real_type
+from litmus.types import VOID, Array, CType, Int, Pointer, Struct, declare, has_variable_length, real_type
 
 
 def resolve(
@@ -281,7 +281,7 @@ class Checker(Expressions):
             raise error_at(decl, f"'{decl.name}' is not a function")
         if decl.align and self.types.alignment(decl, ctype) and is_parameter:
             raise error_at(decl, f"'{decl.name}' cannot have this alignment")
-        if isinstance(ctype, Array) and ctype.variable:
+        if has_variable_length(ctype):
             self._variable_length(decl, storage)
         name, const = decl.name, self.types.is_const(decl)
         if name in self._block:
@@ -313,7 +313,7 @@ class Checker(Expressions):
     def _refuse_jump_into_scope(self, label: c_ast.Node, outside: int = 0) -> None:
         """The first ``outside`` locals are declared before any jump to the label."""
         for variable in self._locals[outside:]:
-            if getattr(variable.type, "variable", False) and self.visible.get(variable.name) is variable:
+            if has_variable_length(variable.type) and self.visible.get(variable.name) is variable:
                 raise error_at(
                     label,
                     f"a label in the scope of the variable-length array '{variable.name}' is not supported",

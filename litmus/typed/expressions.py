@@ -47,6 +47,7 @@ from litmus.types import (
     complex_of,
     declare,
     has_const_member,
+    has_variable_length,
     is_complex,
     real_type,
     with_atomic,
@@ -238,7 +239,7 @@ class Expressions(Operands):
             if variable is self._unset:
                 self._early_reads.remove(self.whole(operand))
         ctype = self.node_types[operand]
-        if isinstance(ctype, Array) and ctype.variable:
+        if has_variable_length(ctype):
             raise error_at(node, "& of a variable-length array is not supported: take that of an element")
         if isinstance(operand, c_ast.StructRef) and self.member(operand).unit:
             raise error_at(node, "& cannot be applied to a bit-field")
@@ -255,7 +256,7 @@ class Expressions(Operands):
             self.atomics, self._early_reads, self.exposed = evaluated
         require_complete(ctype, node)
         require_agreed_size(ctype, node)
-        if isinstance(ctype, Array) and ctype.variable:
+        if has_variable_length(ctype):
             raise error_at(node, f"{op} of a variable-length array is not supported")
         if isinstance(operand, c_ast.Constant) and operand.type == "string":
             raise error_at(node, f"{op} of a string is not supported")

@@ -11,7 +11,7 @@ from litmus.oracle.c.objects import has_padding
 from litmus.test import Test
 from litmus.tree import walk
 from litmus.typed import Atomic, Function, Variable
-from litmus.types import Array, CType, Int, Struct, integer, with_atomic
+from litmus.types import CType, Int, Struct, has_variable_length, integer, with_atomic
 from transforms.shrink.edit import BODIES, Node
 
 LOOPS = (c_ast.For, c_ast.While, c_ast.DoWhile)
@@ -35,7 +35,7 @@ def base_of(place: Node) -> Node:
 
 
 def is_varying(variable: Variable) -> bool:
-    return isinstance(variable.type, Array) and variable.type.variable
+    return has_variable_length(variable.type)
 
 
 def integer_of_size(ctype: CType) -> Int | None:

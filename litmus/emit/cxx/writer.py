@@ -13,7 +13,7 @@ from litmus.library import LIBRARY_NAMES, library_name
 from litmus.test import Test
 from litmus.tree import parameters, walk
 from litmus.typed import Function, Variable
-from litmus.types import VOID, Array, CType, Int, Pointer, with_atomic
+from litmus.types import VOID, Array, CType, Int, Pointer, has_variable_length, with_atomic
 
 #: C++ may assume that a loop ends if it has no side effect. This is one, and makes no instruction.
 _PROGRESS = '__asm__ volatile("");'
@@ -62,7 +62,7 @@ class CxxWriter(Atomics):
     def declaration(self, node: c_ast.Decl) -> str:
         variable = self.typed.variables[node]
         ctype, name = variable.type, self.name_of(variable)
-        if variable.lasts or (isinstance(ctype, Array) and ctype.variable):
+        if variable.lasts or has_variable_length(ctype):
             return super().declaration(node)
         if variable in self.renamed and (
             isinstance(ctype, Array) or holds_atomic(ctype) or self.has_volatile

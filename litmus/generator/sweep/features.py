@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TypeVar
 
 from litmus.capabilities import Capabilities
@@ -33,13 +33,11 @@ class Row:
     rng: random.Random
     capabilities: Capabilities
     mild: bool = False
-    chosen: dict[str, object] = field(default_factory=dict)
 
     def choose(self, feature: str, choices: Sequence[T]) -> T:
         """Among those that suit the features before it."""
         assert len(choices) <= SIDE
-        self.chosen[feature] = choice = choices[self.numbers[feature] % len(choices)]
-        return choice
+        return choices[self.numbers[feature] % len(choices)]
 
     def chance(self, share: float = 0.5) -> bool:
         return self.rng.random() < share
