@@ -21,7 +21,7 @@ _PARTS = ("herd", "semantics")
 #: The checker on programs over integers, and on those over floats and structs; and the oracle on the latter.
 _KINDS = ("integers", "floats", "oracle")
 _SIZES = tuple(f"{sign}int{bits}_t" for bits in (8, 16, 32, 64) for sign in ("", "u"))
-#: What each architecture is tried with beside its default, all of which qemu runs.
+#: The flags that an architecture is tried with, one at a time, beside its default. qemu runs them all.
 _EXTENDED = {
     "x86-64": "-march=x86-64-v2",
     "aarch64": "-march=armv8.3-a",
@@ -60,7 +60,8 @@ def beside_herd(arch: Arch, options: argparse.Namespace) -> None:
 
 def against_runs(arch: Arch, options: argparse.Namespace) -> None:
     plain = list(compilers(arch, options))
-    every = plain if options.cc else [*plain, *(each.with_flags([_EXTENDED[arch.name]]) for each in plain)]
+    extended = [] if options.cc else _EXTENDED.get(arch.name, "").split()
+    every = [*plain, *(each.with_flags([flag]) for flag in extended for each in plain)]
     share = -(-(options.count or 2200) // max(1, len(every)))
     for kind in options.kind or _KINDS:
         tally = Tally()
@@ -74,7 +75,9 @@ def _subjects(kind: str, compiler: Compiler) -> Callable[[int], Subject]:
     if kind != "integers":
         return float_subjects(compiler, for_oracle=kind == "oracle")
     # GCC 12 calls libatomic for RISC-V's small atomics.
-    return partial(integers, _SIZES[4:] if "riscv64-linux-gnu-gcc" in compiler.text else _SIZES)
+    return partial(
+        integers, compiler.arch.layout, _SIZES[4:] if "riscv64-linux-gnu-gcc" in compiler.text else _SIZES
+    )
 
 
 def _report(title: str, tally: Tally, count: int) -> None:

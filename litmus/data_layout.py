@@ -32,3 +32,12 @@ class DataLayout:
 LP64 = DataLayout(
     pointer_size=8, long_size=8, max_align=16, byte_order="little", char_is_signed=True, has_int128=True
 )
+ILP32 = DataLayout(
+    pointer_size=4,
+    long_size=4,
+    max_align=8,
+    byte_order="little",
+    char_is_signed=True,
+    has_int128=False,
+    long_double=Format.DOUBLE,
+)

@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+from targets.arch import arch_named
+
 DATA = Path(__file__).with_name("data")
 
 #: ``write`` is a function that stores, or one that exchanges.
@@ -23,3 +25,7 @@ exists (0:r0=0 /\\ 1:r0=0)
 def rows(name):
     """Those of ``tests/data/litmus/NAME.jsonl``."""
     return [json.loads(line) for line in (DATA / "litmus" / f"{name}.jsonl").read_text().splitlines()]
+
+
+#: The tests of one feature use these, which have a GCC and a C library in CI. ``test_every_target`` has all.
+HOSTED_ARCHS = tuple(map(arch_named, ("x86-64", "aarch64", "ppc64le", "riscv64")))

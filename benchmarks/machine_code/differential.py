@@ -8,6 +8,7 @@ from typing import NamedTuple
 from benchmarks.machine_code.programs import program
 from litmus.cat import load_model
 from litmus.condition import State
+from litmus.data_layout import DataLayout
 from litmus.emit import HEADER, Emitted, emit
 from litmus.oracle.c.program import CProgram
 from litmus.oracle.solve import Outcomes, solve
@@ -93,8 +94,8 @@ def _really(compiler: Compiler, code: bytes, tests: dict[str, Emitted]) -> Itera
         )
 
 
-def integers(atomics: Sequence[str], seed: int) -> Subject:
-    test = parse_test(program(seed, tuple(atomics)))
+def integers(layout: DataLayout, atomics: Sequence[str], seed: int) -> Subject:
+    test = parse_test(program(seed, tuple(atomics), layout.has_int128), layout=layout)
     emitted = emit(test, f"t{seed}_")
     return Subject(test, emitted, emitted.source)
 

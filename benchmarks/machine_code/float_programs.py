@@ -29,8 +29,9 @@ class Program:
     has 9 to 16 bytes.
     """
 
-    def __init__(self, seed: int, tame: bool, quadwords: bool) -> None:
+    def __init__(self, seed: int, tame: bool, quadwords: bool, has_int128: bool) -> None:
         rng = self._rng = random.Random(seed)
+        self._integers = _INTEGERS if has_int128 else (*_INTEGERS[:-2], "long long", "unsigned long long")
         self._tame, self._struct, self._mix, self._step = (
             tame,
             f"struct small{seed}",
@@ -40,7 +41,7 @@ class Program:
         # One long double in a program is often enough to make every expression that wide.
         self._reals = rng.choice((REALS[:1], REALS[:2], REALS[:2], REALS))
         numbers = (*self._reals, *COMPLEX[: len(self._reals)])
-        kinds = (self._reals, self._reals, _INTEGERS, numbers)
+        kinds = (self._reals, self._reals, self._integers, numbers)
         self.members = {f"m{n}": rng.choice(list(_MEMBERS)) for n in range(rng.randint(1, 4))}
         if not quadwords and 8 < self._struct_size() <= 16:
             self.members = {"m0": self.members["m0"]}
@@ -48,7 +49,7 @@ class Program:
         self.registers = {f"r{n}": rng.choice(kind) for n, kind in enumerate(kinds)}
         self._atomics = {
             "x0": rng.choice([ctype for ctype in atomics if ctype in REALS]),
-            "x1": rng.choice([*atomics, *_INTEGERS[4:8]]),
+            "x1": rng.choice([*atomics, *self._integers[4:8]]),
         }
         plain = {f"p{n}": rng.choice(kind) for n, kind in enumerate(kinds)}
         self.locations = plain | self._atomics | dict.fromkeys("sy", self._struct)
@@ -137,7 +138,11 @@ class Program:
         return f"({rng.choice((compared, compared, both, same, f'!{a}', f'(_Bool){a}'))})"
 
     def _integer(self, depth: int) -> str:
-        return self._value(self._rng.choice(_INTEGERS), depth) if depth > 0 else f"({self._place(_INTEGERS)})"
+        return (
+            self._value(self._rng.choice(self._integers), depth)
+            if depth > 0
+            else f"({self._place(self._integers)})"
+        )
 
     def _value(self, ctype: str, depth: int) -> str:
         if ctype in REALS + COMPLEX:

@@ -30,19 +30,20 @@ def _scalars(program: Program) -> list[str]:
     return found
 
 
-def as_bytes(quadwords: bool, seed: int) -> Subject:
+def as_bytes(layout: DataLayout, quadwords: bool, seed: int) -> Subject:
     """A program whose state is the bits of its results, with no oracle's view of its types.
 
     The test only declares memory: its code is replaced by the program's.
     """
-    program = Program(seed, seed % 4 < 2, quadwords)
+    program = Program(seed, seed % 4 < 2, quadwords, layout.has_int128)
     scalars = _scalars(program)
     sizes = dict.fromkeys(program.locations, 4) | {f"o{n}": 16 for n in range(-(-len(scalars) // 8))}
     memory = " ".join(f"uint64_t {name}[{size}] = {{0}};" for name, size in sizes.items())
     test = parse_test(
         f"C floats-{seed}\n{{ {memory} }}\n"
         f"P0({', '.join(f'uint64_t* {name}' for name in sizes)}) {{ }}\n"
-        f"locations [{'; '.join(f'o{n // 16}[{n % 16}]' for n in range(2 * len(scalars)))}]\n"
+        f"locations [{'; '.join(f'o{n // 16}[{n % 16}]' for n in range(2 * len(scalars)))}]\n",
+        layout=layout,
     )
     at = {location.name: f"locations[{index}]" for index, location in enumerate(test.locations)}
     lines = [
@@ -72,7 +73,7 @@ def as_bytes(quadwords: bool, seed: int) -> Subject:
 
 def as_litmus(target: DataLayout, quadwords: bool, seed: int) -> Subject:
     """A tame program as a test for the oracle."""
-    program, shown = Program(seed, True, quadwords), []
+    program, shown = Program(seed, True, quadwords, target.has_int128), []
     for name, ctype in (program.registers | program.locations).items():
         parts = ("real", "imag") if ctype in COMPLEX else program.members if "struct" in ctype else ()
         whole = f"0:{name}" if name in program.registers else name
@@ -86,7 +87,7 @@ def as_litmus(target: DataLayout, quadwords: bool, seed: int) -> Subject:
         "}",
         f"locations [{'; '.join(shown)}]",
     ]
-    test = parse_test("\n".join(lines))
+    test = parse_test("\n".join(lines), layout=target)
     emitted = emit(test, f"t{seed}_", target=target)
     return Subject(test, emitted, emitted.source, for_oracle=True)
 
@@ -94,4 +95,4 @@ def as_litmus(target: DataLayout, quadwords: bool, seed: int) -> Subject:
 def float_subjects(compiler: Compiler, for_oracle: bool) -> Callable[[int], Subject]:
     """By seed, for the machine that runs this compiler's code."""
     quadwords = not breaks_wide_atomics(machine_for(compiler))
-    return partial(as_litmus, compiler.arch.layout, quadwords) if for_oracle else partial(as_bytes, quadwords)
+    return partial(as_litmus if for_oracle else as_bytes, compiler.arch.layout, quadwords)

@@ -16,11 +16,11 @@ _FIELDS = ("s->a", "s->b", "s->c", "s->d")
 class _Writer:
     """Overflow is allowed: whatever code comes of it, both sides run that same code."""
 
-    def __init__(self, rng: random.Random, atomics: tuple[str, ...]) -> None:
-        self.rng = rng
-        self.plain = {f"p{n}": rng.choice(_TYPES + _WIDE * (n == 0)) for n in range(4)}
+    def __init__(self, rng: random.Random, atomics: tuple[str, ...], has_int128: bool) -> None:
+        self.rng, self.wide = rng, _WIDE if has_int128 else _TYPES[-2:]
+        self.plain = {f"p{n}": rng.choice(_TYPES + self.wide * (n == 0)) for n in range(4)}
         self.atomic = {f"x{n}": rng.choice(atomics) for n in range(2)}
-        self.registers = {f"r{n}": rng.choice(_TYPES + _WIDE * (n == 0)) for n in range(4)}
+        self.registers = {f"r{n}": rng.choice(_TYPES + self.wide * (n == 0)) for n in range(4)}
         self.names = 0
 
     def number(self, ctype: str = "uint64_t") -> int:
@@ -31,7 +31,7 @@ class _Writer:
 
     def constant(self) -> str:
         value = self.number()
-        return self.rng.choice((f"{value}UL", f"{value % 2**31}", f"(-{value % 4096})", f"{value % 2**32}U"))
+        return self.rng.choice((f"{value}ULL", f"{value % 2**31}", f"(-{value % 4096})", f"{value % 2**32}U"))
 
     def place(self) -> str:
         rng = self.rng
@@ -54,7 +54,7 @@ class _Writer:
             f"{a} {rng.choice('/%')} {rng.choice((f'(({b} & 1023) + 1)', rng.choice(_EDGES[1:])))}",
             f"{a} {rng.choice(_OPERATORS[6:12])} {b} ? {c} : {rng.choice((a, b, 0, 1, -1))}",
             f"(uint64_t){a} << 13 | (uint64_t){a} >> 51",
-            f"(uint64_t)((({rng.choice(_WIDE)}){a} * {b}) >> 64)",
+            f"(uint64_t)((({rng.choice(self.wide)}){a} * {b}) >> {64 if self.wide is _WIDE else 32})",
             f"table[{a} & 3]",
             f"helper({a}, {b})",
         )
@@ -101,9 +101,9 @@ class _Writer:
         return f"for (int {index} = 0; {index} < {count}; {index}++) {{ {body} }}"
 
 
-def program(seed: int, atomics: tuple[str, ...] = _TYPES) -> str:
+def program(seed: int, atomics: tuple[str, ...] = _TYPES, has_int128: bool = True) -> str:
     """A test whose state is all that it computes. ``atomics`` are the types of its atomic locations."""
-    writer = _Writer(rng := random.Random(seed), atomics)
+    writer = _Writer(rng := random.Random(seed), atomics, has_int128)
     element = rng.choice(_TYPES)
 
     def numbers(ctype: str) -> str:

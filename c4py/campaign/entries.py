@@ -113,7 +113,7 @@ def _by_method(entry: Entry, baseline: str | None) -> list[Entry]:
 def _lacks_isa(target: Target) -> bool:
     """Whether it would check code that can only be run. A remote compiler is not asked, as it may be down."""
     is_local = target.site.name == cores.LOCAL and target.host == cores.LOCAL
-    return is_local and not target.runs and not open_bench(target).base.arch.has_isa
+    return is_local and not target.runs and not open_bench(target).base.arch.checked
 
 
 def _opened(entry: Entry, baseline: str | None) -> Entry:

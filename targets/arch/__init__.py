@@ -1,7 +1,7 @@
 """The architectures, a folder each. Nothing outside a folder branches on its architecture.
 
-In a folder, ``__init__.py`` defines the row as ``ARCH``, which is enough to compile and run tests. To check
-them it also needs ``isa.py``, which defines an ``ISA`` and names its model, and ``mapping.cat``.
+In a folder, ``__init__.py`` defines ``ROWS``, one for each width and byte order. That is enough to run tests.
+To check them it also needs ``isa.py``, whose ``isa_for`` gives a row's ``Isa``, and ``mapping.cat``.
 """
 
 from collections.abc import Mapping
@@ -18,12 +18,12 @@ _FOLDERS = [file.parent.name for file in Path(__file__).parent.glob("*/__init__.
 #: Those with the strongest ordering first, and otherwise by name.
 ARCHS: tuple[Arch, ...] = tuple(
     sorted(
-        (import_module(f"{__name__}.{folder}").ARCH for folder in _FOLDERS),
+        (row for folder in _FOLDERS for row in import_module(f"{__name__}.{folder}").ROWS),
         key=lambda arch: (arch.weak, arch.name),
     )
 )
 #: Those whose code can be checked, and not only run.
-CHECKED_ARCHS = tuple(arch for arch in ARCHS if arch.has_isa)
+CHECKED_ARCHS = tuple(arch for arch in ARCHS if arch.checked)
 _OTHER_SYSTEMS = ("_WIN32", "__CYGWIN__", "__APPLE__", "_AIX")
 
 

@@ -37,13 +37,15 @@ class TargetFlags:
 class Arch:
     """A Linux target. Flags are in GCC's spelling, and are probed before use."""
 
-    name: str  # also that of its folder, with underscores for hyphens
+    name: str
+    family: str  # the name of its folder
     macro: str  # predefined when compiling for it
     elf_machine: int
     triple: str
     layout: DataLayout
     qemu: str
     qemu_cpu: str
+    checked: bool = True  # whether its folder has an instruction set for it
     qemu_features: str = ""  # what every supported qemu gives that processor
     aliases: tuple[str, ...] = ()  # as `uname -m` and Debian spell it
     herd_name: str | None = None  # the first word of herd7's assembly tests
@@ -63,7 +65,7 @@ class Arch:
 
     @property
     def folder(self) -> Path:
-        return Path(__file__).with_name(self.name.replace("-", "_"))
+        return Path(__file__).with_name(self.family)
 
     @property
     def mapping(self) -> Path | None:
@@ -72,13 +74,8 @@ class Arch:
         return path if path.is_file() else None
 
     @property
-    def has_isa(self) -> bool:
-        """Whether its code can be checked, and not only run."""
-        return (self.folder / "isa.py").is_file()
-
-    @property
     def isa(self) -> "Isa":
-        """Raises ``InputError`` if the folder has none."""
+        """Raises ``InputError`` unless it is ``checked``."""
         return _isa(self)
 
     def needed_features(self, macros: Iterable[str]) -> set[str]:
@@ -100,9 +97,9 @@ class Arch:
 
 @functools.cache
 def _isa(arch: Arch) -> "Isa":
-    if not arch.has_isa:
+    if not arch.checked:
         raise InputError(f"unsupported instruction set: {arch} code can be run, but not checked")
-    isa: Isa = import_module(f"{__package__}.{arch.folder.name}.isa").ISA
+    isa: Isa = import_module(f"{__package__}.{arch.family}.isa").isa_for(arch)
     return isa
 
 

@@ -7,7 +7,6 @@ from litmus.types import integer
 from litmus.unknown import TooLarge
 from targets.arch import arch_of_elf
 from targets.code.binary import Binary
-from targets.code.code import refusal
 from targets.code.cpu import Interpreter
 from targets.code.image import STUB_BYTES
 from targets.code.library import routine
@@ -15,6 +14,7 @@ from targets.code.processor import Processor
 from targets.code.program import MachineProgram, Observed, Thread
 from targets.elf.reader import UNDEFINED, archive_members, read_object
 from targets.isa.base import Instruction, Meaning
+from targets.isa.decoding import refusal
 
 _RUNTIME_BASE, _LIBATOMIC_BASE = 0x7000_0000, 0x7400_0000
 #: It only sets the floating-point status, which no test reads.
@@ -83,7 +83,7 @@ class _Libatomic(Binary):
             self.isa.resolver_arguments(cpu, cpu.word(cpu.space.above_frame))
 
         size = self.layout.pointer_size
-        result = Observed("code", 0, self.isa.results[0], size, integer(8 * size, False))
+        result = Observed("code", 0, self.isa.convention.results[0], size, integer(8 * size, False))
         program = MachineProgram([Thread(self, resolver, start)], [], [result], Processor.having(features))
         with suppress(TooLarge):
             graph = program.unfold({})

@@ -127,7 +127,7 @@ class _Reader:
     def _register(self, thread: int, name: str) -> tuple[str, Register]:
         if thread >= self.code.threads:
             raise InputError(f"there is no thread {thread}")
-        found = self.code.isa.dialect.register(self.code.register_name(name))
+        found = self.code.dialect.register(self.code.register_name(name))
         if not found:
             raise InputError(f"'{name}' is not a register of {self.frame.language}")
         return f"{thread}:{found[0]}", found[1]

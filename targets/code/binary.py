@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from litmus.errors import InputError
 from litmus.unknown import Cause
 from targets.arch import arch_of_elf
-from targets.code.code import Code, meaning_of, refusal
+from targets.code.code import Code
 from targets.code.cpu import Interpreter
 from targets.code.image import STUB_BYTES, Image
 from targets.code.libatomic import is_libatomic, pin_object
@@ -16,6 +16,7 @@ from targets.code.processor import Processor
 from targets.code.sharing import Region
 from targets.elf.reader import read_object
 from targets.isa.base import Instruction, Meaning
+from targets.isa.decoding import refusal
 
 #: Low enough for code that is not position-independent, and far from the small numbers that tests use.
 _BASE = 0x1040_0000
@@ -37,7 +38,8 @@ class Binary(Code):
             self.elf_flags |= file.flags
         self.constructs = any(file.constructs for file in files)
         image = self.image = Image(arch, files, base)
-        self.symbols, self.externals, self.addresses = image.symbols, image.externals, image.addresses
+        self.externals, self.addresses = image.externals, image.addresses
+        self.symbols = {name: image.entries.get(value, value) for name, value in image.symbols.items()}
         self.thread_template = image.thread_template
         self.variables = [
             Region("", part.start, image.bytes_at(part))
@@ -112,15 +114,13 @@ class Binary(Code):
             return
         extent = self.extent(address)
         code = self.image.bytes_at(range(address, min(address + _WINDOW, extent.stop))) if extent else b""
-        at = address
-        for size, mnemonic, operands in self.isa.disassemble(code, address) if code else ():
-            trouble = self.image.trouble(at, size)
-            meaning = refusal(trouble) if trouble else meaning_of(self.isa, mnemonic, operands)
-            yield Instruction(at, size, f"{mnemonic} {operands}".strip(), meaning)
-            at += size
-        if at == address:
+        found = list(self.isa.decode(code, address, self.image.mode_at(address))) if code else []
+        for each in found:
+            trouble = self.image.trouble(each.address, each.size)
+            yield each._replace(meaning=refusal(trouble)) if trouble else each
+        if not found:
             undecoded = refusal("undecoded instruction", Cause.UNDECODED)
-            yield Instruction(at, 4, f"bytes {code[:4].hex(' ')}", undecoded)
+            yield Instruction(address, 4, f"bytes {code[:4].hex(' ')}", undecoded)
 
     def describe(self, address: int) -> str:
         if library := self._library_at(address):

@@ -1,19 +1,12 @@
 """Code and constants at their addresses, whether from object files or from a litmus file."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from functools import lru_cache
 
-from litmus.unknown import Cause
 from targets.arch import Arch
 from targets.code.address_space import ADDRESS_SPACES
 from targets.code.blocks import Function, function_at
 from targets.code.sharing import Region
-from targets.isa.base import Instruction, Isa, Meaning, Unsupported
-
-#: What semantics raise when they are given too few operands, or the wrong kinds.
-MISFITS = (TypeError, AttributeError, ValueError, LookupError)
-MISFIT = "unsupported operands"
+from targets.isa.base import Instruction
 
 
 class Code(ABC):
@@ -67,29 +60,3 @@ class Code(ABC):
         known.add(target)
         self._functions.clear()
         return True
-
-
-@lru_cache(maxsize=1 << 15)
-def meaning_of(isa: Isa, mnemonic: str, operands: str, litmus: bool = False) -> Meaning:
-    """With ``litmus``, the instruction is in herd7's spelling."""
-    try:
-        return isa.parse(*isa.dialect.translate(mnemonic, operands) if litmus else (mnemonic, operands))
-    except Unsupported as trouble:
-        return refusal(str(trouble), trouble.cause)
-    except MISFITS:
-        return refusal(MISFIT)
-
-
-@dataclass(frozen=True)
-class Refusal:
-    """The semantics of an instruction that has none."""
-
-    detail: str
-    cause: Cause
-
-    def __call__(self, cpu: object) -> None:
-        raise Unsupported(self.detail, self.cause)
-
-
-def refusal(detail: str, cause: Cause = Cause.UNSUPPORTED) -> Meaning:
-    return Meaning(Refusal(detail, cause), falls_through=False)

@@ -8,7 +8,7 @@ from targets.code.memory import Memory
 def doubt_unrestored(memory: Memory, entry: Path) -> None:
     """``memory.path`` has returned. ``entry`` has the slots with which the function began."""
     slots, end = memory.slots, memory.path
-    for name, (slot, bits, low) in memory.code.isa.preserved.items():
+    for name, (slot, bits, low) in memory.code.isa.convention.preserved.items():
         if end.slots.get(slot) == entry.slots.get(slot):
             continue
         now, then = slots.get(end, slot, low + bits), slots.held(entry, slot, low + bits)

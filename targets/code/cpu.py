@@ -11,13 +11,13 @@ from litmus.oracle.guards import ALWAYS, NEVER, Guard
 from litmus.oracle.values import Op
 from litmus.unknown import Cause, TooLarge, Unknown
 from targets.code.blocks import Function
-from targets.code.code import MISFIT, MISFITS
 from targets.code.convention import doubt_unrestored
 from targets.code.heap import Heap
 from targets.code.memory import CONTROL, Memory, Request, sources_of
 from targets.code.processor import Features
-from targets.isa.base import MISALIGNED, Instruction, Unsupported
+from targets.isa.base import MISALIGNED, Instruction, Semantics, Unsupported
 from targets.isa.cpu import Cpu, Tags
+from targets.isa.decoding import MISFIT, MISFITS
 from targets.isa.word import NO_SOURCES, Word, concatenate, from_guard, merge
 
 _MAX_CALL_DEPTH = 32
@@ -49,7 +49,8 @@ class Interpreter(Cpu):
         self.graph, self.isa, self.layout = memory.graph, memory.code.isa, memory.layout
         self.space, self.heap = memory.space, Heap(memory.sharing, memory.code.space.heap, memory.thread)
         self.thread_pointer, self._bits = self.space.thread_pointer, self.layout.pointer_bits
-        self._stack_pointer = self.isa.stack_pointer
+        self.convention = self.isa.convention
+        self._stack_pointer = self.convention.stack_pointer
         self._memory, self._slots, self._code, self._guards = memory, memory.slots, memory.code, memory.guards
         self._features, self._budget, self._deadline = features, budget, deadline
         self.compiled = memory.code.compiled
@@ -60,7 +61,6 @@ class Interpreter(Cpu):
         #: Both are set only if the thread is called as a function.
         self._entry: Path | None = None
         self._callers_frame = range(0)
-        #: Where the running function returns to. A thread's own caller is at 0.
         self.caller = 0
         #: The addresses of the instructions that were run, in order.
         self.visited: dict[int, None] = {}
@@ -69,14 +69,18 @@ class Interpreter(Cpu):
 
     def enter(self, entry: int, arguments: Iterable[int]) -> None:
         """Set the registers as a caller of the function would."""
-        self.put(self.isa.stack_pointer, self.word(self.space.stack_top))
-        for slot, value in zip(self.isa.arguments, arguments, strict=False):
-            self.put(slot, self.word(value))
+        convention, top = self.convention, self.space.stack_top
+        self.put(self._stack_pointer, self.word(top - convention.stack_bias))
         # On x86 the call pushes its return address, which the return pops again.
-        stack = {self.isa.stack_pointer: self._memory.path.slots[self.isa.stack_pointer]}
+        stack = {self._stack_pointer: self._memory.path.slots[self._stack_pointer]}
         self.isa.enter(self, entry)
+        for index, value in enumerate(arguments):
+            if index < len(convention.arguments):
+                self.put(convention.arguments[index], self.word(value))
+            else:
+                self.store(self._on_stack(index), self.word(value))
         self._entry = Path(ALWAYS, self._memory.path.slots | stack)
-        self._callers_frame = range(self.space.stack_top + self.isa.caller_frame, self.space.above_frame)
+        self._callers_frame = range(top + convention.caller_frame, self.space.above_frame)
 
     def finish(self) -> None:
         """After the thread's own function has returned."""
@@ -140,8 +144,15 @@ class Interpreter(Cpu):
                 return True
 
     def argument(self, index: int, bits: int | None = None) -> Word:
-        """Of a routine that was just called, among those in general registers."""
-        return self.get(self.isa.arguments[index], bits)
+        if index < len(self.convention.arguments):
+            return self.get(self.convention.arguments[index], bits)
+        return self.load(self._on_stack(index), self._bits).resize(bits or self._bits)
+
+    def _on_stack(self, index: int) -> Word:
+        """The address of an argument that no register takes."""
+        convention = self.convention
+        first = self.get(self._stack_pointer) + convention.stack_bias + convention.stack_arguments
+        return first + (index - len(convention.arguments)) * self.layout.pointer_size
 
     def narrow(self, word: Word) -> None:
         """The word takes few values, and is best followed as a choice between them."""
@@ -380,6 +391,29 @@ class Interpreter(Cpu):
         finally:
             memory.path = self._slots.join(memory.path, rest)
 
+    def fork(self, condition: Word, yes: Callable[[], None], no: Callable[[], None], controls: bool) -> None:
+        memory, done = self._memory, Path(NEVER, {})
+        before = self._slots.get(memory.path, CONTROL, 1)
+        memory.use(condition)
+        memory.branch_on(condition.sources)
+        for side, part in zip((yes, no), self._slots.split(memory.path, condition.truth), strict=True):
+            if part.guard != NEVER:
+                memory.path = part
+                self._attempt(side)
+                done = self._slots.join(done, memory.path)
+        memory.path = done
+        if not controls and done.guard != NEVER:
+            self._slots.put(done, CONTROL, before)
+
+    def _attempt(self, run: Semantics, *operands: object) -> None:
+        """What it cannot do ends the path, with a doubt."""
+        try:
+            run(*operands)
+        except (Unsupported, *MISFITS) as trouble:
+            known = trouble if isinstance(trouble, Unsupported) else Unsupported(MISFIT)
+            self._doubt(self._memory.path.guard, str(known), cause=known.cause)
+            self._memory.path = Path(NEVER, {})
+
     def retry_unless(self, condition: Word) -> None:
         memory = self._memory
         memory.branch_on(condition.sources)
@@ -399,6 +433,9 @@ class Interpreter(Cpu):
     def jump(self, target: Word | int) -> None:
         if isinstance(target, int):
             self.branch(self.word(1, 1), target)
+            return
+        if target.known == self.caller:
+            self.leave()
             return
         for address, part in self._parts(target, self._code.extent(self.instruction.address)):
             if address == self.caller:  # a return by another register, as from an outlined function
@@ -457,12 +494,7 @@ class Interpreter(Cpu):
         for instruction in function.blocks[position]:
             self.instruction, memory.origin = instruction, instruction.address
             self.visited[instruction.address] = None
-            try:
-                instruction.meaning.run(self, *instruction.meaning.operands)
-            except (Unsupported, *MISFITS) as trouble:
-                known = trouble if isinstance(trouble, Unsupported) else Unsupported(MISFIT)
-                self._doubt(memory.path.guard, str(known), cause=known.cause)
-                memory.path = Path(NEVER, {})
+            self._attempt(instruction.meaning.run, self, *instruction.meaning.operands)
             if memory.path.guard == NEVER:
                 break
         onward = []

@@ -3,17 +3,19 @@
 A result is given only where every implementation agrees on it.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial, reduce
 from itertools import permutations
 from operator import or_
+from typing import NamedTuple
 
 from litmus.floats import Format
 from targets.arch import Arch
-from targets.isa.base import Isa, Semantics
+from targets.isa.base import Semantics
+from targets.isa.calls import Call
 from targets.isa.cpu import Cpu
 from targets.isa.floating import ARITHMETIC, FloatAbi, Fpu, magnitude, undefined_if
-from targets.isa.word import Word, concatenate
+from targets.isa.word import Word
 
 _INTEGERS = {"si": 32, "di": 64, "ti": 128}
 #: What each comparison gives for a NaN.
@@ -25,20 +27,30 @@ _PAIR = "double-double arithmetic may be inexact"
 _COMPLEX = "a complex result may depend on the library's algorithm"
 
 
+class _Routine(NamedTuple):
+    run: Callable[["_Call"], None]
+    format: Format
+    #: A format, or the bits of an integer.
+    result: Format | int
+    parts: int = 1
+
+
 class _Call:
     """One call of a routine on values of a format."""
 
-    def __init__(self, cpu: Cpu, isa: Isa, abi: FloatAbi, format: Format) -> None:
-        self.cpu, self.format, self._isa, self._abi = cpu, format, isa, abi
+    def __init__(self, cpu: Cpu, abi: FloatAbi, routine: _Routine) -> None:
+        _, format, result, parts = routine
+        self.cpu, self.format, self._abi = cpu, format, abi
         self.fpu = Fpu(widest=format if format.bits == 128 else Format.QUAD)
-
-    def reals(self, count: int, complex: bool = False) -> Sequence[Word]:
-        return self._abi.arguments(self.cpu, self.format, count, complex)
-
-    def integer(self, bits: int) -> Word:
-        return concatenate(
-            self.cpu.get(slot, min(bits, 64)) for slot in self._isa.arguments[: -(-bits // 64)]
+        self._call = (
+            Call(cpu, abi.in_memory(result, parts))
+            if isinstance(result, Format)
+            else Call.giving(cpu, result)
         )
+        self.integer = self._call.integer
+
+    def reals(self, count: int) -> Sequence[Word]:
+        return self._abi.arguments(self._call, self.format, count)
 
     def doubt_low_parts(self, words: Iterable[Word]) -> None:
         """The algorithms for pairs are exact on single doubles whose result fits."""
@@ -51,16 +63,10 @@ class _Call:
         self.cpu.doubt(reduce(or_, map(fpu.is_nan, words)), _NAN)
         if Format.PAIR in (format, self.format):
             self.cpu.doubt(self.fpu.inexact(), _PAIR)
-        self._finish(self._abi.results(self.cpu, format, words))
+        self._call.finish(self._abi.results(self._call, format, words))
 
     def give_integer(self, word: Word, signed: bool = True) -> None:
-        whole = word.resize(max(word.bits, 64), signed or self._abi.extends_by_sign)
-        self._finish(dict(zip(self._isa.results, whole.lanes(64), strict=False)))
-
-    def _finish(self, registers: Mapping[int, Word]) -> None:
-        self.cpu.forget(*self._isa.scratch)
-        for slot, word in registers.items():
-            self.cpu.put(slot, word)
+        self._call.give(word, signed or self._abi.extends_by_sign)
 
 
 def _arithmetic(name: str, call: _Call) -> None:
@@ -71,7 +77,7 @@ def _arithmetic(name: str, call: _Call) -> None:
 
 def _compare(unordered: int, call: _Call) -> None:
     found, word = call.fpu.compare(*call.reals(2)), call.cpu.word
-    ordered = found.less.choose(word(-1), found.greater.resize(64))
+    ordered = found.less.choose(word(-1), found.greater)
     call.give_integer(found.unordered.choose(word(unordered), ordered))
 
 
@@ -113,7 +119,7 @@ def _operators(call: _Call, fpu: Fpu) -> list[Callable[[Word, Word], Word]]:
 
 def _multiply_complex(call: _Call) -> None:
     """A library may fuse a product with its sum, which changes nothing if the product is exact."""
-    a, b, c, d = call.reals(4, complex=True)
+    a, b, c, d = call.reals(4)
     add, sub, mul, _ = _operators(call, call.fpu)
     ac, bd, ad, bc = mul(a, c), mul(b, d), mul(a, d), mul(b, c)
     call.cpu.doubt(call.fpu.inexact(), _COMPLEX)
@@ -122,7 +128,7 @@ def _multiply_complex(call: _Call) -> None:
 
 def _divide_complex(call: _Call) -> None:
     """Libraries use the textbook's formula or Smith's. Both must be exact, and give the same zeros."""
-    a, b, c, d = call.reals(4, complex=True)
+    a, b, c, d = call.reals(4)
     add, sub, mul, div = _operators(call, call.fpu)
     norm = add(mul(c, c), mul(d, d))
     real, imaginary = div(add(mul(a, c), mul(b, d)), norm), div(sub(mul(b, c), mul(a, d)), norm)
@@ -136,20 +142,26 @@ def _divide_complex(call: _Call) -> None:
     call.give_reals(real, imaginary)
 
 
-def _of_mode(mode: str) -> dict[str, Callable[[_Call], None]]:
-    table: dict[str, Callable[[_Call], None]] = {
-        **{f"__{name}{mode}3": partial(_arithmetic, name) for name in ARITHMETIC},
-        **{f"__{name}{mode}2": partial(_compare, unordered) for name, unordered in _COMPARISONS.items()},
-        f"__unord{mode}2": lambda call: call.give_integer(call.fpu.compare(*call.reals(2)).unordered, False),
-        f"__mul{mode[0]}c3": _multiply_complex,
-        f"__div{mode[0]}c3": _divide_complex,
+def _of_mode(mode: str, format: Format) -> dict[str, _Routine]:
+    def unordered(call: _Call) -> None:
+        call.give_integer(call.fpu.compare(*call.reals(2)).unordered, False)
+
+    table = {
+        **{f"__{name}{mode}3": _Routine(partial(_arithmetic, name), format, format) for name in ARITHMETIC},
+        **{
+            f"__{name}{mode}2": _Routine(partial(_compare, nan), format, 32)
+            for name, nan in _COMPARISONS.items()
+        },
+        f"__unord{mode}2": _Routine(unordered, format, 32),
+        f"__mul{mode[0]}c3": _Routine(_multiply_complex, format, format, 2),
+        f"__div{mode[0]}c3": _Routine(_divide_complex, format, format, 2),
     }
     for integer, bits in _INTEGERS.items():
         table |= {
-            f"__fix{mode}{integer}": partial(_to_integer, True, bits),
-            f"__fixuns{mode}{integer}": partial(_to_integer, False, bits),
-            f"__float{integer}{mode}": partial(_from_integer, True, bits),
-            f"__floatun{integer}{mode}": partial(_from_integer, False, bits),
+            f"__fix{mode}{integer}": _Routine(partial(_to_integer, True, bits), format, bits),
+            f"__fixuns{mode}{integer}": _Routine(partial(_to_integer, False, bits), format, bits),
+            f"__float{integer}{mode}": _Routine(partial(_from_integer, True, bits), format, format),
+            f"__floatun{integer}{mode}": _Routine(partial(_from_integer, False, bits), format, format),
         }
     return table
 
@@ -157,23 +169,24 @@ def _of_mode(mode: str) -> dict[str, Callable[[_Call], None]]:
 @cache
 def float_routines(arch: Arch) -> dict[str, Semantics]:
     """By name. Each leaves its results in place, and does not return."""
-    isa = arch.isa
-    if not (abi := isa.floats):
+    if not (abi := arch.isa.floats):
         return {}
     table = {
-        name: (format, run) for mode, format in abi.modes.items() for name, run in _of_mode(mode).items()
+        name: each for mode, format in abi.modes.items() for name, each in _of_mode(mode, format).items()
     }
     for (mode, source), (other, target) in permutations(abi.modes.items(), 2):
         if source.bits != target.bits:
             change = "extend" if source.bits < target.bits else "trunc"
-            table[f"__{change}{mode}{other}2"] = source, partial(_convert, target)
-    if Format.PAIR in abi.modes.values():
-        table |= {f"__gcc_q{name}": (Format.PAIR, partial(_arithmetic, name)) for name in ARITHMETIC}
+            table[f"__{change}{mode}{other}2"] = _Routine(partial(_convert, target), source, target)
+    for name in ARITHMETIC if Format.PAIR in abi.modes.values() else ():
+        table[f"__gcc_q{name}"] = _Routine(partial(_arithmetic, name), Format.PAIR, Format.PAIR)
     for suffix, format in (("f", Format.SINGLE), ("", Format.DOUBLE), ("l", arch.layout.long_double)):
-        table |= {f"f{name}{suffix}": (format, partial(_extreme, name == "max")) for name in ("max", "min")}
-    table |= dict.fromkeys(_ENVIRONMENT, (Format.DOUBLE, lambda call: call.give_integer(call.cpu.word(0))))
+        for name in ("max", "min"):
+            table[f"f{name}{suffix}"] = _Routine(partial(_extreme, name == "max"), format, format)
+    succeeds = _Routine(lambda call: call.give_integer(call.cpu.word(0)), Format.DOUBLE, 32)
+    table |= dict.fromkeys(_ENVIRONMENT, succeeds)
 
-    def semantics(format: Format, run: Callable[[_Call], None], cpu: Cpu) -> None:
-        run(_Call(cpu, isa, abi, format))
+    def semantics(routine: _Routine, cpu: Cpu) -> None:
+        routine.run(_Call(cpu, abi, routine))
 
-    return {name: partial(semantics, *entry) for name, entry in table.items()}
+    return {name: partial(semantics, routine) for name, routine in table.items()}

@@ -1,11 +1,14 @@
 """Link object files in memory."""
 
-from collections.abc import Sequence
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 from litmus.layout import round_up
 from targets.arch import Arch
-from targets.elf.reader import ABSOLUTE, COMMON, INDIRECT, UNDEFINED, ObjectFile, Section, Symbol
-from targets.isa.base import Patch, Relocation, Unsupported, data_patch
+from targets.elf.reader import ABSOLUTE, COMMON, FUNCTION, INDIRECT, UNDEFINED, ObjectFile, Section, Symbol
+from targets.isa.base import Mode, Patch, Relocation, Unsupported, data_patch
 
 _TABLE_BYTES = 0x8000
 #: What a symbol that nothing defines gets: zeros if it is read, and a library routine if it is called.
@@ -13,10 +16,13 @@ STUB_BYTES = 16
 #: The routine that a descriptor of a thread-local variable names. It is no name of C.
 DESCRIPTOR = "(TLS descriptor)"
 #: The symbols by which code finds the global offset table.
-_TABLE_NAMES = frozenset({".TOC.", "_GLOBAL_OFFSET_TABLE_"})
+_TABLE_NAMES = frozenset({".TOC.", "_GLOBAL_OFFSET_TABLE_", "__gnu_local_gp"})
+#: x86's start of the thread-local variables, and MIPS's name for the distance to that table.
+_ZERO_NAMES = frozenset({"_TLS_MODULE_BASE_", "_gp_disp"})
 #: The bytes after the thread pointer that the C library keeps, as for x86's stack protector.
 _THREAD_HEADER = 64
 _THREAD_ALIGN = 1 << 12
+_MAPPING_SYMBOL = re.compile(r"\$[a-z](\.|$)")
 
 
 class Image:
@@ -33,6 +39,8 @@ class Image:
         self.externals: dict[int, str] = {}
         #: For the address of each indirect function, that of the resolver which chooses its code.
         self.resolvers: dict[int, int] = {}
+        #: For each function whose symbol is not the address of its code, that address.
+        self.entries: dict[int, int] = {}
         #: The functions and variables, by their addresses.
         self.names: dict[int, str] = {}
         #: Where they and the sections begin and end.
@@ -44,6 +52,7 @@ class Image:
         self._table: dict[tuple[int, ...], int] = {}
         self._table_end = base
         self._weak: set[str] = set()
+        self._modes: dict[int, Mode] = {}
         bases: list[dict[int, int]] = [{} for _ in files]
         header = self._add(bytes(_THREAD_HEADER), _THREAD_ALIGN)
         self._place(files, bases, thread_local=True)
@@ -60,7 +69,8 @@ class Image:
                 for symbol, address in zip(file.symbols, defined, strict=True)
             ]
             for index, section in file.sections.items():
-                self._relocate(section, at[index], resolved)
+                self._relocate(section, at[index], file.symbols, resolved)
+        self._mode_starts = sorted(self._modes)
         self.addresses = range(base, base + len(self.data))
 
     def _add(self, data: bytes, align: int, writable: bool = False) -> int:
@@ -85,13 +95,21 @@ class Image:
                     )
                 else:
                     at[index] = self._add(part.data, part.align, part.writable and not thread_local)
+                    self._modes[at[index]] = Mode(file.flags)
 
     def _define(self, symbol: Symbol, file: ObjectFile, bases: dict[int, int]) -> int:
         """Its value, or 0."""
         address = self._value(symbol, file, bases)
         if symbol.is_object and address:
-            self.names.setdefault(address, symbol.name)
-            self.edges.update((address, address + symbol.size))
+            start = self._code_of(symbol, file, bases) if symbol.kind == FUNCTION else address
+            if start != address:
+                self.entries[address] = start
+            self.names.setdefault(start, symbol.name)
+            self.edges.add(start)
+            if abs(start - address) <= 1:  # some compilers give a descriptor's size, and others the code's
+                self.edges.add(start + symbol.size)
+        elif address and _MAPPING_SYMBOL.match(symbol.name):
+            self._modes[address] = Mode(file.flags, symbol.name[1])
         if symbol.kind == INDIRECT and address:
             resolver, address = address, self._add(bytes(STUB_BYTES), STUB_BYTES)
             self.resolvers[address], self.names[address] = resolver, symbol.name
@@ -101,6 +119,15 @@ class Image:
                 self.symbols[symbol.name] = address
                 (self._weak.add if weak else self._weak.discard)(symbol.name)
         return address
+
+    def _code_of(self, function: Symbol, file: ObjectFile, bases: dict[int, int]) -> int:
+        section = file.sections.get(function.section)
+        if section and section.descriptors:
+            for offset, _, symbol, addend in section.relocations:
+                if offset == function.value:
+                    return self._value(file.symbols[symbol], file, bases) + addend
+        address = self._value(function, file, bases)
+        return address & ~1 if self._isa.odd_functions else address
 
     def _value(self, symbol: Symbol, file: ObjectFile, bases: dict[int, int]) -> int:
         if symbol.section == COMMON:
@@ -115,7 +142,7 @@ class Image:
     def _resolve(self, name: str) -> int:
         if name in _TABLE_NAMES:
             return self.base
-        if name == "_TLS_MODULE_BASE_":
+        if name in _ZERO_NAMES:
             return 0
         if name not in self.symbols:
             self.symbols[name] = self._add(bytes(STUB_BYTES), STUB_BYTES)
@@ -141,12 +168,29 @@ class Image:
         value = patch.change(int.from_bytes(self.data[place], order))
         self.data[place] = (value % 256**patch.size).to_bytes(patch.size, order)
 
-    def _relocate(self, section: Section, base: int, symbols: list[int]) -> None:
+    def _relocate(self, section: Section, base: int, symbols: list[Symbol], values: list[int]) -> None:
+        def original(place: int, size: int) -> int:
+            return int.from_bytes(section.data[place - base : place - base + size], self._layout.byte_order)
+
+        def later(index: int) -> Iterator[Relocation]:
+            rest = range(index + 1, len(entries))
+            return (relocations[at] for at in rest if entries[at].symbol == entries[index].symbol)
+
         first: dict[int, Relocation] = {}
-        linker = self._got, self._descriptor, self.base, first.__getitem__
+        entries, linker = section.relocations, (self._got, self._descriptor, self.base, first.__getitem__)
         relocations = [
-            Relocation(kind, base + offset, symbols[symbol], addend, *linker)
-            for offset, kind, symbol, addend in section.relocations
+            Relocation(
+                kind,
+                base + offset,
+                values[symbol],
+                addend,
+                *linker,
+                self.entries.get(values[symbol], values[symbol]),
+                not symbols[symbol].exported,
+                original,
+                partial(later, index),
+            )
+            for index, (offset, kind, symbol, addend) in enumerate(entries)
         ]
         first.update((relocation.place, relocation) for relocation in reversed(relocations))
         for relocation in relocations:
@@ -155,6 +199,10 @@ class Image:
                     self._patch(relocation.place, patch)
             except (Unsupported, KeyError):
                 self.unpatched[relocation.place] = f"unsupported relocation of type {relocation.kind}"
+
+    def mode_at(self, address: int) -> Mode:
+        index = bisect_right(self._mode_starts, address)
+        return self._modes[self._mode_starts[index - 1]] if index else Mode()
 
     def trouble(self, address: int, size: int) -> str | None:
         """Why these bytes are not what a linker would make them."""

@@ -8,16 +8,19 @@ import operator
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from functools import partial, reduce
 
 from litmus.atomics import Order
 from targets.code.cpu import Interpreter, Routine
 from targets.code.strings import pieces, read_block, write_block
+from targets.isa.calls import Call
 from targets.isa.word import Word, concatenate
 
 _SIZES = (1, 2, 4, 8, 16)
 _NAME = re.compile(r"__atomic_|__sync_|atomic_")
 _GENERIC = re.compile(r"__atomic_(?:load|store|exchange|compare_exchange|is_lock_free)")
+_GIVES_NO_VALUE = re.compile(r"store|compare_exchange|bool")
 _Change = Callable[[Word, Word], Word]
 _OPERATORS: dict[str, _Change] = {
     "add": operator.add,
@@ -69,7 +72,7 @@ class _Object:
     """An atomic object at a known address. Its values are in the pieces that ``read_block`` gives."""
 
     def __init__(self, cpu: Interpreter, size: int, address: int) -> None:
-        self._cpu, self._size, self._address = cpu, size, address
+        self.cpu, self.size, self._address = cpu, size, address
         self._order = cpu.layout.byte_order
 
     def access(
@@ -80,11 +83,11 @@ class _Object:
         reads: bool = True,
     ) -> list[Word]:
         """Gives the old value if it ``reads``, and writes the ``change`` of that, if there is one."""
-        cpu, address = self._cpu, self._cpu.word(self._address)
-        if not _is_lock_free(self._size, self._address):
+        cpu, address = self.cpu, self.cpu.word(self._address)
+        if not _is_lock_free(self.size, self._address):
             mutex = cpu.word(cpu.heap.common(("mutex", self._address), bytes(4)))
             cpu.lock(mutex)
-            old = read_block(cpu, address, self._size) if reads else []
+            old = read_block(cpu, address, self.size) if reads else []
             if change:
                 with cpu.only_if(only_if(old) if only_if else cpu.word(1, 1)):
                     write_block(cpu, address, change(old))
@@ -92,7 +95,7 @@ class _Object:
             return old
         with _ordered(cpu, *orders):
             if not change:
-                return self.split(cpu.load(address, 8 * self._size))
+                return self.split(cpu.load(address, 8 * self.size))
             if not reads:
                 cpu.store(address, self.join(change([])))
                 return []
@@ -100,12 +103,12 @@ class _Object:
             test = (lambda old: only_if(self.split(old))) if only_if else None
             return self.split(
                 cpu.update(
-                    address, 8 * self._size, lambda old: self.join(change(self.split(old))), tags, tags, test
+                    address, 8 * self.size, lambda old: self.join(change(self.split(old))), tags, tags, test
                 )
             )
 
     def split(self, word: Word) -> list[Word]:
-        return [word.bytes_at(at, bits // 8, self._order) for at, bits in pieces(self._cpu, self._size)]
+        return [word.bytes_at(at, bits // 8, self._order) for at, bits in pieces(self.cpu, self.size)]
 
     def join(self, words: list[Word]) -> Word:
         return concatenate(words, self._order)
@@ -114,22 +117,14 @@ class _Object:
 class _Arguments:
     """Takes a routine's arguments in turn. The generic routines pass each value by its address."""
 
-    def __init__(self, cpu: Interpreter, size: int, address: int, generic: bool) -> None:
-        self.cpu, self.object = cpu, _Object(cpu, size, address)
-        self._size, self._generic, self._next = size, generic, 2 if generic else 1
-
-    def word(self) -> Word:
-        self._next += 1
-        return self.cpu.argument(self._next - 1)
+    def __init__(self, call: Call, atomic: _Object, generic: bool) -> None:
+        self.cpu, self.object, self.word = atomic.cpu, atomic, call.word
+        self._call, self._generic = call, generic
 
     def value(self) -> list[Word]:
-        cpu, size = self.cpu, self._size
         if self._generic:
-            return read_block(cpu, self.word(), size)
-        if size <= cpu.layout.pointer_size:
-            return self.object.split(self.word().resize(8 * size))
-        self._next += cpu.isa.even_pairs and self._next % 2
-        return [self.word(), self.word()]
+            return read_block(self.cpu, self.word(), self.object.size)
+        return self.object.split(self._call.integer(8 * self.object.size))
 
     def result(self) -> Callable[[list[Word]], Word | None]:
         """What gives a value back."""
@@ -201,21 +196,25 @@ def _release(size: int, given: _Arguments) -> None:
 _Operation = Callable[[_Arguments], Word | None]
 
 
-def _at(operation: _Operation, generic: bool, cpu: Interpreter, size: int) -> Word:
+def _at(operation: _Operation, generic: bool, cpu: Interpreter, call: Call, size: int) -> Word:
+    """The ``call``'s next argument is the object's address."""
+
     def run(address: int) -> Word:
-        result = operation(_Arguments(cpu, size, address, generic)) or cpu.undefined(cpu.layout.pointer_bits)
-        # The ABIs extend a narrow unsigned result with zeros, but that RISC-V extends 32 bits by their sign.
+        given = _Arguments(copy(call), _Object(cpu, size, address), generic)
+        result = operation(given) or cpu.undefined(cpu.layout.pointer_bits)
+        # The ABIs extend a narrow unsigned result with zeros, but that some extend 32 bits by their sign.
         return result if result.bits >= 32 else result.resize(32)
 
-    return cpu.for_each(cpu.argument(generic), run)
+    return cpu.for_each(call.word(), run)
 
 
-def _sized(operation: _Operation, size: int, cpu: Interpreter) -> Word:
-    return _at(operation, False, cpu, size)
+def _sized(operation: _Operation, size: int, gives_value: bool, cpu: Interpreter) -> Word:
+    return _at(operation, False, cpu, Call.giving(cpu, 8 * size if gives_value else 8), size)
 
 
 def _generic(operation: _Operation, cpu: Interpreter) -> Word:
-    return cpu.for_each(cpu.argument(0), partial(_at, operation, True, cpu))
+    call = Call(cpu)
+    return cpu.for_each(call.word(), lambda size: _at(operation, True, cpu, copy(call), size))
 
 
 def _asks_lock_free(cpu: Interpreter) -> Word:
@@ -244,12 +243,15 @@ def _table() -> dict[str, Routine]:
         sized[f"__sync_{name}_and_fetch"] = partial(_fetch, operation, True, True)
     table: dict[str, Routine] = {name: partial(_generic, operation) for name, operation in plain.items()}
     for size in _SIZES:
-        table |= {f"{name}_{size}": partial(_sized, operation, size) for name, operation in sized.items()}
-        table[f"__sync_lock_release_{size}"] = partial(_sized, partial(_release, size), size)
-        table[f"__atomic_test_and_set_{size}"] = partial(_sized, partial(_test_and_set, False), 1)
+        for name, each in sized.items():
+            table[f"{name}_{size}"] = partial(_sized, each, size, not _GIVES_NO_VALUE.search(name))
+        table[f"__sync_lock_release_{size}"] = partial(_sized, partial(_release, size), size, False)
+        table[f"__atomic_test_and_set_{size}"] = partial(_sized, partial(_test_and_set, False), 1, True)
     for ending in ("", "_explicit"):
-        table[f"atomic_flag_test_and_set{ending}"] = partial(_sized, partial(_test_and_set, not ending), 1)
-        table[f"atomic_flag_clear{ending}"] = partial(_sized, partial(_clear, not ending), 1)
+        table[f"atomic_flag_test_and_set{ending}"] = partial(
+            _sized, partial(_test_and_set, not ending), 1, True
+        )
+        table[f"atomic_flag_clear{ending}"] = partial(_sized, partial(_clear, not ending), 1, False)
     return table | {
         "__atomic_is_lock_free": _asks_lock_free,
         "__sync_synchronize": lambda cpu: cpu.fence(*cpu.isa.barrier),

@@ -8,8 +8,9 @@ from litmus.errors import InputError
 from litmus.limits import MAX_THREADS
 from litmus.syntax.frame import Frame
 from targets.arch import Arch
-from targets.code.code import Code, meaning_of
+from targets.code.code import Code
 from targets.isa.base import Instruction, Meaning
+from targets.isa.decoding import meaning_of
 
 _SIZE = 4
 _SPACING = 1 << 24
@@ -65,7 +66,9 @@ class Listing(Code):
 
     def __init__(self, arch: Arch, frame: Frame, address_of: Callable[[str], int]) -> None:
         super().__init__(arch)
-        self._address_of, dialect = address_of, self.isa.dialect
+        assert self.isa.dialect
+        self._address_of = address_of
+        self.dialect = dialect = self.isa.dialect
         self._instructions: dict[int, Instruction] = {}
         self._lines: dict[int, int] = {}
         columns = _columns(frame)
@@ -84,7 +87,7 @@ class Listing(Code):
 
     def register_name(self, name: str) -> str:
         """A real register for a symbolic one, such as ``%x0``. Any other name stays."""
-        if not name.startswith("%") or self.isa.dialect.register(name) or self.isa.dialect.register(name[1:]):
+        if not name.startswith("%") or self.dialect.register(name) or self.dialect.register(name[1:]):
             return name
         if name not in self._symbolic:
             if not self._spare:
@@ -106,7 +109,7 @@ class Listing(Code):
         for index, (text, line) in enumerate(cells):
             address = entry + _SIZE * index
             mnemonic, _, operands = text.partition(" ")
-            meaning = meaning_of(self.isa, mnemonic, self._resolved(operands, address, labels), litmus=True)
+            meaning = meaning_of(self.dialect.parse, mnemonic, self._resolved(operands, address, labels))
             if meaning.target is not None and not 0 <= meaning.target - entry <= _SIZE * len(cells):
                 raise InputError(f"'{text}' jumps out of its thread", line=line)
             self._instructions[address] = Instruction(address, _SIZE, text, meaning)
@@ -118,7 +121,7 @@ class Listing(Code):
             return found[1] + name[1:] if found[1] else name
 
         def location(found: re.Match[str]) -> str:
-            return found[1] if self.isa.dialect.register(found[1]) else str(self._address_of(found[1]))
+            return found[1] if self.dialect.register(found[1]) else str(self._address_of(found[1]))
 
         operands = _SYMBOLIC.sub(symbolic, operands)
         operands = _RELATIVE.sub(lambda found: str(address + int(found[1].replace(" ", ""))), operands)

@@ -57,7 +57,7 @@ def _emulated(cpu: Interpreter) -> Word:
 
 def _descriptor(cpu: Interpreter) -> None:
     """It gets the descriptor's address where it gives the offset, and keeps every other register."""
-    slot = cpu.isa.results[0]
+    slot = cpu.convention.results[0]
     cpu.put(slot, cpu.load(cpu.get(slot) + cpu.layout.pointer_size, cpu.layout.pointer_bits))
 
 

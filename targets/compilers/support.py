@@ -85,7 +85,7 @@ def supports(compiler: Compiler, machine: Machine | None = None) -> Capabilities
 
 @functools.cache
 def breaks_wide_atomics(machine: Machine) -> bool:
-    if not machine.facts().emulated:
+    if not machine.facts().emulated or not machine.facts().arch.layout.has_int128:
         return False
     try:
         probe = link([trusted_object(machine, _WIDE_UPDATE)], machine)

@@ -18,9 +18,10 @@ _MAGIC, _RELOCATABLE = b"\x7fELF", 1
 _SYMBOL_TABLE, _WITH_ADDENDS, _ZEROS, _WITHOUT_ADDENDS, _CONSTRUCTORS = 2, 4, 8, 9, 14
 _WRITABLE, _ALLOCATED, _THREAD_LOCAL = 1, 2, 0x400
 _WEAK = 2
-_TOC = ".toc"
+_TOC, _DESCRIPTORS = ".toc", ".opd"
+_MIPS = 8
 #: Sections that only the linker and the loader write.
-_TABLES = (_TOC, ".data.rel.ro", ".ldata.rel.ro")
+_TABLES = (_TOC, _DESCRIPTORS, ".got2", ".data.rel.ro", ".ldata.rel.ro")
 _MAX_BYTES = 1 << 26
 _ARCHIVE, _MEMBER_HEADER = b"!<arch>\n", 60
 
@@ -64,6 +65,8 @@ class Section:
     thread_local: bool
     #: Whether code expects it within a short offset of the global offset table.
     in_table: bool
+    #: Whether its functions are descriptors, each of which starts with the address of the code.
+    descriptors: bool = False
 
 
 @dataclass(frozen=True)
@@ -135,6 +138,15 @@ class ElfFile:
         rows = self._struct("NNn" if table.kind == _WITH_ADDENDS else "NN").iter_unpack(self.data(table))
         if table.kind == _WITHOUT_ADDENDS:
             rows = ((*row, 0) for row in rows)
+        if self.identity == (
+            _MIPS,
+            8,
+            "little",
+        ):  # the symbol comes first, and then a byte for each of 3 kinds
+            rows = (
+                (offset, info % 2**32 << 32 | int.from_bytes((info >> 32).to_bytes(4, "little")), addend)
+                for offset, info, addend in rows
+            )
         kinds = 1 << (32 if self._wide else 8)
         return [Entry(offset, info % kinds, info // kinds, addend) for offset, info, addend in rows]
 
@@ -157,6 +169,7 @@ def _read_object(file: ElfFile) -> ObjectFile:
             bool(header.flags & _WRITABLE) and not file.names[index].startswith(_TABLES),
             bool(header.flags & _THREAD_LOCAL),
             file.names[index] == _TOC,
+            file.names[index] == _DESCRIPTORS,
         )
         for index, header in enumerate(file.headers)
         if header.flags & _ALLOCATED and header.size < _MAX_BYTES and file.names[index] != ".eh_frame"

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from litmus.errors import InputError
 from targets.code.binary import Binary
-from targets.code.code import Refusal
 from targets.compilers.acceptance import objections
 from targets.compilers.compile import attempt
 from targets.compilers.compiler import PROBE_SECONDS, Compiler
 from targets.compilers.diagnosis import Status
 from targets.elf.reader import FUNCTION, UNDEFINED, read_object
+from targets.isa.decoding import Refusal
 from targets.memo import digest, remember
 
 PROBE = Path(__file__).with_name("probe.c").read_text()
@@ -66,7 +66,7 @@ def _read(compiler: Compiler, code: bytes) -> Effect:
     }
     uses = {name: Counter([body.hex()]) for name, body in functions.items()}
     whole, unreadable = digest(sorted((name, body.hex()) for name, body in functions.items())), set[str]()
-    if compiler.arch.has_isa:
+    if compiler.arch.checked:
         binary = Binary(code)
         for name, body in functions.items():
             entry = binary.symbols[name]

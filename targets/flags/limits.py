@@ -50,5 +50,5 @@ def _may_use_unannounced(compiler: Compiler, machine: Machine) -> bool:
     """The row's patterns cannot know a new processor's name, so the compiler is asked as `check` asks it."""
     arch = compiler.arch
     unannounced = [feature for features, _ in arch.unannounced for feature in features.split()]
-    missing = lacking(unannounced, machine.facts().features) if arch.has_isa else []
+    missing = lacking(unannounced, machine.facts().features) if arch.checked else []
     return any(processor_of([compiler]).promises(feature) is not False for feature in missing)

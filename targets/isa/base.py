@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from litmus.cat import Model, load_model
+from litmus.oracle.values import wrapped
 from litmus.unknown import Cause
+from targets.isa.convention import Convention
 from targets.isa.cpu import Cpu, Tags
 from targets.isa.floating import FloatAbi
 from targets.isa.word import Word
@@ -50,6 +52,21 @@ class Instruction(NamedTuple):
     meaning: Meaning
 
 
+class Mode(NamedTuple):
+    """What an object file says of how some of its code is to be read."""
+
+    #: Those of its ELF header.
+    flags: int = 0
+    #: The letter of the last mapping symbol before the code, such as ``t`` for Arm's ``$t``.
+    mark: str = ""
+
+
+#: The first instructions in some bytes at an address. It gives none if it knows no such instruction.
+Decoder = Callable[[bytes, int, Mode], Iterable[Instruction]]
+#: From a mnemonic and operands. Raises ``Unsupported``.
+Parser = Callable[[str, str], Meaning]
+
+
 class Relocation(NamedTuple):
     """In the terms of the ABIs: ``target`` is S + A, and ``place`` is P.
 
@@ -69,6 +86,14 @@ class Relocation(NamedTuple):
     table: int
     #: The first relocation at another place.
     at: Callable[[int], "Relocation"]
+    #: Where a call of the symbol goes: without the bit that marks Thumb code, and past a function descriptor.
+    code: int
+    #: Whether the symbol is its object file's own.
+    local: bool
+    #: The number in so many bytes at a place of the section, before any relocation. It may be an addend.
+    original: Callable[[int, int], int]
+    #: Those that come after it in the section's table and have its symbol.
+    later: Callable[[], Iterable["Relocation"]]
 
     @property
     def target(self) -> int:
@@ -80,6 +105,11 @@ class Patch(NamedTuple):
 
     size: int
     change: Callable[[int], int]
+
+
+def signed(number: int, bits: int) -> int:
+    """The low bits of a number, with the highest of them as its sign."""
+    return wrapped(number, bits, signed=True)
 
 
 def data_patch(size: int, value: int) -> Patch:
@@ -107,18 +137,10 @@ class Dialect:
     register: Callable[[str], tuple[str, Register] | None]
     #: Registers that may stand in for symbolic ones such as ``%x0``.
     spare: tuple[str, ...]
-    #: From a mnemonic and operands, with labels and locations replaced by addresses, to what ``parse`` takes.
-    translate: Callable[[str, str], tuple[str, str]] = lambda name, operands: (name.lower(), operands.lower())
+    #: Its operands have addresses in place of labels and locations.
+    parse: Parser
     #: The model for these files, if herd7 departs from the architecture's.
     model_file: Path | None = None
-
-
-class Preserved(NamedTuple):
-    """The bits of a register that a function must leave as it found them."""
-
-    slot: int
-    bits: int
-    low: int = 0
 
 
 class Command(NamedTuple):
@@ -142,34 +164,21 @@ class Isa:
     model_file: Path
     #: The sets, beside the base ones, that its events may be in.
     tags: frozenset[str]
-    #: The size, mnemonic and operands of the first instructions in some bytes at an address. May be empty.
-    disassemble: Callable[[bytes, int], Iterable[tuple[int, str, str]]]
-    #: From a mnemonic and operands. Raises ``Unsupported``.
-    parse: Callable[[str, str], Meaning]
+    decode: Decoder
     #: None leaves the place as it is. Raises ``Unsupported``.
     relocate: Callable[[Relocation], Patch | None]
-    dialect: Dialect
-    # The slots of the calling convention.
-    arguments: tuple[int, ...]
-    results: tuple[int, int]
-    stack_pointer: int
-    #: The slots that a library routine need not preserve.
-    scratch: tuple[int, ...]
-    #: What a function must restore, by name. The stack pointer is one.
-    preserved: Mapping[str, Preserved]
+    convention: Convention
     #: The tags of a fence that orders everything.
     barrier: Tags
     #: The tags of both halves of an update that is atomic, and orders no more than it must.
     update_tags: Tags = ()
-    #: Whether an argument that takes two registers starts in an even one.
-    even_pairs: bool = False
+    #: None if herd7 has no files for it.
+    dialect: Dialect | None = None
     #: The processors between which the resolver of an indirect function may choose, beside the least.
     #: Each has all the features of those before it.
     dispatch: tuple[frozenset[str], ...] = ()
     #: Gives such a resolver its arguments. It may use the memory at the address.
     resolver_arguments: Callable[[Cpu, Word], None] = lambda cpu, address: None
-    #: How many bytes of its caller's frame a function may write.
-    caller_frame: int = 0
     #: Sets up what else a function at this address expects of its caller.
     enter: Callable[[Cpu, int], None] = lambda cpu, address: None
     #: Returns from a library routine, whose results are in place.
@@ -178,6 +187,8 @@ class Isa:
     routines: Mapping[str, Semantics] = field(default_factory=dict)
     #: The runtime library's atomic operations, by name, for when the library's own code is not at hand.
     helpers: Mapping[str, Semantics] = field(default_factory=dict)
+    #: The ABI's own names for routines of libc and libgcc, each with the usual name.
+    aliases: Mapping[str, str] = field(default_factory=dict)
     #: None if calls of that library's floating-point routines have no answer.
     floats: FloatAbi | None = None
     #: The variables in which that library notes that the processor has a feature, each with the feature.
@@ -190,12 +201,14 @@ class Isa:
     locks_anywhere: bool = False
     #: Whether a store-conditional may fail every time if the thread accesses memory after the reserving load.
     fragile_reservations: bool = False
+    #: Whether the lowest bit of a function's address chooses an instruction set, and is no part of it.
+    odd_functions: bool = False
     #: Bits of an ELF header's flags which say that the code is for a stronger model, each with its file.
     other_models: Mapping[int, Path] = field(default_factory=dict)
 
     def model(self, litmus: bool = False, elf_flags: int = 0) -> Model:
         """With ``litmus``, the one for herd7's files."""
-        usual = (litmus and self.dialect.model_file) or self.model_file
+        usual = (litmus and self.dialect and self.dialect.model_file) or self.model_file
         asked = (file for bit, file in self.other_models.items() if elf_flags & bit)
         return load_model(next(asked, usual), self.tags)
 

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Protocol
 
+from litmus.data_layout import DataLayout
+from targets.isa.convention import Convention
 from targets.isa.word import Word
 
 #: The names of the model's sets that an access or a fence is in.
@@ -23,6 +25,10 @@ class Cpu(Protocol):
     compiled: bool
     #: The address of the thread's own storage.
     thread_pointer: int
+    #: Where the running function returns to. A thread's own caller is at 0.
+    caller: int
+    layout: DataLayout
+    convention: Convention
 
     @property
     def address(self) -> int: ...
@@ -54,6 +60,9 @@ class Cpu(Protocol):
         """A register or a flag: the low bits of what was put there, or that extended by zeros."""
 
     def put(self, slot: int, word: Word) -> None: ...
+
+    def argument(self, index: int, bits: int | None = None) -> Word:
+        """Of a routine that was just called, counted in words. See also ``targets.isa.calls``."""
 
     def doubt(self, condition: Word, detail: str) -> None:
         """Executions in which the condition holds have no answer, as when a division may trap."""
@@ -93,6 +102,9 @@ class Cpu(Protocol):
 
     def only_if(self, condition: Word) -> AbstractContextManager[None]:
         """A branch around what is inside, in a built-in routine."""
+
+    def fork(self, condition: Word, yes: Callable[[], None], no: Callable[[], None], controls: bool) -> None:
+        """A branch within one instruction. Only if it ``controls`` do later instructions depend on it."""
 
     def retry_unless(self, condition: Word) -> None:
         """For a loop in a built-in routine whose other turns change nothing, and so need not be explored."""

@@ -9,6 +9,7 @@ from litmus.floats import Format, Real, encode
 from litmus.oracle.floating import Floats
 from litmus.oracle.softfloat import Nans, Ordering
 from litmus.oracle.values import Node
+from targets.isa.calls import Call
 from targets.isa.cpu import Cpu
 from targets.isa.word import Word
 
@@ -149,12 +150,27 @@ class FloatAbi(NamedTuple):
 
     #: The formats, by GCC's names for them.
     modes: Mapping[str, Format]
-    #: From their format, their number, and whether the result is complex.
-    arguments: Callable[[Cpu, Format, int, bool], Sequence[Word]]
+    #: From their format and their number.
+    arguments: Callable[[Call, Format, int], Sequence[Word]]
     #: Places a real result, or the parts of a complex one. Returns what is to go in scratch registers.
-    results: Callable[[Cpu, Format, Sequence[Word]], Mapping[int, Word]]
+    results: Callable[[Call, Format, Sequence[Word]], Mapping[int, Word]]
+    #: Whether a result of this format, in this many parts, goes where a hidden first argument points.
+    in_memory: Callable[[Format, int], bool] = lambda format, parts: False
     #: Whether an unsigned result of 32 bits is extended by its sign.
     extends_by_sign: bool = False
 
 
 IEEE_MODES = {"sf": Format.SINGLE, "df": Format.DOUBLE, "tf": Format.QUAD}
+
+
+def as_integers(call: Call, format: Format, count: int) -> list[Word]:
+    """Arguments that are passed as integers of their size are."""
+    return [call.integer(format.bits) for _ in range(count)]
+
+
+def stored(call: Call, words: Sequence[Word]) -> dict[int, Word]:
+    """Places a result that goes to memory. Some ABIs also return its address."""
+    cpu, address = call.cpu, call.result_address
+    for index, word in enumerate(words):
+        cpu.store(address + index * word.bits // 8, word, atom=min(word.bits, cpu.layout.pointer_bits))
+    return {cpu.convention.results[0]: address}

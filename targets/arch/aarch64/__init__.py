@@ -1,12 +1,13 @@
-"""Little-endian AArch64."""
+"""AArch64, in both byte orders."""
 
 from dataclasses import replace
 
 from litmus.data_layout import LP64
 from targets.arch.row import Arch, TargetFlags
 
-ARCH = Arch(
+AARCH64 = Arch(
     name="aarch64",
+    family="aarch64",
     aliases=("arm64",),
     herd_name="AArch64",
     macro="__aarch64__",
@@ -43,3 +44,14 @@ ARCH = Arch(
         ("lse128", r"\+(lse128|d128)"),
     ),
 )
+AARCH64_BE = replace(
+    AARCH64,
+    name="aarch64_be",
+    aliases=(),
+    herd_name=None,
+    triple="aarch64_be-linux-gnu",
+    layout=replace(AARCH64.layout, byte_order="big"),
+    qemu="qemu-aarch64_be",
+    checked=False,
+)
+ROWS = (AARCH64, AARCH64_BE)

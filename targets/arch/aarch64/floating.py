@@ -13,6 +13,7 @@ from targets.arch.aarch64.memory import locate
 from targets.arch.aarch64.operands import FIRST_VECTOR, Address, Operand, Vector, read, write
 from targets.arch.aarch64.vector import VECTORS, Target, each, lane_bits, lanes_of
 from targets.isa.base import Register, Semantics
+from targets.isa.calls import Call
 from targets.isa.cpu import Cpu
 from targets.isa.floating import ARITHMETIC, FORMATS, IEEE_MODES, FloatAbi, Fpu, magnitude, negated
 from targets.isa.word import Word, concatenate
@@ -183,11 +184,13 @@ LSFE: dict[str, Semantics] = {
 }
 
 
-def _arguments(cpu: Cpu, format: Format, count: int, complex: bool) -> Sequence[Word]:
+def _arguments(call: Call, format: Format, count: int) -> Sequence[Word]:
+    cpu = call.cpu
     return [cpu.get(FIRST_VECTOR + index, format.bits) for index in range(count)]
 
 
-def _results(cpu: Cpu, format: Format, words: Sequence[Word]) -> dict[int, Word]:
+def _results(call: Call, format: Format, words: Sequence[Word]) -> dict[int, Word]:
+    cpu = call.cpu
     return {
         slot: word if word.bits == 128 else word.below(cpu.undefined(128 - word.bits))
         for slot, word in enumerate(words, FIRST_VECTOR)

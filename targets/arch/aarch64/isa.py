@@ -24,18 +24,20 @@ from targets.arch.aarch64.operands import (
 )
 from targets.arch.aarch64.relocations import relocate
 from targets.arch.aarch64.vector import VECTORS
+from targets.arch.row import Arch
 from targets.isa.base import (
     Dialect,
     Isa,
     Meaning,
-    Preserved,
     Register,
     Unsupported,
     VectorArithmetic,
     requiring,
     split_operands,
 )
+from targets.isa.convention import Convention, Preserved
 from targets.isa.cpu import Cpu
+from targets.isa.decoding import by_text
 
 #: An operand of SVE, or an instruction of it that has only general registers.
 _SCALABLE = re.compile(r"\b[zp]\d+\b|^(?:addvl|addpl|rdvl|(?:cnt|inc|dec)[bhwd]) ")
@@ -80,10 +82,10 @@ def _register(name: str) -> tuple[str, Register] | None:
     return {SP: "SP", ZR: "XZR"}.get(register.slot, f"X{register.slot}"), Register(register.slot, 64)
 
 
-def _translate(mnemonic: str, operands: str) -> tuple[str, str]:
+def _parse_litmus(mnemonic: str, operands: str) -> Meaning:
     """In herd7 an exclusive pair is never torn, even if its store fails."""
     name = mnemonic.lower()
-    return f"{name}.whole" if name in ("ldxp", "ldaxp") else name, operands.lower()
+    return _parse(f"{name}.whole" if name in ("ldxp", "ldaxp") else name, operands.lower())
 
 
 def _enter(cpu: Cpu, address: int) -> None:
@@ -91,15 +93,7 @@ def _enter(cpu: Cpu, address: int) -> None:
         cpu.put(slot, cpu.word(0))
 
 
-ISA = Isa(
-    model_file=Path(__file__).with_name("aarch64.cat"),
-    tags=TAGS,
-    disassemble=disassemble,
-    parse=_parse,
-    relocate=relocate,
-    dialect=Dialect(
-        _register, spare=tuple(f"X{index}" for index in reversed(range(29))), translate=_translate
-    ),
+CONVENTION = Convention(
     arguments=tuple(range(8)),
     results=(0, 1),
     stack_pointer=SP,
@@ -109,8 +103,18 @@ ISA = Isa(
         **{f"x{n}": Preserved(n, 64) for n in range(19, 30)},
         **{f"d{n}": Preserved(FIRST_VECTOR + n, 64) for n in range(8, 16)},
     },
-    barrier=("DMB.SY",),
     even_pairs=True,
+)
+ISA = Isa(
+    model_file=Path(__file__).with_name("aarch64.cat"),
+    tags=TAGS,
+    decode=by_text(disassemble, _parse),
+    relocate=relocate,
+    convention=CONVENTION,
+    dialect=Dialect(
+        _register, spare=tuple(f"X{index}" for index in reversed(range(29))), parse=_parse_litmus
+    ),
+    barrier=("DMB.SY",),
     dispatch=DISPATCH,
     resolver_arguments=resolver_arguments,
     enter=_enter,
@@ -121,3 +125,7 @@ ISA = Isa(
     fragile_reservations=True,
     atomic_block=lambda cpu: 16 if cpu.has("uscat") else 1,
 )
+
+
+def isa_for(arch: Arch) -> Isa:
+    return ISA

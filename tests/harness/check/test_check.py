@@ -5,13 +5,12 @@ import shutil
 
 import pytest
 
-from targets.arch import CHECKED_ARCHS
-from tests.samples import DATA
+from tests.samples import DATA, HOSTED_ARCHS
 
 BOTH_ZERO = {"0:r0": 0, "1:r0": 0}
 
 
-@pytest.mark.parametrize("arch", CHECKED_ARCHS, ids=str)
+@pytest.mark.parametrize("arch", HOSTED_ARCHS, ids=str)
 def test_clang_needs_no_sysroot_and_a_sound_mapping_is_ok(desk, need, arch):
     done = desk.c4py(
         "check", desk.buffering(), "--cc", f"{need('clang-16')} --target={arch.triple}", "--json"

@@ -75,7 +75,7 @@ def test_plain_and_seq_cst_accesses_race_only_if_an_interleaving_does(write):
     assert 50 < sum(races) < 250
 
 
-@pytest.mark.parametrize("arch", [arch for arch in ARCHS if arch.mapping], ids=str)
+@pytest.mark.parametrize("arch", {arch.mapping: arch for arch in ARCHS if arch.mapping}.values(), ids=str)
 def test_a_standard_mapping_lies_between_sc_and_c11(arch):
     weaker = 0
     for row in [row for row in rows("drawn") if not row["c11"]["racy"]][::2]:

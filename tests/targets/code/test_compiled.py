@@ -16,13 +16,13 @@ from litmus.explain import as_text
 from litmus.oracle import outcomes
 from litmus.syntax import parse_test
 from litmus.unknown import Cause
-from targets.arch import CHECKED_ARCHS
 from targets.code.binary import Binary
 from targets.code.compiled import compiled_program
 from targets.code.processor import Processor
 from targets.code.slots import ENDLESS
 from targets.compilers.compile import compile_source
 from targets.compilers.compiler import identify
+from tests.samples import HOSTED_ARCHS
 
 ARM = "clang-16 --target=aarch64-linux-gnu"
 #: Each has the same states in C as on every processor.
@@ -77,7 +77,7 @@ def assembled(tmp_path, test, *threads, **options):
     return compiled_program(test, emit(test, "t_"), "t_", binary, **options).outcomes(seconds=60)
 
 
-@pytest.mark.parametrize("arch", CHECKED_ARCHS, ids=str)
+@pytest.mark.parametrize("arch", HOSTED_ARCHS, ids=str)
 @pytest.mark.parametrize(("family", "level"), [("gcc", "-O2"), ("clang-16", "-O0"), ("clang-16", "-O2")])
 def test_code_has_the_states_of_its_source(need, arch, family, level):
     command = need(arch.cross_gcc) if family == "gcc" else f"{need(family)} --target={arch.triple}"
@@ -94,7 +94,7 @@ def drawn():
     return [case for case, _ in subjects("generated", 3, 0, 12, None) + subjects("grown", 4, 0, 4, 30)]
 
 
-@pytest.mark.parametrize("arch", CHECKED_ARCHS, ids=str)
+@pytest.mark.parametrize("arch", HOSTED_ARCHS, ids=str)
 def test_generated_tests_and_grown_subjects_raise_no_alarm(need, drawn, arch):
     bench = open_bench(Target(f"{need('clang-19')} --target={arch.triple} -O1", method="check"))
     rest = [seen for seen in bench.observe(drawn, Effort(seconds=10)) if seen.verdict is not Verdict.OK]

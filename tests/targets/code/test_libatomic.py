@@ -9,8 +9,8 @@ from harness.target import Partner, Target
 from litmus.cat import load_model
 from litmus.oracle import outcomes
 from litmus.syntax import parse_test
-from targets.arch import CHECKED_ARCHS
 from targets.compilers.compiler import identify
+from tests.samples import HOSTED_ARCHS
 
 #: Each has the same states in C as on every processor.
 CALLS = {
@@ -39,7 +39,7 @@ PASSING = """C t\n{ } P0(_Atomic __int128* x, atomic_int* y) {
     P1(_Atomic __int128* x, atomic_int* y) { long r = *x; int s = *y; } locations [1:r; 1:s]"""
 
 
-@pytest.mark.parametrize("arch", CHECKED_ARCHS, ids=str)
+@pytest.mark.parametrize("arch", HOSTED_ARCHS, ids=str)
 @pytest.mark.parametrize("by_contract", [False, True], ids=["code", "contract"])
 def test_a_call_has_the_states_of_its_source(differences, arch, by_contract):
     assert differences(f"{arch.cross_gcc} -O1 -fno-inline-atomics", CALLS, by_contract) == {}

@@ -9,9 +9,9 @@ from litmus.emit import emit
 from litmus.errors import InputError
 from litmus.explain import as_text
 from litmus.syntax import parse_test
-from targets.arch import CHECKED_ARCHS
 from targets.code.binary import Binary
 from targets.code.compiled import compiled_program
+from tests.samples import HOSTED_ARCHS
 from tests.targets.code.test_compiled import built
 
 #: Each has the same states in C as on every processor.
@@ -46,7 +46,7 @@ THREAD_LOCAL = """{ } _Thread_local int t = 3; static _Thread_local long u = 1, 
 ARM, POWER, RISCV = (f"{name}-linux-gnu" for name in ("aarch64", "powerpc64le", "riscv64"))
 
 
-@pytest.mark.parametrize("arch", CHECKED_ARCHS, ids=str)
+@pytest.mark.parametrize("arch", HOSTED_ARCHS, ids=str)
 @pytest.mark.parametrize(
     "command", ["{0.cross_gcc} -O2 -fstack-clash-protection", "clang-19 --target={0.triple} -O0"]
 )

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import pytest
 
-from targets.arch import ARCHS
 from targets.compilers.choose import machine_for
 from targets.compilers.compile import compile_source
 from targets.compilers.compiler import identify
@@ -17,6 +16,7 @@ from targets.compilers.support import breaks_wide_atomics, supports
 from targets.flags.draw import draw_flags
 from targets.machines.features import cpu_features
 from targets.machines.machine import Local
+from tests.samples import HOSTED_ARCHS
 
 PROGRAM = """int x, a[64];
 int main(void) {
@@ -49,7 +49,7 @@ class Processor(Local):
         return replace(Local().facts(), arch=self.arch, features=cpu_features(self.cpuinfo))
 
 
-@pytest.mark.parametrize("arch", ARCHS, ids=str)
+@pytest.mark.parametrize("arch", HOSTED_ARCHS, ids=str)
 @pytest.mark.parametrize("family", ["gcc", "clang"])
 def test_what_is_drawn_compiles_links_and_runs(need, family, arch):
     need(arch.qemu), need(arch.cross_gcc)

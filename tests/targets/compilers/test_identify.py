@@ -9,11 +9,11 @@ import pytest
 
 from litmus.errors import EnvironmentFailure, InputError
 from targets import memo
-from targets.arch import ARCHS
 from targets.compilers.compile import compile_source
 from targets.compilers.compiler import Compiler, identify
 from targets.compilers.diagnosis import Status
 from targets.compilers.discover import find_compilers, survey
+from tests.samples import HOSTED_ARCHS
 
 SOURCE = "int f(int *p) { return __atomic_load_n(p, __ATOMIC_ACQUIRE); }"
 
@@ -24,7 +24,7 @@ def test_gcc(gcc):
     assert gcc.banner == subprocess.getoutput("gcc --version").splitlines()[0]
 
 
-@pytest.mark.parametrize("arch", ARCHS, ids=str)
+@pytest.mark.parametrize("arch", HOSTED_ARCHS, ids=str)
 def test_cross_compilers(need, arch):
     assert identify(need(arch.cross_gcc)).arch == arch
     clang = identify(f"{need('clang-14')} --target={arch.triple} --sysroot=/nonexistent")

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from litmus.floats import Format, encode
-from targets.arch.ppc64le.encodings import FLOAT_ENCODINGS
+from targets.arch.power.encodings import FLOAT_ENCODINGS
 from targets.code.binary import Binary
 
 INPUTS = 1

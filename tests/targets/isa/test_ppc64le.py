@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from targets.arch.ppc64le.decode import disassemble
-from targets.arch.ppc64le.encodings import ENCODINGS, PREFIXED
+from targets.arch.power.decode import disassemble
+from targets.arch.power.encodings import ENCODINGS, PREFIXED
 from targets.code.assembly import parse_assembly
 from targets.code.binary import Binary
 

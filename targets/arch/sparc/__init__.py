@@ -1,0 +1,21 @@
+"""SPARC V9."""
+
+from dataclasses import replace
+
+from litmus.data_layout import LP64
+from targets.arch.row import Arch
+
+SPARC64 = Arch(
+    name="sparc64",
+    family="sparc",
+    aliases=("sparcv9",),
+    macro="__sparc__",
+    elf_machine=43,
+    triple="sparc64-linux-gnu",
+    weak=False,
+    layout=replace(LP64, byte_order="big"),
+    qemu="qemu-sparc64",
+    qemu_cpu="TI UltraSparc II",
+    checked=False,
+)
+ROWS = (SPARC64,)

@@ -1,0 +1,95 @@
+"""x86-64's status flags, and the conditions that test them."""
+
+from collections.abc import Callable
+
+from targets.arch.x86.operands import FIRST_FLAG
+from targets.isa.cpu import Cpu
+from targets.isa.word import Word
+
+#: ``LESS`` is SF xor OF, which a comparison gives as one plain test. PF is the parity of ``RESULT``.
+ZERO, SIGN, CARRY, LESS, RESULT = range(FIRST_FLAG, FIRST_FLAG + 5)
+
+Condition = Callable[[Cpu], Word]
+
+
+def _flag(slot: int) -> Condition:
+    return lambda cpu: cpu.get(slot, 1)
+
+
+def _opposite(condition: Condition) -> Condition:
+    return lambda cpu: ~condition(cpu)
+
+
+#: The names of each condition, and those of its opposite.
+_CONDITIONS: dict[tuple[str, str], Condition] = {
+    ("e z", "ne nz"): _flag(ZERO),
+    ("s", "ns"): _flag(SIGN),
+    ("b c nae", "ae nb nc"): _flag(CARRY),
+    ("l nge", "ge nl"): _flag(LESS),
+    ("be na", "a nbe"): lambda cpu: cpu.get(CARRY, 1) | cpu.get(ZERO, 1),
+    ("le ng", "g nle"): lambda cpu: cpu.get(LESS, 1) | cpu.get(ZERO, 1),
+    ("o", "no"): lambda cpu: cpu.get(LESS, 1) ^ cpu.get(SIGN, 1),
+    ("np po", "p pe"): lambda cpu: cpu.get(RESULT, 8).count_ones().bit(0),
+}
+CONDITIONS = {
+    name: test
+    for (names, opposites), condition in _CONDITIONS.items()
+    for spellings, test in ((names, condition), (opposites, _opposite(condition)))
+    for name in spellings.split()
+}
+
+
+def set_flags(
+    cpu: Cpu, result: Word, carry: Word | None, less: Word | None = None, zero: Word | None = None
+) -> Word:
+    """Returns the result. With no ``carry`` that flag stays, and with no ``less`` there is no overflow."""
+    sign = result.sign
+    cpu.put(RESULT, result)
+    cpu.put(SIGN, sign)
+    cpu.put(ZERO, zero or result.equals(0))
+    cpu.put(LESS, less or sign)
+    if carry:
+        cpu.put(CARRY, carry)
+    return result
+
+
+def only_overflow(cpu: Cpu, overflow: Word) -> None:
+    """Leaves the sign and the parity undefined."""
+    sign = cpu.undefined(1)
+    cpu.put(SIGN, sign)
+    cpu.put(LESS, sign ^ overflow)
+    cpu.forget(RESULT)
+
+
+def logical(cpu: Cpu, result: Word) -> Word:
+    return set_flags(cpu, result, cpu.word(0, 1))
+
+
+def subtract(cpu: Cpu, a: Word, b: Word) -> Word:
+    return set_flags(cpu, a - b, a.less(b, signed=False), a.less(b), a.equals(b))
+
+
+def add(cpu: Cpu, a: Word, b: Word) -> Word:
+    result = a + b
+    return set_flags(cpu, result, result.less(a, signed=False), (_widened(a) + _widened(b)).sign)
+
+
+def add_with_carry(cpu: Cpu, a: Word, b: Word) -> Word:
+    carry = cpu.get(CARRY, 1)
+    total = a.resize(a.bits + 1) + b + carry
+    return set_flags(cpu, total.resize(a.bits), total.bit(a.bits), (_widened(a) + _widened(b) + carry).sign)
+
+
+def subtract_with_borrow(cpu: Cpu, a: Word, b: Word) -> Word:
+    borrow = cpu.get(CARRY, 1)
+    carry, less = (a.less(b, signed) | a.equals(b) & borrow for signed in (False, True))
+    return set_flags(cpu, a - b - borrow, carry, less)
+
+
+def step(amount: int, cpu: Cpu, a: Word) -> Word:
+    """``inc`` and ``dec``, which keep the carry."""
+    return set_flags(cpu, a + amount, None, a.less(-amount), a.equals(-amount))
+
+
+def _widened(word: Word) -> Word:
+    return word.resize(word.bits + 2, signed=True)

@@ -1,0 +1,38 @@
+"""Where a target's functions find their arguments, leave their results, and what they must restore."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Preserved(NamedTuple):
+    """The bits of a register that a function must leave as it found them."""
+
+    slot: int
+    bits: int
+    low: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Convention:
+    """Registers are given by their slots, as a function sees them at its first instruction."""
+
+    #: Those for integers and pointers. Each further argument has a word of the stack.
+    arguments: tuple[int, ...]
+    #: A result of two words lies in them as it would in memory.
+    results: tuple[int, int]
+    stack_pointer: int
+    #: The slots that a library routine need not preserve.
+    scratch: tuple[int, ...]
+    #: What a function must restore, by name. The stack pointer is one.
+    preserved: Mapping[str, Preserved]
+    #: How far above the top of the stack the first argument lies that no register takes.
+    stack_arguments: int = 0
+    #: How far below the top of the stack its pointer points.
+    stack_bias: int = 0
+    #: How many bytes of its caller's frame a function may write.
+    caller_frame: int = 0
+    #: Whether an argument of two words starts at an even one.
+    even_pairs: bool = False
+    #: Whether an integer of two words is passed, and returned, by its address.
+    pairs_by_address: bool = False

@@ -1,0 +1,53 @@
+"""What holds on each target whose code can be checked. Clang compiles for all of them."""
+
+import pytest
+
+from litmus.cat import load_model
+from litmus.emit import HEADER, emit
+from litmus.oracle import outcomes
+from litmus.syntax import parse_test
+from targets.arch import CHECKED_ARCHS
+from targets.code.binary import Binary
+from targets.code.compiled import compiled_program
+from targets.code.promises import processor_of
+from targets.compilers.compile import compile_source
+from targets.compilers.compiler import identify
+from tests.targets.code.test_compiled import EXACT
+
+pytestmark = pytest.mark.parametrize("arch", CHECKED_ARCHS, ids=str)
+
+BUFFERING = """{{ }} P0(atomic_int* x, atomic_int* y) {{ {store}(x, 1{order}); int r = {load}(y{order}); }}
+    P1(atomic_int* x, atomic_int* y) {{ {store}(y, 1{order}); int r = {load}(x{order}); }}
+    locations [0:r; 1:r]"""
+FENCED = BUFFERING.format(store="atomic_store", load="atomic_load", order="")
+UNFENCED = BUFFERING.format(
+    store="atomic_store_explicit", load="atomic_load_explicit", order=", memory_order_relaxed"
+)
+PLACES = """{ } static atomic_int flag; _Thread_local int own = 3; int* _Atomic shared;
+    P0() { int* made = malloc(sizeof(int)); *made = own++; shared = made; flag = own; }
+    P1() { int r = flag; if (r) r += *shared + own; } locations [1:r]"""
+
+
+def explored(need, arch, level, texts):
+    """Each test, with the outcomes of its code."""
+    compiler = identify(f"{need('clang-19')} --target={arch.triple} {level}")
+    assert compiler.arch == arch
+    tests = [parse_test(f"C t\n{text}", layout=arch.layout) for text in texts]
+    emitted = [emit(test, f"t{n}_") for n, test in enumerate(tests)]
+    binary = Binary(compile_source(compiler, HEADER + "".join(each.source for each in emitted), 60).output)
+    processor = processor_of([compiler])
+    for n, test in enumerate(tests):
+        yield test, compiled_program(test, emitted[n], f"t{n}_", binary, processor).outcomes(seconds=60)
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_code_has_the_states_of_its_source(need, arch, level):
+    for test, found in explored(need, arch, level, [*EXACT.values(), FENCED, PLACES]):
+        assert (found.unknown, found.states) == (None, outcomes(test, load_model("c11"), 60).states), (
+            test.text
+        )
+
+
+def test_a_load_passes_a_store_unless_the_code_orders_them(need, arch):
+    (_, fenced), (_, unfenced) = explored(need, arch, "-O1", [FENCED, UNFENCED])
+    assert unfenced.states - fenced.states == {(0, 0)}
