@@ -47,10 +47,13 @@ def test_a_baseline_keeps_the_flags_that_it_can(need):
     assert baseline_bench(Target("gcc -O1"), flags).flags == flags[3:]
 
 
-def test_code_that_the_baseline_makes_too_is_not_judged(c4py, litmus):
+def test_code_that_the_baseline_makes_too_is_not_judged(c4py, litmus, config):
+    # Some drawn flags, such as -flto, leave no machine code to compare.
+    settings = config('[[compilers]]\ncc = "gcc -O1"\nrandom_flags = false')
+
     def summary(flag):
         """Of two sessions, since the first job is judged whole and a slow machine gets no further."""
-        fuzz = ("fuzz", litmus, "--cc", "gcc -O1", "--baseline", f"gcc -O1 -{flag}", "--out", flag)
+        fuzz = ("fuzz", litmus, "--config", settings, "--baseline", f"gcc -O1 -{flag}", "--out", flag)
         options = ("--method", "check", "--steps", 0, "--time", "1s", "--jobs", 1, "--json")
         c4py(*fuzz, *options)
         return c4py(*fuzz, *options).summary
