@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from targets.compilers.compile import Compiled, attempt, require_prompt, require_working
 from targets.compilers.compiler import Compiler
 from targets.compilers.diagnosis import Status
+from targets.machines import cores
 
 HANG_FACTOR = 10
 _SHORTEST_CONTROL = 3.0
@@ -137,8 +138,10 @@ class _Search:
 
     def compile_alone(self, index: int) -> Compiled:
         if index not in self.alone:
-            seconds = self.limit((index,), hurry=True) if self.hung else self.seconds * HANG_FACTOR
-            compiled = attempt(self.compiler, self.text((index,)), seconds)
+            compiled = attempt(self.compiler, self.text((index,)), self.limit((index,), hurry=True))
+            if compiled.status is Status.TIMEOUT and not self.hung:
+                with cores.aside():
+                    compiled = attempt(self.compiler, self.text((index,)), self.seconds * HANG_FACTOR)
             if compiled.status is Status.TIMEOUT and self.hung:
                 compiled = replace(compiled, status=Status.UNKNOWN, messages=_UNPROVEN, title=_UNPROVEN)
             elif compiled.status is Status.TIMEOUT:

@@ -112,7 +112,7 @@ def _file_name(text: str) -> str:
 
 def working(host: str = LOCAL) -> AbstractContextManager[None]:
     """Share the cores of ``host`` with other work. Inside another turn, this lets a waiting run go first."""
-    return _turn(host, fcntl.LOCK_SH)
+    return _turn((host, fcntl.LOCK_SH))
 
 
 def give_way() -> None:
@@ -122,17 +122,22 @@ def give_way() -> None:
 
 
 def alone(host: str = LOCAL) -> AbstractContextManager[None]:
-    return _turn(host, fcntl.LOCK_EX)
+    return _turn((host, fcntl.LOCK_EX))
+
+
+def aside() -> AbstractContextManager[None]:
+    """For work that is expected to take minutes: each run meanwhile would wait out its ``PATIENCE``."""
+    return _turn(None)
 
 
 @contextlib.contextmanager
-def _turn(host: str, mode: int) -> Iterator[None]:
+def _turn(turn: tuple[str, int] | None) -> Iterator[None]:
     if _locks is None:
         yield
         return
     outer = _locks.turn
     try:
-        _locks.take((host, mode))
+        _locks.take(turn)
         yield
     except Exception:
         _locks.take(outer)
