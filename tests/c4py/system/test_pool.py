@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 
 from c4py.system.pool import Pool, WorkerLost, usable_cores
-from targets.machines.cores import alone, join_lane, lanes, working
+from targets.machines.cores import alone, aside, join_lane, lanes, working
 from tests.sshd import eventually
 from tests.targets.machines.test_machines import alive
 
@@ -95,6 +95,22 @@ def test_a_hung_compile_does_not_stop_its_lane(tmp_path, monkeypatch):
     monkeypatch.setattr("targets.machines.cores.PATIENCE", 0.1)
     with Pool(2, start=partial(join_lane, tmp_path, usable_cores()[:2])) as pool:
         hung = pool.submit(partial(_hang_at_work, tmp_path / "began"))
+        while not (tmp_path / "began").exists():
+            pool.wait(0.01)
+        assert pool.result(pool.submit(_run)) == "ran"
+        assert not hung.done()
+
+
+def _hang_aside(began):
+    with working(), aside():
+        began.touch()
+        time.sleep(600)
+
+
+def test_no_run_waits_for_work_that_stands_aside(tmp_path, monkeypatch):
+    monkeypatch.setattr("targets.machines.cores.PATIENCE", 600)
+    with Pool(2, start=partial(join_lane, tmp_path, usable_cores()[:2])) as pool:
+        hung = pool.submit(partial(_hang_aside, tmp_path / "began"))
         while not (tmp_path / "began").exists():
             pool.wait(0.01)
         assert pool.result(pool.submit(_run)) == "ran"
