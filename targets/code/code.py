@@ -6,7 +6,7 @@ from targets.arch import Arch
 from targets.code.address_space import ADDRESS_SPACES
 from targets.code.blocks import Function, function_at
 from targets.code.sharing import Region
-from targets.isa.base import Instruction
+from targets.isa.base import Instruction, Isa
 
 
 class Code(ABC):
@@ -17,7 +17,7 @@ class Code(ABC):
     elf_flags = 0
 
     def __init__(self, arch: Arch) -> None:
-        self.arch, self.isa, self.layout = arch, arch.isa, arch.layout
+        self.arch, self.layout = arch, arch.layout
         self.space = ADDRESS_SPACES[arch.layout.pointer_size]
         self.symbols: dict[str, int] = {}
         #: Where all of it lies, and within that what each thread's thread-local variables start as.
@@ -30,6 +30,10 @@ class Code(ABC):
         self.feature_flags: dict[int, str] = {}
         self._functions: dict[int, Function] = {}
         self._jumps: dict[int, set[int]] = {}
+
+    @property
+    def isa(self) -> Isa:
+        return self.arch.isa.other_abi(self.elf_flags) or self.arch.isa
 
     @abstractmethod
     def fetch(self, address: int) -> Instruction:

@@ -110,6 +110,10 @@ class Interpreter(Cpu):
     def next_address(self) -> int:
         return self.instruction.address + self.instruction.size
 
+    @property
+    def in_library(self) -> bool:
+        return self._code.is_libatomic or any(self.address in each.addresses for each in self._code.libraries)
+
     def word(self, number: int, bits: int | None = None) -> Word:
         return Word(self.graph, self.graph.values.constant(number), bits or self._bits)
 

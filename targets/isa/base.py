@@ -59,6 +59,8 @@ class Mode(NamedTuple):
     flags: int = 0
     #: The letter of the last mapping symbol before the code, such as ``t`` for Arm's ``$t``.
     mark: str = ""
+    #: Its section of build attributes, as Arm and RISC-V have.
+    attributes: bytes = b""
 
 
 #: The first instructions in some bytes at an address. It gives none if it knows no such instruction.
@@ -105,6 +107,8 @@ class Patch(NamedTuple):
 
     size: int
     change: Callable[[int], int]
+    #: How many of those bytes lie before the place, as an opcode does when a linker rewrites it.
+    before: int = 0
 
 
 def signed(number: int, bits: int) -> int:
@@ -203,8 +207,12 @@ class Isa:
     fragile_reservations: bool = False
     #: Whether the lowest bit of a function's address chooses an instruction set, and is no part of it.
     odd_functions: bool = False
+    #: Whether a pointer to a function may lead to a descriptor, which starts with the address of the code.
+    function_descriptors: bool = False
     #: Bits of an ELF header's flags which say that the code is for a stronger model, each with its file.
     other_models: Mapping[int, Path] = field(default_factory=dict)
+    #: From those flags, the same with another ``convention`` and ``floats``, if they name another ABI.
+    other_abi: Callable[[int], "Isa | None"] = lambda elf_flags: None
 
     def model(self, litmus: bool = False, elf_flags: int = 0) -> Model:
         """With ``litmus``, the one for herd7's files."""

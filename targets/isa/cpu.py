@@ -36,6 +36,10 @@ class Cpu(Protocol):
     @property
     def next_address(self) -> int: ...
 
+    @property
+    def in_library(self) -> bool:
+        """Whether the instruction is a library's, which was not compiled by the command under test."""
+
     def has(self, feature: str) -> bool:
         """Whether the processor is sure to have a feature."""
 
