@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from litmus.errors import InputError
-from targets.elf.reader import UNDEFINED, ObjectFile, Symbol, read_object
 from targets.memo import digest
+from targets.objects import read_object
+from targets.objects.file import UNDEFINED, ObjectFile, Symbol
 
 _OWNER = re.compile(r"t\d+_")
 _THREAD = re.compile(r"t\d+_P\d+")

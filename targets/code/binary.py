@@ -14,9 +14,9 @@ from targets.code.libatomic import is_libatomic, pin_object
 from targets.code.library import routine
 from targets.code.processor import Processor
 from targets.code.sharing import Region
-from targets.elf.reader import read_object
 from targets.isa.base import Instruction, Meaning
 from targets.isa.decoding import refusal
+from targets.objects import read_object
 
 #: Low enough for code that is not position-independent, and far from the small numbers that tests use.
 _BASE = 0x1040_0000

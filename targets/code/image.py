@@ -7,20 +7,20 @@ from functools import partial
 
 from litmus.layout import round_up
 from targets.arch import Arch
-from targets.elf.reader import ABSOLUTE, COMMON, FUNCTION, INDIRECT, UNDEFINED, ObjectFile, Section, Symbol
 from targets.isa.base import Mode, Patch, Relocation, Unsupported, data_patch
+from targets.objects.file import ABSOLUTE, COMMON, FUNCTION, INDIRECT, UNDEFINED, ObjectFile, Section, Symbol
 
 _TABLE_BYTES = 0x8000
 #: What a symbol that nothing defines gets: zeros if it is read, and a library routine if it is called.
-STUB_BYTES = 16
+STUB_BYTES = 32
 #: The routine that a descriptor of a thread-local variable names. It is no name of C.
 DESCRIPTOR = "(TLS descriptor)"
 #: The symbols by which code finds the global offset table.
 _TABLE_NAMES = frozenset({".TOC.", "_GLOBAL_OFFSET_TABLE_", "__gnu_local_gp"})
 #: x86's start of the thread-local variables, and MIPS's name for the distance to that table.
 _ZERO_NAMES = frozenset({"_TLS_MODULE_BASE_", "_gp_disp"})
-#: The bytes after the thread pointer that the C library keeps, as for x86's stack protector.
-_THREAD_HEADER = 64
+#: The bytes after the thread pointer that the system keeps, as for x86's stack protector.
+_THREAD_HEADER = 128
 _THREAD_ALIGN = 1 << 12
 _MAPPING_SYMBOL = re.compile(r"\$[a-z](\.|$)")
 
@@ -95,7 +95,7 @@ class Image:
                     )
                 else:
                     at[index] = self._add(part.data, part.align, part.writable and not thread_local)
-                    self._modes[at[index]] = Mode(file.flags)
+                    self._modes[at[index]] = Mode(file.flags, attributes=file.attributes)
 
     def _define(self, symbol: Symbol, file: ObjectFile, bases: dict[int, int]) -> int:
         """Its value, or 0."""
@@ -109,7 +109,7 @@ class Image:
             if abs(start - address) <= 1:  # some compilers give a descriptor's size, and others the code's
                 self.edges.add(start + symbol.size)
         elif address and _MAPPING_SYMBOL.match(symbol.name):
-            self._modes[address] = Mode(file.flags, symbol.name[1])
+            self._modes[address] = Mode(file.flags, symbol.name[1], file.attributes)
         if symbol.kind == INDIRECT and address:
             resolver, address = address, self._add(bytes(STUB_BYTES), STUB_BYTES)
             self.resolvers[address], self.names[address] = resolver, symbol.name
@@ -147,6 +147,8 @@ class Image:
         if name not in self.symbols:
             self.symbols[name] = self._add(bytes(STUB_BYTES), STUB_BYTES)
             self.externals[self.symbols[name]] = name
+            if self._isa.function_descriptors:  # a stub is its own
+                self._patch(self.symbols[name], data_patch(self._layout.pointer_size, self.symbols[name]))
         return self.symbols[name]
 
     def _got(self, *words: int) -> int:
@@ -168,6 +170,12 @@ class Image:
         value = patch.change(int.from_bytes(self.data[place], order))
         self.data[place] = (value % 256**patch.size).to_bytes(patch.size, order)
 
+    def _entry(self, value: int, addend: int) -> int:
+        """An assembler may name a static function's descriptor by its section and an addend."""
+        if self._isa.function_descriptors and value + addend in self.entries:
+            return self.entries[value + addend] - addend
+        return self.entries.get(value, value)
+
     def _relocate(self, section: Section, base: int, symbols: list[Symbol], values: list[int]) -> None:
         def original(place: int, size: int) -> int:
             return int.from_bytes(section.data[place - base : place - base + size], self._layout.byte_order)
@@ -185,7 +193,7 @@ class Image:
                 values[symbol],
                 addend,
                 *linker,
-                self.entries.get(values[symbol], values[symbol]),
+                self._entry(values[symbol], addend),
                 not symbols[symbol].exported,
                 original,
                 partial(later, index),
@@ -196,7 +204,7 @@ class Image:
         for relocation in relocations:
             try:
                 if patch := self._isa.relocate(relocation):
-                    self._patch(relocation.place, patch)
+                    self._patch(relocation.place - patch.before, patch)
             except (Unsupported, KeyError):
                 self.unpatched[relocation.place] = f"unsupported relocation of type {relocation.kind}"
 
