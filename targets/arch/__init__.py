@@ -10,7 +10,7 @@ from pathlib import Path
 
 from litmus.errors import InputError
 from targets.arch.row import Arch
-from targets.elf.reader import identity
+from targets.objects import identity
 
 __all__ = ["ARCHS", "CHECKED_ARCHS", "Arch", "arch_named", "arch_of_elf", "arch_of_macros"]
 
@@ -30,33 +30,27 @@ _OTHER_SYSTEMS = ("_WIN32", "__CYGWIN__", "__APPLE__", "_AIX")
 def arch_named(text: str) -> Arch:
     """The architecture with this name, alias or triple."""
     word = text.strip().lower()
-    for arch in ARCHS:
-        if word == arch.name or word.split("-")[0] in (arch.name, *arch.aliases):
-            return arch
+    exact = (arch for arch in ARCHS if word in (arch.name, arch.triple))
+    near = (arch for arch in ARCHS if word.split("-")[0] in (arch.name, *arch.aliases))
+    if found := next(exact, None) or next(near, None):
+        return found
     raise InputError(f"unknown architecture {text!r}; choose from {', '.join(a.name for a in ARCHS)}")
 
 
 def arch_of_macros(macros: Mapping[str, str]) -> Arch | None:
     """The architecture that a compiler with these predefined macros targets, if it is one of ours."""
-    if any(system in macros for system in _OTHER_SYSTEMS):
-        return None
+    foreign = any(system in macros for system in _OTHER_SYSTEMS)
     order = "big" if macros.get("__BYTE_ORDER__") == "__ORDER_BIG_ENDIAN__" else "little"
     for arch in ARCHS:
         size = str(arch.layout.pointer_size)
         same_layout = macros.get("__SIZEOF_POINTER__", size) == size and order == arch.layout.byte_order
-        if arch.macro in macros and same_layout:
+        same_system = arch.system.macro in macros if arch.system else not foreign
+        if arch.macro in macros and same_layout and same_system:
             return arch
     return None
 
 
 def arch_of_elf(code: bytes) -> Arch | None:
-    """The architecture of an object file, if it is one of ours."""
+    """The first architecture whose object files are like this one. Rows may differ in their layout alone."""
     found = identity(code)
-    return next(
-        (
-            arch
-            for arch in ARCHS
-            if found == (arch.elf_machine, arch.layout.pointer_size, arch.layout.byte_order)
-        ),
-        None,
-    )
+    return next((arch for arch in ARCHS if arch.identity == found), None)

@@ -3,13 +3,14 @@
 import functools
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from litmus.data_layout import DataLayout
 from litmus.errors import InputError
+from targets.objects.file import Identity, ObjectFormat
 
 if TYPE_CHECKING:
     from targets.isa.base import Isa
@@ -33,9 +34,18 @@ class TargetFlags:
     unlisted_tunings: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class System:
+    """An operating system other than Linux. Its code is checked, and never run."""
+
+    folder: str  # where its rows are, and their `isa.py`
+    macro: str  # predefined when compiling for it
+    identity: Identity  # that of its object files
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Arch:
-    """A Linux target. Flags are in GCC's spelling, and are probed before use."""
+    """A target, of Linux unless it has a ``system``. Flags are in GCC's spelling, and are probed before use."""
 
     name: str
     family: str  # the name of its folder
@@ -58,6 +68,19 @@ class Arch:
     announced: tuple[tuple[str, str], ...] = ()
     #: Features that no predefined macro announces, each with a pattern for the flags that imply it.
     unannounced: tuple[tuple[str, str], ...] = ()
+    system: System | None = None
+
+    def on(self, system: System, name: str, triple: str, layout: DataLayout) -> "Arch":
+        """The same processor under another system, for which there is no ELF machine and no qemu."""
+        row = replace(self, name=name, triple=triple, layout=layout, system=system)
+        return replace(row, aliases=(), herd_name=None, elf_machine=0, qemu="", qemu_cpu="", qemu_features="")
+
+    @property
+    def identity(self) -> Identity:
+        """That of its object files."""
+        if self.system:
+            return self.system.identity
+        return Identity(ObjectFormat.ELF, self.elf_machine, self.layout.pointer_size, self.layout.byte_order)
 
     @property
     def cross_gcc(self) -> str:
@@ -99,7 +122,8 @@ class Arch:
 def _isa(arch: Arch) -> "Isa":
     if not arch.checked:
         raise InputError(f"unsupported instruction set: {arch} code can be run, but not checked")
-    isa: Isa = import_module(f"{__package__}.{arch.family}.isa").isa_for(arch)
+    folder = arch.system.folder if arch.system else arch.family
+    isa: Isa = import_module(f"{__package__}.{folder}.isa").isa_for(arch)
     return isa
 
 

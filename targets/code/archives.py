@@ -12,9 +12,11 @@ from targets.code.image import STUB_BYTES
 from targets.code.library import routine
 from targets.code.processor import Processor
 from targets.code.program import MachineProgram, Observed, Thread
-from targets.elf.reader import UNDEFINED, archive_members, read_object
 from targets.isa.base import Instruction, Meaning
 from targets.isa.decoding import refusal
+from targets.objects import read_object
+from targets.objects.elf import archive_members
+from targets.objects.file import UNDEFINED
 
 _RUNTIME_BASE, _LIBATOMIC_BASE = 0x7000_0000, 0x7400_0000
 #: It only sets the floating-point status, which no test reads.

@@ -74,6 +74,7 @@ class Interpreter(Cpu):
         # On x86 the call pushes its return address, which the return pops again.
         stack = {self._stack_pointer: self._memory.path.slots[self._stack_pointer]}
         self.isa.enter(self, entry)
+        self.point_to_table(self._code.addresses.start)
         for index, value in enumerate(arguments):
             if index < len(convention.arguments):
                 self.put(convention.arguments[index], self.word(value))
@@ -81,6 +82,11 @@ class Interpreter(Cpu):
                 self.store(self._on_stack(index), self.word(value))
         self._entry = Path(ALWAYS, self._memory.path.slots | stack)
         self._callers_frame = range(top + convention.caller_frame, self.space.above_frame)
+
+    def point_to_table(self, table: int) -> None:
+        """As a caller of code with this global offset table does."""
+        if self.convention.table_pointer is not None:
+            self.put(self.convention.table_pointer, self.word(table))
 
     def finish(self) -> None:
         """After the thread's own function has returned."""

@@ -58,6 +58,23 @@ def _fill(bytewise: bool, cpu: Interpreter, count: int) -> Word:
     return cpu.argument(0)
 
 
+def _repeat(size: int, bytewise: bool, cpu: Interpreter, count: int) -> Word:
+    """The second argument points to a pattern of this size."""
+    order = cpu.layout.byte_order
+    pattern = concatenate(read_block(cpu, cpu.argument(1), size, bytewise) * 2, order)
+    words = [pattern.bytes_at(at % size, bits // 8, order) for at, bits in pieces(cpu, count)]
+    write_block(cpu, cpu.argument(0), words, bytewise)
+    return cpu.argument(0)
+
+
+def _zero(bytewise: bool, cpu: Interpreter) -> None:
+    def run(count: int) -> Word:
+        write_block(cpu, cpu.argument(0), [cpu.word(0, bits) for _, bits in pieces(cpu, count)], bytewise)
+        return cpu.argument(0)
+
+    cpu.for_each(cpu.argument(1), run)
+
+
 def _compare(bytewise: bool, cpu: Interpreter, count: int) -> Word:
     left, right = (read_block(cpu, cpu.argument(index), count, bytewise) for index in (0, 1))
     result = cpu.word(0)
@@ -84,5 +101,7 @@ def string_routines(bytewise: bool) -> dict[str, Routine]:
     return {
         **writing,
         **{f"__{name}_chk": partial(_checked, run) for name, run in writing.items()},
+        **{f"memset_pattern{n}": partial(_counted, partial(_repeat, n, bytewise)) for n in (4, 8, 16)},
+        **dict.fromkeys(("bzero", "__bzero"), partial(_zero, bytewise)),
         **dict.fromkeys(("memcmp", "bcmp", "__memcmpeq"), compare),
     }

@@ -16,16 +16,20 @@ class Call:
     @staticmethod
     def giving(cpu: Cpu, bits: int) -> "Call":
         """Of a routine whose result is an integer this wide."""
-        return Call(cpu, _by_address(cpu, bits))
+        return Call(cpu, _by_address(cpu, bits) and cpu.convention.pair_result is None)
 
     @property
     def result_address(self) -> Word:
         return self.cpu.argument(0)
 
+    def skip(self) -> int:
+        """The position of the next argument, which is taken but not read."""
+        self._next += 1
+        return self._next - 1
+
     def word(self, bits: int | None = None) -> Word:
         """An argument that takes one word."""
-        self._next += 1
-        return self.cpu.argument(self._next - 1, bits)
+        return self.cpu.argument(self.skip(), bits)
 
     def integer(self, bits: int) -> Word:
         if bits <= self._bits:
@@ -47,6 +51,8 @@ class Call:
     def placed(self, result: Word, signed: bool = True) -> dict[int, Word]:
         """What the registers are to hold for this integer result. One that goes to memory is stored."""
         if _by_address(self.cpu, result.bits):
+            if (slot := self._convention.pair_result) is not None:
+                return {slot: result}
             self.cpu.store(self.result_address, result, atom=self._bits)
             return {self._convention.results[0]: self.result_address}
         parts = result.resize(max(self._bits, result.bits), signed).lanes(self._bits)

@@ -36,3 +36,7 @@ class Convention:
     even_pairs: bool = False
     #: Whether an integer of two words is passed, and returned, by its address.
     pairs_by_address: bool = False
+    #: The register in which a function expects the address of its own global offset table, if any does.
+    table_pointer: int | None = None
+    #: The register that takes such a result whole, in place of memory.
+    pair_result: int | None = None
