@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 
 from litmus.errors import EnvironmentFailure
 from targets.arch import arch_named
-from targets.elf.reader import FUNCTION, ElfFile
+from targets.objects.elf import ElfFile
+from targets.objects.file import FUNCTION
 
 RUNTIME = Path(__file__).with_suffix(".cpp")
 VARIABLE = "C4PY_CALLS"
