@@ -83,7 +83,7 @@ class Binary(Code):
 
     def _jump(self, name: str, other_name: str, code: Code) -> Instruction:
         target = code.symbols[other_name]
-        jump = Meaning(_enter, (name, target), False, target)
+        jump = Meaning(_enter, (name, target, code.addresses.start), False, target)
         return Instruction(self.symbols[name], STUB_BYTES, f"(to {other_name})", jump)
 
     def _detoured(self, jumps: list[Instruction]) -> "Binary":
@@ -150,6 +150,7 @@ class Binary(Code):
         return range(edges[index - 1], edges[index]) if 0 < index < len(edges) else None
 
 
-def _enter(cpu: Interpreter, name: str, target: int) -> None:
+def _enter(cpu: Interpreter, name: str, target: int, table: int) -> None:
     pin_object(cpu, name)
+    cpu.point_to_table(table)
     cpu.jump(target)
