@@ -1,7 +1,7 @@
 """Run compiled single-thread programs on a processor or qemu, and through our semantics, and compare."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -20,33 +20,37 @@ from targets.code.compiled import compiled_program
 from targets.compilers.batch import compile_batch
 from targets.compilers.choose import machine_for
 from targets.compilers.compiler import Compiler
-from targets.compilers.link import link_flags, link_with, trusted_compiler, trusted_object
+from targets.compilers.link import linker_for
+from targets.machines.machine import Machine
 
-#: Reads the locations' bytes, runs a test on them, and writes them back, followed by its registers.
-#: The last byte is set if the test crashed or hung.
+#: Reads a test's number and its locations' bytes, runs it on them, and writes them back, followed by its
+#: registers. A test that crashes or hangs ends the program.
 _DRIVER = """
-#include <stdio.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
+#if __STDC_HOSTED__
+#include <signal.h>
+#include <time.h>
 #include <unistd.h>
+#endif
 extern void (*const c4_tests[])(void *const *, void *);
+static _Alignas(128) unsigned char memory[16][128];
+void c4_missing(const char *name) { _exit(9); }
 int main(void) {
-    char (*memory)[128] = mmap(0, 16 * 128, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     void *locations[15];
+    timer_t timer;
     for (int i = 0; i < 15; i++) locations[i] = memory[i];
-    for (int test = 0, status; fread(memory, 128, 16, stdin); test++) {
-        if (!fork()) {
-            alarm(2);
-            c4_tests[test](locations, memory[15]);
-            _exit(0);
-        }
-        wait(&status);
-        memory[15][127] = status != 0;
-        fwrite(memory, 128, 16, stdout);
+    timer_create(CLOCK_PROCESS_CPUTIME_ID, &(struct sigevent){.sigev_signo = SIGALRM}, &timer);
+    for (;;) {
+        for (long got = 0, more; got < 16 * 128; got += more)
+            if ((more = read(0, (char *)memory + got, 16 * 128 - got)) <= 0) return 0;
+        timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = 2}, 0);
+        c4_tests[memory[15][126] << 8 | memory[15][127]](locations, memory[15]);
+        if (write(1, memory, 16 * 128) != 16 * 128) return 1;
     }
 }
 """
 _ROWS, _ROW = 16, 128
+_BLOCK = _ROWS * _ROW
+_CALLED_A_MISSING_ROUTINE = 9
 
 
 class Subject(NamedTuple):
@@ -67,31 +71,41 @@ class Tally:
     unknown: Counter[str] = field(default_factory=Counter)
 
 
-def _really(compiler: Compiler, code: bytes, tests: dict[str, Emitted]) -> Iterator[State | None]:
-    machine = machine_for(compiler)
-    names = [f"{prefix}P0" for prefix in tests]
+def _executable(machine: Machine, code: bytes, names: Sequence[str]) -> bytes:
     table = "".join(f"void {name}(void *const *, void *);\n" for name in names)
     table += f"void (*const c4_tests[])(void *const *, void *) = {{{', '.join(names)}}};"
-    objects = [code, trusted_object(machine, table + _DRIVER)]
-    executable = link_with(trusted_compiler(machine), objects, [*link_flags(machine), "-lm"])
-    memory = b"".join(
-        b"".join(image.data.ljust(_ROW, b"\0") for image in test.images).ljust(_ROWS * _ROW, b"\0")
-        for test in tests.values()
-    )
-    done = machine.run(["./program"], memory, 60, {"program": executable})
-    if not done.ok:
-        raise RuntimeError(f"the programs of {compiler.text} failed: {done.messages}")
-    for index, test in enumerate(tests.values()):
-        if done.stdout[(index + 1) * _ROWS * _ROW - 1]:
-            yield None
-            continue
-        rows = [_ROWS - 1 if slot.location is None else slot.location for slot in test.slots]
-        starts = [
-            (index * _ROWS + row) * _ROW + slot.offset for row, slot in zip(rows, test.slots, strict=True)
-        ]
-        yield tuple(
-            slot.decode(done.stdout[at : at + slot.size]) for slot, at in zip(test.slots, starts, strict=True)
-        )
+    linker = linker_for(machine)
+    return linker.link_with_stubs([code, linker.compile(table + _DRIVER)], "c4_missing")
+
+
+def _really(compiler: Compiler, code: bytes, tests: dict[str, Emitted]) -> dict[str, State | None]:
+    """None for a test that crashes or hangs. One that calls a routine which no library has is left out."""
+    machine = machine_for(compiler)
+    executable = _executable(machine, code, [f"{prefix}P0" for prefix in tests])
+    blocks = {
+        prefix: b"".join(image.data.ljust(_ROW, b"\0") for image in test.images).ljust(_BLOCK - 2, b"\0")
+        + number.to_bytes(2, "big")
+        for number, (prefix, test) in enumerate(tests.items())
+    }
+    states: dict[str, State | None] = {}
+    while blocks:
+        done = machine.run(["./program"], b"".join(blocks.values()), 600, {"program": executable})
+        ended = len(done.stdout) // _BLOCK
+        for index, prefix in enumerate(list(blocks)[: ended + 1]):
+            del blocks[prefix]
+            if index < ended:
+                states[prefix] = _state(tests[prefix], done.stdout[index * _BLOCK : (index + 1) * _BLOCK])
+            elif done.signal:
+                states[prefix] = None
+            elif done.status != _CALLED_A_MISSING_ROUTINE:
+                raise RuntimeError(f"the programs of {compiler.text} failed: {done.ending} {done.messages}")
+    return states
+
+
+def _state(test: Emitted, block: bytes) -> State:
+    rows = [_ROWS - 1 if slot.location is None else slot.location for slot in test.slots]
+    starts = [row * _ROW + slot.offset for row, slot in zip(rows, test.slots, strict=True)]
+    return tuple(slot.decode(block[at : at + slot.size]) for slot, at in zip(test.slots, starts, strict=True))
 
 
 def integers(layout: DataLayout, atomics: Sequence[str], seed: int) -> Subject:
@@ -116,14 +130,15 @@ def _is_open(reason: Unknown, subject: Subject) -> bool:
 
 
 def compare(compiler: Compiler, seeds: Iterable[int], tally: Tally, make: Callable[[int], Subject]) -> None:
-    """``make`` gives the subject of a seed. One that the compiler refuses or crashes on is left out."""
+    """``make`` gives the subject of a seed. One that does not compile or link is left out."""
     subjects = {seed: make(seed) for seed in seeds}
     emitted = {seed: subject.emitted for seed, subject in subjects.items()}
     order = list(subjects)
     for unit in compile_batch(compiler, HEADER, [each.source for each in subjects.values()]).units:
         binary, members = Binary(unit.code), [order[member] for member in unit.members]
         states = _really(compiler, unit.code, {f"t{seed}_": emitted[seed] for seed in members})
-        for seed, state in zip(members, states, strict=True):
+        for seed in (seed for seed in members if f"t{seed}_" in states):
+            state = states[f"t{seed}_"]
             found = _explored(subjects[seed], seed, binary)
             if state is None:
                 if found.unknown:

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from litmus.errors import InputError
-from targets.elf.reader import FUNCTION, ObjectFile, read_object
+from targets.objects import read_object
+from targets.objects.file import FUNCTION, ObjectFile
 
 
 def code_digests(code: bytes) -> dict[str, str]:

@@ -11,8 +11,8 @@ FORMAT_VERSION = 2
 #: The most tests in one executable.
 CAPACITY = 512
 RUNTIME_FLAGS = ("-std=c11", "-O2")
-#: The runtime stands in for the C library's allocator. Tests of floating types may need libm.
-LINK_FLAGS = ("-Wl,--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=free", "-Wl,--as-needed", "-lm")
+#: The runtime stands in for the C library's allocator.
+LINK_FLAGS = ("-Wl,--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=free",)
 
 FOLDER = Path(__file__).with_name("templates") / "runtime"
 # Each part uses only those before it.

@@ -8,7 +8,7 @@ def cpu_features(cpuinfo: str) -> frozenset[str]:
     """The features that every core in /proc/cpuinfo has."""
     cores = [
         _core_features(key, value.lower())
-        for key, value in re.findall(r"^(flags|Features|isa|cpu)\s*:(.*)", cpuinfo, re.MULTILINE)
+        for key, value in re.findall(r"^(flags|[Ff]eatures|isa|cpu)\s*:(.*)", cpuinfo, re.MULTILINE)
     ]
     return frozenset.intersection(*cores) if cores else frozenset()
 

@@ -208,6 +208,8 @@ class Qemu:
 @functools.cache
 def _find_qemu(arch: Arch, host: Machine) -> tuple[str, str]:
     """The emulator's name on ``host``, and its version line."""
+    if not arch.qemu:
+        raise EnvironmentFailure(f"no emulator runs {arch} code")
     for program in (arch.qemu, f"{arch.qemu}-static"):
         with contextlib.suppress(MissingProgram):
             done = host.run([program, "--version"])
