@@ -120,6 +120,10 @@ def data_patch(size: int, value: int) -> Patch:
     return Patch(size, lambda _: value)
 
 
+def added_patch(size: int, value: int) -> Patch:
+    return Patch(size, lambda old: old + value)
+
+
 def field_patch(low: int, bits: int, value: int) -> Patch:
     """Put the low bits of a value into a field of a 32-bit instruction."""
     mask = (1 << bits) - 1 << low

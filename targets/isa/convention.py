@@ -1,7 +1,7 @@
 """Where a target's functions find their arguments, leave their results, and what they must restore."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 
@@ -40,3 +40,8 @@ class Convention:
     table_pointer: int | None = None
     #: The register that takes such a result whole, in place of memory.
     pair_result: int | None = None
+
+    def reserving(self, name: str, register: Preserved) -> "Convention":
+        """For a system that keeps a scratch register for itself."""
+        scratch = tuple(slot for slot in self.scratch if slot != register.slot)
+        return replace(self, scratch=scratch, preserved={**self.preserved, name: register})
