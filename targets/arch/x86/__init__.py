@@ -41,14 +41,16 @@ I686 = replace(
     X86_64,
     name="i686",
     aliases=("i386", "i486", "i586"),
-    herd_name=None,
+    herd_name="X86",
     macro="__i386__",
     elf_machine=3,
     triple="i686-linux-gnu",
     layout=replace(ILP32, max_align=4, long_double=Format.EXTENDED),
     qemu="qemu-i386",
     qemu_features="sse sse2 pni ssse3 sse4_1 sse4_2 popcnt cx8 lahf_lm",
+    # Lakemont has no x87, and so another ABI.
+    flags=replace(X86_64.flags, never=(*X86_64.flags.never, "=lakemont")),
+    announced=(*X86_64.announced, ("__(SSE2?)__", r"\1")),
     unannounced=(),
-    checked=False,
 )
 ROWS = (X86_64, I686)

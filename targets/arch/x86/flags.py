@@ -1,4 +1,4 @@
-"""x86-64's status flags, and the conditions that test them."""
+"""x86's status flags, and the conditions that test them."""
 
 from collections.abc import Callable
 
@@ -59,6 +59,16 @@ def only_overflow(cpu: Cpu, overflow: Word) -> None:
     cpu.put(SIGN, sign)
     cpu.put(LESS, sign ^ overflow)
     cpu.forget(RESULT)
+
+
+def set_from_byte(cpu: Cpu, byte: Word) -> None:
+    """From the low byte of EFLAGS, which does not hold the overflow."""
+    overflow = CONDITIONS["o"](cpu)
+    cpu.put(CARRY, byte.bit(0))
+    cpu.put(RESULT, (~byte.bit(2)).resize(8))
+    cpu.put(ZERO, byte.bit(6))
+    cpu.put(SIGN, byte.bit(7))
+    cpu.put(LESS, byte.bit(7) ^ overflow)
 
 
 def logical(cpu: Cpu, result: Word) -> Word:

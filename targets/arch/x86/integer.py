@@ -1,10 +1,11 @@
-"""x86-64's moves, arithmetic, stack and branches."""
+"""x86's moves, arithmetic, stack and branches."""
 
 from collections.abc import Callable
 from functools import partial
 
 from targets.arch.x86 import flags
 from targets.arch.x86.flags import CARRY, CONDITIONS, LESS, RESULT, SIGN, ZERO, Condition
+from targets.arch.x86.identity import require
 from targets.arch.x86.operands import (
     RAX,
     RBP,
@@ -154,6 +155,17 @@ def _rotate(left: bool, cpu: Cpu, target: Place, source: Operand = 1) -> None:
     write(cpu, target, result)
 
 
+def _rotate_through_carry(left: bool, cpu: Cpu, target: Place, count: Operand = 1) -> None:
+    """Compilers use it to shift a pair of registers by one."""
+    if count != 1:
+        raise Unsupported
+    a, carry = read(cpu, target), cpu.get(CARRY, 1)
+    result = carry.below(a).field(0, a.bits) if left else a.below(carry).field(1, a.bits)
+    cpu.put(CARRY, a.sign if left else a.bit(0))
+    cpu.put(LESS, cpu.get(SIGN, 1) ^ result.sign ^ a.sign)
+    write(cpu, target, result)
+
+
 def _shift_without_flags(shift: Callable[[Word, Word], Word]) -> Semantics:
     return lambda cpu, target, source, count: write(
         cpu, target, shift(read(cpu, source), _count(cpu, count, target.bits))
@@ -168,7 +180,7 @@ def _scan(position: Callable[[Word], Word], cpu: Cpu, target: Register, source: 
     if target.bits == 16:
         write(cpu, target, a.choose(position(a), read(cpu, target)))
     else:
-        cpu.put(target.slot, a.choose(position(a).resize(64), cpu.get(target.slot)))
+        cpu.put(target.slot, a.choose(position(a).resize(cpu.layout.pointer_bits), cpu.get(target.slot)))
 
 
 def _bits(
@@ -223,23 +235,29 @@ def _pop(cpu: Cpu, target: Place) -> None:
 
 def _drop_frame(cpu: Cpu) -> None:
     cpu.put(RSP, cpu.get(RBP))
-    _pop(cpu, Register(RBP, 64))
+    _pop(cpu, Register(RBP, cpu.layout.pointer_bits))
 
 
 def _call(cpu: Cpu, target: Operand) -> None:
     address = read(cpu, target)
     push(cpu, cpu.next_address)
-    cpu.call(address)
+    if target != cpu.next_address:  # which 32-bit code calls to learn where it is
+        cpu.call(address)
 
 
 def jump(cpu: Cpu, target: Operand) -> None:
     cpu.jump(target if isinstance(target, int) else read(cpu, target))
 
 
-def leave(cpu: Cpu) -> None:
+def leave(cpu: Cpu, argument_bytes: int = 0) -> None:
     top = cpu.get(RSP)
-    cpu.put(RSP, top + 8)
-    cpu.leave(cpu.load(top, 64))
+    cpu.put(RSP, top + (top.bits // 8 + argument_bytes))
+    cpu.leave(cpu.load(top, top.bits))
+
+
+def _fence(tag: str, feature: str, cpu: Cpu) -> None:
+    require(cpu, feature)
+    cpu.fence(tag)
 
 
 def string(repeated: bool, cpu: Cpu, target: Memory, source: Memory | Register) -> None:
@@ -272,6 +290,7 @@ def string(repeated: bool, cpu: Cpu, target: Memory, source: Memory | Register) 
 BRANCHES: dict[str, Semantics] = {
     **{f"j{name}": partial(_jump_if, condition) for name, condition in CONDITIONS.items()},
     "jrcxz": partial(_jump_if, lambda cpu: cpu.get(RCX).equals(0)),
+    "jecxz": partial(_jump_if, lambda cpu: cpu.get(RCX, 32).equals(0)),
 }
 #: These ignore a register that is both operands. If they read it, a dead value would seem live to a loop.
 IDIOMS: dict[str, Semantics] = {"xor": _clear, "sub": _clear, "sbb": _spread_carry}
@@ -301,6 +320,8 @@ INTEGER: dict[str, Semantics] = {
     "shrd": partial(_shift_double, False),
     "rol": partial(_rotate, True),
     "ror": partial(_rotate, False),
+    "rcl": partial(_rotate_through_carry, True),
+    "rcr": partial(_rotate_through_carry, False),
     "shlx": _shift_without_flags(Word.__lshift__),
     "shrx": _shift_without_flags(Word.__rshift__),
     "sarx": _shift_without_flags(Word.shift_signed),
@@ -320,13 +341,15 @@ INTEGER: dict[str, Semantics] = {
     **{f"set{name}": partial(_set_if, condition) for name, condition in CONDITIONS.items()},
     "stc": lambda cpu: cpu.put(CARRY, cpu.word(1, 1)),
     "clc": lambda cpu: cpu.put(CARRY, cpu.word(0, 1)),
+    "cmc": lambda cpu: cpu.put(CARRY, ~cpu.get(CARRY, 1)),
+    "sahf": lambda cpu: flags.set_from_byte(cpu, read(cpu, HighByte(RAX))),
     "push": push,
     "pop": _pop,
     "leave": _drop_frame,
     "call": _call,
     **{
-        name: partial(lambda tag, cpu: cpu.fence(tag), name.upper())
-        for name in ("mfence", "lfence", "sfence")
+        name: partial(_fence, name.upper(), feature)
+        for name, feature in (("mfence", "sse2"), ("lfence", "sse2"), ("sfence", "sse"))
     },
-    **dict.fromkeys(("nop", "pause", "endbr64", "cld", "prefetchw", "prefetcht0"), nothing),
+    **dict.fromkeys(("nop", "pause", "endbr32", "endbr64", "cld", "prefetchw", "prefetcht0"), nothing),
 }

@@ -1,4 +1,4 @@
-"""Read and write x86-64's vector operands."""
+"""Read and write x86's vector operands."""
 
 from collections.abc import Sequence
 

@@ -1,15 +1,17 @@
-"""x86-64's registers and memory operands, in Intel's syntax."""
+"""x86's registers and memory operands, in Intel's syntax."""
 
 import re
 from typing import NamedTuple
 
-from targets.isa.base import Register, VectorArithmetic, number
+from targets.isa.base import Register, Unsupported, VectorArithmetic, number
 from targets.isa.cpu import Cpu
 from targets.isa.word import Word
 
 NAMES = ("rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi", *(f"r{n}" for n in range(8, 16)), "rip")
 RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI = range(8)
 RIP = 16
+#: The bit of EFLAGS that can be changed on a processor which has ``cpuid``.
+IDENTIFIES = 17
 FIRST_FLAG, FIRST_MASK, FIRST_VECTOR, X87 = 20, 32, 40, 168
 WIDTHS = {"byte": 8, "word": 16, "dword": 32, "qword": 64, "xmmword": 128, "ymmword": 256, "zmmword": 512}
 #: Capstone has two names for the x87's ten bytes.
@@ -67,13 +69,16 @@ REGISTERS: dict[str, Register | HighByte | Vector] = {
         for letter, bits in (("x", 128), ("y", 256), ("z", 512))
     },
 }
-_MEMORY = re.compile(r"(?:(?:(\w+) )?ptr )?(?:([cdefs]s):)?\[(.*)](?:\{1to(\d+)})?")
+_MEMORY = re.compile(r"(?:(?:(\w+) )?ptr )?(?:([cdefgs]s):)?\[(.*)](?:\{1to(\d+)})?")
 #: AVX-512's masking and rounding, and the registers of MMX.
 _OTHER_UNITS = re.compile(r"\{(?!1to)|^mm\d$")
+#: An index of zero, with which assemblers lengthen the instructions that they pad with.
+_NO_INDEX = ("eiz", "riz")
 _STACKED = {f"st({position})": Stacked(position) for position in range(8)}
 
 
-def parse_operand(text: str) -> Operand | Vector:
+def parse_operand(thread_segment: str, text: str) -> Operand | Vector:
+    """The base of ``thread_segment`` is the thread pointer."""
     if text in REGISTERS:
         return REGISTERS[text]
     if _OTHER_UNITS.search(text):
@@ -81,6 +86,8 @@ def parse_operand(text: str) -> Operand | Vector:
     found = _MEMORY.fullmatch(text)
     if not found:
         return number(text)
+    if found[2] in ("fs", "gs") and found[2] != thread_segment:
+        raise Unsupported("unsupported operand")
     offset, terms = 0, []
     for term in re.findall(r"-?[^-+]+", found[3].replace(" ", "")):
         name, _, scale = term.partition("*")
@@ -89,27 +96,31 @@ def parse_operand(text: str) -> Operand | Vector:
             terms.append((register, number(scale or "1")))
         elif register:
             raise VectorArithmetic
-        else:
+        elif name not in _NO_INDEX:
             offset += number(term)
     return Memory(
-        _MEMORY_WIDTHS[found[1] or "qword"], offset, tuple(terms), found[2] == "fs", int(found[4] or 1)
+        _MEMORY_WIDTHS[found[1] or "qword"],
+        offset,
+        tuple(terms),
+        found[2] == thread_segment,
+        int(found[4] or 1),
     )
 
 
-def parse_x87_operand(text: str) -> object:
-    return _STACKED.get(text) or parse_operand(text)
+def parse_x87_operand(thread_segment: str, text: str) -> object:
+    return _STACKED.get(text) or parse_operand(thread_segment, text)
 
 
 def address_of(cpu: Cpu, memory: Memory) -> Word:
     address = cpu.word(memory.offset + (cpu.thread_pointer if memory.thread_local else 0))
     for (slot, bits), scale in memory.terms:
-        term = cpu.word(cpu.next_address) if slot == RIP else cpu.get(slot, bits).resize(64)
+        term = cpu.word(cpu.next_address) if slot == RIP else cpu.get(slot, bits).resize(address.bits)
         address += term if scale == 1 else term * scale
-    return address.resize(32).resize(64) if memory.terms and memory.terms[0][0].bits == 32 else address
+    return address.resize(memory.terms[0][0].bits).resize(address.bits) if memory.terms else address
 
 
-def read(cpu: Cpu, operand: Operand, bits: int = 64) -> Word:
-    """``bits`` is the width of an immediate."""
+def read(cpu: Cpu, operand: Operand, bits: int | None = None) -> Word:
+    """``bits`` is the width of an immediate, by default that of a pointer."""
     if isinstance(operand, Register):
         return cpu.get(operand.slot, operand.bits)
     if isinstance(operand, int):

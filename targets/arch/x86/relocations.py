@@ -1,4 +1,4 @@
-"""The relocations of the x86-64 psABI that compilers use for C."""
+"""The relocations of the x86-64 and i386 psABIs that compilers use for C."""
 
 from targets.isa.base import Patch, Relocation, Unsupported, data_patch
 
@@ -16,7 +16,7 @@ _FROM_TABLE = (25, 31)
 _ENTRY_FROM_TABLE = 27
 
 
-def relocate(relocation: Relocation) -> Patch | None:
+def relocate_64(relocation: Relocation) -> Patch | None:
     kind, place, target = relocation.kind, relocation.place, relocation.target
     if kind in _RELATIVE:
         return data_patch(_RELATIVE[kind], target - place)
@@ -34,3 +34,53 @@ def relocate(relocation: Relocation) -> Patch | None:
     if kind not in _MARKS:
         raise Unsupported
     return None
+
+
+#: Of i386: NONE and TLS_DESC_CALL.
+_MARKS_32 = (0, 40)
+_GOT32, _GOTOFF, _GOT32X = 3, 9, 43
+_TLS_IE, _TLS_LDM, _TLS_IE_32, _TLS_LE_32, _TLS_GOTDESC = 15, 19, 33, 34, 39
+#: 32, TLS_LE and TLS_LDO_32.
+_ABSOLUTE_32 = (1, 17, 32)
+#: PC32, PLT32 and GOTPC.
+_RELATIVE_32 = (2, 4, 10)
+#: With TLS_GOTIE and TLS_GD.
+_ENTRY_FROM_TABLE_32 = (_GOT32, _GOT32X, 16, 18)
+#: The bits of a ModRM byte that choose the address, and their value for one with no register.
+_ADDRESS_FORM, _NO_BASE = 0xC7, 0x05
+
+
+def relocate_32(relocation: Relocation) -> Patch | None:
+    """The addend is in the place itself."""
+    if relocation.kind in _MARKS_32:
+        return None
+    value = _value_32(relocation)
+    return Patch(4, lambda addend: value + addend)
+
+
+def _value_32(relocation: Relocation) -> int:
+    kind, symbol, table = relocation.kind, relocation.symbol, relocation.table
+    if kind in _ABSOLUTE_32:
+        return symbol
+    if kind in _RELATIVE_32:
+        return symbol - relocation.place
+    if kind == _GOTOFF:
+        return symbol - table
+    if kind == _TLS_IE or (kind in (_GOT32, _GOT32X) and _has_no_base(relocation)):
+        return relocation.got(symbol)
+    if kind in _ENTRY_FROM_TABLE_32:
+        return relocation.got(symbol) - table
+    if kind == _TLS_LDM:
+        return relocation.got(0) - table
+    if kind == _TLS_GOTDESC:
+        return relocation.descriptor(symbol) - table
+    if kind == _TLS_IE_32:  # code subtracts this offset, and the next
+        return relocation.got(-symbol) - table
+    if kind == _TLS_LE_32:
+        return -symbol
+    raise Unsupported
+
+
+def _has_no_base(relocation: Relocation) -> bool:
+    """As in ``call *f@GOT``, which ``-fno-plt`` gives in code that is not position-independent."""
+    return relocation.original(relocation.place - 1, 1) & _ADDRESS_FORM == _NO_BASE

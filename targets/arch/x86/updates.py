@@ -1,10 +1,11 @@
-"""The x86-64 instructions that read, change and write one operand, and so may be locked."""
+"""The x86 instructions that read, change and write one operand, and so may be locked."""
 
 import operator
 from collections.abc import Callable
 from functools import partial
 
 from targets.arch.x86 import flags
+from targets.arch.x86.identity import require
 from targets.arch.x86.operands import RAX, RBX, RCX, RDX, Memory, Operand, Place, address_of, read, write
 from targets.isa.base import Register, Semantics, Unsupported, aligned
 from targets.isa.cpu import Cpu
@@ -63,6 +64,7 @@ def _exchange(locked: bool, cpu: Cpu, place: Place, other: Place) -> None:
 
 
 def _exchange_and_add(locked: bool, cpu: Cpu, place: Place, source: Register) -> None:
+    require(cpu, "i486")
     b = read(cpu, source)
     old = _update(locked, cpu, place, lambda a: a + b)
     flags.add(cpu, old, b)
@@ -79,7 +81,7 @@ def _swap_if_equal(locked: bool, cpu: Cpu, place: Memory, expected: Word, new: W
 
 def _load_on_failure(cpu: Cpu, slot: int, same: Word, old: Word) -> None:
     """On success the register is not written, so its upper half is not cleared."""
-    if old.bits == 32:
+    if old.bits == 32 < cpu.layout.pointer_bits:
         upper = cpu.get(slot).field(32, 32)
         old = old if upper.known == 0 else old.below(same.choose(upper, 0))
     write(cpu, Register(slot, old.bits), old)
@@ -88,6 +90,7 @@ def _load_on_failure(cpu: Cpu, slot: int, same: Word, old: Word) -> None:
 def _compare_and_exchange(locked: bool, cpu: Cpu, place: Memory, source: Register) -> None:
     if not isinstance(place, Memory):
         raise Unsupported
+    require(cpu, "i486")
     expected = cpu.get(RAX, place.bits)
     old = _swap_if_equal(locked, cpu, place, expected, read(cpu, source))
     flags.subtract(cpu, expected, old)
@@ -95,7 +98,9 @@ def _compare_and_exchange(locked: bool, cpu: Cpu, place: Memory, source: Registe
 
 
 def _compare_and_exchange_pair(half: int, locked: bool, cpu: Cpu, place: Memory) -> None:
-    if half == 64:
+    if half == 32:
+        require(cpu, "cx8")
+    else:
         cpu.require("cx16")
         aligned(cpu, address_of(cpu, place), 128)
     expected, new = (cpu.get(low, half).below(cpu.get(high, half)) for low, high in ((RAX, RDX), (RBX, RCX)))
