@@ -43,6 +43,5 @@ RISCV32 = replace(
     qemu="qemu-riscv32",
     qemu_cpu="rv32",
     flags=replace(RISCV64.flags, base="-march=rv32gc", llvm_levels=()),
-    checked=False,
 )
 ROWS = (RISCV64, RISCV32)

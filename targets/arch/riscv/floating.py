@@ -1,25 +1,21 @@
 """RISC-V's F, D and Zfa. ``frm`` stays at rounding to nearest, and the exception flags are never known."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
 from litmus.floats import Format, encode
-from targets.arch.riscv.semantics import FIRST_FLOAT, Address
+from targets.arch.riscv.registers import FIRST_FLOAT
+from targets.arch.riscv.semantics import Address, locate
 from targets.isa.base import Register, Semantics, Unsupported
-from targets.isa.calls import Call
 from targets.isa.cpu import Cpu
 from targets.isa.floating import (
     ARITHMETIC,
     CHANGED_MODE,
     FORMATS,
-    IEEE_MODES,
-    FloatAbi,
     Fpu,
-    as_integers,
     magnitude,
     negated,
-    stored,
     with_sign,
 )
 from targets.isa.word import Word
@@ -34,17 +30,15 @@ _CONSTANTS = (
     *(0.5, 0.625, 0.75, 0.875, 1.0, 1.25, 1.5, 1.75, 2.0, 2.5, 3.0, 4.0, 8.0, 16.0, 128.0, 256.0),
     *(2.0**15, 2.0**16, math.inf, math.nan),
 )
-#: fa0 follows the twelve temporaries and the twelve saved registers.
-_FIRST_FLOAT_ARGUMENT = FIRST_FLOAT + 24
 
 
-def _boxed(word: Word) -> Word:
+def boxed(word: Word) -> Word:
     return word if word.bits == 64 else word.below(word.like(-1))
 
 
 def _get(cpu: Cpu, source: Register, bits: int) -> Word:
     """A single whose upper bits are not all set is a NaN."""
-    word = cpu.get(source.slot)
+    word = cpu.get(source.slot, 64)
     if bits == 64:
         return word
     return word.field(32, 32).equals(-1).choose(word.resize(32), encode(math.nan, Format.SINGLE))
@@ -53,9 +47,9 @@ def _get(cpu: Cpu, source: Register, bits: int) -> Word:
 def _put(cpu: Cpu, target: Register, word: Word) -> None:
     """A comparison's bit is extended by zeros, and any other integer by its sign."""
     if target.slot >= FIRST_FLOAT:
-        cpu.put(target.slot, _boxed(word))
+        cpu.put(target.slot, boxed(word))
     elif target.slot:
-        cpu.put(target.slot, word.resize(64, signed=word.bits > 1))
+        cpu.put(target.slot, word.resize(cpu.layout.pointer_bits, signed=word.bits > 1))
 
 
 def _compute(
@@ -118,8 +112,17 @@ def _move(bits: int, cpu: Cpu, target: Register, source: Register) -> None:
     _put(cpu, target, cpu.get(source.slot, bits))
 
 
-def _load_single(cpu: Cpu, target: Register, at: Address) -> None:
-    _put(cpu, target, cpu.load(cpu.get(at.base.slot) + at.offset, 32))
+def _atom(cpu: Cpu, bits: int) -> int | None:
+    """An access that is wider than XLEN need not be atomic."""
+    return cpu.layout.pointer_bits if bits > cpu.layout.pointer_bits else None
+
+
+def _load(bits: int, cpu: Cpu, target: Register, at: Address) -> None:
+    _put(cpu, target, cpu.load(locate(cpu, at), bits, atom=_atom(cpu, bits)))
+
+
+def _store(bits: int, cpu: Cpu, source: Register, at: Address) -> None:
+    cpu.store(locate(cpu, at), cpu.get(source.slot, bits), atom=_atom(cpu, bits))
 
 
 def _access_status(flags: bool, mode_from: int | None, cpu: Cpu, *registers: Register | int) -> None:
@@ -172,29 +175,13 @@ FLOATS: dict[str, Semantics] = {
     **{name: run for size, bits in _SIZES.items() for name, run in _of_size(size, bits).items()},
     **dict.fromkeys(("fmv.w.x", "fmv.x.w"), partial(_move, 32)),
     **dict.fromkeys(("fmv.d.x", "fmv.x.d"), partial(_move, 64)),
-    "flw": _load_single,
+    "fmvh.x.d": lambda cpu, target, source: _put(cpu, target, _get(cpu, source, 64).field(32, 32)),
+    "fmvp.d.x": lambda cpu, target, low, high: _put(cpu, target, cpu.get(low.slot).below(cpu.get(high.slot))),
+    **{f"fl{size}": partial(_load, bits) for size, bits in (("w", 32), ("d", 64))},
+    **{f"fs{size}": partial(_store, bits) for size, bits in (("w", 32), ("d", 64))},
     **dict.fromkeys(("frflags", "frcsr"), lambda cpu, target: _access_status(True, None, cpu, target, 0)),
     "frrm": lambda cpu, target: _access_status(False, None, cpu, target, 0),
     **dict.fromkeys(("fsflags", "fsflagsi"), partial(_access_status, True, None)),
     **dict.fromkeys(("fsrm", "fsrmi"), partial(_access_status, False, 0)),
     "fscsr": partial(_access_status, True, _FLAG_BITS),
 }
-
-
-def _arguments(call: Call, format: Format, count: int) -> Sequence[Word]:
-    if format is Format.QUAD:
-        return as_integers(call, format, count)
-    return [call.cpu.get(_FIRST_FLOAT_ARGUMENT + index, format.bits) for index in range(count)]
-
-
-def _results(call: Call, format: Format, words: Sequence[Word]) -> dict[int, Word]:
-    if format is not Format.QUAD:
-        return dict(enumerate(map(_boxed, words), _FIRST_FLOAT_ARGUMENT))
-    return call.placed(words[0]) if len(words) == 1 else stored(call, words)
-
-
-def _in_memory(format: Format, parts: int) -> bool:
-    return format is Format.QUAD and parts > 1
-
-
-FLOAT_ABI = FloatAbi(IEEE_MODES, _arguments, _results, _in_memory, extends_by_sign=True)

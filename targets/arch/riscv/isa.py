@@ -1,27 +1,27 @@
-"""RV64GC, with Zba, Zbb, Zbs, Zcb, Zfa, Zicond, Zabha, Zacas, Zalasr and Ztso."""
+"""RV32GC and RV64GC, with Zba, Zbb, Zbs, Zcb, Zcmp, Zfa, Zicond, Zilsd, Zabha, Zacas, Zalasr and Ztso."""
 
 import re
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
-from targets.arch.riscv.decode import NAMES, disassemble
-from targets.arch.riscv.floating import FLOAT_ABI, FLOATS
+from targets.arch.riscv.abi import Abi
+from targets.arch.riscv.decode import disassemble, reusing_extensions
+from targets.arch.riscv.floating import FLOATS
+from targets.arch.riscv.frames import ROUTINES, ZCMP
+from targets.arch.riscv.registers import FIRST_FLOAT, REGISTERS
 from targets.arch.riscv.relocations import relocate
-from targets.arch.riscv.semantics import (
-    BRANCHES,
-    FIRST_FLOAT,
-    ROUTINES,
-    SEMANTICS,
-    TAGS,
-    Address,
-    call,
-    jump,
-)
+from targets.arch.riscv.semantics import BRANCHES, SEMANTICS, TAGS, Address, call, jump
 from targets.arch.row import Arch
 from targets.isa.base import (
+    Decoder,
     Dialect,
     Isa,
     Meaning,
+    Parser,
     Register,
+    Semantics,
     Unsupported,
     VectorArithmetic,
     nothing,
@@ -30,24 +30,14 @@ from targets.isa.base import (
     split_operands,
     trap,
 )
-from targets.isa.convention import Convention, Preserved
 from targets.isa.cpu import Cpu
 from targets.isa.decoding import by_text
 
-_FLOATS = [f"f{kind}{index}" for kind, count in (("t", 12), ("s", 12), ("a", 8)) for index in range(count)]
-_REGISTERS = {
-    **{name: Register(slot, 64) for slot, name in enumerate(NAMES)},
-    **{f"x{slot}": Register(slot, 64) for slot in range(32)},
-    **{name: Register(slot, 64) for slot, name in enumerate(_FLOATS, FIRST_FLOAT)},
-    "fp": Register(8, 64),
-}
-_ZERO, _LINK, _THREAD = Register(0, 64), Register(1, 64), Register(4, 64)
+_ZERO, _LINK, _THREAD = (REGISTERS[name] for name in ("zero", "ra", "tp"))
 _ADDRESS = re.compile(r"(.*)\(\s*(\w+)\s*\)")
 _EF_RISCV_TSO = 0x10
 #: The extensions of the atomic instructions, each with a pattern for its mnemonics.
 _EXTENSIONS = {"zacas": r"amocas", "zabha": r"amo\w+\.[bh]", "zalasr": r"[ls][bhwd]\.(aq|rl)"}
-#: t0 to t6, a0 to a7, and the floating-point registers of those two kinds.
-_SCRATCH = tuple(register.slot for name, register in _REGISTERS.items() if re.fullmatch(r"f?[ta]\d+", name))
 
 #: Pseudo-instructions and compressed ones, by their mnemonics and how many operands they have.
 _EXPANSIONS = {
@@ -72,7 +62,10 @@ _EXPANSIONS = {
     ("jalr", 3): "jal {0}, {2}({1})",
     ("addi4spn", 3): "addi {0}, {1}, {2}",
     ("addi16sp", 2): "addi {0}, {0}, {1}",
-    **{(f"{name}sp", 2): f"{name} {{0}}, {{1}}" for name in ("lw", "ld", "sw", "sd", "fld", "fsd")},
+    **{
+        (f"{name}sp", 2): f"{name} {{0}}, {{1}}"
+        for name in ("lw", "ld", "sw", "sd", "flw", "fld", "fsw", "fsd")
+    },
     **{
         (name, 2): f"{name} {{0}}, {{0}}, {{1}}"
         for name in (
@@ -96,13 +89,15 @@ _EXPANSIONS = {
 
 def _operand(text: str) -> object:
     if found := _ADDRESS.fullmatch(text):
-        if found[2] not in _REGISTERS:
+        if found[2] not in REGISTERS:
             raise Unsupported("unsupported address")
-        return Address(number(found[1].strip() or "0"), _REGISTERS[found[2]])
-    return _REGISTERS.get(text) or (text if text.isalpha() else number(text))
+        return Address(number(found[1].strip() or "0"), REGISTERS[found[2]])
+    if text.startswith("{"):
+        return [REGISTERS[name] for name in split_operands(text[1:-1])]
+    return REGISTERS.get(text) or (text if text.isalpha() else number(text))
 
 
-def _parse(mnemonic: str, text: str) -> Meaning:
+def _parse(table: Mapping[str, Semantics], mnemonic: str, text: str) -> Meaning:
     name, texts = mnemonic.removeprefix("c.").replace(".aq.rl", ".aqrl"), split_operands(text)
     if expansion := _EXPANSIONS.get((name, len(texts))):
         name, _, text = expansion.format(*texts).partition(" ")
@@ -121,18 +116,16 @@ def _parse(mnemonic: str, text: str) -> Meaning:
             return Meaning(trap, falls_through=False)
         case "nop" | "pause" | "fence.i", _:
             return Meaning(nothing)
-    if name in FLOATS:
-        return Meaning(FLOATS[name], operands)
-    if name not in SEMANTICS:
+    if name not in table:
         raise VectorArithmetic if name == "vector" else Unsupported
-    run = SEMANTICS[name]
+    run = table[name]
     for feature, pattern in _EXTENSIONS.items():
         run = requiring(feature, run) if re.match(pattern, name) else run
-    return Meaning(run, operands)
+    return Meaning(run, operands, falls_through=not name.startswith("cm.popret"))
 
 
 def _register(name: str) -> tuple[str, Register] | None:
-    register = _REGISTERS.get(name.lower())
+    register = REGISTERS.get(name.lower())
     return (f"x{register.slot}", register) if register and register.slot < FIRST_FLOAT else None
 
 
@@ -141,37 +134,41 @@ def _enter(cpu: Cpu, address: int) -> None:
         cpu.put(register.slot, cpu.word(value))
 
 
-CONVENTION = Convention(
-    arguments=tuple(range(10, 18)),
-    results=(10, 11),
-    stack_pointer=2,
-    scratch=_SCRATCH,
-    preserved={
-        name: Preserved(register.slot, 64)
-        for name, register in _REGISTERS.items()
-        if re.fullmatch(r"[sgt]p|f?s\d+", name)
-    },
-)
-ISA = Isa(
-    model_file=Path(__file__).with_name("rvwmo.cat"),
-    tags=TAGS,
-    decode=by_text(disassemble, _parse),
-    relocate=relocate,
-    convention=CONVENTION,
-    dialect=Dialect(
-        _register,
-        spare=tuple(f"x{index}" for index in range(31, 4, -1)),
-        parse=lambda mnemonic, text: _parse(mnemonic.lower(), text.lower()),
-    ),
-    barrier=("PR", "PW", "SR", "SW"),
-    update_tags=("X",),
-    enter=_enter,
-    routines=ROUTINES,
-    floats=FLOAT_ABI,
-    fragile_reservations=True,
-    other_models={_EF_RISCV_TSO: Path(__file__).with_name("rvtso.cat")},
-)
+def _decoder(xlen: int, parse: Parser) -> Decoder:
+    @lru_cache
+    def for_attributes(attributes: bytes) -> Decoder:
+        return by_text(partial(disassemble, xlen, reusing_extensions(attributes)), parse)
+
+    return lambda code, address, mode: for_attributes(mode.attributes)(code, address, mode)
 
 
 def isa_for(arch: Arch) -> Isa:
-    return ISA
+    xlen = arch.layout.pointer_bits
+    parse, usual = partial(_parse, SEMANTICS[xlen] | FLOATS | ZCMP), Abi(xlen)
+
+    @cache
+    def with_abi(elf_flags: int) -> Isa:
+        abi = Abi.of(xlen, elf_flags)
+        return replace(isa, convention=abi.convention, floats=abi.floats)
+
+    isa = Isa(
+        model_file=Path(__file__).with_name("rvwmo.cat"),
+        tags=TAGS,
+        decode=_decoder(xlen, parse),
+        relocate=relocate,
+        convention=usual.convention,
+        dialect=Dialect(
+            _register,
+            spare=tuple(f"x{index}" for index in range(31, 4, -1)),
+            parse=lambda mnemonic, text: parse(mnemonic.lower(), text.lower()),
+        ),
+        barrier=("PR", "PW", "SR", "SW"),
+        update_tags=("X",),
+        enter=_enter,
+        routines=ROUTINES,
+        floats=usual.floats,
+        fragile_reservations=True,
+        other_models={_EF_RISCV_TSO: Path(__file__).with_name("rvtso.cat")},
+        other_abi=with_abi,
+    )
+    return isa

@@ -1,4 +1,4 @@
-"""What RV64's instructions do. A register operand is a ``Register``, and any other a number."""
+"""What RISC-V's instructions do. A register operand is a ``Register``, and any other a number."""
 
 import operator
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from targets.isa.cpu import Cpu, Tags
 from targets.isa.word import Word, concatenate
 
 TAGS = frozenset({"X", "AQ", "RL", "PR", "PW", "SR", "SW", "TSO", "Zalasr"})
-FIRST_FLOAT = 32
+_SIZES = {8: "b", 16: "h", 32: "w", 64: "d", 128: "q"}
 Binary = Callable[[Word, Word], Word]
 
 
@@ -26,10 +26,10 @@ def _read(cpu: Cpu, operand: Register | int) -> Word:
 def _write(cpu: Cpu, target: Register, word: Word) -> None:
     """A narrow result is extended by its sign."""
     if target.slot:
-        cpu.put(target.slot, word.resize(64, signed=True))
+        cpu.put(target.slot, word.resize(cpu.layout.pointer_bits, signed=True))
 
 
-def _locate(cpu: Cpu, address: Address) -> Word:
+def locate(cpu: Cpu, address: Address) -> Word:
     return _read(cpu, address.base) + address.offset
 
 
@@ -88,11 +88,11 @@ _COMBINING: dict[str, Binary] = {
 _FULL_WIDTH: dict[str, Binary] = {
     **_ANY_WIDTH,
     **_COMBINING,
-    "slt": lambda a, b: a.less(b).resize(64),
-    "sltu": lambda a, b: a.less(b, signed=False).resize(64),
+    "slt": lambda a, b: a.less(b).resize(a.bits),
+    "sltu": lambda a, b: a.less(b, signed=False).resize(a.bits),
     "mulh": partial(Word.multiply_high, signed=True),
     "mulhu": partial(Word.multiply_high, signed=False),
-    "mulhsu": lambda a, b: (a.resize(128, signed=True) * b).field(64, 64),
+    "mulhsu": lambda a, b: (a.resize(2 * a.bits, signed=True) * b).field(a.bits, a.bits),
     "andn": lambda a, b: a & ~b,
     "orn": lambda a, b: a | ~b,
     "xnor": lambda a, b: ~(a ^ b),
@@ -107,14 +107,19 @@ _FULL_WIDTH: dict[str, Binary] = {
     **{f"sh{n}add{uw}": partial(_scaled_sum, n, bool(uw)) for n in (1, 2, 3) for uw in ("", ".uw")},
 }
 _COUNTS = {"clz": Word.leading_zeros, "ctz": Word.trailing_zeros, "cpop": Word.count_ones}
-_UNARY: dict[str, tuple[Callable[[Word], Word], int]] = {
-    **{name + size: (count, bits) for name, count in _COUNTS.items() for size, bits in (("", 64), ("w", 32))},
+#: Each with the bits that it takes of its operand, if not all.
+_UNARY: dict[str, tuple[Callable[[Word], Word], int | None]] = {
+    **{
+        name + size: (count, bits)
+        for name, count in _COUNTS.items()
+        for size, bits in (("", None), ("w", 32))
+    },
     **{f"sext.{size}": (lambda word: word, 8 << n) for n, size in enumerate("bhw")},
     **{f"zext.{size}": (lambda word: word.resize(64), 8 << n) for n, size in enumerate("bhw")},
-    **dict.fromkeys(("li", "mv"), (lambda word: word, 64)),
+    **dict.fromkeys(("li", "mv"), (lambda word: word, None)),
     "lui": (lambda word: word << 12, 32),
-    "rev8": (lambda word: word.reverse(8), 64),
-    "orc.b": (lambda word: concatenate(byte.choose(byte.like(-1), 0) for byte in word.lanes(8)), 64),
+    "rev8": (lambda word: word.reverse(8), None),
+    "orc.b": (lambda word: concatenate(byte.choose(byte.like(-1), 0) for byte in word.lanes(8)), None),
 }
 _COMPARISONS: dict[str, Binary] = {
     "beq": Word.equals,
@@ -134,13 +139,13 @@ BRANCHES: dict[str, Semantics] = {name: partial(_branch, test) for name, test in
 
 
 def call(cpu: Cpu, link: Register, target: Address | int) -> None:
-    address = target if isinstance(target, int) else _locate(cpu, target)
+    address = target if isinstance(target, int) else locate(cpu, target)
     _write(cpu, link, cpu.word(cpu.next_address))
     cpu.call(address)
 
 
 def jump(cpu: Cpu, target: Address | int) -> None:
-    cpu.jump(target if isinstance(target, int) else _locate(cpu, target))
+    cpu.jump(target if isinstance(target, int) else locate(cpu, target))
 
 
 def _add_to_pc(cpu: Cpu, target: Register, upper: int) -> None:
@@ -153,11 +158,12 @@ def _annotated(cpu: Cpu, tags: Tags) -> Tags:
 
 
 def _load(bits: int, signed: bool, tags: Tags, cpu: Cpu, target: Register, at: Address) -> None:
-    _write(cpu, target, cpu.load(_locate(cpu, at), bits, _annotated(cpu, tags)).resize(64, signed))
+    word = cpu.load(locate(cpu, at), bits, _annotated(cpu, tags))
+    _write(cpu, target, word.resize(cpu.layout.pointer_bits, signed))
 
 
 def _store(bits: int, tags: Tags, cpu: Cpu, source: Register, at: Address) -> None:
-    cpu.store(_locate(cpu, at), _read(cpu, source).resize(bits), _annotated(cpu, tags))
+    cpu.store(locate(cpu, at), _read(cpu, source).resize(bits), _annotated(cpu, tags))
 
 
 def _promised(cpu: Cpu, tags: Tags, needed: str) -> Tags:
@@ -166,37 +172,52 @@ def _promised(cpu: Cpu, tags: Tags, needed: str) -> Tags:
 
 
 def _load_reserved(bits: int, tags: Tags, cpu: Cpu, target: Register, at: Address) -> None:
-    _write(cpu, target, cpu.load_reserved(_locate(cpu, at), bits, _promised(cpu, tags, "AQ")))
+    _write(cpu, target, cpu.load_reserved(locate(cpu, at), bits, _promised(cpu, tags, "AQ")))
 
 
 def _store_conditional(
     bits: int, tags: Tags, cpu: Cpu, status: Register, source: Register, at: Address
 ) -> None:
     stored = cpu.store_conditional(
-        _locate(cpu, at), _read(cpu, source).resize(bits), _promised(cpu, tags, "RL")
+        locate(cpu, at), _read(cpu, source).resize(bits), _promised(cpu, tags, "RL")
     )
-    _write(cpu, status, (~stored).resize(64))
+    _write(cpu, status, (~stored).resize(cpu.layout.pointer_bits))
 
 
 def _amo(
     operation: Binary, bits: int, tags: Tags, cpu: Cpu, target: Register, source: Register, at: Address
 ) -> None:
     value = _read(cpu, source).resize(bits)
-    _write(cpu, target, cpu.update(_locate(cpu, at), bits, lambda old: operation(old, value), tags, tags))
+    _write(cpu, target, cpu.update(locate(cpu, at), bits, lambda old: operation(old, value), tags, tags))
+
+
+def _read_pair(cpu: Cpu, first: Register) -> Word:
+    """``zero`` is a pair by itself."""
+    return _read(cpu, first).below(cpu.get(first.slot and first.slot + 1))
+
+
+def _write_pair(cpu: Cpu, first: Register, word: Word) -> None:
+    """A word that fits in the first register leaves the second alone."""
+    for index, half in enumerate(word.lanes(min(word.bits, cpu.layout.pointer_bits))):
+        _write(cpu, first._replace(slot=first.slot and first.slot + index), half)
+
+
+def _load_pair(cpu: Cpu, target: Register, at: Address) -> None:
+    _write_pair(cpu, target, cpu.load(locate(cpu, at), 64, atom=32))
+
+
+def _store_pair(cpu: Cpu, source: Register, at: Address) -> None:
+    cpu.store(locate(cpu, at), _read_pair(cpu, source), atom=32)
 
 
 def _cas(bits: int, tags: Tags, cpu: Cpu, target: Register, source: Register, at: Address) -> None:
-    """On 128 bits each operand is a pair of registers. One that fails does not release."""
-
-    def whole(first: Register) -> Word:
-        return _read(cpu, first).below(cpu.get(first.slot and first.slot + 1)).resize(bits)
-
-    expected, new, reading = whole(target), whole(source), tuple(tag for tag in tags if tag != "RL")
+    """On twice XLEN each operand is a pair of registers. One that fails does not release."""
+    expected, new = (_read_pair(cpu, first).resize(bits) for first in (target, source))
+    reading = tuple(tag for tag in tags if tag != "RL")
     old = cpu.update(
-        _locate(cpu, at), bits, lambda _: new.depending_on(expected.sources), reading, tags, expected.equals
+        locate(cpu, at), bits, lambda _: new.depending_on(expected.sources), reading, tags, expected.equals
     )
-    for index, half in enumerate(old.lanes(min(bits, 64))):
-        _write(cpu, Register(target.slot and target.slot + index, 64), half)
+    _write_pair(cpu, target, old)
 
 
 def _fence(cpu: Cpu, before: str = "rw", after: str = "rw") -> None:
@@ -212,13 +233,11 @@ def _fence(cpu: Cpu, before: str = "rw", after: str = "rw") -> None:
     )
 
 
-def _table() -> dict[str, Semantics]:
+def _table(xlen: int) -> dict[str, Semantics]:
     table: dict[str, Semantics] = {
-        **{name: partial(_binary, operation, 64) for name, operation in _FULL_WIDTH.items()},
+        **{name: partial(_binary, operation, xlen) for name, operation in _FULL_WIDTH.items()},
         **{f"{name}w": partial(_binary, operation, 32) for name, operation in _ANY_WIDTH.items()},
-        **{name: partial(_unary, *how) for name, how in _UNARY.items()},
-        "fld": partial(_load, 64, True, ()),
-        **{f"fs{size}": partial(_store, bits, ()) for size, bits in (("w", 32), ("d", 64))},
+        **{name: partial(_unary, operation, bits or xlen) for name, (operation, bits) in _UNARY.items()},
         "auipc": _add_to_pc,
         "fence": _fence,
         "fence.tso": lambda cpu: cpu.fence("TSO"),
@@ -243,8 +262,10 @@ def _table() -> dict[str, Semantics]:
     table["sltiu"] = table["sltu"]
     for order, annotations in {"": (), ".aq": ("AQ",), ".rl": ("RL",), ".aqrl": ("AQ", "RL")}.items():
         tags = ("X", *annotations)
-        table[f"amocas.q{order}"] = partial(_cas, 128, tags)
-        for size, bits in {"b": 8, "h": 16, "w": 32, "d": 64}.items():
+        table[f"amocas.{_SIZES[2 * xlen]}{order}"] = partial(_cas, 2 * xlen, tags)
+        for bits, size in _SIZES.items():
+            if bits > xlen:
+                break
             table[f"l{size}{order}"] = partial(_load, bits, True, annotations)
             table[f"l{size}u{order}"] = partial(_load, bits, False, annotations)
             table[f"s{size}{order}"] = partial(_store, bits, annotations)
@@ -253,37 +274,8 @@ def _table() -> dict[str, Semantics]:
             table[f"amocas.{size}{order}"] = partial(_cas, bits, tags)
             for name, operation in (_COMBINING | {"swap": lambda old, value: value}).items():
                 table[f"amo{name}.{size}{order}"] = partial(_amo, operation, bits, tags)
-    return table
+    return table if xlen == 64 else table | {"ld": _load_pair, "sd": _store_pair}
 
 
-SEMANTICS = _table()
-
-_STACK = 2
-#: In the order in which they are saved, downward: ra, and s0 to s11.
-_SAVED = (1, 8, 9, *range(18, 28))
-
-
-def _frame_bytes(count: int) -> int:
-    return 16 * (count // 2 + 1)
-
-
-def _save(count: int, cpu: Cpu) -> None:
-    top = cpu.get(_STACK)
-    for index, slot in enumerate(_SAVED[: count + 1], 1):
-        cpu.store(top - 8 * index, cpu.get(slot))
-    cpu.put(_STACK, top - _frame_bytes(count))
-
-
-def _restore(count: int, cpu: Cpu) -> None:
-    top = cpu.get(_STACK) + _frame_bytes(count)
-    for index, slot in enumerate(_SAVED[: count + 1], 1):
-        cpu.put(slot, cpu.load(top - 8 * index, 64))
-    cpu.put(_STACK, top)
-
-
-#: The prologues and epilogues that ``-msave-restore`` calls.
-ROUTINES: dict[str, Semantics] = {
-    f"__riscv_{name}_{count}": partial(routine, count)
-    for name, routine in (("save", _save), ("restore", _restore))
-    for count in range(len(_SAVED))
-}
+#: By XLEN.
+SEMANTICS = {xlen: _table(xlen) for xlen in (32, 64)}
