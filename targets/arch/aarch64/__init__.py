@@ -52,6 +52,5 @@ AARCH64_BE = replace(
     triple="aarch64_be-linux-gnu",
     layout=replace(AARCH64.layout, byte_order="big"),
     qemu="qemu-aarch64_be",
-    checked=False,
 )
 ROWS = (AARCH64, AARCH64_BE)

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable
 from functools import partial
 
-from targets.arch.aarch64.memory import SIZES, locate, write_pair
+from targets.arch.aarch64.memory import SIZES, locate, read_pair, write_pair
 from targets.arch.aarch64.operands import ZR, Address, read, write
 from targets.isa.base import Register, Semantics, Unsupported, refuse_registers_if
 from targets.isa.cpu import Cpu, Tags
@@ -48,10 +48,10 @@ def _store_exclusive(
 
 
 def _store_exclusive_pair(
-    tags: Tags, cpu: Cpu, status: Register, low: Register, high: Register, at: Address
+    tags: Tags, cpu: Cpu, status: Register, first: Register, second: Register, at: Address
 ) -> None:
-    refuse_registers_if(cpu, status.slot in (low.slot, high.slot))
-    _try_store(tags, cpu, status, read(cpu, low).below(read(cpu, high)), at)
+    refuse_registers_if(cpu, status.slot in (first.slot, second.slot))
+    _try_store(tags, cpu, status, read_pair(cpu, first, second), at)
 
 
 def _try_store(tags: Tags, cpu: Cpu, status: Register, value: Word, at: Address) -> None:
@@ -97,16 +97,24 @@ def _cas(order: str, bits: int | None, cpu: Cpu, expected: Register, new: Regist
 
 
 def _cas_pair(order: str, cpu: Cpu, a: Register, b: Register, c: Register, d: Register, at: Address) -> None:
-    expected, new = read(cpu, a).below(read(cpu, b)), read(cpu, c).below(read(cpu, d))
+    expected, new = read_pair(cpu, a, b), read_pair(cpu, c, d)
     write_pair(cpu, a, b, _compare_and_swap(ORDERS[order], cpu, expected, new, at))
 
 
 def _fetch_pair(
-    operation: Callable[[Word, Word], Word], order: str, cpu: Cpu, low: Register, high: Register, at: Address
+    operation: Callable[[Word, Word], Word],
+    order: str,
+    cpu: Cpu,
+    first: Register,
+    second: Register,
+    at: Address,
 ) -> None:
-    value = read(cpu, low).below(read(cpu, high))
+    value = read_pair(cpu, first, second)
     write_pair(
-        cpu, low, high, cpu.update(locate(cpu, at), 128, lambda old: operation(old, value), *ORDERS[order])
+        cpu,
+        first,
+        second,
+        cpu.update(locate(cpu, at), 128, lambda old: operation(old, value), *ORDERS[order]),
     )
 
 

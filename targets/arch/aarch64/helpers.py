@@ -7,6 +7,7 @@ instruction if the processor has those, and otherwise a loop of exclusives.
 from functools import partial
 
 from targets.arch.aarch64.atomics import ATOMICS, OPERATIONS, ORDERS
+from targets.arch.aarch64.memory import halves, pair
 from targets.arch.aarch64.operands import SCRATCH, Address
 from targets.isa.base import Register, Semantics
 from targets.isa.cpu import Cpu
@@ -46,7 +47,7 @@ def _loop(name: str, bits: int, model: str, cpu: Cpu) -> None:
     order = _MODELS[model] if model != "sync" else "" if name == "swp" else "l"
     reading, writing = ORDERS[order]
     if bits == 128:
-        value, new, address = cpu.get(0).below(cpu.get(1)), cpu.get(2).below(cpu.get(3)), cpu.get(4)
+        value, new, address = pair(cpu, cpu.get(0), cpu.get(1)), pair(cpu, cpu.get(2), cpu.get(3)), cpu.get(4)
     else:
         value, new, address = cpu.get(0, bits), cpu.get(1, bits), cpu.get(1 + (name == "cas"))
     old = cpu.load_reserved(address, bits, reading, min(bits, 64))
@@ -61,7 +62,7 @@ def _loop(name: str, bits: int, model: str, cpu: Cpu) -> None:
             cpu.retry_unless(cpu.store_conditional(address, new, writing).independent())
     if model == "sync":
         cpu.fence("DMB.SY")
-    for slot, part in enumerate(old.lanes(min(bits, 64))):
+    for slot, part in enumerate(halves(cpu, old) if bits == 128 else [old]):
         cpu.put(slot, part)
 
 

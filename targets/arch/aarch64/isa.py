@@ -1,6 +1,7 @@
 """AArch64, with LSE, LSE2, LSE128, LSFE and RCpc to RCpc3."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from targets.arch.aarch64.atomics import ATOMICS, TAGS
@@ -22,7 +23,7 @@ from targets.arch.aarch64.operands import (
     Vector,
     parse_operand,
 )
-from targets.arch.aarch64.relocations import relocate
+from targets.arch.aarch64.relocations import relocate, relocate_big_endian
 from targets.arch.aarch64.vector import VECTORS
 from targets.arch.row import Arch
 from targets.isa.base import (
@@ -128,4 +129,4 @@ ISA = Isa(
 
 
 def isa_for(arch: Arch) -> Isa:
-    return ISA
+    return ISA if arch.layout.byte_order == "little" else replace(ISA, relocate=relocate_big_endian)

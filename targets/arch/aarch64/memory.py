@@ -59,9 +59,23 @@ def _within_block(place: Word, bits: int) -> bool:
     return bits == 64 or (place.known is not None and place.known % 16 <= 8)
 
 
+def pair(cpu: Cpu, first: Word, second: Word) -> Word:
+    """In either byte order, a pair's first register goes with the lower address."""
+    return concatenate((first, second), cpu.layout.byte_order)
+
+
+def halves(cpu: Cpu, value: Word) -> list[Word]:
+    """What ``pair`` made it from."""
+    return value.lanes(value.bits // 2)[:: 1 if cpu.layout.byte_order == "little" else -1]
+
+
+def read_pair(cpu: Cpu, first: Register, second: Register) -> Word:
+    return pair(cpu, read(cpu, first), read(cpu, second))
+
+
 def write_pair(cpu: Cpu, first: Register, second: Register, value: Word) -> None:
     refuse_registers_if(cpu, first.slot == second.slot)
-    for target, half in zip((first, second), value.lanes(value.bits // 2), strict=True):
+    for target, half in zip((first, second), halves(cpu, value), strict=True):
         write(cpu, target, half.resize(target.bits, signed=True))
 
 
@@ -82,9 +96,9 @@ def _load_pair(
         write_pair(cpu, first, second, cpu.load(place, 2 * bits, tags))
     elif bits == 128 or tags:
         refuse_registers_if(cpu, first.slot == second.slot)
-        halves = [cpu.load(place + offset, bits, tags, _atom(bits)) for offset in (0, bits // 8)]
-        write(cpu, first, halves[0])
-        write(cpu, second, halves[1])
+        words = [cpu.load(place + offset, bits, tags, _atom(bits)) for offset in (0, bits // 8)]
+        write(cpu, first, words[0])
+        write(cpu, second, words[1])
     else:
         write_pair(cpu, first, second, cpu.load(place, 2 * bits, atom=bits))
 
@@ -99,12 +113,12 @@ def _store_pair(
         cpu.store(place, low, atom=_atom(bits))
         cpu.store(place + bits // 8, high, atom=_atom(bits))
     elif _pair_is_atomic(cpu, first, place) and _within_block(place, bits):
-        cpu.store(place, low.below(high), tags)
+        cpu.store(place, pair(cpu, low, high), tags)
     elif bits == 128 or tags:
         for offset, half in [(0, low), (bits // 8, high)][:: -1 if at.write_back else 1]:
             cpu.store(place + offset, half, tags, _atom(bits))
     else:
-        cpu.store(place, low.below(high), atom=bits)
+        cpu.store(place, pair(cpu, low, high), atom=bits)
 
 
 def _offsets(vectors: list[Vector], interleaved: bool) -> list[range]:

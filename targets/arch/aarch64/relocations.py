@@ -62,6 +62,18 @@ def _ordinary(relocation: Relocation) -> tuple[int, int]:
     return _OFFSETS.get(kind, kind), target
 
 
+def relocate_big_endian(relocation: Relocation) -> Patch | None:
+    """Instructions are little-endian whatever the order of data is."""
+    patch = relocate(relocation)
+    if not patch or relocation.kind in _ABSOLUTE | _RELATIVE:
+        return patch
+    return Patch(4, lambda old: _swapped(patch.change(_swapped(old))))
+
+
+def _swapped(instruction: int) -> int:
+    return int.from_bytes(instruction.to_bytes(4, "little"), "big")
+
+
 def relocate(relocation: Relocation) -> Patch | None:
     (kind, target), place = _ordinary(relocation), relocation.place
     if kind in _DISTANCES:
