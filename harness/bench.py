@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 
 from harness.abi import unless_other_abi
 from harness.language import common_language, in_language, translated
+from harness.levels import cannot_judge
 from harness.observation import Case, Effort, Observation
 from harness.target import METHODS, Target
 from litmus.errors import EnvironmentFailure, InputError
 from litmus.language import Language
 from targets.compilers.choose import machine_for
 from targets.compilers.compiler import Compiler, identify
-from targets.compilers.flags import runnable
+from targets.compilers.flags import foreign_abi, runnable
 from targets.machines.machine import Machine
 
 if TYPE_CHECKING:
@@ -76,8 +77,12 @@ class Bench:
 
     def observe(self, cases: Sequence[Case], effort: Effort) -> list[Observation]:
         """One for each case. A failure is not yet a finding: see ``harness.judge``."""
-        if not self.target.runs:
+        if self.target.checks:
             return [each.seen for each in self.check(cases, effort)]
+        if self.target.only_compiles:
+            from harness import compiling
+
+            return compiling.observe(self._translated(cases)[0], self.compiler, self.target.compile_seconds)
         from harness.stress.method import observe
 
         cases, doubts = self._translated(cases)
@@ -122,6 +127,13 @@ class Bench:
         return evidence(case, self.compilers, seconds, at_compile_time)
 
 
+def open_as_far_as_possible(target: Target) -> Bench:
+    """With the target's method, unless its code can only be compiled and nothing else depends on more."""
+    if target.machine or target.partners or target.compiler().has_row:
+        return open_bench(target)
+    return open_bench(replace(target, method="compile"))
+
+
 @functools.cache
 def open_bench(target: Target) -> Bench:
     """Raises ``EnvironmentFailure`` where the target's method has no means to judge this compiler's code."""
@@ -129,9 +141,11 @@ def open_bench(target: Target) -> Bench:
         raise InputError(f"unknown method {target.method!r}; choose from {', '.join(METHODS)}")
     compiler = target.compiler()
     machine = compiler.host
+    if not (compiler.has_row or target.only_compiles):
+        raise EnvironmentFailure(f"{cannot_judge(compiler.arch.name)}, and can only compile it")
     if target.runs:
         machine = machine_for(compiler, target.place(target.machine) if target.machine else None)
-        if obstacle := runnable(compiler, machine):
+        if obstacle := foreign_abi(compiler) or runnable(compiler, machine):
             raise EnvironmentFailure(f"{machine.name} cannot run the code of {target.cc}: {obstacle}")
     partners = tuple(identify(partner.cc, compiler.host) for partner in target.partners)
     common_language([compiler, *partners])  # raises for a C++ compiler with no <atomic>

@@ -8,8 +8,8 @@ from targets.compilers.compiler import Compiler, identify
 from targets.compilers.family import Family
 from targets.machines.machine import Machine
 
-#: A campaign applies to each compiler every method for which ``open_bench`` succeeds.
-METHODS = ("run", "check")
+#: A campaign applies to each compiler those of the first two that work, and the last if neither does.
+METHODS = ("run", "check", "compile")
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Target:
     compile_seconds: float = 10.0
     family: Family | None = None  # by default found from the compiler's macros
     ssh_config: str | None = None  # read in place of the user's own
-    partners: tuple[Partner, ...] = ()  # only for a method that runs nothing
+    partners: tuple[Partner, ...] = ()  # only for ``check``
 
     @property
     def compilers(self) -> str:
@@ -48,8 +48,16 @@ class Target:
 
     @property
     def runs(self) -> bool:
-        """Whether its code is executed. To check it needs no machine."""
+        """Whether its code is executed. The other methods need no machine."""
         return self.method == "run"
+
+    @property
+    def checks(self) -> bool:
+        return self.method == "check"
+
+    @property
+    def only_compiles(self) -> bool:
+        return self.method == "compile"
 
     @property
     def site(self) -> Machine:

@@ -108,5 +108,7 @@ def _meter(failure: Failure, plan: Plan) -> tuple[Meter | None, list[str]]:
 
 def _own_build(compiler: Compiler, builds: Iterable[OwnBuild]) -> Toolchain | None:
     own = [describe_build(each.cc, each.source, each.build) for each in builds]
-    own = [each for each in own if each.family == compiler.family.name and compiler.arch.name in each.arches]
+    own = [each for each in own if each.family == compiler.family.name]
+    # One Clang has many back ends. If it lacks this one, the failure does not show in it.
+    own = [each for each in own if each.family == "clang" or compiler.arch.name in each.arches]
     return min(own, key=lambda each: each.version != compiler.version, default=None)

@@ -9,7 +9,8 @@ from c4py.api.errors import placed
 from harness.bench import Bench
 from harness.judge import case_of, confirm
 from harness.language import in_language
-from harness.observation import Case, Observation
+from harness.levels import cannot_judge
+from harness.observation import Case, Effort, Observation, Verdict
 from litmus.cat import load_model
 from litmus.condition import State
 from litmus.errors import InputError
@@ -30,6 +31,12 @@ class Judged:
     seen: Observation
     allowed: frozenset[State] = frozenset()
     checked: "Checked | None" = None
+    only_compiled: bool = False
+
+    @property
+    def verdict(self) -> results.Verdict:
+        compiled = self.only_compiled and self.seen.verdict is Verdict.OK
+        return results.Verdict.COMPILED if compiled else results.Verdict(self.seen.verdict.plain)
 
     @property
     def reason(self) -> str:
@@ -58,6 +65,22 @@ class Observer(Protocol):
 
     def observe(self, cases: Sequence[Case]) -> Iterator[tuple[Judged, Bench]]:
         """For each case, a verdict that is not yet confirmed, and the bench to blame if it is a failure."""
+
+
+@dataclass(frozen=True)
+class CompileObserver:
+    """Stands in for ``run`` and ``check`` on a target that can only be compiled for."""
+
+    bench: Bench
+    model: str
+    oracle_seconds: float
+    largest_batch: int = 100
+
+    def observe(self, cases: Sequence[Case]) -> Iterator[tuple[Judged, Bench]]:
+        for case, seen in zip(cases, self.bench.observe(cases, Effort()), strict=True):
+            if seen.verdict is Verdict.OK:
+                seen = replace(seen, message=cannot_judge(self.bench.base.arch.name))
+            yield Judged(case.test, seen, case.allowed, only_compiled=True), self.bench
 
 
 def answer_batch(

@@ -6,13 +6,13 @@ from typing import overload
 
 from c4py.api import arguments
 from c4py.api.arguments import StrPath
-from c4py.api.batch import Judged, answer_tests
+from c4py.api.batch import CompileObserver, Judged, Observer, answer_tests
 from c4py.api.errors import environment_failures
 from c4py.api.parse import given_tests
-from c4py.api.results import CheckResult, Test, Verdict
+from c4py.api.results import CheckResult, Test
 from c4py.api.settings import fresh_config
 from c4py.config import Config
-from harness.bench import Bench, open_bench
+from harness.bench import Bench, open_as_far_as_possible
 from harness.check.evidence import picture
 from harness.observation import Case, Effort
 from harness.target import Partner
@@ -77,11 +77,13 @@ class CodeObserver:
             yield Judged(case.test, checked.seen, case.allowed, checked), blamed
 
 
-def code_observer(config: Config, commands: Iterable[str], model: str, seconds: float) -> CodeObserver:
+def code_observer(config: Config, commands: Iterable[str], model: str, seconds: float) -> Observer:
     first, *others = dict.fromkeys(commands)
-    bench = open_bench(replace(config.target(first), method="check", partners=tuple(map(Partner, others))))
-    effort = Effort(seconds=seconds, mixes=None)
-    return CodeObserver(bench, model, max(seconds, config.limits.oracle_seconds), effort)
+    target = replace(config.target(first), method="check", partners=tuple(map(Partner, others)))
+    bench, oracle_seconds = open_as_far_as_possible(target), max(seconds, config.limits.oracle_seconds)
+    if bench.target.only_compiles:
+        return CompileObserver(bench, model, oracle_seconds)
+    return CodeObserver(bench, model, oracle_seconds, Effort(seconds=seconds, mixes=None))
 
 
 def check_result(judged: Judged) -> CheckResult:
@@ -90,7 +92,7 @@ def check_result(judged: Judged) -> CheckResult:
     return CheckResult(
         test=test.name,
         file=test.file,
-        verdict=Verdict(seen.verdict.plain),
+        verdict=judged.verdict,
         kind=seen.verdict.value if seen.verdict.failed else "",
         states=tuple(state_object(variables, state) for state in states),
         # A filter may hide a forbidden state from the list above, and it is a fault all the same.

@@ -1,5 +1,6 @@
 """Try each machine and compiler on a small test, and advise on those that fail."""
 
+import functools
 import importlib.util
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -10,9 +11,10 @@ from pathlib import Path
 from c4py.campaign.entries import CompilerOptions, choose_entries
 from c4py.config import Config
 from c4py.quantities import plural
-from harness.bench import open_bench
+from harness.bench import Bench, open_bench
 from harness.judge import case_of
-from harness.observation import Case, Effort, Verdict
+from harness.levels import level_of
+from harness.observation import Case, Effort, Observation, Verdict
 from harness.target import METHODS, Target
 from litmus.cat import load_model
 from litmus.errors import EnvironmentFailure, InputError
@@ -21,6 +23,7 @@ from targets.arch import ARCHS
 from targets.compilers.compiler import Compiler, identify
 from targets.compilers.dialect import language_of
 from targets.compilers.discover import survey
+from targets.compilers.linkable import require_linkable
 from targets.machines.machine import Local, Machine
 from targets.toolchains.record import Toolchain, installed_toolchains
 
@@ -131,7 +134,7 @@ def _discovered(config: Config, machine: str | None) -> Iterator[Check]:
         for name, found in survey(target.place(target.host)).items()
         if isinstance(found, str) or _suits(found, target)
     ]
-    yield from map(_compiler, targets)
+    yield from (_compiler(target, discovered=True) for target in targets)
     if not targets:
         yield Check("compiler", "cc", Health.FAILED, "none on PATH", ["install gcc or clang, or give --cc"])
 
@@ -141,28 +144,17 @@ def _suits(compiler: Compiler, target: Target) -> bool:
     return not target.machine or compiler.arch == target.place(target.machine).facts().arch
 
 
-def _compiler(target: Target) -> Check:
+def _compiler(target: Target, discovered: bool = False) -> Check:
     try:
         compiler = identify(target.cc, target.place(target.host), target.family)
         language = language_of(compiler)
     except (EnvironmentFailure, InputError) as error:
         return Check("compiler", target.name, Health.FAILED, str(error))
-    case = case_of(parse_test(_TEST, "doctor.litmus"), load_model("c11"), 60.0)
-    assert isinstance(case, Case)
-    works, advice = {}, []
-    for method in METHODS:
-        try:
-            bench = open_bench(replace(target, method=method))
-            (seen,) = bench.observe([case], _EFFORT)
-        except EnvironmentFailure as error:
-            advice.append(f"cannot {method}: {error}")
-            continue
-        if seen.verdict in (Verdict.UNKNOWN, Verdict.COMPILE_ERROR):
-            advice.append(f"cannot {method} a test of atomics: {seen.title or seen.message}")
-            continue
-        works[method] = bench.machine.name
-        if seen.verdict.failed:
-            advice.append(f"{method} gives {seen.verdict} on a four-access test; `c4py fuzz` will report it")
+    # The stress runtime takes seconds to build, and there may be a dozen cross compilers on PATH.
+    works, advice = _methods(target, compiler, briefly=discovered)
+    level = level_of(compiler.arch.name, works)
+    if level and level.limit:
+        advice.append(level.meaning)
     if compiler.family.name == "generic":
         advice.append("its family is unknown, so only -O levels are drawn; define one in the config")
     status = Health.FAILED if not works else Health.LIMITED if advice else Health.OK
@@ -171,16 +163,61 @@ def _compiler(target: Target) -> Check:
     ]
     said = f"{compiler.family.name} {compiler.version} for {compiler.arch}"
     detail = "; ".join([f"{said}, as {language}" if compiler.cxx else said, *ways])
+    detail += f"; level {level.name}" if level else ""
     known = {"cc": compiler.text, "family": compiler.family.name, "version": compiler.version}
-    facts = {**known, "architecture": compiler.arch.name, "host": compiler.host.name, "methods": list(works)}
-    facts["language"] = str(language)
+    facts: dict[str, object] = {**known, "architecture": compiler.arch.name, "host": compiler.host.name}
+    facts |= {"methods": list(works), "language": str(language)}
+    facts |= {"level": level and level.name, "level_limit": level and (level.limit or None)}
     return Check("compiler", target.name, status, detail, advice, facts)
+
+
+def _methods(target: Target, compiler: Compiler, briefly: bool) -> tuple[dict[str, str], list[str]]:
+    """The machine of each method that works, and advice. Compiling counts only where no other does."""
+    works: dict[str, str] = {}
+    advice = []
+    for method in METHODS:
+        tried = replace(target, method=method)
+        if tried.only_compiles:
+            if works or (target.machine and compiler.has_row):
+                continue
+        elif not compiler.has_row and not target.machine:
+            continue
+        try:
+            bench = open_bench(tried)
+            seen = _observe(bench, briefly)
+        except EnvironmentFailure as error:
+            advice.append(f"cannot {method}: {error}")
+            continue
+        # Other tests may need less of a small target than this one does.
+        declined = tried.only_compiles and seen.verdict is Verdict.UNKNOWN
+        if seen.verdict in (Verdict.UNKNOWN, Verdict.COMPILE_ERROR):
+            advice.append(f"cannot {method} a test of atomics: {seen.title or seen.message}")
+            if not declined:
+                continue
+        works[method] = bench.machine.name
+        if seen.verdict.failed:
+            advice.append(f"{method} gives {seen.verdict} on a four-access test; `c4py fuzz` will report it")
+    return works, advice
+
+
+def _observe(bench: Bench, briefly: bool) -> Observation:
+    if briefly and bench.target.runs and bench.machine.facts().emulated:
+        require_linkable(bench.base, bench.machine)
+        return Observation(Verdict.OK)
+    return bench.observe([_case()], _EFFORT)[0]
+
+
+@functools.cache
+def _case() -> Case:
+    case = case_of(parse_test(_TEST, "doctor.litmus"), load_model("c11"), 60.0)
+    assert isinstance(case, Case)
+    return case
 
 
 def _tools() -> Iterator[Check]:
     yield _tool("ssh", shutil.which("ssh"), "SSH machines", "the OpenSSH client")
     for arch in ARCHS:
-        if arch != Local().facts().arch:
+        if arch.qemu and arch != Local().facts().arch:
             found = shutil.which(arch.qemu) or shutil.which(f"{arch.qemu}-static")
             yield _tool(arch.qemu, found, f"emulating {arch}", "qemu-user")
     yield _tool(

@@ -10,9 +10,11 @@ State: TypeAlias = Mapping[str, int | str]
 
 
 class Verdict(StrEnum):
-    """Only ``OK`` is a pass. ``RACY`` and ``UNKNOWN`` are neither a pass nor a fault."""
+    """Only ``OK`` says that the code is right. ``RACY`` and ``UNKNOWN`` are neither a pass nor a fault."""
 
     OK = "ok"
+    #: The compiler took the test, for a target whose code can be neither run nor checked.
+    COMPILED = "compiled"
     FORBIDDEN = "forbidden"
     COMPILER_CRASH = "compiler-crash"
     COMPILER_TIMEOUT = "compiler-timeout"
@@ -25,7 +27,7 @@ class Verdict(StrEnum):
     @property
     def failed(self) -> bool:
         """Whether the compiler is at fault."""
-        return self not in (Verdict.OK, Verdict.RACY, Verdict.UNKNOWN)
+        return self not in (Verdict.OK, Verdict.COMPILED, Verdict.RACY, Verdict.UNKNOWN)
 
 
 @dataclass(frozen=True, kw_only=True)

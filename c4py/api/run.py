@@ -8,13 +8,13 @@ from typing import overload
 
 from c4py.api import arguments
 from c4py.api.arguments import StrPath
-from c4py.api.batch import Judged, answer_tests
+from c4py.api.batch import CompileObserver, Judged, Observer, answer_tests
 from c4py.api.errors import environment_failures
 from c4py.api.parse import given_tests
-from c4py.api.results import RunResult, StateCount, Test, Verdict
+from c4py.api.results import RunResult, StateCount, Test
 from c4py.api.settings import fresh_config
 from c4py.config import Config
-from harness.bench import Bench, open_bench
+from harness.bench import Bench, open_as_far_as_possible
 from harness.judge import unless_one_core
 from harness.observation import Case, Effort
 from litmus.condition import sorted_states
@@ -107,15 +107,18 @@ def stress_observer(
     iterations: int | None,
     seconds: float | None,
     seed: int | None,
-) -> StressObserver:
+) -> Observer:
     hard_limit = seconds is not None  # the user gave the time
     if iterations is None and seconds is None:
         iterations, seconds = _ITERATIONS, _SECONDS
     effort = Effort(
         iterations, seconds, seed=secrets.randbits(31) if seed is None else seed, hard_limit=hard_limit
     )
-    bench = open_bench(config.target(cc, machine))
-    return StressObserver(bench, model, max(10.0, config.limits.oracle_seconds), effort)
+    bench = open_as_far_as_possible(config.target(cc, machine))
+    oracle_seconds = max(10.0, config.limits.oracle_seconds)
+    if bench.target.only_compiles:
+        return CompileObserver(bench, model, oracle_seconds)
+    return StressObserver(bench, model, oracle_seconds, effort)
 
 
 def run_result(judged: Judged) -> RunResult:
@@ -125,7 +128,7 @@ def run_result(judged: Judged) -> RunResult:
     return RunResult(
         test=test.name,
         file=test.file,
-        verdict=Verdict(seen.verdict),
+        verdict=judged.verdict,
         iterations=seen.iterations,
         seconds=round(seen.seconds, 6),
         states=tuple(

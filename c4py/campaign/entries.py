@@ -2,6 +2,7 @@
 
 import contextlib
 import shlex
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -14,7 +15,9 @@ from targets.arch import Arch
 from targets.compilers.compiler import identify
 from targets.compilers.discover import find_compilers
 from targets.compilers.flags import fixes_processor
+from targets.compilers.linkable import require_linkable
 from targets.machines import cores
+from targets.machines.machine import Local
 
 #: qemu-user shows its host's ordering, so it can find only wrong values and crashes.
 _EMULATED_WEIGHT = 0.1
@@ -47,15 +50,25 @@ def choose_entries(config: Config, request: CompilerOptions) -> tuple[Entry, ...
     if not chosen:
         cause = f": {obstacles[0]}" if obstacles else "; install gcc or clang, or give --cc"
         raise EnvironmentFailure(f"no C compiler on PATH can be tested{cause}")
-    entries = {entry.target.name: entry for entry in chosen}.values()
+    entries = _shared_by_kin({entry.target.name: entry for entry in chosen}.values())
     return (*entries, *_mixed(entries))
+
+
+def _shared_by_kin(entries: Collection[Entry]) -> list[Entry]:
+    """Cross compilers that nobody named have one share for each family of rows, which is one back end."""
+    found = (each for each in entries if each.discovered and _is_local(each.target))
+    archs = {each.target.name: open_bench(each.target).base.arch for each in found}
+    cross = {name: arch for name, arch in archs.items() if arch != Local().facts().arch}
+    rows = Counter(arch.family or arch.name for arch in set(cross.values()))
+    shares = {name: rows[arch.family or arch.name] for name, arch in cross.items()}
+    return [replace(each, weight=each.weight / shares.get(each.target.name, 1)) for each in entries]
 
 
 def _mixed(entries: Collection[Entry]) -> Iterator[Entry]:
     """Each checked compiler with the next of its ABI. One that has no such peer meets its own other flags."""
     groups: dict[Arch, list[Entry]] = {}
     for entry in entries:
-        if not entry.target.runs and entry.target.host == cores.LOCAL and not entry.baseline:
+        if entry.target.checks and entry.target.host == cores.LOCAL and not entry.baseline:
             groups.setdefault(open_bench(entry.target).base.arch, []).append(entry)
     for arch, group in groups.items():
         pairs = list(zip(group, [*group[1:], group[0]], strict=True))
@@ -93,34 +106,53 @@ def _wanted(config: Config, request: CompilerOptions) -> Sequence[Entry]:
 
 def _by_method(entry: Entry, baseline: str | None) -> list[Entry]:
     """A method or a machine that was asked for must work. Otherwise one method that works is enough."""
-    opened, obstacles = [], []
-    methods = entry.methods or tuple(METHODS)
+    opened: list[Entry] = []
+    obstacles = []
     asked = entry.target.machine or (entry.methods and not entry.discovered)
-    for method in methods:
+    for method in entry.methods or METHODS:
         target = replace(entry.target, method=method)
         target = target if target.runs else replace(target, machine="")
         try:
-            opened.append(_opened(replace(entry, target=target), baseline))
+            if entry.methods or _is_worth_applying(target, opened, entry.discovered):
+                opened.append(_opened(replace(entry, target=target), baseline))
         except EnvironmentFailure as obstacle:
             obstacles.append(obstacle)
     if obstacles and (asked or not opened):
-        raise obstacles[0]
-    if entry.methods:
-        return opened
-    return [each for each in opened if not _lacks_isa(each.target)] or opened
+        raise obstacles[0 if asked else -1]
+    return opened
 
 
-def _lacks_isa(target: Target) -> bool:
-    """Whether it would check code that can only be run. A remote compiler is not asked, as it may be down."""
-    is_local = target.site.name == cores.LOCAL and target.host == cores.LOCAL
-    return is_local and not target.runs and not open_bench(target).base.arch.checked
+def _is_worth_applying(target: Target, others: Sequence[Entry], discovered: bool) -> bool:
+    """Of a method that nobody asked for."""
+    if target.only_compiles:
+        return not others
+    if not _is_local(target):
+        return _may_have_row(target)
+    bench = open_bench(target)
+    if target.checks:
+        return bench.base.arch.checked
+    if not discovered and not target.machine and bench.machine.facts().emulated:
+        require_linkable(bench.base, bench.machine)
+    return True
+
+
+def _is_local(target: Target) -> bool:
+    return target.site.name == cores.LOCAL and target.host == cores.LOCAL
+
+
+def _may_have_row(target: Target) -> bool:
+    """A remote compiler may be down for now."""
+    try:
+        return bool(target.machine) or target.compiler().has_row
+    except EnvironmentFailure:
+        return True
 
 
 def _opened(entry: Entry, baseline: str | None) -> Entry:
     target, baseline = entry.target, baseline or entry.baseline
     if baseline and program_of(baseline) != program_of(target.cc):  # else the flags are what is on trial
         baseline = inheriting(baseline, target.cc)
-    if target.site.name != cores.LOCAL or target.host != cores.LOCAL:  # it may be down for now
+    if not _is_local(target):  # it may be down for now
         return replace(entry, baseline=baseline)
     bench = open_bench(target)
     for flags in entry.flag_sets:  # one that is refused would only lose the jobs that draw it

@@ -11,7 +11,7 @@ import os
 import sqlite3
 import time
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import astuple, dataclass
 from pathlib import Path
@@ -19,6 +19,7 @@ from typing import Any, NamedTuple, Self
 
 from c4py.quantities import plural
 from c4py.system.disk import make_output_folder
+from harness.levels import Level, level_of
 from harness.observation import Verdict
 from litmus.errors import EnvironmentFailure, InputError
 
@@ -156,6 +157,16 @@ class StoreReader:
 
     def targets(self) -> list[TargetRow]:
         return [TargetRow(*row) for row in self._rows("SELECT * FROM targets ORDER BY name")]
+
+    def levels(self) -> dict[str, Level]:
+        """For each target, the level at which its compiler was judged. It has none if nothing was."""
+        rows = self.targets()
+        methods: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+        for row in rows:
+            if judged(self.totals(row.name)):
+                methods[row.cc, row.version].add(row.method)
+        levels = ((row.name, level_of(row.architecture, methods[row.cc, row.version])) for row in rows)
+        return {name: level for name, level in levels if level}
 
     def transforms(self) -> Counter[str]:
         return Counter(dict(self._rows("SELECT name, count FROM transforms")))

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from c4py.api import results
 from c4py.api.batch import Judged, Observer, answer_batch
 from c4py.cli.heartbeat import heartbeat
 from c4py.cli.output import Output
@@ -22,13 +23,14 @@ from targets.machines import cores
 
 #: The keys that the JSON leaves out where they are empty.
 _OPTIONAL = ("kind", "reason", "message", "execution")
+_ORDER = (*results.Verdict, Verdict.ABI_MISMATCH)
 
 
 @dataclass(frozen=True)
 class Printout:
     """Only what is printed leaves a worker: a syntax tree costs more to send than to parse."""
 
-    verdict: Verdict
+    verdict: Verdict | results.Verdict  # only the first knows a mismatch, and only the second ``compiled``
     fields: dict[str, object]
     text: str
     cautions: tuple[str, ...] = ()
@@ -40,7 +42,7 @@ Format = Callable[[Judged], Printout]
 def answer_files(observer: Observer, result_of: Format, files: Sequence[Path], output: Output) -> Status:
     """Prints each answer in the order of the files, and then a summary."""
     gc.freeze()  # or each worker would scan, and so copy, every module that it inherits
-    verdicts: Counter[Verdict] = Counter()
+    verdicts: Counter[Verdict | results.Verdict] = Counter()
     with heartbeat(lambda: f"{verdicts.total():,} of {plural(len(files), 'test')} done"):
         for path, answer in zip(files, _answers(observer, result_of, files), strict=True):
             if isinstance(answer, InputError):
@@ -49,10 +51,11 @@ def answer_files(observer: Observer, result_of: Format, files: Sequence[Path], o
                 verdicts[answer.verdict] += 1
                 output.caution(answer.cautions)
                 output.result(answer.fields, answer.text)
-    counts = [f"{verdicts[verdict]:,} {verdict}" for verdict in Verdict if verdicts[verdict]]
+    counts = [f"{verdicts[verdict]:,} {verdict}" for verdict in _ORDER if verdicts[verdict]]
     counts += [plural(output.bad_files, "bad file")] if output.bad_files else []
     output.note(f"{plural(verdicts.total() + output.bad_files, 'test')}: {', '.join(counts)}")
-    return output.status(any(verdict.failed for verdict in verdicts), judged=Verdict.OK in verdicts)
+    judged = Verdict.OK in verdicts or results.Verdict.COMPILED in verdicts
+    return output.status(any(verdict.failed for verdict in verdicts), judged=judged)
 
 
 def json_fields(result: object) -> dict[str, object]:

@@ -14,7 +14,8 @@ methods = click.option(
     "methods",
     multiple=True,
     type=click.Choice(list(METHODS)),
-    help="Run the code under stress, or check it against the processor's model. By default both.",
+    help="Run the code under stress, check it against the processor's model, or only compile it. "
+    "By default run and check, or compile where neither can be done.",
 )
 steps = click.option(
     "--steps",

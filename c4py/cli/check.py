@@ -72,4 +72,4 @@ def _answer(judged: Judged) -> Printout:
     ]
     if result.holds is not None:
         lines.append(f"Condition {test.condition} is {'' if result.holds else 'NOT '}validated")
-    return Printout(seen.verdict, fields, "\n".join(lines))
+    return Printout(seen.verdict if mismatch else result.verdict, fields, "\n".join(lines))

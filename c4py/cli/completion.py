@@ -28,7 +28,7 @@ _OFFERS: dict[str | None, tuple[Callable[[], Iterable[str]], str]] = {
     "ARCH": (lambda: [arch.name for arch in ARCHS], ""),
     "CMD": (_compilers_on_path, "file"),
     "DIR": (list, "dir"),
-    "MACHINE": (lambda: ["local", *(f"qemu-{arch}" for arch in ARCHS)], ""),
+    "MACHINE": (lambda: ["local", *(f"qemu-{arch}" for arch in ARCHS if arch.qemu)], ""),
     "MODEL": (built_in_models, "file"),
 }
 

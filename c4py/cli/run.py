@@ -49,14 +49,14 @@ def command(
         return Status.BAD_INPUT
     observer = stress_observer(config, cc, machine_name, model_name, iterations, seconds, seed)
     machine = observer.bench.machine
-    if not machine.facts().parallel:
+    if observer.bench.target.runs and not machine.facts().parallel:
         output.note(f"c4py: {machine.name} runs one thread at a time, so a missing fence cannot show")
     return answer_files(observer, _record if as_json else _log, files, output)
 
 
 def _record(judged: Judged) -> Printout:
     result = run_result(judged)
-    return Printout(judged.seen.verdict, json_fields(result) | {"states": list(map(vars, result.states))}, "")
+    return Printout(result.verdict, json_fields(result) | {"states": list(map(vars, result.states))}, "")
 
 
 def _log(judged: Judged) -> Printout:
@@ -65,7 +65,7 @@ def _log(judged: Judged) -> Printout:
     counts = shown_counts(test.condition, seen.histogram)
     log = litmus_log(test.name, test.condition, counts, seen.seconds) if seen.iterations else ""
     lines = [
-        f"Verdict {test.name} {seen.verdict}" + (f": {judged.reason}" if judged.reason else ""),
+        f"Verdict {test.name} {judged.verdict}" + (f": {judged.reason}" if judged.reason else ""),
         *(
             f"Forbidden {test.name} {seen.histogram[state]} {state_line(test.variables, state)}"
             for state in sorted_states(seen.forbidden)
@@ -73,4 +73,4 @@ def _log(judged: Judged) -> Printout:
         *(f"  {line}" for line in judged.message.splitlines()),
         *gap_lines(test.name, test.variables, seen.gaps),
     ]
-    return Printout(seen.verdict, {}, log + "\n".join(lines) + "\n")
+    return Printout(judged.verdict, {}, log + "\n".join(lines) + "\n")

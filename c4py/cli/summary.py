@@ -1,12 +1,16 @@
 """What a campaign says when it ends, and its exit status."""
 
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 
 from c4py.campaign.coordinator import Coordinator
+from c4py.campaign.scheduler import TargetState
 from c4py.campaign.store import StoreReader
 from c4py.cli.output import Output
 from c4py.cli.status import Status
 from c4py.quantities import plural, show_count, show_duration
+from harness.levels import Level
 
 _ALSO_COUNTED = {
     "unknown": "unknown",
@@ -32,11 +36,32 @@ def conclude(campaign: Coordinator, store: StoreReader, output: Output) -> Statu
     return output.verdict(campaign.doubt())
 
 
+def _described(state: TargetState, level: Level | None) -> dict[str, object]:
+    return {
+        "name": state.entry.target.name,
+        "subjects": state.subjects,
+        "trouble": state.error or None,
+        "level": level and level.name,
+        "level_limit": level and (level.limit or None),
+    }
+
+
+def _level_lines(states: Sequence[TargetState], levels: Mapping[str, Level]) -> Iterator[str]:
+    """One for all the compilers that have the same level for the same reason."""
+    compilers: defaultdict[Level, dict[str, None]] = defaultdict(dict)
+    for target in (state.entry.target for state in states):
+        if target.name in levels and not target.partners:
+            compilers[levels[target.name]][target.compilers] = None
+    for level, names in compilers.items():
+        yield f"Level {level.name} ({', '.join(names)}): {level.meaning}"
+
+
 def _summarise(campaign: Coordinator, store: StoreReader, output: Output) -> None:
     """Like the findings, the counts are those of all sessions."""
     now, counts, seconds = campaign.snapshot(), store.totals() + campaign.left_out, store.seconds()
     counts["untriaged"], counts["unranked"] = now.waiting, campaign.unranked
     subjects, iterations, lately = counts["subjects"], counts["iterations"], now.counts["subjects"]
+    levels = store.levels()
     fields = {
         "subjects": subjects,
         "iterations": iterations,
@@ -51,15 +76,13 @@ def _summarise(campaign: Coordinator, store: StoreReader, output: Output) -> Non
             "iterations": now.counts["iterations"],
             "seconds": round(now.elapsed, 3),
         },
-        "targets": [
-            {"name": state.entry.target.name, "subjects": state.subjects, "trouble": state.error or None}
-            for state in now.targets
-        ],
+        "targets": [_described(state, levels.get(state.entry.target.name)) for state in now.targets],
     }
     session = f" ({plural(lately, 'subject')} in this session)" if lately != subjects else ""
     lines = [
         f"{plural(subjects, 'subject')} and {show_count(iterations)} iterations in {show_duration(seconds)}"
         + session,
+        *_level_lines(now.targets, levels),
         *(f"{counts[name]:,} {meaning}" for name, meaning in _ALSO_COUNTED.items() if counts[name]),
         *(f"Not judged ({count:,}): {reason}" for reason, count in campaign.reasons.most_common(3)),
         *(

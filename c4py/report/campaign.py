@@ -13,6 +13,7 @@ from c4py.findings.folder import finding_folders, require_campaign
 from c4py.report.card import Card
 from c4py.report.evidence import Evidence, read_evidence
 from c4py.report.text import visible
+from harness.levels import Level
 from litmus.errors import EnvironmentFailure, InputError
 
 T = TypeVar("T")
@@ -28,6 +29,7 @@ class Tested:
     counts: Counter[str] = field(default_factory=Counter)
     findings: list[Card] = field(default_factory=list)
     suppressed: list[Card] = field(default_factory=list)
+    level: Level | None = None  # of its compiler
 
     @property
     def mixed(self) -> bool:
@@ -141,7 +143,8 @@ def _shown_in_full(cards: Mapping[Path, Card], history: History) -> list[Path]:
 
 def _read_store(folder: Path) -> tuple[History, list[Tested]]:
     with StoreReader(folder) as store:
-        tested = [Tested(row, store.totals(row.name)) for row in store.targets()]
+        levels = store.levels()
+        tested = [Tested(row, store.totals(row.name), level=levels.get(row.name)) for row in store.targets()]
         history = History(
             store.seconds(),
             store.last_seed(),

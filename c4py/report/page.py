@@ -70,6 +70,7 @@ def as_html(campaign: Campaign) -> str:
         reasons=tables.reasons(history),
         architectures=sorted({each.target.architecture for each in campaign.tested}),
         compilers=tables.by_compiler(campaign),
+        levels=tables.levels(campaign),
         fired=tables.fired(history),
         never_fired=tables.never_fired(history),
         script=script,

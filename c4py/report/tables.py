@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from c4py.report.campaign import Campaign, History, Tested
+from harness.levels import Level
 from transforms import CATALOGUE
 
 _SET_ASIDE = {
@@ -49,6 +50,15 @@ def by_compiler(campaign: Campaign) -> dict[str, dict[str, Counter[str]]]:
     for each in sorted(campaign.tested, key=_release):
         rows[_release(each)][each.target.architecture].update(each.counts, findings=len(each.findings))
     return {release: dict(cells) for release, cells in rows.items()}
+
+
+def levels(campaign: Campaign) -> dict[Level, list[str]]:
+    """The commands that were judged at each level."""
+    found: dict[Level, dict[str, None]] = defaultdict(dict)
+    for each in campaign.tested:
+        if each.level and not each.mixed:
+            found[each.level][each.target.cc] = None
+    return {level: list(commands) for level, commands in found.items()}
 
 
 def _release(tested: Tested) -> str:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from isolate.coverage.profile import Meter
 from litmus.errors import InputError
-from targets.arch import ARCHS
 from targets.compilers.compiler import Compiler, identify
 from targets.toolchains.record import Toolchain, installed_toolchains
 
@@ -54,7 +53,7 @@ def describe_build(cc: str, source: Path, build: Path) -> Toolchain:
         cc=compiler.text,
         family=compiler.family.name,
         version=compiler.version,
-        arches=tuple(arch.name for arch in ARCHS) if is_clang else (compiler.arch.name,),
+        arches=(compiler.arch.name,),
         source=str(source.resolve()),
         build=str(build.resolve()),
         coverage="gcov" if has_notes else "llvm-cov",

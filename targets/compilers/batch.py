@@ -78,7 +78,7 @@ class _Search:
         self.alone: dict[int, Compiled] = {}
         self.header_checked = False
         self.hung = False
-        self.searches = 0  # failures that the messages did not explain
+        self.searches = 0  # compiles of a group that failed
 
     def next_group(self) -> Group:
         if self.searches < 3:
@@ -96,7 +96,7 @@ class _Search:
         confirmed = [i for i in suspects if self.compile_alone(i).status is not Status.OK]
         for index in confirmed:
             self.compile((index,))
-        self.searches += not confirmed
+        self.searches += 1
         if not confirmed and len(group) > 1:
             self.halve(group, failure)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from litmus.errors import EnvironmentFailure
 from targets.compilers.compiler import PROBE_SECONDS, TRIVIAL, Compiler
-from targets.compilers.diagnosis import Status, classify, first_error, own_words, title, trouble
+from targets.compilers.diagnosis import Status, classify, first_error, own_words, stated_limit, title, trouble
 from targets.compilers.lto import lto_link, uses_lto
 
 SOURCE = "test.c"
@@ -19,6 +19,7 @@ class Compiled:
     messages: str
     title: str  # the same for the same fault, whatever the test; empty on success
     seconds: float
+    declined: bool = False  # the error says that the target cannot do this, which is no fault
 
     @property
     def error_line(self) -> int | None:
@@ -34,7 +35,8 @@ def compile_argv(
     # A warning that the user's flags make an error is not the rejection of a valid program.
     strict = any(word.startswith(("-Werror", "-pedantic-errors")) for word in compiler.command)
     quiet = (*compiler.family.quiet_flags, *(["-w"] if strict else []))
-    mode = ("-S",) if assembly else (not keep_ir and lto_link(compiler)) or ("-c",)
+    makes_object = compiler.assembles and not assembly
+    mode = ((not keep_ir and lto_link(compiler)) or ("-c",)) if makes_object else ("-S",)
     return [*compiler.command, *quiet, *mode, source, "-o", output]
 
 
@@ -46,6 +48,13 @@ def compile_source(
     if compiled.status is Status.ERROR:
         require_working(compiler)
     return compiled
+
+
+def passes_front_end(compiler: Compiler, source: str, seconds: float) -> bool:
+    """False also where the family has no way to ask."""
+    flag, inputs = compiler.family.syntax_flag, {compiler.source: source.encode(errors="replace")}
+    argv = [*compiler.command, flag, compiler.source]
+    return bool(flag) and compiler.host.run(argv, b"", seconds, inputs).ok
 
 
 def require_working(compiler: Compiler, header: str = "", may_crash: bool = True) -> None:
@@ -80,6 +89,10 @@ def attempt(
         cause = "it wrote no output" if done.ok else trouble(done, family, words)
         if not cause:
             status = classify(done, family, words)
+            # A target with a row can do all of C, so there a fatal error is a crash, whatever it says.
+            limit = status is not Status.TIMEOUT and stated_limit(family, words, source, not compiler.has_row)
+            if limit:
+                return Compiled(Status.ERROR, b"", done.messages, limit, done.seconds, declined=True)
             return Compiled(
                 status, b"", done.messages, title(status, done, family, words, source), done.seconds
             )

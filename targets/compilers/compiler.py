@@ -6,9 +6,11 @@ import shlex
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypedDict
 
 from litmus.errors import EnvironmentFailure, InputError
-from targets.arch import ARCHS, Arch, arch_named, arch_of_elf, arch_of_macros
+from targets.arch import ARCHS, Arch
+from targets.compilers.architecture import LAYOUT_MACRO, arch_called, name_without_row, row_of
 from targets.compilers.command import program_words, require_own_programs, split_command
 from targets.compilers.diagnosis import Status, classify, first_error, own_words, trouble
 from targets.compilers.family import Family, families, family_named, family_of_macros
@@ -22,7 +24,8 @@ int c4py_probe(int n) { int s = 0; for (int i = 0; i < n; i++) s ^= i; return s;
 """
 PROBE_SECONDS = 30.0
 C_SOURCE, CXX_SOURCE = "test.c", "test.cpp"
-_COMPILE = ("-c", C_SOURCE, "-o", "test.o")
+_FILES = (C_SOURCE, "-o", "test.o")
+_COMPILE = ("-c", *_FILES)
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,13 @@ class Compiler:
     host: Machine
     build: str = field(repr=False)  # changes when the program behind the command does
     cxx: bool = False
+    #: False where an object file would take a tool that is not at hand, so that compiles end in assembly.
+    assembles: bool = True
+
+    @property
+    def has_row(self) -> bool:
+        """If not, its code can be neither run nor checked."""
+        return self.arch in ARCHS
 
     @property
     def source(self) -> str:
@@ -58,6 +68,18 @@ class Compiler:
         return replace(self, command=(*self.command, *flags))
 
 
+class _Probed(TypedDict):
+    family: str
+    version: str
+    banner: str
+    arch: str
+    layout: dict[str, str]  # the macros that tell it
+    macros: str  # a digest of all
+    cxx: bool
+    added: list[str]  # flags without which it compiles nothing
+    assembles: bool
+
+
 def identify(
     command: str | Sequence[str], host: Machine | None = None, family: Family | str | None = None
 ) -> Compiler:
@@ -73,17 +95,25 @@ def identify(
     files = [path for word in words if (path := _file_of(word))] if host == Local() else []
     stamps = [_stamp(path) for path in files]
 
-    def probe() -> list[str]:
+    def probe() -> _Probed:
         return _probe(words, host, chosen)
 
     if files and not any(map(_hides_a_compiler, files)):
         asked = chosen and (chosen.name, chosen.macro_flags, chosen.version_flag)
-        name, version, banner, arch, macros, cxx = remember(("compiler", words, stamps, asked), probe)
+        found = remember(("identity", words, stamps, asked, [row.name for row in ARCHS]), probe)
     else:
-        name, version, banner, arch, macros, cxx = probe()
-    build = digest(host.name, stamps, banner, macros)
-    found = chosen or family_named(name)
-    return Compiler(words, found, version, banner, arch_named(arch), host, build, bool(cxx))
+        found = probe()
+    return Compiler(
+        (*words, *found["added"]),
+        chosen or family_named(found["family"]),
+        found["version"],
+        found["banner"],
+        arch_called(found["arch"], found["layout"]),
+        host,
+        digest(host.name, stamps, found["banner"], found["macros"]),
+        found["cxx"],
+        found["assembles"],
+    )
 
 
 def macros_of(compiler: Compiler) -> Mapping[str, str]:
@@ -120,46 +150,70 @@ def _run(words: Sequence[str], host: Machine) -> Completed:
     return host.run(words, b"", PROBE_SECONDS, {"test.c": TRIVIAL.encode()}, ["test.o"])
 
 
-def _ask(words: Sequence[str], host: Machine, family: Family) -> tuple[Completed, Status]:
+def _ask(words: Sequence[str], host: Machine, family: Family) -> Completed:
     done = _run(words, host)
+    _require_no_trouble(done, words, host, family)
+    return done
+
+
+def _require_no_trouble(done: Completed, words: Sequence[str], host: Machine, family: Family) -> None:
     messages = own_words(done, TRIVIAL)
     cause = "it did not answer in time" if done.timed_out else not done.ok and trouble(done, family, messages)
     if cause:
         raise EnvironmentFailure(f"{words[0]} does not work on {host.name}: {cause}")
-    return done, classify(done, family, messages)
 
 
 def _list_macros(words: Sequence[str], host: Machine, family: Family) -> dict[str, str]:
-    done, _ = _ask([*words, *family.macro_flags, "test.c"], host, family)
+    done = _ask([*words, *family.macro_flags, "test.c"], host, family)
     return dict(re.findall(r"^#define (\w+) ?(.*)", done.messages, re.M)) if done.ok else {}
 
 
-def _probe(words: tuple[str, ...], host: Machine, chosen: Family | None) -> list[str]:
-    """The family's name, the version, the banner, the architecture, a digest of the macros, and C++'s one."""
+def _probe(words: tuple[str, ...], host: Machine, chosen: Family | None) -> _Probed:
     macros: dict[str, str] = {}
     for way in {f.macro_flags: f for f in ([chosen] if chosen else reversed(families()))}.values():
         macros = macros or _list_macros(words, host, replace(way, troubles=(), trouble_statuses=()))
     family = chosen or family_of_macros(macros)
-    compiled, status = _ask([*words, *_COMPILE], host, family)
-    code = compiled.files.get("test.o", b"")
-    # A crash on every input is still a finding, provided that this is a compiler at all.
-    if not (code.startswith((b"\x7fELF", b"BC\xc0\xde")) or (status is Status.CRASH and macros)):
-        raise _refusal(words, host, family, compiled)
-    arch = arch_of_elf(code) if code.startswith(b"\x7fELF") else arch_of_macros(macros)
-    if not arch:
-        raise InputError(f"{shlex.join(words)} targets none of 64-bit {', '.join(a.name for a in ARCHS)}")
-    printed, _ = _ask([*words, family.version_flag], host, family)
+    compiled = _run([*words, *_COMPILE], host)
+    if not compiled.ok and (flag := _flag_to_stand_alone(words, compiled)):
+        return {**_probe((*words, flag), host, chosen), "added": [flag]}
+    code = compiled.files.get("test.o", b"") if compiled.ok else b""
+    is_object = b"\0" in code
+    row = row_of(macros, code if is_object else b"")
+    status = classify(compiled, family, own_words(compiled, TRIVIAL))
+    lacks_assembler = bool(
+        status is Status.ERROR and macros and not row and _run([*words, "-S", *_FILES], host).ok
+    )
+    if not lacks_assembler:
+        _require_no_trouble(compiled, words, host, family)
+        # A crash on every input is still a finding, provided that this is a compiler at all.
+        if not (is_object or (status is Status.CRASH and macros)):
+            raise _refusal(words, host, family, compiled)
+    printed = _ask([*words, family.version_flag], host, family)
     version, banner = _version(
         (printed.stdout or printed.stderr).decode(errors="replace") if printed.ok else "", macros
     )
-    return [
-        family.name,
-        version,
-        banner,
-        arch.name,
-        digest(sorted(macros.items())),
-        macros.get("__cplusplus", ""),
-    ]
+    return _Probed(
+        family=family.name,
+        version=version,
+        banner=banner,
+        arch=row.name if row else name_without_row(_triple(words, host)),
+        layout={name: value for name, value in macros.items() if LAYOUT_MACRO.fullmatch(name)},
+        macros=digest(sorted(macros.items())),
+        cxx="__cplusplus" in macros,
+        added=[],
+        assembles=not lacks_assembler,
+    )
+
+
+def _flag_to_stand_alone(words: Sequence[str], failed: Completed) -> str | None:
+    """One that the error itself asks for. The family is not known yet, as the macros fail too."""
+    flags = (flag for family in families() for flag in family.standalone_flags)
+    return next((flag for flag in flags if flag not in words and f"'{flag}'" in failed.messages), None)
+
+
+def _triple(words: Sequence[str], host: Machine) -> str:
+    done = _run([*words, "-dumpmachine"], host)
+    return done.stdout.decode(errors="replace").strip() if done.ok else ""
 
 
 def _version(printed: str, macros: Mapping[str, str]) -> tuple[str, str]:
@@ -173,7 +227,7 @@ def _version(printed: str, macros: Mapping[str, str]) -> tuple[str, str]:
 def _refusal(words: tuple[str, ...], host: Machine, family: Family, done: Completed) -> Exception:
     """Blames the flags only if the command works without them."""
     cause = first_error(own_words(done, TRIVIAL)) or done.ending
-    cause = "it writes no ELF object file" if done.ok else cause
+    cause = "it writes no object file" if done.ok else cause
     if any(
         _run([*shorter, *_COMPILE], host).files for shorter in {program_words(words), words[:1]} - {words}
     ):

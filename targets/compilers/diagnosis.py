@@ -49,7 +49,7 @@ _PLUMBING = re.compile(
     r"|crash_signal|fancy_abort|internal_error|diagnostic_|(abort|raise|gsignal|pthread_kill)$"
 )
 _PASS = re.compile(r"""during \w+ pass: (\S+)|Running pass ['"]([^'"<(]+)""")
-_ERROR = re.compile(r"(?:\b[Ee]rror(?: #\d+)?:|\([SU]\)) (.*)")
+_ERROR = re.compile(r"(?:\b[Ee]rror(?: #\d+)?:|\([SU]\)|: (?=sorry, )) ?(.*)")
 
 
 def own_words(done: Completed, source: str) -> str:
@@ -93,9 +93,26 @@ def classify(done: Completed, family: Family, words: str) -> Status:
     )
 
 
+def stated_limit(family: Family, words: str, source: str, even_fatal: bool) -> str:
+    """What the first error says that the target cannot do, if it says that.
+
+    A back end that has said so goes on with half-made code, so a crash that follows counts for nothing.
+    """
+    line = first_error(words)
+    fatal = next(filter(None, (re.search(pattern, line) for pattern in family.fatal_errors)), None)
+    if fatal:
+        said = fatal[fatal.lastindex or 0] if even_fatal else ""
+    else:
+        crashed = any(re.search(pattern, line) for pattern in (*family.crashes, *_ANY_CRASH))
+        said = found[1] if not crashed and (found := _ERROR.search(line)) else ""
+    return _normalised(said, source) if any(re.search(each, said) for each in family.limits) else ""
+
+
 def first_error(words: str) -> str:
     lines = [line.strip() for line in words.splitlines() if line.strip()]
-    return next((line for line in lines if _ERROR.search(line)), lines[0] if lines else "")
+    return next(
+        (line for line in lines if _ERROR.search(line) or "ERROR: " in line), lines[0] if lines else ""
+    )
 
 
 def title(status: Status, done: Completed, family: Family, words: str, source: str) -> str:

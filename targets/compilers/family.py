@@ -12,6 +12,8 @@ from typing import Any
 
 from litmus.errors import InputError
 
+_MESSAGES = ("crashes", "troubles", "limits", "fatal_errors")
+
 
 @dataclass(frozen=True, repr=False)
 class Family:
@@ -23,6 +25,8 @@ class Family:
     macro_flags: tuple[str, ...] = ("-E", "-dM")
     version_flag: str = "--version"
     quiet_flags: tuple[str, ...] = ()  # passed to every compile, after the user's own
+    standalone_flags: tuple[str, ...] = ()  # one is added where every compile fails and asks for it
+    syntax_flag: str = ""  # stops after the front end
     optimises: bool = False  # even when given no -O
     levels: tuple[str, ...] = ()  # one is drawn; repeat a level to favour it
     switches: tuple[str, ...] = ()  # a few are drawn; "a|b" are alternatives
@@ -36,6 +40,8 @@ class Family:
     ] = ()  # each stands for -c under -flto; the first that gives machine code is used
     crashes: tuple[str, ...] = ()  # patterns for a crash; a group, if any, is the title
     troubles: tuple[str, ...] = ()  # patterns for a failure that is not the compiler's fault
+    limits: tuple[str, ...] = ()  # patterns for an error which says that the target cannot do something
+    fatal_errors: tuple[str, ...] = ()  # patterns for a deliberate stop; the group is its message
     crash_statuses: tuple[int, ...] = ()
     trouble_statuses: tuple[int, ...] = ()
 
@@ -52,7 +58,7 @@ def define_family(name: str, values: Mapping[str, object]) -> Family:
 def _extend(base: Family, name: str, values: Mapping[str, object]) -> Family:
     changes: dict[str, Any] = {key: _checked(name, key, v) for key, v in values.items() if key != "base"}
     # A derived compiler still says what its base says, so its messages add to the base's.
-    for key in ("crashes", "troubles"):
+    for key in _MESSAGES:
         changes[key] = (*getattr(base, key), *changes.get(key, ()))
     return replace(base, name=name, **changes)
 
@@ -71,7 +77,7 @@ def _checked(family: str, key: str, value: object) -> object:
     elif type(value) is not type(defaults[key]):
         wanted = "a string" if isinstance(defaults[key], str) else "true or false"
         raise InputError(f"family {family}: {key} must be {wanted}")
-    if key in ("programs", "macro", "crashes", "troubles"):
+    if key in ("programs", "macro", *_MESSAGES):
         for pattern in value if isinstance(value, tuple) else (value,):
             try:
                 re.compile(str(pattern))

@@ -11,7 +11,9 @@ from targets.compilers.options import options_of
 from targets.machines.features import lacking
 from targets.machines.machine import Machine
 
-_ARCH_LEVEL = re.compile(r"-m(arch|cpu)=|-qarch=|-a?x[A-Z]|-target-cpu$")
+_ARCH_LEVEL = re.compile(r"-m(arch|cpu|mcu)=|-qarch=|-a?x[A-Z]|-target-cpu$")
+#: Such code calls libgcc's routines for floats, and would pass their operands in the wrong registers.
+_SOFT_FLOAT = re.compile(r"(?i)soft_?(float|fp)|(single_float|float_abi_(soft|single))$")
 _NEUTRAL = re.compile(r"-m(tune|cmodel)=|-std=\w+\+\+|-stdlib=")
 
 
@@ -22,6 +24,14 @@ def runnable(compiler: Compiler, machine: Machine) -> str | None:
         return f"{machine.name} is {facts.arch}, and {compiler.text} compiles for {compiler.arch}"
     missing = lacking(needed_features(compiler), facts.features)
     return f"{machine.name} lacks {', '.join(missing)}, which {compiler.text} may use" if missing else None
+
+
+def foreign_abi(compiler: Compiler) -> str | None:
+    """Why its code does not fit the runtime, which has the row's own Linux ABI, or None if it does."""
+    macros = macros_of(target_only(compiler))
+    if macros and "__linux__" not in macros:
+        return "it is not for Linux"
+    return "it does not pass floats as Linux does" if any(map(_SOFT_FLOAT.search, macros)) else None
 
 
 def needed_features(compiler: Compiler) -> set[str]:

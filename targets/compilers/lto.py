@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 from targets.compilers.compiler import PROBE_SECONDS, TRIVIAL, Compiler
 from targets.memo import remember
+from targets.objects import identity
 
-_ELF = b"\x7fELF"
 _CHOOSES_LINKER = ("-fuse-ld=", "--ld-path=")
 
 
@@ -21,7 +21,7 @@ def uses_lto(command: Sequence[str]) -> bool:
 
 def holds_ir(code: bytes) -> bool:
     """Whether an object file leaves the making of its code to the linker."""
-    return not code.startswith(_ELF) or b".gnu.lto_" in code
+    return not identity(code) or b".gnu.lto_" in code
 
 
 def lto_link(compiler: Compiler) -> tuple[str, ...]:

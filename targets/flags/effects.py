@@ -12,9 +12,10 @@ from targets.compilers.acceptance import objections
 from targets.compilers.compile import attempt
 from targets.compilers.compiler import PROBE_SECONDS, Compiler
 from targets.compilers.diagnosis import Status
-from targets.elf.reader import FUNCTION, UNDEFINED, read_object
 from targets.isa.decoding import Refusal
 from targets.memo import digest, remember
+from targets.objects import read_object
+from targets.objects.file import FUNCTION, UNDEFINED
 
 PROBE = Path(__file__).with_name("probe.c").read_text()
 #: The level at which flags are compared, unless their effect depends on it.
@@ -53,8 +54,9 @@ def effect_of(plain: Compiler, flags: tuple[str, ...], surroundings: bool = True
         return Effect(Status(status), messages, title if Status(status) is Status.CRASH else "")
     try:
         return _read(compiler, base64.b64decode(encoded))
-    except InputError:  # no machine code
-        return Effect(Status.OK, "")
+    except InputError:  # no machine code, or a format in which any change must count
+        whole = "" if compiler.has_row else digest(encoded)
+        return Effect(Status.OK, "", whole, whole)
 
 
 def _read(compiler: Compiler, code: bytes) -> Effect:

@@ -11,8 +11,9 @@ from targets.machines.machine import Machine
 
 #: The macros that tell of sizes, the calling convention and floating-point arithmetic.
 _FIXED = re.compile(
-    r"__SIZEOF_(POINTER|LONG|LONG_DOUBLE|WCHAR_T)__|__(FLT|DBL|LDBL)_MANT_DIG__|__(CHAR_UNSIGNED|BYTE_ORDER)__"
-    r"|__FAST_MATH__|__FINITE_MATH_ONLY__|(?i:.*(soft_?float|no_fprs|float_abi|_abi_|call_elf|pcs_|long_double_).*)"
+    r"__SIZEOF_(POINTER|INT|LONG|LONG_DOUBLE|WCHAR_T)__|__(FLT|DBL|LDBL)_MANT_DIG__|__(CHAR_UNSIGNED|BYTE_ORDER)__"
+    r"|__FAST_MATH__|__FINITE_MATH_ONLY__|__FLT_EVAL_METHOD__"
+    r"|(?i:.*(soft_?f(loat|p)|single_float|no_fprs|float_abi|_abi_|call_elf|pcs_|long_double_).*)"
 )
 #: A size that was lock-free must stay so, or parts of a program would disagree on how to access it.
 _LOCK_FREE = "__GCC_HAVE_SYNC_COMPARE_AND_SWAP_"

@@ -1,11 +1,13 @@
 """Ask a compiler which processors, extensions and code models it has. Nothing here has been tried yet."""
 
 import functools
+import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from litmus.errors import EnvironmentFailure
+from targets.compilers.acceptance import accepted
 from targets.compilers.compiler import PROBE_SECONDS, TRIVIAL, Compiler
 from targets.compilers.options import ENABLE_EXPERIMENTAL
 from targets.memo import remember
@@ -16,6 +18,8 @@ _NEVER = re.compile(r"native|unsafe|relaxed|abi\b|soft-float")
 #: Clang has no list of them. They are LLVM's, whose driver maps them to a target's own names.
 _LLVM_CODE_MODELS = ("tiny", "small", "medium", "large")
 _NO_SUCH_VALUE = "c4py"
+#: The options that may name a processor, where no row says which does.
+_PROCESSOR_OPTIONS = ("-mcpu=", "-march=", "-mmcu=")
 
 
 @dataclass(frozen=True, order=True)
@@ -80,12 +84,21 @@ def _ask_clang(compiler: Compiler) -> Offers | None:
             for name in features
             if (level := re.fullmatch(pattern, name))
         ),
-        tuple(row.processor + name for name in processors),
-        tuple(f"-mtune={name}" for name in processors),
+        tuple(option + name for option in _processor_option(compiler, processors) for name in processors),
+        tuple(f"-mtune={name}" for name in processors if compiler.has_row),
         extensions,
         tuple(f"-mcmodel={name}" for name in _LLVM_CODE_MODELS),
         _about_atomics(switches),
     )
+
+
+def _processor_option(compiler: Compiler, processors: Sequence[str]) -> list[str]:
+    """One, or none if the driver takes LLVM's names in no way."""
+    if compiler.has_row:
+        return [compiler.arch.flags.processor]
+    sample = processors[:: max(1, len(processors) // 3)]
+    taken = (way for way in _PROCESSOR_OPTIONS if any(accepted(compiler, [way + name]) for name in sample))
+    return list(itertools.islice(taken, 1))
 
 
 def _ask_gcc(compiler: Compiler) -> Offers:
@@ -108,7 +121,9 @@ def _ask_gcc(compiler: Compiler) -> Offers:
         extensions = tuple(Extension(flag[2:]) for flag, text in helps if text.startswith("Support"))
     return Offers(
         values("-march=") if row.base else (),
-        values(row.processor),
+        values(row.processor)
+        if compiler.has_row
+        else next(filter(None, map(values, _PROCESSOR_OPTIONS)), ()),
         values("-mtune="),
         extensions,
         values("-mcmodel="),

@@ -19,6 +19,8 @@ ATOMICS(word, int)
 #ifdef __SIZEOF_INT128__
 ATOMICS(wide, __int128)
 int atomic_sync_wide(__int128 *p, __int128 e, __int128 v) { return __sync_bool_compare_and_swap(p, e, v); }
+#else
+ATOMICS(wide, long long)
 #endif
 void atomic_fence(void) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 #if defined __clang__ && __clang_major__ >= 13
@@ -32,11 +34,18 @@ void empty(void) {}
 struct record { long a, b, c, d; };
 static long hidden[8];
 long exported;
+#ifdef __clang__
+#if !__has_feature(tls)
+#define __thread
+#endif
+#endif
 __thread long own;
 long outside(long);
 
 long choose(long a, long b, long c) { return (a < b ? a : b) + (c ? a : 0) + (b == 5 ? c : a); }
-long bits(unsigned long a, long b) { return ((a >> 7 & 63) + (a << 9 | a >> 55)) ^ (b & ~a) ^ (a | 1 << 20); }
+long bits(unsigned long a, long b) {
+  return ((a >> 7 & 63) + (a << 9 | a >> (8 * sizeof a - 9))) ^ (b & ~a) ^ (a | 1L << 20);
+}
 long convert(long a, int b, long c) { return (signed char)a + (unsigned short)c * (long)b + (unsigned)b; }
 long index_of(long *p, short *q, int i) { return p[i] + p[i + 1] + q[i]; }
 void copy(struct record *to, struct record *from) { *to = *from; }
@@ -47,7 +56,7 @@ void lanes(unsigned *__restrict p, unsigned *__restrict q) {
 void compare(unsigned *__restrict p, unsigned *__restrict q) {
   for (int i = 0; i < 8; i++) p[i] = p[i] < q[i] ? 3 : 9;
 }
-long named(long i) { return (hidden[i] += exported) + 0x123456789abc; }
+long long named(long i) { return (hidden[i] += exported) + 0x123456789abc; }
 long per_thread(void) { return own++; }
 long around_call(long a, long b) { return a == 3 ? outside(a) + b : b & 4 ? outside(b) * a : 0; }
 #endif

@@ -25,6 +25,8 @@ _UNREADABLE = 0.04
 _CRASHING = 0.2
 #: How many choices a draw weighs. Each is a compile the first time.
 _MOST_WEIGHED = 3
+#: How many it looks at. LLVM lists hundreds of processors for some targets, of which few may fit.
+_MOST_TRIED = 12
 
 
 class TargetSampler:
@@ -40,12 +42,14 @@ class TargetSampler:
         dealer, offers = self._dealer.lingering(), self._offers
         if self._family.arch_levels:
             return self._first_of_family(dealer.deal(self._family.arch_levels, 0.6))
+        if self._machine and not self._arch.announced:  # nothing tells what the machine can run
+            return []
         rng = dealer.rng("instruction set")
         extensions = self._extensions(rng)
         # An extension cannot be joined to a processor.
         by_level = (extensions and self._arch.flags.joiner) or (offers.levels and rng.random() < 0.6)
         dealt = dealer.deal(offers.levels if by_level else offers.processors, 0.5 if extensions else 0.7)
-        choice = self._weighed((each for each in dealt if self._fits([each])), rng)
+        choice = self._weighed((each for each in dealt[:_MOST_TRIED] if self._fits([each])), rng)
         whole = with_extensions(self._arch, "".join(choice), extensions)
         return whole if extensions and self._fits(whole) else choice
 
@@ -53,7 +57,7 @@ class TargetSampler:
         dealer = self._dealer.lingering()
         if self._family.tunings:
             return self._first_of_family(dealer.deal(self._family.tunings, 0.25))
-        return self._weighed(dealer.deal(self._offers.tunings, 0.25), dealer.rng("tuning"))
+        return self._weighed(dealer.deal(self._offers.tunings, 0.25)[:_MOST_TRIED], dealer.rng("tuning"))
 
     def atomic_switch(self) -> list[str]:
         """One that changes nothing may be another target's, or the default."""
@@ -77,7 +81,8 @@ class TargetSampler:
         """One that falls back on the default for every function gives the same code, and is passed over."""
         for flags in map(shlex.split, self._dealer.deal(self._family.selectors, 0.25)):
             effect, usual = self._effects(flags, level)
-            if usual.code and effect.status is not Status.ERROR and effect.code != usual.code:
+            # A target that lacks the selector crashes on any program.
+            if usual.code and effect.code != usual.code and self._takes(flags, level):
                 return flags if self._is_useful(effect, usual) else []
         return []
 
@@ -114,9 +119,9 @@ class TargetSampler:
     def _fits(self, flags: Sequence[str]) -> bool:
         return fits(self._plain, flags, self._machine)
 
-    def _takes(self, flags: Sequence[str]) -> bool:
+    def _takes(self, flags: Sequence[str], beside: Sequence[str] = OPTIMISED) -> bool:
         """LLVM's back end refuses some processors with a fatal error, which looks like a crash."""
-        effect, usual = self._effects(flags)
+        effect, usual = self._effects(flags, beside)
         if usual.status is Status.OK and effect.status in (Status.OK, Status.ERROR):
             return effect.status is Status.OK
         return bool(accepted(self._plain, [shlex.join(flags)], may_crash=False))

@@ -11,10 +11,10 @@ from typing import Any, ClassVar, Literal
 from litmus.errors import InputError
 from litmus.files import read_text
 from litmus.records import convert
-from targets.arch import ARCHS
+from targets.toolchains.llvm_stock import BACK_ENDS
 
 MAX_ID = 4095  # the size of the table in switch.cpp
-_ARCHES = tuple(arch.name for arch in ARCHS)
+_ARCHES = tuple(BACK_ENDS.values())
 
 
 @dataclass(frozen=True)

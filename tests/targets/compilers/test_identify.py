@@ -88,13 +88,11 @@ def test_a_wrapper_that_only_compiles_is_generic(script, gcc):
         ("gcc '-O2", "no closing quotation"),
         ("gcc -fno-such-flag", "refuses its flags.*no-such-flag"),
         ("gcc -march=nothing", "refuses its flags.*nothing"),
-        ("gcc -fsyntax-only", "refuses its flags: it writes no ELF"),
-        ("clang-14 --target=i686-linux-gnu", "targets none of"),
-        ("clang-14 --target=powerpc64-linux-gnu", "targets none of"),
+        ("gcc -fsyntax-only", "refuses its flags: it writes no object"),
     ],
 )
 def test_bad_commands(need, command, cause):
-    need("clang-14" if "clang" in command else "gcc")
+    need("gcc")
     with pytest.raises(InputError, match=cause):
         identify(command)
 
