@@ -5,6 +5,9 @@ from dataclasses import replace
 from litmus.data_layout import ILP32, LP64
 from targets.arch.row import Arch, TargetFlags
 
+#: The processors that have nothing beyond Release 2.
+_EMULATED = r"(?:MIPS(?:[234]|32|64|32R[235]|64R[235])|\d+K\w*|R[48]\d00|R1\d000)$"
+
 MIPSEL = Arch(
     name="mipsel",
     family="mips",
@@ -14,7 +17,12 @@ MIPSEL = Arch(
     layout=ILP32,
     qemu="qemu-mipsel",
     qemu_cpu="74Kf",
-    flags=TargetFlags(processor="-march="),
+    flags=TargetFlags(
+        processor="-march=",
+        switches=("-mxgot", "-mno-check-zero-division", "-mbranch-likely", "-mlong-calls"),
+        never=("mips16", "micromips", "=mips1$", "=r[23]000", "=r3900", "=m14k"),
+    ),
+    announced=((rf"_MIPS_ARCH_(?!{_EMULATED})(\w+)", r"\1"), ("__mips_(msa|dspr?2?|loongson_\w+)", r"\1")),
 )
 MIPS = replace(
     MIPSEL, name="mips", triple="mips-linux-gnu", layout=replace(ILP32, byte_order="big"), qemu="qemu-mips"
