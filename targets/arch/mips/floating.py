@@ -1,7 +1,7 @@
 """The floating-point instructions that SLEIGH has wrong, and how library routines take floating values."""
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 from operator import or_
 
 from litmus.floats import Format
@@ -54,8 +54,11 @@ def _holds(cpu: Cpu, code: int, wanted: bool) -> Word:
 def branch_on_code(wanted: bool, likely: bool, cpu: Cpu, code: int, target: int, slot: Meaning) -> None:
     """A branch that is ``likely`` runs its delay slot only if it is taken."""
     condition = _holds(cpu, code, wanted)
-    with cpu.only_if(condition if likely else cpu.word(1, 1)):
-        slot.run(cpu, *slot.operands)
+    delayed = partial(slot.run, cpu, *slot.operands)
+    if likely:
+        cpu.fork(condition, delayed, lambda: None, controls=True)
+    else:
+        delayed()
     cpu.branch(condition, target)
 
 
