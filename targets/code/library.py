@@ -12,7 +12,7 @@ from targets.code.float_routines import float_routines
 from targets.code.libatomic import LIBATOMIC, is_libatomic
 from targets.code.storage import PRESERVING, STORAGE
 from targets.code.strings import string_routines
-from targets.isa.base import Meaning
+from targets.isa.base import Meaning, nothing
 from targets.isa.calls import Call
 from targets.isa.decoding import refusal
 from targets.isa.word import Word
@@ -104,11 +104,12 @@ def _routines(in_library: bool) -> dict[str, Routine]:
 def routine(arch: Arch, name: str, in_library: bool = False) -> Meaning:
     """One instruction that does all that the routine does, and returns. Its caller may be libatomic."""
     isa = arch.isa
-    name = isa.aliases.get(name, name)
+    adapt, name = isa.adapters.get(name, nothing), isa.aliases.get(name, name)
     own = {**float_routines(arch), **PRESERVING, **isa.routines, **isa.helpers}.get(name)
     common = _routines(in_library).get(name)
 
     def run(cpu: Interpreter) -> None:
+        adapt(cpu)
         if own:
             own(cpu)
         elif common:

@@ -109,7 +109,7 @@ class MachineProgram:
         flags = 0
         for thread in self.threads:
             flags |= thread.code.elf_flags
-        return self.threads[0].code.isa.model(self.sharing.literal, flags)
+        return self.threads[0].code.isa.model(self.sharing.literal, flags, self._features.processor.promises)
 
     def outcomes(self, model: Model | None = None, seconds: float = 10.0) -> Outcomes:
         """By default under the processor's model. After ``seconds`` of CPU time the answer is unknown.

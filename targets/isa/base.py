@@ -197,6 +197,8 @@ class Isa:
     helpers: Mapping[str, Semantics] = field(default_factory=dict)
     #: The ABI's own names for routines of libc and libgcc, each with the usual name.
     aliases: Mapping[str, str] = field(default_factory=dict)
+    #: For some of those names, what first puts the arguments where the usual routine takes them.
+    adapters: Mapping[str, Semantics] = field(default_factory=dict)
     #: None if calls of that library's floating-point routines have no answer.
     floats: FloatAbi | None = None
     #: The variables in which that library notes that the processor has a feature, each with the feature.
@@ -215,14 +217,22 @@ class Isa:
     function_descriptors: bool = False
     #: Bits of an ELF header's flags which say that the code is for a stronger model, each with its file.
     other_models: Mapping[int, Path] = field(default_factory=dict)
+    #: Likewise features of the processor.
+    feature_models: Mapping[str, Path] = field(default_factory=dict)
     #: From those flags, the same with another ``convention`` and ``floats``, if they name another ABI.
     other_abi: Callable[[int], "Isa | None"] = lambda elf_flags: None
 
-    def model(self, litmus: bool = False, elf_flags: int = 0) -> Model:
+    def model(
+        self,
+        litmus: bool = False,
+        elf_flags: int = 0,
+        promises: Callable[[str], bool | None] = lambda _: False,
+    ) -> Model:
         """With ``litmus``, the one for herd7's files."""
         usual = (litmus and self.dialect and self.dialect.model_file) or self.model_file
         asked = (file for bit, file in self.other_models.items() if elf_flags & bit)
-        return load_model(next(asked, usual), self.tags)
+        promised = (file for feature, file in self.feature_models.items() if promises(feature))
+        return load_model(next(asked, None) or next(promised, usual), self.tags)
 
 
 _OPERAND = re.compile(r"(?:[^,\[({]|\[[^]]*]|\([^)]*\)|\{[^}]*})+")
