@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from litmus.errors import InputError
 from litmus.unknown import Cause
-from targets.arch import arch_of_elf
+from targets.arch import Arch, arch_of_elf
 from targets.code.code import Code
 from targets.code.cpu import Interpreter
 from targets.code.image import STUB_BYTES, Image
@@ -16,7 +16,7 @@ from targets.code.processor import Processor
 from targets.code.sharing import Region
 from targets.isa.base import Instruction, Meaning
 from targets.isa.decoding import refusal
-from targets.objects import read_object
+from targets.objects import identity, read_object
 
 #: Low enough for code that is not position-independent, and far from the small numbers that tests use.
 _BASE = 0x1040_0000
@@ -28,10 +28,11 @@ class Binary(Code):
 
     compiled = True
 
-    def __init__(self, *objects: bytes, base: int = _BASE) -> None:
-        archs = {arch_of_elf(code) for code in objects}
-        if len(archs) != 1 or not (arch := archs.pop()):
-            raise InputError("the files are not ELF objects of one supported architecture, as with -flto")
+    def __init__(self, *objects: bytes, base: int = _BASE, arch: Arch | None = None) -> None:
+        """The ``arch`` is needed where rows have the same object files, as those of MSVC and MinGW do."""
+        arch = arch or arch_of_elf(objects[0])
+        if not arch or any(identity(code) != arch.identity for code in objects):
+            raise InputError("the files are not objects of one supported architecture, as with -flto")
         super().__init__(arch)
         files = [read_object(code) for code in objects]
         for file in files:
