@@ -59,6 +59,8 @@ def beside_herd(arch: Arch, options: argparse.Namespace) -> None:
 
 
 def against_runs(arch: Arch, options: argparse.Namespace) -> None:
+    if not arch.qemu:
+        return
     plain = list(compilers(arch, options))
     extended = [] if options.cc else _EXTENDED.get(arch.name, "").split()
     every = [*plain, *(each.with_flags([flag]) for flag in extended for each in plain)]

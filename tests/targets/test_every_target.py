@@ -34,7 +34,7 @@ def explored(need, arch, level, texts):
     assert compiler.arch == arch
     tests = [parse_test(f"C t\n{text}", layout=arch.layout) for text in texts]
     emitted = [emit(test, f"t{n}_") for n, test in enumerate(tests)]
-    binary = Binary(compile_source(compiler, HEADER + "".join(each.source for each in emitted), 60).output)
+    binary = Binary(compile_source(compiler, HEADER + "".join(each.source for each in emitted), 60).output, arch=arch)
     processor = processor_of([compiler])
     for n, test in enumerate(tests):
         yield test, compiled_program(test, emitted[n], f"t{n}_", binary, processor).outcomes(seconds=60)
