@@ -70,7 +70,7 @@ class Pointers:
                 if not (index.complete and small):
                     extents.update(map(self.extent, base.numbers))
             # A compiler may add the parts of an offset in any order, so the base alone can be far off.
-            if extents or left.indexed or right.indexed:
+            if any(extents) or left.indexed or right.indexed:
                 extents.update(self.extent(self._origin(part)) for part in (node, a, b))
         for extent in filter(None, extents):
             found.update(extent[:_MAX_NUMBERS])
