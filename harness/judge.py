@@ -4,7 +4,7 @@ import functools
 from dataclasses import replace
 
 from harness.bench import Bench
-from harness.language import in_language
+from harness.language import common_language, in_language
 from harness.observation import Case, Observation, Verdict
 from harness.stress.pieces import source_of
 from litmus.cat import Model
@@ -13,10 +13,10 @@ from litmus.explain.gaps import follows_orders
 from litmus.oracle import outcomes
 from litmus.test import Test
 from litmus.unknown import Cause, Unknown
-from targets.compilers.compile import attempt, compile_source
+from targets.compilers.compile import attempt, compile_source, passes_front_end
 from targets.compilers.compiler import Compiler
 from targets.compilers.diagnosis import Status
-from targets.compilers.dialect import is_dialect_flag, language_of
+from targets.compilers.dialect import is_dialect_flag
 from targets.compilers.discover import find_compilers, find_cxx_compilers
 from targets.compilers.options import program_and_options, words_of
 from targets.machines.machine import Machine
@@ -91,7 +91,7 @@ def _is_valid(test: Test, bench: Bench) -> bool:
     """
     # A standard or a library that was drawn decides what is valid, as one of the user's own does.
     suspect = bench.base.with_flags(filter(is_dialect_flag, bench.flags))
-    source = source_of(in_language(test, language_of(suspect)))
+    source = source_of(in_language(test, common_language([suspect])))
     shared = _DIALECT_FLAGS + (_LIBRARY_FLAGS if suspect.cxx else ())
     _, options = program_and_options(suspect.command)
     dialect = words_of(o for o in options if o[0].startswith(shared) and not o[0].startswith(_NOT_WARNINGS))
@@ -103,6 +103,8 @@ def _is_valid(test: Test, bench: Bench) -> bool:
 
     if suspect != bench.compiler and accepts(suspect):
         return not any(word.startswith("-Werror") for word in dialect)  # an added flag may only add a warning
+    if not suspect.has_row:  # it has no peers, but its back end must take what its front end does
+        return passes_front_end(bench.compiler, source, bench.target.compile_seconds)
     peers = [peer for peer in _compilers_at(suspect.host, suspect.cxx) if peer.arch == suspect.arch]
     if kin := [peer for peer in peers if peer.family.name == suspect.family.name]:
         # Another release may have other warnings and extensions, so it counts only if this one is absent.

@@ -1,15 +1,17 @@
-"""Put a case into the language of its compiler, with the states that this language allows."""
+"""Put a case into the language and the data layout of its compiler, with the states that those allow."""
 
 import functools
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
 
 from harness.observation import Case, Observation, Verdict
 from litmus.atomics import Kind
 from litmus.cat import load_model
+from litmus.data_layout import LP64, DataLayout
 from litmus.errors import InputError
 from litmus.language import Language
 from litmus.oracle import Outcomes, outcomes
+from litmus.porting import in_layout, may_differ
 from litmus.test import Test
 from litmus.types import Struct
 from litmus.unknown import Cause
@@ -20,30 +22,70 @@ from targets.compilers.dialect import language_of
 _ORACLE_SECONDS = 10.0
 
 
-def common_language(compilers: Sequence[Compiler]) -> Language:
+@dataclass(frozen=True)
+class TargetLanguage(Language):
+    """A language, with what one target decides about its types."""
+
+    layout: DataLayout = LP64
+
+    @functools.cached_property
+    def bare(self) -> Language:
+        return Language(**{name: value for name, value in asdict(self).items() if name != "layout"})
+
+
+def layout_of(compiler: Compiler) -> DataLayout:
+    """In which its tests are read. A test's plain ``char`` is signed everywhere, and is emitted so."""
+    return replace(compiler.arch.layout, char_is_signed=LP64.char_is_signed)
+
+
+def common_language(compilers: Sequence[Compiler]) -> TargetLanguage:
     """That of the first compiler, unless one that it is mixed with promises less."""
     languages = map(language_of, compilers)
-    return max(languages, key=lambda each: (not each.takes_any_failure_order, each.compares_padding))
+    least = max(languages, key=lambda each: (not each.takes_any_failure_order, each.compares_padding))
+    return TargetLanguage(**asdict(least), layout=layout_of(compilers[0]))
 
 
 def in_language(test: Test, language: Language) -> Test:
+    """Also in the layout of a ``TargetLanguage``, unless it is not valid there: see ``unless_valid``."""
+    if isinstance(language, TargetLanguage):
+        test = in_language(test, language.bare)
+        try:
+            return in_layout(test, language.layout)
+        except InputError:
+            return test
     return test if test.language == language else replace(test, language=language)
 
 
+def unless_valid(test: Test, layout: DataLayout) -> Observation | None:
+    """The verdict on a test that is not valid in the layout, whatever a compiler makes of it."""
+    try:
+        in_layout(test, layout)
+    except InputError as error:
+        return Observation.unknown(Cause.UNSUPPORTED, f"the test is not valid on this target: {error.cause}")
+    return None
+
+
 def translated(case: Case, language: Language) -> Case | Observation:
-    """The verdict is ``unknown`` if the languages may differ on the test, and the oracle cannot say how."""
+    """The verdict is ``unknown`` if the test may have other states there, and the oracle cannot say which."""
     test = in_language(case.test, language)
+    if isinstance(language, TargetLanguage) and (invalid := unless_valid(test, language.layout)):
+        return invalid
     if test is case.test:
         return case
     try:
         check_language(test)
     except InputError as error:
         return Observation.unknown(Cause.UNDEFINED, error.cause)
-    if language.compares_padding == case.test.language.compares_padding or not _may_compare_padding(test):
+    padding = language.compares_padding != case.test.language.compares_padding and _may_compare_padding(test)
+    if not padding and not may_differ(case.test, test):
         return replace(case, test=test)
-    found = _outcomes(test, language, case.model)
+    try:
+        found = _outcomes(test, test.language, test.layout, case.model)
+    except InputError as error:
+        return Observation.unknown(Cause.UNSUPPORTED, error.cause)
     if found.racy:
-        return Observation.unknown(Cause.UNDEFINED, f"the test has a data race in {language}")
+        where = f"in {language}" if padding else "on this target"
+        return Observation.unknown(Cause.UNDEFINED, f"the test has a data race {where}")
     if found.unknown:
         return Observation(Verdict.UNKNOWN).undecided(found.unknown)
     return replace(case, test=test, allowed=found.states, waits=found.waits)
@@ -55,6 +97,6 @@ def _may_compare_padding(test: Test) -> bool:
 
 
 @functools.lru_cache(maxsize=256)
-def _outcomes(test: Test, _language: Language, model: str) -> Outcomes:
-    """Tests compare by their text alone, so the language is a key of its own."""
+def _outcomes(test: Test, _language: Language, _layout: DataLayout, model: str) -> Outcomes:
+    """Tests compare by their text alone, so the language and the layout are keys of their own."""
     return outcomes(test, load_model(model), _ORACLE_SECONDS)

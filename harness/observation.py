@@ -73,6 +73,8 @@ class Observation:
 
     @classmethod
     def of_compile(cls, failed: Compiled) -> "Observation":
+        if failed.declined:
+            return cls.unknown(Cause.UNSUPPORTED, f"the target cannot do it: {failed.title}")
         return cls(Verdict(failed.status), message=failed.messages, title=failed.title)
 
     @property

@@ -1,11 +1,11 @@
-"""What a compiler can build, or what a test requires of one, beyond C11's atomics of 32 and 64 bits."""
+"""What a compiler can build, or what a test requires of one, beyond C11's atomics of 32 bits."""
 
 from dataclasses import astuple, dataclass, replace
 
 
 @dataclass(frozen=True)
 class Capabilities:
-    """The defaults are what GCC and Clang have on every target."""
+    """The defaults are what GCC and Clang have on the common targets."""
 
     gnu_builtins: bool = True  # __atomic_* and __sync_*
     atomic128: bool = False
@@ -16,6 +16,16 @@ class Capabilities:
     floating_fetch: bool = False  # atomic_fetch_add and the like on a float or a double
     assigned_values: bool = False  # the value of an assignment to an atomic, which Clang 14 refuses
     any_failure_order: bool = False  # as from C++17
+    int128: bool = False  # the plain type
+    atomic64: bool = True
+    sync64: bool = True  # as ``sync128``
+    floats: bool = True
+    thread_locals: bool = True
+    varying_arrays: bool = True
+    heap: bool = True  # malloc and its kin
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "int128", self.int128 or self.atomic128)
 
     def __and__(self, other: "Capabilities") -> "Capabilities":
         return Capabilities(*map(all, zip(astuple(self), astuple(other), strict=True)))
@@ -29,4 +39,13 @@ class Capabilities:
 
 #: All that a C compiler may have.
 ALL = replace(Capabilities(*[True] * len(astuple(Capabilities()))), any_failure_order=False)
-NONE = Capabilities(gnu_builtins=False, narrow=False)
+NONE = Capabilities(
+    gnu_builtins=False,
+    narrow=False,
+    atomic64=False,
+    sync64=False,
+    floats=False,
+    thread_locals=False,
+    varying_arrays=False,
+    heap=False,
+)

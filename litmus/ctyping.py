@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
@@ -14,7 +14,7 @@ from litmus.data_layout import LP64, DataLayout
 from litmus.errors import InputError
 from litmus.floats import decode, encode
 from litmus.layout import lay_out
-from litmus.library import basic_type, library_for
+from litmus.library import TYPEDEFS, basic_type, library_for
 from litmus.limits import (
     MAX_ARRAY_LENGTH,
     MAX_OBJECT_BYTES,
@@ -26,6 +26,7 @@ from litmus.tree import walk
 from litmus.types import (
     FLOAT,
     INT,
+    LONG,
     UINT,
     Array,
     CType,
@@ -36,6 +37,7 @@ from litmus.types import (
     Void,
     complex_of,
     declare,
+    floating,
     has_odd_size,
     integer,
     is_aggregate,
@@ -48,6 +50,7 @@ from litmus.types import (
 Typed = tuple[int, Int]
 RECORDS = (c_ast.Struct, c_ast.Union)
 _MAX_ALIGN = 4096
+_NO_INT128 = "the target has no __int128"
 
 
 def error_at(node: c_ast.Node, cause: str) -> InputError:
@@ -76,11 +79,11 @@ def common(left: Int, right: Int, layout: DataLayout = LP64) -> Int:
 
 def common_floating(left: CType, right: CType) -> CType:
     """The usual arithmetic conversions, where at least one type is floating or complex."""
-    real = max(filter(None, (real_type(left), real_type(right))), key=lambda each: each.size)
+    real = max(filter(None, (real_type(left), real_type(right))), key=lambda each: (each.size, each.is_long))
     return complex_of(real) if is_complex(left) or is_complex(right) else real
 
 
-def floating_literal(node: c_ast.Node) -> tuple[int, Float] | None:
+def floating_literal(node: c_ast.Node, layout: DataLayout = LP64) -> tuple[int, Float] | None:
     """The bits and type of a floating constant, ``INFINITY`` or ``NAN``."""
     if type(node) is c_ast.ID and node.name in ("INFINITY", "NAN"):
         return encode(reals.SPECIAL[node.name], FLOAT.format), FLOAT
@@ -93,7 +96,7 @@ def floating_literal(node: c_ast.Node) -> tuple[int, Float] | None:
         raise error_at(node, f"the constant {node.value[:50]} is out of the range of '{ctype.spelling}'")
     if held != number and ctype.is_long:
         raise error_at(node, f"{node.value[:50]} differs by target: a long double must be exact as a double")
-    return bits, ctype
+    return bits, floating(ctype, layout)
 
 
 _INTEGER = re.compile(r"(0x[0-9a-f]+|0b[01]+|0[0-7]*|[1-9][0-9]{0,40})(u?l{0,2}|l{1,2}u)")
@@ -219,6 +222,8 @@ class Types:
             name = words[0]
             named = self.typedefs.get(name) or self.library.typedefs.get(name)
             found = named or basic_type(words, self.layout)
+            if found is None and (name in TYPEDEFS or basic_type(words)):
+                raise error_at(node, _NO_INT128)
             if found is None:
                 raise error_at(node, f"the type '{' '.join(node.names)}' is not supported")
             self._spelled[words] = found
@@ -270,6 +275,24 @@ class Types:
 
     def integer(self, bits: int, signed: bool) -> Int:
         return integer(bits, signed, False, self.layout)
+
+    def adopted(self, ctype: CType, widths: Mapping[int, int]) -> CType:
+        """A type of another layout, as it is here. Integers keep their bits, but for ``widths``."""
+        if isinstance(ctype, Pointer):
+            return replace(ctype, target=self.adopted(ctype.target, widths), size=self.layout.pointer_size)
+        if isinstance(ctype, Array):
+            return replace(ctype, element=self.adopted(ctype.element, widths))
+        if isinstance(ctype, Float):
+            return floating(ctype, self.layout)
+        if real := real_type(ctype):
+            return with_atomic(complex_of(floating(real, self.layout)), ctype.atomic)
+        if isinstance(ctype, Struct):
+            return with_atomic(self.structs.get(ctype.spelling, ctype), ctype.atomic)
+        if not isinstance(ctype, Int) or ctype.is_bool:
+            return ctype
+        if ctype.bits > LONG.bits and not self.layout.has_int128:
+            raise InputError(_NO_INT128)
+        return integer(widths.get(ctype.bits, ctype.bits), ctype.signed, ctype.atomic, self.layout)
 
     def is_const(self, node: c_ast.Node) -> bool:
         """Whether a declaration or type node makes its object const, or the elements of its array."""
@@ -389,7 +412,8 @@ class Types:
             for decl, (_, ctype, _) in zip(node.decls, declared, strict=True)
             if decl.align
         }
-        lay_out(struct, declared, {decl.name for decl in node.decls if self.is_const(decl)}, aligns)
+        const = {decl.name for decl in node.decls if self.is_const(decl)}
+        lay_out(struct, declared, const, aligns, self.layout.microsoft_bit_fields)
         _check_members(struct, declared, node)
         struct.depth = 1 + max((_check_depth(ctype, node) for _, ctype, _ in declared), default=0)
         if not struct.members or len({member.name for member in struct.members}) < len(struct.members):
@@ -426,7 +450,7 @@ class Types:
             node.name in self.enums or {f"struct {node.name}", f"union {node.name}"} & self.structs.keys()
         ):
             raise error_at(node, f"the tag '{node.name}' is declared twice")
-        value, ctype = -1, UINT
+        value, ctype = -1, INT if self.layout.enum_is_signed else UINT
         for item in node.values.enumerators:
             value = value + 1 if item.value is None else self.required(item.value, item, item.name)
             if INT.convert(value) != value:

@@ -60,6 +60,14 @@ def _assemble(format: Format, exponent: int, significand: int) -> int:
     return exponent << stored | significand & (1 << stored) - 1
 
 
+def as_stored(bits: int, format: Format, byte_order: str) -> int:
+    """From a value's bits to the integer that has its bytes in memory, or back.
+
+    In either byte order, the larger double of a pair comes first.
+    """
+    return bits >> 64 | bits % (1 << 64) << 64 if format is Format.PAIR and byte_order == "big" else bits
+
+
 def is_negative(number: Real | int) -> bool:
     """True of -0.0 too."""
     return math.copysign(1, number) < 0 if isinstance(number, float) else number < 0

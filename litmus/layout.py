@@ -17,14 +17,16 @@ def lay_out(
     declared: Sequence[tuple[str | None, CType, int | None]],
     const: Collection[str],
     aligns: Mapping[str | None, int],
+    microsoft: bool,
 ) -> None:
-    """Fill in a struct from each member's name, type and bit-field width, by the System V rules.
+    """Fill in a struct from each member's name, type and bit-field width, by System V's rules or Microsoft's.
 
     A bit-field without a name counts toward the alignment, as on AArch64. The emitted C asks for that
     alignment, so that all targets agree. ``aligns`` are those that members ask for with ``_Alignas``.
     """
     members: list[Member] = []
     bit = end = 0
+    open_size = 0  # of the unit that Microsoft's rules are filling with bit-fields, which stops at ``end``
     for in_run, group in groupby(declared, key=lambda member: bool(member[2])):
         run: list[tuple[str, Int, int]] = []
         for name, ctype, width in group:
@@ -32,6 +34,12 @@ def lay_out(
             struct.align = max(struct.align, align)
             if struct.union:
                 bit = 0
+            elif microsoft:
+                joins = width and open_size == ctype.size and bit + width <= end
+                if not joins and (width != 0 or open_size):
+                    bit = round_up(end, 8 * align)
+                    end = bit + 8 * ctype.size if width else bit
+                open_size = ctype.size if width else 0
             elif not width or bit % (8 * align) + width > 8 * ctype.size:
                 bit = round_up(bit, 8 * align)
             if name and width and isinstance(ctype, Int):

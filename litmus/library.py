@@ -7,17 +7,15 @@ from litmus.atomics import ORDER_NAMES
 from litmus.data_layout import LP64, DataLayout
 from litmus.types import (
     BOOL,
-    DOUBLE,
-    FLOAT,
     FLOATS,
     INT,
-    LONG_DOUBLE,
     UINT,
     VOID,
     CType,
     Int,
     Pointer,
     complex_of,
+    floating,
     integer,
 )
 
@@ -56,7 +54,7 @@ def basic_type(words: tuple[str, ...], layout: DataLayout = LP64) -> CType | Non
     """
     if words in (("void",), ("_Bool",)):
         return VOID if words == ("void",) else BOOL
-    for real in FLOATS:
+    for real in (floating(each, layout) for each in FLOATS):
         for ctype in (real, complex_of(real)):
             if sorted(words) == sorted(ctype.spelling.split()):
                 return ctype
@@ -98,7 +96,7 @@ class Library:
             "memset": Signature(address, (address, INT, size)),
             "memcpy": Signature(address, (address, replace(address, to_const=True), size)),
         }
-        for suffix, real in (("f", FLOAT), ("", DOUBLE), ("l", LONG_DOUBLE)):
+        for suffix, real in zip(("f", "", "l"), (floating(each, layout) for each in FLOATS), strict=True):
             self.functions[f"CMPLX{suffix.upper()}"] = Signature(complex_of(real), (real, real))
             builtins[f"creal{suffix}"] = builtins[f"cimag{suffix}"] = Signature(real, (complex_of(real),))
         self.functions |= builtins | {f"__builtin_{name}": each for name, each in builtins.items()}

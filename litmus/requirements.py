@@ -12,7 +12,7 @@ from litmus.test import Test
 from litmus.tree import walk
 from litmus.typed import TypedTree
 from litmus.typed.view import Atomic
-from litmus.types import INT, LONG, Float, Int, Struct, real_type
+from litmus.types import INT, LONG, Float, Int, Pointer, Struct, has_variable_length, real_type
 
 #: Where a node holds statements, whose values are dropped.
 _STATEMENTS = {
@@ -31,6 +31,11 @@ def required_by(test: Test) -> Capabilities:
     functions, atomics = typed.functions, typed.atomics.values()
     accesses = [(each, each.type.size) for each in atomics if each.type]
     wide = {each.spelling for each, size in accesses if size > LONG.size and isinstance(each.type, Int)}
+    long = {
+        each.spelling for each, size in accesses if size == LONG.size and not isinstance(each.type, Pointer)
+    }
+    # By identity, since types are shared and slow to hash.
+    types = {id(each): each for each in typed.node_types.values()}.values()
     return Capabilities(
         gnu_builtins=any(each.operation.gnu for each in atomics)
         or any(
@@ -47,6 +52,13 @@ def required_by(test: Test) -> Capabilities:
         floating_fetch=any(each.kind is Kind.FETCH and _is_floating_call(each) for each in atomics),
         any_failure_order=any(each.fails_above for each in atomics),
         assigned_values=_uses_an_assignment(typed),
+        int128=any(isinstance(each, Int) and each.bits > LONG.bits for each in types),
+        atomic64=bool(long),
+        sync64=Spelling.SYNC in long,
+        floats=any(map(real_type, types)),
+        thread_locals=any(each.thread_local for each in typed.lasting),
+        varying_arrays=any(map(has_variable_length, types)),
+        heap=bool(typed.allocations),
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from pycparser import c_ast
 
-from litmus.types import Array, CType, Int, Pointer, Void
+from litmus.types import Array, CType, Int, Pointer, Void, spelling_of
 
 Tree = TypeVar("Tree")
 #: The operators ``++`` and ``--``, before and after their operand.
@@ -64,7 +64,7 @@ def type_node(ctype: CType, name: str | None = None) -> c_ast.Node:
         return c_ast.PtrDecl(quals, type_node(ctype.target, name))
     if isinstance(ctype, Array):
         return c_ast.ArrayDecl(type_node(ctype.element, name), c_ast.Constant("int", str(ctype.length)), [])
-    words = ["void"] if isinstance(ctype, Void) else ctype.spelling.split()
+    words = ["void"] if isinstance(ctype, Void) else spelling_of(ctype).split()
     if isinstance(ctype, Int) and ctype.atomic and ctype.spelling in ("int", "atomic_flag"):
         words, quals = ["atomic_int" if ctype.spelling == "int" else "atomic_flag"], []
     record = {"struct": c_ast.Struct, "union": c_ast.Union}.get(words[0])

@@ -55,10 +55,12 @@ class Float:
     spelling: str
     size: int
     atomic: bool = False
+    max_align: int = field(default=LP64.max_align, compare=False, repr=False)
 
     @property
     def align(self) -> int:
-        return self.size
+        power = self.size & -self.size
+        return self.size if self.atomic and power == self.size else min(power, self.max_align)
 
     @property
     def format(self) -> Format:
@@ -137,7 +139,8 @@ class Struct:
 
     @cached_property
     def as_atomic(self) -> "Struct":
-        """Up to 16 bytes, Clang pads it to a power of two. GCC does not, so this is the larger size."""
+        """Clang pads it to a power of two, up to a limit of the target's that is at most 16 bytes. GCC
+        does not. These are the largest size and alignment, and the emitted C rests on no others."""
         size = self.size if self.size > _WIDEST_INLINE else 1 << (self.size - 1).bit_length()
         return replace(self, size=size, align=self.align if size > _WIDEST_INLINE else size, plain=self)
 
@@ -182,17 +185,27 @@ def integer(bits: int, signed: bool, atomic: bool = False, layout: DataLayout = 
     return Int(bits, signed, sign + word, atomic, layout.max_align)
 
 
-@cache
+def floating(real: Float, layout: DataLayout) -> Float:
+    """The type of that name in a layout."""
+    size = layout.long_double_size if real.is_long else real.size
+    return Float(real.spelling, size, real.atomic, layout.max_align)
+
+
 def complex_of(real: Float) -> Struct:
+    return _complex_of(real, real.align)
+
+
+@cache
+def _complex_of(real: Float, align: int) -> Struct:
     parts = Member("real", real, 0), Member("imag", real, real.size)
-    return Struct(f"{real.spelling} _Complex", parts, 2 * real.size, real.align, complex=True)
+    return Struct(f"{real.spelling} _Complex", parts, 2 * real.size, align, complex=True)
 
 
 def real_type(ctype: CType) -> Float | None:
     """Of a floating or complex type."""
     if isinstance(ctype, Struct) and ctype.complex:
         ctype = ctype.members[0].type
-    return Float(ctype.spelling, ctype.size) if isinstance(ctype, Float) else None
+    return Float(ctype.spelling, ctype.size, False, ctype.max_align) if isinstance(ctype, Float) else None
 
 
 def is_complex(ctype: CType) -> bool:
@@ -220,6 +233,36 @@ def innermost(ctype: CType) -> CType:
     return ctype
 
 
+def base_of(ctype: CType) -> CType:
+    """The type that a declaration starts with, behind all pointers and arrays."""
+    while isinstance(ctype, Pointer | Array):
+        ctype = ctype.target if isinstance(ctype, Pointer) else ctype.element
+    return ctype
+
+
+def with_base(ctype: CType, base: CType) -> CType:
+    if isinstance(ctype, Pointer):
+        return replace(ctype, target=with_base(ctype.target, base))
+    return replace(ctype, element=with_base(ctype.element, base)) if isinstance(ctype, Array) else base
+
+
+def spelling_of(ctype: Int | Float | Struct) -> str:
+    """For C that we write: ``long long`` has 64 bits on every target, and ``long`` does not."""
+    is_long = isinstance(ctype, Int) and ctype.spelling in (LONG.spelling, ULONG.spelling)
+    return f"{ctype.spelling} long" if is_long else ctype.spelling
+
+
+def portable(ctype: CType) -> CType:
+    """The type as ``declare`` is to be given it, for C that we write."""
+    base = base_of(ctype)
+    return with_base(ctype, replace(base, spelling=spelling_of(base))) if isinstance(base, Int) else ctype
+
+
+def is_underaligned(ctype: CType) -> bool:
+    """A plain scalar that an atomic access needs to be better aligned, as i686's ``long long``."""
+    return isinstance(ctype, Int | Float) and with_atomic(ctype, True).align > ctype.align
+
+
 def within(ctype: CType) -> Iterator[CType]:
     """The type, and those of its elements and members at any depth."""
     seen, pending = {ctype}, [ctype]
@@ -241,7 +284,7 @@ def with_atomic(ctype: CType, atomic: bool) -> CType:
     if isinstance(ctype, Struct):
         return ctype.plain or ctype.as_atomic
     if isinstance(ctype, Float):
-        return Float(ctype.spelling, ctype.size, atomic)
+        return Float(ctype.spelling, ctype.size, atomic, ctype.max_align)
     if isinstance(ctype, Pointer):
         return Pointer(ctype.target, atomic, ctype.size, ctype.to_const)
     return Int(ctype.bits, ctype.signed, ctype.spelling, atomic, ctype.max_align)

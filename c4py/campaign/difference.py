@@ -15,7 +15,7 @@ from c4py.campaign.benches import Benches
 from c4py.campaign.digests import object_digests
 from c4py.campaign.job import Job
 from c4py.campaign.subjects import Sampler, Source, Subject, positions
-from harness.language import in_language
+from harness.language import common_language, in_language
 from litmus.emit import emit, header_for
 from litmus.errors import InputError
 from litmus.language import C, Language
@@ -69,7 +69,9 @@ def worth_judging(job: Job, benches: Benches, sampler: Sampler, counts: Counter[
     seconds, path = benches.tested.target.compile_seconds, _cache_file(job, theirs)
     # If the baseline's code is cached, the subjects are made only when one must be judged.
     subjects = functools.cache(lambda: list(sampler.subjects()))
-    sources = functools.cache(lambda: sources_of([each.case.test for each in subjects()], language_of(ours)))
+    sources = functools.cache(
+        lambda: sources_of([each.case.test for each in subjects()], common_language([ours]))
+    )
     if not (plain := _load(path)):
         plain = _BaselineCode(
             sources(), codes_of(sources(), theirs, seconds, job.entry.baseline_is_same_build)

@@ -13,12 +13,13 @@ from harness.judge import case_of
 from harness.observation import Case, Observation
 from litmus.capabilities import Capabilities
 from litmus.cat import Model, load_model
+from litmus.data_layout import LP64, DataLayout
 from litmus.errors import EnvironmentFailure, InputError
 from litmus.explain.gaps import follows_orders
 from litmus.files import read_text
 from litmus.generator import stream
 from litmus.requirements import in_least_language, required_by
-from litmus.syntax import parse_test
+from litmus.syntax import parse_for
 from litmus.test import Test
 from litmus.unknown import Cause
 from targets.machines import cores
@@ -78,13 +79,15 @@ class Subject:
 
 @dataclass
 class Sampler:
-    """What it generates and grows requires no more than ``capabilities``."""
+    """What it generates and grows requires no more than ``capabilities``. Its tests are in ``layout``,
+    which spares a bench the work of moving them."""
 
     recipe: Recipe
     seed: int
     job: int
     capabilities: Capabilities
     deadline: float = math.inf  # by ``time.time()``; near it, fewer subjects are drawn
+    layout: DataLayout = LP64
     faults: list[tuple[str, Subject]] = field(default_factory=list)  # of the transforms
     bad_files: dict[Path, InputError] = field(default_factory=dict)
     unjudged: dict[Path, Observation] = field(default_factory=dict)  # racy, or beyond the oracle
@@ -108,7 +111,9 @@ class Sampler:
 
     def _generated(self) -> Iterator[Subject]:
         model = load_model(self.recipe.model)
-        tests = stream(model, self.seed, self.job, self.capabilities, self.deadline, self.recipe.variants)
+        tests = stream(
+            model, self.seed, self.job, self.capabilities, self.deadline, self.recipe.variants, self.layout
+        )
         for made in itertools.islice(tests, self.recipe.count):
             yield Subject(made.test, Case(made.test, made.states, made.waits, follows_orders(model)))
 
@@ -117,7 +122,7 @@ class Sampler:
         for source in self.recipe.sources:
             try:
                 text = read_text(source.path) if source.text is None else source.text
-                case = _case_of_text(text, str(source.path), model, self.recipe.oracle_seconds)
+                case = _case_of_text(text, str(source.path), self.layout, model, self.recipe.oracle_seconds)
             except InputError as error:
                 self.bad_files[source.path] = error
                 continue
@@ -168,9 +173,11 @@ def _order(count: int, seed: int, lap: int) -> list[int]:
 
 
 @functools.lru_cache(maxsize=512)
-def _case_of_text(text: str, file: str, model: Model, seconds: float) -> Case | Observation:
+def _case_of_text(
+    text: str, file: str, layout: DataLayout, model: Model, seconds: float
+) -> Case | Observation:
     try:
-        return case_of(in_least_language(parse_test(text, file)), model, seconds)
+        return case_of(in_least_language(parse_for(text, file, layout)), model, seconds)
     except (InputError, EnvironmentFailure):
         raise
     except Exception as error:  # one odd file must not cost every job that draws it

@@ -13,6 +13,7 @@ from harness.observation import Case, Observation, Verdict
 from harness.target import Target
 from litmus.cat import load_model
 from litmus.condition import State, Value, sorted_states
+from litmus.data_layout import LP64, DataLayout
 from litmus.errors import InputError
 from litmus.explain.gaps import follows_orders
 from litmus.language import Language
@@ -53,6 +54,7 @@ class Record:
     test: str
     text: str
     cxx: int = 0  # the year of the C++ standard for which ``allowed`` holds; 0 for C
+    layout: DataLayout | None = None  # and the data layout, unless that is LP64
     waits: bool
     allowed: tuple[dict[str, Value], ...]
     states: tuple[SeenState, ...]
@@ -100,6 +102,7 @@ def to_record(finding: Finding) -> Record:
         test=case.test.name,
         text=case.test.text,
         cxx=case.test.language.cxx,
+        layout=None if case.test.layout == LP64 else case.test.layout,
         waits=case.waits,
         allowed=tuple(map(named, sorted_states(case.allowed))),
         states=tuple(
@@ -117,7 +120,9 @@ def to_record(finding: Finding) -> Record:
 
 def from_record(record: Record, file: str, files: Mapping[str, str]) -> Finding:
     try:
-        test = replace(parse_test(record.text, file, stored=True), language=Language(record.cxx))
+        test = replace(
+            parse_test(record.text, file, record.layout or LP64, stored=True), language=Language(record.cxx)
+        )
     except InputError as error:  # its line is one of the test, and not of the file
         where = f", line {error.line}" if error.line else ""
         raise _damaged(f"text{where}: {error.cause}", file) from None

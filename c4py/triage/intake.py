@@ -10,7 +10,7 @@ from c4py.triage.groups import untriaged_signature
 from c4py.triage.retrial import why_no_state_shows
 from harness.bench import Bench, open_bench
 from harness.judge import case_of, confirm
-from harness.language import in_language
+from harness.language import in_language, layout_of
 from harness.observation import Case, Effort, Verdict
 from harness.target import METHODS, Target
 from litmus.cat import load_model
@@ -25,10 +25,12 @@ def benches_for(target: Target, method: str | None) -> list[Bench]:
     """That of the method or the machine that was asked for, or else each that works, in the order to try."""
     if method or target.machine:
         return [open_bench(replace(target, method=method or target.method))]
-    benches, obstacles = [], []
+    benches: list[Bench] = []
+    obstacles = []
     for each in METHODS:
         try:
-            benches.append(open_bench(replace(target, method=each)))
+            if not (benches and replace(target, method=each).only_compiles):
+                benches.append(open_bench(replace(target, method=each)))
         except EnvironmentFailure as obstacle:
             obstacles.append(obstacle)
     if not benches:
@@ -39,7 +41,7 @@ def benches_for(target: Target, method: str | None) -> list[Bench]:
 
 def failure_of(path: Path, benches: Sequence[Bench], model: str, seconds: float) -> Finding | None:
     """On the first bench where the test fails within ``seconds``. None if there is no such bench."""
-    test = in_language(read_test(path), benches[0].language)
+    test = in_language(read_test(path, layout_of(benches[0].base)), benches[0].language)
     case = case_of(test, load_model(model), _ORACLE_SECONDS)
     if not isinstance(case, Case):
         raise InputError(f"the test cannot be judged: {case.message}", str(path))

@@ -10,7 +10,7 @@ from litmus.data_layout import DataLayout
 from litmus.emit import header_for
 from litmus.errors import InputError
 from litmus.oracle.graph import NO_THREAD, Access
-from litmus.types import declare, integer
+from litmus.types import LONG, declare, integer
 from litmus.unknown import TooLarge
 from litmus.widths import WIDTHS
 from targets.code.binary import Binary
@@ -80,6 +80,12 @@ def uses() -> Iterator[Use]:
 
 
 def mappings(compiler: Compiler, wanted: Sequence[Use], seconds: float) -> list[Mapping]:
+    possible = [use for use in wanted if (use.bits or 0) <= LONG.bits or compiler.arch.layout.has_int128]
+    found = dict(zip(possible, _compiled(compiler, possible, seconds) if possible else (), strict=True))
+    return [found.get(use, Mapping((), (), "the target has no integer of this width")) for use in wanted]
+
+
+def _compiled(compiler: Compiler, wanted: Sequence[Use], seconds: float) -> list[Mapping]:
     sources = [use.source(f"m{at}", compiler.arch.layout, compiler.cxx) for at, use in enumerate(wanted)]
     batch = compile_batch(compiler, header_for(language_of(compiler)), sources, seconds)
     found = {at: Mapping((), (), f"{each.status}: {each.title}") for at, each in batch.failures.items()}

@@ -3,39 +3,18 @@
 import itertools
 import math
 import random
-import re
 from collections.abc import Iterator, Sequence
 
+from harness.abi import abi_difference, agree_on_atomics
 from harness.check.builds import Build, Mix
 from litmus.errors import InputError
-from litmus.types import Pointer, has_odd_size, within
 from targets.code.binary import Binary
 from targets.compilers.compile import compile_source
-from targets.compilers.compiler import PROBE_SECONDS, Compiler, macros_of
+from targets.compilers.compiler import PROBE_SECONDS, Compiler
 from targets.compilers.diagnosis import Status
-from targets.compilers.flags import target_only
 from targets.memo import remember
 
-_TYPES = """struct c4_pair { char c; long l; };
-struct c4_fields { char c; int b : 3; short s : 3; };
-struct c4_odd { char c[3]; };
-enum c4_enum { c4_one };
-#ifdef __cplusplus
-#include <atomic>
-#define C4_ATOMIC_ALIGN(type) alignof(std::atomic<type>)
-extern
-#else
-#define C4_ATOMIC_ALIGN(type) _Alignof(_Atomic type)
-#endif
-"""
-_LAYOUTS = {
-    "the layout of a struct": "sizeof(struct c4_pair)",
-    "the layout of bit-fields": "sizeof(struct c4_fields)",
-    "the size of an enum": "sizeof(enum c4_enum)",
-    "the alignment of an atomic": "C4_ATOMIC_ALIGN(long)",
-}
-_ODD_LAYOUT = {"the alignment of an atomic struct": "C4_ATOMIC_ALIGN(struct c4_odd)"}
-_ABI_MACRO = re.compile(r"_abi_|^_CALL_ELF$")
+_DATUM = "extern char c4_datum;\nchar c4_datum = 1;\n"
 
 
 def require_one_abi(compilers: Sequence[Compiler]) -> None:
@@ -44,47 +23,29 @@ def require_one_abi(compilers: Sequence[Compiler]) -> None:
     for other in others:
         if other.arch != first.arch:
             cause = f"one compiles for {first.arch} and the other for {other.arch}"
-        elif differing := sorted({name for name, _ in _abi(first).items() ^ _abi(other).items()}):
-            cause = f"their ABIs differ in {differing[0]}"
+        elif difference := abi_difference(first, other):
+            cause = f"their ABIs differ in {difference}"
         else:
             continue
         raise InputError(f"{first.text} and {other.text} cannot be mixed: {cause}")
+    for compiler in compilers:
+        _require_code(compiler)
 
 
-def _abi(compiler: Compiler) -> dict[str, str]:
-    macros = {name: value for name, value in macros_of(compiler).items() if _ABI_MACRO.search(name)}
-    return macros | _measure(compiler, _LAYOUTS)
+def _require_code(compiler: Compiler) -> None:
+    def probe() -> str:
+        compiled = compile_source(compiler, _DATUM, PROBE_SECONDS)
+        if compiled.status is Status.OK and "c4_datum" in Binary(compiled.output).symbols:
+            return ""
+        return compiled.title or "it makes no machine code, as with -flto and no linker for it"
 
-
-def _measure(compiler: Compiler, layouts: dict[str, str]) -> dict[str, str]:
-    def probe() -> dict[str, str]:
-        source = f"{_TYPES}const unsigned char c4_abi[] = {{{', '.join(layouts.values())}}};\n"
-        compiled = compile_source(compiler, source, PROBE_SECONDS)
-        binary = Binary(compiled.output) if compiled.status is Status.OK else None
-        if not binary or "c4_abi" not in binary.symbols:
-            cause = compiled.title or "it makes no machine code, as with -flto and no linker for it"
-            raise InputError(f"{compiler.text} cannot be mixed: {cause}")
-        return {
-            name: str(binary.constant(binary.symbols["c4_abi"] + at, 1)) for at, name in enumerate(layouts)
-        }
-
-    return remember(("abi", compiler.key, _TYPES, layouts), probe)
-
-
-def _agree_on_types(build: Build) -> bool:
-    """GCC and Clang differ on the size of some atomic structs, and mix well on all else."""
-    types = {
-        each.target if isinstance(each, Pointer) else each for each in build.test.typed.node_types.values()
-    }
-    if not any(has_odd_size(part) for ctype in types for part in within(ctype)):
-        return True
-    first, *others = (_measure(target_only(compiler), _ODD_LAYOUT) for compiler in build.compilers)
-    return all(other == first for other in others)
+    if cause := remember(("makes code", compiler.key), probe):
+        raise InputError(f"{compiler.text} cannot be mixed: {cause}")
 
 
 def mixes(build: Build) -> Iterator[Mix]:
     """Every one, by threads and by operations in turn. Each start of the sequence is a fair sample."""
-    if not _agree_on_types(build):
+    if not agree_on_atomics(build.test, build.compilers):
         return iter(())
     threads, everyone = len(build.test.threads), range(len(build.compilers))
     # With one order for all, a campaign would try the same few mixes of a test under every set of flags.

@@ -10,7 +10,7 @@ from litmus.data_layout import DataLayout
 from litmus.emit import Emitted, emit
 from litmus.emit.writer import Writer
 from litmus.test import Test
-from litmus.types import INT, VOID, Array, CType, Pointer, Struct, declare
+from litmus.types import INT, VOID, CType, Struct, base_of, declare
 
 #: These make no instruction of their own, so they have no mapping.
 _UNMAPPED = (Kind.INIT, Kind.SIGNAL_FENCE)
@@ -89,6 +89,4 @@ class _Outliner(Writer):
 
 
 def _names_a_struct(ctype: CType) -> bool:
-    while isinstance(ctype, Pointer | Array):
-        ctype = ctype.target if isinstance(ctype, Pointer) else ctype.element
-    return isinstance(ctype, Struct)
+    return isinstance(base_of(ctype), Struct)

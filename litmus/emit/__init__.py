@@ -39,7 +39,7 @@ class Emitted:
 
     ``loc[k]`` is the address of ``test.locations[k]``, which starts as ``images[k]``. After its last
     statement thread ``i`` stores its observed registers in ``out_sizes[i]`` bytes at ``out``, which must be
-    aligned as the largest of them is. They lie largest first, with no gaps.
+    aligned as the largest of them is. They lie largest first, each in a power of two of bytes.
 
     Threads may also share variables of the source, which they name directly. Then ``ends`` defines two more
     functions of the same type. ``<prefix>start`` gives those variables their initial values again, which is
@@ -86,14 +86,14 @@ def emit(test: Test, prefix: str, writer: Writer | None = None, target: DataLayo
         writer.thread(thread, number, own)
         threads.append(writer.take_text())
         slots |= {slot.variable: slot for slot in own}
-        sizes.append(sum(slot.size for slot in own))
+        sizes.append(sum(slot.stride for slot in own))
     locations = {location.name: (index, location) for index, location in enumerate(test.locations)}
     named = [name for name, owner in owners if owner is None and split_path(name)[0] not in locations]
     if named or typed.named_locations:
         own = recorded_slots(typed.globals, len(threads), named, layout)
         writer.ends(own)
         slots |= {slot.variable: slot for slot in own}
-        sizes.append(sum(slot.size for slot in own))
+        sizes.append(sum(slot.stride for slot in own))
     return Emitted(
         prelude,
         tuple(threads),

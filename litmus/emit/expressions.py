@@ -9,6 +9,7 @@ from pycparser import c_ast
 from litmus.atomics import ORDER_NAMES, Kind, Operation
 from litmus.c_printer import ASSIGN, POSTFIX, UNARY, Printer
 from litmus.ctyping import promote
+from litmus.data_layout import DataLayout
 from litmus.library import FLAG, library_name
 from litmus.typed import TypedTree, Variable
 from litmus.typed.calls import operand_types
@@ -21,6 +22,7 @@ from litmus.types import (
     Pointer,
     Scalar,
     Struct,
+    base_of,
     decay,
     declare,
     integer,
@@ -81,10 +83,7 @@ class Expressions(Printer):
         return self._spelled[words]
 
     def spell(self, ctype: CType) -> str:
-        base = ctype
-        while isinstance(base, Pointer | Array):
-            base = base.target if isinstance(base, Pointer) else base.element
-        text = declare(ctype)
+        base, text = base_of(ctype), declare(ctype)
         if isinstance(base, Struct) and not base.complex:
             *keyword, name = base.spelling.split()
             return text.replace(base.spelling, " ".join([*keyword, self.global_name(name)]), 1)
@@ -99,12 +98,13 @@ class Expressions(Printer):
     def plain(self, node: c_ast.Node) -> str:
         """The value, cast to its own type so that it is neither _Atomic nor a bit-field."""
         ctype = with_atomic(decay(self.typed.type_of(node)), False)
-        return f"({self.spell(_promoted_field(ctype) or ctype)}){self.expression(node, UNARY)}"
+        ctype = _promoted_field(ctype, self.types.layout) or ctype
+        return f"({self.spell(ctype)}){self.expression(node, UNARY)}"
 
     def expression_UnaryOp(self, node: c_ast.UnaryOp) -> tuple[str, int]:
         text, level = super().expression_UnaryOp(node)
         # GCC promotes the result of a bit-field's postfix step as it does the field, and Clang does not.
-        if node.op[0] == "p" and (promoted := _promoted_field(self.typed.type_of(node))):
+        if node.op[0] == "p" and (promoted := _promoted_field(self.typed.type_of(node), self.types.layout)):
             return f"({self.spell(promoted)}){text}", UNARY
         return text, level
 
@@ -201,9 +201,11 @@ class Expressions(Printer):
         ]
 
 
-def _promoted_field(ctype: CType) -> Int | None:
+def _promoted_field(ctype: CType, layout: DataLayout) -> Int | None:
     """The type in which the value of a bit-field is used, if this is the type of one."""
     if not isinstance(ctype, Int) or ctype.is_bool:
         return None
-    whole = ctype.bits in WIDTHS and integer(ctype.bits, ctype.signed).spelling == ctype.spelling
-    return None if whole else promote(ctype)
+    whole = (
+        ctype.bits in WIDTHS and integer(ctype.bits, ctype.signed, False, layout).spelling == ctype.spelling
+    )
+    return None if whole else promote(ctype, layout)

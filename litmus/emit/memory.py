@@ -7,7 +7,7 @@ from litmus import reals
 from litmus.condition import Value, split_register
 from litmus.data_layout import LP64, DataLayout
 from litmus.errors import InputError
-from litmus.floats import Format, decode, encode
+from litmus.floats import Format, as_stored, decode, encode
 from litmus.layout import part_at, split_path
 from litmus.location import Location
 from litmus.typed import Variable
@@ -36,14 +36,20 @@ class Slot:
         """Of a floating variable, on the target."""
         return _format(self.type, self.layout) if isinstance(self.type, Float) else None
 
+    @property
+    def stride(self) -> int:
+        """What it takes up in ``out``: the next power of two, which only i686's long double is short of."""
+        return 1 << (self.size - 1).bit_length()
+
     def text_of(self, bits: int) -> str:
-        """A floating variable's value."""
+        """A floating variable's value, from its bytes as an integer."""
         assert self.format is not None
-        return reals.text_of(bits, self.format)
+        return reals.text_of(as_stored(bits, self.format, self.layout.byte_order), self.format)
 
     def bits_of(self, value: Value) -> int | None:
-        assert isinstance(self.type, Float)
-        return reals.bits_of(str(value), self.type, self.format)
+        assert isinstance(self.type, Float) and self.format is not None
+        bits = reals.bits_of(str(value), self.type, self.format)
+        return bits and as_stored(bits, self.format, self.layout.byte_order)
 
     def decode(self, data: bytes) -> Value:
         """The value in the slot's own bytes. For a pointer it is the address: see ``layout.address_name``."""
@@ -113,7 +119,7 @@ def recorded_slots(
     slots, offset = [], 0
     for variable, ctype in sorted(typed, key=lambda pair: -pair[1].size):
         slots.append(Slot(variable, number, None, offset, ctype.size, ctype, layout=layout))
-        offset += ctype.size
+        offset += slots[-1].stride
     return slots
 
 
@@ -126,7 +132,8 @@ def image_of(location: Location, locations: Locations, layout: DataLayout) -> Im
         elif value and isinstance(field.type, Float):
             format = _format(field.type, layout)
             bits = value if format is field.type.format else encode(decode(value, field.type.format), format)
-            data[field.offset : field.offset + field.size] = bits.to_bytes(field.size, layout.byte_order)
+            stored = as_stored(bits, format, layout.byte_order).to_bytes(field.size, layout.byte_order)
+            data[field.offset : field.offset + field.size] = stored
         elif value and isinstance(field.type, Int):
             width = field.type.bits if field.unit else 8 * field.type.size
             offset, size, shift = _bytes_of(field.offset, field.shift, width, layout)

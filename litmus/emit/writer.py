@@ -34,12 +34,13 @@ from litmus.types import (
     innermost,
     is_aggregate,
     is_complex,
+    is_underaligned,
     with_atomic,
     within,
 )
 
 _STEP = re.compile(r"\.\w+|\[\d+\]")
-#: Up to this many bytes, every 64-bit target aligns a scalar to its size.
+#: Up to this many bytes and a layout's ``max_align``, compilers agree on the alignment of a scalar.
 _AGREED_ALIGN = 8
 
 
@@ -92,7 +93,8 @@ class Writer(Expressions):
         """Where compilers or targets differ on its place, a member asks for the test's."""
         text, ctype = super().member(node), self.types.of(node.type)
         whole = isinstance(inner := innermost(ctype), Struct) and inner.atomic
-        if node.bitsize or (ctype.align <= _AGREED_ALIGN and not whole and node not in self._after_odd):
+        agreed = ctype.align <= min(_AGREED_ALIGN, self.types.layout.max_align)
+        if node.bitsize or (agreed and not whole and node not in self._after_odd):
             return text
         return f"_Alignas({max(ctype.align, self._after_odd.get(node, 1))}) {text}"
 
@@ -146,9 +148,14 @@ class Writer(Expressions):
 
     def atomic_alignment(self, node: c_ast.Decl) -> list[int]:
         """What a variable must ask for. GCC accesses a struct as if it were aligned as an _Atomic one, but
-        aligns neither a plain one so, nor an array of _Atomic ones."""
-        variable = self.typed.variables.get(node)
-        if not variable or not isinstance(inner := innermost(variable.type), Struct):
+        aligns neither a plain one so, nor an array of _Atomic ones. So it is with i686's long long."""
+        if not (variable := self.typed.variables.get(node)):
+            return []
+        inner = innermost(variable.type)
+        if is_underaligned(inner) and (inner is not variable.type or variable in self.typed.addressed):
+            sizes = (each.type.size for each in self.typed.atomics.values() if each.type)
+            return [inner.size] if inner.size in sizes else []
+        if not isinstance(inner, Struct):
             return []
         accessed = inner.atomic or any(each.type == inner for each in self.typed.atomics.values())
         align = with_atomic(inner, True).align
@@ -327,5 +334,7 @@ class Writer(Expressions):
             value = f"__atomic_load_n(({stored})&{value}, __ATOMIC_RELAXED)"
         elif isinstance(ctype, Pointer):
             value = f"(void *){value}"
-        store = f"(({stored})c4_out)[{slot.offset // slot.size}] = {value};"
+        index, rest = divmod(slot.offset, slot.size)
+        out = f"((char *)c4_out + {rest})" if rest else "c4_out"
+        store = f"(({stored}){out})[{index}] = {value};"
         self.write(INDENT + (f"{{ {copy}{store} }}" if copy else store))

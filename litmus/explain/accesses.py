@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from litmus import reals
+from litmus.data_layout import ByteOrder
 from litmus.explain.search import Witness
 from litmus.layout import address_name
 from litmus.oracle.c.objects import BYTE, PAST, Object
@@ -78,7 +79,7 @@ class Accesses:
         """The part's offset is its address, and ``units`` has the values by address."""
         ctype = part.type
         if isinstance(ctype, Scalar):
-            value = _from_bytes(part, units) if in_union else units[part.offset]
+            value = _from_bytes(part, units, self._shared.byte_order) if in_union else units[part.offset]
             if isinstance(ctype, Int) and value != INDETERMINATE:
                 value = ctype.convert(value >> part.shift)
             return self._scalar(ctype, value)
@@ -107,7 +108,7 @@ def _parts(ctype: CType, address: int) -> list[Member]:
     return [Member(each.name, each.type, address + each.offset, each.unit, each.shift) for each in members]
 
 
-def _from_bytes(part: Member, units: Mapping[int, int]) -> int:
+def _from_bytes(part: Member, units: Mapping[int, int], order: ByteOrder) -> int:
     """A byte that has more than eight bits set is no part of a number."""
     data = [units[part.offset + at] for at in range(part.type.size)]
-    return int.from_bytes(data, "little") if all(0 <= each < 256 for each in data) else INDETERMINATE
+    return int.from_bytes(data, order) if all(0 <= each < 256 for each in data) else INDETERMINATE

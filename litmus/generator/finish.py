@@ -4,10 +4,12 @@ from dataclasses import dataclass, replace
 
 from litmus.cat import Model
 from litmus.condition import Condition, Quantifier, State, one_of_states, show, sorted_states
+from litmus.data_layout import DataLayout
 from litmus.errors import OverLimit
 from litmus.generator.draft import Draft
 from litmus.generator.render import render
 from litmus.oracle import Outcomes, outcomes
+from litmus.porting import in_layout, may_differ
 from litmus.test import Test
 
 _ORACLE_SECONDS = 2.0
@@ -44,6 +46,16 @@ def finish(draft: Draft, name: str, model: Model, against: Model | None = None) 
     judge = against if against and witness in found.states else model
     description = f"{judge.name} forbids {show(one_of_states(found.variables, [witness]))}"
     return listed(replace(test, description=description), found, witness)
+
+
+def moved(made: Generated, layout: DataLayout, model: Model) -> Generated | None:
+    """In another layout. None if it has other states there, which the generator's C is written not to."""
+    test = in_layout(made.test, layout)
+    if may_differ(made.test, test):
+        found = outcomes(test, model, _ORACLE_SECONDS)
+        if found.racy or found.unknown or found.states != made.states:
+            return None
+    return replace(made, test=test)
 
 
 def listed(test: Test, found: Outcomes, witness: State = ()) -> Generated:

@@ -9,7 +9,7 @@ from litmus.generator.draft import LENT, Cell, Draft, Site, Style
 from litmus.syntax.literals import number
 from litmus.test import Location
 from litmus.tree import clone, declaration
-from litmus.types import Array, CType, Pointer, with_atomic
+from litmus.types import LONG, Array, CType, Pointer, with_atomic
 
 _ARRAY, _STRUCT = "v", "s"
 _NAMED = {Site.STATIC: ["static"], Site.EXTERN: []}
@@ -21,6 +21,7 @@ class Placement:
     def __init__(self, draft: Draft) -> None:
         self._together = draft.together and not draft.packed
         self._packed = draft.packed
+        self._by_builtins = {cell.name for cell in draft.cells if cell.style is Style.GNU}
         self._scalars: dict[str, Location] = {}
         self._arrays: dict[str, Location] = {}
         self._added: dict[object, str] = {}
@@ -90,6 +91,10 @@ class Placement:
         scalars, types = tuple(self._scalars.values()), self._types
         if self._together and scalars:
             members = [declaration(each.type, each.name) for each in scalars]
+            for member, each in zip(members, scalars, strict=True):
+                # Some targets align a wide plain integer less than its atomics need.
+                if each.name in self._by_builtins and each.type.size >= LONG.size:
+                    member.align = [c_ast.Alignas(number(each.type.size))]
             types = [*types, c_ast.Decl(None, [], [], [], [], c_ast.Struct("shared", members), None, None)]
             values = tuple(value for each in scalars for value in each.values)
             scalars = (Location(_STRUCT, Types(types).of(types[-1]), values),)

@@ -9,11 +9,12 @@ from collections.abc import Iterator
 
 from litmus.capabilities import Capabilities
 from litmus.cat import Model
+from litmus.data_layout import LP64, DataLayout
 from litmus.errors import InputError
 from litmus.generator.cache import executions
 from litmus.generator.evaluate import Axioms
 from litmus.generator.execution import Access, Execution, Shape, shapes
-from litmus.generator.finish import Generated, finish
+from litmus.generator.finish import Generated, finish, moved
 from litmus.generator.forms import forms
 from litmus.generator.names import named
 from litmus.generator.sampling import sample
@@ -94,6 +95,7 @@ def stream(
     capabilities: Capabilities | None = None,
     deadline: float | None = None,
     varied: bool = True,
+    layout: DataLayout = LP64,
 ) -> Iterator[Generated]:
     """The tests of one job. They depend on nothing but the arguments, and later jobs draw on more shapes.
 
@@ -102,8 +104,11 @@ def stream(
     """
     capabilities = capabilities or Capabilities()
     single, others = (
-        sweep(model, seed, job, capabilities),
-        from_executions(model, seed, job, capabilities, deadline, varied),
+        sweep(model, seed, job, capabilities, layout),
+        (
+            moved(each, layout, model)
+            for each in from_executions(model, seed, job, capabilities, deadline, varied)
+        ),
     )
     rng, share = random.Random(f"{seed} {job} shares"), _SWEPT[job >= SIDE] if varied else 0
     while True:

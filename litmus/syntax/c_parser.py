@@ -146,7 +146,7 @@ def _directive(match: re.Match[str], file: str) -> str:
 
 
 def _constant_macro(match: re.Match[str]) -> str:
-    suffix = "" if match[2] in ("8", "16") else match[1] + ("" if match[2] == "32" else "L")
+    suffix = "" if match[2] in ("8", "16") else match[1] + ("" if match[2] == "32" else "LL")
     return match[3] + suffix + "\n" * match[0].count("\n")
 
 

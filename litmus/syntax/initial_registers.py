@@ -56,6 +56,8 @@ def _initialise(thread: c_ast.FuncDef, decl: c_ast.Decl, fresh: bool, entry: Ent
 def _number(value: int) -> c_ast.Node:
     if abs(value) < 1 << 63:
         return parse_expression(str(value))
+    if -(1 << 63) <= value < 1 << 64:
+        return parse_expression(f"{value % (1 << 64)}UL")
     return parse_expression(
         f"(unsigned __int128){value >> 64 & (1 << 64) - 1}UL << 64 | {value % (1 << 64)}UL"
     )

@@ -37,8 +37,19 @@ _REGIONS = re.compile(r"\s*+regions\s*+:[\w\s:,]*+")
 _UNTYPED_THREAD = re.compile(r"(\A|[};>])(\s*)(?=P\d+\s*\([^;{}]*\{)")
 
 
-def read_test(path: str | Path) -> Test:
-    return parse_test(read_text(path), str(path))
+def read_test(path: str | Path, layout: DataLayout = LP64) -> Test:
+    return parse_for(read_text(path), str(path), layout)
+
+
+def parse_for(text: str, file: str, layout: DataLayout) -> Test:
+    """In the layout. One that is valid only in the usual layout is no bad file, and stays in that."""
+    try:
+        return parse_test(text, file, layout)
+    except InputError as error:
+        with suppress(InputError):
+            if layout != LP64:
+                return parse_test(text, file)
+        raise error from None
 
 
 def parse_test(text: str, file: str = "", layout: DataLayout = LP64, stored: bool = False) -> Test:

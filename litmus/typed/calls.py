@@ -47,7 +47,7 @@ def operand_types(operation: Operation, target: CType, types: Types) -> list[CTy
         return [types.pointer(value)] * (operation.operands - 1)
     if operation.kind is Kind.CAS:
         return [value if operation.expected_by_value else types.pointer(value), value]
-    return [types.library.long if operation.kind is Kind.FETCH and isinstance(value, Pointer) else value]
+    return [types.library.ptrdiff_t if operation.kind is Kind.FETCH and isinstance(value, Pointer) else value]
 
 
 def check_arity(call: c_ast.FuncCall, expected: int, arguments: Sequence[c_ast.Node]) -> None:

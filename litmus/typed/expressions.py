@@ -170,7 +170,8 @@ class Expressions(Operands):
                 raise error_at(node, "a string can hold only printable ASCII, with no backslash and no ??")
             return self.types.pointer(self.types.library.char, to_const=True)
         if node.value not in self._literals:
-            self._literals[node.value] = (floating_literal(node) or literal(node, self.types.layout))[1]
+            layout = self.types.layout
+            self._literals[node.value] = (floating_literal(node, layout) or literal(node, layout))[1]
         return self._literals[node.value]
 
     def _lvalue(self, node: c_ast.Node) -> Variable | None:

@@ -23,9 +23,12 @@ _ANY_SIZE = (
 )
 _FLOATING = "float x; int main(void) { return __atomic_fetch_add(&x, 1, 0) + __atomic_fetch_max(&x, 1, 0); }"
 _ASSIGNED = "_Atomic int x; int main(void) { int value = x += 1; return value; }"
-_PROBES = (_GNU, _WIDE, _WIDE_SYNC, _EXTREMES, _ANY_SIZE, _FLOATING, _ASSIGNED)
+_LONG = "_Atomic long long x; int main(void) { x = 1; x += 2; return x == 3; }"
+_LONG_SYNC = _WIDE_SYNC.replace("__int128", "long long")
+_PROBES = (_LONG, _LONG_SYNC, _GNU, _WIDE, _WIDE_SYNC, _EXTREMES, _ANY_SIZE, _FLOATING, _ASSIGNED)
 #: C++ has no _Atomic. Its libraries use these builtins, which take no time to parse.
 _IN_CXX = {
+    _LONG: "long long x; int main() { return __atomic_add_fetch(&x, 2, 5) == 3; }",
     _WIDE: "__int128 x; int main() { __atomic_store_n(&x, 1, 5); return __atomic_add_fetch(&x, 2, 5) == 3; }",
     _ANY_SIZE: "struct { char a[24]; } x, y; int main() { __atomic_store(&x, &y, 5); return 0; }",
     _ASSIGNED: "int main() { return 0; }",
@@ -80,6 +83,8 @@ def supports(compiler: Compiler, machine: Machine | None = None) -> Capabilities
         any_size=wide_works and built[_ANY_SIZE],
         floating_fetch=inline[_FLOATING],
         assigned_values=built[_ASSIGNED],
+        int128=compiler.arch.layout.has_int128,
+        sync64=built[_LONG_SYNC] and inline[_LONG_SYNC] and inline[_LONG],
     )
 
 

@@ -16,7 +16,14 @@ from transforms import grow
 @pytest.mark.parametrize(
     ("ctype", "statement", "needs"),
     [
-        ("atomic_long", "atomic_fetch_add(x, 1);", ""),
+        ("atomic_long", "atomic_fetch_add(x, 1);", "atomic64"),
+        ("long", "__sync_fetch_and_add(x, (__int128)1);", "gnu_builtins atomic64 sync64 int128"),
+        (
+            "int",
+            "static _Thread_local int t; float f[*x + 1]; t = f[0];",
+            "thread_locals floats varying_arrays",
+        ),
+        ("int", "int *p = malloc(4);", "gnu_builtins heap"),
         ("atomic_char", "atomic_store(x, atomic_load(x));", ""),
         ("atomic_char", "*x |= 1;", "narrow"),
         ("_Atomic __int128", "if (0) *x = 1;", "atomic128"),

@@ -31,6 +31,10 @@ class Effect(IntEnum):
     BARRIER = 2
 
 
+def _always(_: Capabilities) -> bool:
+    return True
+
+
 @dataclass(frozen=True)
 class Transform:
     name: str
@@ -50,11 +54,11 @@ class Transform:
     gnu: bool = False
     #: It adds a label, a switch or a return.
     jumps: bool = False
-    #: It needs ``Capabilities.any_size``.
-    any_size: bool = False
+    #: Whether a compiler with these capabilities builds what it adds, GNU's builtins apart.
+    suits: Callable[[Capabilities], bool] = _always
 
     def available(self, capabilities: Capabilities) -> bool:
-        return (capabilities.gnu_builtins or not self.gnu) and (capabilities.any_size or not self.any_size)
+        return (capabilities.gnu_builtins or not self.gnu) and self.suits(capabilities)
 
     def applies(self, test: GrowingTest, anchor: Site | Access) -> bool:
         if isinstance(anchor, Access):
@@ -79,7 +83,7 @@ def transform(
     limit: int | None = None,
     gnu: bool = False,
     jumps: bool = False,
-    any_size: bool = False,
+    suits: Callable[[Capabilities], bool] = _always,
 ) -> Callable[[_Rule], _Rule]:
     """Register a function. Its docstring says what it does, then after a blank line why that is sound.
 
@@ -92,7 +96,7 @@ def transform(
         family = rule.__module__.rpartition(".")[2]
         text = " ".join(summary.split()), " ".join(reason.split())
         CATALOGUE[name] = Transform(
-            name, family, *text, where, when, rule, weight, effect, forks, limit, gnu, jumps, any_size
+            name, family, *text, where, when, rule, weight, effect, forks, limit, gnu, jumps, suits
         )
         return rule
 

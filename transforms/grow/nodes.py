@@ -9,7 +9,7 @@ from litmus import tree
 from litmus.atomics import Order
 from litmus.library import FLAG
 from litmus.syntax import literals
-from litmus.types import VOID, Array, CType, Float, Int, Pointer, Struct, integer
+from litmus.types import VOID, Array, CType, Float, Int, Pointer, Struct, integer, spelling_of
 
 Node: TypeAlias = c_ast.Node
 name = c_ast.ID
@@ -71,7 +71,9 @@ def _declarator(declared: str | None, ctype: CType, qualifiers: list[str]) -> No
     if isinstance(ctype, Struct):
         base = c_ast.Struct(ctype.spelling.removeprefix("struct "), None)
     else:
-        base = c_ast.IdentifierType(ctype.spelling.split() if isinstance(ctype, Int | Float) else ["void"])
+        base = c_ast.IdentifierType(
+            spelling_of(ctype).split() if isinstance(ctype, Int | Float) else ["void"]
+        )
     if ctype.atomic and ctype != FLAG:
         qualifiers.append("_Atomic")
     return c_ast.TypeDecl(declared, list(qualifiers), None, base)

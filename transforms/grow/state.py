@@ -8,6 +8,8 @@ from pycparser import c_ast
 
 from litmus.atomics import OPERATIONS, ORDER_NAMES, Kind, Operation, Order
 from litmus.capabilities import Capabilities
+from litmus.ctyping import Types
+from litmus.data_layout import LP64
 from litmus.test import Location, Test
 from litmus.types import CType, Int, Pointer
 from transforms.grow import nodes
@@ -269,10 +271,14 @@ class GrowingTest:
             body.block_items = [*thread.head, *body.block_items, *thread.tail]
             if thread.parameters:
                 thread.definition.decl.type.args = c_ast.ParamList(list(thread.parameters.values()))
+        locations = tuple(self.locations.values())
+        if self.source.layout != LP64:  # in which the rules make their types
+            types = Types(self.prelude, self.source.layout)
+            locations = tuple(replace(each, type=types.adopted(each.type, {})) for each in locations)
         return replace(
             self.source,
             name=name,
-            locations=tuple(self.locations.values()),
+            locations=locations,
             threads=tuple(thread.definition for thread in self.threads),
             prelude=tuple(self.prelude),
             file="",

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import MISSING, asdict, dataclass, fields, replace
 from typing import Any
 
 from litmus.capabilities import Capabilities
@@ -17,8 +17,7 @@ VERSION = 1
 
 def recorded(capabilities: Capabilities) -> Capabilities:
     """Only those that the transforms ask about, which a trace stores."""
-    can = capabilities
-    return Capabilities(can.gnu_builtins, can.atomic128, narrow=can.narrow, any_size=can.any_size)
+    return _capabilities(_features(capabilities))
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,24 @@ class _Features:
     int128: bool
     narrow: bool = True
     any_size: bool = False
+    atomic64: bool = True
+    sync64: bool = True
+    floats: bool = True
+    thread_locals: bool = True
+    varying_arrays: bool = True
+    heap: bool = True
+
+
+#: A trace holds these only where they differ. They are named as in ``Capabilities``.
+_USUAL = {each.name: each.default for each in fields(_Features) if each.default is not MISSING}
+
+
+def _features(can: Capabilities) -> _Features:
+    return _Features(can.gnu_builtins, can.atomic128, **{name: getattr(can, name) for name in _USUAL})
+
+
+def _capabilities(features: _Features) -> Capabilities:
+    return Capabilities(features.gnu, features.int128, **{name: getattr(features, name) for name in _USUAL})
 
 
 @dataclass(frozen=True)
@@ -61,13 +78,11 @@ class Trace:
         return replace(self, steps=tuple(steps))
 
     def to_json(self) -> dict[str, Any]:
-        can = self.capabilities
+        features = asdict(_features(self.capabilities))
         return {
             "version": VERSION,
             "source": self.source,
-            "features": {"gnu": can.gnu_builtins, "int128": can.atomic128}
-            | ({} if can.narrow else {"narrow": False})
-            | ({"any_size": True} if can.any_size else {}),
+            "features": {name: value for name, value in features.items() if value != _USUAL.get(name)},
             "steps": [
                 {"number": s.number, "transform": s.transform, "seed": s.seed, "anchors": list(s.anchors)}
                 for s in self.steps
@@ -103,6 +118,4 @@ class Trace:
             if step.number <= (steps[-1].number if steps else 0):
                 raise InputError(f"at step {position}: the numbers must rise, from 1 or more", file)
             steps.append(step)
-        can = stored.features
-        capabilities = Capabilities(can.gnu, can.int128, narrow=can.narrow, any_size=can.any_size)
-        return Trace(stored.source, capabilities, tuple(steps))
+        return Trace(stored.source, _capabilities(stored.features), tuple(steps))

@@ -7,7 +7,7 @@ from functools import cache
 from litmus.capabilities import Capabilities
 from litmus.ctyping import Types
 from litmus.test import Location
-from litmus.types import INT, UINT, Array, CType, Int, Struct, fields, integer, with_atomic
+from litmus.types import INT, LONG, UINT, Array, CType, Int, Struct, fields, integer, with_atomic
 from litmus.widths import atomic_widths
 from transforms.grow import nodes
 from transforms.grow.edit import Edit
@@ -78,7 +78,10 @@ def put_in_array(edit: Edit, rng: Rng, variable: Variable) -> None:
 def put_in_struct(edit: Edit, rng: Rng, variable: Variable) -> None:
     members = [nodes.declare(f"pad{index}", any_type(rng)) for index in range(rng.between(1, 2))]
     index = rng.below(len(members) + 1)
-    members.insert(index, nodes.declare("item", variable.type))
+    item = nodes.declare("item", variable.type)
+    # Some targets align a wide plain integer less than the test's own atomic calls need.
+    lacks = variable.role is Role.ORIGINAL and not variable.type.atomic and variable.type.size >= LONG.size
+    members.insert(index, nodes.aligned(item, variable.type.size) if lacks else item)
     variable.pointee, variable.path = new_struct(edit, members), "item"
     add_location(edit, variable.name, variable.pointee, [0] * index + [variable.value])
 
@@ -160,7 +163,8 @@ def external(edit: Edit, rng: Rng) -> Variable:
 @_pool(2, shared=True)
 def fixed_location(edit: Edit, rng: Rng) -> Variable:
     ctype = any_type(rng)
-    return new_location(edit, rng, "fixed", integer(ctype.bits, ctype.signed, rng.chance(50)), Role.FIXED)
+    atomic = rng.chance(50) and (ctype.bits <= INT.bits or edit.test.capabilities.atomic64)
+    return new_location(edit, rng, "fixed", integer(ctype.bits, ctype.signed, atomic), Role.FIXED)
 
 
 @_pool(2)

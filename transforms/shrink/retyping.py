@@ -68,7 +68,7 @@ def _floats_as(test: Test, changes: Changes) -> Iterator[Edit]:
         any(is_complex(a) and not is_complex(b) for a, b in changes.items()),
     )
     for node in all_nodes(test):
-        if (literal := floating_literal(node)) and literal[1] in changes:
+        if (literal := floating_literal(node, test.layout)) and literal[1] in changes:
             nodes[node] = [expression(evaluated(node, typed.types) or 0, changes[literal[1]])]
         elif to_real and isinstance(node, c_ast.FuncCall) and node.name.name.startswith(("CMPLX", "creal")):
             nodes[node] = node.args.exprs[:1]

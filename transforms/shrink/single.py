@@ -12,6 +12,7 @@ from dataclasses import replace
 from litmus.atomics import OPERATIONS, Kind, Operation, Order, Spelling
 from litmus.c_printer import Printer, print_c
 from litmus.ctyping import Types
+from litmus.data_layout import DataLayout
 from litmus.errors import InputError
 from litmus.spellings import function_for
 from litmus.syntax import parse_test
@@ -34,6 +35,7 @@ from litmus.types import (
     fields,
     is_aggregate,
     is_complex,
+    portable,
     real_type,
     with_atomic,
 )
@@ -47,7 +49,7 @@ _WHOLE, _FRACTIONAL = ((1, 1), (-3, 2)), ((-1, 0.5), (3, 2.5))
 #: The smallest struct of each ``record_class``, as its members.
 _SMALLEST = {
     "odd-sized": "unsigned char a[3];",
-    "large": "long a[3];",
+    "large": "long long a[3];",
     "padded": "unsigned char a; short b;",
     "": "int a;",
 }
@@ -71,16 +73,20 @@ def single_out_operations(test: Test) -> Iterator[Edit]:
             texts = _accesses(atomic, ctype)
         else:
             continue
-        for single in filter(None, map(_parsed, texts)):
+        for single in filter(None, (_parsed(text, test.layout) for text in texts)):
             yield Edit(whole=replace(single, name=test.name, language=test.language))
 
 
 @functools.lru_cache(maxsize=512)
-def _parsed(text: str) -> Test | None:
+def _parsed(text: str, layout: DataLayout) -> Test | None:
     try:
-        return parse_test(text)
+        return parse_test(text, layout=layout)
     except InputError:
         return None
+
+
+def _declared(ctype: CType, name: str) -> str:
+    return declare(portable(ctype), name)
 
 
 def _plainer(ctype: CType) -> list[CType]:
@@ -112,7 +118,7 @@ def _updates(atomic: Atomic, ctype: CType, operand: CType | None, alone: bool) -
             update = f"*x {name} {_value(given, value)}"
         yield _text(target, True, initial, [f"{update};"], {}, threads=threads)
         if name == atomic.name:
-            kept = f"{declare(target, 'r0')} = {update};"
+            kept = f"{_declared(target, 'r0')} = {update};"
             yield _text(target, True, initial, [kept], {"r0": target}, threads=threads)
 
 
@@ -151,7 +157,7 @@ def _call(
     for value, by_pointer in _operands(operation, expected):
         if by_pointer:
             registers[register := f"r{len(registers)}"] = ctype
-            lines.append(f"{declare(ctype, register)} = {_value(ctype, value)};")
+            lines.append(f"{_declared(ctype, register)} = {_value(ctype, value)};")
             arguments.append(f"&{register}")
         else:
             arguments.append((f"({declare(ctype)})" if is_aggregate(ctype) else "") + _value(ctype, value))
@@ -159,7 +165,7 @@ def _call(
     call = f"{name}({', '.join([*arguments, *(each.c_name for each in orders[: operation.orders])])});"
     if returns != VOID:
         registers[register := f"r{len(registers)}"] = returns = INT if operation.kind is Kind.CAS else returns
-        call = f"{declare(returns, register)} = {call}"
+        call = f"{_declared(returns, register)} = {call}"
     return [*lines, call], registers
 
 
@@ -192,7 +198,7 @@ def _text(
     declared = with_atomic(ctype, atomic)
     parameter = Printer().parameter(declaration(Pointer(declared), "x"))
     return _TEMPLATE.format(
-        location=declare(declared, "x"),
+        location=_declared(declared, "x"),
         initial=_value(ctype, ctype.convert(initial) if isinstance(ctype, Int) else initial),
         prelude=prelude,
         threads="\n".join(f"P{at}({parameter}) {{ {' '.join(lines)} }}" for at in range(threads)),

@@ -27,7 +27,7 @@ from transforms.shrink.words import places
 
 _ORDERS = (Order.RELAXED, Order.ACQUIRE, Order.RELEASE, Order.CONSUME, Order.ACQ_REL, Order.SEQ_CST, None)
 _KINDS = (Kind.LOAD, Kind.STORE, Kind.FENCE, Kind.EXCHANGE, Kind.FETCH)
-_FLOATS = (DOUBLE, FLOAT, LONG_DOUBLE)
+_FLOATS = [each.spelling for each in (DOUBLE, FLOAT, LONG_DOUBLE)]
 
 
 class Size(NamedTuple):
@@ -107,7 +107,7 @@ def count_statements(test: Test) -> int:
 def _floating_rank(ctype: CType) -> int:
     """Above that of any integer."""
     real = real_type(ctype)
-    return 2 + _FLOATS.index(real) + len(_FLOATS) * is_complex(ctype) if real else 0
+    return 2 + _FLOATS.index(real.spelling) + len(_FLOATS) * is_complex(ctype) if real else 0
 
 
 def _rarity(call: Atomic) -> int:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from c4py.findings.finding import Finding
 from c4py.triage.reduction.trial import THOROUGH, Sighting, Trial
 from harness.bench import Bench
+from harness.language import in_language
 from harness.observation import Effort, Verdict
 from litmus.errors import InputError
 from litmus.syntax import parse_test
@@ -128,7 +129,9 @@ def _growth(failure: Finding) -> tuple[Test, Trace | None]:
     origin = failure.origin
     if origin.trace and origin.grown == failure.case.test.text:
         with suppress(InputError, ValueError):
-            return parse_test(origin.original), Trace.from_json(json.loads(origin.trace))
+            test = failure.case.test
+            original = in_language(parse_test(origin.original, layout=test.layout), test.language)
+            return original, Trace.from_json(json.loads(origin.trace))
     return failure.case.test, None
 
 

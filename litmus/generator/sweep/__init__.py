@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from litmus.capabilities import Capabilities
 from litmus.cat import Model
+from litmus.data_layout import LP64, DataLayout
 from litmus.generator.finish import Generated, listed
 from litmus.generator.sweep.features import FEATURES, SIDE, Row
 from litmus.generator.sweep.program import program
@@ -36,11 +37,15 @@ def rows(seed: int, job: int) -> Iterator[dict[str, int]]:
             }
 
 
-def sweep(model: Model, seed: int, job: int, capabilities: Capabilities) -> Iterator[Generated | None]:
+def sweep(
+    model: Model, seed: int, job: int, capabilities: Capabilities, layout: DataLayout = LP64
+) -> Iterator[Generated | None]:
     """A test for each row, or None where no values were found that suit it."""
     rng = random.Random(f"{seed} {job} values")
     for numbers in rows(seed, job):
-        tests = (_test(Row(numbers, rng, capabilities, mild=tries > 0), model) for tries in range(_TRIES))
+        tests = (
+            _test(Row(numbers, rng, capabilities, mild=tries > 0), model, layout) for tries in range(_TRIES)
+        )
         yield next(filter(None, tests), None)
 
 
@@ -53,8 +58,8 @@ def swept(model: Model, seed: int, count: int | None, int128: bool) -> Iterator[
     return itertools.islice(itertools.chain.from_iterable(found), count)
 
 
-def _test(row: Row, model: Model) -> Generated | None:
-    test = in_least_language(parse_test(program(row)))
+def _test(row: Row, model: Model, layout: DataLayout) -> Generated | None:
+    test = in_least_language(parse_test(program(row), layout=layout))
     if not row.capabilities.meets(required_by(test)):
         return None
     found = outcomes(test, model, _ORACLE_SECONDS)

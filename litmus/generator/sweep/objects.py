@@ -26,8 +26,9 @@ from litmus.types import (
     fields,
     integer,
     is_aggregate,
+    portable,
 )
-from litmus.widths import atomic_widths
+from litmus.widths import atomic_floats, atomic_widths, takes_struct
 
 #: The array that pointers point into, and how many elements it has.
 POOL, POOL_LENGTH = "pool", 12
@@ -43,7 +44,7 @@ _MEMBERS = {
     "unsigned short": 2,
     "int": 4,
     "float": 4,
-    "long": 8,
+    "long long": 8,
     "double": 8,
 }
 
@@ -57,14 +58,14 @@ class Sort(NamedTuple):
 
 
 def sort_of(ctype: CType) -> Sort:
-    return Sort(declare(ctype), ctype)
+    return Sort(declare(portable(ctype)), ctype)
 
 
 def draw_sort(row: Row) -> Sort:
     can = row.capabilities
     simple: list[CType] = [integer(bits, signed) for bits in atomic_widths(can) for signed in (True, False)]
     simple += [BOOL, BOOL, FLAG] * can.narrow
-    simple += [*FLOATS, *map(complex_of, FLOATS)] if can.any_size else FLOATS[:2]
+    simple += [*atomic_floats(can), *map(complex_of, FLOATS if can.any_size and can.floats else ())]
     kinds = ["enum", *["pointer"] * 2, *["dense"] * 3, *["padded"] * 3, "bit-fields", "union", "union"]
     chosen = row.choose("type", [*simple, *kinds])
     if not isinstance(chosen, str):
@@ -76,7 +77,7 @@ def draw_sort(row: Row) -> Sort:
         return sort_of(Pointer(row.rng.choice(targets)))
     while True:
         sort = _record("union" if chosen == "union" else "struct", _members(row, chosen))
-        if sort.type.size <= _LARGEST and (can.any_size or sort.type.size in (4, 8)):
+        if sort.type.size <= _LARGEST and takes_struct(can, sort.type.size):
             return sort
 
 

@@ -14,6 +14,7 @@ from litmus.atomics import (
     Order,
     Spelling,
 )
+from litmus.capabilities import Capabilities
 from litmus.generator.sweep.features import Row
 from litmus.generator.sweep.objects import Sort, as_expression, initialiser, scalars, sort_of
 from litmus.generator.sweep.text import Thread
@@ -30,14 +31,13 @@ from litmus.types import (
     Int,
     Pointer,
     complex_of,
-    declare,
     integer,
     is_aggregate,
     is_complex,
     real_type,
     with_atomic,
 )
-from litmus.widths import WIDTHS
+from litmus.widths import WIDTHS, widest_sync
 
 _STEPS = ("++x", "x++", "--x", "x--")
 _ARITHMETIC = ("+=", "-=", "*=", "/=")
@@ -65,7 +65,7 @@ def draw_action(row: Row, ctype: CType) -> Action:
             (each.gnu and (not can.gnu_builtins or is_complex(ctype)))
             or (each.operator in EXTREMES and not can.extremes)
             or (floating and not can.floating_fetch)
-            or (each.spelling is Spelling.SYNC and not _takes_sync(ctype, can.sync128))
+            or (each.spelling is Spelling.SYNC and not _takes_sync(ctype, can))
             or (each.kind in (Kind.TEST_AND_SET, Kind.CLEAR) and not each.gnu and ctype is not FLAG)
             or (ctype is FLAG and each.gnu)
         )
@@ -81,8 +81,15 @@ def draw_action(row: Row, ctype: CType) -> Action:
     return Action(row.choose("spelling", ways[row.choose("operation", list(ways))]))
 
 
-def _takes_sync(ctype: CType, wide: bool) -> bool:
-    return not (isinstance(ctype, Int) and ctype.is_bool) and (wide or ctype.size <= LONG.size)
+def _takes_sync(ctype: CType, can: Capabilities) -> bool:
+    if isinstance(ctype, Int):
+        return not ctype.is_bool and ctype.bits <= widest_sync(can)
+    return isinstance(ctype, Pointer)
+
+
+def _any_integer(row: Row) -> Int:
+    bits, can = row.rng.choice(WIDTHS), row.capabilities
+    return integer(bits if can.int128 else min(bits, LONG.bits), row.chance())
 
 
 def _operators(ctype: CType, floating: bool) -> tuple[str, ...]:
@@ -186,7 +193,9 @@ class Writer:
         if operator not in ("&", "|", "^") or not isinstance(ctype, Int) or ctype.is_bool or row.chance():
             return ""
         at = row.rng.choice((0, ctype.bits - 1, row.rng.randrange(ctype.bits)))
-        one = row.rng.choice((f"({declare(integer(ctype.bits, False))})1", "1U" if at < INT.bits else "1UL"))
+        one = row.rng.choice(
+            (f"({sort_of(integer(ctype.bits, False)).spelling})1", "1U" if at < INT.bits else "1ULL")
+        )
         if varies := row.chance():
             self._lines.append(f"int at = {self._text.opaque(at)};")
         self._bit = f"({one} << {'at' if varies else at})"
@@ -196,13 +205,14 @@ class Writer:
         """With ``converted``, it is converted to the object's type before the operator sees it."""
         row, sort = self._row, self._sort
         ctype, rng, scale = sort.type, row.rng, ""
-        other = integer(rng.choice(WIDTHS), row.chance())
+        other = _any_integer(row)
         sorts = [sort, sort]
         if isinstance(ctype, Pointer) and operator:
             sorts, scale = [sort_of(LONG), sort_of(other)], f" * {ctype.target.size}" * in_bytes
         elif isinstance(ctype, Int) or real_type(ctype):
             sorts += [sort_of(other), sort_of(rng.choice((INT, BOOL)))]
-            if converted or (operator in "+-*/" and (row.capabilities.any_size or not operator)):
+            can = row.capabilities
+            if can.floats and (converted or (operator in "+-*/" and (can.any_size or not operator))):
                 sorts += [sort_of(rng.choice(FLOATS[:2]))] * 2
                 sorts.append(sort_of(rng.choice((FLOATS[2], complex_of(DOUBLE)))))
         at, known = row.choose(
@@ -245,8 +255,13 @@ class Writer:
             case "signed":
                 line = keep(flag, f"{result} {row.rng.choice(('<', '<=', '>', '>='))} 0")
             case "masked":
-                line = keep(flag, f"({result} & 1UL << {row.rng.randrange(min(64, 8 * ctype.size))}) != 0")
+                line = keep(flag, f"({result} & 1ULL << {row.rng.randrange(min(64, 8 * ctype.size))}) != 0")
             case _:
-                wider = (integer(row.rng.choice(WIDTHS), row.chance()), LONG, BOOL, *FLOATS[:2])
+                wider: tuple[CType, ...] = (
+                    _any_integer(row),
+                    LONG,
+                    BOOL,
+                    *FLOATS[: 2 * row.capabilities.floats],
+                )
                 line = keep(sort_of(row.rng.choice(wider)), result)
         self._lines.append(line)

@@ -18,7 +18,7 @@ from litmus.generator.sweep.objects import (
 from litmus.generator.sweep.operations import Action, Writer, draw_action
 from litmus.generator.sweep.text import Text, Thread
 from litmus.library import FLAG
-from litmus.types import BOOL, LONG, Pointer, Struct, declare, has_odd_size, with_atomic
+from litmus.types import BOOL, LONG, Float, Int, Pointer, Struct, has_odd_size, with_atomic
 
 _LOCATIONS = ("parameter", "parameter", "member", "element")
 _NAMED = ("extern", "static")
@@ -77,8 +77,14 @@ def _place(text: Text, sort: Sort, action: Action) -> _Object:
     places = [*_LOCATIONS, *_NAMED, *_PRIVATE]
     if not action.gnu and has_odd_size(with_atomic(ctype, True)):
         places = [each for each in places if each not in ("element", "varying")]
-    if not row.capabilities.gnu_builtins:
-        places = [each for each in places if each not in ("heap", "lent", "varying")]
+    can = row.capabilities
+    offered = {
+        "heap": can.gnu_builtins and can.heap,
+        "lent": can.gnu_builtins,
+        "varying": can.gnu_builtins and can.varying_arrays,
+        "thread-local": can.thread_locals,
+    }
+    places = [each for each in places if offered.get(each, True)]
     place = row.choose("place", places)
     qualifier = row.choose("qualifier", ("", "", "", "volatile", "aligned"))
     declared = sort.spelling if action.gnu or ctype is FLAG else f"_Atomic({sort.spelling})"
@@ -90,9 +96,9 @@ def _place(text: Text, sort: Sort, action: Action) -> _Object:
     if isinstance(ctype, Pointer):
         text.named_pool = place not in _LOCATIONS
         if text.named_pool:
-            text.prelude.append(f"static {declare(ctype.target)} {POOL}[{POOL_LENGTH}];")
+            text.prelude.append(f"static {sort_of(ctype.target).spelling} {POOL}[{POOL_LENGTH}];")
         else:
-            text.location(declare(ctype.target), "{0}", POOL, f"[{POOL_LENGTH}]")
+            text.location(sort_of(ctype.target).spelling, "{0}", POOL, f"[{POOL_LENGTH}]")
     made = _Object(sort, declared, initial, place)
     _define(text, made, "_Alignas(64) " * (qualifier == "aligned"))
     return made
@@ -105,7 +111,8 @@ def _define(text: Text, made: _Object, aligned: str) -> None:
         case "parameter":
             made.lvalue = f"(*{text.location(declared, initial, 'x')})"
         case "member":
-            before = row.rng.choice(("char", "short", "long"))
+            before = row.rng.choice(("char", "short", "long long"))
+            aligned = aligned or _as_for_atomic(made)
             text.prelude.append(f"struct holder {{ {before} before; {aligned}{declared} x; char after; }};")
             text.location("struct holder", f"{{-1, {initial}, -1}}", "s")
             text.observed += ["s.before", "s.after"]
@@ -128,12 +135,21 @@ def _define(text: Text, made: _Object, aligned: str) -> None:
             made.setup += [definition, "lend(&x);"]
         case _:
             size = with_atomic(made.sort.type, True).size
-            heap = f"{declared} *x = {'aligned_alloc(64, 64)' if aligned else f'malloc({size})'};"
+            # On some targets malloc aligns to only 8 bytes.
+            wanted = 64 if aligned else size if "_Alignas(16)" in made.sort.prelude else 0
+            heap = f"{declared} *x = {f'aligned_alloc({wanted}, {wanted})' if wanted else f'malloc({size})'};"
             made.lvalue = "(*x)" if made.place == "heap" else "x[1]"
             made.setup.append(heap if made.place == "heap" else f"{declared} x[{text.opaque(2)}];")
             made.setup.append(_first_store(made))
     if made.place in _LOCATIONS or (made.place in _NAMED and not text.named_pool):
         text.observe(variable, made.sort)
+
+
+def _as_for_atomic(made: _Object) -> str:
+    """What a member must ask for, since some targets align a wide plain scalar less than its atomics need."""
+    ctype = made.sort.type
+    lacks = "_Atomic" not in made.declared and isinstance(ctype, Int | Float) and ctype.size >= LONG.size
+    return f"_Alignas({ctype.size}) " if lacks else ""
 
 
 def _first_store(made: _Object) -> str:
@@ -200,9 +216,9 @@ def _fenced(row: Row, lines: list[str]) -> list[str]:
 
 
 def _under_pressure(thread: Thread, block: str) -> list[str]:
-    source = thread.text.location("volatile long", "3")
+    source = thread.text.location("volatile long long", "3")
     live = [f"v{at}" for at in range(_PRESSURE)]
-    loads = [f"long {name} = *{source};" for name in live]
+    loads = [f"long long {name} = *{source};" for name in live]
     # What is read afterwards comes first, so that no part of the sum can be worked out sooner.
     total = functools.reduce(lambda earlier, name: f"({earlier} ^ {name}) * 3", live, f"*{source}")
     return [*loads, block, thread.keep(sort_of(LONG), total)]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from litmus.generator.sweep.features import Row
-from litmus.generator.sweep.objects import POOL, Sort, scalars
+from litmus.generator.sweep.objects import POOL, Sort, scalars, sort_of
 from litmus.types import LONG, Pointer
 
 #: Of a larger struct, the first and the last scalar are observed, and some between.
@@ -50,7 +50,7 @@ class Thread:
     def keep(self, sort: Sort, value: str) -> str:
         """The statement that records a value."""
         if isinstance(sort.type, Pointer) and self.text.named_pool:
-            sort, value = Sort("long", LONG), f"({value}) - {POOL}"
+            sort, value = sort_of(LONG), f"({value}) - {POOL}"
         name = f"r{len(self.registers)}"
         self.registers[name] = sort.spelling
         self.text.observe(f"{self.number}:{name}", sort)

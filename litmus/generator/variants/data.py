@@ -7,6 +7,7 @@ from litmus.generator.values import assign_values, boundaries
 from litmus.generator.variants.choices import Choices, of_kind
 from litmus.generator.variants.events import FLAG
 from litmus.types import BOOL, INT, LONG, integer
+from litmus.widths import widest_sync
 
 
 def widths(draft: Draft, choose: Choices) -> None:
@@ -59,7 +60,7 @@ def early_conditions(draft: Draft, choose: Choices) -> None:
 def other_spelling(draft: Draft, choose: Choices) -> None:
     """Implicit orders, operators, and builtins that return the new value, take pointers or predate C11."""
     for step in choose.some(step for step in draft.steps() if step.cell.style is not Style.PLAIN):
-        wide = step.cell.type.bits > LONG.bits
+        wide = step.cell.type.bits > min(LONG.bits, widest_sync(choose.capabilities))
         step.function = choose.rng.choice(
             [name for name in alternatives(step) if not (wide and _is_sync(name))]
         )
@@ -108,7 +109,8 @@ def computed_operand(draft: Draft, choose: Choices) -> None:
     places += [(step, "expected") for step in of_kind(draft, Kind.CAS) if not step.expected_in_memory]
     for step, role in choose.some(places):
         ctype, value = step.cell.type, step.operand if role == "operand" else step.expected
-        source = integer(LONG.bits if choose.chance(0.6) else choose.rng.choice((8, 16, 32)), choose.chance())
+        widest = LONG.bits if choose.capabilities.atomic64 else INT.bits
+        source = integer(widest if choose.chance(0.6) else choose.rng.choice((8, 16, 32)), choose.chance())
         given = source.convert(value ^ choose.rng.getrandbits(LONG.bits) << ctype.bits)
         step.supplies[role] = (source, given) if ctype.convert(given) == value else (ctype, value)
 

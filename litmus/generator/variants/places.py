@@ -8,8 +8,8 @@ from litmus.generator.draft import LENT, Callee, Cell, Draft, Site, Step, Style
 from litmus.generator.spelling import function_of
 from litmus.generator.variants.choices import Choices
 from litmus.library import FLAG
-from litmus.types import FLOATS, INT, LONG, Pointer, has_odd_size, integer, with_atomic
-from litmus.widths import atomic_widths
+from litmus.types import INT, LONG, Pointer, has_odd_size, integer, with_atomic
+from litmus.widths import atomic_floats, atomic_widths, takes_struct
 
 #: Alias analysis knows most about a static and about fresh memory.
 _SITES = {
@@ -25,7 +25,10 @@ _CALLEES = {Callee.CALLED: 4, Callee.FOREIGN: 1, Callee.INLINED: 1}
 
 def sites(draft: Draft, choose: Choices) -> None:
     """A location is a named variable, an element at a computed index, or memory that one thread lends."""
-    options = _SITES if choose.capabilities.gnu_builtins else {Site.STATIC: 2, Site.EXTERN: 1}
+    can = choose.capabilities
+    offered = {Site.HEAP: can.heap, Site.THREAD_LOCAL: can.thread_locals}
+    options = _SITES if can.gnu_builtins else {Site.STATIC: 2, Site.EXTERN: 1}
+    options = {site: weight for site, weight in options.items() if offered.get(site, True)}
     for cell in choose.some(cell for cell in draft.cells if cell not in draft.packed):
         (site,) = choose.rng.choices(list(options), list(options.values()))
         users = [at for at, thread in enumerate(draft.threads) if any(step.cell is cell for step in thread)]
@@ -58,14 +61,14 @@ def carriers(draft: Draft, choose: Choices) -> None:
     can = choose.capabilities
     widths = [bits for bits in atomic_widths(can) if bits <= LONG.bits]
     for cell in choose.some(cell for cell in draft.cells if _only_moves(draft, cell)):
-        options = [Carrier(each) for each in (FLOATS if can.any_size else FLOATS[:2])]
+        options = [Carrier(each) for each in atomic_floats(can)]
         if cell.site in (Site.PARAMETER, *LENT):
             options += [Carrier(Pointer(INT))] * 2
         for _ in range(3):
             made = record(integer(choose.rng.choice(widths), True), choose.rng.randint(1, 4))
             odd = has_odd_size(with_atomic(made.type, True))
             steps = odd and (cell.site is Site.ELEMENT or any(s.consumes or s.indexed for s in draft.steps()))
-            if not steps and (can.any_size or made.type.size in (INT.size, LONG.size)):
+            if not steps and takes_struct(can, made.type.size):
                 options.append(made)
         cell.carrier = choose.rng.choice(options)
 

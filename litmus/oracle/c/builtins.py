@@ -11,7 +11,7 @@ from litmus.oracle.c.memory import Memory, Place
 from litmus.oracle.c.objects import has_padding
 from litmus.oracle.guards import ALWAYS, NEVER, Guard
 from litmus.oracle.values import ONE, ZERO, Node
-from litmus.types import BOOL, VOID, CType, Float, Pointer, Struct, with_atomic, within
+from litmus.types import BOOL, VOID, CType, Float, Pointer, with_atomic, within
 
 _NOTHING: Typed = (ZERO, VOID)
 
@@ -49,7 +49,7 @@ class Builtins:
                 memory.fence(orders)
             return _NOTHING
         place = _place(arguments[0])
-        if isinstance(place.type, Struct) and not place.type.atomic:
+        if not place.type.atomic:
             memory.pointers.require_atomic_alignment(place.address, place.type)
         if kind is Kind.CAS:
             return self._compare_exchange(operation, place, arguments, orders)

@@ -54,7 +54,9 @@ class Evaluator:
                 place = self.place(node)
                 return self._read(self._addressed(place) if type(place.type) is Array else place)
             case c_ast.Constant:
-                number, ctype = floating_literal(node) or literal(node, self.types.layout)
+                layout = self.types.layout
+                number, ctype = floating_literal(node, layout) or literal(node, layout)
+                self.arithmetic.floating.constant(node.value, number)
                 return self.values.constant(number), ctype
             case c_ast.FuncCall:
                 return self._call(node)

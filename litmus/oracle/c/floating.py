@@ -5,9 +5,10 @@ What a target or an optimiser may compute in another way is a doubt, so that no 
 
 from functools import cached_property
 
+from litmus import reals
 from litmus.atomics import Kind
 from litmus.ctyping import common_floating
-from litmus.floats import Format
+from litmus.floats import Format, decode
 from litmus.oracle.c.wholes import Wholes
 from litmus.oracle.floating import Floats
 from litmus.oracle.guards import ALWAYS, NEVER, Guard
@@ -20,6 +21,7 @@ Typed = tuple[Node, CType]
 #: The real and the imaginary part, which a value of a real type lacks.
 _Parts = tuple[Node, Node | None]
 _BY_TARGET = "a long double is not exact as a double, so its value is up to the target"
+_IN_EXCESS = "a floating value is rounded, and the target may keep it more precisely than its type"
 
 
 class Floating:
@@ -27,6 +29,7 @@ class Floating:
         self.wholes, self._typed = wholes, typed
         self.values, self.guards, self.doubt = wholes.values, wholes.guards, wholes.doubt
         self.floats = Floats(self.values)
+        self._in_excess = _IN_EXCESS if typed.types.layout.excess_precision else ""
         floats = self.floats
         self._operators = {"+": floats.add, "-": floats.sub, "*": floats.mul, "/": floats.div}
 
@@ -46,7 +49,8 @@ class Floating:
         return self.guards.without(ALWAYS, guard)
 
     def _exact(self, node: Node, otherwise: str) -> Node:
-        self.doubt(self.guards.truth(self.floats.inexact(node)), otherwise)
+        if otherwise:
+            self.doubt(self.guards.truth(self.floats.inexact(node)), otherwise)
         return node
 
     def _equal(self, real: Float, a: Node, b: Node) -> Guard:
@@ -62,11 +66,19 @@ class Floating:
         if source is None:
             assert isinstance(ctype, Int)
             made = self.floats.from_int(real.format, value, ctype.signed or ctype.bits < 128)
-            return self._exact(made, _BY_TARGET) if real.is_long else made, None
+            return self._exact(made, _BY_TARGET if real.is_long else self._in_excess), None
+        rounds = self._in_excess if real.format < source.format else ""
         parts = [
-            self.floats.convert(source.format, real.format, part) for part in self.wholes.split(value, ctype)
+            self._exact(self.floats.convert(source.format, real.format, part), rounds)
+            for part in self.wholes.split(value, ctype)
         ]
         return parts[0], parts[1] if is_complex(ctype) else None
+
+    def constant(self, text: str, bits: int) -> None:
+        """With excess precision, a constant too may be more precise than its type."""
+        spelled = self._in_excess and not text.isdigit() and reals.constant(text)
+        if spelled and spelled[0] != decode(bits, spelled[1].format):
+            self.doubt(ALWAYS, self._in_excess)
 
     def truth(self, typed: Typed) -> Guard:
         return self._not(self.compare("==", typed, (ZERO, typed[1])))
@@ -132,8 +144,7 @@ class Floating:
             inexact = _BY_TARGET
         elif operator == "*" and self._may_fuse:
             inexact = inexact or "a product is rounded, unless the compiler fuses it with a sum"
-        if inexact:
-            self._exact(result, inexact)
+        self._exact(result, inexact or self._in_excess)
         is_nan = self.guards.truth(self.floats.is_nan(real.format, result))
         self.doubt(is_nan, "arithmetic gives a NaN, whose bits are up to the target")
         return result

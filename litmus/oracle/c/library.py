@@ -13,7 +13,7 @@ from litmus.oracle.c.objects import Object
 from litmus.oracle.guards import ALWAYS, NEVER
 from litmus.oracle.values import ZERO, Node, Op
 from litmus.typed import TypedTree
-from litmus.types import Array, CType, Pointer, with_atomic
+from litmus.types import Array, CType, Pointer, Struct, with_atomic
 
 _MAX_BLOCK = 16 * MAX_VALUE_BYTES
 
@@ -63,8 +63,14 @@ class Library:
         """It never fails."""
         memory, element = self.memory, self.typed.allocations[node]
         size = sizes[0] * sizes[1] if name == "calloc" else sizes[-1]
-        align = sizes[0] if name == "aligned_alloc" else self.typed.types.layout.max_align
-        if not element.size <= size <= _MAX_BLOCK or align < element.align or align & align - 1:
+        align = sizes[0] if name == "aligned_alloc" else self.typed.types.layout.heap_align
+        # No compiler aligns an _Atomic struct beyond what its target's malloc does.
+        needed = (element.plain or element if isinstance(element, Struct) else element).align
+        if (
+            not element.size <= size <= _MAX_BLOCK
+            or align < (element.align if name == "aligned_alloc" else needed)
+            or align & align - 1
+        ):
             memory.doubt(ALWAYS, f"{name} is given a size or an alignment that does not suit the type")
         elif name == "aligned_alloc" and size % align:
             memory.doubt(ALWAYS, "the size for aligned_alloc is no multiple of the alignment")

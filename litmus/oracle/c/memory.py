@@ -43,7 +43,7 @@ def length_slot(array: Object) -> int:
 class Memory(Cells):
     def __init__(self, shared: Shared, thread: int, path: Path) -> None:
         super().__init__(shared, thread, path)
-        self.wholes = Wholes(self.pointers, self.escape)
+        self.wholes = Wholes(self.pointers, self.escape, shared.byte_order)
         #: For each shared access, whether it was a plain read.
         self.accesses: list[bool] = []
         self._allocated: Counter[Hashable] = Counter()

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from litmus.layout import address_name, part_at, split_path
-from litmus.types import VOID, Array, CType, Float, Int, Scalar, Struct
+from litmus.types import VOID, Array, CType, Float, Int, Scalar, Struct, innermost, with_atomic
 
 #: Two addresses belong to one object if they differ only in these low bits.
 SPAN_BITS = 24
@@ -29,13 +29,21 @@ def shape(ctype: CType) -> tuple[int, bool]:
 
 
 class Unit(NamedTuple):
-    """What has one value: a scalar, a byte of a union, or a run of bit-fields in the bits of ``mask``."""
+    """What has one value: a scalar, a byte of a union, or a run of bit-fields.
+
+    Each of ``bit_fields`` is a shift and a width in that value. They count as they are allotted, whatever
+    the byte order.
+    """
 
     path: str
     type: Scalar
     offset: int
     size: int
-    mask: int = 0
+    bit_fields: tuple[tuple[int, int], ...] = ()
+
+    @property
+    def mask(self) -> int:
+        return sum((1 << width) - 1 << shift for shift, width in self.bit_fields)
 
     @property
     def is_full(self) -> bool:
@@ -54,8 +62,8 @@ def _units(ctype: CType, path: str, offset: int) -> Iterator[Unit]:
         for at, run in groupby(ctype.members, key=lambda member: member.offset):
             first, *_ = members = list(run)
             if first.unit:
-                mask = sum((1 << shape(each.type)[0]) - 1 << each.shift for each in members)
-                yield Unit(f"{path}.{first.name}", first.unit, offset + at, first.unit.bits // 8, mask)
+                held = tuple((each.shift, shape(each.type)[0]) for each in members)
+                yield Unit(f"{path}.{first.name}", first.unit, offset + at, first.unit.bits // 8, held)
             else:
                 yield from _units(first.type, f"{path}.{first.name}", offset + at)
 
@@ -135,6 +143,12 @@ class Object:
     @cached_property
     def end(self) -> int:
         return self.address + self.type.size
+
+    @property
+    def align(self) -> int:
+        """The emitted C aligns a scalar, or an array of them, for an atomic access."""
+        inner = innermost(self.type)
+        return with_atomic(inner, True).align if isinstance(inner, Scalar) else inner.align
 
     @property
     def life(self) -> int:

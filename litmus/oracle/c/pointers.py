@@ -117,17 +117,15 @@ class Pointers:
         align, values = target.target.align, self.values
         if align > source.target.align:
             odd = self.guards.truth(values.apply(Op.AND, pointer, values.constant(align - 1)))
-            odd = self.guards.either(odd, self.into(pointer, lambda owner: owner.type.align < align))
+            odd = self.guards.either(odd, self.into(pointer, lambda owner: owner.align < align))
             self.doubt(odd, f"a pointer that may be misaligned is converted to '{declare(target)}'")
 
-    def require_atomic_alignment(self, pointer: Node, plain: Struct) -> None:
+    def require_atomic_alignment(self, pointer: Node, plain: CType) -> None:
         """GCC's builtins take it for granted. The emitted C gives it to a variable, but not to a member."""
-        align, values = plain.as_atomic.align, self.values
-        if align > plain.align and plain.as_atomic.size == plain.size:
+        atomic, values = with_atomic(plain, True), self.values
+        if (align := atomic.align) > plain.align and atomic.size == plain.size:
             odd = self.guards.truth(values.apply(Op.AND, pointer, values.constant(align - 1)))
-            loose = self.into(
-                pointer, lambda owner: owner.type.align < align and innermost(owner.type) != plain
-            )
+            loose = self.into(pointer, lambda owner: owner.align < align and innermost(owner.type) != plain)
             self.doubt(
                 self.guards.either(odd, loose), f"'{declare(plain)}' may be misaligned for an atomic access"
             )

@@ -84,7 +84,11 @@ class CProgram:
                 self._initial[owner.address] = self._number(next(iter(location.values), 0))
             return
         graph = Graph()
-        memory = Memory(Shared(graph, objects, {}, by_everyone(self.test), False), 0, Path(ALWAYS, {}))
+        memory = Memory(
+            Shared(graph, objects, {}, by_everyone(self.test), False, self.test.layout.byte_order),
+            0,
+            Path(ALWAYS, {}),
+        )
         for owner, location in zip(owners, self.test.locations, strict=True):
             given = [
                 (
@@ -217,7 +221,9 @@ class CProgram:
 
     def _build(self, bounds: Mapping[object, int], usage: Usage) -> Shared:
         graph = Graph(Values(self._dependencies))
-        shared = Shared(graph, self._objects, self._initial, usage, self._coherent)
+        shared = Shared(
+            graph, self._objects, self._initial, usage, self._coherent, self.test.layout.byte_order
+        )
         flow, ends, outputs = Flow(graph, bounds), [], dict[object, Node]()
         objects, registers = self._objects, [each for each in self._observed if each[0] is not None]
         own_copies = [

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from litmus.data_layout import ByteOrder
 from litmus.oracle.c.objects import Object, Objects, shape
 from litmus.oracle.c.usage import Usage
 from litmus.oracle.graph import Graph
@@ -19,9 +20,17 @@ class Shared:
     What a read finds in each unit is defined by ``finish``, once all the writes are known.
     """
 
-    def __init__(self, graph: Graph, objects: Objects, initial: dict[int, int], usage: Usage, coherent: bool):
+    def __init__(
+        self,
+        graph: Graph,
+        objects: Objects,
+        initial: dict[int, int],
+        usage: Usage,
+        coherent: bool,
+        byte_order: ByteOrder,
+    ):
         self.graph, self.objects, self.initial, self.usage = graph, objects, initial, usage
-        self.coherent = coherent
+        self.coherent, self.byte_order = coherent, byte_order
         self.addresses: list[int] = []
         self._cells: dict[int, int] = {}
         #: For the cells of structs: by cell, and then by the number that stands for it, what is written.

@@ -5,6 +5,7 @@ A whole value is a node that only names others, one for each unit of its type. `
 
 from collections.abc import Callable, Sequence
 
+from litmus.data_layout import ByteOrder
 from litmus.oracle.c.objects import BYTE, Unit, shape
 from litmus.oracle.c.pointers import Pointers
 from litmus.oracle.guards import ALWAYS, NEVER, Guard
@@ -25,8 +26,8 @@ def _code(ctype: CType) -> int:
 class Wholes:
     """``escape`` is told of each pointer that becomes bytes, after which nothing follows it."""
 
-    def __init__(self, pointers: Pointers, escape: Callable[[Node], None]) -> None:
-        self.pointers, self._escape = pointers, escape
+    def __init__(self, pointers: Pointers, escape: Callable[[Node], None], order: ByteOrder) -> None:
+        self.pointers, self._escape, self._big_endian = pointers, escape, order == "big"
         self.values, self.guards, self.doubt = pointers.values, pointers.guards, pointers.doubt
         self.units = pointers.objects.units
         self._parts: dict[Node, Sequence[Node]] = {}
@@ -58,9 +59,27 @@ class Wholes:
             elif unit.is_full:
                 if isinstance(unit.type, Pointer):
                     self._escape(part)
+                stored = self._moved(part, self._bit_fields(unit))
                 for at in range(unit.size):
-                    byte = values.wrap(values.apply(Op.SHR, part, values.constant(8 * at)), 8, False)
+                    shift = values.constant(self._shift(at, unit))
+                    byte = values.wrap(values.apply(Op.SHR, stored, shift), 8, False)
                     found[unit.offset + at] = values.apply(Op.OR, byte, values.constant(_code(unit.type)))
+        return found
+
+    def _shift(self, at: int, unit: Unit) -> int:
+        """Of the byte at this offset."""
+        return 8 * (unit.size - 1 - at if self._big_endian else at)
+
+    def _bit_fields(self, unit: Unit) -> list[tuple[int, int, int]]:
+        """Where each lies in the unit's value, where in memory, and its width. Empty if none moves."""
+        fields = unit.bit_fields if self._big_endian else ()
+        return [(shift, 8 * unit.size - shift - width, width) for shift, width in fields]
+
+    def _moved(self, number: Node, moves: Sequence[tuple[int, int, int]]) -> Node:
+        values, found = self.values, ZERO if moves else number
+        for source, target, width in moves:
+            field = values.wrap(values.apply(Op.SHR, number, values.constant(source)), width, False)
+            found = values.apply(Op.OR, found, values.apply(Op.SHL, field, values.constant(target)))
         return found
 
     def from_bytes(self, data: Sequence[Node], ctype: CType) -> Node:
@@ -75,7 +94,7 @@ class Wholes:
         for at, byte in enumerate(data):
             valid = guards.both(valid, self._has_code(byte, _code(ctype)))
             zero = guards.both(zero, guards.equal(byte, ZERO))
-            moved = values.apply(Op.SHL, values.wrap(byte, 8, False), values.constant(8 * at))
+            moved = values.apply(Op.SHL, values.wrap(byte, 8, False), values.constant(self._shift(at, unit)))
             number = values.apply(Op.OR, number, moved)
         if isinstance(ctype, Int) and ctype.is_bool:
             valid = guards.both(valid, guards.equal(number, values.wrap(number, 1, False)))
@@ -84,6 +103,7 @@ class Wholes:
             invalid, f"bytes are read as '{declare(ctype)}' whose value is unspecified or up to the target"
         )
         if unit.mask:
+            number = self._moved(number, [(b, a, width) for a, b, width in self._bit_fields(unit)])
             number = values.apply(Op.AND, number, values.constant(unit.mask))
         number = values.wrap(number, *shape(ctype))
         return self.pointers.unknown(number) if isinstance(ctype, Pointer) else number

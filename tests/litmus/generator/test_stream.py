@@ -72,7 +72,7 @@ def test_only_the_model_forbids_the_witness(drawn, tmp_path):
         r"fetch_and_explicit\(\w, -1,",
         r"fence\(memory_order_release\);\n.*relaxed\);\n.*fence\(memory_order_acquire\)",
         r"atomic_int\* \w, _Atomic __int128\* \w\)",
-        r"_Atomic unsigned char\* \w, _Atomic (unsigned )?long\* \w",
+        r"_Atomic unsigned char\* \w, _Atomic (unsigned )?long long\* \w",
         r"\b2147483648l",
         r"if \(\*c0\) \{\n.*relaxed\);\n  \} else \{\n.*(acquire|release|seq_cst)\);",
         r"if \(r0 == 1\) \{\n +r1 = (\*|s->)?\w;",

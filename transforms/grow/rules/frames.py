@@ -42,7 +42,14 @@ def large_frame(edit: Edit) -> None:
     _hold_array(edit, edit.rng.pick((40, 70, 260, 520)), ULONG.align)
 
 
-@transform(Where.LIVE, checks.can_check_after, weight=0.02, effect=Effect.WRITES, limit=1)
+@transform(
+    Where.LIVE,
+    checks.can_check_after,
+    weight=0.02,
+    effect=Effect.WRITES,
+    limit=1,
+    suits=lambda can: can.floats,
+)
 def float_pressure(edit: Edit) -> None:
     """Keep up to 34 floating values alive across some statements, so that registers spill. Then check them.
 

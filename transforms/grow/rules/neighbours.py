@@ -177,7 +177,9 @@ def neighbour_scalars(edit: Edit) -> None:
 
     Each member is a location of its own, and has one owner.
     """
-    ctype = edit.rng.pick(_SCALARS)
+    ctype = edit.rng.pick(
+        [each for each in _SCALARS if edit.test.capabilities.floats or isinstance(each, Pointer)]
+    )
     ours = _share_members(edit, ctype, 3, integer(8 * ctype.size, False))
     edit.insert(nodes.braces(*(nodes.assign(each, nodes.number(0)) for each in ours)))
 

@@ -1,5 +1,6 @@
 """Atomics that are no integers. Each is written before some statements, and checked after them."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -17,6 +18,7 @@ from litmus.types import (
     integer,
     with_atomic,
 )
+from litmus.widths import atomic_floats, atomic_widths
 from transforms.grow import checks, nodes, places, variables
 from transforms.grow.catalogue import Effect, Where, transform
 from transforms.grow.edit import Edit
@@ -24,6 +26,8 @@ from transforms.grow.nodes import Node
 
 #: A store, an exchange, a CAS and an operator each give the object its next value.
 _VALUES = 4
+#: The bits of each member, and how many there are.
+_SMALL_STRUCTS = ((8, 2), (8, 4), (16, 2), (16, 4), (32, 1), (32, 2))
 
 
 @dataclass(frozen=True)
@@ -50,8 +54,9 @@ class _Values:
 def _place(edit: Edit) -> places.Place:
     """Seldom one that slows a stress run down."""
     options: list[places.Place] = [places.location, places.location, places.local]
-    if edit.test.capabilities.gnu_builtins:
-        options = [places.file_scope, places.heap, places.thread_local, *[*options, places.lent] * 4]
+    if (can := edit.test.capabilities).gnu_builtins:
+        slow = [places.file_scope, *[places.heap] * can.heap, *[places.thread_local] * can.thread_locals]
+        options = [*slow, *[*options, places.lent] * 4]
     return edit.rng.pick(options)
 
 
@@ -121,26 +126,41 @@ def atomic_struct(edit: Edit) -> None:
 
     No other thread uses it, and it has no padding that could fail the CAS.
     """
-    narrow = [(8, 2)] if edit.test.capabilities.narrow else []
-    _exercise(edit, _struct(edit, *edit.rng.pick([*narrow, (8, 4), (16, 2), (16, 4), (32, 1), (32, 2)])))
+    widths = atomic_widths(edit.test.capabilities)
+    shapes = [each for each in _SMALL_STRUCTS if math.prod(each) in widths]
+    _exercise(edit, _struct(edit, *edit.rng.pick(shapes)))
 
 
-@transform(Where.LIVE, checks.can_check_after, weight=0.025, effect=Effect.BARRIER, limit=1)
+@transform(
+    Where.LIVE,
+    checks.can_check_after,
+    weight=0.025,
+    effect=Effect.BARRIER,
+    limit=1,
+    suits=lambda can: can.floats,
+)
 def atomic_float(edit: Edit) -> None:
     """Store, exchange and compare an added atomic float or double, and check its values.
 
     No other thread uses it, and every value is exact.
     """
-    _exercise(edit, _floating(edit, edit.rng.pick((FLOAT, DOUBLE))))
+    _exercise(edit, _floating(edit, edit.rng.pick(atomic_floats(edit.test.capabilities)[:2])))
 
 
-@transform(Where.LIVE, checks.can_check_after, weight=0.04, effect=Effect.BARRIER, limit=1, any_size=True)
+@transform(
+    Where.LIVE,
+    checks.can_check_after,
+    weight=0.04,
+    effect=Effect.BARRIER,
+    limit=1,
+    suits=lambda can: can.any_size,
+)
 def atomic_library(edit: Edit) -> None:
     """Check an atomic that may need libatomic: a new struct of 3 to 32 bytes, or a float that is doubled.
 
     No other thread uses it, every value is exact, and one that may have padding gets no CAS.
     """
-    if edit.rng.chance(35):
+    if edit.rng.chance(35) and edit.test.capabilities.floats:
         _exercise(edit, _floating(edit, edit.rng.pick((FLOAT, DOUBLE, LONG_DOUBLE)), step=("*=", 2)))
     else:
         _exercise(edit, _struct(edit, *edit.rng.pick(((8, 3), (16, 3), (32, 3), (64, 2), (64, 3), (64, 4)))))

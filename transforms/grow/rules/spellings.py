@@ -4,6 +4,7 @@ from litmus.atomics import Kind, Order
 from litmus.spellings import function_for
 from litmus.tree import clone
 from litmus.types import Pointer
+from litmus.widths import widest_sync
 from transforms.grow import nodes, operations, shapes, variables
 from transforms.grow.catalogue import Effect, Where, transform
 from transforms.grow.edit import Edit
@@ -130,7 +131,12 @@ def gnu_op_fetch(edit: Edit, access: Access) -> None:
 def _syncable(access: Access, *kinds: Kind) -> bool:
     """No library has the __sync functions of 128 bits, nor RISC-V's a narrow __sync_lock_test_and_set."""
     widths = (32, 64) if access.kind is Kind.EXCHANGE else (8, 16, 32, 64)
-    return shapes.standard(access, *kinds) and shapes.object_of(access).type.bits in widths
+    widest = widest_sync(access.site.block.thread.test.capabilities)
+    return (
+        shapes.standard(access, *kinds)
+        and (bits := shapes.object_of(access).type.bits) in widths
+        and bits <= widest
+    )
 
 
 @transform(

@@ -36,7 +36,9 @@ def static_variable(edit: Edit) -> None:
     _add(edit, places.file_scope)
 
 
-@transform(Where.LIVE, weight=0.1, effect=Effect.WRITES, limit=2, gnu=True)
+@transform(
+    Where.LIVE, weight=0.1, effect=Effect.WRITES, limit=2, gnu=True, suits=lambda can: can.thread_locals
+)
 def thread_local_variable(edit: Edit) -> None:
     """Add a thread-local variable, which may be static, volatile or over-aligned, and store to it.
 
@@ -45,7 +47,7 @@ def thread_local_variable(edit: Edit) -> None:
     _add(edit, places.thread_local)
 
 
-@transform(Where.LIVE, weight=0.02, effect=Effect.WRITES, limit=1, gnu=True)
+@transform(Where.LIVE, weight=0.02, effect=Effect.WRITES, limit=1, gnu=True, suits=lambda can: can.heap)
 def heap_variable(edit: Edit) -> None:
     """Allocate a variable as the thread starts, store to it, and free it as the thread ends.
 
@@ -55,7 +57,13 @@ def heap_variable(edit: Edit) -> None:
 
 
 @transform(
-    Where.LIVE, lambda site: not site.block.thread.jumps, weight=0.25, effect=Effect.WRITES, limit=1, gnu=True
+    Where.LIVE,
+    lambda site: not site.block.thread.jumps,
+    weight=0.25,
+    effect=Effect.WRITES,
+    limit=1,
+    gnu=True,
+    suits=lambda can: can.varying_arrays,
 )
 def varying_array(edit: Edit) -> None:
     """Give a thread a variable-length array of an opaque length, and store to an element.
