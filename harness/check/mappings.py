@@ -90,7 +90,7 @@ def _compiled(compiler: Compiler, wanted: Sequence[Use], seconds: float) -> list
     batch = compile_batch(compiler, header_for(language_of(compiler)), sources, seconds)
     found = {at: Mapping((), (), f"{each.status}: {each.title}") for at, each in batch.failures.items()}
     for unit in batch.units:
-        binary = Binary(unit.code)
+        binary = Binary(unit.code, arch=compiler.arch)
         for at in unit.members:
             if (entry := binary.symbols.get(f"m{at}")) is None:
                 raise InputError(f"{compiler.text} makes no machine code, as with -flto and no linker for it")

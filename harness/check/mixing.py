@@ -35,7 +35,7 @@ def require_one_abi(compilers: Sequence[Compiler]) -> None:
 def _require_code(compiler: Compiler) -> None:
     def probe() -> str:
         compiled = compile_source(compiler, _DATUM, PROBE_SECONDS)
-        if compiled.status is Status.OK and "c4_datum" in Binary(compiled.output).symbols:
+        if compiled.status is Status.OK and "c4_datum" in Binary(compiled.output, arch=compiler.arch).symbols:
             return ""
         return compiled.title or "it makes no machine code, as with -flto and no linker for it"
 
