@@ -75,6 +75,7 @@ class Interpreter(Cpu):
         stack = {self._stack_pointer: self._memory.path.slots[self._stack_pointer]}
         self.isa.enter(self, entry)
         self.point_to_table(self._code.addresses.start)
+        self.point_to_entry(entry)
         for index, value in enumerate(arguments):
             if index < len(convention.arguments):
                 self.put(convention.arguments[index], self.word(value))
@@ -87,6 +88,11 @@ class Interpreter(Cpu):
         """As a caller of code with this global offset table does."""
         if self.convention.table_pointer is not None:
             self.put(self.convention.table_pointer, self.word(table))
+
+    def point_to_entry(self, entry: int) -> None:
+        """As a caller of the function at this address does."""
+        if self.convention.entry_pointer is not None:
+            self.put(self.convention.entry_pointer, self.word(entry))
 
     def finish(self) -> None:
         """After the thread's own function has returned."""

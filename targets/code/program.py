@@ -11,7 +11,7 @@ from litmus.cat import Model
 from litmus.condition import Proposition, State, Value
 from litmus.explain import Answer, Explanation, Picture, explain, picture_of
 from litmus.explain.search import Witness
-from litmus.floats import Format
+from litmus.floats import Format, as_stored
 from litmus.layout import address_name, part_at, split_path
 from litmus.limits import allow_deep_trees
 from litmus.oracle.graph import Graph
@@ -190,7 +190,7 @@ class MachineProgram:
 
     def _typed(self, item: Observed, number: int) -> Value:
         if item.format is not None:
-            return reals.text_of(number, item.format)
+            return reals.text_of(as_stored(number, item.format, self._layout.byte_order), item.format)
         ctype = item.type
         value = self._value(number) if isinstance(ctype, Pointer) or self.sharing.literal else number
         return ctype.convert(value) if isinstance(ctype, Int) and isinstance(value, int) else value
@@ -205,7 +205,8 @@ class MachineProgram:
         """What stands in a graph for a state's value."""
         item = self.observed[self.variables.index(variable)]
         if item.format is not None and isinstance(item.type, Float):
-            return reals.bits_of(str(value), item.type, item.format) or 0
+            bits = reals.bits_of(str(value), item.type, item.format) or 0
+            return as_stored(bits, item.format, self._layout.byte_order)
         if isinstance(value, int):
             return value
         start, _, extra = value.partition("+")

@@ -38,7 +38,9 @@ class Convention:
     pairs_by_address: bool = False
     #: The register in which a function expects the address of its own global offset table, if any does.
     table_pointer: int | None = None
-    #: The register that takes such a result whole, in place of memory.
+    #: Likewise its own address.
+    entry_pointer: int | None = None
+    #: The register that takes a result of two words whole, in place of memory.
     pair_result: int | None = None
 
     def reserving(self, name: str, register: Preserved) -> "Convention":

@@ -99,7 +99,6 @@ def _sleigh(arch: Arch, release_6: bool) -> Sleigh:
 
 
 def _enter(cpu: Cpu, address: int) -> None:
-    cpu.put(SLOTS["t9"], cpu.word(address))
     cpu.put(SLOTS["ra"], cpu.word(0))
     cpu.put(STATUS, cpu.word(0, 32))
 
@@ -124,6 +123,7 @@ def _convention(bits: int) -> Convention:
         stack_arguments=16 if o32 else 0,
         caller_frame=16 if o32 else 0,
         even_pairs=True,
+        entry_pointer=SLOTS["t9"],
     )
 
 

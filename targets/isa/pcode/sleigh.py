@@ -1,5 +1,6 @@
 """Decode instructions with one of SLEIGH's languages."""
 
+import atexit
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -58,6 +59,7 @@ class Sleigh:
         context = pypcode.Context(self.spec.language)
         for name, value in self.spec.context.items():
             context.setVariableDefault(name, value)
+        atexit.register(vars(self).pop, "_context")  # the library complains of objects that outlive it
         return context
 
     @cached_property
