@@ -29,7 +29,6 @@ PPC64 = replace(
     triple="powerpc64-linux-gnu",
     layout=replace(PPC64LE.layout, byte_order="big"),
     qemu="qemu-ppc64",
-    checked=False,
 )
 PPC32 = replace(
     PPC64,
@@ -42,5 +41,11 @@ PPC32 = replace(
     qemu="qemu-ppc",
     qemu_cpu="7450",
     qemu_features="",
+    flags=TargetFlags(
+        switches=("-mno-update", "-mmultiple"), never=("-mpowerpc64", "-m64bit.*", "-m(efpu2|spe)")
+    ),
+    announced=((r"_ARCH_PWR([4-9]|\d\d)", r"power\1"),),
+    # Embedded processors add isel and more, and others fsqrt.
+    unannounced=(("booke", r"-mcpu=(?!(ppc(32)?|powerpc|generic|60[34]\w*|7\d{2,3}|[gG][34]\+?)$)|-misel"),),
 )
 ROWS = (PPC64LE, PPC64, PPC32)

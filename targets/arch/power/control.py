@@ -38,12 +38,12 @@ def _copy_field(cpu: Cpu, target: Field, source: Field) -> None:
 
 def _from_fields(cpu: Cpu, target: Register, fields: int = 0xFF) -> None:
     """Before POWER9, ``mfocrf`` leaves the other bits undefined."""
-    rest = cpu.word(0) if fields == 0xFF or cpu.has("power9") else cpu.undefined(64)
+    rest = cpu.word(0, 64) if fields == 0xFF or cpu.has("power9") else cpu.undefined(64)
     bits = [
         condition(cpu, bit) if fields & 0x80 >> bit // 4 else rest.bit(31 - bit)
         for bit in reversed(range(32))
     ]
-    cpu.put(target.slot, concatenate(bits).below(rest.field(32, 32)))
+    cpu.put(target.slot, concatenate(bits).below(rest.field(32, 32)).resize(target.bits))
 
 
 def _to_fields(cpu: Cpu, fields: int, source: Register) -> None:
@@ -82,6 +82,12 @@ def _call(cpu: Cpu, target: int | None = None) -> None:
         cpu.put(TOC, toc)
 
 
+def _link_and_jump(cpu: Cpu, target: int) -> None:
+    """No call: it gives the address of the data that it jumps over."""
+    cpu.put(LINK, cpu.word(cpu.next_address))
+    cpu.jump(target)
+
+
 def _tested(bit: int, wanted: bool, cpu: Cpu, field: Field) -> Word:
     word = condition(cpu, field.first + bit)
     return word if wanted else ~word
@@ -109,6 +115,8 @@ def branch_meaning(name: str, operands: tuple[object, ...]) -> Meaning | None:
     match name, operands:
         case "b", (int() as target,):
             return Meaning(lambda cpu, to: cpu.jump(to), operands, False, target)
+        case "bcl", (int() as target,):
+            return Meaning(_link_and_jump, operands, False, target)
         case "blr", ():
             return Meaning(lambda cpu: cpu.leave(cpu.get(LINK)), falls_through=False)
         case "bctr", ():
@@ -145,5 +153,6 @@ CONTROL: dict[str, Semantics] = {
     "mtctr": lambda cpu, source: cpu.put(COUNT, read(cpu, source)),
     **{f"t{size}{i}": partial(_trap_if, bits) for size, bits in (("w", 32), ("d", 64)) for i in ("", "i")},
     **dict.fromkeys(("bl", "bctrl"), _call),
+    ".link": lambda cpu, address: cpu.put(LINK, cpu.word(address)),
     "nop": nothing,
 }

@@ -1,18 +1,28 @@
-"""Disassemble little-endian POWER code, in the syntax of the GNU assembler."""
+"""Disassemble POWER code, in the syntax of the GNU assembler."""
 
 import struct
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from litmus.data_layout import ByteOrder
 from litmus.oracle.values import wrapped
-from targets.arch.power.encodings import ENCODINGS, FLOAT_ENCODINGS, PREFIXED, Encoding
+from targets.arch.power.encodings import (
+    BIG_ENDIAN_ENCODINGS,
+    ENCODINGS,
+    FLOAT_ENCODINGS,
+    PREFIXED,
+    SETS_LINK,
+    Encoding,
+)
 
 #: For each bit of a condition field: the names of the branches on its being clear, and set.
 TESTS = (("ge", "lt"), ("le", "gt"), ("ne", "eq"), ("ns", "so"))
 _PREFIX, _CONDITIONAL, _JUMP, _TO_REGISTER = 1, 16, 18, 19
 _VECTOR_OPCODES = (4, 6, 60)
 _REGISTER_TARGETS = {16: "lr", 528: "ctr"}
+#: ``bl .+8`` and ``bcl 20,31,.+8``.
+_OVER_A_WORD = (0x4800_0009, 0x429F_0009)
 
 Text = tuple[str, str]
 
@@ -92,7 +102,7 @@ class _Table:
         return None
 
 
-_PLAIN = _Table((*ENCODINGS, *FLOAT_ENCODINGS))
+_PLAIN = _Table((*ENCODINGS, *FLOAT_ENCODINGS, *BIG_ENDIAN_ENCODINGS))
 _AFTER_PREFIX = {kind: _Table(encodings) for kind, encodings in PREFIXED.items()}
 
 
@@ -146,19 +156,36 @@ def _prefixed(prefix: int, word: int, address: int) -> Text:
     return found[0], f"{found[1][0]}, {hex(address + offset) if relative else offset}({_base(word)})"
 
 
-def disassemble(code: bytes, address: int) -> Iterator[tuple[int, str, str]]:
-    words = iter(struct.unpack_from(f"<{len(code) // 4}I", code))
-    for word in words:
-        opcode, size = word >> 26, 4
+def _reads_link(move: int, load: int) -> bool:
+    """Whether they are ``mflr rN`` and ``lwz rM, 0(rN)``, with which no function starts."""
+    register = move >> 21 & 31
+    return move == 0x7C08_02A6 | register << 21 and load & 0xFC1F_FFFF == 0x8000_0000 | register << 16
+
+
+def disassemble(order: ByteOrder, code: bytes, address: int) -> Iterator[tuple[int, str, str]]:
+    words = struct.unpack_from(f"{'<' if order == 'little' else '>'}{len(code) // 4}I", code)
+    at = 0
+    while at < len(words):
+        word, size = words[at], 4
+        opcode = word >> 26
         if opcode == _PREFIX:
-            if (suffix := next(words, None)) is None:
+            if at + 1 == len(words):
                 return
-            size, text = 8, _prefixed(word, suffix, address)
+            size, text = 8, _prefixed(word, words[at + 1], address)
+        elif word in _OVER_A_WORD:
+            after = words[at + 2 : at + 4]
+            if len(after) < 2 and at:
+                return
+            skips_data = opcode == _CONDITIONAL or (len(after) == 2 and _reads_link(*after))
+            text = "bcl" if skips_data else "bl", hex(address + 8)
         elif opcode in (_CONDITIONAL, _JUMP) or (
             opcode == _TO_REGISTER and word >> 1 & 0x3FF in _REGISTER_TARGETS
         ):
             text = _branch(word, address)
+        elif opcode == SETS_LINK:
+            text = ".link", hex(address + wrapped(word, 26, True))
         else:
             text = _plain(word)
         yield size, *text
         address += size
+        at += size // 4

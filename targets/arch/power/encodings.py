@@ -49,6 +49,8 @@ def _double_and_single(operands: str, **codes: int) -> Iterator[Encoding]:
     yield from _extended(59, operands, 1, 0, **{f"{name}s": code for name, code in codes.items()})
 
 
+#: No processor has this opcode. ``relocations`` makes it, to put a nearby address in the link register.
+SETS_LINK = 5
 _DOUBLEWORD = 1 << 21
 # fmt: off
 ENCODINGS = (
@@ -117,7 +119,8 @@ ENCODINGS = (
     *_extended(57, "VT DS", 0, lxsd=2),
     *_extended(61, "VT DS", 0, stxsd=2),
     *_extended(61, "XQ DQ", 0, lxv=1, stxv=5),
-    *_extended(31, "VT RA0 RB", lvx=103, stvx=231),
+    *_extended(31, "VT RA0 RB", lvx=103, stvx=231, lvsl=6, lvsr=38),
+    *_extended(31, "VT RA0 RB", lvebx=7, lvehx=39, lvewx=71, stvebx=135, stvehx=167, stvewx=199),
     *_extended(31, "XT RA0 RB", lxvx=268, stxvx=396, lxvd2x=844, stxvd2x=972, lxvw4x=780, stxvw4x=908),
     *_extended(31, "XT RA0 RB", lxvdsx=332, lxvwsx=364, lxsdx=588, stxsdx=716, lxsiwzx=12, lxsiwax=76),
     *_extended(31, "XT RA0 RB", stxsiwx=140, lxsibzx=781, lxsihzx=813, stxsibx=909, stxsihx=941),
@@ -141,6 +144,9 @@ ENCODINGS = (
     *_extended(4, "VT VB", 16, 1538, vnegw=6, vnegd=7, vextsb2w=16, vextsh2w=17),
     *_extended(4, "VT VB", 16, 1538, vextsb2d=24, vextsh2d=25, vextsw2d=26, vextsd2q=27),
     *_sized("VT VA VB", vadduXm=0, vsubuXm=1024, vsraX=772, vmaxuX=2, vmaxsX=258, vminuX=514, vminsX=770),
+    *_sized("VT VA VB", vrlX=4),
+    *_extended(4, "VT VA VB", 0, vsl=452, vsr=708, vslo=1036, vsro=1100, veqv=1668, vnand=1412, vorc=1348),
+    *_sized("VT VA VB", "bhw", vmulouX=8, vmulosX=264, vmuleuX=520, vmulesX=776),
     *_sized("VT VA VB", "bhw", vslX=260, vsrX=516, vmrghX=12, vmrglX=268),
     *_sized("VT VB UIM", "bhw", vspltX=524, vextractuX=525),
     *_sized("VT VB UIM", vinsertX=781),
@@ -152,6 +158,8 @@ ENCODINGS = (
         bit=1 << 10,
     ),
 )
+
+BIG_ENDIAN_ENCODINGS = (*_primary("RT D", lmw=46, stmw=47),)
 
 FLOAT_ENCODINGS = (
     *_primary("FT D", lfs=48, lfsu=49, lfdu=51, stfs=52, stfsu=53, stfdu=55),

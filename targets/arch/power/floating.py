@@ -5,13 +5,10 @@ from functools import partial
 
 from litmus.floats import Format
 from litmus.oracle.softfloat import Nans
-from targets.arch.power.memory import SAVED_LINK, forms
+from targets.arch.power.memory import forms
 from targets.arch.power.operands import (
-    ENTRY,
     FIRST_VECTOR,
-    LINK,
     ROUNDING,
-    STACK,
     Field,
     address_of,
     read,
@@ -51,7 +48,7 @@ def _in_register(cpu: Cpu, word: Word) -> Word:
     """Before POWER10 a scalar leaves the register's low half undefined."""
     if word.bits == 128:
         return word
-    return (cpu.word(0) if cpu.has("power10") else cpu.undefined(64)).below(word)
+    return (cpu.word(0, 64) if cpu.has("power10") else cpu.undefined(64)).below(word)
 
 
 def _require_nearest(cpu: Cpu) -> None:
@@ -190,7 +187,7 @@ def _mask(test: str, cpu: Cpu, a: Word, b: Word) -> Word:
 def _between(source_bits: int, operation: Operation, cpu: Cpu, target: Register, source: Register) -> None:
     """A conversion to or from 128 bits."""
     word = operation(cpu, read(cpu, source).field(128 - source_bits, source_bits))
-    cpu.put(target.slot, word if word.bits == 128 else cpu.word(0).below(word))
+    cpu.put(target.slot, word if word.bits == 128 else cpu.word(0, 64).below(word))
 
 
 def _load_single(cpu: Cpu, target: Register, *place: Place) -> None:
@@ -341,36 +338,6 @@ FLOATS: dict[str, Semantics] = {
 }
 
 
-def _save(first: int, cpu: Cpu) -> None:
-    for index in range(first, 32):
-        cpu.store(cpu.get(STACK) - 8 * (32 - index), _scalar_of(cpu, Register(FIRST_VECTOR + index, 128)))
-    cpu.store(cpu.get(STACK) + SAVED_LINK, cpu.get(0))
-
-
-def _restore(first: int, cpu: Cpu) -> None:
-    for index in range(first, 32):
-        cpu.put(FIRST_VECTOR + index, _in_register(cpu, cpu.load(cpu.get(STACK) - 8 * (32 - index), 64)))
-    cpu.put(LINK, cpu.load(cpu.get(STACK) + SAVED_LINK, 64))
-
-
-def _move_vectors(access: Semantics, first: int, cpu: Cpu) -> None:
-    """r0 points at the end of their area, and r12 is lost."""
-    for index in range(first, 32):
-        cpu.put(ENTRY, cpu.word(-16 * (32 - index)))
-        access(cpu, Register(FIRST_VECTOR + 32 + index, 128), Register(ENTRY, 64), Register(0, 64))
-
-
-#: The ABI's routines that save and restore floating-point and vector registers.
-FLOAT_ROUTINES: dict[str, Semantics] = {
-    f"_{name}fpr_{first}": partial(routine, first)
-    for name, routine in (("save", _save), ("rest", _restore))
-    for first in range(14, 32)
-} | {
-    f"_{name}vr_{first}": partial(_move_vectors, VECTORS[access], first)
-    for name, access in (("save", "stvx"), ("rest", "lvx"))
-    for first in range(20, 32)
-}
-
 #: f1 and v2.
 _FIRST_SCALAR, _FIRST_QUAD = FIRST_VECTOR + 1, FIRST_VECTOR + 34
 
@@ -393,6 +360,8 @@ def _results(call: Call, format: Format, words: Sequence[Word]) -> dict[int, Wor
     if format is Format.QUAD:
         return dict(enumerate(words, _FIRST_QUAD))
     parts = (part for word in words for part in word.lanes(min(word.bits, 64)))
+    if len(words) == 2 and cpu.layout.pointer_bits == 32:  # libgcc gives a complex number as it is in memory
+        return dict(enumerate((half for part in parts for half in reversed(part.lanes(32))), 3))
     return {slot: _in_register(cpu, _to_double(part)) for slot, part in enumerate(parts, _FIRST_SCALAR)}
 
 

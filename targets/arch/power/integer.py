@@ -65,9 +65,9 @@ def _shift_signed(bits: int, cpu: Cpu, word: Word, count: Word | int) -> Word:
 
 
 def _add_carrying(cpu: Cpu, a: Word, b: Word | int, carry: Word | int) -> Word:
-    total = a.resize(65) + a.like(b) + carry
-    cpu.put(CARRY, total.bit(64))
-    return total.resize(64)
+    total = a.resize(a.bits + 1) + a.like(b) + carry
+    cpu.put(CARRY, total.bit(a.bits))
+    return total.resize(a.bits)
 
 
 def _subtract_carrying(cpu: Cpu, a: Word, b: Word | int) -> Word:
@@ -184,11 +184,13 @@ def _assign(name: str, records: bool) -> Semantics:
 
     def run(cpu: Cpu, target: Register, *sources: Operand) -> None:
         result = value(cpu, *words_of(cpu, (target, *sources) if inserts else sources))
-        if low_word_only:
-            result = result.resize(32).below(cpu.undefined(32)) if cpu.compiled else result
+        if result.bits > target.bits:
+            result = result.resize(target.bits)
+        elif low_word_only and cpu.compiled:
+            result = result.resize(32).below(cpu.undefined(32))
         cpu.put(target.slot, result)
         if records:
-            compare(cpu, Field(0), result.resize(64), cpu.word(0), signed=True)
+            compare(cpu, Field(0), result.resize(target.bits), cpu.word(0), signed=True)
 
     return run
 

@@ -1,11 +1,8 @@
-"""POWER's loads, stores, reservations and barriers, in little-endian mode."""
+"""POWER's loads, stores, reservations and barriers."""
 
 from functools import partial
 
 from targets.arch.power.operands import (
-    ENTRY,
-    LINK,
-    STACK,
     Address,
     Field,
     Operand,
@@ -24,8 +21,6 @@ _RESERVING = ("X",)
 _SIZES = {"b": 8, "h": 16, "w": 32, "d": 64}
 _LOADS = {"lbz": 8, "lhz": 16, "lha": 16, "lwz": 32, "lwa": 32, "ld": 64}
 _STORES = {f"st{size}": bits for size, bits in _SIZES.items()}
-#: Where a frame keeps its callee's return address.
-SAVED_LINK = 16
 _EQUAL = 2
 
 
@@ -52,7 +47,7 @@ def _check_pair(cpu: Cpu, bits: int, first: Register, *place: Address | Operand)
 def _load(bits: int, signed: bool, cpu: Cpu, target: Register, *place: Operand) -> None:
     _check_pair(cpu, bits, target, *place)
     word = cpu.load(address_of(cpu, *place), bits)
-    _put(cpu, target, word.resize(64, signed=True) if signed else word)
+    _put(cpu, target, word.resize(target.bits, signed=True) if signed else word)
 
 
 def _store(bits: int, cpu: Cpu, source: Register, *place: Operand) -> None:
@@ -74,6 +69,24 @@ def _load_reversed(bits: int, unit: int, cpu: Cpu, target: Register, *place: Ope
 
 def _store_reversed(bits: int, unit: int, cpu: Cpu, source: Register, *place: Operand) -> None:
     cpu.store(address_of(cpu, *place), _get(cpu, source, bits).reverse(unit))
+
+
+def _prefixed_quadword(big: Semantics, little: Semantics, cpu: Cpu, *operands: object) -> None:
+    """With a prefix, the first register goes with the lower address in either byte order."""
+    (big if cpu.layout.byte_order == "big" else little)(cpu, *operands)
+
+
+def _multiple(stores: bool, cpu: Cpu, first: Register, place: Address) -> None:
+    """A word for each register from the first on."""
+    if cpu.layout.byte_order == "little":
+        raise Unsupported
+    address, base = address_of(cpu, place), place.base
+    refuse_registers_if(cpu, not stores and isinstance(base, Register) and base.slot >= first.slot)
+    for index, slot in enumerate(range(first.slot, 32)):
+        if stores:
+            cpu.store(address + 4 * index, cpu.get(slot, 32))
+        else:
+            cpu.put(slot, cpu.load(address + 4 * index, 32))
 
 
 def _load_reserved(
@@ -114,38 +127,14 @@ MEMORY: dict[str, Semantics] = {
     "pla": lambda cpu, target, place: cpu.put(target.slot, address_of(cpu, place)),
     "lq": partial(_load, 128, False),
     "stq": partial(_store, 128),
-    # With a prefix, the first register goes with the lower address.
-    "plq": partial(_load_reversed, 128, 64),
-    "pstq": partial(_store_reversed, 128, 64),
+    "plq": partial(_prefixed_quadword, partial(_load, 128, False), partial(_load_reversed, 128, 64)),
+    "pstq": partial(_prefixed_quadword, partial(_store, 128), partial(_store_reversed, 128, 64)),
+    "lmw": partial(_multiple, False),
+    "stmw": partial(_multiple, True),
     **{f"l{size}brx": partial(_load_reversed, bits, 8) for size, bits in _SIZES.items()},
     **{f"st{size}brx": partial(_store_reversed, bits, 8) for size, bits in _SIZES.items()},
     **{f"l{size}arx": partial(_load_reserved, bits) for size, bits in {**_SIZES, "q": 128}.items()},
     **{f"st{size}cx.": partial(_store_conditional, bits) for size, bits in {**_SIZES, "q": 128}.items()},
     "stwcx.herd": _store_conditional_of_herd,
     **{name: partial(lambda tag, cpu: cpu.fence(tag), name.upper()) for name in _BARRIERS},
-}
-
-
-def _save(first: int, base: int, cpu: Cpu) -> None:
-    top = cpu.get(base)
-    for slot in range(first, 32):
-        cpu.store(top - 8 * (32 - slot), cpu.get(slot))
-    if base == STACK:
-        cpu.store(top + SAVED_LINK, cpu.get(0))
-
-
-def _restore(first: int, base: int, cpu: Cpu) -> None:
-    top = cpu.get(base)
-    for slot in range(first, 32):
-        cpu.put(slot, cpu.load(top - 8 * (32 - slot), 64))
-    if base == STACK:
-        cpu.put(LINK, cpu.load(top + SAVED_LINK, 64))
-
-
-#: The ABI's routines that save and restore registers, which the linker supplies to code built for size.
-ROUTINES: dict[str, Semantics] = {
-    f"_{name}gpr{kind}_{first}": partial(routine, first, base)
-    for name, routine in (("save", _save), ("rest", _restore))
-    for kind, base in enumerate((STACK, ENTRY))
-    for first in range(14, 32)
 }

@@ -8,7 +8,7 @@ from targets.isa.base import Register, Unsupported, number
 from targets.isa.cpu import Cpu
 from targets.isa.word import Word
 
-STACK, TOC, ENTRY, THREAD = 1, 2, 12, 13
+STACK, TOC, ENTRY = 1, 2, 12
 LINK, COUNT, CARRY, ROUNDING = 32, 33, 34, 35
 #: The condition register has a slot for each bit, so that each has its own dependencies.
 FIRST_CONDITION, FIRST_VECTOR = 64, 128
@@ -43,14 +43,17 @@ REGISTERS: dict[str, Register | Field] = {
     **{f"f{n}": Register(FIRST_VECTOR + n, 128) for n in range(32)},
     **{f"v{n}": Register(FIRST_VECTOR + 32 + n, 128) for n in range(32)},
 }
+_BY_WIDTH = {64: REGISTERS, 32: REGISTERS | {f"r{n}": Register(n, 32) for n in range(32)}}
 _ADDRESS = re.compile(r"(.*)\(\s*(\w+)\s*\)")
 
 
-def parse_operand(text: str) -> Operand | Field | Address:
+def parse_operand(bits: int, text: str) -> Operand | Field | Address:
+    """``bits`` is the width of the general registers."""
+    registers = _BY_WIDTH[bits]
     if found := _ADDRESS.fullmatch(text):
-        base = REGISTERS.get(found[2])
+        base = registers.get(found[2])
         return Address(number(found[1].strip()), base if isinstance(base, Register) else number(found[2]))
-    return REGISTERS[text] if text in REGISTERS else number(text)
+    return registers[text] if text in registers else number(text)
 
 
 def read(cpu: Cpu, operand: Operand) -> Word:

@@ -1,6 +1,8 @@
-"""The relocations of the ELFv2 ABI that compilers use for C."""
+"""The relocations that compilers use for C, of both 64-bit ABIs and of the 32-bit one."""
 
+from litmus.data_layout import ByteOrder
 from litmus.oracle.values import wrapped
+from targets.arch.power.encodings import SETS_LINK
 from targets.isa.base import Patch, Relocation, Unsupported, data_patch, field_patch
 
 #: NONE, TOCSAVE, ENTRY, PLTSEQ, PLTCALL, their NOTOC forms and PCREL_OPT, which only let a linker optimise,
@@ -25,13 +27,14 @@ _ENTRY_HALVES |= {
 }
 _MODULE_HALVES = {83: _ALL, 84: _LOW, 86: _HIGH}
 _RELATIVE_HALVES = {250: _LOW, 252: _HIGH}
-#: GNU as leaves the addend in these bits.
-_OFFSET34 = 0xFFFF_0003_FFFF
-_PCREL34, _MODULE_PCREL34 = 132, 149
+_TOC, _PCREL34, _MODULE_PCREL34 = 51, 132, 149
 #: GOT_PCREL34, both PLT_PCREL34, GOT_TLSGD_PCREL34 and GOT_TPREL_PCREL34; then TPREL34 and DTPREL34.
 _ENTRY_PCREL34, _ABSOLUTE34 = (133, 134, 135, 148, 150), (146, 147)
 #: ``addis r2, r12, 0`` and ``addi r2, r2, 0``, and what they become: ``lis r2, 0`` and the same.
 _SETS_TOC = {0x3C4C_0000: 0x3C40_0000, 0x3842_0000: 0x3842_0000}
+# Where the 32-bit ABI differs.
+_REL24, _PLTREL24, _LOCAL24PC, _PLT_LOW, _PLT_HIGH = 10, 18, 23, 29, 31
+_HINTS_32, _ABSOLUTE_32 = (95, 96), (73, 78)
 
 
 def _half(part: int, value: int) -> int:
@@ -46,7 +49,7 @@ def _half_patch(part: int, value: int) -> Patch:
     return Patch(2, lambda old: old | half)
 
 
-def _relative_half(relocation: Relocation) -> Patch:
+def _relative_half(order: ByteOrder, relocation: Relocation) -> Patch:
     """A global entry is made to set r2 without r12, as linkers do, so that any call may go there."""
     part = _RELATIVE_HALVES[relocation.kind]
 
@@ -55,25 +58,29 @@ def _relative_half(relocation: Relocation) -> Patch:
             return _SETS_TOC[old] | _half(part, relocation.table)
         return old | _half(part, relocation.target - relocation.place)
 
-    return Patch(4, change)
+    return Patch(4, change, before=2 if order == "big" else 0)
 
 
-def _prefixed_patch(offset: int) -> Patch:
-    return Patch(8, lambda old: old & ~_OFFSET34 | offset >> 16 & 0x3FFFF | (offset & 0xFFFF) << 32)
+def _prefixed_patch(order: ByteOrder, offset: int) -> Patch:
+    """GNU as leaves the addend in the instruction."""
+    high, low = offset >> 16 & 0x3FFFF, offset & 0xFFFF
+    if order == "big":
+        return Patch(8, lambda old: old & ~0x3FFFF_0000_FFFF | high << 32 | low)
+    return Patch(8, lambda old: old & ~0xFFFF_0003_FFFF | high | low << 32)
 
 
-def relocate(relocation: Relocation) -> Patch | None:
+def relocate(order: ByteOrder, relocation: Relocation) -> Patch | None:
     kind, place, target = relocation.kind, relocation.place, relocation.target
     if kind in _TOC_HALVES:
         return _half_patch(_TOC_HALVES[kind], target - relocation.table)
     if kind in _BRANCHES:
-        return field_patch(2, _BRANCHES[kind], target - place >> 2)
+        return field_patch(2, _BRANCHES[kind], relocation.code + relocation.addend - place >> 2)
     if kind in _RELATIVE:
         return data_patch(_RELATIVE[kind], target - place)
     if kind in _ABSOLUTE:
         return data_patch(_ABSOLUTE[kind], target)
     if kind in _RELATIVE_HALVES:
-        return _relative_half(relocation)
+        return _relative_half(order, relocation)
     if kind in _ENTRY_HALVES:
         return _half_patch(_ENTRY_HALVES[kind], relocation.got(target) - relocation.table)
     if kind in _ADDRESS_HALVES:
@@ -81,9 +88,30 @@ def relocate(relocation: Relocation) -> Patch | None:
     if kind in _MODULE_HALVES:
         return _half_patch(_MODULE_HALVES[kind], relocation.got(0) - relocation.table)
     if kind == _MODULE_PCREL34 or kind in _ENTRY_PCREL34:
-        return _prefixed_patch(relocation.got(0 if kind == _MODULE_PCREL34 else target) - place)
+        return _prefixed_patch(order, relocation.got(0 if kind == _MODULE_PCREL34 else target) - place)
     if kind == _PCREL34 or kind in _ABSOLUTE34:
-        return _prefixed_patch(target - place if kind == _PCREL34 else target)
+        return _prefixed_patch(order, target - place if kind == _PCREL34 else target)
+    if kind == _TOC:
+        return data_patch(8, relocation.table)
     if kind not in _HINTS:
         raise Unsupported
     return None
+
+
+def relocate_32(relocation: Relocation) -> Patch | None:
+    """The addend of a call through the PLT only says where r30 points, so such calls are made without r30."""
+    kind, symbol = relocation.kind, relocation.symbol
+    if kind in _HINTS_32:
+        return None
+    if kind in _ABSOLUTE_32:
+        return data_patch(4, relocation.target)
+    if kind == _PLT_LOW:
+        return _half_patch(_LOW, relocation.got(symbol))
+    if kind == _PLT_HIGH:
+        high = _half(_HIGH, relocation.got(symbol))
+        return Patch(4, lambda old: old & ~0x1F_FFFF | high, before=2)
+    if kind == _LOCAL24PC and symbol == relocation.table:  # a linker puts blrl just before the table
+        return data_patch(4, SETS_LINK << 26 | relocation.table - relocation.place & 0x3FF_FFFF)
+    if kind in (_PLTREL24, _LOCAL24PC):
+        relocation = relocation._replace(kind=_REL24, addend=0 if kind == _PLTREL24 else relocation.addend)
+    return relocate("big", relocation)

@@ -75,6 +75,20 @@ def _sum_products(bits: int, a: Word, b: Word, total: Word) -> Word:
     return sum((x.resize(32) * y for x, y in zip(a.lanes(bits), b.lanes(bits), strict=True)), total)
 
 
+def _multiply(low: int, signed: bool, a: Word, b: Word) -> Word:
+    """The halves of two lanes that start at this bit."""
+    a, b = (word.field(low, word.bits // 2).resize(word.bits, signed) for word in (a, b))
+    return a * b
+
+
+def _shift_bits(shift: Callable[[Word, int], Word], a: Word, counts: Word) -> Lanes:
+    """The result is undefined unless every byte has the same count."""
+    count, *others = {_known(lane) & 7 for lane in counts.lanes(8)}
+    if others:
+        raise VectorArithmetic
+    return [shift(a, count)]
+
+
 _LANEWISE: dict[str, Callable[..., Word]] = {
     "addu{}m": operator.add,
     "subu{}m": operator.sub,
@@ -82,6 +96,7 @@ _LANEWISE: dict[str, Callable[..., Word]] = {
     "sl{}": lambda a, count: a << (count & a.bits - 1),
     "sr{}": lambda a, count: a >> (count & a.bits - 1),
     "sra{}": lambda a, count: a.shift_signed(count & a.bits - 1),
+    "rl{}": lambda a, count: a.rotate_right(-count),
     "cmpequ{}": partial(mask_of, Word.equals),
     "cmpne{}": partial(mask_of, lambda a, b: ~a.equals(b)),
     "cmpgts{}": partial(mask_of, lambda a, b: b.less(a)),
@@ -107,6 +122,11 @@ def _sized(size: str, bits: int) -> dict[str, Callable[..., Lanes]]:
         f"vextu{size}rx": partial(_extract, bits, True),
         f"vextractu{size}": lambda a, first: _scalar(_bytes_at(bits, a, first)),
         f"vinsert{size}": partial(_insert, bits),
+        **{
+            f"vmul{parity}{sign}{size}": partial(_each, 2 * bits, partial(_multiply, low, sign == "s"))
+            for parity, low in (("e", bits), ("o", 0))
+            for sign in "su"
+        },
         f"vmsumu{size}m": partial(_each, 32, partial(_sum_products, bits)),
     }
 
@@ -121,6 +141,10 @@ _VALUES: dict[str, Callable[..., Lanes]] = {
     },
     **dict.fromkeys(("vsel", "xxsel"), partial(_each, 64, lambda a, b, mask: a & ~mask | b & mask)),
     "vextsd2q": lambda a: [a.resize(64).resize(128, signed=True)],
+    "vsl": partial(_shift_bits, operator.lshift),
+    "vsr": partial(_shift_bits, operator.rshift),
+    "vslo": lambda a, count: [a << (count.resize(8) & 0x78)],
+    "vsro": lambda a, count: [a >> (count.resize(8) & 0x78)],
     "vadduqm": partial(_each, 128, operator.add),
     "vsubuqm": partial(_each, 128, operator.sub),
     "vmuluwm": partial(_each, 32, operator.mul),
@@ -196,18 +220,54 @@ def _store_aligned(cpu: Cpu, source: Register, *place: Place) -> None:
     cpu.store(address_of(cpu, *place) & -16, read(cpu, source), atom=64)
 
 
+def _in_elements(bits: int, cpu: Cpu, word: Word) -> Word:
+    """Between a register and memory, where the first element has the lowest address in either order."""
+    return word.reverse(bits) if cpu.layout.byte_order == "little" else word
+
+
+def _load_elements(bits: int, cpu: Cpu, target: Register, *place: Place) -> None:
+    cpu.put(target.slot, _in_elements(bits, cpu, cpu.load(address_of(cpu, *place), 128, atom=64)))
+
+
+def _store_elements(bits: int, cpu: Cpu, source: Register, *place: Place) -> None:
+    cpu.store(address_of(cpu, *place), _in_elements(bits, cpu, read(cpu, source)), atom=64)
+
+
+def _element(bits: int, cpu: Cpu, *place: Place) -> tuple[Word, int]:
+    """Its aligned address, and its lowest bit in a register that is loaded from the aligned block."""
+    address = address_of(cpu, *place) & -bits // 8
+    first = 8 * _known(address & 15)
+    return address, first if cpu.layout.byte_order == "little" else 128 - first - bits
+
+
+def _load_element(bits: int, cpu: Cpu, target: Register, *place: Place) -> None:
+    address, low = _element(bits, cpu, *place)
+    cpu.put(target.slot, cpu.undefined(128).insert(low, cpu.load(address, bits)))
+
+
+def _store_element(bits: int, cpu: Cpu, source: Register, *place: Place) -> None:
+    address, low = _element(bits, cpu, *place)
+    cpu.store(address, read(cpu, source).field(low, bits))
+
+
+def _selectors(left: bool, cpu: Cpu, target: Register, *place: Place) -> None:
+    """Those with which ``vperm`` aligns what is at the address."""
+    offset = address_of(cpu, *place).resize(4).resize(8)
+    cpu.put(target.slot, _joined([(offset if left else -offset + 16) + index for index in range(16)]))
+
+
 def _offsets(cpu: Cpu, length: Register) -> range:
     return range(min(16, _known(read(cpu, length).field(56, 8))))
 
 
 def _load_some(cpu: Cpu, target: Register, base: Operand, length: Register) -> None:
     found = [cpu.load(read(cpu, base) + offset, 8) for offset in _offsets(cpu, length)]
-    cpu.put(target.slot, concatenate(found + [cpu.word(0, 8)] * (16 - len(found))))
+    cpu.put(target.slot, concatenate(found + [cpu.word(0, 8)] * (16 - len(found)), cpu.layout.byte_order))
 
 
 def _store_some(cpu: Cpu, source: Register, base: Operand, length: Register) -> None:
-    for offset, byte in zip(_offsets(cpu, length), read(cpu, source).lanes(8), strict=False):
-        cpu.store(read(cpu, base) + offset, byte)
+    for offset in _offsets(cpu, length):
+        cpu.store(read(cpu, base) + offset, read(cpu, source).bytes_at(offset, 1, cpu.layout.byte_order))
 
 
 def _writing_scalar(run: Semantics, cpu: Cpu, target: Register, *sources: Place) -> None:
@@ -243,10 +303,14 @@ VECTORS: dict[str, Semantics] = {
     **dict.fromkeys(("lxsiwax", "lfiwax"), partial(_load, 32, partial(_scalar, signed=True))),
     **dict.fromkeys(("lxv", "lxvx", "plxv"), partial(_load, 128, lambda word: [word])),
     **dict.fromkeys(("stxv", "stxvx", "pstxv"), partial(_store, lambda word: word)),
-    "lxvd2x": partial(_load, 128, lambda word: word.lanes(64)),
-    "lxvw4x": partial(_load, 128, lambda word: word.lanes(32)),
-    "stxvd2x": partial(_store, lambda word: word.reverse(64)),
-    "stxvw4x": partial(_store, lambda word: word.reverse(32)),
+    "lxvd2x": partial(_load_elements, 64),
+    "lxvw4x": partial(_load_elements, 32),
+    "stxvd2x": partial(_store_elements, 64),
+    "stxvw4x": partial(_store_elements, 32),
+    **{f"lve{size}x": partial(_load_element, _SIZES[size]) for size in "bhw"},
+    **{f"stve{size}x": partial(_store_element, _SIZES[size]) for size in "bhw"},
+    "lvsl": partial(_selectors, True),
+    "lvsr": partial(_selectors, False),
     "lxvdsx": partial(_load, 64, _splat),
     "lxvwsx": partial(_load, 32, _splat),
     "lvx": _load_aligned,

@@ -59,6 +59,8 @@ UNDEFINED = {
     r"p?lf.*|fmr": "{}; xxpermdi vs1,vs1,vs1,0",
     r"pla": "{}; subf r6,r3,r6",
     r"(l|st)xvl": "li r10,11; sldi r10,r10,56; {}",
+    r"lve.x": "{}; vspltb v1,v1,15",
+    r"vs[lr]": "vspltb v3,v3,0; {}",
     r"vextu.[lr]x": "rldicl r8,r8,0,61; {}",
     r"st.cx\.": "lqarx r4,r9,r10; {}; {}",
     r"m[ft](lr|ctr)": "mflr r0; mtlr r8; mtctr r5; {}; mflr r7; mfctr r9; add r9,r9,r3; mtlr r0",
@@ -121,7 +123,7 @@ def test_branches(need, tmp_path):
 @pytest.mark.parametrize("word", [0, 0x7C64_2E14, 0x7C40_04AC, 0x4800_0002, 0xFC21_102B], ids=hex)
 def test_what_is_not_covered_is_not_taken_for_a_neighbour(word):
     """Such as addo for add, or ptesync for sync."""
-    assert list(disassemble(struct.pack("<I", word), 0)) == [(4, ".long", hex(word))]
+    assert list(disassemble("little", struct.pack("<I", word), 0)) == [(4, ".long", hex(word))]
 
 
 def test_every_instruction_does_what_it_does_under_qemu(need, disagreements):
