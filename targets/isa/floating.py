@@ -59,11 +59,16 @@ class Fpu:
         return self._make(a.bits, lambda floats: getattr(floats, name)(format, a.unsigned, b.unsigned), a, b)
 
     def fused(self, cpu: Cpu, a: Word, b: Word, c: Word) -> Word:
-        """``a * b + c``, of up to 64 bits. Processors differ in which NaN they pass on."""
+        """``a * b + c``. Processors differ in which NaN they pass on."""
         format = FORMATS[a.bits]
-        word = self._make(
-            a.bits, lambda floats: floats.fused(format, a.unsigned, b.unsigned, c.unsigned), a, b, c
-        )
+        if a.bits == 128:
+            multiplier = Fpu(self._nans)
+            word = self.arithmetic("add", multiplier.arithmetic("mul", a, b), c)
+            cpu.doubt(multiplier.inexact(), "a fused product of 128 bits may be inexact")
+        else:
+            word = self._make(
+                a.bits, lambda floats: floats.fused(format, a.unsigned, b.unsigned, c.unsigned), a, b, c
+            )
         if self._nans is not Nans.CANONICAL:
             cpu.doubt(self.is_nan(word), FUSED_NAN)
         return word
