@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from harness.abi import unless_other_abi
-from harness.language import common_language, in_language, translated
+from harness.language import TargetLanguage, common_language, in_language, translated, unless_valid
 from harness.levels import cannot_judge
 from harness.observation import Case, Effort, Observation
 from harness.target import METHODS, Target
 from litmus.errors import EnvironmentFailure, InputError
-from litmus.language import Language
 from targets.compilers.choose import machine_for
 from targets.compilers.compiler import Compiler, identify
 from targets.compilers.flags import foreign_abi, runnable
@@ -65,11 +64,11 @@ class Bench:
         return open_bench(replace(self.target, method="check", machine="")).with_flags(self.flags)
 
     @property
-    def language(self) -> Language:
+    def language(self) -> TargetLanguage:
         return common_language(self.compilers)
 
     def own(self, case: Case) -> Case:
-        """The case as this bench judges it: in its language, with the states that this allows."""
+        """The case as this bench judges it: in its language and layout, with the states that those allow."""
         found = translated(case, self.language)
         return found if isinstance(found, Case) else case
 
@@ -82,7 +81,11 @@ class Bench:
         if self.target.only_compiles:
             from harness import compiling
 
-            return compiling.observe(self._translated(cases)[0], self.compiler, self.target.compile_seconds)
+            cases, layout = self._translated(cases)[0], self.language.layout
+            observed = compiling.observe(cases, self.compiler, self.target.compile_seconds)
+            return [
+                unless_valid(case.test, layout) or seen for case, seen in zip(cases, observed, strict=True)
+            ]
         from harness.stress.method import observe
 
         cases, doubts = self._translated(cases)

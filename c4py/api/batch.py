@@ -13,8 +13,9 @@ from harness.levels import cannot_judge
 from harness.observation import Case, Effort, Observation, Verdict
 from litmus.cat import load_model
 from litmus.condition import State
+from litmus.data_layout import DataLayout
 from litmus.errors import InputError
-from litmus.syntax import parse_test
+from litmus.syntax import parse_for
 from litmus.test import Test
 from targets.machines import cores
 
@@ -84,7 +85,10 @@ class CompileObserver:
 
 
 def answer_batch(
-    observer: Observer, read: Callable[[S], Test], result_of: Callable[[Judged], A], sources: Sequence[S]
+    observer: Observer,
+    read: Callable[[S, DataLayout], Test],
+    result_of: Callable[[Judged], A],
+    sources: Sequence[S],
 ) -> list[A | InputError]:
     """One for each source. A bad test does not stop the rest."""
     model, language = load_model(observer.model), observer.bench.language
@@ -94,7 +98,7 @@ def answer_batch(
         for index, source in enumerate(sources):
             cores.give_way()
             try:
-                test = in_language(read(source), language)
+                test = in_language(read(source, language.layout), language)
                 case = case_of(test, model, observer.oracle_seconds)
             except InputError as error:
                 answers[index] = error
@@ -112,6 +116,10 @@ def answer_batch(
     return [answers[index] for index in range(len(sources))]
 
 
+def _parsed(test: results.Test, layout: DataLayout) -> Test:
+    return parse_for(test.text, test.file, layout)
+
+
 def answer_tests(
     observer: Observer, result_of: Callable[[Judged], A], given: results.Test | list[results.Test]
 ) -> A | list[A]:
@@ -120,7 +128,7 @@ def answer_tests(
     found: list[A] = []
     for start in range(0, len(tests), observer.largest_batch):
         batch = tests[start : start + observer.largest_batch]
-        answers = answer_batch(observer, lambda test: parse_test(test.text, test.file), result_of, batch)
+        answers = answer_batch(observer, _parsed, result_of, batch)
         for test, answer in zip(batch, answers, strict=True):
             if isinstance(answer, InputError):
                 raise placed(answer, test)

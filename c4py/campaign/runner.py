@@ -54,7 +54,9 @@ class Runner:
         self._benches = benches = draw_benches(job)
         self.bench = bench = benches.tested
         self._has_worked = has_worked(benches.probed.base)
-        self.sampler = Sampler(job.recipe, benches.seed, job.number, benches.capabilities(), job.deadline)
+        self.sampler = Sampler(
+            job.recipe, benches.seed, job.number, benches.capabilities(), job.deadline, bench.language.layout
+        )
         compiler = bench.base
         row = TargetRow(
             job.entry.target.name,
