@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 from harness.observation import Case, Observation
 from harness.stress.digest import code_digests
 from harness.stress.pieces import Piece, piece_of, without_repeats
-from harness.stress.runtime import CAPACITY, LINK_FLAGS, RUNTIME_FLAGS, runtime_source
+from harness.stress.runtime import CAPACITY, link_with_runtime
 from harness.stress.shape import Shape
 from litmus.emit import header_for
 from litmus.unknown import Cause
 from targets.compilers.batch import Batch, Unit, compile_batch, unit_source
 from targets.compilers.compile import compile_source
-from targets.compilers.compiler import Compiler
+from targets.compilers.compiler import TRIVIAL, Compiler
 from targets.compilers.diagnosis import Status
 from targets.compilers.dialect import language_of
-from targets.compilers.link import LinkError, link, trusted_object
+from targets.compilers.link import LinkError
 from targets.compilers.support import breaks_wide_atomics
 from targets.machines.machine import Machine
 
@@ -66,18 +66,15 @@ def _build(
     executable, unlinked = b"", None
     try:
         if objects:
-            runtime = trusted_object(machine, runtime_source(), RUNTIME_FLAGS)
-            executable = link([runtime, *objects], machine, compiler, LINK_FLAGS)
+            _, executable = link_with_runtime(objects, compiler, machine)
     except LinkError as error:
-        if not error.undefined:
-            raise
+        # If even this fails, no test is to blame.
+        link_with_runtime([compile_source(compiler, TRIVIAL, seconds).output], compiler, machine)
         if len(pieces) > 1:
             middle = len(pieces) // 2
             first = _build(cases[:middle], pieces[:middle], compiler, machine, seconds)
             return first + _build(cases[middle:], pieces[middle:], compiler, machine, seconds)
-        unlinked = Observation.unknown(
-            Cause.MACHINE, f"the test needs {', '.join(error.undefined)}, which no library provides"
-        )
+        unlinked = Observation.unknown(Cause.MACHINE, str(error))
     digests = {prefix: digest for code in objects for prefix, digest in code_digests(code).items()}
     built = []
     for at, piece in enumerate(pieces):

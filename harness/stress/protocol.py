@@ -1,7 +1,6 @@
 """The text that passes between Python and the runtime: a plan goes in, and a log comes out."""
 
 import math
-import signal
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -9,7 +8,7 @@ from harness.observation import Case, Effort, Observation, Verdict
 from harness.stress.runtime import FORMAT_VERSION
 from harness.stress.shape import Shape
 from litmus.condition import State
-from targets.machines.process import signal_name
+from litmus.unknown import Cause
 
 #: One of the tuner's settings. Only the runtime knows what its numbers mean.
 Setting = tuple[int, ...]
@@ -31,7 +30,7 @@ class Visit:
 
 @dataclass(frozen=True)
 class Stop:
-    """A crash or a hang, which ended the process."""
+    """A crash, a hang or the call of a missing routine, which ended the process."""
 
     position: int | None  # in the plan; None if the runtime could not say
     seen: Observation
@@ -94,10 +93,13 @@ def read_log(output: bytes) -> RunLog:
                 counts = {}
             case [b"setting", *_]:
                 log.settings.append(tuple(map(int, line.split()[1:])))
-            case [b"crash", position, number]:
-                title = f"crashed with {signal_name(int(number))}"
+            case [b"crash", position, name]:
+                title = f"crashed with {name.decode()}"
                 seen = Observation(Verdict.RUN_CRASH, message=title, title=title)
-                log.stop = Stop(int(position), seen, int(number) == signal.SIGILL)
+                log.stop = Stop(int(position), seen, name == b"SIGILL")
+            case [b"missing", position, name]:
+                reason = f"the test needs {name.decode()}, which no library provides"
+                log.stop = Stop(int(position), Observation.unknown(Cause.MACHINE, reason))
             case [b"hang", position, limit]:
                 message = f"made no progress in {int(limit) / 1e9:g} s of processor time"
                 seen = Observation(Verdict.RUN_TIMEOUT, message=message, title="made no progress")

@@ -1,5 +1,6 @@
 """Files with which a shell script builds and runs one test, with no need of c4py or Python."""
 
+import contextlib
 import itertools
 from collections.abc import Mapping
 
@@ -9,10 +10,10 @@ from harness.stress import tuning
 from harness.stress.pieces import piece_of, source_of
 from harness.stress.protocol import write_plan
 from harness.stress.runner import CONFIRMATION, effort_on
-from harness.stress.runtime import LINK_FLAGS, RUNTIME_FLAGS, runtime_source
-from targets.compilers.compile import compile_argv
+from harness.stress.runtime import LINK_FLAGS, RUNTIME_FLAGS, link_with_runtime, runtime_source
+from targets.compilers.compile import attempt, compile_argv
 from targets.compilers.compiler import Compiler
-from targets.compilers.link import link_flags, trusted_compiler
+from targets.compilers.link import Linker, LinkError, linker_for
 from targets.compilers.options import program_and_options, words_of
 from targets.machines.machine import Machine, Qemu
 
@@ -40,6 +41,10 @@ def reproducer(
     argv = compile_argv(compiler, compiler.source, "test.o")
     program, options = program_and_options(compiler.command)
     cores = min(len(test.threads), max(2, machine.facts().cores))
+    source = source_of(test)
+    linker = (
+        linker_for(machine) if at_compile_time else _linker_of(source, compiler, machine, compile_seconds)
+    )
     script = render(
         "stress/templates/reproduce.sh.j2",
         name=test.name,
@@ -50,9 +55,10 @@ def reproducer(
         cores=1 if at_compile_time else cores,
         arguments=argv[len(compiler.command) :],
         compile_seconds=f"{CONFIRMATION * compile_seconds:g}",
-        trusted=trusted_compiler(machine).command,
-        runtime_flags=RUNTIME_FLAGS,
-        link_flags=(*link_flags(machine), *LINK_FLAGS),
+        trusted=linker.compiler.command,
+        runtime_flags=(*linker.compile_flags, *RUNTIME_FLAGS),
+        freestanding=bool(linker.library),
+        link_flags=(*linker.flags, *LINK_FLAGS),
         launcher=machine.launcher if isinstance(machine, Qemu) else (),
         variables=" ".join(test.variables),
         pointers=" ".join(
@@ -63,8 +69,16 @@ def reproducer(
         ),
     )
     return {
-        compiler.source: source_of(test),
-        "runtime.c": runtime_source(capacity=1),
+        compiler.source: source,
+        "runtime.c": linker.header + runtime_source(compiler.arch, capacity=1),
+        **({"libc.c": linker.header + linker.library} if linker.library else {}),
         "plan.txt": write_plan([(0, shape, case)], effort_on(machine, effort), tuning.load(machine)),
         "reproduce.sh": script,
     }
+
+
+def _linker_of(source: str, compiler: Compiler, machine: Machine, seconds: float) -> Linker:
+    if code := attempt(compiler, source, seconds).output:
+        with contextlib.suppress(LinkError):
+            return link_with_runtime([code], compiler, machine)[0]
+    return linker_for(machine)

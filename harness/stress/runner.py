@@ -14,7 +14,7 @@ from litmus.errors import EnvironmentFailure, InputError
 from litmus.unknown import Cause
 from targets.compilers.compiler import Compiler
 from targets.compilers.flags import runnable
-from targets.machines.machine import Machine
+from targets.machines.machine import Machine, own_fault
 from targets.machines.process import Completed
 
 #: How much further a test may go when it runs alone to confirm a failure.
@@ -130,6 +130,8 @@ class _Runner:
 
         The test has had ``used`` seconds so far.
         """
+        if stop.position is not None and not stop.seen.verdict.failed:
+            return stop.seen
         longer, deadline = _longer(effort), None
         if effort.hard_limit and effort.seconds:
             left = max(_SHORTEST_STALL, effort.seconds - used)
@@ -173,6 +175,10 @@ class _Runner:
         log = read_log(done.stdout)
         for visit in log.visits:
             self.visits.setdefault(members[visit.position], []).append(visit)
+        if log.stop and log.stop.illegal_instruction and self.machine.facts().emulated:
+            # Rows list only the features whose absence would give a wrong value or stop most tests.
+            reason = f"the test has an instruction that {self.machine.name} does not know, or a trap"
+            log.stop = Stop(log.stop.position, Observation.unknown(Cause.MACHINE, reason))
         if log.ended:
             tuning.save(self.machine, effort.cores, log.settings)
         elif not log.stop:
@@ -191,6 +197,8 @@ class _Runner:
         if not started or done.status == _RUNTIME_BROKEN:
             cause = complaint or done.ending
             raise EnvironmentFailure(f"the stress program cannot run on {self.machine.name}: {cause}")
+        if self.machine.facts().emulated and (fault := own_fault(done.stderr)):
+            return Observation.unknown(Cause.MACHINE, f"{self.machine.name} itself failed: {fault}")
         title = f"ended by {done.ending}"
         return Observation(Verdict.RUN_CRASH, message=f"{title}\n{complaint}".strip(), title=title)
 

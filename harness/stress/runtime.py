@@ -1,10 +1,15 @@
 """The source of the runtime, which starts the tests' threads and counts their states."""
 
 import functools
+from collections.abc import Sequence
 from pathlib import Path
 
 from harness.rendering import render
 from litmus.limits import MAX_THREADS
+from targets.arch import Arch
+from targets.compilers.compiler import Compiler
+from targets.compilers.link import Linker, LinkError, linkers
+from targets.machines.machine import Machine
 
 #: Of the plan that the runtime reads and the lines that it prints.
 FORMAT_VERSION = 2
@@ -16,15 +21,29 @@ LINK_FLAGS = ("-Wl,--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=free"
 
 FOLDER = Path(__file__).with_name("templates") / "runtime"
 # Each part uses only those before it.
-_PARTS = "base library histogram tuner plan memory cores stress barrier crew watchdog main"
+_PARTS = "base text library histogram tuner plan memory cores stress barrier crew watchdog main"
 
 
 @functools.cache
-def runtime_source(capacity: int = CAPACITY) -> str:
+def runtime_source(arch: Arch, capacity: int = CAPACITY) -> str:
+    files = [*arch.folder.glob("cache.h"), *(FOLDER / f"{part}.c" for part in _PARTS.split())]
     return render(
         "stress/templates/runtime.c.j2",
-        parts=[(FOLDER / f"{part}.c").read_text() for part in _PARTS.split()],
+        parts=[file.read_text() for file in files],
         capacity=capacity,
         version=FORMAT_VERSION,
         threads=MAX_THREADS,
     )
+
+
+def link_with_runtime(objects: Sequence[bytes], compiler: Compiler, machine: Machine) -> tuple[Linker, bytes]:
+    """The first linker that takes the objects, and its program. They may be for another ABI than the C
+    library's, or too new for the system's linker."""
+    errors = []
+    for linker in linkers(machine):
+        runtime = linker.compile(runtime_source(compiler.arch), RUNTIME_FLAGS)
+        try:
+            return linker, linker.link_with_stubs([runtime, *objects], "c4py_missing", compiler, LINK_FLAGS)
+        except LinkError as error:
+            errors.append(error)
+    raise errors[0]

@@ -77,10 +77,13 @@ class Linker:
     ) -> bytes:
         """``compiler``, which made the objects, links only if it alone can."""
         flags = (*self.flags, *more)
+        own = compiler and (any(map(_OWN_LINK.match, compiler.command)) or any(map(holds_ir, objects)))
+        if compiler and own:
+            if self.library:
+                raise LinkError(f"{compiler.text} must link its own code, and has no C library for that")
+            return link_with(compiler, objects, flags)
         if self.library:
             return link_with(self.compiler, [*objects, self.compile(self.library)], flags)
-        if compiler and (any(map(_OWN_LINK.match, compiler.command)) or any(map(holds_ir, objects))):
-            return link_with(compiler, objects, flags)
         try:
             return link_with(self.compiler, objects, flags)
         except LinkError as error:
@@ -187,6 +190,12 @@ def linker_for(machine: Machine) -> Linker:
         + (", or Clang and lld" if freestanding.variants(arch) else "")
         + (f" ({causes[0]})" if causes else "")
     )
+
+
+def linkers(machine: Machine) -> Iterator[Linker]:
+    """The first choice, and then those for objects that it does not take."""
+    yield (first := linker_for(machine))
+    yield from (linker for linker in freestanding_linkers(first.compiler.arch) if linker != first)
 
 
 def freestanding_linkers(arch: Arch) -> Iterator[Linker]:

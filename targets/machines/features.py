@@ -16,9 +16,10 @@ def cpu_features(cpuinfo: str) -> frozenset[str]:
 def _core_features(key: str, value: str) -> frozenset[str]:
     if key == "cpu":  # "POWER9 (raw), altivec supported"
         generation = re.search(r"power(\d+)", value)
-        return frozenset(f"power{n}" for n in range(4, int(generation[1]) + 1)) if generation else frozenset()
-    if key == "isa":  # "rv64imafdc_zba_zbb"
-        letters, *named = value.strip().removeprefix("rv64").split("_")
+        levels = range(4, int(generation[1]) + 1) if generation else ()
+        return frozenset([*(f"power{n}" for n in levels), *re.findall("altivec", value)])
+    if key == "isa" and (found := re.match(r"\s*rv\d+(\w+)", value)):  # "rv64imafdc_zba_zbb"
+        letters, *named = found[1].split("_")
         return frozenset([*letters.replace("g", "imafd"), *named])
     return frozenset(value.split())
 

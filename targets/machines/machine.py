@@ -1,4 +1,4 @@
-"""What a machine can do, and the two kinds that need no network: this one, and qemu-user."""
+"""What a machine can do, and the kinds that need no network: this one, its 32-bit mode, and qemu-user."""
 
 import contextlib
 import functools
@@ -12,12 +12,17 @@ from pathlib import Path
 from typing import Protocol
 
 from litmus.errors import EnvironmentFailure, InputError
-from targets.arch import Arch, arch_named
+from targets.arch import ARCHS, Arch, arch_named, arch_of_elf
 from targets.machines.features import cpu_features
 from targets.machines.janitor import scratch_folder
 from targets.machines.process import Completed, MissingProgram, run_process
 
 BOOT_ID = "/proc/sys/kernel/random/boot_id"
+#: A program that every machine has, whose ELF header tells what ``uname`` does not.
+SHELL, HEADER_BYTES = "/bin/sh", 64
+_QEMU_FAULT = re.compile(
+    r"^(?:qemu(?!: uncaught target signal (?!4 ))|Unhandled trap|ERROR:\S+\.c:\d+:|Bail out!).*", re.MULTILINE
+)
 
 
 class HostDown(EnvironmentFailure):
@@ -79,13 +84,29 @@ class Machine(Protocol):
         """Disconnect, leaving nothing there. The machine can be used again."""
 
 
-def read_facts(name: str, uname: str, boot: str, cpus: Sequence[int], cpuinfo: str) -> Facts:
-    """Facts from a machine's ``uname -m``, boot id and /proc/cpuinfo."""
+def host_arch(uname: str, shell: bytes) -> Arch | None:
+    """``uname -m`` does not give MIPS's byte order, has many names for Arm, and calls 32-bit PowerPC by an
+    alias of ppc64le. The start of the ``shell``'s file settles those."""
+    built_for = arch_of_elf(shell)
     try:
-        arch = arch_named(uname)
+        named = arch_named(uname)
     except InputError:
-        raise EnvironmentFailure(f"{name} has an unsupported architecture, {uname}") from None
-    model = re.search(r"^(?:model name|cpu|uarch|CPU part)\s*:\s*(.+)", cpuinfo, re.MULTILINE)
+        return built_for
+    if not built_for or built_for.layout.byte_order == named.layout.byte_order:
+        return named
+    # A 64-bit kernel may have a 32-bit shell.
+    wanted = (named.family, built_for.layout.byte_order, 8 if "64" in uname else 4)
+    return next(
+        (arch for arch in ARCHS if (arch.family, arch.layout.byte_order, arch.layout.pointer_size) == wanted),
+        None,
+    )
+
+
+def read_facts(name: str, uname: str, shell: bytes, boot: str, cpus: Sequence[int], cpuinfo: str) -> Facts:
+    """Facts from a machine's ``uname -m``, the start of its shell, its boot id and /proc/cpuinfo."""
+    if not (arch := host_arch(uname, shell)):
+        raise EnvironmentFailure(f"{name} has an unsupported architecture, {uname}")
+    model = re.search(r"^(?:[Mm]odel [Nn]ame|cpu|cpu model|uarch|CPU part)\s*:\s*(.+)", cpuinfo, re.MULTILINE)
     return Facts(
         arch, tuple(cpus), cpu_features(cpuinfo), model[1].strip() if model else arch.name, boot or name
     )
@@ -146,7 +167,11 @@ def _usable_cpus() -> tuple[int, ...]:
 
 @functools.cache
 def _local_facts() -> Facts:
-    return read_facts("this machine", platform.machine(), _read(BOOT_ID).strip(), (), _read("/proc/cpuinfo"))
+    with open(SHELL, "rb") as file:
+        shell = file.read(HEADER_BYTES)
+    return read_facts(
+        "this machine", platform.machine(), shell, _read(BOOT_ID).strip(), (), _read("/proc/cpuinfo")
+    )
 
 
 def _read(path: str) -> str:
@@ -167,26 +192,23 @@ def _scratch_trouble() -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class Qemu:
-    """qemu-user on another machine. It runs static executables."""
+class Guest:
+    """A 64-bit machine, as it runs the 32-bit programs of its own family."""
 
     arch: Arch
     host: Machine = field(default_factory=Local)
 
     @property
     def name(self) -> str:
-        own = f"qemu-{self.arch.name}"
-        return own if self.host == Local() else f"{self.host.name}+{own}"
+        return self.host.name
 
     @property
     def launcher(self) -> tuple[str, ...]:
         """The words that go before a program's own."""
-        return (_find_qemu(self.arch, self.host)[0], "-cpu", self.arch.qemu_cpu)
+        return ()
 
     def facts(self) -> Facts:
-        features = frozenset(self.arch.qemu_features.split())
-        banner = _find_qemu(self.arch, self.host)[1]
-        return replace(self.host.facts(), arch=self.arch, features=features, model=banner, emulated=True)
+        return replace(self.host.facts(), arch=self.arch)
 
     def confine(self, cpus: Sequence[int]) -> bool:
         return self.host.confine(cpus)
@@ -203,6 +225,31 @@ class Qemu:
 
     def close(self) -> None:
         self.host.close()
+
+
+@dataclass(frozen=True)
+class Qemu(Guest):
+    """qemu-user on another machine. It runs static executables."""
+
+    @property
+    def name(self) -> str:
+        own = f"qemu-{self.arch.name}"
+        return own if self.host == Local() else f"{self.host.name}+{own}"
+
+    @property
+    def launcher(self) -> tuple[str, ...]:
+        return (_find_qemu(self.arch, self.host)[0], "-cpu", self.arch.qemu_cpu)
+
+    def facts(self) -> Facts:
+        features = frozenset(self.arch.qemu_features.split())
+        banner = _find_qemu(self.arch, self.host)[1]
+        return replace(self.host.facts(), arch=self.arch, features=features, model=banner, emulated=True)
+
+
+def own_fault(stderr: bytes) -> str | None:
+    """The line in which qemu says that it has failed itself. It also reports a signal that ends its guest."""
+    found = _QEMU_FAULT.search(stderr.decode(errors="replace"))
+    return found[0] if found else None
 
 
 @functools.cache

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from litmus.errors import EnvironmentFailure, InputError
-from targets.machines.machine import BOOT_ID, Facts, Machine, read_facts
+from targets.machines.machine import BOOT_ID, HEADER_BYTES, SHELL, Facts, Machine, read_facts
 from targets.machines.process import Completed, MissingProgram
 
 if TYPE_CHECKING:
     from targets.machines.ssh.session import Session
 
-_PROBE = f"""uname -m; echo "$(cat {BOOT_ID})"
+_PROBE = f"""uname -m; echo $(od -An -v -tx1 -N{HEADER_BYTES} {SHELL}); echo "$(cat {BOOT_ID})"
 sed -n 's/^Cpus_allowed_list:[[:space:]]*//p' /proc/self/status; cat /proc/cpuinfo"""
 
 
@@ -74,14 +74,21 @@ class Ssh:
 @functools.cache
 def _facts(machine: Ssh) -> Facts:
     done = machine.run(["sh", "-c", _PROBE])
-    found = re.match(r"(\S+)\n(\S*)\n([\d,-]+)\n(.*)", done.stdout.decode(errors="replace"), re.DOTALL)
+    found = re.match(
+        r"(\S+)\n([0-9a-f ]*)\n(\S*)\n([\d,-]+)\n(.*)", done.stdout.decode(errors="replace"), re.DOTALL
+    )
     if not found:
         raise EnvironmentFailure(f"cannot read the processor of {machine.name} from /proc; it must run Linux")
-    uname, boot, mask, cpuinfo = found.groups()
+    uname, shell, boot, mask, cpuinfo = found.groups()
     spans = [[int(end) for end in span.split("-")] for span in mask.split(",")]
     allowed = [cpu for span in spans for cpu in range(span[0], span[-1] + 1)]
     # The mask also covers processors that are offline, as on POWER with SMT turned down.
     online = {int(cpu) for cpu in re.findall(r"^processor\s*:\s*(\d+)", cpuinfo, re.MULTILINE)}
     return read_facts(
-        machine.name, uname, boot, [cpu for cpu in allowed if cpu in online] or allowed, cpuinfo
+        machine.name,
+        uname,
+        bytes.fromhex(shell),
+        boot,
+        [cpu for cpu in allowed if cpu in online] or allowed,
+        cpuinfo,
     )

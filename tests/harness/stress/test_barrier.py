@@ -8,6 +8,7 @@ from harness.stress.runtime import FOLDER, runtime_source
 from litmus.cat import load_model
 from litmus.oracle import outcomes
 from litmus.syntax import parse_test
+from targets.arch import arch_named
 
 BARRIER = (FOLDER / "barrier.c").read_text()
 
@@ -42,7 +43,7 @@ def test_it_orders_all_before_it_with_all_after_it(workers):
     [
         ("memory_order_release", "memory_order_relaxed"),
         ("memory_order_acquire", "memory_order_relaxed"),
-        ("< turn", "< turn - 1"),
+        ("== turn - 1", "== turn - 2"),
     ],
 )
 def test_the_proof_fails_if_it_is_weakened(strong, weak):
@@ -51,7 +52,7 @@ def test_the_proof_fails_if_it_is_weakened(strong, weak):
 
 
 def test_the_runtime_uses_the_text_that_was_proved():
-    source = runtime_source()
+    source = runtime_source(arch_named("x86-64"))
     assert BARRIER in source
     # The third use clears the flags while no other worker exists.
     assert re.findall(r"(\w+)\(&\w+->arrived", source) == ["arrive", "await", "atomic_store"]

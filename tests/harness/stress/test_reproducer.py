@@ -40,7 +40,7 @@ def reproduce(tmp_path, litmus):
     [
         ("= 701;", "x=701;  forbidden"),
         ("= CRASH;", "compiler failed"),
-        ("= *(volatile int *)0;", "signal 11"),
+        ("= *(volatile int *)0;", "crashed with SIGSEGV"),
     ],
 )
 def test_it_shows_the_fault(reproduce, faulty, fault, words):

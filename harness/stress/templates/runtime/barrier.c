@@ -9,8 +9,9 @@ static void arrive(atomic_ulong *mine, unsigned long turn)
     atomic_store_explicit(mine, turn, memory_order_release);
 }
 
+/* No worker is more than one turn behind, so this also holds when a count of 32 bits wraps. */
 static void await(atomic_ulong *theirs, unsigned long turn)
 {
-    while (atomic_load_explicit(theirs, memory_order_acquire) < turn)
+    while (atomic_load_explicit(theirs, memory_order_acquire) == turn - 1)
         idle();
 }

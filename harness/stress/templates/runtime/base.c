@@ -1,5 +1,6 @@
-/* What every part needs: the processor's hints, time, random numbers, memory and output. */
+/* What every part needs: the processor's hints, time, random numbers and memory. */
 
+#if __STDC_HOSTED__
 #define _GNU_SOURCE
 #include <errno.h>
 #include <poll.h>
@@ -7,17 +8,17 @@
 #include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
+#endif
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
@@ -27,30 +28,22 @@
 
 enum { EXIT_BROKEN = 70, EXIT_TEST_FAILED = 71 };
 
-__extension__ typedef unsigned __int128 value;
 typedef void thread_body(void *const *locations, void *out);
 
-/* Two lines of 64 bytes are often fetched together, so flags stand this far apart on every processor. */
-enum { APART = 128 };
-
-#if defined(__powerpc64__)
-enum { LINE = 128 };
-#else
-enum { LINE = 64 };
+/* An architecture's cache.h may give the size of a line, and an instruction that flushes one. */
+#ifndef LINE
+#define LINE 64
+#endif
+#ifndef FLUSH_LINE
+#define FLUSH_LINE ""
 #endif
 
-/* Only a hint: where a user program has no such instruction, nothing happens. */
+/* Two lines of 64 bytes are often fetched together, so flags stand at least this far apart. */
+enum { APART = MAX(LINE, 128) };
+
 static inline void flush_line(void *address)
 {
-#if defined(__x86_64__)
-    __asm__ volatile("clflush (%0)" : : "r"(address));
-#elif defined(__aarch64__)
-    __asm__ volatile("dc civac, %0" : : "r"(address));
-#elif defined(__powerpc64__)
-    __asm__ volatile("dcbf 0, %0" : : "r"(address));
-#else
-    (void)address;
-#endif
+    __asm__ volatile(FLUSH_LINE : : "r"(address));
 }
 
 /* Passes about a cycle a step, without touching memory. */
@@ -97,7 +90,9 @@ static size_t round_up(size_t size, size_t unit)
 
 static _Noreturn void give_up(const char *why)
 {
-    fprintf(stderr, "c4py runtime: %s\n", why);
+    const char *parts[] = {"c4py runtime: ", why, "\n"};
+    for (size_t at = 0; at < COUNT(parts) && write(STDERR_FILENO, parts[at], strlen(parts[at])) > 0;)
+        at++;
     _exit(EXIT_BROKEN);
 }
 
@@ -118,52 +113,4 @@ static void *allocate(size_t count, size_t size)
 static void *zeroed(size_t count, size_t size)
 {
     return memset(allocate(count, size), 0, count * size);
-}
-
-/* Output is held back, since waking its reader would take a core from the workers. It does without stdio,
-   so that a signal handler can send what is left. */
-static struct {
-    char text[1 << 18];
-    size_t length;
-} output;
-
-static void send_output(void)
-{
-    for (size_t sent = 0; sent < output.length;) {
-        ssize_t count = write(STDOUT_FILENO, output.text + sent, output.length - sent);
-        if (count < 0 && errno != EINTR)
-            _exit(EXIT_BROKEN);
-        sent += (size_t)MAX(count, 0);
-    }
-    output.length = 0;
-}
-
-static void put(const char *text)
-{
-    size_t length = strlen(text);
-    if (output.length + length > sizeof output.text)
-        send_output();
-    memcpy(output.text + output.length, text, length);
-    output.length += length;
-}
-
-static void put_value(value number, bool is_signed)
-{
-    char text[48], *start = text + sizeof text;
-    bool negative = is_signed && number >> 127;
-    if (negative)
-        number = -number;
-    *--start = '\0';
-    do
-        *--start = (char)('0' + number % 10);
-    while (number /= 10);
-    if (negative)
-        *--start = '-';
-    *--start = ' ';
-    put(start);
-}
-
-static void put_number(uint64_t number)
-{
-    put_value(number, false);
 }

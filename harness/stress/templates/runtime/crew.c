@@ -78,7 +78,7 @@ static void barrier(struct worker *self)
     if (__tsan_acquire)
         __tsan_acquire(&sanitized_barrier[(self->turn - 1) % 2]);
     if (waiting.napped)
-        atomic_fetch_add_explicit(&crew.stalled, now() - waiting.since, memory_order_relaxed);
+        atomic_fetch_add_explicit(&crew.stalled, (unsigned long)(now() - waiting.since), memory_order_relaxed);
 }
 
 /* Lines the workers up in time. Nothing rests on it, so it gives up on one that is late. */

@@ -4,7 +4,7 @@
    under test still sees the real names. A worker's blocks come from a heap of its own, with no lock or fence,
    and all go back at the end of a round. */
 
-enum { HEAP_BYTES = 1 << 20, POISON = 0xa5 };
+enum { HEAP_BYTES = 1 << 20, MALLOC_ALIGN = 16, POISON = 0xa5 };
 
 struct block {
     struct block *next;
@@ -38,7 +38,7 @@ static void *from_library(size_t align, size_t size)
 /* A block holds POISON, so a read that overtakes its first write cannot find the last round's value there. */
 static void *from_heap(size_t align, size_t size)
 {
-    align = MAX(align, _Alignof(max_align_t));
+    align = MAX(align, MALLOC_ALIGN);
     size_t start = (heap.used + align - 1) & -align;
     if (__asan_init || align > APART || size >= HEAP_BYTES || start + size >= HEAP_BYTES)
         return from_library(align, size);

@@ -156,7 +156,8 @@ static void visit(struct test *test, uint64_t iterations, uint64_t nanoseconds)
     }
     atomic_store(&running_test, (size_t)(test - plan.test));
     prepare_memory(test);
-    uint64_t start = now(), time = start, done = 0, stress_before = atomic_load(&stress.accesses);
+    uint64_t start = now(), time = start, done = 0;
+    unsigned long stress_before = atomic_load(&stress.accesses);
     do {
         resize_crew(crew_for(test), &leader_random);
         describe_epoch(test, pool, iterations - done);

@@ -155,13 +155,13 @@ static void reset(size_t first, size_t last)
 }
 
 /* A pointer is given as its location, counted from 1, above 32 bits of offset. Null is 0. */
-static value name_pointer(uintptr_t pointer, void *const *row)
+static uint64_t name_pointer(uintptr_t pointer, void *const *row)
 {
     const struct test *test = memory.test;
     for (size_t column = 0; column < test->locations; column++) {
         uintptr_t offset = pointer - (uintptr_t)row[column];
         if (offset <= test->location[column].size)
-            return (value)(column + 1) << 32 | offset;
+            return (uint64_t)(column + 1) << 32 | offset;
     }
     return pointer != 0; /* 1 for any pointer that leads out of the instance */
 }
@@ -175,14 +175,39 @@ static inline uint64_t read_word(const unsigned char *bytes, size_t size)
     return word;
 }
 
-/* All NaNs are one value. So are the two zeros that the smaller half of POWER's pair of doubles may be. */
+static bool exceeds(value one, value other)
+{
+    return one.high != other.high ? one.high > other.high : one.low > other.low;
+}
+
+/* POWER's pair of doubles has the larger one first in memory, and in the low half of the plan's constants. */
+static value larger_half_low(value pair)
+{
+    return HIGH_BYTE_FIRST ? (value){pair.high, pair.low} : pair;
+}
+
+/* All NaNs are one value. So are the two zeros that the smaller half of a pair may be. */
 static value name_float(const struct slot *slot, value bits)
 {
-    bool is_pair = slot->bits > 64 && (uint64_t)slot->sign;
-    value magnitude = bits & ~slot->sign;
-    if ((is_pair ? (uint64_t)magnitude : magnitude) > slot->infinity)
-        return slot->nan;
-    return is_pair && !(magnitude >> 64) ? (uint64_t)bits : bits;
+    value magnitude = {bits.low & ~slot->sign.low, bits.high & ~slot->sign.high};
+    if (!slot->sign.low || !slot->sign.high)
+        return exceeds(magnitude, slot->infinity) ? slot->nan : bits;
+    magnitude = larger_half_low(magnitude);
+    if (magnitude.low > slot->infinity.low)
+        return larger_half_low(slot->nan);
+    return magnitude.high ? bits : larger_half_low((value){larger_half_low(bits).low, 0});
+}
+
+static inline value with_bits(value number, size_t count, unsigned bits)
+{
+    return (value){number.low << count | bits, number.high << count | number.low >> (64 - count)};
+}
+
+static inline uint64_t extended(uint64_t word, size_t bits, bool is_signed)
+{
+    uint64_t top = UINT64_C(1) << (bits - 1);
+    word &= top * 2 - 1;
+    return is_signed ? (word ^ top) - top : word;
 }
 
 static value read_slot(const struct slot *slot, size_t instance)
@@ -193,15 +218,19 @@ static value read_slot(const struct slot *slot, size_t instance)
         slot->in_thread ? memory.out[slot->owner] + instance * test->out_size[slot->owner] : row[slot->owner];
     bytes += slot->offset;
     size_t last = (slot->shift + slot->bits - 1) / 8;
-    value number = bytes[HIGH_BYTE_FIRST ? last : 0] >> slot->shift, top = (value)1 << (slot->bits - 1);
-    for (size_t byte = 1; byte <= last; byte++)
-        number |= (value)bytes[HIGH_BYTE_FIRST ? last - byte : byte] << (byte * 8 - slot->shift);
-    number &= top * 2 - 1;
+    value number = {0};
+    for (size_t byte = last; byte; byte--)
+        number = with_bits(number, 8, bytes[HIGH_BYTE_FIRST ? last - byte : byte]);
+    number = with_bits(number, 8 - slot->shift, (unsigned)bytes[HIGH_BYTE_FIRST ? last : 0] >> slot->shift);
+    if (slot->bits > 64) {
+        number.high = extended(number.high, slot->bits - 64, slot->is_signed);
+    } else {
+        number.low = extended(number.low, slot->bits, slot->is_signed);
+        number.high = slot->is_signed ? -(number.low >> 63) : 0;
+    }
     if (slot->is_pointer)
-        return name_pointer((uintptr_t)number, row);
-    if (slot->sign)
-        return name_float(slot, number);
-    return slot->is_signed ? (number ^ top) - top : number;
+        return (value){name_pointer((uintptr_t)number.low, row), 0};
+    return slot->is_float ? name_float(slot, number) : number;
 }
 
 static inline void mix_words(uint64_t *restrict keys, const struct slot *slot, size_t first, size_t count,

@@ -16,9 +16,9 @@ struct link {
 
 /* Where one variable of the final state is found: in a thread's output or in a location. */
 struct slot {
-    bool in_thread, is_signed, is_pointer;
+    bool in_thread, is_signed, is_pointer, is_float;
     size_t owner, offset, shift, bits;
-    value sign, infinity, nan; /* the bits of these in a floating variable; 0 in any other */
+    value sign, infinity, nan; /* the bits of these in a floating variable */
 };
 
 /* A state that no serial order of the threads gives, so that they must overlap to show it. */
@@ -58,48 +58,31 @@ static struct {
 
 static thread_body *const *linked_test(size_t index);
 
-static value read_value(void)
-{
-    int letter;
-    do
-        letter = getchar_unlocked();
-    while (letter == ' ' || letter == '\n');
-    bool negative = letter == '-';
-    if (negative)
-        letter = getchar_unlocked();
-    if (letter < '0' || letter > '9')
-        give_up("the plan is cut short or holds something other than numbers");
-    value number = 0;
-    for (; letter >= '0' && letter <= '9'; letter = getchar_unlocked())
-        number = number * 10 + (unsigned)(letter - '0');
-    return negative ? -number : number;
-}
-
 static uint64_t read_number(void)
 {
-    return (uint64_t)read_value();
+    return read_value().low;
 }
 
 static size_t read_below(size_t bound)
 {
     value number = read_value();
-    if (number >= bound)
+    if (number.high || number.low >= bound)
         give_up("a number in the plan is out of range");
-    return (size_t)number;
+    return (size_t)number.low;
 }
 
 /* The common case, which is read with one load and no extension. */
 static bool is_word(const struct slot *slot)
 {
-    return !slot->is_pointer && !slot->sign && !slot->shift &&
+    return !slot->is_pointer && !slot->is_float && !slot->shift &&
            (slot->bits == 8 || slot->bits == 16 || slot->bits == 32 || slot->bits == 64);
 }
 
 static inline uint64_t mix_value(uint64_t key, const struct slot *slot, value number)
 {
     if (slot->bits > 64)
-        return mix(mix(key, (uint64_t)number), (uint64_t)(number >> 64));
-    return mix(key, (uint64_t)number & UINT64_MAX >> (64 - slot->bits));
+        return mix(mix(key, number.low), number.high);
+    return mix(key, number.low & UINT64_MAX >> (64 - slot->bits));
 }
 
 static void read_states(struct test *test, unsigned mark)
@@ -152,7 +135,8 @@ static void read_test(struct test *test)
         at->bits = read_below(129);
         at->is_signed = read_below(2);
         shows_pointers |= at->is_pointer = read_below(2);
-        if ((at->sign = read_value())) {
+        at->sign = read_value();
+        if ((at->is_float = at->sign.low || at->sign.high)) {
             at->infinity = read_value();
             at->nan = read_value();
         }

@@ -2,7 +2,8 @@
 
 static atomic_size_t running_test;
 
-static _Noreturn void report_failure(const char *what, uint64_t detail)
+/* Only the first thread to call it returns. */
+static void begin_report(const char *what)
 {
     static atomic_flag reporting = ATOMIC_FLAG_INIT;
     while (atomic_flag_test_and_set(&reporting))
@@ -10,15 +11,40 @@ static _Noreturn void report_failure(const char *what, uint64_t detail)
     put("\n");
     put(what);
     put_number(atomic_load(&running_test));
-    put_number(detail);
+}
+
+static _Noreturn void end_report(void)
+{
     put("\n");
     send_output();
     _exit(EXIT_TEST_FAILED);
 }
 
+/* They are reported by name, since MIPS and SPARC have numbers of their own. */
+static const struct {
+    int number;
+    const char *name;
+} crashes[] = {
+    {SIGSEGV, " SIGSEGV"}, {SIGBUS, " SIGBUS"},   {SIGILL, " SIGILL"}, {SIGFPE, " SIGFPE"},
+    {SIGABRT, " SIGABRT"}, {SIGTRAP, " SIGTRAP"}, {SIGSYS, " SIGSYS"},
+};
+
 static void on_crash(int signal)
 {
-    report_failure("crash", (uint64_t)signal);
+    begin_report("crash");
+    for (size_t at = 0; at < COUNT(crashes); at++)
+        if (crashes[at].number == signal)
+            put(crashes[at].name);
+    end_report();
+}
+
+/* A test has called a routine that no library has. */
+void c4py_missing(const char *name)
+{
+    begin_report("missing");
+    put(" ");
+    put(name);
+    end_report();
 }
 
 /* The handler gets a stack of its own, since the crash may be an overflow. */
@@ -62,17 +88,19 @@ static void *watchdog_main(void *unused)
             inside++;
             stuck += seen[index].burnt >= plan.hang || seen[index].blocked >= 10 * plan.hang;
         }
-        if (inside && stuck == inside)
-            report_failure("hang", plan.hang);
+        if (inside && stuck == inside) {
+            begin_report("hang");
+            put_number(plan.hang);
+            end_report();
+        }
     }
     return unused;
 }
 
 static void start_watchdog(void)
 {
-    static const int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS};
     start_watching(workers);
-    for (size_t at = 0; at < COUNT(signals); at++)
-        sigaction(signals[at], &(struct sigaction){.sa_handler = on_crash, .sa_flags = SA_ONSTACK}, NULL);
+    for (size_t at = 0; at < COUNT(crashes); at++)
+        sigaction(crashes[at].number, &(struct sigaction){.sa_handler = on_crash, .sa_flags = SA_ONSTACK}, NULL);
     start_thread(watchdog_main, NULL);
 }

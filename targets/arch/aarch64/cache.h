@@ -1,0 +1,1 @@
+#define FLUSH_LINE "dc civac, %0"

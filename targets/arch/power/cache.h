@@ -1,0 +1,2 @@
+#define LINE 128
+#define FLUSH_LINE "dcbf 0, %0"

@@ -1,0 +1,1 @@
+#define FLUSH_LINE "clflush (%0)"
