@@ -22,7 +22,10 @@ MIPSEL = Arch(
         switches=("-mxgot", "-mno-check-zero-division", "-mbranch-likely", "-mlong-calls"),
         never=("mips16", "micromips", "=mips1$", "=r[23]000", "=r3900", "=m14k"),
     ),
-    announced=((rf"_MIPS_ARCH_(?!{_EMULATED})(\w+)", r"\1"), ("__mips_(msa|dspr?2?|loongson_\w+)", r"\1")),
+    announced=(
+        (rf"_MIPS_ARCH_(?!{_EMULATED})(\w+)", r"\1"),
+        (r"__mips_(micromips|nan2008|msa|dspr?2?|loongson_\w+)", r"\1"),
+    ),
 )
 MIPS = replace(
     MIPSEL, name="mips", triple="mips-linux-gnu", layout=replace(ILP32, byte_order="big"), qemu="qemu-mips"
