@@ -45,7 +45,7 @@ I686 = replace(
     macro="__i386__",
     elf_machine=3,
     triple="i686-linux-gnu",
-    layout=replace(ILP32, max_align=4, long_double=Format.EXTENDED),
+    layout=replace(ILP32, max_align=4, long_double=Format.EXTENDED, excess_precision=True),
     qemu="qemu-i386",
     qemu_features="sse sse2 pni ssse3 sse4_1 sse4_2 popcnt cx8 lahf_lm",
     # Lakemont has no x87, and so another ABI.
