@@ -13,7 +13,15 @@ LOONGARCH64 = Arch(
     layout=LP64,
     qemu="qemu-loongarch64",
     qemu_cpu="la464",
-    flags=TargetFlags(processor="-march="),
-    checked=False,
+    qemu_features="lsx",
+    flags=TargetFlags(
+        processor="-march=",
+        switches=("-mstrict-align", "-mno-relax|-mrelax", "-mcheck-zero-division"),
+        never=("=la32", "=loongarch32"),
+    ),
+    announced=(
+        (r"__loongarch_(a?sx)", r"l\1"),
+        (r"__loongarch_(lam_bh|lamcas|scq|div32|frecipe)", r"\1"),
+    ),
 )
 ROWS = (LOONGARCH64,)

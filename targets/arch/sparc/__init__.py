@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from litmus.data_layout import LP64
-from targets.arch.row import Arch
+from targets.arch.row import Arch, TargetFlags
 
 SPARC64 = Arch(
     name="sparc64",
@@ -16,6 +16,9 @@ SPARC64 = Arch(
     layout=replace(LP64, byte_order="big"),
     qemu="qemu-sparc64",
     qemu_cpu="TI UltraSparc II",
-    checked=False,
+    flags=TargetFlags(
+        switches=("-mflat", "-mno-app-regs", "-mhard-quad-float", "-mmemory-model=pso|-mmemory-model=rmo"),
+        never=("memory-model=sc", "stack-bias", "faster-structs", "unaligned-doubles"),
+    ),
 )
 ROWS = (SPARC64,)
