@@ -3,18 +3,35 @@
 from dataclasses import replace
 
 from litmus.data_layout import ILP32
-from targets.arch.row import Arch
+from targets.arch.row import Arch, TargetFlags
 
 ARM = Arch(
     name="arm",
     family="arm",
     aliases=("armhf", "armv7", "armv7l", "armv7a", "armv8l", "thumb"),
+    herd_name="ARM",
     macro="__arm__",
     elf_machine=40,
     triple="arm-linux-gnueabihf",
     layout=replace(ILP32, char_is_signed=False),
     qemu="qemu-arm",
     qemu_cpu="max",
-    checked=False,
+    # No lpae: qemu 7.2 splits the ldrd and strd that it makes atomic.
+    qemu_features="neon vfpv4 idiva crc32",
+    flags=TargetFlags(
+        joiner="+",
+        base="-march=armv8-a",
+        llvm_levels=((r"armv\d[\w.-]*", r"-march=\g<0>"),),
+        switches=("-marm|-mthumb", "-mno-unaligned-access", "-mrestrict-it", "-mlong-calls"),
+        never=(r"=(swift|armv7[sk]|armv[23]\w?|iwmmxt2?)$",),
+    ),
+    announced=(
+        ("__ARM_NEON", "neon"),
+        ("__ARM_FEATURE_FMA", "vfpv4"),
+        ("__ARM_FEATURE_IDIV", "idiva"),
+        # Linux has no name for Armv8 itself, and no earlier processor has this feature.
+        (r"__ARM_ARCH_[89]\w*|__ARM_FEATURE_CRC32", "crc32"),
+    ),
+    unannounced=(("lpae", r"armv7ve|armv[89][\d.]*-[ar]|cpu=(neoverse|exynos|cortex-(a(7|\d\d)|x))"),),
 )
 ROWS = (ARM,)

@@ -1,0 +1,46 @@
+"""Branches, calls and jump tables."""
+
+from functools import partial
+
+from targets.arch.arm.conditions import holds
+from targets.arch.arm.memory import locate
+from targets.arch.arm.operands import CASE, LINK, Address, Pc, read, write
+from targets.isa.base import Register, Semantics, trap
+from targets.isa.cpu import Cpu
+
+ARM, THUMB = Pc(8), Pc(4)
+
+
+def branch(cpu: Cpu, condition: int, target: int) -> None:
+    cpu.branch(holds(cpu, condition), target)
+
+
+def branch_on_zero(wanted: bool, cpu: Cpu, source: Register, target: int) -> None:
+    zero = read(cpu, source).equals(0)
+    cpu.branch(zero if wanted else ~zero, target)
+
+
+def call(pc: Pc, cpu: Cpu, target: Register | int) -> None:
+    address = read(cpu, target) & ~1
+    cpu.put(LINK, cpu.word(cpu.next_address | (pc == THUMB)))
+    cpu.call(address)
+    if pc == THUMB and (case := cpu.get(CASE)).known != 0:
+        cpu.put(CASE, cpu.word(0))
+        cpu.jump(case)
+
+
+def _exchange(cpu: Cpu, source: Register) -> None:
+    write(cpu, ARM, read(cpu, source), returns=source == Register(LINK, 32))
+
+
+def _table_branch(bits: int, cpu: Cpu, at: Address) -> None:
+    cpu.jump(read(cpu, THUMB) + (cpu.load(locate(cpu, at), bits).resize(32) << 1))
+
+
+#: The next instruction does not follow these.
+ENDS: dict[str, Semantics] = {
+    "bx": _exchange,
+    "tbb": partial(_table_branch, 8),
+    "tbh": partial(_table_branch, 16),
+    **dict.fromkeys(("udf", "trap", "bkpt"), trap),
+}
