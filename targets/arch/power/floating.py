@@ -21,7 +21,6 @@ from targets.isa.cpu import Cpu
 from targets.isa.floating import (
     ARITHMETIC,
     CHANGED_MODE,
-    FUSED_NAN,
     IEEE_MODES,
     FloatAbi,
     Fpu,
@@ -117,15 +116,8 @@ def _arithmetic(name: str, cpu: Cpu, a: Word, b: Word) -> Word:
 
 
 def _fused(negate: bool, subtract: bool, cpu: Cpu, a: Word, b: Word, c: Word) -> Word:
-    fpu, addend = _fpu(), negated(c) if subtract else c
     _require_nearest(cpu)
-    if a.bits == 128:
-        product = fpu.arithmetic("mul", a, b)
-        cpu.doubt(fpu.inexact(), "a fused product of 128 bits may be inexact")
-        total = fpu.arithmetic("add", product, addend)
-        cpu.doubt(fpu.is_nan(total), FUSED_NAN)
-    else:
-        total = fpu.fused(cpu, a, b, addend)
+    total = _fpu().fused(cpu, a, b, negated(c) if subtract else c)
     return negated(total) if negate else total
 
 

@@ -16,7 +16,14 @@ S390X = Arch(
     layout=replace(LP64, max_align=8, byte_order="big", char_is_signed=False),
     qemu="qemu-s390x",
     qemu_cpu="max",
-    flags=TargetFlags(processor="-march="),
-    checked=False,
+    qemu_features="vx vxe vxe2",
+    flags=TargetFlags(processor="-march=", switches=("-mbackchain", "-mmvcle"), never=("-mesa", "-m31")),
+    announced=(("__VX__", "vx"),),
+    # Each came with other instructions, for which Linux has no name.
+    unannounced=(
+        ("vxe", r"-march=(z1[4-9]|arch1[2-9])"),
+        ("vxe2", r"-march=(z1[5-9]|arch1[3-9])"),
+        ("vxe3", r"-march=(z1[7-9]|arch1[5-9])"),
+    ),
 )
 ROWS = (S390X,)
