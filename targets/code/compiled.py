@@ -75,7 +75,8 @@ def compiled_program(
         )
         for slot in emitted.slots
     ]
-    program = MachineProgram(threads, regions, observed, processor, literal, end, _has_padded_atomic(test))
+    padded = _has_padded_atomic(test, arch.isa.narrowest_swap)
+    program = MachineProgram(threads, regions, observed, processor, literal, end, padded)
     program.sharing.expect(
         Use(addresses[index] + offset, size, thread, thread in use.writers)
         for index, offset, size, use in likely_uses(test)
@@ -91,10 +92,11 @@ def _start(addresses: list[int], entry: int, cpu: Interpreter) -> None:
     cpu.enter(entry, (table, table + _OUT))
 
 
-def _has_padded_atomic(test: Test) -> bool:
-    """An object whose size is no power of two may be accessed with the bytes after it."""
-    types = (each.type for each in test.typed.atomics.values() if each.type)
-    return any(has_padding(ctype) or with_atomic(ctype, False).size.bit_count() > 1 for ctype in types)
+def _has_padded_atomic(test: Test, narrowest: int) -> bool:
+    """An object whose size is no power of two, or too small, may be accessed with the bytes after it."""
+    types = [each.type for each in test.typed.atomics.values() if each.type]
+    sizes = (with_atomic(ctype, False).size for ctype in types)
+    return any(map(has_padding, types)) or any(size.bit_count() > 1 or size < narrowest for size in sizes)
 
 
 def _compared(slot: Slot) -> Scalar:

@@ -211,6 +211,8 @@ class Isa:
     locks_anywhere: bool = False
     #: Whether a store-conditional may fail every time if the thread accesses memory after the reserving load.
     fragile_reservations: bool = False
+    #: The bytes of the narrowest compare-and-swap. A smaller object is compared with the bytes beside it.
+    narrowest_swap: int = 1
     #: Whether the lowest bit of a function's address chooses an instruction set, and is no part of it.
     odd_functions: bool = False
     #: Whether a pointer to a function may lead to a descriptor, which starts with the address of the code.
