@@ -30,6 +30,8 @@ class DataLayout:
     #: Bit-fields share a unit only if their types have one size, and no other member does.
     microsoft_bit_fields: bool = False
     enum_is_signed: bool = False  # even with no negative enumerator
+    #: The target's own. Where it is less than a test's, which is then only compiled, ``long`` is emitted.
+    int_size: int = 4
 
     @property
     def pointer_bits(self) -> int:

@@ -15,6 +15,7 @@ from litmus.typed import TypedTree, Variable
 from litmus.typed.calls import operand_types
 from litmus.types import (
     BOOL,
+    INT,
     VOID,
     Array,
     CType,
@@ -51,6 +52,7 @@ class Expressions(Printer):
         self.typed = typed
         self.types = typed.types
         self.prefix = prefix
+        self._int_is_short = typed.types.layout.int_size < INT.size
         self._spelled: dict[tuple[str, ...], str] = {}
         self.char = typed.types.library.char.spelling
         #: The variables that ``local_name`` does not name.
@@ -79,11 +81,15 @@ class Expressions(Printer):
         words = tuple(node.names)
         if words not in self._spelled:
             own = words[0] in self.types.typedefs
-            self._spelled[words] = self.global_name(words[0]) if own else declare(self.types.of(node))
+            self._spelled[words] = self.global_name(words[0]) if own else self._declare(self.types.of(node))
         return self._spelled[words]
 
+    def _declare(self, ctype: CType) -> str:
+        text = declare(ctype)
+        return re.sub(r"\bint\b", "long", text) if self._int_is_short else text
+
     def spell(self, ctype: CType) -> str:
-        base, text = base_of(ctype), declare(ctype)
+        base, text = base_of(ctype), self._declare(ctype)
         if isinstance(base, Struct) and not base.complex:
             *keyword, name = base.spelling.split()
             return text.replace(base.spelling, " ".join([*keyword, self.global_name(name)]), 1)
@@ -139,7 +145,9 @@ class Expressions(Printer):
             return f"(int)({self.char}){node.value}", UNARY
         if node.type == "string":
             return f"({self.char} *){node.value}", UNARY
-        return super().expression_Constant(node)
+        text, level = super().expression_Constant(node)
+        is_int = self._int_is_short and node.type.endswith("int") and "l" not in text.lower()
+        return f"{text}L" if is_int else text, level
 
     def expression_Assignment(self, node: c_ast.Assignment) -> tuple[str, int]:
         ctype = self.typed.type_of(node.lvalue)

@@ -92,7 +92,7 @@ class Writer(Expressions):
     def member(self, node: c_ast.Decl) -> str:
         """Where compilers or targets differ on its place, a member asks for the test's."""
         text, ctype = super().member(node), self.types.of(node.type)
-        whole = isinstance(inner := innermost(ctype), Struct) and inner.atomic
+        whole = isinstance(inner := innermost(ctype), Struct) and inner.atomic and inner.align == inner.size
         agreed = ctype.align <= min(_AGREED_ALIGN, self.types.layout.max_align)
         if node.bitsize or (agreed and not whole and node not in self._after_odd):
             return text

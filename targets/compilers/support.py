@@ -1,6 +1,7 @@
-"""Probe which kinds of atomics a compiler can build, so that a missing one is not taken for a bug."""
+"""Probe what a compiler can build, so that a missing feature is not taken for a bug."""
 
 import functools
+from typing import NamedTuple
 
 from litmus.capabilities import Capabilities
 from litmus.errors import EnvironmentFailure
@@ -10,29 +11,37 @@ from targets.compilers.compiler import PROBE_SECONDS, Compiler
 from targets.compilers.diagnosis import Status
 from targets.compilers.dialect import without_dialect
 from targets.compilers.flags import target_only
-from targets.compilers.link import LinkError, link, link_flags, link_with, trusted_compiler, trusted_object
+from targets.compilers.link import Linker, LinkError, link, linker_for, trusted_object
 from targets.machines.machine import HostDown, Machine
 from targets.memo import remember
 
-_GNU = "int x; int main(void) { return __atomic_load_n(&x, __ATOMIC_ACQUIRE) + __sync_fetch_and_add(&x, 1); }"
-_WIDE = "_Atomic __int128 x; int main(void) { x = 1; x += 2; return x == 3; }"
-_WIDE_SYNC = "__int128 x; int main(void) { return __sync_fetch_and_add(&x, 1) == 2; }"
-_EXTREMES = "int x; int main(void) { return __atomic_fetch_max(&x, 1, 0) + __atomic_min_fetch(&x, 1, 0); }"
-_ANY_SIZE = (
-    "_Atomic struct { char a[24]; } x, y; _Atomic float f; int main(void) { x = y; f *= 2; return 0; }"
-)
-_FLOATING = "float x; int main(void) { return __atomic_fetch_add(&x, 1, 0) + __atomic_fetch_max(&x, 1, 0); }"
-_ASSIGNED = "_Atomic int x; int main(void) { int value = x += 1; return value; }"
-_LONG = "_Atomic long long x; int main(void) { x = 1; x += 2; return x == 3; }"
-_LONG_SYNC = _WIDE_SYNC.replace("__int128", "long long")
-_PROBES = (_LONG, _LONG_SYNC, _GNU, _WIDE, _WIDE_SYNC, _EXTREMES, _ANY_SIZE, _FLOATING, _ASSIGNED)
-#: C++ has no _Atomic. Its libraries use these builtins, which take no time to parse.
-_IN_CXX = {
-    _LONG: "long long x; int main() { return __atomic_add_fetch(&x, 2, 5) == 3; }",
-    _WIDE: "__int128 x; int main() { __atomic_store_n(&x, 1, 5); return __atomic_add_fetch(&x, 2, 5) == 3; }",
-    _ANY_SIZE: "struct { char a[24]; } x, y; int main() { __atomic_store(&x, &y, 5); return 0; }",
-    _ASSIGNED: "int main() { return 0; }",
-}
+#: C++ has no _Atomic. Its libraries use the builtins, which take no time to parse.
+_HEAD = """#ifdef __cplusplus
+#define ATOMIC
+#define STORE(x, y) __atomic_store(&x, &y, 5)
+#define ADD(x) __atomic_add_fetch(&x, 2, 5)
+#define _Thread_local thread_local
+#else
+#define ATOMIC _Atomic
+#define STORE(x, y) x = y
+#define ADD(x) x += 2
+#endif
+int main(void) { return 0; }
+"""
+_GNU = "int g; int gnu(void) { return __atomic_load_n(&g, __ATOMIC_ACQUIRE) + __sync_fetch_and_add(&g, 1); }"
+_NARROW = "ATOMIC char c; ATOMIC short s; void narrow(void) { ADD(c); ADD(s); }"
+_FLOATS = "double floats(float f, double d, int i) { return f * f < d ? d / f : i; }"
+_THREAD_LOCAL = "_Thread_local int t; int thread_local_(void) { return t++; }"
+_VARYING = "int varying(int n) { volatile int a[n]; a[0] = n; return a[n / 2]; }"
+_HEAP = "void *heap(void *p) { __builtin_free(p); return __builtin_calloc(1, 8); }"
+_LONG = "ATOMIC long long l, m; void long_(void) { STORE(l, m); ADD(l); }"
+_LONG_SYNC = "long long k; int long_sync(void) { return __sync_fetch_and_add(&k, 1) == 2; }"
+_WIDE = "ATOMIC __int128 x, y; int wide(void) { STORE(x, y); ADD(x); return x == 3; }"
+_WIDE_SYNC = "__int128 x; int wide_sync(void) { return __sync_fetch_and_add(&x, 1) == 2; }"
+_EXTREMES = "int x; int ends(void) { return __atomic_fetch_max(&x, 1, 0) + __atomic_min_fetch(&x, 1, 0); }"
+_ANY_SIZE = "ATOMIC struct s { char a[24]; } x, y; ATOMIC float f; void any(void) { STORE(x, y); f *= 2; }"
+_FLOATING = "float x; int sum(void) { return __atomic_fetch_add(&x, 1, 0) + __atomic_fetch_max(&x, 1, 0); }"
+_ASSIGNED = "ATOMIC int x; int assigned(void) { int value = x += 1; return value; }"
 # Exits with 1 if a 16-byte compare-exchange never succeeds, as POWER's stqcx. never does in qemu 7.2.
 _WIDE_UPDATE = """
 __int128 wide = -1;
@@ -46,45 +55,81 @@ int main(void) {
 """
 
 
+class _Built(NamedTuple):
+    works: bool
+    calls_atomic: bool = False  # a routine of libatomic
+    calls_sync: bool = False
+
+    @property
+    def inline(self) -> bool:
+        return self.works and not (self.calls_atomic or self.calls_sync)
+
+
 def supports(compiler: Compiler, machine: Machine | None = None) -> Capabilities:
-    """What compiles, links and works on ``machine``. Where nothing could run the code, what compiles."""
+    """What compiles, links and works on ``machine``. With none, and no C library at hand, what compiles."""
     compiler = target_only(compiler)
     if compiler.cxx:  # the probes use no library, so one answer serves every standard
         compiler = without_dialect(compiler)
+    linker, has_int128 = _linker(compiler, machine), compiler.arch.layout.has_int128
+    built = functools.partial(_built, compiler, linker)
+    # Most compilers have all of a group, and one compile then tells so.
+    usual = (_GNU, _NARROW, _FLOATS, _THREAD_LOCAL, _VARYING, _HEAP)
+    gnu, narrow, floats, thread_locals, varying, heap = (
+        built(*usual).works or built(each).works for each in usual
+    )
+    long_is_inline = built(_LONG, _LONG_SYNC).inline
+    wide_works = not (machine and linker and breaks_wide_atomics(machine))
+    wide, wide_sync = (
+        built(each) if has_int128 and wide_works else _Built(False) for each in (_WIDE, _WIDE_SYNC)
+    )
+    return Capabilities(
+        gnu_builtins=gnu,
+        atomic128=wide.works,
+        # libatomic may take a lock, which an inlined operation would ignore.
+        sync128=wide_sync.works and not wide_sync.calls_sync and wide_sync.inline == wide.inline,
+        extremes=built(_EXTREMES).inline,
+        narrow=narrow,
+        any_size=wide_works and built(_ANY_SIZE).works,
+        floating_fetch=floats and built(_FLOATING).inline,
+        assigned_values=built(_ASSIGNED).works,
+        int128=has_int128,
+        atomic64=long_is_inline or built(_LONG).works,
+        sync64=long_is_inline,
+        floats=floats,
+        thread_locals=thread_locals,
+        varying_arrays=varying,
+        heap=heap,
+    )
+
+
+def _linker(compiler: Compiler, machine: Machine | None) -> Linker | None:
+    """Code that is not run lacks nothing for want of a library: the checker knows the routines itself."""
     try:
-        home = machine or machine_for(compiler)
-        linker, flags = trusted_compiler(home), link_flags(home)
+        linker = linker_for(machine or machine_for(compiler))
     except HostDown:
         raise
     except EnvironmentFailure:
-        linker, flags = None, ()
+        return None
+    return linker if machine or not linker.library else None
 
-    def builds(source: str) -> list[bool]:
-        """Whether it does, and whether it needs no library."""
-        compiled = attempt(compiler, _IN_CXX.get(source, source) if compiler.cxx else source, PROBE_SECONDS)
-        if not compiled.output.startswith(b"\x7fELF"):
+
+def _built(compiler: Compiler, linker: Linker | None, *parts: str) -> _Built:
+    source = _HEAD + "\n".join(parts)
+
+    def probe() -> list[bool]:
+        compiled = attempt(compiler, source, PROBE_SECONDS)
+        if compiled.status is not Status.OK:
             # A crash is a finding and not a lack, so the tests that meet it must go ahead.
-            return [compiled.status is not Status.ERROR] * 2
-        inline = b"\0__atomic_" not in compiled.output and b"\0__sync_" not in compiled.output
-        return [inline or not linker or _links(linker, compiled.output, flags), inline]
+            return [compiled.status is not Status.ERROR]
+        # Every object format has its symbols' names as text, and so has assembly.
+        calls = [name in compiled.output for name in (b"__atomic_", b"__sync_")]
+        return [not linker or not (any(calls) or linker.library) or _links(linker, compiled.output), *calls]
 
-    answers = remember(
-        ("support", _PROBES, compiler.key, linker and linker.key, flags),
-        lambda: [builds(source) for source in _PROBES],
-    )
-    built, inline = (dict(zip(_PROBES, column, strict=True)) for column in zip(*answers, strict=True))
-    wide_works = not (machine and linker and breaks_wide_atomics(machine))
-    return Capabilities(
-        gnu_builtins=built[_GNU],
-        atomic128=wide_works and built[_WIDE],
-        # libatomic may take a lock, which an inlined operation would ignore.
-        sync128=wide_works and built[_WIDE_SYNC] and inline[_WIDE_SYNC] == inline[_WIDE],
-        extremes=inline[_EXTREMES],
-        any_size=wide_works and built[_ANY_SIZE],
-        floating_fetch=inline[_FLOATING],
-        assigned_values=built[_ASSIGNED],
-        int128=compiler.arch.layout.has_int128,
-        sync64=built[_LONG_SYNC] and inline[_LONG_SYNC] and inline[_LONG],
+    return _Built(
+        *remember(
+            ("support", source, compiler.key, linker and (linker.compiler.key, linker.flags, linker.library)),
+            probe,
+        )
     )
 
 
@@ -99,10 +144,13 @@ def breaks_wide_atomics(machine: Machine) -> bool:
     return machine.run(["./probe"], inputs={"probe": probe}).status == 1
 
 
-def _links(linker: Compiler, code: bytes, flags: tuple[str, ...]) -> bool:
+def _links(linker: Linker, code: bytes) -> bool:
     try:
-        link_with(linker, [code], flags)
+        linker.link([code])
     except LinkError as error:
-        # Other symbols come from the compiler's own libraries, which `link` falls back on.
-        return not any(name.startswith(("__sync_", "__atomic_")) for name in error.undefined)
+        # With a C library, other symbols come from the compiler's own libraries, which `link` falls back on.
+        lacking = (
+            name for name in error.undefined if linker.library or name.startswith(("__sync_", "__atomic_"))
+        )
+        return not any(lacking)
     return True
