@@ -78,6 +78,7 @@ class _Search:
         self.alone: dict[int, Compiled] = {}
         self.header_checked = False
         self.hung = False
+        self.crashes: set[str] = set()  # their titles
         self.searches = 0  # compiles of a group that failed
 
     def next_group(self) -> Group:
@@ -122,7 +123,7 @@ class _Search:
         if len(group) == 1:
             compiled = self.compile_alone(group[0])
         else:
-            compiled = attempt(self.compiler, self.text(group), self.limit(group, hurry or self.hung))
+            compiled = self.attempt(group, self.limit(group, hurry or self.hung))
         if compiled.status is Status.ERROR and not self.header_checked:
             require_working(self.compiler, self.header)
             self.header_checked = True
@@ -138,7 +139,7 @@ class _Search:
 
     def compile_alone(self, index: int) -> Compiled:
         if index not in self.alone:
-            compiled = attempt(self.compiler, self.text((index,)), self.limit((index,), hurry=True))
+            compiled = self.attempt((index,), self.limit((index,), hurry=True))
             if compiled.status is Status.TIMEOUT and not self.hung:
                 with cores.aside():
                     compiled = attempt(self.compiler, self.text((index,)), self.seconds * HANG_FACTOR)
@@ -149,6 +150,19 @@ class _Search:
                 self.hung = True
             self.alone[index] = compiled
         return self.alone[index]
+
+    def attempt(self, group: Group, seconds: float) -> Compiled:
+        """Naming a stack's functions is most of a crash's time, so it is done once for each title."""
+        compiler, text = self.compiler, self.text(group)
+        if self.crashes and compiler.family.quick_crash:
+            quick = replace(compiler, command=("env", compiler.family.quick_crash, *compiler.command))
+            compiled = attempt(quick, text, seconds)
+            if compiled.status is not Status.CRASH or compiled.title in self.crashes or len(group) > 1:
+                return compiled
+        compiled = attempt(compiler, text, seconds)
+        if compiled.status is Status.CRASH:
+            self.crashes.add(compiled.title)
+        return compiled
 
     def text(self, group: Group) -> str:
         return unit_source(self.header, [self.sources[index] for index in group])

@@ -26,6 +26,7 @@ class Family:
     version_flag: str = "--version"
     quiet_flags: tuple[str, ...] = ()  # passed to every compile, after the user's own
     standalone_flags: tuple[str, ...] = ()  # one is added where every compile fails and asks for it
+    quick_crash: str = ""  # NAME=value, under which it spends no time on the names in a crash's stack
     syntax_flag: str = ""  # stops after the front end
     optimises: bool = False  # even when given no -O
     levels: tuple[str, ...] = ()  # one is drawn; repeat a level to favour it
