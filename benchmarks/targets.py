@@ -52,9 +52,13 @@ class Row:
 
 def triples(clang: str) -> dict[str, str]:
     """By the name of each back end."""
-    listed = subprocess.run([*shlex.split(clang), "--print-targets"], capture_output=True, text=True, check=True)
+    listed = subprocess.run(
+        [*shlex.split(clang), "--print-targets"], capture_output=True, text=True, check=True
+    )
     names = re.findall(r"(?m)^ +(\S+) +- ", listed.stdout)
-    return {name: _TRIPLES.get(name, f"{name}-linux-gnu" if _ON_LINUX.match(name) else name) for name in names}
+    return {
+        name: _TRIPLES.get(name, f"{name}-linux-gnu" if _ON_LINUX.match(name) else name) for name in names
+    }
 
 
 def campaign(triple: str, options: argparse.Namespace, out: Path) -> Row:

@@ -16,7 +16,17 @@ from litmus.files import NotText, read_text
 from targets.compilers.redact import redact, redact_parts
 
 #: These repeat the record, or are the same in every folder.
-_UNSHOWN = {RECORD, RANKING, TEST, "command.txt", "histogram.txt", "output.txt", "runtime.c", "plan.txt"}
+_UNSHOWN = {
+    RECORD,
+    RANKING,
+    TEST,
+    "command.txt",
+    "histogram.txt",
+    "output.txt",
+    "runtime.c",
+    "libc.c",
+    "plan.txt",
+}
 _MOST_FILES = 20
 _FENCED = re.compile(r"^(?:`([^`\n]+\.s)`\n\n)?(`{3,})(\w*)\n(.*?)\n\2$", re.MULTILINE | re.DOTALL)
 

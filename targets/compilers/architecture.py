@@ -56,6 +56,7 @@ def _layout(macros: Mapping[str, str]) -> DataLayout:
         ILP32,
         pointer_size=number("SIZEOF_POINTER", ILP32.pointer_size),
         long_size=number("SIZEOF_LONG", ILP32.long_size),
+        int_size=number("SIZEOF_INT", ILP32.int_size),
         max_align=number("BIGGEST_ALIGNMENT", ILP32.max_align),
         byte_order="big" if macros.get("__BYTE_ORDER__") == "__ORDER_BIG_ENDIAN__" else "little",
         char_is_signed="__CHAR_UNSIGNED__" not in macros,
