@@ -8,7 +8,7 @@ from targets.arch.row import Arch, TargetFlags
 
 #: Parts of RV64GC, hints, promises about memory, and what only an intrinsic uses.
 _HARMLESS = (
-    r"xlen|z(?:mmul|aamo|alrsc|a\d+rs|awrs|ama|c[ad]$|kt|icsr|ifencei|icntr|ihpm|ihint|ic64b|icc|icbo)"
+    r"xlen|z(?:mmul|aamo|alrsc|a\d+rs|awrs|ama|c[adf]$|kt|icsr|ifencei|icntr|ihpm|ihint|ic64b|icc|icbo)"
 )
 
 RISCV64 = Arch(
