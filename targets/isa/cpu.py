@@ -110,6 +110,9 @@ class Cpu(Protocol):
     def fork(self, condition: Word, yes: Callable[[], None], no: Callable[[], None], controls: bool) -> None:
         """A branch within one instruction. Only if it ``controls`` do later instructions depend on it."""
 
+    def for_each(self, word: Word, run: Callable[[int], Word]) -> Word:
+        """Branch on a word that takes few values, such as a length, and ``run`` with each that it may be."""
+
     def retry_unless(self, condition: Word) -> None:
         """For a loop in a built-in routine whose other turns change nothing, and so need not be explored."""
 
