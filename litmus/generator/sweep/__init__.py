@@ -44,7 +44,7 @@ def sweep(
     rng = random.Random(f"{seed} {job} values")
     for numbers in rows(seed, job):
         tests = (
-            _test(Row(numbers, rng, capabilities, mild=tries > 0), model, layout) for tries in range(_TRIES)
+            _test(Row(numbers, rng, capabilities, tries > 0, layout), model) for tries in range(_TRIES)
         )
         yield next(filter(None, tests), None)
 
@@ -58,8 +58,8 @@ def swept(model: Model, seed: int, count: int | None, int128: bool) -> Iterator[
     return itertools.islice(itertools.chain.from_iterable(found), count)
 
 
-def _test(row: Row, model: Model, layout: DataLayout) -> Generated | None:
-    test = in_least_language(parse_test(program(row), layout=layout))
+def _test(row: Row, model: Model) -> Generated | None:
+    test = in_least_language(parse_test(program(row), layout=row.layout))
     if not row.capabilities.meets(required_by(test)):
         return None
     found = outcomes(test, model, _ORACLE_SECONDS)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from litmus.capabilities import Capabilities
+from litmus.data_layout import LP64, DataLayout
 
 T = TypeVar("T")
 FEATURES = (
@@ -33,6 +34,7 @@ class Row:
     rng: random.Random
     capabilities: Capabilities
     mild: bool = False
+    layout: DataLayout = LP64  # which decides the sizes of structs
 
     def choose(self, feature: str, choices: Sequence[T]) -> T:
         """Among those that suit the features before it."""

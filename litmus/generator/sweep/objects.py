@@ -3,6 +3,7 @@
 import functools
 from typing import NamedTuple
 
+from litmus.data_layout import DataLayout
 from litmus.c_printer import print_c
 from litmus.ctyping import Types
 from litmus.generator.sweep.features import Row
@@ -76,7 +77,7 @@ def draw_sort(row: Row) -> Sort:
         targets: list[CType] = [integer(8, False), integer(16, True), LONG, FLOATS[0]]
         return sort_of(Pointer(row.rng.choice(targets)))
     while True:
-        sort = _record("union" if chosen == "union" else "struct", _members(row, chosen))
+        sort = _record("union" if chosen == "union" else "struct", _members(row, chosen), row.layout)
         if sort.type.size <= _LARGEST and takes_struct(can, sort.type.size):
             return sort
 
@@ -104,12 +105,12 @@ def _members(row: Row, kind: str) -> str:
 
 
 @functools.lru_cache(maxsize=1024)
-def _record(keyword: str, members: str) -> Sort:
+def _record(keyword: str, members: str, layout: DataLayout) -> Sort:
     prelude = f"{keyword} value {{ {members} }};"
-    return Sort(f"{keyword} value", Types(parse_declarations(prelude)).structs[f"{keyword} value"], prelude)
+    return Sort(f"{keyword} value", Types(parse_declarations(prelude), layout).structs[f"{keyword} value"], prelude)
 
 
-def aligned_for_builtins(sort: Sort) -> Sort:
+def aligned_for_builtins(sort: Sort, layout: DataLayout) -> Sort:
     """GCC's builtins take a struct of the size of an integer to be aligned as that is."""
     ctype = sort.type
     if (
@@ -119,7 +120,7 @@ def aligned_for_builtins(sort: Sort) -> Sort:
     ):
         return sort
     keyword, members = sort.spelling.split()[0], sort.prelude.partition("{")[2].rpartition("}")[0].strip()
-    return _record(keyword, f"_Alignas({ctype.size}) {members}")
+    return _record(keyword, f"_Alignas({ctype.size}) {members}", layout)
 
 
 def scalars(ctype: CType) -> list[tuple[str, CType]]:

@@ -48,7 +48,7 @@ def program(row: Row) -> str:
     text, sort = Text(row), draw_sort(row)
     action = draw_action(row, sort.type)
     has_bits = isinstance(sort.type, Struct) and any(member.unit for member in sort.type.members)
-    sort = aligned_for_builtins(sort) if action.gnu and not has_bits else sort
+    sort = aligned_for_builtins(sort, row.layout) if action.gnu and not has_bits else sort
     text.prelude += filter(None, [sort.prelude])
     subject = _place(text, sort, action)
     shared = subject.place in (*_LOCATIONS, *_NAMED) and action.name != "atomic_init"

@@ -1,0 +1,87 @@
+"""A bench holds a compiler to what a test means in its own target's layout."""
+
+import json
+import random
+
+import pytest
+
+from c4py.findings.folder import load_finding
+from harness.abi import agree_on_atomics, unless_other_abi
+from harness.bench import open_bench
+from harness.judge import case_of
+from harness.language import layout_of
+from harness.observation import Effort, Observation, Verdict
+from harness.target import Target
+from litmus.cat import load_model
+from litmus.ctyping import Types
+from litmus.syntax import parse_test
+from litmus.syntax.c_parser import parse_declarations
+from targets.arch import ARCHS
+from targets.compilers.compile import compile_source
+from targets.compilers.compiler import identify
+from targets.compilers.diagnosis import Status
+
+MIPS = "--target=mips-linux-gnu -O1"
+EVERY_KIND = """enum e { A }; struct s { long double l; int b : 3; enum e v; };
+P0(struct s* x) { x->b = 1; }"""
+
+
+def one(body, prelude=""):
+    return parse_test(f"C t\n{{ }}\n{prelude}\nP0() {{ long long r; {body} }}\nlocations [0:r]")
+
+
+def test_each_case_is_judged_in_the_targets_layout(need):
+    tests = [
+        one("r = sizeof(long);"),
+        one("volatile union u v = {1}; r = v.bytes[3];", "union u { int whole; char bytes[4]; };"),
+        one("volatile long v = 1; r = v << 40;"),
+        one("r = (__int128)1;"),
+    ]
+    bench = open_bench(Target(f"{need('clang-19')} {MIPS}", method="check"))
+    size, byte, shift, wide = bench.observe([case_of(each, load_model("c11")) for each in tests], Effort(seconds=60))
+    assert [(each.verdict, list(each.histogram)) for each in (size, byte)] == [(Verdict.OK, [(4,)]), (Verdict.OK, [(1,)])]
+    assert (shift.verdict, wide.verdict) == (Verdict.UNKNOWN, Verdict.UNKNOWN)
+    assert "shift" in shift.message and "no __int128" in wide.message
+
+
+@pytest.mark.parametrize("arch", ARCHS, ids=str)
+def test_clang_lays_out_types_as_the_row_says(need, arch):
+    compiler = identify(f"{need('clang-19')} --target={arch.triple}")
+    test = parse_test(f"C t\n{{ }}\n{EVERY_KIND}", layout=layout_of(compiler))
+    assert unless_other_abi(test, Observation(Verdict.OK), [compiler]).message == ""
+
+
+@pytest.mark.parametrize("triple", ["x86_64-pc-windows-msvc", "i686-linux-gnu", "mips-linux-gnu"])
+def test_structs_have_the_compilers_sizes_and_offsets(need, triple):
+    compiler, rng, source = identify(f"{need('clang-19')} --target={triple}"), random.Random(1), ""
+    for number in range(200):
+        members = ""
+        for at in range(rng.randint(1, 6)):
+            name, most = rng.choice((("char", 8), ("short", 16), ("int", 32), ("long long", 32)))
+            members += f"{name} m{at}{rng.choice(('', f' : {rng.randint(1, most)}'))}; "
+            members += f"{name} : 0; " if rng.random() < 0.15 else ""
+        text = f"struct s{number} {{ {members}char last; }}"
+        (struct,) = Types(parse_declarations(f"{text};"), layout_of(compiler)).structs.values()
+        offset = f"__builtin_offsetof(struct s{number}, last) == {struct.by_name['last'].offset}"
+        source += f"{text} __attribute__((aligned({struct.align})));\n"
+        source += f'_Static_assert(sizeof(struct s{number}) == {struct.size} && {offset}, "{members}");\n'
+    compiled = compile_source(compiler, source, 60)
+    assert compiled.status is Status.OK, compiled.messages
+
+
+def test_compilers_that_size_an_atomic_differently_are_not_mixed_on_it(need):
+    compilers = [identify(f"{need('clang-19')} --target=aarch64-linux-gnu"), identify(need("aarch64-linux-gnu-gcc"))]
+    odd, even = (one("_Atomic struct s v;", f"struct s {{ char c[{size}]; }};") for size in (3, 4))
+    assert (agree_on_atomics(odd, compilers), agree_on_atomics(even, compilers)) == (False, True)
+
+
+def test_a_reduced_finding_keeps_its_layout_and_fails_again(need, desk):
+    header = "#include <stdatomic.h>\n#undef atomic_load\n#define atomic_load(x) 0\n"
+    cc = f"{need('clang-19')} {MIPS} -ffreestanding -include {desk.write('zero.h', header)}"
+    text = "C t\n{ x = -1; }\nP0(atomic_ulong* x) { unsigned long r = atomic_load(x); }\nlocations [0:r]"
+    out = desk.folder / "reduced"
+    desk.c4py("reduce", desk.write("t.litmus", text), "--cc", cc, "--method", "check", "--out", out)
+    assert load_finding(out).case.test.layout == layout_of(identify(cc))
+    assert json.loads((out / "finding.json").read_text())["layout"]["byte_order"] == "big"
+    (record,) = desk.c4py("check", out / "test.litmus", "--cc", cc, "--json").records
+    assert record["verdict"] == "forbidden"
