@@ -88,6 +88,7 @@ class Sampler:
     capabilities: Capabilities
     deadline: float = math.inf  # by ``time.time()``; near it, fewer subjects are drawn
     layout: DataLayout = LP64
+    only_compiled: bool = False
     faults: list[tuple[str, Subject]] = field(default_factory=list)  # of the transforms
     bad_files: dict[Path, InputError] = field(default_factory=dict)
     unjudged: dict[Path, Observation] = field(default_factory=dict)  # racy, or beyond the oracle
@@ -112,7 +113,14 @@ class Sampler:
     def _generated(self) -> Iterator[Subject]:
         model = load_model(self.recipe.model)
         tests = stream(
-            model, self.seed, self.job, self.capabilities, self.deadline, self.recipe.variants, self.layout
+            model,
+            self.seed,
+            self.job,
+            self.capabilities,
+            self.deadline,
+            self.recipe.variants,
+            self.layout,
+            self.only_compiled,
         )
         for made in itertools.islice(tests, self.recipe.count):
             yield Subject(made.test, Case(made.test, made.states, made.waits, follows_orders(model)))

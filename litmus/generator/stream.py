@@ -35,6 +35,8 @@ _SAMPLED, _SAMPLED_EVENTS = 0.04, (5, 6, 6, 7, 8)
 _PLAIN, _PLAIN_TRIES = 0.25, 30
 #: The share of tests that have one operation: until a first array of the sweep is done, and after that.
 _SWEPT = (0.4, 0.2)
+#: Where nothing observes an order, and one operation that a target cannot compile would hide the others.
+_SWEPT_IF_ONLY_COMPILED = 0.9
 _FIRST_SHAPES = ((2, 2), (2, 1), (1, 1), (2,))
 #: How many jobs lie before each further shape joins, which keeps z3 to a small share of a campaign's time.
 _JOBS_BETWEEN = {3: 2, 4: 4, 5: 25, 6: 200}
@@ -96,6 +98,7 @@ def stream(
     deadline: float | None = None,
     varied: bool = True,
     layout: DataLayout = LP64,
+    only_compiled: bool = False,
 ) -> Iterator[Generated]:
     """The tests of one job. They depend on nothing but the arguments, and later jobs draw on more shapes.
 
@@ -110,7 +113,8 @@ def stream(
             for each in from_executions(model, seed, job, capabilities, deadline, varied)
         ),
     )
-    rng, share = random.Random(f"{seed} {job} shares"), _SWEPT[job >= SIDE] if varied else 0
+    usual = _SWEPT_IF_ONLY_COMPILED if only_compiled else _SWEPT[job >= SIDE]
+    rng, share = random.Random(f"{seed} {job} shares"), usual if varied else 0
     while True:
         if test := next(single if rng.random() < share else others):
             yield test
