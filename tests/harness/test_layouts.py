@@ -1,11 +1,11 @@
 """A bench holds a compiler to what a test means in its own target's layout."""
 
-import json
 import random
 
 import pytest
 
-from c4py.findings.folder import load_finding
+from c4py.findings.record import pack, unpack
+from c4py.triage.intake import failure_of
 from harness.abi import agree_on_atomics, unless_other_abi
 from harness.bench import open_bench
 from harness.judge import case_of
@@ -20,6 +20,7 @@ from targets.arch import ARCHS
 from targets.compilers.compile import compile_source
 from targets.compilers.compiler import identify
 from targets.compilers.diagnosis import Status
+from transforms.shrink import shrink
 
 MIPS = "--target=mips-linux-gnu -O1"
 EVERY_KIND = """enum e { A }; struct s { long double l; int b : 3; enum e v; };
@@ -38,15 +39,20 @@ def test_each_case_is_judged_in_the_targets_layout(need):
         one("r = (__int128)1;"),
     ]
     bench = open_bench(Target(f"{need('clang-19')} {MIPS}", method="check"))
-    size, byte, shift, wide = bench.observe([case_of(each, load_model("c11")) for each in tests], Effort(seconds=60))
-    assert [(each.verdict, list(each.histogram)) for each in (size, byte)] == [(Verdict.OK, [(4,)]), (Verdict.OK, [(1,)])]
+    size, byte, shift, wide = bench.observe(
+        [case_of(each, load_model("c11")) for each in tests], Effort(seconds=60)
+    )
+    assert [(each.verdict, list(each.histogram)) for each in (size, byte)] == [
+        (Verdict.OK, [(4,)]),
+        (Verdict.OK, [(1,)]),
+    ]
     assert (shift.verdict, wide.verdict) == (Verdict.UNKNOWN, Verdict.UNKNOWN)
     assert "shift" in shift.message and "no __int128" in wide.message
 
 
 @pytest.mark.parametrize("arch", ARCHS, ids=str)
 def test_clang_lays_out_types_as_the_row_says(need, arch):
-    compiler = identify(f"{need('clang-19')} --target={arch.triple}")
+    compiler = identify(f"{need('clang-19')} --target={arch.triple} -O1")
     test = parse_test(f"C t\n{{ }}\n{EVERY_KIND}", layout=layout_of(compiler))
     assert unless_other_abi(test, Observation(Verdict.OK), [compiler]).message == ""
 
@@ -70,18 +76,20 @@ def test_structs_have_the_compilers_sizes_and_offsets(need, triple):
 
 
 def test_compilers_that_size_an_atomic_differently_are_not_mixed_on_it(need):
-    compilers = [identify(f"{need('clang-19')} --target=aarch64-linux-gnu"), identify(need("aarch64-linux-gnu-gcc"))]
+    compilers = [
+        identify(f"{need('clang-19')} --target=aarch64-linux-gnu"),
+        identify(need("aarch64-linux-gnu-gcc")),
+    ]
     odd, even = (one("_Atomic struct s v;", f"struct s {{ char c[{size}]; }};") for size in (3, 4))
     assert (agree_on_atomics(odd, compilers), agree_on_atomics(even, compilers)) == (False, True)
 
 
-def test_a_reduced_finding_keeps_its_layout_and_fails_again(need, desk):
+def test_a_finding_is_stored_and_shrunk_in_its_layout(need, desk):
     header = "#include <stdatomic.h>\n#undef atomic_load\n#define atomic_load(x) 0\n"
     cc = f"{need('clang-19')} {MIPS} -ffreestanding -include {desk.write('zero.h', header)}"
     text = "C t\n{ x = -1; }\nP0(atomic_ulong* x) { unsigned long r = atomic_load(x); }\nlocations [0:r]"
-    out = desk.folder / "reduced"
-    desk.c4py("reduce", desk.write("t.litmus", text), "--cc", cc, "--method", "check", "--out", out)
-    assert load_finding(out).case.test.layout == layout_of(identify(cc))
-    assert json.loads((out / "finding.json").read_text())["layout"]["byte_order"] == "big"
-    (record,) = desk.c4py("check", out / "test.litmus", "--cc", cc, "--json").records
-    assert record["verdict"] == "forbidden"
+    found = failure_of(desk.write("t.litmus", text), [open_bench(Target(cc, method="check"))], "c11", 60)
+    case = unpack(pack(found), "finding").case
+    assert (case.allowed, case.test.layout) == ({((1 << 32) - 1,)}, layout_of(identify(cc)))
+    smaller = list(shrink(case.test, lambda tests: ["atomic_load" in each.text for each in tests], 8))
+    assert {each.layout for each in smaller} == {case.test.layout}

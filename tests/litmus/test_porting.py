@@ -21,7 +21,9 @@ from transforms import grow
 C11 = load_model("c11")
 BIG = replace(LP64, byte_order="big")
 I686 = replace(ILP32, max_align=4, long_double=Format.EXTENDED, excess_precision=True)
-WINDOWS = replace(LP64, long_size=4, long_double=Format.DOUBLE, microsoft_bit_fields=True, enum_is_signed=True)
+WINDOWS = replace(
+    LP64, long_size=4, long_double=Format.DOUBLE, microsoft_bit_fields=True, enum_is_signed=True
+)
 PRELUDE = """union u { unsigned whole; unsigned char bytes[4]; };
 struct bits { unsigned a : 4; unsigned b : 12; unsigned c : 16; };
 struct mixed { char c; int i : 3; short s : 3; };
@@ -30,7 +32,9 @@ enum e { A };"""
 
 
 def one_thread(body, layout=LP64):
-    return parse_test(f"C t\n{{ }}\n{PRELUDE}\nP0() {{ long long r; {body} }}\nlocations [0:r]", layout=layout)
+    return parse_test(
+        f"C t\n{{ }}\n{PRELUDE}\nP0() {{ long long r; {body} }}\nlocations [0:r]", layout=layout
+    )
 
 
 @pytest.mark.parametrize(
@@ -85,7 +89,9 @@ def test_a_missing_type_is_named():
         in_layout(one_thread("r = (__int128)1;"), ILP32)
 
 
-@pytest.mark.parametrize(("name", "size"), [("long", 4), ("long long", 8), ("atomic_size_t", 4), ("int64_t", 8)])
+@pytest.mark.parametrize(
+    ("name", "size"), [("long", 4), ("long long", 8), ("atomic_size_t", 4), ("int64_t", 8)]
+)
 def test_a_location_follows_its_spelling_through_printing_and_moving(name, size):
     text = f"C t\n{{ {name} a[2] = {{1, 2}}; }}\nP0({name}* a) {{ a[0] = 3; }}\nlocations [a[0]]"
     narrow = [in_layout(parse_test(text), ILP32), parse_test(parse_test(text).text, layout=ILP32)]

@@ -43,9 +43,7 @@ def sweep(
     """A test for each row, or None where no values were found that suit it."""
     rng = random.Random(f"{seed} {job} values")
     for numbers in rows(seed, job):
-        tests = (
-            _test(Row(numbers, rng, capabilities, tries > 0, layout), model) for tries in range(_TRIES)
-        )
+        tests = (_test(Row(numbers, rng, capabilities, tries > 0, layout), model) for tries in range(_TRIES))
         yield next(filter(None, tests), None)
 
 

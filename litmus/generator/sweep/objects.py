@@ -3,9 +3,9 @@
 import functools
 from typing import NamedTuple
 
-from litmus.data_layout import DataLayout
 from litmus.c_printer import print_c
 from litmus.ctyping import Types
+from litmus.data_layout import DataLayout
 from litmus.generator.sweep.features import Row
 from litmus.generator.values import boundaries
 from litmus.library import FLAG
@@ -107,7 +107,9 @@ def _members(row: Row, kind: str) -> str:
 @functools.lru_cache(maxsize=1024)
 def _record(keyword: str, members: str, layout: DataLayout) -> Sort:
     prelude = f"{keyword} value {{ {members} }};"
-    return Sort(f"{keyword} value", Types(parse_declarations(prelude), layout).structs[f"{keyword} value"], prelude)
+    return Sort(
+        f"{keyword} value", Types(parse_declarations(prelude), layout).structs[f"{keyword} value"], prelude
+    )
 
 
 def aligned_for_builtins(sort: Sort, layout: DataLayout) -> Sort:
