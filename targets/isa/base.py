@@ -124,6 +124,10 @@ def added_patch(size: int, value: int) -> Patch:
     return Patch(size, lambda old: old + value)
 
 
+def both_patches(first: Patch, second: Patch) -> Patch:
+    return Patch(first.size, lambda old: second.change(first.change(old)))
+
+
 def field_patch(low: int, bits: int, value: int) -> Patch:
     """Put the low bits of a value into a field of a 32-bit instruction."""
     mask = (1 << bits) - 1 << low

@@ -140,6 +140,8 @@ class Word:
         return Word(self.graph, self.graph.values.apply(op, a, b), bits, self.sources | right.sources)
 
     def __add__(self, other: "Word | int") -> "Word":
+        if isinstance(other, Word) and (other.node, other.bits) == (self.node, self.bits):
+            return (self << 1).depending_on(other.sources)  # which has no carries to spread unwritten bits
         return self._ring(Op.ADD, other)
 
     def __sub__(self, other: "Word | int") -> "Word":
