@@ -10,18 +10,23 @@ from targets.arch.x86 import X86_64
 from targets.objects import coff
 from targets.objects.file import Identity, ObjectFormat
 
-_LLP64 = replace(LP64, long_size=4, long_double=Format.DOUBLE)
-_ARM64 = System("windows", "_WIN64", Identity(ObjectFormat.COFF, coff.ARM64))
-_AMD64 = replace(_ARM64, identity=Identity(ObjectFormat.COFF, coff.AMD64))
+_MINGW = replace(LP64, long_size=4, long_double=Format.DOUBLE, microsoft_bit_fields=True)
+_MSVC = replace(_MINGW, enum_is_signed=True)
 
-# MinGW differs only on x86-64, in its long double. Its row is found first, since its name comes first.
+
+def _system(macro: str, machine: int) -> System:
+    return System("windows", macro, Identity(ObjectFormat.COFF, machine))
+
+
+# MinGW defines both macros. Its rows are tried first, since their names come first.
 ROWS = (
-    AARCH64.on(_ARM64, "aarch64-windows", "aarch64-pc-windows-msvc", _LLP64),
+    AARCH64.on(_system("__MINGW64__", coff.ARM64), "aarch64-mingw", "aarch64-w64-mingw32", _MINGW),
+    AARCH64.on(_system("_WIN64", coff.ARM64), "aarch64-windows", "aarch64-pc-windows-msvc", _MSVC),
     X86_64.on(
-        replace(_AMD64, macro="__MINGW64__"),
+        _system("__MINGW64__", coff.AMD64),
         "x86-64-mingw",
         "x86_64-w64-mingw32",
-        replace(_LLP64, long_double=Format.EXTENDED),
+        replace(_MINGW, long_double=Format.EXTENDED),
     ),
-    X86_64.on(_AMD64, "x86-64-windows", "x86_64-pc-windows-msvc", _LLP64),
+    X86_64.on(_system("_WIN64", coff.AMD64), "x86-64-windows", "x86_64-pc-windows-msvc", _MSVC),
 )
