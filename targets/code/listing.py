@@ -77,7 +77,9 @@ class Listing(Code):
         written = " ".join(
             [frame.body, *(init.text for init in frame.inits), *frame.condition.observed_variables()]
         )
-        taken = {found[1].slot for name in re.findall(r"\w+", written) if (found := dialect.register(name))}
+        taken = {
+            found[1].slot for name in re.findall(r"\$?\w+", written) if (found := dialect.register(name))
+        }
         self._spare = [
             name for name in dialect.spare if (found := dialect.register(name)) and found[1].slot not in taken
         ]
@@ -87,7 +89,7 @@ class Listing(Code):
 
     def register_name(self, name: str) -> str:
         """A real register for a symbolic one, such as ``%x0``. Any other name stays."""
-        if not name.startswith("%") or self.dialect.register(name) or self.dialect.register(name[1:]):
+        if not name.startswith("%") or self.dialect.register(name):
             return name
         if name not in self._symbolic:
             if not self._spare:

@@ -179,7 +179,7 @@ def test_an_instruction_without_meaning_is_named(instruction):
 @pytest.mark.parametrize(
     ("text", "line", "cause"),
     [
-        ("MIPS t\n{ }\nP0 ;\nnop ;", 1, "cannot read MIPS tests"),
+        ("BPF t\n{ }\nP0 ;\nnop ;", 1, "cannot read BPF tests"),
         ("AArch64 t\nVariant=vmsa\n{ }\nP0 ;", 1, "variant 'vmsa'"),
         ("AArch64 t\n{ }\nP1 | P0 ;", 3, "threads' names"),
         ("AArch64 t\n{ }\nP0 | P1 ;\nNOP ;", 4, "1 columns"),
