@@ -18,6 +18,8 @@ class Algebra:
     def __init__(self) -> None:
         self._made: dict[tuple[Op, bool, tuple[Term, ...], str], Term] = {}
         self._depth: dict[Term, int] = {}
+        #: For each term that rests on something which executions do not have, the name of that.
+        self.lacking: dict[Term, str] = {}
 
     def _make(self, op: Op, is_set: bool, *args: Term, name: str = "") -> Term:
         key = (op, is_set, args, name)
@@ -29,7 +31,13 @@ class Algebra:
                 raise TermError(f"the model is over the expansion limit of {MAX_TERMS} terms")
             self._made[key] = term = Term(op, is_set, args, name)
             self._depth[term] = depth
+            self.inherit(term, args)
         return self._made[key]
+
+    def inherit(self, term: Term, sources: Iterable[Term]) -> None:
+        for source in sources:
+            if source in self.lacking:
+                self.lacking.setdefault(term, self.lacking[source])
 
     def base(self, name: str, is_set: bool) -> Term:
         return self._make(Op.BASE, is_set, name=name)

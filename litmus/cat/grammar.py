@@ -12,26 +12,34 @@ from litmus.errors import InputError
 
 Node = Tree[Token]
 
-# Binary operators, loosest first, are | ; \ & * as in herd.
+# Binary operators, loosest first, are | ++ ; \ & * as in herd.
 _GRAMMAR = r"""
 start: _title? block
 _title: NAME | NAME NAME | NAME STRING | STRING
 block: _statement*
 _statement: let | let_rec | check | show | include | procedure | call | variant_block
+    | enum | forall | with_from | match_block
 
 let: _LET bindings _IN?
-let_rec: _LET _REC bindings _IN?
+let_rec: _LET _REC bindings [_WHEN check] _IN?
 bindings: binding (_AND binding)*
 binding: pattern+ "=" expression
 pattern: _formal | "(" (_formal ("," _formal)*)? ")"
 _formal: NAME | UNIVERSE
-check: [UNDEFINED_UNLESS | FLAG] [NEGATION] (ACYCLIC | IRREFLEXIVE | EMPTY) expression [_AS NAME]
-show: (_SHOW | _UNSHOW) tuple (_AS NAME)?
+check: [UNDEFINED_UNLESS | FLAG | ASSERT] [NEGATION] (ACYCLIC | IRREFLEXIVE | EMPTY) expression [_AS NAME]
+show: (_SHOW | _UNSHOW | _DEBUG) tuple (_AS NAME)?
 include: _INCLUDE STRING
 procedure: _PROCEDURE NAME pattern "=" block _END
 call: _CALL NAME atom [_AS NAME]
 variant_block: _IF variant block [_ELSE block] _END
-variant: [NOT] _VARIANT? STRING
+?variant: all_on ("||" all_on)*
+?all_on: one_on ("&&" one_on)*
+?one_on: _VARIANT? STRING -> named | _NOT one_on -> off | "(" variant ")"
+enum: _ENUM NAME "=" "||"? TAG ("||" TAG)*
+forall: _FORALL NAME _IN expression _DO block _END
+with_from: _WITH NAME _FROM expression
+match_block: _MATCH expression _WITH "||"? case "->" block ("||" case "->" block)* _END
+case: TAG | UNIVERSE | LBRACE "}" | _formal "++" _formal
 
 ?expression: tuple
     | _LET bindings _IN expression -> let_in
@@ -39,8 +47,10 @@ variant: [NOT] _VARIANT? STRING
     | _FUN pattern "->" expression -> fun
     | _TRY expression _WITH expression -> attempt
     | _IF variant _THEN expression _ELSE expression -> choice
+    | _MATCH expression _WITH "||"? case "->" expression ("||" case "->" expression)* _END -> match_block
 ?tuple: union ("," union)*
-?union: sequence ("|" sequence)*
+?union: addition ("|" addition)*
+?addition: sequence ("++" addition)?
 ?sequence: difference (";" difference)*
 ?difference: intersection ("\\" intersection)*
 ?intersection: product ("&" product)*
@@ -51,7 +61,8 @@ variant: [NOT] _VARIANT? STRING
 ?atom: NAME -> name
     | UNIVERSE -> name
     | ZERO -> no_pairs
-    | LBRACE "}" -> no_events
+    | TAG -> tag
+    | LBRACE (union ("," union)*)? "}" -> listed
     | LPAR ")" -> unit
     | LPAR expression ")" -> group
     | _BEGIN expression _END
@@ -69,9 +80,10 @@ TILDE: "~"
 LPAR: "("
 LSQB: "["
 LBRACE: "{"
-FOREIGN: "++" | "||" | "&&" | /'[A-Za-z][A-Za-z0-9_.-]*/
+TAG: /'[A-Za-z][A-Za-z0-9_.]*(-(?!>)[A-Za-z0-9_.]*)*/
 %declare _LET _REC _AND _IN _AS _SHOW _UNSHOW _INCLUDE _PROCEDURE _CALL _BEGIN _END _FUN _TRY _WITH
-%declare _IF _THEN _ELSE _VARIANT NOT _TIMES NEGATION UNDEFINED_UNLESS FLAG ACYCLIC IRREFLEXIVE EMPTY
+%declare _IF _THEN _ELSE _VARIANT _NOT _TIMES NEGATION UNDEFINED_UNLESS FLAG ACYCLIC IRREFLEXIVE EMPTY
+%declare _ENUM _FORALL _DO _FROM _MATCH _WHEN _DEBUG ASSERT
 %ignore /\s+/
 """
 
@@ -81,17 +93,13 @@ _KEYWORDS = {
     for name in line.split()
     if name not in ("_TIMES", "NEGATION")
 }
-_UNSUPPORTED = frozenset(
-    {"match", "enum", "forall", "instructions", "default", "when", "subset", "assert", "debug"}
-)
+_UNSUPPORTED = frozenset({"instructions", "default", "subset"})
 _STARTS_OPERAND = frozenset({"NAME", "UNIVERSE", "ZERO", "LBRACE", "LPAR", "LSQB", "TILDE", "_BEGIN"})
 _DEMANDS = frozenset({"ACYCLIC", "IRREFLEXIVE", "EMPTY"})
 
 
 class _Classifier(PostLex):
     """Tells keywords from names, and the two uses each of ``*`` and ``~`` apart by the token that follows."""
-
-    always_accept = ("FOREIGN",)
 
     def process(self, stream: Iterator[Token]) -> Iterator[Token]:
         tokens = [token for token in stream if token != "catdep"]  # a herd option, on dependencies
@@ -145,11 +153,7 @@ def _complaint(error: UnexpectedToken) -> str:
     if token.type == "$END":
         return "the model ends in the middle of a statement"
     if token.type == "FOREIGN":
-        return f"unsupported construct: {'the tag ' if token.startswith(chr(39)) else ''}`{token}`"
-    if token.type == "_WITH":
-        return "unsupported construct: `with ... from`"
-    if error.expected == {"RBRACE"}:
-        return "unsupported construct: a set with listed elements, `{...}`"
+        return f"unsupported construct: `{token}`"
     if "_VARIANT" in error.expected:
         return "unsupported construct: `if` on anything but a variant"
     if token.type == "_REC" and error.expected == {"NAME"}:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Container
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -15,12 +16,14 @@ from litmus.files import read_text
 
 MODELS = Path(__file__).parents[1] / "models"
 _PRELUDE = Path(__file__).with_name("prelude.cat")
+_MACHINE = Path(__file__).with_name("machine.cat")
+#: What herd7 gives a processor's model, and the oracle does not: mostly events for registers and branches.
+_LACKING_SETS = ("Rreg", "Wreg", "ADDR", "DATA", "NDATA", "B", "BCC", "PRED", "PoD", "BR")
+_LACKING_RELATIONS = ("iico_data", "iico_ctrl", "rf-reg", "same-low-order-bits", "different-values")
 #: Stand-ins for those of herd's library files that pick orders with ``with ... from``.
 _STAND_INS = Path(__file__).with_name("library")
 #: herd's library files whose definitions the prelude or the oracle supplies.
-_SUPPLIED = frozenset(
-    f"{name}.cat" for name in ("stdlib", "cos", "cos-opt", "cos-ok-opt", "cos-no-opt", "ncos", "cross")
-)
+_SUPPLIED = frozenset(f"{name}.cat" for name in ("stdlib", "cos", "cos-no-opt", "ncos", "cross", "ncross"))
 #: Names in herd's library that a user's own file may have too. One beside the model comes first.
 _COMMON = frozenset({"filters.cat", "fences.cat"})
 
@@ -29,30 +32,43 @@ def built_in_models() -> list[str]:
     return sorted(path.stem for path in MODELS.glob("*.cat"))
 
 
-def load_model(name_or_path: str | Path, tags: frozenset[str] = C_TAGS) -> Model:
+def load_model(name_or_path: str | Path, tags: frozenset[str] = C_TAGS, names: Path | None = None) -> Model:
     """A built-in model by name, or a cat file. ``tags`` are the sets that events carry besides the base ones.
+
+    With ``names``, it is a processor's model that may use herd7's names. That file, if it exists, defines
+    those of its architecture.
 
     A process reads each model once, and again only if the file has changed.
     """
     given = str(name_or_path)
     if isinstance(name_or_path, str) and given in built_in_models():
-        return _load(str(MODELS / f"{given}.cat"), frozenset(tags), ())
+        return _load(str(MODELS / f"{given}.cat"), frozenset(tags), names, ())
     try:
         status = os.stat(given)
     except (OSError, ValueError):
         known = ", ".join(built_in_models())
         raise InputError(f"no such model file; the built-in models are {known}", given) from None
-    return _load(given, frozenset(tags), (status.st_ino, status.st_mtime_ns, status.st_size))
+    return _load(given, frozenset(tags), names, (status.st_ino, status.st_mtime_ns, status.st_size))
 
 
 @cache
-def _load(file: str, tags: frozenset[str], _version: tuple[int, ...]) -> Model:
-    model = _expand(file, tags, None)
-    if "RMW" not in tags:
+def _load(file: str, tags: frozenset[str], names: Path | None, _version: tuple[int, ...]) -> Model:
+    model = _expand(file, tags, names, None)
+    if "RMW" not in tags and "whole-updates" not in model.names:
         return model
-    # Without ``rmw`` a model cannot tell which halves belong together: it was written for whole updates.
-    halves = any(term.op is Op.BASE and term.name == "rmw" for term in _used(model))
-    return _expand(file, tags, "halves" if halves else "whole")
+    # A model that cannot tell which halves belong together was written for whole updates.
+    halves = any(term.op is Op.BASE and term.name == _joining(tags) for term in _used(model))
+    return _expand(file, tags, names, "halves" if halves else "whole")
+
+
+def _joining(tags: Container[str]) -> str:
+    """The relation between the halves of what herd7 may take for one event."""
+    return "rmw" if "RMW" in tags else "amo"
+
+
+def _updates(algebra: Algebra, base: dict[str, Term]) -> Term:
+    reads, writes = (algebra.apply(op, base["amo"]) for op in (Op.DOMAIN, Op.RANGE))
+    return base.get("RMW") or algebra.apply(Op.UNION, reads, writes)
 
 
 def _used(model: Model) -> set[Term]:
@@ -65,7 +81,9 @@ def _parse(text: str, file: str) -> Node:
     return parse(text, file)
 
 
-def _expand(file: str, tags: frozenset[str], updates: Literal["halves", "whole"] | None) -> Model:
+def _expand(
+    file: str, tags: frozenset[str], herd_names: Path | None, updates: Literal["halves", "whole"] | None
+) -> Model:
     digest = hashlib.sha256(" ".join(sorted(tags)).encode())
     seen: set[str] = set()
 
@@ -104,8 +122,14 @@ def _expand(file: str, tags: frozenset[str], updates: Literal["halves", "whole"]
         base["fr"] = algebra.apply(Op.DIFFERENCE, fr, algebra.apply(Op.IDENTITY, base["_"]))
     elif updates == "halves":
         aliases = _whole_update_idioms(algebra, base)
+    before = [_PRELUDE]
+    if herd_names:
+        before += [_MACHINE, herd_names] if herd_names.is_file() else [_MACHINE]
+        for name in (*_LACKING_SETS, *_LACKING_RELATIONS):
+            base[name] = algebra.base(name, name in _LACKING_SETS)
+            algebra.lacking[base[name]] = name
     expander = Expander(algebra, base, aliases, include)
-    for path in (str(_PRELUDE), file):
+    for path in (*map(str, before), file):
         expander.run(read(path), path)
     if updates == "whole":
         # The halves could read from each other, and a model that sees one event has no cause to forbid that.
@@ -113,7 +137,9 @@ def _expand(file: str, tags: frozenset[str], updates: Literal["halves", "whole"]
 
     names = {name: value for name, value in expander.scope.items() if isinstance(value, Term)}
     names = {
-        name: term for name, term in names.items() if term.op is not Op.BASE and base.get(name) is not term
+        name: term
+        for name, term in names.items()
+        if term.op is not Op.BASE and base.get(name) is not term and term not in algebra.lacking
     }
     roots = [*(check.term for check in expander.checks), *names.values()]
     live = signed_terms(roots, dict(pair for group in expander.fixpoints for pair in group))
@@ -126,33 +152,38 @@ def _expand(file: str, tags: frozenset[str], updates: Literal["halves", "whole"]
 
 
 def _with_whole_updates(algebra: Algebra, base: dict[str, Term]) -> dict[str, Term]:
-    """The base terms as herd7 gives them for C: an update's write stands for all of it, and is a read too."""
-    apply = algebra.apply
-    hidden = apply(Op.INTERSECTION, base["R"], base["RMW"])
+    """The base terms in which an update's write stands for all of it, and is a read too.
+
+    So herd7 gives them for C, and on some processors for the updates that are one instruction.
+    """
+    apply, joined, updates = algebra.apply, base[_joining(base)], _updates(algebra, base)
+    hidden = apply(Op.INTERSECTION, base["R"], updates)
     shown = apply(Op.IDENTITY, apply(Op.DIFFERENCE, base["_"], hidden))
-    to_write = apply(Op.UNION, shown, base["rmw"])
+    to_write = apply(Op.UNION, shown, joined)
     whole = {
         name: apply(Op.DIFFERENCE, term, hidden)
         if term.is_set
         else apply(Op.SEQUENCE, apply(Op.SEQUENCE, shown, term), shown)
         for name, term in base.items()
     }
-    for name in ("W", "F", "IW", "NA", "co"):
+    for name in base.keys() & {"W", "F", "IW", "NA", "co"}:
         whole[name] = base[name]
     for name in ("addr", "data", "ctrl"):
         moved = apply(Op.SEQUENCE, apply(Op.SEQUENCE, apply(Op.INVERSE, to_write), base[name]), to_write)
         whole[name] = apply(Op.DIFFERENCE, moved, shown)
-    whole["R"] = apply(Op.DIFFERENCE, apply(Op.UNION, base["R"], base["RMW"]), hidden)
+    whole["R"] = apply(Op.DIFFERENCE, apply(Op.UNION, base["R"], updates), hidden)
     whole["rf"] = apply(Op.SEQUENCE, base["rf"], to_write)
-    whole["rmw"] = whole["amo"] = algebra.empty(False)
+    whole["amo"] = algebra.empty(False)
+    whole["rmw"] = whole["amo"] if joined is base["rmw"] else apply(Op.DIFFERENCE, base["rmw"], joined)
     return whole
 
 
 def _whole_update_idioms(algebra: Algebra, base: dict[str, Term]) -> dict[Term, Term]:
     """Over halves, ``R & W`` would be empty and a path through ``[RMW]`` would stop at the read."""
-    update = algebra.apply(Op.IDENTITY, base["RMW"])
+    updates = _updates(algebra, base)
+    update = algebra.apply(Op.IDENTITY, updates)
     return {
-        algebra.apply(Op.INTERSECTION, base["R"], base["W"]): base["RMW"],
-        algebra.apply(Op.INTERSECTION, base["W"], base["R"]): base["RMW"],
-        update: algebra.apply(Op.UNION, update, base["rmw"]),
+        algebra.apply(Op.INTERSECTION, base["R"], base["W"]): updates,
+        algebra.apply(Op.INTERSECTION, base["W"], base["R"]): updates,
+        update: algebra.apply(Op.UNION, update, base[_joining(base)]),
     }

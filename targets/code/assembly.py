@@ -30,7 +30,7 @@ _FIRST_LOCATION, _SPACING = 0x5A50_0000, 1 << 17
 _LEAST_BYTES = 16
 _INIT = re.compile(
     r"""(?P<type>(?:[A-Za-z_]\w*\s+)*?(?:[A-Za-z_]\w*\s*\*+\s*)?)
-    (?:P?(?P<thread>\d{1,9})\s*:\s*(?P<register>%?\w+) | (?P<symbolic>%\w+)
+    (?:P?(?P<thread>\d{1,9})\s*:\s*(?P<register>[%$]?\w+) | (?P<symbolic>%\w+)
       | \[\s*(?P<boxed>[A-Za-z_]\w*)\s*] | (?P<name>[A-Za-z_]\w*)(?:\s*\[\s*(?P<length>\d{1,9})\s*])?)
     \s*(?:=\s*(?P<value>.+))?""",
     re.VERBOSE | re.DOTALL | re.ASCII,
@@ -52,9 +52,9 @@ class AssemblyTest:
 
     def model_for(self, name: str) -> Model:
         """``sc`` or a cat file. C's own models do not apply, and stand for the processor's."""
-        isa = self.program.threads[0].code.isa
+        code = self.program.threads[0].code
         if name not in built_in_models():
-            return load_model(name, isa.tags)
+            return load_model(name, code.isa.tags, code.arch.folder / "herd7-names.cat")
         if name != "sc":
             return self.program.model
         return _without_races(load_model(name))

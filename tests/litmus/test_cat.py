@@ -61,6 +61,14 @@ def model(tmp_path):
         "acyclic WR(po) | (try missing with fr)",
         "procedure ordered(r) = acyclic po | r end\ncall ordered(fr) as sc",
         'if "variant" acyclic po else acyclic po | fr end',
+        'acyclic po | (if not ("a" || "b") && not "c" then fr else 0)',
+        "let rec r = po | fr | r; r when irreflexive r as sc",
+        "forall r in {rf, fr} do acyclic po | r end",
+        "with r from map (fun r -> r | po) {fr}\nacyclic r",
+        "let rec all s = match s with || {} -> 0 || r ++ s -> r | all s end\nacyclic all (po ++ {rf} | {fr})",
+        "enum strength = 'weak || 'strong\n"
+        "forall s in strength do match s with 'strong -> acyclic po | fr || _ -> acyclic po end end",
+        'include "cross.cat"\nwith order from generate_cos(co0)\nacyclic po | rf^-1; order',
         "(* a (* nested *) comment *) acyclic po | fr // another\n# and another",
     ],
 )
@@ -87,6 +95,26 @@ def test_flags_and_undefined_behaviour_forbid_nothing(model):
 )
 def test_updates_as_halves_or_as_whole_events(model, atomicity):
     assert outcomes(TWO_ADDS, model(f"{atomicity}\nacyclic po | rf | co | fr")).states == {(3,)}
+
+
+def test_an_assertion_that_fails_is_a_flag(model):
+    found = outcomes(SB, model("assert empty F as unfenced\nassert acyclic po | fr as strong"))
+    assert (len(found.states), found.flags) == (4, ("strong",))
+
+
+@pytest.mark.parametrize(
+    ("text", "finals"),
+    [
+        ("with co from generate_cos(co0)", {(1,), (2,)}),
+        ("with co from generate_cos(co0 | po)", {(2,)}),
+        ('include "cos-opt.cat"', {(2,)}),
+    ],
+)
+def test_coherence_extends_the_order_that_a_model_gives(model, text, finals):
+    test = parse_test(
+        "C t\n{}\nP0(atomic_int* x) { *x = 1; *x = 2; }\nP1(atomic_int* x) { int r = *x; }\nexists (x=1)"
+    )
+    assert outcomes(test, model(text)).states == finals
 
 
 def test_a_whole_update_does_not_read_from_itself(model):
@@ -130,12 +158,17 @@ def test_files_read_the_same_however_they_were_saved(model, save):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("with co from generate_orders(W, co0)", "unsupported construct: `with ... from`"),
-        ("let f(s) = match s with || {} -> 0 end", "unsupported construct: `match`"),
-        ("enum scopes = 'wg || 'dev", "unsupported construct: `enum`"),
-        ("forall r in rels do acyclic r end", "unsupported construct: `forall`"),
-        ("let s = {po, rf}", "unsupported construct: a set with listed elements"),
-        ("let rec f(r) = f(r)", "unsupported construct: a recursive function"),
+        ("with co from generate_orders(W & SC, co0)", "unsupported construct: `with ... from` orders"),
+        ("with co from generate_cos(0)", "unsupported construct: `with ... from` orders"),
+        ("with r from {po, rf}", "unsupported construct: `with ... from` a set of 2"),
+        ("with s from linearisations(SC, po)", "unsupported construct: herd7's function `linearisations`"),
+        ("let s = match W with || {} -> 0 || e ++ s -> s end", "unsupported construct: `match` on a set"),
+        ("let s = match 'a with 'b -> 0 end", "no case of this `match` fits"),
+        ("forall e in W do acyclic po end", "unsupported construct: `forall` over a set"),
+        ("instructions R[{'once}]", "unsupported construct: `instructions`"),
+        ("let r = if po = rf then po else rf", "unsupported construct: `if` on anything but a variant"),
+        ("acyclic {po, rf}", "not a set with listed elements"),
+        ("let rec f(r) = f(r) acyclic f(po)", "nesting limit of 100"),
         ("let rec r = po \\ r", "unsupported construct: recursive `r`"),
         ("acyclic hbb", "`hbb` is not defined"),
         ("acyclic W", "`acyclic` needs a relation, not a set"),
@@ -177,6 +210,7 @@ def test_damaged_models_raise_only_our_error(model):
     texts.append("procedure p(a, b) = empty a \\ b end let f x = fun y -> try x with y call p(f po rf, {})")
     samples = [re.findall(r"\w+|\s+|.", re.sub(r"(?s)\(\*.*?\*\)", "", text)) for text in texts]
     extra = 'rec and in if "v" then else end begin , _ 0 () (* *) ^-1 ~ include flag show é \0'
+    extra += " match || ++ -> 'tag forall do from when assert enum { } && not"
     words = sorted({word for sample in samples for word in sample}) + extra.split() * 3
     refused = 0
     for number in range(500):
