@@ -1,8 +1,9 @@
 """Put a case into the language and the data layout of its compiler, with the states that those allow."""
 
 import functools
+import itertools
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 
 from harness.observation import Case, Observation, Verdict
 from litmus.atomics import Kind
@@ -10,14 +11,17 @@ from litmus.cat import load_model
 from litmus.data_layout import LP64, DataLayout
 from litmus.errors import InputError
 from litmus.language import Language
+from litmus.library import FLAG
 from litmus.oracle import Outcomes, outcomes
-from litmus.porting import in_layout, may_differ
+from litmus.porting import in_layout, may_differ, observed_types
+from litmus.requirements import required_by
 from litmus.test import Test
 from litmus.types import Struct
 from litmus.unknown import Cause
 from litmus.validity import check_language
 from targets.compilers.compiler import Compiler
 from targets.compilers.dialect import language_of
+from targets.compilers.flag_value import flag_value
 
 _ORACLE_SECONDS = 10.0
 
@@ -27,10 +31,11 @@ class TargetLanguage(Language):
     """A language, with what one target decides about its types."""
 
     layout: DataLayout = LP64
+    flag_values: frozenset[int] = frozenset({1})  # what a test-and-set stores, by any of its compilers
 
     @functools.cached_property
     def bare(self) -> Language:
-        return Language(**{name: value for name, value in asdict(self).items() if name != "layout"})
+        return Language(**{each.name: getattr(self, each.name) for each in fields(Language)})
 
 
 def layout_of(compiler: Compiler) -> DataLayout:
@@ -42,7 +47,9 @@ def common_language(compilers: Sequence[Compiler]) -> TargetLanguage:
     """That of the first compiler, unless one that it is mixed with promises less."""
     languages = map(language_of, compilers)
     least = max(languages, key=lambda each: (not each.takes_any_failure_order, each.compares_padding))
-    return TargetLanguage(**asdict(least), layout=layout_of(compilers[0]))
+    return TargetLanguage(
+        **asdict(least), layout=layout_of(compilers[0]), flag_values=frozenset(map(flag_value, compilers))
+    )
 
 
 def in_language(test: Test, language: Language) -> Test:
@@ -65,11 +72,30 @@ def unless_valid(test: Test, layout: DataLayout) -> Observation | None:
     return None
 
 
-def translated(case: Case, language: Language) -> Case | Observation:
+def translated(case: Case, language: TargetLanguage) -> Case | Observation:
     """The verdict is ``unknown`` if the test may have other states there, and the oracle cannot say which."""
     test = in_language(case.test, language)
-    if isinstance(language, TargetLanguage) and (invalid := unless_valid(test, language.layout)):
-        return invalid
+    found = unless_valid(test, language.layout) or _with_test(case, test)
+    return _with_flag_values(found, language.flag_values) if isinstance(found, Case) else found
+
+
+def _with_flag_values(case: Case, values: frozenset[int]) -> Case | Observation:
+    """To the oracle a flag that is set holds 1."""
+    if values == {1}:
+        return case
+    if required_by(case.test).sets_one:
+        cause = f"this compiler's test-and-set stores {max(values)}, and the object is no atomic_flag"
+        return Observation.unknown(Cause.UNSUPPORTED, cause)
+    flags = [each == FLAG for each in observed_types(case.test)]
+    choices = (
+        ({1, *values} if flag and value else {value} for flag, value in zip(flags, state, strict=True))
+        for state in case.allowed
+    )
+    return replace(case, allowed=frozenset(state for each in choices for state in itertools.product(*each)))
+
+
+def _with_test(case: Case, test: Test) -> Case | Observation:
+    language = test.language
     if test is case.test:
         return case
     try:

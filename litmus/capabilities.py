@@ -23,6 +23,7 @@ class Capabilities:
     thread_locals: bool = True
     varying_arrays: bool = True
     heap: bool = True  # malloc and its kin
+    sets_one: bool = True  # a test-and-set stores 1, which matters unless the object is an atomic_flag
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "int128", self.int128 or self.atomic128)
@@ -48,4 +49,5 @@ NONE = Capabilities(
     thread_locals=False,
     varying_arrays=False,
     heap=False,
+    sets_one=False,
 )

@@ -8,7 +8,7 @@ from pycparser import c_ast
 from litmus.atomics import Kind
 from litmus.ctyping import Types
 from litmus.data_layout import DataLayout
-from litmus.layout import split_path
+from litmus.layout import part_at, split_path
 from litmus.library import ALLOCATORS, library_name
 from litmus.location import Location, parameter_types
 from litmus.test import Test
@@ -25,7 +25,6 @@ from litmus.types import (
     is_underaligned,
     real_type,
     shape,
-    within,
 )
 from litmus.validity import check_test
 
@@ -117,9 +116,14 @@ def _alike(source: Pointer | Array, target: Pointer) -> bool:
 
 def _observes_pointers(test: Test) -> bool:
     """A state names an address at which nothing starts, such as the end of an object, by its offset."""
+    return any(isinstance(each, Pointer) for each in observed_types(test))
+
+
+def observed_types(test: Test) -> list[CType]:
+    """One for each of its variables."""
     types = {each.name: each.type for each in test.typed.globals.values()}
     types |= {each.name: each.type for each in test.locations}
     for number, thread in enumerate(test.typed.threads):
         types |= {f"{number}:{name}": each.type for name, each in thread.outermost.items()}
-    observed = {types[split_path(variable)[0]] for variable in test.variables}
-    return any(isinstance(part, Pointer) for each in observed for part in within(each))
+    parts = (part_at(types[name], path) for name, path in map(split_path, test.variables))
+    return [part.type if part else VOID for part in parts]

@@ -7,7 +7,7 @@ from pycparser import c_ast
 from litmus.atomics import EXTREMES, Kind, Spelling
 from litmus.capabilities import Capabilities
 from litmus.language import CXX17
-from litmus.library import OWN_NAMES
+from litmus.library import FLAG, OWN_NAMES
 from litmus.test import Test
 from litmus.tree import walk
 from litmus.typed import TypedTree
@@ -59,6 +59,7 @@ def required_by(test: Test) -> Capabilities:
         thread_locals=any(each.thread_local for each in typed.lasting),
         varying_arrays=any(map(has_variable_length, types)),
         heap=bool(typed.allocations),
+        sets_one=any(each.kind is Kind.TEST_AND_SET and each.type != FLAG for each in atomics),
     )
 
 

@@ -23,7 +23,7 @@ from litmus.errors import InputError
 if TYPE_CHECKING:
     from lark import Lark
 
-_PATH = r"[A-Za-z_%]\w*(?:\[\d{1,9}\]|\.\w+){0,32}"
+_PATH = r"[A-Za-z_%$]\w*(?:\[\d{1,9}\]|\.\w+){0,32}"
 VARIABLE = rf"(?:P?\d{{1,9}}\s*:\s*{_PATH}|\[\s*{_PATH}\s*\]|{_PATH})"
 _REAL = rf"[-+]?\s*(?:{reals.CONSTANT}[fFlL]?(?![\w.])|inf\b)"
 VALUE = rf"(?:{_REAL}|[-+]?\s*(?:0[xX][0-9a-fA-F]{{1,40}}|\d{{1,40}})[uUlL]{{0,3}}\b|&?\s*{_PATH})"

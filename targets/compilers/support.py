@@ -10,6 +10,7 @@ from targets.compilers.compile import attempt
 from targets.compilers.compiler import PROBE_SECONDS, Compiler
 from targets.compilers.diagnosis import Status
 from targets.compilers.dialect import without_dialect
+from targets.compilers.flag_value import flag_value
 from targets.compilers.flags import target_only
 from targets.compilers.link import Linker, LinkError, link, linker_for, trusted_object
 from targets.machines.machine import HostDown, Machine
@@ -99,6 +100,7 @@ def supports(compiler: Compiler, machine: Machine | None = None) -> Capabilities
         thread_locals=thread_locals,
         varying_arrays=varying,
         heap=heap,
+        sets_one=flag_value(compiler) == 1,
     )
 
 

@@ -9,7 +9,7 @@ from c4py.triage.intake import failure_of
 from harness.abi import agree_on_atomics, unless_other_abi
 from harness.bench import open_bench
 from harness.judge import case_of
-from harness.language import layout_of
+from harness.language import TargetLanguage, layout_of, translated
 from harness.observation import Effort, Observation, Verdict
 from harness.target import Target
 from litmus.cat import load_model
@@ -93,3 +93,15 @@ def test_a_finding_is_stored_and_shrunk_in_its_layout(need, desk):
     assert (case.allowed, case.test.layout) == ({((1 << 32) - 1,)}, layout_of(identify(cc)))
     smaller = list(shrink(case.test, lambda tests: ["atomic_load" in each.text for each in tests], 8))
     assert {each.layout for each in smaller} == {case.test.layout}
+
+
+def test_a_set_flag_may_hold_what_the_compiler_stores():
+    language, model = TargetLanguage(flag_values=frozenset({255})), load_model("c11")
+    flag, byte = (
+        translated(case_of(parse_test(f"C t\n{{ }}\nP0({text}; }}\nlocations [x]"), model), language)
+        for text in (
+            "atomic_flag* x) { atomic_flag_test_and_set(x)",
+            "char* x) { __atomic_test_and_set(x, 0)",
+        )
+    )
+    assert (flag.allowed, byte.verdict) == ({(1,), (255,)}, Verdict.UNKNOWN)

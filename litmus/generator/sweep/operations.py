@@ -68,6 +68,7 @@ def draw_action(row: Row, ctype: CType) -> Action:
             or (each.spelling is Spelling.SYNC and not _takes_sync(ctype, can))
             or (each.kind in (Kind.TEST_AND_SET, Kind.CLEAR) and not each.gnu and ctype is not FLAG)
             or (ctype is FLAG and each.gnu)
+            or (each.kind is Kind.TEST_AND_SET and each.gnu and not can.sets_one)
         )
         target = with_atomic(ctype, not each.gnu) if ctype is not FLAG else FLAG
         if each.operands and not lacking and accepts(name, each, target):
@@ -214,7 +215,7 @@ class Writer:
             can = row.capabilities
             if can.floats and (converted or (operator in "+-*/" and (can.any_size or not operator))):
                 sorts += [sort_of(rng.choice(FLOATS[:2]))] * 2
-                sorts.append(sort_of(rng.choice((FLOATS[2], complex_of(DOUBLE)))))
+                sorts += [sort_of(rng.choice((FLOATS[2], complex_of(DOUBLE))))] * can.any_size
         at, known = row.choose(
             "operand", [(at, known) for at in range(len(sorts)) for known in (True, False)]
         )

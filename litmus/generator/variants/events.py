@@ -89,7 +89,7 @@ def flag(draft: Draft, choose: Choices) -> None:
     ):
         cell.type, cell.initial = FLAG, 1
         cell.chain[0].kind = Kind.CLEAR
-        if choose.capabilities.gnu_builtins and choose.chance():
+        if choose.capabilities.gnu_builtins and choose.capabilities.sets_one and choose.chance():
             cell.style, cell.type = Style.GNU, integer(8, False)
             cell.chain[0].function = choose.rng.choice(alternatives(cell.chain[0]))
         for step in draft.accesses(cell):
