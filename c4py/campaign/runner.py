@@ -55,7 +55,13 @@ class Runner:
         self.bench = bench = benches.tested
         self._has_worked = has_worked(benches.probed.base)
         self.sampler = Sampler(
-            job.recipe, benches.seed, job.number, benches.capabilities(), job.deadline, bench.language.layout
+            job.recipe,
+            benches.seed,
+            job.number,
+            benches.capabilities(),
+            job.deadline,
+            bench.language.layout,
+            bench.target.only_compiles,
         )
         compiler = bench.base
         row = TargetRow(

@@ -5,7 +5,16 @@ from dataclasses import dataclass, field
 
 from litmus.errors import EnvironmentFailure
 from targets.compilers.compiler import PROBE_SECONDS, TRIVIAL, Compiler
-from targets.compilers.diagnosis import Status, classify, first_error, own_words, stated_limit, title, trouble
+from targets.compilers.diagnosis import (
+    Status,
+    classify,
+    first_error,
+    own_words,
+    stated_limit,
+    title,
+    trouble,
+    without_types,
+)
 from targets.compilers.lto import lto_link, uses_lto
 
 SOURCE = "test.c"
@@ -93,7 +102,8 @@ def attempt(
             limit = status is not Status.TIMEOUT and stated_limit(family, words, source, not compiler.has_row)
             if limit:
                 return Compiled(Status.ERROR, b"", done.messages, limit, done.seconds, declined=True)
+            said = title(status, done, family, words, source)
             return Compiled(
-                status, b"", done.messages, title(status, done, family, words, source), done.seconds
+                status, b"", done.messages, said if compiler.has_row else without_types(said), done.seconds
             )
     raise EnvironmentFailure(f"{compiler.text} could not work on {compiler.host.name}: {cause}")

@@ -134,6 +134,11 @@ def title(status: Status, done: Completed, family: Family, words: str, source: s
     return " ".join(parts)
 
 
+def without_types(title: str) -> str:
+    """A small back end that cannot select an operation fails on it for every type, which is one fault."""
+    return re.sub(r"(?<=Cannot select: )[\w,]+ = ", "", title)
+
+
 def is_plumbing(function: str) -> bool:
     """Whether it only reports a crash."""
     return bool(_PLUMBING.match(function))
