@@ -1,4 +1,7 @@
-"""Read a COFF object file, with LIEF."""
+"""Read a COFF object file, with LIEF.
+
+LIEF loses a long name that is kept as the end of another, so those are looked up here.
+"""
 
 import struct
 from collections.abc import Iterator, Mapping
@@ -18,8 +21,10 @@ from targets.objects.file import (
     ObjectFormat,
     Section,
     Symbol,
+    name_at,
     with_sizes,
 )
+from targets.objects.loading import number_of, quiet_lief
 
 if TYPE_CHECKING:
     from lief import COFF
@@ -48,17 +53,17 @@ def identity(code: bytes) -> Identity | None:
     return Identity(ObjectFormat.COFF, machine) if fits else None
 
 
+@quiet_lief()
 def read(code: bytes) -> ObjectFile:
-    import lief  # it is slow to load
+    import lief
 
-    lief.logging.disable()
     if not (file := lief.COFF.parse(code)):
         raise ValueError("its header is not valid")
     headers = dict(enumerate(file.sections, 1))
-    names = {
-        index: str(long.string if (long := header.coff_string) else header.name)
-        for index, header in headers.items()
-    }
+    _, _, table, count, _ = _HEADER.unpack_from(code)
+    strings = code[table + _SYMBOL_BYTES * count :]
+    names = {index: str(header.name) for index, header in headers.items()}
+    names |= {index: name_at(strings, int(name[1:])) for index, name in names.items() if name.startswith("/")}
     sections = {
         index: _section(header, names[index])
         for index, header in headers.items()
@@ -66,10 +71,15 @@ def read(code: bytes) -> ObjectFile:
         and not names[index].startswith(_UNWINDING)
         and header.sizeof_raw_data < MAX_BYTES
     }
-    records = list(_records(file, code))
-    symbols = [_symbol(record, headers) if record else _NOTHING for record in records]
-    for index, record in enumerate(records):
-        for extra in record.auxiliary_symbols if record else ():
+    symbols: list[Symbol] = []
+    records = {}  # by the numbers that relocations use, which count the auxiliary records too
+    for record in file.symbols:
+        short, offset, extras = struct.unpack_from("<II9xB", code, table + _SYMBOL_BYTES * len(symbols))
+        name = str(record.name) if short else name_at(strings, offset)
+        records[len(symbols)] = record
+        symbols += [_symbol(name, record, headers), *[_NOTHING] * extras]
+    for index, record in records.items():
+        for extra in record.auxiliary_symbols:
             # A weak symbol is undefined, and names another that stands in for it.
             if isinstance(extra, lief.COFF.AuxiliaryWeakExternal):
                 name, default = symbols[index].name, symbols[extra.sym_idx]
@@ -86,28 +96,14 @@ def _section(header: "COFF.Section", name: str) -> Section:
         raise ValueError("it is cut short")
     # LIEF keeps the machine in the upper half of a type.
     entries = [
-        Entry(each.address, each.type.value % 2**16, each.symbol_idx, 0) for each in header.relocations
+        Entry(each.address, number_of(each.type) % 2**16, each.symbol_idx, 0) for each in header.relocations
     ]
     align = 1 << (bits >> 20 & 15 or 5) - 1
     return Section(data, align, entries, bool(bits & _WRITABLE), name.startswith(".tls"))
 
 
-def _records(file: "COFF.Binary", code: bytes) -> Iterator["COFF.Symbol | None"]:
-    """By the numbers that relocations use, which count the auxiliary records too."""
-    end = _HEADER.unpack_from(code)[2]
-    for symbol in file.symbols:
-        extra = code[end + _SYMBOL_BYTES - 1]
-        yield from (symbol, *[None] * extra)
-        end += _SYMBOL_BYTES * (1 + extra)
-
-
-def _symbol(symbol: "COFF.Symbol", headers: Mapping[int, "COFF.Section"]) -> Symbol:
-    name, index, value, storage = (
-        str(symbol.name),
-        symbol.section_idx,
-        symbol.value,
-        symbol.storage_class.value,
-    )
+def _symbol(name: str, symbol: "COFF.Symbol", headers: Mapping[int, "COFF.Section"]) -> Symbol:
+    index, value, storage = symbol.section_idx, symbol.value, number_of(symbol.storage_class)
     exported = storage == _EXTERNAL
     if index < 0:
         return Symbol(name, ABSOLUTE, value, 0, exported, LABEL, False)

@@ -9,7 +9,7 @@ from mmap import mmap
 from typing import NamedTuple
 
 from litmus.data_layout import ByteOrder
-from targets.objects.file import MAX_BYTES, Entry, Identity, ObjectFile, ObjectFormat, Section, Symbol
+from targets.objects.file import MAX_BYTES, Entry, Identity, ObjectFile, ObjectFormat, Section, Symbol, name_at
 
 _MAGIC, _RELOCATABLE = b"\x7fELF", 1
 _SYMBOL_TABLE, _WITH_ADDENDS, _ZEROS, _WITHOUT_ADDENDS, _CONSTRUCTORS = 2, 4, 8, 9, 14
@@ -57,7 +57,7 @@ class ElfFile:
             map(SectionHeader._make, header.iter_unpack(_part(code, start, header.size * count)))
         )
         titles = self.data(self.headers[names])
-        self.names = [_name(titles, each.name_at) for each in self.headers]
+        self.names = [name_at(titles, each.name_at) for each in self.headers]
 
     def _struct(self, fields: str) -> struct.Struct:
         """``N`` and ``n`` are as wide as the file's addresses."""
@@ -75,7 +75,7 @@ class ElfFile:
         if not self._wide:
             rows = ((at, info, index, value, size) for at, value, size, info, index in rows)
         return [
-            Symbol(_name(strings, at), index, value, size, info >> 4 != 0, info & 15, info >> 4 == _WEAK)
+            Symbol(name_at(strings, at), index, value, size, info >> 4 != 0, info & 15, info >> 4 == _WEAK)
             for at, info, index, value, size in rows
         ]
 
@@ -124,10 +124,6 @@ def _part(code: bytes | mmap, start: int, size: int) -> bytes:
     if start + size > len(code):
         raise ValueError("it is cut short")
     return code[start : start + size]
-
-
-def _name(strings: bytes, start: int) -> str:
-    return strings[start : strings.index(0, start)].decode(errors="replace")
 
 
 def archive_members(archive: bytes) -> Iterator[bytes]:

@@ -80,6 +80,10 @@ class ObjectFile:
     attributes: bytes = b""
 
 
+def name_at(strings: bytes, start: int) -> str:
+    return strings[start : strings.index(0, start)].decode(errors="replace")
+
+
 def with_sizes(symbols: list[Symbol], sections: Mapping[int, Section]) -> list[Symbol]:
     """For a format that keeps no sizes. Each function or variable reaches to the next."""
     edges = defaultdict(list, {index: [len(section.data)] for index, section in sections.items()})

@@ -24,6 +24,7 @@ from targets.objects.file import (
     Symbol,
     with_sizes,
 )
+from targets.objects.loading import number_of, quiet_lief
 
 if TYPE_CHECKING:
     from lief import MachO
@@ -48,10 +49,10 @@ def identity(code: bytes) -> Identity | None:
     return Identity(ObjectFormat.MACH_O, int.from_bytes(code[4:8], "little"))
 
 
+@quiet_lief()
 def read(code: bytes) -> ObjectFile:
-    import lief  # it is slow to load
+    import lief
 
-    lief.logging.disable()
     machine, _, kind = struct.unpack_from("<4x3I", code)
     if kind != _RELOCATABLE:
         raise ValueError("it is not relocatable")
@@ -66,14 +67,14 @@ def read(code: bytes) -> ObjectFile:
     sections = {
         index: _section(header, list(_relocations(code, header, headers, labels, _ADDEND.get(machine))))
         for index, header in headers.items()
-        if not header.flags.value & _DEBUG and header.name != "__eh_frame" and header.size < MAX_BYTES
+        if not number_of(header.flags) & _DEBUG and header.name != "__eh_frame" and header.size < MAX_BYTES
     }
-    constructs = any(header.type.value in _CONSTRUCTORS for header in headers.values())
+    constructs = any(number_of(header.type) in _CONSTRUCTORS for header in headers.values())
     return ObjectFile(sections, with_sizes(symbols, sections), constructs)
 
 
 def _section(header: "MachO.Section", relocations: list[Entry]) -> Section:
-    kind = header.type.value
+    kind = number_of(header.type)
     data = bytes(header.size) if kind in _ZEROS else bytes(header.content)
     if len(data) != header.size:
         raise ValueError("it is cut short")
@@ -90,7 +91,7 @@ def _symbol(symbol: "MachO.Symbol", headers: Mapping[int, "MachO.Section"]) -> S
     if bits & _PLACE == _IN_SECTION:
         index, weak = symbol.numberof_sections, bool(symbol.description & _WEAK)
         header = headers[index]
-        kind = FUNCTION if header.flags.value & _INSTRUCTIONS else VARIABLE
+        kind = FUNCTION if number_of(header.flags) & _INSTRUCTIONS else VARIABLE
         # Names that are not C's have no underscore. In data they are those of constants.
         if spelled.startswith("ltmp") or (kind == FUNCTION and spelled.startswith(("l", "L"))):
             kind = LABEL
