@@ -4,7 +4,7 @@ LIEF loses a long name that is kept as the end of another, so those are looked u
 """
 
 import struct
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from targets.objects.file import (

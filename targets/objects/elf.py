@@ -9,7 +9,16 @@ from mmap import mmap
 from typing import NamedTuple
 
 from litmus.data_layout import ByteOrder
-from targets.objects.file import MAX_BYTES, Entry, Identity, ObjectFile, ObjectFormat, Section, Symbol, name_at
+from targets.objects.file import (
+    MAX_BYTES,
+    Entry,
+    Identity,
+    ObjectFile,
+    ObjectFormat,
+    Section,
+    Symbol,
+    name_at,
+)
 
 _MAGIC, _RELOCATABLE = b"\x7fELF", 1
 _SYMBOL_TABLE, _WITH_ADDENDS, _ZEROS, _WITHOUT_ADDENDS, _CONSTRUCTORS = 2, 4, 8, 9, 14

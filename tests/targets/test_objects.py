@@ -40,7 +40,16 @@ void t_P0(int **loc, long long *out) {
 @pytest.fixture
 def compiled(need):
     def build(row, text, *flags):
-        command = [need("clang-19"), f"--target={arch_named(row).triple}", *flags, "-c", "-xc", "-", "-o", "-"]
+        command = [
+            need("clang-19"),
+            f"--target={arch_named(row).triple}",
+            *flags,
+            "-c",
+            "-xc",
+            "-",
+            "-o",
+            "-",
+        ]
         return subprocess.run(command, input=text.encode(), capture_output=True, check=True).stdout
 
     return build
