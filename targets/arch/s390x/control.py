@@ -123,11 +123,8 @@ def _trap_if(bits: int, signed: bool, cpu: Cpu, mask: int, left: General, right:
 
 
 def _select(bits: int, cpu: Cpu, mask: int, target: General, yes: Operand, no: General | None = None) -> None:
+    """A processor may fetch from memory whether or not the condition holds."""
     write(cpu, target, holds(cpu, mask).choose(read(cpu, yes, bits), read(cpu, no or target, bits)))
-
-
-def _load_if(bits: int, cpu: Cpu, mask: int, target: General, place: Address) -> None:
-    _when(cpu, holds(cpu, mask), lambda: write(cpu, target, read(cpu, place, bits)))
 
 
 def _store_if(bits: int, cpu: Cpu, mask: int, source: General, place: Address) -> None:
@@ -151,7 +148,7 @@ def _extract_access(cpu: Cpu, target: General, source: Access) -> None:
 CONDITIONAL: dict[str, Semantics] = {
     **{
         name.format(wide): partial(run, bits)
-        for names, run in (("loc{}r loc{}hi sel{}r", _select), ("loc{}", _load_if), ("stoc{}", _store_if))
+        for names, run in (("loc{} loc{}r loc{}hi sel{}r", _select), ("stoc{}", _store_if))
         for name in names.split()
         for wide, bits in (("", 32), ("g", 64))
     },

@@ -129,4 +129,5 @@ def isa_for(arch: Arch) -> Isa:
         routines={"__tls_get_offset": _thread_local_offset},
         floats=FLOAT_ABI,
         promises=_promises,
+        narrowest_swap=4,
     )

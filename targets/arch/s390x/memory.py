@@ -18,6 +18,7 @@ from targets.arch.s390x.operands import (
     read,
     read_pair,
     set_code,
+    with_each,
     write,
     write_pair,
 )
@@ -156,10 +157,14 @@ def _compare_blocks(cpu: Cpu, first: Address, second: Address) -> None:
 
 def _move_long(cpu: Cpu, first: General, second: General, padding: Address | int) -> None:
     """Each pair has an address and a length. It may stop early, but compilers then repeat it."""
+    move = partial(_move_and_pad, cpu, first, second, padding)
+    with_each(cpu, read(cpu, odd(first)), lambda size: with_each(cpu, read(cpu, odd(second)), partial(move, size)))
+
+
+def _move_and_pad(cpu: Cpu, first: General, second: General, padding: Address | int, size: int, given: int) -> None:
+    if size > _MAX_BYTES:
+        raise Unsupported("a block of memory is too large")
     target, source = read(cpu, first), read(cpu, second)
-    size, given = read(cpu, odd(first)).known, read(cpu, odd(second)).known
-    if size is None or given is None or size > _MAX_BYTES:
-        raise Unsupported("the size of a block is not known")
     moved, fill = min(size, given), locate(cpu, padding).resize(8)
     for at, step in _steps(target, moved):
         store_bytes(cpu, target + at, load_bytes(cpu, source + at, step))
@@ -214,15 +219,16 @@ _ON_BLOCKS: dict[tuple[str, int], Callable[[Cpu, Address, Address], None]] = {
 def _execute(cpu: Cpu, register: General, place: Address | int) -> None:
     """Compilers use it only to give an instruction on blocks its length."""
     halves = [cpu.load(locate(cpu, place) + at, 16).known for at in (0, 2, 4)]
-    extra = read(cpu, register, 8).known if register.slot else 0
-    if extra is None:
-        raise Unsupported("the size of a block is not known")
     head, *fields = (half or 0 for half in halves)
     run = next((run for (_, opcode), run in _ON_BLOCKS.items() if opcode == head >> 8), None)
     if not run or None in halves:
         raise Unsupported
-    length = (head & 0xFF | extra) + 1
-    run(cpu, *(Address(field & 0xFFF, (field >> 12,) if field >> 12 else (), length) for field in fields))
+    places = [Address(field & 0xFFF, (field >> 12,) if field >> 12 else ()) for field in fields]
+    with_each(
+        cpu,
+        read(cpu, register, 8) if register.slot else cpu.word(0),
+        lambda extra: run(cpu, places[0]._replace(length=(head & 0xFF | extra) + 1), places[1]),
+    )
 
 
 _FETCHING: dict[str, Operation] = {"a": add, "al": add_logical, **{name: BITWISE[name] for name in "nox"}}

@@ -1,6 +1,7 @@
 """The registers, addresses and condition code of z/Architecture."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from targets.isa.base import Unsupported, aligned, number
@@ -130,3 +131,13 @@ def holds(cpu: Cpu, mask: int) -> Word:
 def has_facility(cpu: Cpu, level: str) -> bool:
     """A system's libraries may be built for a later processor than the command names, and run only there."""
     return cpu.in_library or cpu.has(level)
+
+
+def with_each(cpu: Cpu, word: Word, run: Callable[[int], None]) -> None:
+    """For a length or an index, which may differ between executions."""
+
+    def step(number: int) -> Word:
+        run(number)
+        return word
+
+    cpu.for_each(word, step)

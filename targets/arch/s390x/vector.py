@@ -30,6 +30,7 @@ from targets.arch.s390x.operands import (
     locate,
     read,
     set_code,
+    with_each,
     write,
 )
 from targets.isa.base import Semantics, VectorArithmetic
@@ -246,8 +247,14 @@ def _element(cpu: Cpu, source: Vector, index: int, bits: int) -> Word:
     return cpu.get((FIRST_LEFT, FIRST_RIGHT)[half] + source.number).field(64 - place - bits, bits)
 
 
-def _index(cpu: Cpu, place: Address | int) -> int:
-    return _known(locate(cpu, place).resize(12))
+def _from_general(cpu: Cpu, target: Vector, source: General, index: Address | int, size: int) -> None:
+    word = read(cpu, source, 8 << size)
+    with_each(cpu, locate(cpu, index).resize(12), lambda at: _set_element(cpu, target, at, word))
+
+
+def _to_general(cpu: Cpu, target: General, source: Vector, index: Address | int, size: int) -> None:
+    word = cpu.for_each(locate(cpu, index).resize(12), lambda at: _element(cpu, source, at, 8 << size))
+    write(cpu, target, word.resize(64))
 
 
 def _load_and_zero(cpu: Cpu, target: Vector, place: Address, size: int) -> None:
@@ -264,17 +271,19 @@ def _multiple(stores: bool, cpu: Cpu, first: Vector, last: Vector, place: Addres
             _put(cpu, register, [load_bytes(cpu, at, 16)])
 
 
-def _length(cpu: Cpu, last: General) -> int:
-    return min(_known(read(cpu, last, 32)), 15) + 1
-
-
 def _load_some(cpu: Cpu, target: Vector, last: General, place: Address) -> None:
-    size = _length(cpu, last)
-    _put(cpu, target, [load_bytes(cpu, locate(cpu, place), size), *[cpu.word(0, 8)] * (16 - size)])
+    def load(index: int) -> None:
+        size = min(index + 1, 16)
+        _put(cpu, target, [load_bytes(cpu, locate(cpu, place), size), *[cpu.word(0, 8)] * (16 - size)])
+
+    with_each(cpu, read(cpu, last, 32), load)
 
 
 def _store_some(cpu: Cpu, source: Vector, last: General, place: Address) -> None:
-    store_bytes(cpu, locate(cpu, place), _get(cpu, source).bytes_at(0, _length(cpu, last), "big"))
+    def store(index: int) -> None:
+        store_bytes(cpu, locate(cpu, place), _get(cpu, source).bytes_at(0, min(index + 1, 16), "big"))
+
+    with_each(cpu, read(cpu, last, 32), store)
 
 
 def _of_size(letter: str, bits: int) -> dict[str, Semantics]:
@@ -377,12 +386,8 @@ VECTORS: dict[str, Semantics] = {
     "vgm": lambda cpu, target, first, last, size: _put(
         cpu, target, _splat(cpu.word(selection(8 << size, first, last), 8 << size))
     ),
-    "vlvg": lambda cpu, target, source, at, size: _set_element(
-        cpu, target, _index(cpu, at), read(cpu, source, 8 << size)
-    ),
-    "vlgv": lambda cpu, target, source, at, size: write(
-        cpu, target, _element(cpu, source, _index(cpu, at), 8 << size).resize(64)
-    ),
+    "vlvg": _from_general,
+    "vlgv": _to_general,
     "vceq": partial(_compare_elements, Word.equals),
     "vch": partial(_compare_elements, lambda a, b: b.less(a)),
     "vchl": partial(_compare_elements, lambda a, b: b.less(a, signed=False)),

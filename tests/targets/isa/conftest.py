@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from litmus.data_layout import LP64
 from litmus.emit import emit
 from litmus.syntax import parse_test
 from targets.code.binary import Binary
@@ -31,25 +32,25 @@ EDGES = (
     2**64 - 1,
 )
 DRIVER = """
-#include <stdio.h>
+long read(int, void *, unsigned long), write(int, const void *, unsigned long);
 extern void (*const cases[])(void *const *);
 int main(void) {
     static _Alignas(64) long state[%d];
     void *locations[] = {state};
-    for (long index; fread(&index, 8, 1, stdin) && fread(state, sizeof state, 1, stdin);) {
+    for (long index; read(0, &index, 8) > 0 && read(0, state, sizeof state) > 0;) {
         cases[index](locations);
-        fwrite(state, sizeof state, 1, stdout);
+        write(1, state, sizeof state);
     }
 }
 """
 
 
-def _input(rng, edgy, edges):
+def _input(rng, edgy, edges, layout):
     words = [rng.choice(edges) if rng.random() < edgy else rng.getrandbits(64) for _ in range(WORDS)]
     shown = "; ".join(f"s[{index}]" for index in range(WORDS))
     initial = ", ".join(map(str, words))
     test = parse_test(
-        f"C t\n{{ uint64_t s[{WORDS}] = {{{initial}}}; }} P0(uint64_t* s) {{ }} locations [{shown}]"
+        f"C t\n{{ uint64_t s[{WORDS}] = {{{initial}}}; }} P0(uint64_t* s) {{ }} locations [{shown}]", layout=layout
     )
     return words, test, emit(test, "t_")
 
@@ -61,15 +62,15 @@ def disagreements(tmp_path):
     it divides by zero, but each case must answer on some input.
     """
 
-    def compare(gcc, launcher, header, frame, cases, inputs=2, edges=EDGES):
+    def compare(gcc, launcher, header, frame, cases, inputs=2, edges=EDGES, layout=LP64):
         bodies = (f".globl t{n}_P0\nt{n}_P0:\n{frame.format(case)}\n" for n, case in enumerate(cases))
         table = "".join(f".quad t{n}_P0\n" for n in range(len(cases)))
         (tmp_path / "cases.s").write_text(f"{header}\n{''.join(bodies)}.data\n.globl cases\ncases:\n{table}")
         (tmp_path / "driver.c").write_text(DRIVER % WORDS)
         subprocess.run([*gcc, "-c", "cases.s"], cwd=tmp_path, check=True)
-        subprocess.run([*gcc, "-static", "-znoexecstack", "driver.c", "cases.o"], cwd=tmp_path, check=True)
+        subprocess.run([*gcc, "-static", "-Wl,-znoexecstack", "driver.c", "cases.o"], cwd=tmp_path, check=True)
         binary, rng = Binary((tmp_path / "cases.o").read_bytes()), random.Random(0)
-        pool = [_input(rng, index % 3 / 2, edges) for index in range(12 * inputs)]
+        pool = [_input(rng, index % 3 / 2, edges, layout) for index in range(12 * inputs)]
         wrong, answers = [], []
         for n, case in enumerate(cases):
             before = len(answers)
@@ -82,10 +83,13 @@ def disagreements(tmp_path):
                     break
             if len(answers) == before:
                 wrong.append(f"{case}: {found.unknown}")
-        given = b"".join(struct.pack(f"<{WORDS + 1}Q", n, *words) for n, words, _ in answers)
-        done = subprocess.run([*launcher, tmp_path / "a.out"], input=given, capture_output=True, check=True)
+        order = "<" if layout.byte_order == "little" else ">"
+        given = tmp_path / "given"
+        given.write_bytes(b"".join(struct.pack(f"{order}{WORDS + 1}Q", n, *words) for n, words, _ in answers))
+        with given.open("rb") as file:
+            done = subprocess.run([*launcher, tmp_path / "a.out"], stdin=file, capture_output=True, check=True)
         for (n, words, ours), real in zip(
-            answers, struct.iter_unpack(f"<{WORDS}Q", done.stdout), strict=True
+            answers, struct.iter_unpack(f"{order}{WORDS}Q", done.stdout), strict=True
         ):
             state = {f"s[{index}]": word for index, word in enumerate(real)}
             if state not in ours:
