@@ -41,7 +41,11 @@ def _when(cpu: Cpu, condition: Word, run: Callable[[], None]) -> None:
 
 def _branch_indirectly(test: _Test, cpu: Cpu, place: General | Address) -> None:
     """A return is one too, by any register."""
-    _when(cpu, test(cpu), lambda: cpu.jump(read(cpu, place) if isinstance(place, General) else locate(cpu, place)))
+    _when(
+        cpu,
+        test(cpu),
+        lambda: cpu.jump(read(cpu, place) if isinstance(place, General) else locate(cpu, place)),
+    )
 
 
 def _serialise(mask: int, cpu: Cpu) -> None:

@@ -41,7 +41,11 @@ _WIDTHS = {"e": 32, "d": 64, "x": 128}
 NEAREST, TOWARDS_ZERO = (0, 4), (5,)
 #: The bits of the control register that enable traps or choose the rounding. The others are never known.
 _MODE = 0xFF00_00FF
-SIGNS: dict[str, Callable[[Word], Word]] = {"c": negated, "n": lambda a: negated(magnitude(a)), "p": magnitude}
+SIGNS: dict[str, Callable[[Word], Word]] = {
+    "c": negated,
+    "n": lambda a: negated(magnitude(a)),
+    "p": magnitude,
+}
 _Source = Vector | Address
 
 
@@ -152,6 +156,10 @@ def _set_status(cpu: Cpu, source: General | Address) -> None:
     cpu.doubt(~(read(cpu, source, 32) & _MODE).equals(0), CHANGED_MODE)
 
 
+def _quietly(change: Callable[[Word], Word], cpu: Cpu, word: Word) -> Word:
+    return change(word)
+
+
 def _signed_by(change: Callable[[Word], Word], cpu: Cpu, word: Word) -> Word:
     return _tested(cpu, change(word))
 
@@ -170,7 +178,10 @@ def _of_format(f: str, bits: int) -> Iterator[tuple[str, Semantics]]:
         yield f"{start}b {start}br", partial(_arithmetic, name, bits, bits)
     for name in "as":
         yield f"m{name}{f}b m{name}{f}br", partial(_fused, name == "s", bits)
-    yield f"c{f}b c{f}br k{f}b k{f}br", lambda cpu, a, b: compare_floats(cpu, _get(cpu, a, bits), _get(cpu, b, bits))
+    yield (
+        f"c{f}b c{f}br k{f}b k{f}br",
+        lambda cpu, a, b: compare_floats(cpu, _get(cpu, a, bits), _get(cpu, b, bits)),
+    )
     yield f"tc{f}b", lambda cpu, a, mask: set_code(cpu, ~in_classes(_get(cpu, a, bits), mask), 1)
     yield f"fi{f}br fi{f}bra", partial(cutting, partial(_load, bits, lambda cpu, a: fpu().whole(a)))
     for other, to in _WIDTHS.items():
@@ -180,13 +191,16 @@ def _of_format(f: str, bits: int) -> Iterator[tuple[str, Semantics]]:
             yield f"m{other}{f}b m{other}{f}br", partial(_arithmetic, "mul", bits, to)
     for integer, size in (("f", 32), ("g", 64), ("lf", 32), ("lg", 64)):
         signed = len(integer) == 1
-        yield f"c{f}{integer}br c{f}{integer}bra", partial(nearest, partial(_from_integer, signed, size, bits))
+        yield (
+            f"c{f}{integer}br c{f}{integer}bra",
+            partial(nearest, partial(_from_integer, signed, size, bits)),
+        )
         yield f"c{integer}{f}br c{integer}{f}bra", partial(cutting, partial(_to_integer, signed, bits, size))
 
 
 FLOATS: dict[str, Semantics] = {
     **{name: run for each in _WIDTHS.items() for names, run in _of_format(*each) for name in names.split()},
-    **{f"l{sign}dfr": partial(_load, 64, lambda cpu, a, by=change: by(a)) for sign, change in SIGNS.items()},
+    **{f"l{sign}dfr": partial(_load, 64, partial(_quietly, change)) for sign, change in SIGNS.items()},
     "cpsdr": lambda cpu, target, sign, a: _put(cpu, target, with_sign(_get(cpu, a, 64), _get(cpu, sign, 64))),
     # It lengthens a hexadecimal number, which is to append zeros.
     **dict.fromkeys(("lde", "lder"), partial(_load, 32, lambda cpu, a: a.like(0).below(a))),

@@ -33,20 +33,24 @@ SEMANTICS = INTEGER | MEMORY | CONTROL | FLOATS | VECTORS
 HIGH_WORDS = {
     name: (twin, halves)
     for halves, pairs in {
-        "h": """lfh:l lbh:lb lhh:lh llch:llc llhh:llh lfhat:lat stfh:st stch:stc sthh:sth aih:afi cih:cfi clih:clfi
-            chf:c clhf:cl chlr:cr clhlr:clr brcth:brct risbhg:risblg icmh:icm stcmh:stcm clmh:clm
-            lmh:lm stmh:stm locfh:loc stocfh:stoc lochhi:lochi""",
+        "h": """lfh:l lbh:lb lhh:lh llch:llc llhh:llh lfhat:lat stfh:st stch:stc sthh:sth aih:afi alsih:alfi
+            cih:cfi clih:clfi chf:c clhf:cl chlr:cr clhlr:clr brcth:brct risbhg:risblg icmh:icm stcmh:stcm
+            clmh:clm lmh:lm stmh:stm locfh:loc stocfh:stoc lochhi:lochi""",
         "hh": "chhr:cr clhhr:clr locfhr:locr ahhlr:ark shhlr:srk alhhlr:alrk slhhlr:slrk",
         "hhh": "selfhr:selr ahhhr:ark shhhr:srk alhhhr:alrk slhhhr:slrk",
     }.items()
     for name, twin in (pair.split(":") for pair in pairs.split())
 }
 #: How a mnemonic spells each mask.
-_MASKS = dict(enumerate(("o", "h", "nle", "l", "nhe", "lh", "ne", "e", "nlh", "he", "nl", "le", "nh", "no"), 1))
+_MASKS = dict(
+    enumerate(("o", "h", "nle", "l", "nhe", "lh", "ne", "e", "nlh", "he", "nl", "le", "nh", "no"), 1)
+)
 _BRANCHES = {"j{}": "brc", "jg{}": "brcl", "b{}": "bc", "b{}r": "bcr"}
 #: Where their mask is among their operands, if the mnemonic does not spell it.
 _MASKED = {
-    **dict.fromkeys((*CONDITIONAL, *(name for name, (twin, _) in HIGH_WORDS.items() if twin in CONDITIONAL)), -1),
+    **dict.fromkeys(
+        (*CONDITIONAL, *(name for name, (twin, _) in HIGH_WORDS.items() if twin in CONDITIONAL)), -1
+    ),
     **dict.fromkeys(("clt", "clgt"), 1),
     **{start + end: 2 for start in COMPARISONS for end in "jb"},
 }

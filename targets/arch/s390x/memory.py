@@ -46,7 +46,9 @@ def _compare_double_and_swap(bits: int, cpu: Cpu, first: General, new: General, 
     write_pair(cpu, first, _swap_if_equal(cpu, place, read_pair(cpu, first, bits), read_pair(cpu, new, bits)))
 
 
-def _load_and(operation: Operation, bits: int, cpu: Cpu, target: General, source: General, place: Address) -> None:
+def _load_and(
+    operation: Operation, bits: int, cpu: Cpu, target: General, source: General, place: Address
+) -> None:
     if not cpu.in_library:
         cpu.require("z196")
     address, value = aligned(cpu, locate(cpu, place), bits), read(cpu, source, bits)
@@ -125,7 +127,9 @@ def _distance(cpu: Cpu, first: Address, second: Address) -> int | None:
         return first.offset - second.offset
     distance = locate(cpu, first) - locate(cpu, second)
     if distance.known is None:
-        cpu.doubt((distance - 1).less(min(first.length, _DOUBLEWORD) - 1, signed=False), "two blocks may overlap")
+        cpu.doubt(
+            (distance - 1).less(min(first.length, _DOUBLEWORD) - 1, signed=False), "two blocks may overlap"
+        )
     return distance.known
 
 
@@ -158,10 +162,14 @@ def _compare_blocks(cpu: Cpu, first: Address, second: Address) -> None:
 def _move_long(cpu: Cpu, first: General, second: General, padding: Address | int) -> None:
     """Each pair has an address and a length. It may stop early, but compilers then repeat it."""
     move = partial(_move_and_pad, cpu, first, second, padding)
-    with_each(cpu, read(cpu, odd(first)), lambda size: with_each(cpu, read(cpu, odd(second)), partial(move, size)))
+    with_each(
+        cpu, read(cpu, odd(first)), lambda size: with_each(cpu, read(cpu, odd(second)), partial(move, size))
+    )
 
 
-def _move_and_pad(cpu: Cpu, first: General, second: General, padding: Address | int, size: int, given: int) -> None:
+def _move_and_pad(
+    cpu: Cpu, first: General, second: General, padding: Address | int, size: int, given: int
+) -> None:
     if size > _MAX_BYTES:
         raise Unsupported("a block of memory is too large")
     target, source = read(cpu, first), read(cpu, second)

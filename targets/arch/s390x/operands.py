@@ -46,12 +46,13 @@ class Address(NamedTuple):
 
 #: A number is an immediate, or an address with no register.
 Operand = General | Address | int
+_FILES: dict[str, type[General | Vector | Access]] = {"r": General, "f": Vector, "v": Vector, "a": Access}
 _ADDRESS = re.compile(r"(.*)\((\w+)?(.*)\)")
 
 
 def parse_operand(text: str) -> Operand | Vector | Access:
     if text[0] == "%":
-        return {"r": General, "f": Vector, "v": Vector, "a": Access}[text[1]](int(text[2:]))
+        return _FILES[text[1]](int(text[2:]))
     if found := _ADDRESS.fullmatch(text):
         registers = tuple(map(int, re.findall(r"%r(\d+)", found[3])))
         return Address(number(found[1]), registers, number(found[2] or "0"))

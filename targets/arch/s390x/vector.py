@@ -90,7 +90,9 @@ def _half(left: bool, elements: Elements) -> Elements:
 
 
 def _merge(left: bool, a: Word, b: Word, size: int) -> Elements:
-    return _half(left, [each for pair in zip(_elements(size, a), _elements(size, b), strict=True) for each in pair])
+    return _half(
+        left, [each for pair in zip(_elements(size, a), _elements(size, b), strict=True) for each in pair]
+    )
 
 
 def _unpack(left: bool, signed: bool, a: Word, size: int) -> Elements:
@@ -200,7 +202,11 @@ _VALUES: dict[str, Callable[..., Elements]] = {
 
 def _assign(name: str, cpu: Cpu, target: Vector, *sources: Vector | General | int) -> None:
     words = (
-        _get(cpu, each) if isinstance(each, Vector) else read(cpu, each) if isinstance(each, General) else each
+        _get(cpu, each)
+        if isinstance(each, Vector)
+        else read(cpu, each)
+        if isinstance(each, General)
+        else each
         for each in ((target, *sources) if name == "verim" else sources)
     )
     _put(cpu, target, _VALUES[name](*words))
@@ -217,7 +223,13 @@ def _summarise(cpu: Cpu, masks: Elements) -> None:
 
 
 def _compare_elements(
-    test: Callable[[Word, Word], Word], cpu: Cpu, target: Vector, a: Vector, b: Vector, size: int, sets_code: int
+    test: Callable[[Word, Word], Word],
+    cpu: Cpu,
+    target: Vector,
+    a: Vector,
+    b: Vector,
+    size: int,
+    sets_code: int,
 ) -> None:
     masks = _each(partial(mask_of, test), _get(cpu, a), _get(cpu, b), size)
     _put(cpu, target, masks)
@@ -227,7 +239,8 @@ def _compare_elements(
 
 def _compare_element(signed: bool, cpu: Cpu, a: Vector, b: Vector, size: int) -> None:
     """The last of the left half."""
-    compare(cpu, *(_elements(size, _get(cpu, each))[7 >> size] for each in (a, b)), signed=signed)
+    left, right = (_elements(size, _get(cpu, each))[7 >> size] for each in (a, b))
+    compare(cpu, left, right, signed)
 
 
 def _test_under_mask(cpu: Cpu, a: Vector, b: Vector) -> None:
@@ -302,8 +315,12 @@ def _reals(cpu: Cpu, source: Vector, size: int, flags: int) -> Elements:
     return _elements(size, _get(cpu, source))
 
 
-def _on_reals(operation: Callable[..., Word], cpu: Cpu, target: Vector, *sources: Vector, size: int, flags: int) -> Elements:
-    results = [operation(*row) for row in zip(*(_reals(cpu, each, size, flags) for each in sources), strict=True)]
+def _on_reals(
+    operation: Callable[..., Word], cpu: Cpu, target: Vector, *sources: Vector, size: int, flags: int
+) -> Elements:
+    results = [
+        operation(*row) for row in zip(*(_reals(cpu, each, size, flags) for each in sources), strict=True)
+    ]
     _put(cpu, target, results)
     return results
 
@@ -312,7 +329,17 @@ def _arithmetic(name: str, cpu: Cpu, target: Vector, a: Vector, b: Vector, size:
     _on_reals(partial(fpu().arithmetic, name), cpu, target, a, b, size=size, flags=flags)
 
 
-def _fused(negates: bool, subtracts: bool, cpu: Cpu, target: Vector, a: Vector, b: Vector, c: Vector, flags: int, size: int) -> None:
+def _fused(
+    negates: bool,
+    subtracts: bool,
+    cpu: Cpu,
+    target: Vector,
+    a: Vector,
+    b: Vector,
+    c: Vector,
+    flags: int,
+    size: int,
+) -> None:
     def fuse(a: Word, b: Word, c: Word) -> Word:
         total = fpu().fused(cpu, a, b, negated(c) if subtracts else c)
         return negated(total) if negates else total
@@ -321,11 +348,18 @@ def _fused(negates: bool, subtracts: bool, cpu: Cpu, target: Vector, a: Vector, 
 
 
 def _compare_reals(
-    names: Sequence[str], cpu: Cpu, target: Vector, a: Vector, b: Vector, size: int, flags: int, sets_code: int
+    names: Sequence[str],
+    cpu: Cpu,
+    target: Vector,
+    a: Vector,
+    b: Vector,
+    size: int,
+    flags: int,
+    sets_code: int,
 ) -> None:
     def test(a: Word, b: Word) -> Word:
         found = fpu().compare(a, b)
-        return reduce(operator.or_, (getattr(found, name) for name in names))
+        return reduce(Word.__or__, (getattr(found, name) for name in names))
 
     masks = _on_reals(partial(mask_of, test), cpu, target, a, b, size=size, flags=flags)
     if sets_code & 1:
@@ -340,7 +374,14 @@ def _test_classes(cpu: Cpu, target: Vector, source: Vector, mask: int, size: int
 
 
 def _rounding(
-    wanted: tuple[int, ...], operation: Callable[[Word], Word], cpu: Cpu, target: Vector, source: Vector, size: int, flags: int, mode: int
+    wanted: tuple[int, ...],
+    operation: Callable[[Word], Word],
+    cpu: Cpu,
+    target: Vector,
+    source: Vector,
+    size: int,
+    flags: int,
+    mode: int,
 ) -> None:
     rounds(mode, wanted)
     _on_reals(operation, cpu, target, source, size=size, flags=flags)
@@ -380,9 +421,12 @@ VECTORS: dict[str, Semantics] = {
     "vstl": _store_some,
     "vllez": _load_and_zero,
     **dict.fromkeys(
-        ("vlrep", "vrepi"), lambda cpu, target, source, size: _put(cpu, target, _splat(read(cpu, source, 8 << size)))
+        ("vlrep", "vrepi"),
+        lambda cpu, target, source, size: _put(cpu, target, _splat(read(cpu, source, 8 << size))),
     ),
-    "vgbm": lambda cpu, target, mask: _put(cpu, target, [cpu.word(-(mask >> 15 - n & 1), 8) for n in range(16)]),
+    "vgbm": lambda cpu, target, mask: _put(
+        cpu, target, [cpu.word(-(mask >> 15 - n & 1), 8) for n in range(16)]
+    ),
     "vgm": lambda cpu, target, first, last, size: _put(
         cpu, target, _splat(cpu.word(selection(8 << size, first, last), 8 << size))
     ),

@@ -11,6 +11,7 @@ from litmus.emit import emit
 from litmus.syntax import parse_test
 from targets.code.binary import Binary
 from targets.code.compiled import compiled_program
+from targets.code.processor import Processor
 
 WORDS = 24
 EDGES = (
@@ -50,7 +51,8 @@ def _input(rng, edgy, edges, layout):
     shown = "; ".join(f"s[{index}]" for index in range(WORDS))
     initial = ", ".join(map(str, words))
     test = parse_test(
-        f"C t\n{{ uint64_t s[{WORDS}] = {{{initial}}}; }} P0(uint64_t* s) {{ }} locations [{shown}]", layout=layout
+        f"C t\n{{ uint64_t s[{WORDS}] = {{{initial}}}; }} P0(uint64_t* s) {{ }} locations [{shown}]",
+        layout=layout,
     )
     return words, test, emit(test, "t_")
 
@@ -68,7 +70,9 @@ def disagreements(tmp_path):
         (tmp_path / "cases.s").write_text(f"{header}\n{''.join(bodies)}.data\n.globl cases\ncases:\n{table}")
         (tmp_path / "driver.c").write_text(DRIVER % WORDS)
         subprocess.run([*gcc, "-c", "cases.s"], cwd=tmp_path, check=True)
-        subprocess.run([*gcc, "-static", "-Wl,-znoexecstack", "driver.c", "cases.o"], cwd=tmp_path, check=True)
+        subprocess.run(
+            [*gcc, "-static", "-Wl,-znoexecstack", "driver.c", "cases.o"], cwd=tmp_path, check=True
+        )
         binary, rng = Binary((tmp_path / "cases.o").read_bytes()), random.Random(0)
         pool = [_input(rng, index % 3 / 2, edges, layout) for index in range(12 * inputs)]
         wrong, answers = [], []
@@ -87,7 +91,9 @@ def disagreements(tmp_path):
         given = tmp_path / "given"
         given.write_bytes(b"".join(struct.pack(f"{order}{WORDS + 1}Q", n, *words) for n, words, _ in answers))
         with given.open("rb") as file:
-            done = subprocess.run([*launcher, tmp_path / "a.out"], stdin=file, capture_output=True, check=True)
+            done = subprocess.run(
+                [*launcher, tmp_path / "a.out"], stdin=file, capture_output=True, check=True
+            )
         for (n, words, ours), real in zip(
             answers, struct.iter_unpack(f"{order}{WORDS}Q", done.stdout), strict=True
         ):
@@ -100,3 +106,24 @@ def disagreements(tmp_path):
         return wrong
 
     return compare
+
+
+@pytest.fixture
+def in_assembly(need, tmp_path):
+    """The outcomes of two threads, each put in the ``{}`` of ``frame``. They share 16 bytes, and the state is
+    the ``long`` that the second leaves in its results. The processor has just the ``features``.
+    """
+
+    def explore(arch, flags, frame, threads, features=()):
+        text = (
+            "C t\n{ int a[4] = {0}; } P0(int* a) { a[0] = 1; } P1(int* a) { long r = a[0]; } locations [1:r]"
+        )
+        test = parse_test(text, layout=arch.layout)
+        lines = (f".globl t_P{n}; t_P{n}: {frame.format(code)}\n" for n, code in enumerate(threads))
+        (tmp_path / "t.s").write_text("".join(lines))
+        command = [need("clang-19"), f"--target={arch.triple}", *flags.split(), "-c", "t.s"]
+        subprocess.run(command, cwd=tmp_path, check=True)
+        binary, processor = Binary((tmp_path / "t.o").read_bytes()), Processor.having(features)
+        return compiled_program(test, emit(test, "t_"), "t_", binary, processor).outcomes(seconds=60)
+
+    return explore
