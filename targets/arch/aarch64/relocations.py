@@ -1,5 +1,6 @@
 """The relocations of AArch64's ELF ABI that compilers use for C."""
 
+from targets.arch.aarch64.offsets import page_distance, split_immediate
 from targets.isa.base import Patch, Relocation, Unsupported, data_patch, field_patch
 
 #: NONE, and TLSDESC_LDR, TLSDESC_ADD and TLSDESC_CALL, which only let a linker optimise.
@@ -36,10 +37,6 @@ _MODULES = {517: _ADR, 518: _PAGE, 519: _ADD}
 _DESCRIPTORS = {560: 273, 561: _ADR, 562: _PAGE, 563: _LOAD, 564: _ADD}
 #: TLSIE_MOVW_GOTTPREL_G1 and G0_NC, and TLSDESC_OFF_G1 and G0_NC, which count from the table.
 _ENTRY_MOVES, _DESCRIPTOR_MOVES = {539: 265, 540: 264}, {565: 265, 566: 264}
-
-
-def _address(value: int) -> Patch:
-    return Patch(4, lambda old: old & 0x9F00_001F | (value & 3) << 29 | (value >> 2 & 0x7FFFF) << 5)
 
 
 def _ordinary(relocation: Relocation) -> tuple[int, int]:
@@ -81,7 +78,7 @@ def relocate(relocation: Relocation) -> Patch | None:
     if kind in _LOW_TWELVE:
         return field_patch(10, 12, (target & 0xFFF) >> _LOW_TWELVE[kind])
     if kind in (_PAGE, _PAGE_UNCHECKED, _GOT_PAGE):
-        return _address(((relocation.got(target) if kind == _GOT_PAGE else target) >> 12) - (place >> 12))
+        return page_distance(relocation, relocation.got(target) if kind == _GOT_PAGE else target)
     if kind == _GOT_NEAR:
         return field_patch(5, 19, relocation.got(target) - place >> 2)
     if kind == _GOT_LOW_TWELVE:
@@ -96,7 +93,7 @@ def relocate(relocation: Relocation) -> Patch | None:
         move = field_patch(5, 16, target >> 16 * _MOVES[kind]).change
         return Patch(4, lambda old: move(old) | _NOT_INVERTED)
     if kind == _ADR:
-        return _address(target - place)
+        return split_immediate(target - place)
     if kind not in _MARKS:
         raise Unsupported
     return None

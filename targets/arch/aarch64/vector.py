@@ -109,6 +109,15 @@ def _narrow(upper: bool, cpu: Cpu, target: Vector, source: Vector, count: int = 
     write(cpu, target, read(cpu, target).field(0, 64).below(half) if upper else half)
 
 
+def _dot(signed: bool, cpu: Cpu, target: Vector, a: Vector, b: Vector) -> None:
+    """Each lane gains the products of its four bytes."""
+    if b.index_ is not None:
+        raise VectorArithmetic
+    xs, ys = ([byte.resize(32, signed) for byte in read(cpu, one).lanes(8)] for one in (a, b))
+    products, lanes = list(map(operator.mul, xs, ys)), enumerate(lanes_of(cpu, target, target))
+    write(cpu, target, concatenate(sum(products[4 * at : 4 * at + 4], lane) for at, lane in lanes))
+
+
 def _accumulating(semantics: Semantics) -> Semantics:
     """The target is also the first source."""
     return lambda cpu, target, *sources: semantics(cpu, target, target, *sources)
@@ -152,6 +161,7 @@ def _mask(test: Callable[[Word, Word], Word]) -> Semantics:
 
 def _by_sign(sign: str, signed: bool) -> dict[str, Semantics]:
     table: dict[str, Semantics] = {"addlv": partial(_reduce, operator.add, signed)}
+    table["dot"] = partial(_dot, signed)
     table["shl"] = partial(each, partial(_shift_by_lane, signed))
     for name, extreme in (("min", Word.minimum), ("max", Word.maximum)):
         table[name] = partial(each, partial(extreme, signed=signed))

@@ -249,6 +249,27 @@ def _truth_table(vex: bool, cpu: Cpu, target: Vector, b: Vector, c: Source, tabl
     write_lanes(vex, cpu, target, _each(64, partial(look_up, table), cpu, target, b, c))
 
 
+def _move_masked(bits: int, vex: bool, cpu: Cpu, target: Source, mask: Vector, source: Source) -> None:
+    """Only the lanes whose sign is set in the mask are accessed. A load gives zeros for the others."""
+    signs, loads = [lane.sign for lane in read_lanes(cpu, mask, bits)], isinstance(source, Memory)
+    register, memory = (target, source) if loads else (source, target)
+    assert isinstance(memory, Memory)
+    address = address_of(cpu, memory)
+    if loads:
+        write_lanes(vex, cpu, target, [cpu.word(0, bits)] * len(signs))
+    with cpu.unordered():
+        for index, sign in enumerate(signs):
+            if sign.known == 0:
+                continue
+            with cpu.only_if(sign):
+                place, lanes = address + index * bits // 8, read_lanes(cpu, register, bits)
+                if loads:
+                    lanes[index] = cpu.load(place, bits)
+                    write_lanes(vex, cpu, target, lanes)
+                else:
+                    cpu.store(place, lanes[index])
+
+
 def _zero_upper(vex: bool, cpu: Cpu) -> None:
     zero = cpu.word(0, 128)
     for slot in range(FIRST_VECTOR, FIRST_VECTOR + 4 * 16):
@@ -272,6 +293,8 @@ _WHOLE: dict[str, Semantics] = {
         if bits < wider
     },
     **dict.fromkeys(("pternlogd", "pternlogq"), _truth_table),
+    **dict.fromkeys(("maskmovps", "pmaskmovd"), partial(_move_masked, 32)),
+    **dict.fromkeys(("maskmovpd", "pmaskmovq"), partial(_move_masked, 64)),
     "ptest": _test,
     "testps": partial(_test_signs, 32),
     "testpd": partial(_test_signs, 64),

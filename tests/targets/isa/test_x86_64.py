@@ -42,8 +42,10 @@ def integer_cases():
             yield from recorded(ALL, f"{name} {a},1")
             yield from recorded("e s", f"{name} {a},cl") + recorded("b", f"{name} {at},5")
         yield from recorded("b e", *(f"{name} {a},{count}" for name in ("rol", "ror") for count in (3, "cl")))
+        yield from recorded(ALL, f"rcl {a},1", f"rcr {a},1")
         yield from recorded("o b", f"mul {b}", f"imul {b}")
     yield from ("movzx eax,al; div bl", "cbw; idiv bl", "xor edx,edx; div bx", "cwd; idiv bx", "cwde", "cdqe")
+    yield from recorded(ALL, "sahf", "cmc")
     yield from ("xor edx,edx; div ebx", "cdq; idiv ebx", "shr rdx,9; div rbx", "cqo; idiv rbx")
     yield from (
         "movzx eax,bh",
@@ -123,6 +125,8 @@ def vector_cases():
     yield from ("vinserti128 ymm0,ymm1,xmm2,1", "vextracti128 xmm0,ymm1,1", "vextractf128 [rsi],ymm1,1")
     yield from ("vpermq ymm0,ymm1,0x72", "vpermilps xmm0,xmm1,0x72", "vpblendd ymm0,ymm1,ymm2,0x96")
     yield from ("pblendvb xmm0,xmm1", "vblendvps ymm0,ymm1,ymm2,ymm0", "vpmovmskb eax,ymm1")
+    for name in ("vmaskmovps", "vmaskmovpd", "vpmaskmovd", "vpmaskmovq"):
+        yield from (f"{name} ymm0,ymm1,[rsi]", f"{name} xmm0,xmm0,[rsi]", f"{name} [rsi],ymm1,ymm2")
     yield from (f"{name} ymm0,ymm1,ymm2" for name in ("vpsllvd", "vpsrlvq", "vpsravd"))
 
 
