@@ -92,6 +92,23 @@ def _is_long_double(node: c_ast.Node) -> bool:
     return {"long", "double"} <= set(getattr(node, "names", ()))
 
 
+def _has_member(is_it: Callable[[c_ast.Node], bool]) -> Callable[[c_ast.Node], bool]:
+    """A plain one, or a typedef that may stand for one. The emitted C gives an atomic member its place."""
+
+    def about(node: c_ast.Node) -> bool:
+        inner = walk(node) if isinstance(node, (*RECORDS, c_ast.Typedef)) else ()
+        return any(
+            type(each) is c_ast.TypeDecl and "_Atomic" not in each.quals and is_it(each.type)
+            for each in inner
+        )
+
+    return about
+
+
+def _is_int128(node: c_ast.Node) -> bool:
+    return any("int128" in name for name in getattr(node, "names", ()))
+
+
 def _asks_alignment(node: c_ast.Node) -> bool:
     return getattr(node, "op", None) == "_Alignof"
 
@@ -129,7 +146,12 @@ def _assumptions(layout: DataLayout) -> dict[str, _Assumption]:
             f"{long_double} && sizeof(long double) == {layout.long_double_size}",
         ),
         "the place of a long double in a struct": _Assumption(
-            lambda node: _is_record(node) and any(map(_is_long_double, walk(node))), sizes("c4_widest")
+            _has_member(_is_long_double), sizes("c4_widest")
+        ),
+        # Clang 14 aligns it to 16 bytes on s390x, whose ABI says 8.
+        "the place of an __int128 in a struct": _Assumption(
+            _has_member(_is_int128),
+            f"__alignof__(__int128) == {min(16, layout.max_align)}" if layout.has_int128 else "1",
         ),
         "the rules of floating point": _Assumption(
             _is_floating, f"C4_IEEE && {rounding} && sizeof(1.0) == sizeof(double)"

@@ -29,7 +29,7 @@ from targets.memo import digest
 
 #: One job in so many is judged whole, since a patch can also change what is linked.
 _WHOLE_PERIOD = 32
-_FORMAT = 3  # of the cached digests
+_FORMAT = 4  # of the cached digests
 
 
 @dataclass(frozen=True)

@@ -111,9 +111,11 @@ def _define(text: Text, made: _Object, aligned: str) -> None:
         case "parameter":
             made.lvalue = f"(*{text.location(declared, initial, 'x')})"
         case "member":
-            before = row.rng.choice(("char", "short", "long long"))
+            before = row.rng.choice(("signed char", "short", "long long"))
             aligned = aligned or _as_for_atomic(made)
-            text.prelude.append(f"struct holder {{ {before} before; {aligned}{declared} x; char after; }};")
+            text.prelude.append(
+                f"struct holder {{ {before} before; {aligned}{declared} x; signed char after; }};"
+            )
             text.location("struct holder", f"{{-1, {initial}, -1}}", "s")
             text.observed += ["s.before", "s.after"]
             made.lvalue, variable = "s->x", "s.x"
