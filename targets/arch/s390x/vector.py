@@ -348,7 +348,8 @@ def _fused(
 
 
 def _compare_reals(
-    names: Sequence[str],
+    greater: bool,
+    equal: bool,
     cpu: Cpu,
     target: Vector,
     a: Vector,
@@ -359,7 +360,7 @@ def _compare_reals(
 ) -> None:
     def test(a: Word, b: Word) -> Word:
         found = fpu().compare(a, b)
-        return reduce(Word.__or__, (getattr(found, name) for name in names))
+        return found.greater & greater | found.equal & equal
 
     masks = _on_reals(partial(mask_of, test), cpu, target, a, b, size=size, flags=flags)
     if sets_code & 1:
@@ -440,9 +441,9 @@ VECTORS: dict[str, Semantics] = {
     "vtm": _test_under_mask,
     **{f"vf{name[0]}": partial(_arithmetic, name) for name in ARITHMETIC},
     **{f"vf{n}m{name}": partial(_fused, bool(n), name == "s") for n in ("", "n") for name in "as"},
-    "vfce": partial(_compare_reals, ["equal"]),
-    "vfch": partial(_compare_reals, ["greater"]),
-    "vfche": partial(_compare_reals, ["greater", "equal"]),
+    "vfce": partial(_compare_reals, False, True),
+    "vfch": partial(_compare_reals, True, False),
+    "vfche": partial(_compare_reals, True, True),
     **dict.fromkeys(("wfc", "wfk"), _compare_scalars),
     "vftci": _test_classes,
     "vfpso": _set_signs,
