@@ -136,7 +136,7 @@ class _Objects:
         self.compilers, self.languages = compilers, list(map(language_of, compilers))
         self._sources: list[Sequence[str]] = []
         self._made: list[dict[int, bytes | Compiled]] = []
-        self._link = functools.cache(Binary)
+        self._link = functools.cache(functools.partial(Binary, arch=compilers[0].arch))
 
     def add(self, sources: Sequence[str]) -> int:
         self._sources.append(sources)
