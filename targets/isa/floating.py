@@ -77,6 +77,16 @@ class Fpu:
         source, target = self._formats[a.bits], self._formats[bits]
         return self._make(bits, lambda floats: floats.convert(source, target, a.unsigned), a)
 
+    def towards_zero(self, a: Word, bits: int) -> Word:
+        """A conversion to a narrower format."""
+        nearest = self.convert(a, bits)
+        return nearest - self.compare(magnitude(self.convert(nearest, a.bits)), magnitude(a)).greater
+
+    def to_odd(self, a: Word, bits: int) -> Word:
+        """Likewise, but that an inexact result is odd, so that it may be rounded again."""
+        own = Fpu(self._nans)
+        return own.towards_zero(a, bits) | own.inexact()
+
     def sum_of_pair(self, high: Word, low: Word) -> Word:
         """Of two doubles, in 128 bits. It is rounded to odd, so it may be rounded again in any direction."""
         pair = high.below(low)
