@@ -175,6 +175,8 @@ class MachineProgram:
             found = solve(self, model, seconds)
             while found.unknown and time.thread_time() < deadline and self._narrowing.learn(model, deadline):
                 found = solve(self, model, deadline - time.thread_time())
+            if found.flags and not found.unknown and self.threads[0].code.compiled:
+                return replace(found, unknown=Unknown(Cause.PROCESSOR, f"the model flags {found.flags[0]}"))
             return found
         except TooLarge as limit:
             return Outcomes(self.variables, frozenset(), unknown=limit.reason)
