@@ -30,6 +30,16 @@ class FinalState:
         shared = region and slot < region.end
         return self.read(slot, size) if shared else self.cells.contents.initial(code, slot, size)
 
+    def own(self, memory: Memory, address: int, size: int) -> Word:
+        """Of a thread's own bytes. Its slots lack those that a pointer of another thread may reach."""
+        if memory.is_private(address, size):
+            return memory.slots.read(memory.path, address, size)
+        parts = (
+            self.own(memory, at, 1) if memory.is_private(at, 1) else self.read(at, 1)
+            for at in range(address, address + size)
+        )
+        return concatenate(parts, memory.layout.byte_order)
+
     def read(self, address: int, size: int) -> Word:
         """Of bytes that are no thread's own."""
         cells, graph, end, parts = self.cells, self.cells.graph, address + size, []

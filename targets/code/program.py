@@ -320,7 +320,7 @@ class MachineProgram:
         elif item.place < FIRST_ADDRESS:
             word = memory.slots.get(memory.path, item.place, 8 * item.size).resize(8 * item.size)
         else:
-            word = memory.slots.read(memory.path, item.place, item.size)
+            word = state.own(memory, item.place, item.size)
         if isinstance(item.type, Int):
             word = word.field(item.shift, item.type.bits)
         elif item.format is not None:
