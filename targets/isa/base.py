@@ -198,7 +198,8 @@ class Isa:
     #: The prologues and epilogues that the linker supplies, by name. They keep every other register.
     routines: Mapping[str, Semantics] = field(default_factory=dict)
     #: The runtime library's atomic operations, by name, for when the library's own code is not at hand.
-    helpers: Mapping[str, Semantics] = field(default_factory=dict)
+    #: None stands for a ``__sync`` routine's usual contract.
+    helpers: Mapping[str, Semantics | None] = field(default_factory=dict)
     #: The ABI's own names for routines of libc and libgcc, each with the usual name.
     aliases: Mapping[str, str] = field(default_factory=dict)
     #: For some of those names, what first puts the arguments where the usual routine takes them.
