@@ -70,7 +70,7 @@ def carriers(draft: Draft, choose: Choices) -> None:
             steps = odd and (cell.site is Site.ELEMENT or any(s.consumes or s.indexed for s in draft.steps()))
             if not steps and takes_struct(can, made.type.size):
                 options.append(made)
-        cell.carrier = choose.rng.choice(options)
+        cell.carrier = choose.rng.choice(options) if options else None
 
 
 def _only_moves(draft: Draft, cell: Cell) -> bool:
