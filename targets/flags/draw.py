@@ -5,14 +5,16 @@ import re
 import shlex
 from collections.abc import Sequence
 
+from litmus.errors import EnvironmentFailure
 from targets.compilers.acceptance import accepted, complaints, has_worked
+from targets.compilers.compile import require_working
 from targets.compilers.compiler import Compiler, macros_of
 from targets.compilers.dealer import Dealer
 from targets.compilers.flags import alternatives, fixes_processor
 from targets.compilers.lto import lto_link
 from targets.compilers.options import options_of
 from targets.flags.target import TargetSampler
-from targets.machines.machine import Machine
+from targets.machines.machine import HostDown, Machine
 
 _LEVEL = re.compile(r"-O|--optimize|-q(no)?opt(imize)?(=|$)")
 _TUNING = re.compile(r"-[mq]tune=")
@@ -30,17 +32,26 @@ def draw_flags(
     if not has_worked(compiler):
         return ()
     for _ in range(8):
-        dealer = dealer or Dealer(rng.getrandbits(32), 0)
-        flags = _draw_level(compiler, dealer)
-        flags += _draw_target(compiler, machine, dealer, flags)
-        flags += _draw_lto(compiler, dealer)
-        flags += _draw_switches(compiler, flags, rng)
-        if any(map(_LEVEL.match, flags)):
-            flags += [word for word in compiler.command if word in compiler.family.undone_by_levels]
-        if not flags or complaints(compiler, flags) is None:
-            return tuple(flags)
+        try:
+            flags = _draw(compiler, machine, rng, dealer or Dealer(rng.getrandbits(32), 0))
+            if not flags or complaints(compiler, flags) is None:
+                return tuple(flags)
+        except HostDown:
+            raise
+        except EnvironmentFailure:  # a flag can make a compiler ask for more memory than there is
+            require_working(compiler, may_crash=False)
         dealer = None
     return ()
+
+
+def _draw(compiler: Compiler, machine: Machine | None, rng: random.Random, dealer: Dealer) -> list[str]:
+    flags = _draw_level(compiler, dealer)
+    flags += _draw_target(compiler, machine, dealer, flags)
+    flags += _draw_lto(compiler, dealer)
+    flags += _draw_switches(compiler, flags, rng)
+    if any(map(_LEVEL.match, flags)):
+        flags += [word for word in compiler.command if word in compiler.family.undone_by_levels]
+    return flags
 
 
 def _has(compiler: Compiler, kind: re.Pattern[str]) -> bool:
