@@ -136,7 +136,7 @@ def title(status: Status, done: Completed, family: Family, words: str, source: s
 
 def without_types(title: str) -> str:
     """A small back end that cannot select an operation fails on it for every type, which is one fault."""
-    return re.sub(r"(?<=Cannot select: )[\w,]+ = ", "", title)
+    return re.sub(r"(?i)(cannot select: |legalize instruction: )(?:[^=]* = )?(\w+).*", r"\1\2", title)
 
 
 def is_plumbing(function: str) -> bool:
@@ -162,7 +162,7 @@ _C_WORDS = frozenset(
 def _normalised(text: str, source: str) -> str:
     """Drop addresses, folders, line numbers, temporary names and the test's own names."""
     names = set(re.findall(r"\b[A-Za-z]\w*", source)) - _C_WORDS
-    functions = set(re.findall(r"(\w*[\d_]\w*)\s*\([^;{}]*\)\s*\{", source)) & names
+    functions = set(re.findall(r"(\w*[\d_]\w*)(?=\s*\([^;{}]*\)\s*\{)", source)) & names
     for pattern, replacement in (
         (r"\x1b\[[\d;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f-\x9f]", ""),  # a title is printed on terminals
         (r"(Cannot select: )\w+: ([^<]*?= \S+?)(?:[< ].*|$)", r"\1\2"),
