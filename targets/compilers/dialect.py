@@ -36,7 +36,12 @@ extern const char c4py_library[] = {
 #else
   '0',
 #endif
-  fetches((std::atomic<float> *)0), fetches((std::atomic<__int128> *)0)
+  fetches((std::atomic<float> *)0),
+#ifdef __SIZEOF_INT128__
+  fetches((std::atomic<__int128> *)0)
+#else
+  '0'
+#endif
 };
 """
 

@@ -31,7 +31,7 @@ def foreign_abi(compiler: Compiler) -> str | None:
     macros = macros_of(target_only(compiler))
     if macros and "__linux__" not in macros:
         return "it is not for Linux"
-    return "it does not pass floats as Linux does" if any(map(_SOFT_FLOAT.search, macros)) else None
+    return "it has a soft-float ABI" if any(map(_SOFT_FLOAT.search, macros)) else None
 
 
 def needed_features(compiler: Compiler) -> set[str]:

@@ -1,6 +1,8 @@
 /* Compiled to see what a flag does. It is both C and C++, and needs no header. */
 #pragma GCC diagnostic ignored "-Wpragmas"
 #pragma GCC diagnostic ignored "-Watomic-alignment"
+#pragma GCC diagnostic ignored "-Wunknown-warning-option"
+#pragma GCC diagnostic ignored "-Wsync-alignment"
 
 /* A change to the instructions of a function whose name has "atomic" is a change to an atomic's code. */
 #define ATOMICS(name, T)                                                                                  \
