@@ -91,26 +91,13 @@ def _twice(word: Word) -> Word:
     return word.below(word)
 
 
-def _towards_zero(quad: Word) -> tuple[Word, Word]:
-    """As a double, and whether that is inexact."""
-    fpu = _fpu()
-    nearest = fpu.convert(quad, 64)
-    inexact = fpu.inexact()
-    return nearest - fpu.compare(magnitude(fpu.convert(nearest, 128)), magnitude(quad)).greater, inexact
-
-
-def _to_odd(quad: Word) -> Word:
-    double, inexact = _towards_zero(quad)
-    return double | inexact
-
-
 def _arithmetic(name: str, cpu: Cpu, a: Word, b: Word) -> Word:
     """Compilers convert a pair of doubles to an integer by a sum that rounds towards zero."""
     result = _fpu().arithmetic(name, a, b)
     if name == "add" and a.bits == 64 and cpu.get(ROUNDING, 2).known == _TOWARDS_ZERO:
         total = Fpu().sum_of_pair(a, b)
         plain = _fpu().is_nan(result) | magnitude(result).equals(0)
-        return plain.choose(result, _towards_zero(total)[0])
+        return plain.choose(result, _fpu().towards_zero(total, 64))
     _require_nearest(cpu)
     return result
 
@@ -315,7 +302,7 @@ FLOATS: dict[str, Semantics] = {
     "xscvspdpn": partial(_scalar, _of_high_word(lambda cpu, a: _widened(a))),
     "xscvdpqp": partial(_between, 64, partial(_rounded, 128)),
     "xscvqpdp": partial(_between, 128, partial(_rounded, 64)),
-    "xscvqpdpo": partial(_between, 128, lambda cpu, a: _to_odd(a)),
+    "xscvqpdpo": partial(_between, 128, lambda cpu, a: _fpu().to_odd(a, 64)),
     "xxspltidp": _splat_single,
     **forms("lfs", _load_single),
     **forms("stfs", _store_single),

@@ -67,7 +67,7 @@ _VECTOR_OPCODES: dict[str, dict[str, int]] = {
     "v2 v3 v4 u62 u8": {"verim": 0x72},
     "v2 v3 v4 u8 u6": {"vceq": 0xF8, "vchl": 0xF9, "vch": 0xFB},
     "v2 v3 v4 u8 u7": {"vfs": 0xE2, "vfa": 0xE3, "vfd": 0xE5, "vfm": 0xE7},
-    "v2 v3 v4 u8 u7 u6": {"vfce": 0xE8, "vfche": 0xEA, "vfch": 0xEB},
+    "v2 v3 v4 u8 u7 u6": {"vfce": 0xE8, "vfche": 0xEA, "vfch": 0xEB, "vfmin": 0xEE, "vfmax": 0xEF},
     "v2 v3 v4 v8": {"vperm": 0x8C, "vsel": 0x8D},
     "v2 v3 v4 v8 u5": {"vmal": 0xAA, "vaccc": 0xB9, "vac": 0xBB, "vsbcbi": 0xBD, "vsbi": 0xBF},
     "v2 v3 v4 v8 u7 u5": {"vfms": 0x8E, "vfma": 0x8F, "vfnms": 0x9E, "vfnma": 0x9F},

@@ -44,6 +44,8 @@ _SIZES = {"b": 8, "h": 16, "f": 32, "g": 64}
 _SINGLE = 8
 #: In place of a size: a word, which goes to the first element.
 _LEFTMOST_WORD = 6
+#: The rounding that prepares for a shorter format.
+_TO_ODD = 3
 
 
 def _get(cpu: Cpu, source: Vector) -> Word:
@@ -392,9 +394,28 @@ def _shorten(cpu: Cpu, target: Vector, source: Vector, size: int, flags: int, mo
     """The results go to the even elements."""
 
     def shortened(a: Word) -> Word:
-        return cpu.undefined(a.bits // 2).below(fpu().convert(a, a.bits // 2))
+        convert = fpu().to_odd if mode == _TO_ODD else fpu().convert
+        return cpu.undefined(a.bits // 2).below(convert(a, a.bits // 2))
 
-    _rounding(NEAREST, shortened, cpu, target, source, size, flags, mode)
+    _rounding((*NEAREST, _TO_ODD), shortened, cpu, target, source, size, flags, mode)
+
+
+def _extreme(
+    largest: bool, cpu: Cpu, target: Vector, a: Vector, b: Vector, size: int, flags: int, rule: int
+) -> None:
+    """The rules are those of IEEE 754, of Java, of a conditional in C, of C++'s library, and of ``fmax``."""
+
+    def choose(a: Word, b: Word) -> Word:
+        unit = fpu()
+        if rule < 2:
+            return (unit.extreme if rule else unit.extreme_number)(largest, a, b)
+        if rule == 4:
+            return unit.is_nan(b).choose(a, unit.is_nan(a).choose(b, unit.extreme(largest, a, b)))
+        preferred, other = {2: (a, b), 3: (b, a)}[rule]
+        found = unit.compare(preferred, other)
+        return (found.greater if largest else found.less).choose(preferred, other)
+
+    _on_reals(choose, cpu, target, a, b, size=size, flags=flags)
 
 
 def _lengthen(cpu: Cpu, target: Vector, source: Vector, size: int, flags: int) -> None:
@@ -445,6 +466,8 @@ VECTORS: dict[str, Semantics] = {
     "vfch": partial(_compare_reals, True, False),
     "vfche": partial(_compare_reals, True, True),
     **dict.fromkeys(("wfc", "wfk"), _compare_scalars),
+    "vfmax": partial(_extreme, True),
+    "vfmin": partial(_extreme, False),
     "vftci": _test_classes,
     "vfpso": _set_signs,
     "vfll": _lengthen,
