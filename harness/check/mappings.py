@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, repeat
 
 from harness.check.listing import listing
 from litmus.atomics import CAS_ORDERS, FETCH_OPERATORS, LOAD_ORDERS, STORE_ORDERS, UPDATE_ORDERS, Order
@@ -20,10 +19,13 @@ from targets.code.sharing import Region
 from targets.compilers.batch import compile_batch
 from targets.compilers.compiler import Compiler
 from targets.compilers.dialect import language_of
+from targets.isa.calls import Call
 
 _UPDATES = ("exchange", *(f"fetch_{word}" for word in FETCH_OPERATORS))
 _COMPARISONS = ("compare_exchange_strong", "compare_exchange_weak")
 OPERATIONS = ("load", "store", *_UPDATES, *_COMPARISONS, "fence")
+#: That the arguments of an operation take.
+_MOST_WORDS = 4
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,11 @@ class Use:
     @property
     def order(self) -> str:
         return "/".join(order.name.lower() for order in self.orders)
+
+    @property
+    def result_bits(self) -> int:
+        """Of the object's value, if its function returns that."""
+        return 0 if self.unused or self.operation in ("store", *_COMPARISONS) else self.bits or 0
 
     def source(self, name: str, layout: DataLayout, cxx: bool = False) -> str:
         head, std = ('extern "C" ', "std::") if cxx else ("", "")
@@ -94,21 +101,23 @@ def _compiled(compiler: Compiler, wanted: Sequence[Use], seconds: float) -> list
         for at in unit.members:
             if (entry := binary.symbols.get(f"m{at}")) is None:
                 raise InputError(f"{compiler.text} makes no machine code, as with -flto and no linker for it")
-            code, essence = listing(binary, entry), _essence(binary, entry)
+            code, essence = listing(binary, entry), _essence(binary, entry, wanted[at])
             # RISC-V builds a call's address in two steps, neither of which names it.
             called = [word for word in essence if word in binary.symbols and word not in "".join(code)]
             found[at] = Mapping((*code, *(f"(calls {name})" for name in called)), essence)
     return [found[at] for at in range(len(wanted))]
 
 
-def _essence(binary: Binary, entry: int) -> tuple[str, ...]:
+def _essence(binary: Binary, entry: int, use: Use) -> tuple[str, ...]:
     """The instructions' own semantics say which of them matter, so no architecture needs a list."""
     processors: list[Interpreter] = []
     address = binary.space.first_location
 
     def start(cpu: Interpreter) -> None:
         processors.append(cpu)
-        cpu.enter(entry, chain([address], repeat(cpu.space.above_frame)))
+        arguments = [cpu.space.above_frame] * _MOST_WORDS
+        arguments[Call.giving(cpu, use.result_bits).skip()] = address
+        cpu.enter(entry, arguments)
 
     widest = integer(max(WIDTHS), False)
     region = Region("p", address, bytes(widest.size), widest)

@@ -8,10 +8,12 @@ from c4py.findings.record import pack, unpack
 from c4py.triage.intake import failure_of
 from harness.abi import agree_on_atomics, unless_other_abi
 from harness.bench import open_bench
+from harness.check.mappings import Use, mappings
 from harness.judge import case_of
 from harness.language import TargetLanguage, layout_of, translated
 from harness.observation import Effort, Observation, Verdict
 from harness.target import Target
+from litmus.atomics import Order
 from litmus.cat import load_model
 from litmus.ctyping import Types
 from litmus.syntax import parse_test
@@ -105,3 +107,9 @@ def test_a_set_flag_may_hold_what_the_compiler_stores():
         )
     )
     assert (flag.allowed, byte.verdict) == ({(1,), (255,)}, Verdict.UNKNOWN)
+
+
+def test_mappings_are_listed_for_a_target_whose_arguments_go_on_the_stack(need):
+    compiler = identify(f"{need('clang-19')} --target=i686-linux-gnu -O1")
+    word, wide = mappings(compiler, [Use("fetch_add", (Order.RELAXED,), bits) for bits in (32, 128)], 60)
+    assert (word.essence, wide.error) == (("lock xadd",), "the target has no integer of this width")
