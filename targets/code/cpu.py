@@ -123,6 +123,10 @@ class Interpreter(Cpu):
         return self.instruction.address + self.instruction.size
 
     @property
+    def function(self) -> range:
+        return self._code.extent(self.address) or range(0)
+
+    @property
     def in_library(self) -> bool:
         return self._code.is_libatomic or any(self.address in each.addresses for each in self._code.libraries)
 

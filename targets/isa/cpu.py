@@ -37,6 +37,10 @@ class Cpu(Protocol):
     def next_address(self) -> int: ...
 
     @property
+    def function(self) -> range:
+        """The addresses of the function that the instruction is in."""
+
+    @property
     def in_library(self) -> bool:
         """Whether the instruction is a library's, which was not compiled by the command under test."""
 
