@@ -55,9 +55,9 @@ class Address(NamedTuple):
 
 Operand = Register | Vector | int
 
-_VECTOR = re.compile(r"v([12]?\d|3[01])\.(?:(16b|8[bh]|4[hs]|2[sd]|1d)|\d*([bhsd])\[(\d+)])")
+_VECTOR = re.compile(r"v([12]?\d|3[01])\.(?:(16b|8[bh]|4[hs]|2[sd]|1d)|\d*([bhsd])\[(\w+)])")
 _SHIFT = re.compile(r"(lsl|lsr|asr|ror|msl|[su]xt[bhwx])(?:\s*#?\s*(\d{1,2}))?")
-_LIST = re.compile(r"\{(.*)}(\[\d+])?")
+_LIST = re.compile(r"\{(.*)}(\[\w+])?")
 
 
 def parse_operand(text: str) -> object:
@@ -80,7 +80,7 @@ def parse_operand(text: str) -> object:
         return (
             Vector(slot, lane * int(found[2][:-1]), lane)
             if found[2]
-            else Vector(slot, lane, lane, int(found[4]))
+            else Vector(slot, lane, lane, number(found[4]))
         )
     if found := _SHIFT.fullmatch(text):
         return Shift(found[1], int(found[2] or 0))
