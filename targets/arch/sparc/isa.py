@@ -91,4 +91,5 @@ def isa_for(arch: Arch) -> Isa:
         leave=lambda cpu: cpu.leave(cpu.get(LINK) + CALL_BYTES),
         routines=QUAD_ROUTINES,
         floats=FLOAT_ABI,
+        narrowest_swap=4,
     )
