@@ -1,6 +1,6 @@
 """The relocations of LoongArch's ELF ABI that compilers use for C. Nothing is relaxed."""
 
-from targets.isa.base import Patch, Relocation, Unsupported, added_patch, data_patch, field_patch, signed
+from targets.isa.base import Patch, Relocation, Unsupported, added_patch, both_patches, data_patch, field_patch, signed
 
 #: NONE, MARK_LA, MARK_PCREL, RELAX, ALIGN, TLS_DESC_LD, TLS_DESC_CALL and TLS_LE_ADD_R. The padding of an
 #: ALIGN stays, and it is nops.
@@ -26,10 +26,6 @@ _FIELDS = ((5, 20, 12), (10, 12, 0), (5, 20, 32), (10, 12, 52))
 _ENTRIES = frozenset({*range(75, 83), *range(87, 99), 124, 125})
 _DESCRIPTORS = frozenset({*range(111, 119), 126})
 _JUMP_AND_LINK = 0x13
-
-
-def _both(first: Patch, second: Patch) -> Patch:
-    return Patch(4, lambda old: second.change(first.change(old)))
 
 
 def _from_page(target: int, place: int, part: int) -> int:
@@ -59,7 +55,7 @@ def relocate(relocation: Relocation) -> Patch | None:
         low, bits, shift = _FIELDS[part]
         return field_patch(low, bits, (_from_page(target, place, part) if paged else target) >> shift)
     if kind in _BRANCHES:
-        return _both(field_patch(10, 16, count), field_patch(0, _BRANCHES[kind], count >> 16))
+        return both_patches(field_patch(10, 16, count), field_patch(0, _BRANCHES[kind], count >> 16))
     if kind == _FAR_CALL:
         upper, lower = field_patch(5, 20, count + 0x8000 >> 16).change, field_patch(10, 16, count).change
         return Patch(8, lambda old: upper(old & 0xFFFF_FFFF) | lower(old >> 32) << 32)

@@ -1,6 +1,6 @@
 """The relocations of SPARC's 64-bit ABI that compilers use for C."""
 
-from targets.isa.base import Patch, Relocation, Unsupported, data_patch, field_patch, signed
+from targets.isa.base import Patch, Relocation, Unsupported, both_patches, data_patch, field_patch, signed
 
 #: NONE, TLS_LDO_ADD, TLS_IE_LD, TLS_IE_LDX, TLS_IE_ADD and GOTDATA_OP.
 _MARKS = frozenset({0, 66, 69, 70, 71, 84})
@@ -45,13 +45,9 @@ def _value(relocation: Relocation, kind: int) -> int:
     return 0 if kind in _MODULE else relocation.target
 
 
-def _both(first: Patch, second: Patch) -> Patch:
-    return Patch(4, lambda old: second.change(first.change(old)))
-
-
 def _split(low: int, bits: int, high: int, count: int) -> Patch:
     """A count of instructions, whose two highest bits stand apart from the others."""
-    return _both(field_patch(low, bits, count), field_patch(high, 2, count >> bits))
+    return both_patches(field_patch(low, bits, count), field_patch(high, 2, count >> bits))
 
 
 def relocate(relocation: Relocation) -> Patch | None:
@@ -71,7 +67,7 @@ def relocate(relocation: Relocation) -> Patch | None:
     if kind in _LOW_XOR:
         if value >= 0:
             return field_patch(0, 13, value & 0x3FF)
-        return _both(field_patch(0, 13, value | ~0x3FF), field_patch(19, 6, _XOR))
+        return both_patches(field_patch(0, 13, value | ~0x3FF), field_patch(19, 6, _XOR))
     if kind == _LOW_WITH_OFFSET:
         return field_patch(0, 13, (value & 0x3FF) + signed(offset, 24))
     if kind in (_BRANCH_16, _BRANCH_10):
