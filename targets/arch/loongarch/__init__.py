@@ -21,7 +21,7 @@ LOONGARCH64 = Arch(
     ),
     announced=(
         (r"__loongarch_(a?sx)", r"l\1"),
-        (r"__loongarch_(lam_bh|lamcas|scq|div32|frecipe)", r"\1"),
+        (r"__loongarch_(lam_bh|lamcas|scq|div32|frecipe|ld_seq_sa)", r"\1"),
     ),
 )
 ROWS = (LOONGARCH64,)

@@ -12,7 +12,7 @@ from targets.isa.word import Word
 #: In the order of the bits of a hint that leave them out, the lowest first.
 FULL = ("SW", "SR", "PW", "PR")
 ATOMIC = ("X",)
-TAGS = frozenset({*FULL, *ATOMIC, "BEFORE", "AFTER", "AQ", "RL"})
+TAGS = frozenset({*FULL, *ATOMIC, "BEFORE", "AFTER", "AQ", "RL", "LOOSE", "SAME"})
 SIZES = {"b": 8, "h": 16, "w": 32, "d": 64}
 _SAME_ADDRESS = 0x700
 _CHANGES: dict[str, Callable[[Word, Word], Word]] = {
@@ -28,13 +28,15 @@ _EXTREMES = {"max": Word.maximum, "min": Word.minimum}
 def _dbar(cpu: Cpu, hint: int) -> None:
     """Bit 4 chooses between completion and ordering, which differ only for devices."""
     if hint == _SAME_ADDRESS:
-        return
-    if hint >= 32 or hint % 16 == 15:
+        cpu.fence("SAME")
+    elif hint < 32 and hint % 16 != 15:
+        cpu.fence(*(tag for bit, tag in enumerate(FULL) if not hint >> bit & 1))
+    else:
         raise Unsupported("a barrier's hint has no published meaning")
-    cpu.fence(*(tag for bit, tag in enumerate(FULL) if not hint >> bit & 1))
 
 
 def _load_linked(bits: int, tags: Tags, cpu: Cpu, target: Register, base: Register, offset: int = 0) -> None:
+    tags += () if cpu.has("ld_seq_sa") else ("LOOSE",)
     word = cpu.load_reserved(aligned(cpu, locate(cpu, base, offset), bits), bits, tags)
     write(cpu, target, word.resize(min(bits, 64)))
 
