@@ -1,6 +1,15 @@
 """The relocations of LoongArch's ELF ABI that compilers use for C. Nothing is relaxed."""
 
-from targets.isa.base import Patch, Relocation, Unsupported, added_patch, both_patches, data_patch, field_patch, signed
+from targets.isa.base import (
+    Patch,
+    Relocation,
+    Unsupported,
+    added_patch,
+    both_patches,
+    data_patch,
+    field_patch,
+    signed,
+)
 
 #: NONE, MARK_LA, MARK_PCREL, RELAX, ALIGN, TLS_DESC_LD, TLS_DESC_CALL and TLS_LE_ADD_R. The padding of an
 #: ALIGN stays, and it is nops.

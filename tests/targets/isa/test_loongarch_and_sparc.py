@@ -121,7 +121,9 @@ def test_what_drains_a_store_on_sparc(explore, between, ordered):
 @pytest.mark.parametrize(
     ("code", "result"),
     [
-        pytest.param("cmp %g1, 1; be 1f; cmp %g1, 2; mov 5, %o2; 1:", 0, id="a slot cannot change the condition"),
+        pytest.param(
+            "cmp %g1, 1; be 1f; cmp %g1, 2; mov 5, %o2; 1:", 0, id="a slot cannot change the condition"
+        ),
         pytest.param(
             "mov %o7, %g2; call 1f; nop; ba 3f; mov %g2, %o7;"
             "1: save %sp, -176, %sp; call 2f; restore %g0, 6, %o2; 2: retl; inc %o2; 3:",
