@@ -85,6 +85,8 @@ def read(code: bytes) -> ObjectFile:
                 name, default = symbols[index].name, symbols[extra.sym_idx]
                 place = default if default.section in sections else _NOTHING
                 symbols[index] = place._replace(name=name, exported=True, weak=True)
+                if default.name.startswith(".weak."):
+                    symbols[extra.sym_idx] = default._replace(kind=LABEL)
     constructs = any(name.startswith(_CONSTRUCTORS) for name in names.values())
     return ObjectFile(sections, with_sizes(symbols, sections), constructs)
 
