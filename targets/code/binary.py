@@ -148,7 +148,9 @@ class Binary(Code):
             return library.extent(address)
         edges = self._sorted_edges
         index = bisect_right(edges, address)
-        return range(edges[index - 1], edges[index]) if 0 < index < len(edges) else None
+        if not 0 < index < len(edges):
+            return None
+        return self.image.narrowed(range(edges[index - 1], edges[index]), address)
 
 
 def _enter(cpu: Interpreter, name: str, target: int, table: int) -> None:

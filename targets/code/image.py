@@ -212,6 +212,13 @@ class Image:
         index = bisect_right(self._mode_starts, address)
         return self._modes[self._mode_starts[index - 1]] if index else Mode()
 
+    def narrowed(self, extent: range, address: int) -> range:
+        """The part of a function that is data, such as a jump table, if the address is there."""
+        starts, index = self._mode_starts, bisect_right(self._mode_starts, address)
+        if self.mode_at(address).mark != "d" or starts[index - 1] <= extent.start:
+            return extent
+        return range(starts[index - 1], min([extent.stop, *starts[index : index + 1]]))
+
     def trouble(self, address: int, size: int) -> str | None:
         """Why these bytes are not what a linker would make them."""
         if not self.unpatched:
