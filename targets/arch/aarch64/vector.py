@@ -86,6 +86,11 @@ def _permute(order: Callable[[int, int], int], cpu: Cpu, target: Vector, a: Vect
     write(cpu, target, concatenate(lanes[order(index, count)] for index in range(count)))
 
 
+def _reverse(bits: int, cpu: Cpu, target: Vector, source: Vector) -> None:
+    """The lanes within each so many bits."""
+    write(cpu, target, read(cpu, source).reverse(source.lane).reverse(bits))
+
+
 def _add_pairs(cpu: Cpu, target: Target, source: Vector, more: Vector | None = None) -> None:
     lanes = lanes_of(cpu, source, source) + (lanes_of(cpu, more, more) if more else [])
     write(cpu, target, concatenate(map(operator.add, lanes[::2], lanes[1::2])))
@@ -201,12 +206,7 @@ VECTORS: dict[str, Semantics] = {
     "uzp2": partial(_permute, lambda index, count: 2 * index + 1),
     "trn1": partial(_permute, lambda index, count: index + index % 2 * (count - 1)),
     "trn2": partial(_permute, lambda index, count: index + 1 + index % 2 * (count - 1)),
-    "rev32": lambda cpu, target, source: write(
-        cpu, target, read(cpu, source).reverse(source.lane).reverse(32)
-    ),
-    "rev64": lambda cpu, target, source: write(
-        cpu, target, read(cpu, source).reverse(source.lane).reverse(64)
-    ),
+    **{f"rev{bits}": partial(_reverse, bits) for bits in (16, 32, 64)},
     "and": partial(_bitwise, operator.and_),
     "orr": partial(_bitwise, operator.or_),
     "eor": partial(_bitwise, operator.xor),

@@ -25,6 +25,7 @@ SWAP = "ldp x0, x1, [x4]; mov x2, #5; mov x3, #6"
         ("ldr q0, [x4]; mov v1.16b, v0.16b; udot v1.4s, v0.16b, v0.16b; fmov w0, s1", 20),
         ("ldr q0, [x4]; fmov w0, s0", 4),
         ("ld1 {v0.4s}, [x4]; fmov w0, s0", 1),
+        ("ld1 {v0.16b}, [x4]; rev16 v0.16b, v0.16b; umov w0, v0.b[10]", 3),
         ("ld1 {v0.2d}, [x4]; fmov w0, s0", 2),
         ("ld1 {v0.16b}, [x4]; fmov w0, s0; rev w0, w0", 1),
         (f"{SWAP}; stp x2, x3, [x4]; ldr w0, [x4, #4]", 5),
