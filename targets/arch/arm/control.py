@@ -3,6 +3,7 @@
 from functools import partial
 
 from targets.arch.arm.conditions import holds
+from targets.arch.arm.kernel import HELPERS
 from targets.arch.arm.memory import locate
 from targets.arch.arm.operands import CASE, LINK, Address, Pc, read, write
 from targets.isa.base import Register, Semantics, trap
@@ -23,6 +24,9 @@ def branch_on_zero(wanted: bool, cpu: Cpu, source: Register, target: int) -> Non
 def call(pc: Pc, cpu: Cpu, target: Register | int) -> None:
     address = read(cpu, target) & ~1
     cpu.put(LINK, cpu.word(cpu.next_address | (pc == THUMB)))
+    if helper := HELPERS.get(address.known):
+        helper(cpu)
+        return
     cpu.call(address)
     if pc == THUMB and (case := cpu.get(CASE)).known != 0:
         cpu.put(CASE, cpu.word(0))
@@ -30,7 +34,10 @@ def call(pc: Pc, cpu: Cpu, target: Register | int) -> None:
 
 
 def _exchange(cpu: Cpu, source: Register) -> None:
-    write(cpu, ARM, read(cpu, source), returns=source == Register(LINK, 32))
+    if helper := HELPERS.get(read(cpu, source).known):
+        helper(cpu)
+        source = Register(LINK, 32)
+    write(cpu, ARM, read(cpu, source), returns=source.slot == LINK)
 
 
 def _table_branch(bits: int, cpu: Cpu, at: Address) -> None:

@@ -24,6 +24,8 @@ FULL = ("DMB.SY",)
 #: herd7 has had both names.
 EXCLUSIVE = ("X", "EX")
 TAGS = frozenset({"A", "L", *EXCLUSIVE, *FULL, "DMB.LD", "DMB.ST", "DSB.ST", "ISB"})
+#: Where Linux has the count of its helpers for atomics, and what that has been since 3.1.
+_HELPERS_ADDRESS, _HELPERS = 0xFFFF_0FFC, 5
 _STACK = Register(SP, 32)
 _SIZES = {"b": 8, "h": 16, "": 32, "d": 64}
 #: By a barrier's option, the accesses that it orders for the other cores.
@@ -71,7 +73,9 @@ def _atom(cpu: Cpu, address: Word, bits: int, atom: int) -> int | None:
 
 
 def _load(bits: int, signed: bool, cpu: Cpu, target: Register | Pc, *at: Any) -> None:
-    write(cpu, target, cpu.load(locate(cpu, *at), bits).resize(32, signed), returns=at[0].base == _STACK)
+    address = locate(cpu, *at)
+    word = cpu.word(_HELPERS) if address.known == _HELPERS_ADDRESS else cpu.load(address, bits)
+    write(cpu, target, word.resize(32, signed), returns=at[0].base == _STACK)
 
 
 def _store(bits: int, cpu: Cpu, source: Register, *at: Any) -> None:
