@@ -6,7 +6,7 @@ from targets.arch.arm import dialect, memory
 from targets.arch.arm.decode import decode
 from targets.arch.arm.operands import CASE, FIRST_FLOAT, FLAGS, FLOAT_FLAGS, LINK, SP
 from targets.arch.arm.relocations import relocate
-from targets.arch.arm.runtime import ADAPTERS, ALIASES, FLOAT_ABI, ROUTINES
+from targets.arch.arm.runtime import ADAPTERS, ALIASES, FLOAT_ABI, HELPERS, ROUTINES
 from targets.arch.row import Arch
 from targets.isa.base import Command, Isa
 from targets.isa.convention import Convention, Preserved
@@ -66,6 +66,7 @@ ISA = Isa(
     dialect=dialect.DIALECT,
     enter=_enter,
     routines=ROUTINES,
+    helpers=HELPERS,
     aliases=ALIASES,
     adapters=ADAPTERS,
     floats=FLOAT_ABI,

@@ -109,6 +109,20 @@ ROUTINES: dict[str, Semantics] = {
 }
 
 
+_UPDATES = ("add", "sub", "and", "or", "xor", "nand")
+#: libgcc's routines on up to 4 bytes. Its own code is explored, since it orders and extends results otherwise
+#: than a compiler may expect.
+HELPERS: dict[str, Semantics | None] = {
+    f"__sync_{name}_{size}": None
+    for name in (
+        *(f"fetch_and_{update}" for update in _UPDATES),
+        *(f"{update}_and_fetch" for update in _UPDATES),
+        *("val_compare_and_swap", "bool_compare_and_swap", "lock_test_and_set", "lock_release"),
+    )
+    for size in (1, 2, 4)
+}
+
+
 def _count_second(clears: bool, cpu: Cpu) -> None:
     """The count comes before the byte, which is the other way from ``memset``."""
     count, byte = cpu.get(1), cpu.word(0) if clears else cpu.get(2)
