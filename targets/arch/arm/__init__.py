@@ -1,4 +1,4 @@
-"""32-bit Arm, with both of its instruction sets."""
+"""32-bit Arm, with both of its instruction sets, in both byte orders."""
 
 from dataclasses import replace
 
@@ -34,4 +34,13 @@ ARM = Arch(
     ),
     unannounced=(("lpae", r"armv7ve|armv[89][\d.]*-[ar]|cpu=(neoverse|exynos|cortex-(a(7|\d\d)|x))"),),
 )
-ROWS = (ARM,)
+ARMEB = replace(
+    ARM,
+    name="armeb",
+    aliases=("armebv7", "armebv7a", "armv7b", "thumbeb"),
+    herd_name=None,
+    triple="armeb-linux-gnueabihf",
+    layout=replace(ARM.layout, byte_order="big"),
+    qemu="qemu-armeb",
+)
+ROWS = (ARM, ARMEB)

@@ -10,6 +10,8 @@ from targets.isa.base import Register, Semantics, trap
 from targets.isa.cpu import Cpu
 
 ARM, THUMB = Pc(8), Pc(4)
+#: Thumb's ``bx`` with each register.
+_EXCHANGES = range(0x4700, 0x4780, 8)
 
 
 def branch(cpu: Cpu, condition: int, target: int) -> None:
@@ -21,13 +23,22 @@ def branch_on_zero(wanted: bool, cpu: Cpu, source: Register, target: int) -> Non
     cpu.branch(zero if wanted else ~zero, target)
 
 
+def _is_far_jump(cpu: Cpu, target: int) -> bool:
+    """Without Thumb-2 only ``bl`` reaches across a large function. That of a ``bx`` is an indirect call."""
+    if target not in cpu.function[1:]:
+        return False
+    return cpu.load(cpu.word(target), 16).known not in _EXCHANGES
+
+
 def call(pc: Pc, cpu: Cpu, target: Register | int) -> None:
     address = read(cpu, target) & ~1
     cpu.put(LINK, cpu.word(cpu.next_address | (pc == THUMB)))
     if helper := HELPERS.get(address.known):
         helper(cpu)
-        return
-    cpu.call(address)
+    elif pc == THUMB and isinstance(target, int) and _is_far_jump(cpu, target):
+        cpu.jump(address)
+    else:
+        cpu.call(address)
     if pc == THUMB and (case := cpu.get(CASE)).known != 0:
         cpu.put(CASE, cpu.word(0))
         cpu.jump(case)

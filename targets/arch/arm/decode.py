@@ -6,6 +6,7 @@ Both capstone and SLEIGH are shown each instruction alone and without its condit
 from collections.abc import Iterator
 from functools import cache, lru_cache, partial
 
+from litmus.data_layout import ByteOrder
 from targets.arch.arm.conditions import ALWAYS, CONDITIONS
 from targets.arch.arm.control import ARM, THUMB
 from targets.arch.arm.integer import WITHOUT_FLAGS
@@ -129,10 +130,21 @@ def _thumb(code: bytes, address: int) -> list[Instruction]:
     return found
 
 
-def decode(code: bytes, address: int, mode: Mode) -> Iterator[Instruction]:
-    """It stops wherever data may follow, as it does a call that never returns."""
-    read, at = {"a": _arm, "t": _thumb}.get(mode.mark), 0
-    while read and (found := read(code[at:], address + at)):
+#: By the letter of a mapping symbol, with the bytes of the units that instructions are made of.
+_READERS = {"a": (_arm, 4), "t": (_thumb, 2)}
+
+
+def decode(order: ByteOrder, code: bytes, address: int, mode: Mode) -> Iterator[Instruction]:
+    """It stops wherever data may follow, as it does a call that never returns.
+
+    Until a linker turns them round, instructions have the byte order of data.
+    """
+    if mode.mark not in _READERS:
+        return
+    (read, unit), at = _READERS[mode.mark], 0
+    if order == "big":
+        code = b"".join(code[start : start + unit][::-1] for start in range(0, len(code), unit))
+    while found := read(code[at:], address + at):
         yield from found
         at += sum(each.size for each in found)
         if not found[-1].meaning.falls_through or found[-1].text.startswith("bl"):

@@ -1,5 +1,6 @@
 """Arm and Thumb, from Armv4 to Armv9's AArch32 and the M profile, without MVE's vectors."""
 
+from functools import partial
 from pathlib import Path
 
 from targets.arch.arm import dialect, memory
@@ -55,27 +56,26 @@ CONVENTION = Convention(
     },
     even_pairs=True,
 )
-ISA = Isa(
-    model_file=Path(__file__).with_name("armv7.cat"),
-    tags=memory.TAGS | dialect.TAGS,
-    decode=decode,
-    relocate=relocate,
-    convention=CONVENTION,
-    barrier=memory.FULL,
-    update_tags=memory.EXCLUSIVE,
-    dialect=dialect.DIALECT,
-    enter=_enter,
-    routines=ROUTINES,
-    helpers=HELPERS,
-    aliases=ALIASES,
-    adapters=ADAPTERS,
-    floats=FLOAT_ABI,
-    promises=_promises,
-    fragile_reservations=True,
-    odd_functions=True,
-    feature_models={"v8": Path(__file__).with_name("armv8.cat")},
-)
 
 
 def isa_for(arch: Arch) -> Isa:
-    return ISA
+    return Isa(
+        model_file=Path(__file__).with_name("armv7.cat"),
+        tags=memory.TAGS | dialect.TAGS,
+        decode=partial(decode, arch.layout.byte_order),
+        relocate=partial(relocate, arch.layout.byte_order),
+        convention=CONVENTION,
+        barrier=memory.FULL,
+        update_tags=memory.EXCLUSIVE,
+        dialect=dialect.DIALECT,
+        enter=_enter,
+        routines=ROUTINES,
+        helpers=HELPERS,
+        aliases=ALIASES,
+        adapters=ADAPTERS,
+        floats=FLOAT_ABI,
+        promises=_promises,
+        fragile_reservations=True,
+        odd_functions=True,
+        feature_models={"v8": Path(__file__).with_name("armv8.cat")},
+    )

@@ -11,6 +11,7 @@ from targets.arch.arm.operands import (
     Offset,
     Pc,
     Shift,
+    in_memory_order,
     read,
     read_base,
     shifted,
@@ -87,21 +88,25 @@ def _pair_atom(cpu: Cpu, address: Word) -> int:
     return 64 if not cpu.is_private(address) and cpu.has("lpae") else 32
 
 
-def _load_pair(cpu: Cpu, low: Register, high: Register, *at: Any) -> None:
-    refuse_registers_if(cpu, low == high)
+def _load_pair(cpu: Cpu, first: Register, second: Register, *at: Any) -> None:
+    refuse_registers_if(cpu, first == second)
     address = aligned(cpu, locate(cpu, *at), 32)
     (pair,) = load_pieces(cpu, address, [64], _pair_atom(cpu, address))
-    _write_all(cpu, (low, high), pair)
+    _write_all(cpu, (first, second), pair)
 
 
-def _store_pair(cpu: Cpu, low: Register, high: Register, *at: Any) -> None:
-    pair = read(cpu, low).below(read(cpu, high))
+def _store_pair(cpu: Cpu, first: Register, second: Register, *at: Any) -> None:
+    pair = _read_all(cpu, (first, second))
     address = aligned(cpu, locate(cpu, *at), 32)
     store_pieces(cpu, address, [pair], _pair_atom(cpu, address))
 
 
+def _read_all(cpu: Cpu, sources: tuple[Register, ...]) -> Word:
+    return concatenate((read(cpu, source) for source in sources), cpu.layout.byte_order)
+
+
 def _write_all(cpu: Cpu, targets: tuple[Register, ...], word: Word) -> None:
-    for target, part in zip(targets, word.resize(32 * len(targets)).lanes(32), strict=True):
+    for target, part in zip(targets, in_memory_order(cpu, word.resize(32 * len(targets))), strict=True):
         write(cpu, target, part)
 
 
@@ -153,7 +158,7 @@ def _load_exclusive(bits: int, tags: Tags, cpu: Cpu, *operands: object) -> None:
 def _store_exclusive(bits: int, tags: Tags, cpu: Cpu, status: Register, *operands: object) -> None:
     sources, at = _registers_and_address(operands)
     refuse_registers_if(cpu, status in (*sources, at.base))
-    value = concatenate(read(cpu, source) for source in sources).resize(bits)
+    value = _read_all(cpu, sources).resize(bits)
     write(cpu, status, ~cpu.store_conditional(locate(cpu, at), value, (*tags, *EXCLUSIVE)).independent())
 
 

@@ -129,6 +129,11 @@ def write(cpu: Cpu, target: Register | Pc, word: Word, returns: bool = False) ->
         cpu.jump(word & ~1)
 
 
+def in_memory_order(cpu: Cpu, word: Word) -> list[Word]:
+    """Its parts of 32 bits as general registers hold them: the first has the lowest address."""
+    return word.lanes(32)[:: 1 if cpu.layout.byte_order == "little" else -1]
+
+
 def put_flags(cpu: Cpu, slots: range, status: Word) -> None:
     """From the highest bits of a status register."""
     for index, slot in enumerate(slots):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from litmus.data_layout import ByteOrder
 from targets.isa.base import Patch, Relocation, Unsupported, data_patch, field_patch, signed
 
 _NONE, _V4BX, _PREL31, _CALL, _DESCRIPTOR = 0, 40, 42, 28, 90
@@ -19,8 +20,10 @@ _WORDS: dict[int, Callable[[Relocation], int]] = {
     **dict.fromkeys((41, 96, 104, 107), lambda at: at.got(at.symbol) - at.place),
     105: lambda at: at.got(0) - at.place,  # TLS_LDM32
 }
-_FIRST_MOVE, _FIRST_BYTE = 43, 132
-_THUMB_CALL, _THUMB_JUMP = 10, 30
+#: Those of movw and movt: absolute and then relative, for Arm and then for Thumb.
+_MOVES = range(43, 51)
+#: Thumb's for the bytes of an address, the lowest first.
+_BYTES = range(132, 136)
 
 
 class _Immediate(NamedTuple):
@@ -46,40 +49,51 @@ class _Immediate(NamedTuple):
         return word
 
 
-_ARM_MOVE = _Immediate(4, ((0, 12), (16, 4)))
-_THUMB_MOVE = _Immediate(4, ((16, 8), (28, 3), (10, 1), (0, 4)))
-#: Each counts halfwords. Only Arm's ``blx`` has the lowest bit of its count, in its bit 24.
-_BRANCHES = {
-    **dict.fromkeys((1, 27, _CALL, 29), _Immediate(4, ((24, 1), (0, 24)))),
-    **dict.fromkeys(
-        (_THUMB_CALL, _THUMB_JUMP), _Immediate(4, ((16, 11), (0, 10), (27, 1), (29, 1), (10, 1)))
-    ),
-    51: _Immediate(4, ((16, 11), (0, 6), (29, 1), (27, 1), (10, 1))),
-    102: _Immediate(2, ((0, 11),)),
-    103: _Immediate(2, ((0, 8),)),
+_ARM_MOVE, _ARM_BRANCH = _Immediate(4, ((0, 12), (16, 4))), _Immediate(4, ((24, 1), (0, 24)))
+_LONGEST = _Immediate(4, ((16, 11), (0, 10), (27, 1), (29, 1), (10, 1)))
+#: A Thumb instruction has its first half in the low bits. A branch counts halfwords, though of Arm's only
+#: ``blx`` has the lowest bit of that count.
+_IMMEDIATES = {
+    **dict.fromkeys(_MOVES[:4], _ARM_MOVE),
+    **dict.fromkeys(_MOVES[4:], _Immediate(4, ((16, 8), (28, 3), (10, 1), (0, 4)))),
+    **dict.fromkeys((1, 27, _CALL, 29), _ARM_BRANCH),  # with PC24, PLT32 and JUMP24
+    **dict.fromkeys((10, 30), _LONGEST),  # THM_CALL and THM_JUMP24
+    51: _Immediate(4, ((16, 11), (0, 6), (29, 1), (27, 1), (10, 1))),  # THM_JUMP19
+    102: _Immediate(2, ((0, 11),)),  # THM_JUMP11
+    103: _Immediate(2, ((0, 8),)),  # THM_JUMP8
 }
 
 
-def relocate(relocation: Relocation) -> Patch | None:
-    kind, old = relocation.kind, relocation.original(relocation.place, 4)
+def relocate(order: ByteOrder, relocation: Relocation) -> Patch | None:
+    kind, place, original = relocation.kind, relocation.place, relocation.original
     if kind in (_NONE, _V4BX):
         return None
     if kind in _WORDS:
-        return data_patch(4, _WORDS[kind](relocation) + old)
+        return data_patch(4, _WORDS[kind](relocation) + original(place, 4))
     if kind == _PREL31:
-        return field_patch(0, 31, relocation.symbol + old - relocation.place)
+        return field_patch(0, 31, relocation.symbol + original(place, 4) - place)
     if kind == _DESCRIPTOR or kind in _DESCRIPTOR_CALLS:
         return data_patch(4, _DESCRIPTOR_CALLS.get(kind, relocation.symbol))
-    if kind in _BRANCHES:
-        return _branch(relocation, old)
-    if kind - _FIRST_BYTE in range(4):
-        return data_patch(1, relocation.symbol + (old & 0xFF) >> 8 * (kind - _FIRST_BYTE))
-    if (index := kind - _FIRST_MOVE) not in range(8):
+    if kind in _BYTES:
+        old = original(place, 2)
+        return data_patch(2, old & 0xFF00 | relocation.symbol + (old & 0xFF) >> 8 * _BYTES.index(kind) & 0xFF)
+    if not (immediate := _IMMEDIATES.get(kind)):
         raise Unsupported
-    # The bits of its index say whether it is Thumb's, relative, and movt.
-    immediate = _THUMB_MOVE if index & 4 else _ARM_MOVE
-    value = relocation.symbol + immediate.of(old) - (relocation.place if index & 2 else 0)
-    return data_patch(4, immediate.into(old, value >> 16 if index & 1 else value))
+    change = _move if kind in _MOVES else _branch
+    if immediate in (_ARM_MOVE, _ARM_BRANCH):
+        return data_patch(4, change(relocation, immediate, original(place, 4)))
+    high, low = divmod(
+        change(relocation, immediate, original(place + 2, 2) << 16 | original(place, 2)), 1 << 16
+    )
+    if immediate.size == 2:
+        return data_patch(2, low)
+    return data_patch(4, high << 16 | low if order == "little" else low << 16 | high)
+
+
+def _move(relocation: Relocation, immediate: _Immediate, old: int) -> int:
+    relative, high = divmod(_MOVES.index(relocation.kind) % 4, 2)
+    value = relocation.symbol + immediate.of(old) - (relocation.place if relative else 0)
+    return immediate.into(old, value >> 16 if high else value)
 
 
 def _flipped(word: int) -> int:
@@ -87,15 +101,14 @@ def _flipped(word: int) -> int:
     return word if word & 1 << 10 else word ^ (1 << 27 | 1 << 29)
 
 
-def _branch(relocation: Relocation, old: int) -> Patch:
+def _branch(relocation: Relocation, immediate: _Immediate, old: int) -> int:
     """Mapping symbols tell the instruction set at a target, so a call need only be able to reach it."""
-    kind, immediate = relocation.kind, _BRANCHES[relocation.kind]
-    of_arm, longest = immediate is _BRANCHES[_CALL], kind in (_THUMB_CALL, _THUMB_JUMP)
+    of_arm, longest = immediate is _ARM_BRANCH, immediate is _LONGEST
     plain = _flipped(old) | 1 << 28 if longest else old & ~(1 << 24) if of_arm else old
     count = immediate.of(plain) + (relocation.code - relocation.place) // 2
-    if count != signed(count, immediate.bits) or (of_arm and count % 2 and kind != _CALL):
+    if count != signed(count, immediate.bits) or (of_arm and count % 2 and relocation.kind != _CALL):
         raise Unsupported
     new = immediate.into(plain, count)
     if of_arm:
         new = new | 0xFA00_0000 if count % 2 else new | old & 1 << 24
-    return data_patch(immediate.size, _flipped(new) if longest else new)
+    return _flipped(new) if longest else new

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from litmus.floats import Format
-from targets.arch.arm.operands import CASE, FIRST_FLOAT, LINK
+from targets.arch.arm.operands import CASE, FIRST_FLOAT, LINK, in_memory_order
 from targets.isa.base import Semantics
 from targets.isa.calls import Call
 from targets.isa.cpu import Cpu
@@ -32,7 +32,7 @@ def _routine(compute: Callable[..., Sequence[Word]], sizes: tuple[int, ...], cpu
     """Its results fill the registers from the first on."""
     call = Call(cpu)
     results = compute(cpu, *map(call.integer, sizes))
-    call.finish(dict(enumerate(part for word in results for part in word.lanes(32))))
+    call.finish(dict(enumerate(part for word in results for part in in_memory_order(cpu, word))))
 
 
 def _real(cpu: Cpu, word: Word) -> list[Word]:

@@ -151,6 +151,11 @@ def _permute(order: Callable[..., list[Word]], type_: Type, cpu: Cpu, a: Registe
     write(cpu, b, concatenate(lanes[len(lanes) // 2 :]))
 
 
+def _by_elements(cpu: Cpu, word: Word, type_: Type) -> Word:
+    """The first lane has the lowest address in both byte orders."""
+    return word if cpu.layout.byte_order == "little" else word.reverse(type_.bits)
+
+
 def _address(cpu: Cpu, at: Address, after: Register | None, size: int) -> Word:
     return aligned(cpu, locate(cpu, at, size if at.write_back else after), at.align)
 
@@ -162,7 +167,7 @@ def _load(
     sizes = [type_.bits] if isinstance(targets[0], Lane) else [64] * len(targets)
     words = load_pieces(cpu, _address(cpu, at, after, sum(sizes) // 8), sizes, min(type_.bits, 32))
     for index, target in enumerate(targets):
-        _write(cpu, target, words[index % len(words)])
+        _write(cpu, target, _by_elements(cpu, words[index % len(words)], type_))
 
 
 def _store(
@@ -170,7 +175,7 @@ def _store(
 ) -> None:
     words = [_lanes(cpu, each, type_.bits if isinstance(each, Lane) else 64, 1)[0] for each in sources]
     address = _address(cpu, at, after, sum(word.bits for word in words) // 8)
-    store_pieces(cpu, address, words, min(type_.bits, 32))
+    store_pieces(cpu, address, [_by_elements(cpu, word, type_) for word in words], min(type_.bits, 32))
 
 
 def _test(test: Callable[[Word, Word, bool], Word]) -> Semantics:
