@@ -59,7 +59,7 @@ _ATOMIC_MEMBER = """#ifdef __cplusplus
 typedef {plain};
 struct c4_holder {{ char c; C4_ATOMIC(c4_plain) held; }};
 """
-_ABI_MACRO = re.compile(r"_abi_|^_CALL_ELF$")
+_ABI_MACRO = re.compile(r"_abi_|^_CALL_ELF$|_PCS_VFP$|(?i:soft_?float|single_float)")
 
 
 class _Assumption(NamedTuple):

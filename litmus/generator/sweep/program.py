@@ -195,7 +195,8 @@ def _acting(thread: Thread, subject: _Object, action: Action, alone: bool) -> li
         lines = [f"{name}(ARGUMENTS{', '.join(given.values())});"]
     elif surroundings == "loop":
         turns = text.opaque(row.rng.randint(1, 1 + alone)) if row.chance() else 1 + alone
-        lines = [f"for (int i = 0, n = {turns}; i < n; i++) {block}"]
+        # As it is printed, so that a trace finds the same statements in the stored text.
+        lines = [f"{{ int i = 0; int n = {turns}; for (; i < n; i++) {block} }}"]
     elif surroundings == "branch":
         lines = [f"if ({text.opaque(1)}) {block}"]
     elif surroundings == "pressure":
