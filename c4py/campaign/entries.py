@@ -14,7 +14,7 @@ from litmus.errors import EnvironmentFailure, InputError
 from targets.arch import Arch
 from targets.compilers.compiler import identify
 from targets.compilers.discover import find_compilers
-from targets.compilers.flags import fixes_processor
+from targets.compilers.flags import fixes_processor, foreign_abi
 from targets.compilers.linkable import require_linkable
 from targets.machines import cores
 from targets.machines.machine import Local
@@ -22,6 +22,10 @@ from targets.machines.machine import Local
 #: qemu-user shows its host's ordering, so it can find only wrong values and crashes.
 _EMULATED_WEIGHT = 0.1
 _MIXING_WEIGHT = 0.2
+#: A user who names two processors of one architecture most likely wants to know whether their code mixes.
+_NAMED_PROCESSORS_WEIGHT = 1.0
+#: Of a compiler that nobody named, and whose code nothing can judge.
+_COMPILING_WEIGHT = 0.2
 #: TSO leaves compilers little to disagree on, so those that nobody named are seldom mixed.
 _IDLE_MIXING_WEIGHT = 0.03
 
@@ -66,11 +70,12 @@ def _shared_by_kin(entries: Collection[Entry]) -> list[Entry]:
 
 def _mixed(entries: Collection[Entry]) -> Iterator[Entry]:
     """Each checked compiler with the next of its ABI. One that has no such peer meets its own other flags."""
-    groups: dict[Arch, list[Entry]] = {}
+    groups: dict[tuple[Arch, str | None], list[Entry]] = {}
     for entry in entries:
         if entry.target.checks and entry.target.host == cores.LOCAL and not entry.baseline:
-            groups.setdefault(open_bench(entry.target).base.arch, []).append(entry)
-    for arch, group in groups.items():
+            compiler = open_bench(entry.target).base
+            groups.setdefault((compiler.arch, foreign_abi(compiler)), []).append(entry)
+    for group in groups.values():
         pairs = list(zip(group, [*group[1:], group[0]], strict=True))
         for entry, other in pairs[:1] if len(group) == 2 else pairs:
             if entry is other and not _varies(entry):
@@ -78,10 +83,16 @@ def _mixed(entries: Collection[Entry]) -> Iterator[Entry]:
             target = replace(entry.target, partners=(Partner(other.target.cc),))
             with contextlib.suppress(InputError):  # their ABIs differ
                 open_bench(target)
-                share = _IDLE_MIXING_WEIGHT if entry.discovered and not arch.weak else _MIXING_WEIGHT
-                weight = share * entry.weight / (1 + (entry is other))
+                weight = _mixing_share(entry, other) * entry.weight / (1 + (entry is other))
                 random_flags = entry.random_flags and other.random_flags
                 yield replace(entry, target=target, weight=weight, random_flags=random_flags, discovered=True)
+
+
+def _mixing_share(entry: Entry, other: Entry) -> float:
+    compilers = [open_bench(each.target).base for each in (entry, other)]
+    if entry.discovered:
+        return _MIXING_WEIGHT if compilers[0].arch.weak else _IDLE_MIXING_WEIGHT
+    return _NAMED_PROCESSORS_WEIGHT if all(map(fixes_processor, compilers)) else _MIXING_WEIGHT
 
 
 def _varies(entry: Entry) -> bool:
@@ -167,4 +178,6 @@ def _opened(entry: Entry, baseline: str | None) -> Entry:
         if other != bench.base.arch:
             raise InputError(f"{target.cc} compiles for {bench.base.arch}, and its baseline for {other}")
     emulated = not target.machine and bench.machine.facts().emulated
-    return replace(entry, baseline=baseline, weight=entry.weight * (_EMULATED_WEIGHT if emulated else 1))
+    idle = entry.discovered and not bench.base.has_row
+    share = _EMULATED_WEIGHT if emulated else _COMPILING_WEIGHT if idle else 1
+    return replace(entry, baseline=baseline, weight=entry.weight * share)
