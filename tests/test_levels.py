@@ -10,6 +10,7 @@ import pytest
 import c4py
 from c4py.campaign.entries import CompilerOptions, choose_entries
 from c4py.config import Config
+from isolate.passes.files import pass_files
 from targets.compilers.compile import attempt
 from targets.compilers.compiler import identify
 
@@ -99,6 +100,12 @@ def test_a_clean_compile_is_not_ok(clang):
         results = judge(tests, cc=clang("bpf -O2"))
         assert [each.verdict for each in results] == ["compiled", "unknown", "compiler-crash"]
         assert "unsupported atomic operation" in results[1].reason
+
+
+@pytest.mark.parametrize(("target", "back_end"), [("i686-linux-gnu", "X86"), ("msp430", "")])
+def test_isolation_names_no_other_back_end(clang, target, back_end):
+    files = pass_files(identify(clang(target)), None).back_end_files()
+    assert {file.split("/")[3] for file in files} == {back_end} - {""}
 
 
 def test_exit_statuses(clang, command):

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from isolate.coverage.profile import FRONT_END
 from isolate.passes.losses import EMISSION
+from targets.arch import arch_named
 from targets.compilers.compiler import Compiler
 from targets.memo import remember
 from targets.toolchains.llvm_stock import BACK_ENDS
@@ -47,7 +48,7 @@ _FIRST_WITH_CC = 12
 @dataclass(frozen=True)
 class PassFiles:
     names: Mapping[str, list[str]]  # by file
-    back_end: str = ""  # LLVM's, for the failing compile
+    back_end: str = ""  # LLVM's, for the failing compile, if the table has its files
 
     def of(self, name: str) -> list[str]:
         """A pass may be named with the number of its place, and a crash leaves out ``tree-`` or ``rtl-``."""
@@ -93,8 +94,8 @@ class PassFiles:
 
 
 def pass_files(compiler: Compiler, source: Path | None) -> PassFiles:
-    back_ends = (name for name, arch in BACK_ENDS.items() if arch == compiler.arch.name)
-    back_end = "" if compiler.family.name == "gcc" else next(back_ends)
+    back_ends = (name for name, arch in BACK_ENDS.items() if arch_named(arch).family == compiler.arch.family)
+    back_end = "" if compiler.family.name == "gcc" else next(back_ends, "")
     if source and source.is_dir():
         key = ("pass-files", FORMAT, str(source), source.stat().st_mtime_ns)
         if found := remember(key, lambda: scan(source)):
