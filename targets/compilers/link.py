@@ -20,6 +20,7 @@ from targets.compilers.lto import holds_ir
 from targets.machines.machine import HostDown, Local, Machine
 from targets.machines.process import MissingProgram
 from targets.memo import remember
+from targets.objects import identity
 
 LINK_SECONDS = 120.0
 _CHOICE = "C4PY_TRUSTED_CC"
@@ -224,9 +225,10 @@ def _freestanding(arch: Arch, variant: tuple[str, ...]) -> Linker | None:
 
 def _links_a_program(linker: Linker) -> bool:
     try:
-        return bool(linker.link([linker.compile("int main(void) { return 0; }")]))
+        program = linker.link([linker.compile("int main(void) { return 0; }")])
     except (LinkError, _Refused):
         return False
+    return identity(program) == linker.compiler.arch.identity  # a variant may be for another row
 
 
 def _newest_first(program: str) -> list[str]:

@@ -15,9 +15,12 @@ from pathlib import Path
 
 from targets.arch import Arch
 
-#: The library's own variables must not need ``__tls_get_addr``, which uses them.
-COMPILE_FLAGS = ("-ffreestanding", "-nostdlibinc", "-fno-stack-protector", "-ftls-model=local-exec")
-LINK_FLAGS = ("-static", "-nostdlib", "-Wl,--entry=_start,--error-limit=0")
+COMPILE_FLAGS = (
+    *("-ffreestanding", "-nostdlibinc", "-fno-stack-protector"),
+    "-ftls-model=local-exec",  # its own variables must not need __tls_get_addr, which uses them
+    "-ffunction-sections",  # a routine that this processor cannot do alone is missed only if it is called
+)
+LINK_FLAGS = ("-static", "-nostdlib", "-Wl,--entry=_start,--gc-sections,--error-limit=0")
 
 _FOLDER = Path(__file__).parent
 # Each part uses only those before it.

@@ -102,7 +102,7 @@ DIVISION(word, long, SINGLE)
 #define WORD_RANGE (2.0 * (1ul << (LONG_BIT - 1)))
 
 /* The number's first bits, with the last set if any after it is, so that rounding them rounds the number. */
-static word leading_bits(pair number, double *scale)
+static word leading_bits(pair number, float *scale)
 {
     for (*scale = 1; HIGH(number); *scale *= 2)
         number = number >> 1 | (number & 1);
@@ -113,15 +113,15 @@ double PAIR(floatun, df)(pair number)
 {
     if (LONG_BIT < __DBL_MANT_DIG__) /* both halves are exact, so only their sum is rounded */
         return (double)HIGH(number) * WORD_RANGE + (double)(word)number;
-    double scale, leading = (double)leading_bits(number, &scale);
+    float scale;
+    double leading = (double)leading_bits(number, &scale);
     return leading * scale;
 }
 
 float PAIR(floatun, sf)(pair number)
 {
-    double scale;
-    float leading = (float)leading_bits(number, &scale);
-    return leading * (float)scale;
+    float scale, leading = (float)leading_bits(number, &scale);
+    return leading * scale;
 }
 
 double PAIR(float, df)(signed_pair number)

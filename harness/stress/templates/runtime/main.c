@@ -50,11 +50,11 @@ static void collect(struct test *test, struct histogram *counts)
     }
 }
 
-static void learn(struct test *test, struct pool *pool, double cost)
+static void learn(struct test *test, struct pool *pool, float cost)
 {
     float merit = 0;
     for (struct rare_state *rare = test->rare; rare < test->rare + test->rare_states; rare++) {
-        float rate = (float)((double)rare->count / cost);
+        float rate = (float)rare->count / cost;
         challenge(&rare->champion, epoch.setting, rate);
         if (rare->count)
             merit += rate / MAX(rate, rare->champion.score);
@@ -148,7 +148,7 @@ static size_t crew_for(const struct test *test)
 static void visit(struct test *test, uint64_t iterations, uint64_t nanoseconds)
 {
     /* What an iteration costs besides its time: nothing, unless iterations are what will run out. */
-    double price = iterations == UINT64_MAX ? 0 : MIN((double)nanoseconds / (double)iterations, 1000);
+    float price = iterations == UINT64_MAX ? 0 : MIN((float)nanoseconds / (float)iterations, 1000);
     struct pool *pool = &machine_pool[price < 50 ? PER_SECOND : PER_ITERATION];
     if (!test->iterations) {
         test->most_at_once = test->waits ? 1 : 128;
@@ -169,7 +169,7 @@ static void visit(struct test *test, uint64_t iterations, uint64_t nanoseconds)
         test->nanoseconds += took;
         for (struct worker *worker = workers; worker < workers + crew.size; worker++)
             collect(test, &worker->histogram);
-        learn(test, pool, (double)without_stalls(took) + price * (double)ran + 1);
+        learn(test, pool, (float)without_stalls(took) + price * (float)ran + 1);
         /* However slow an instance is, a round must end well within the limit for a hang. */
         if (took > 20 * MILLISECOND)
             test->most_at_once = MAX(MIN(test->most_at_once, ran) / 2, 1);
@@ -185,10 +185,10 @@ static void visit(struct test *test, uint64_t iterations, uint64_t nanoseconds)
 static struct test *most_promising(void)
 {
     struct test *best = NULL;
-    double best_promise = 0;
+    float best_promise = 0;
     for (struct test *test = plan.test; test < plan.test + plan.tests; test++) {
-        double benefit_of_doubt = test->threads > 1 ? 200 * MICROSECOND : MICROSECOND;
-        double promise = ((double)test->last_news + benefit_of_doubt) / (double)(test->nanoseconds + 1);
+        float benefit_of_doubt = test->threads > 1 ? 200 * MICROSECOND : MICROSECOND;
+        float promise = ((float)test->last_news + benefit_of_doubt) / (float)(test->nanoseconds + 1);
         if (!is_settled(test) && promise > best_promise)
             best = test, best_promise = promise;
     }
