@@ -70,7 +70,7 @@ def reproducer(
     )
     return {
         compiler.source: source,
-        "runtime.c": linker.header + runtime_source(compiler.arch, capacity=1),
+        "runtime.c": linker.header + runtime_source(machine, capacity=1),
         **({"libc.c": linker.header + linker.library} if linker.library else {}),
         "plan.txt": write_plan([(0, shape, case)], effort_on(machine, effort), tuning.load(machine)),
         "reproduce.sh": script,

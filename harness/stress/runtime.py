@@ -6,7 +6,6 @@ from pathlib import Path
 
 from harness.rendering import render
 from litmus.limits import MAX_THREADS
-from targets.arch import Arch
 from targets.compilers.compiler import Compiler
 from targets.compilers.link import Linker, LinkError, linkers
 from targets.machines.machine import Machine
@@ -25,14 +24,16 @@ _PARTS = "base text library histogram tuner plan memory cores stress barrier cre
 
 
 @functools.cache
-def runtime_source(arch: Arch, capacity: int = CAPACITY) -> str:
-    files = [*arch.folder.glob("cache.h"), *(FOLDER / f"{part}.c" for part in _PARTS.split())]
+def runtime_source(machine: Machine, capacity: int = CAPACITY) -> str:
+    facts = machine.facts()
+    files = [*facts.arch.folder.glob("stress.h"), *(FOLDER / f"{part}.c" for part in _PARTS.split())]
     return render(
         "stress/templates/runtime.c.j2",
         parts=[file.read_text() for file in files],
         capacity=capacity,
         version=FORMAT_VERSION,
         threads=MAX_THREADS,
+        emulated=facts.emulated,
     )
 
 
@@ -41,7 +42,7 @@ def link_with_runtime(objects: Sequence[bytes], compiler: Compiler, machine: Mac
     library's, or too new for the system's linker."""
     errors = []
     for linker in linkers(machine):
-        runtime = linker.compile(runtime_source(compiler.arch), RUNTIME_FLAGS)
+        runtime = linker.compile(runtime_source(machine), RUNTIME_FLAGS)
         try:
             return linker, linker.link_with_stubs([runtime, *objects], "c4py_missing", compiler, LINK_FLAGS)
         except LinkError as error:

@@ -84,7 +84,10 @@ class Linker:
                 raise LinkError(f"{compiler.text} must link its own code, and has no C library for that")
             return link_with(compiler, objects, flags)
         if self.library:
-            return link_with(self.compiler, [*objects, self.compile(self.library)], flags)
+            program = link_with(self.compiler, [*objects, self.compile(self.library)], flags)
+            if freestanding.needs_a_loader(program):
+                raise LinkError("lld leaves a part of the code to a dynamic loader, and there is none")
+            return program
         try:
             return link_with(self.compiler, objects, flags)
         except LinkError as error:

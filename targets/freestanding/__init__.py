@@ -14,13 +14,14 @@ import tomllib
 from pathlib import Path
 
 from targets.arch import Arch
+from targets.objects.elf import ElfFile
 
 COMPILE_FLAGS = (
     *("-ffreestanding", "-nostdlibinc", "-fno-stack-protector"),
     "-ftls-model=local-exec",  # its own variables must not need __tls_get_addr, which uses them
     "-ffunction-sections",  # a routine that this processor cannot do alone is missed only if it is called
 )
-LINK_FLAGS = ("-static", "-nostdlib", "-Wl,--entry=_start,--gc-sections,--error-limit=0")
+LINK_FLAGS = ("-static", "-nostdlib", "-fuse-ld=lld", "-Wl,--entry=_start,--gc-sections,--error-limit=0")
 
 _FOLDER = Path(__file__).parent
 # Each part uses only those before it.
@@ -46,3 +47,10 @@ def variants(arch: Arch) -> list[list[str]]:
         return []
     file = arch.folder / "freestanding.toml"
     return list(map(shlex.split, tomllib.loads(file.read_text())["variants"])) if file.is_file() else [[]]
+
+
+def needs_a_loader(program: bytes) -> bool:
+    """lld leaves some models of thread-local storage to relocations, even in a static program."""
+    file = ElfFile(program)
+    sections = zip(file.names, file.headers, strict=True)
+    return any(name.startswith((".rel.", ".rela.")) and file.data(header) for name, header in sections)

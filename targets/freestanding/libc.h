@@ -17,7 +17,6 @@
 #define SYS_write 64
 #define SYS_ppoll 73
 #define SYS_exit_group 94
-#define SYS_futex 98
 #define SYS_timer_create 107
 #define SYS_timer_settime 110
 #define SYS_timer_delete 111
@@ -45,12 +44,15 @@
 #undef SYS_clock_nanosleep
 #undef SYS_timer_settime
 #undef SYS_ppoll
-#undef SYS_futex
 #define SYS_clock_gettime 403
 #define SYS_clock_nanosleep 407
 #define SYS_timer_settime 409
 #define SYS_ppoll 414
-#define SYS_futex 422
+#endif
+
+/* No wait has a time limit, so either call will do. */
+#ifndef SYS_futex
+#define SYS_futex (sizeof(long) == 4 ? 422 : 98)
 #endif
 
 #ifndef CLONE_ARGUMENTS
@@ -73,6 +75,8 @@
 #endif
 
 /* The arguments of rt_sigaction after the signal. Whatever follows the flags in the structure is zero. */
+#define SA_RESTORER 0x04000000
+#define WITH_RESTORER(handler, flags, code) (long)(long[5]){handler, flags | SA_RESTORER, (long)code}, 0, 8
 #ifndef SIGACTION_ARGUMENTS
 #define SIGACTION_ARGUMENTS(handler, flags) (long)(long[5]){handler, flags}, 0, 8
 #endif

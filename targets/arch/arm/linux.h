@@ -16,8 +16,12 @@
 #define SYS_timer_delete 261
 #define SYS_getcpu 345
 
-#define ENTRY "mov r0, sp; bic sp, sp, #7; bl c4py_start"
+#define ENTRY "mov r0, sp; bic sp, sp, #7; bl c4py_start; c4py_return: mov r7, #119; svc 0"
 #define TLS_OFFSET(size, align) (align > 8 ? align : 8)
+
+/* A handler returns to a call of sigreturn. qemu's own has the wrong byte order in a big-endian program. */
+extern char c4py_return[] __attribute__((visibility("hidden")));
+#define SIGACTION_ARGUMENTS(handler, flags) WITH_RESTORER(handler, flags, c4py_return)
 
 static inline long system_call(long number, long a, long b, long c, long d)
 {

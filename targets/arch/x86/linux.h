@@ -28,9 +28,8 @@
 #define ENTRY "mov %rsp, %rdi; and $-16, %rsp; call c4py_start; c4py_return: mov $15, %eax; syscall"
 
 /* A handler returns to a call of rt_sigreturn, which here the program must bring. */
-extern void c4py_return(void) __attribute__((visibility("hidden")));
-#define SA_RESTORER 0x04000000
-#define SIGACTION_ARGUMENTS(handler, flags) (long)(long[4]){handler, flags | SA_RESTORER, (long)c4py_return}, 0, 8
+extern char c4py_return[] __attribute__((visibility("hidden")));
+#define SIGACTION_ARGUMENTS(handler, flags) WITH_RESTORER(handler, flags, c4py_return)
 
 static inline long system_call(long number, long a, long b, long c, long d)
 {

@@ -70,9 +70,10 @@ def batch(need):
 
 @pytest.fixture
 def faulty(tmp_path, need):
-    """A command for gcc that first rewrites its input by a table. "CRASH" in the result makes it crash."""
+    """A command for a compiler that first rewrites its input by a table. "CRASH" in the result makes it crash."""
 
-    def make(replacements):
+    def make(replacements, cc="gcc -O2"):
+        program, flags = cc.split(" ", 1)
         script = Path(tmp_path, "faulty-cc")
         script.write_text(
             f"#!{sys.executable} -IS\n"
@@ -84,9 +85,9 @@ def faulty(tmp_path, need):
             "    if 'CRASH' in text:\n"
             "        os.kill(os.getpid(), 11)\n"
             "    open(name, 'w').write(text)\n"
-            f"os.execvp({need('gcc')!r}, ['gcc', *sys.argv[1:]])\n"
+            f"os.execvp({need(program)!r}, [{program!r}, *sys.argv[1:]])\n"
         )
         script.chmod(0o755)
-        return f"{script} -O2"
+        return f"{script} {flags}"
 
     return make

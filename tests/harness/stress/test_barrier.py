@@ -8,7 +8,7 @@ from harness.stress.runtime import FOLDER, runtime_source
 from litmus.cat import load_model
 from litmus.oracle import outcomes
 from litmus.syntax import parse_test
-from targets.arch import arch_named
+from targets.machines.machine import Local
 
 BARRIER = (FOLDER / "barrier.c").read_text()
 
@@ -52,7 +52,7 @@ def test_the_proof_fails_if_it_is_weakened(strong, weak):
 
 
 def test_the_runtime_uses_the_text_that_was_proved():
-    source = runtime_source(arch_named("x86-64"))
+    source = runtime_source(Local())
     assert BARRIER in source
     # The third use clears the flags while no other worker exists.
     assert re.findall(r"(\w+)\(&\w+->arrived", source) == ["arrive", "await", "atomic_store"]

@@ -25,7 +25,7 @@ def test_the_compiler_sees_no_caller_and_no_added_ordering(store_buffering):
 @pytest.mark.parametrize("cc", ["gcc", "clang-19"])
 def test_the_runtime_is_clean_c11(need, cc):
     argv = [need(cc), "-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-fsyntax-only", "-xc", "-"]
-    done = subprocess.run(argv, input=runtime_source(Local().facts().arch), text=True, capture_output=True)
+    done = subprocess.run(argv, input=runtime_source(Local()), text=True, capture_output=True)
     assert (done.returncode, done.stderr) == (0, "")
 
 

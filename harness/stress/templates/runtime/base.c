@@ -30,7 +30,11 @@ enum { EXIT_BROKEN = 70, EXIT_TEST_FAILED = 71 };
 
 typedef void thread_body(void *const *locations, void *out);
 
-/* An architecture's cache.h may give the size of a line, and an instruction that flushes one. */
+/* An architecture's stress.h may give the size of a cache line and an instruction that flushes one, and may say
+   that a test cannot go on after a signal. */
+#ifndef CAN_INTERRUPT
+#define CAN_INTERRUPT 1
+#endif
 #ifndef LINE
 #define LINE 64
 #endif

@@ -320,7 +320,7 @@ static bool start_slices(void)
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGURG};
     event.sigev_notify_thread_id = (pid_t)syscall(SYS_gettid);
     sigaction(SIGURG, &(struct sigaction){.sa_handler = give_way, .sa_flags = SA_RESTART}, NULL);
-    if (!crew.crowded || timer_create(CLOCK_MONOTONIC, &event, &slice_timer))
+    if (!CAN_INTERRUPT || !crew.crowded || timer_create(CLOCK_MONOTONIC, &event, &slice_timer))
         return false;
     timer_settime(slice_timer, 0, &slice, NULL);
     return true;

@@ -1,1 +1,0 @@
-#define FLUSH_LINE "clflush (%0)"
