@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from harness.observation import Case, Observation
 from harness.stress.digest import code_digests
+from harness.stress.misrun import misrun
 from harness.stress.pieces import Piece, piece_of, without_repeats
 from harness.stress.runtime import CAPACITY, link_with_runtime
 from harness.stress.shape import Shape
@@ -76,6 +77,7 @@ def _build(
             return first + _build(cases[middle:], pieces[middle:], compiler, machine, seconds)
         unlinked = Observation.unknown(Cause.MACHINE, str(error))
     digests = {prefix: digest for code in objects for prefix, digest in code_digests(code).items()}
+    wrongly_run = misrun(objects, machine)
     built = []
     for at, piece in enumerate(pieces):
         failed = batch.failures.get(at)
@@ -84,6 +86,8 @@ def _build(
             failure = Observation.unknown(
                 Cause.MACHINE, f"{machine.name} cannot run 128-bit atomics correctly"
             )
+        if not failure and (instruction := wrongly_run.get(piece.prefix)):
+            failure = Observation.unknown(Cause.MACHINE, f"{machine.name} may run {instruction} wrongly")
         digest, note = digests.get(piece.prefix, ""), notes.get(at, "")
         built.append(BuiltTest(cases[at], piece.shape, piece.number, executable, digest, failure, note))
     return built

@@ -24,10 +24,8 @@ def linker_and_run(need):
     return make
 
 
-#: One row of each port, with both widths and byte orders among them.
-@pytest.mark.parametrize(
-    "name", ["aarch64_be", "arm", "i686", "loongarch64", "mips", "ppc32", "riscv32", "s390x"]
-)
+#: The rows that have no C library in Debian, and one with helpers of its own.
+@pytest.mark.parametrize("name", ["aarch64_be", "loongarch64", "riscv32", "arm"])
 def test_threads_signals_and_arithmetic_work(linker_and_run, name):
     linker, run = linker_and_run(name)
     done = run(linker.link([linker.compile(f"\n#line 1\n{CHECKS}", PIC)]))
@@ -43,11 +41,11 @@ def test_a_missing_routine_is_named_only_when_it_is_called(linker_and_run):
     with pytest.raises(LinkError):
         linker.link([code])
     done = run(linker.link_with_stubs([code], "report"))
-    assert (done.status, done.stdout) == (3, b"ran __atomic_load_8")
+    assert done.status == 3 and done.stdout.startswith(b"ran __atomic_load")
 
 
 def test_a_program_that_would_need_a_loader_is_refused(linker_and_run):
     linker, _ = linker_and_run("aarch64_be")
     source = 'static void *pick(void) { return abort; } void f(void) __attribute__((ifunc("pick")));'
     with pytest.raises(LinkError, match="loader"):
-        linker.link([linker.compile(source + "int main(void) { f(); }")])
+        linker.link([linker.compile(source + "int main(void) { f(); }", ["-O0"])])

@@ -70,7 +70,7 @@ def batch(need):
 
 @pytest.fixture
 def faulty(tmp_path, need):
-    """A command for a compiler that first rewrites its input by a table. "CRASH" in the result makes it crash."""
+    """A compiler that first rewrites its input by a table. "CRASH" in the result makes it crash."""
 
     def make(replacements, cc="gcc -O2"):
         program, flags = cc.split(" ", 1)

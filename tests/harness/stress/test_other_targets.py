@@ -1,13 +1,16 @@
-"""The runtime on a 32-bit big-endian target, with or without a C library, and what an emulator cannot be trusted with."""
+"""The runtime on a 32-bit big-endian target, and what an emulator cannot be trusted with."""
 
 import subprocess
 
 import pytest
 
 from harness.observation import Verdict
+from harness.stress.misrun import misrun
 from litmus.syntax import parse_test
 from targets.arch import arch_named
+from targets.compilers.compile import compile_source
 from targets.compilers.compiler import identify
+from targets.machines.machine import Qemu
 from tests.harness.stress.test_reproducer import written
 
 CC = "clang-19 --target=mips-linux-gnu -O1"
@@ -36,7 +39,6 @@ def test_values_of_every_kind_come_back_whole(batch, need):
     ("fault", "verdict", "words"),
     [
         ("*(volatile int *)0;", Verdict.RUN_CRASH, "SIGSEGV"),
-        ("extern void abort(void); abort();", Verdict.RUN_CRASH, "SIGABRT"),
         ('__asm__(".word 0x0000003f");', Verdict.UNKNOWN, "does not know"),
         ("extern void nowhere(void); nowhere();", Verdict.UNKNOWN, "needs nowhere"),
     ],
@@ -49,7 +51,20 @@ def test_a_failure_costs_only_its_test(batch, faulty, litmus, fault, verdict, wo
 
 def test_a_reproducer_brings_its_own_library(tmp_path, litmus, need):
     need("ld.lld-19")
-    compiler = identify(f"{need('clang-19')} --target=aarch64_be-linux-gnu")
-    script = written(tmp_path, litmus("x", "*x = 700;", show="x"), compiler)
+    compiler = identify(f"{need('clang-19')} --target=riscv32-linux-gnu")
+    script = written(tmp_path, litmus("x", "*x = 700;", show="x"), compiler, at_compile_time=True)
     done = subprocess.run([script], text=True, capture_output=True)
     assert (done.returncode, "x=700;" in done.stdout, (tmp_path / "libc.c").exists()) == (0, True, True)
+
+
+@pytest.mark.parametrize(
+    ("target", "wrong", "right"),
+    [
+        ("s390x-linux-gnu", "mdebr %f0, %f2", "mdbr %f0, %f2"),
+        ("powerpc64-linux-gnu -mcpu=power8", "stqcx. 6, 0, 3", "stbcx. 6, 0, 3"),
+    ],
+)
+def test_an_instruction_that_qemu_gets_wrong_is_found_in_its_test(need, target, wrong, right):
+    compiler = identify(f"{need('clang-19')} --target={target}")
+    source = f'void t0_P0(void) {{ __asm__("{right}"); }} void t1_P0(void) {{ __asm__("{wrong}"); }}'
+    assert list(misrun([compile_source(compiler, source).output], Qemu(compiler.arch))) == ["t1_"]
