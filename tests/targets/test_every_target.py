@@ -1,7 +1,10 @@
 """What holds on each target whose code can be checked. Clang compiles for all of them."""
 
+from functools import partial
+
 import pytest
 
+from benchmarks.machine_code.differential import Tally, compare, integers
 from litmus.cat import load_model
 from litmus.emit import HEADER, emit
 from litmus.oracle import outcomes
@@ -12,9 +15,10 @@ from targets.code.compiled import compiled_program
 from targets.code.promises import processor_of
 from targets.compilers.compile import compile_source
 from targets.compilers.compiler import identify
+from tests.samples import HOSTED_ARCHS
 from tests.targets.code.test_compiled import EXACT
 
-pytestmark = pytest.mark.parametrize("arch", CHECKED_ARCHS, ids=str)
+every_target = pytest.mark.parametrize("arch", CHECKED_ARCHS, ids=str)
 
 BUFFERING = """{{ }} P0(atomic_int* x, atomic_int* y) {{ {store}(x, 1{order}); int r = {load}(y{order}); }}
     P1(atomic_int* x, atomic_int* y) {{ {store}(y, 1{order}); int r = {load}(x{order}); }}
@@ -34,12 +38,15 @@ def explored(need, arch, level, texts):
     assert compiler.arch == arch
     tests = [parse_test(f"C t\n{text}", layout=arch.layout) for text in texts]
     emitted = [emit(test, f"t{n}_") for n, test in enumerate(tests)]
-    binary = Binary(compile_source(compiler, HEADER + "".join(each.source for each in emitted), 60).output, arch=arch)
+    binary = Binary(
+        compile_source(compiler, HEADER + "".join(each.source for each in emitted), 60).output, arch=arch
+    )
     processor = processor_of([compiler])
     for n, test in enumerate(tests):
         yield test, compiled_program(test, emitted[n], f"t{n}_", binary, processor).outcomes(seconds=60)
 
 
+@every_target
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_code_has_the_states_of_its_source(need, arch, level):
     for test, found in explored(need, arch, level, [*EXACT.values(), FENCED, PLACES]):
@@ -48,6 +55,18 @@ def test_code_has_the_states_of_its_source(need, arch, level):
         )
 
 
+@every_target
 def test_a_load_passes_a_store_unless_the_code_orders_them(need, arch):
     (_, fenced), (_, unfenced) = explored(need, arch, "-O1", [FENCED, UNFENCED])
     assert unfenced.states - fenced.states == {(0, 0)}
+
+
+@pytest.mark.parametrize(
+    "arch", [arch for arch in CHECKED_ARCHS if arch.qemu and arch not in HOSTED_ARCHS], ids=str
+)
+def test_programs_agree_with_qemu(need, arch):
+    need(arch.qemu)
+    compiler, tally = identify(f"{need('clang-19')} --target={arch.triple} -O1"), Tally()
+    compare(compiler, range(3), tally, partial(integers, arch.layout, ("int8_t", "uint32_t")))
+    assert (tally.wrong, tally.faulty) == ([], [])
+    assert tally.agreed >= 2
