@@ -9,7 +9,7 @@ from targets.arch.arm.operands import CASE, LINK, Address, Pc, read, write
 from targets.isa.base import Register, Semantics, trap
 from targets.isa.cpu import Cpu
 
-ARM, THUMB = Pc(8), Pc(4)
+ARM, THUMB = Pc(8, thumb=False), Pc(4, thumb=True)
 #: Thumb's ``bx`` with each register.
 _EXCHANGES = range(0x4700, 0x4780, 8)
 
@@ -32,14 +32,14 @@ def _is_far_jump(cpu: Cpu, target: int) -> bool:
 
 def call(pc: Pc, cpu: Cpu, target: Register | int) -> None:
     address = read(cpu, target) & ~1
-    cpu.put(LINK, cpu.word(cpu.next_address | (pc == THUMB)))
+    cpu.put(LINK, cpu.word(cpu.next_address | pc.thumb))
     if helper := HELPERS.get(address.known):
         helper(cpu)
-    elif pc == THUMB and isinstance(target, int) and _is_far_jump(cpu, target):
+    elif pc.thumb and isinstance(target, int) and _is_far_jump(cpu, target):
         cpu.jump(address)
     else:
         cpu.call(address)
-    if pc == THUMB and (case := cpu.get(CASE)).known != 0:
+    if pc.thumb and (case := cpu.get(CASE)).known != 0:
         cpu.put(CASE, cpu.word(0))
         cpu.jump(case)
 
@@ -52,7 +52,7 @@ def _exchange(cpu: Cpu, source: Register) -> None:
 
 
 def _table_branch(bits: int, cpu: Cpu, at: Address) -> None:
-    cpu.jump(read(cpu, THUMB) + (cpu.load(locate(cpu, at), bits).resize(32) << 1))
+    cpu.jump(cpu.word(cpu.next_address) + (cpu.load(locate(cpu, at), bits).resize(32) << 1))
 
 
 #: The next instruction does not follow these.

@@ -14,6 +14,7 @@ from targets.arch.arm.meanings import parse
 from targets.arch.arm.operands import FLAGS, LINK, SP, Pc
 from targets.isa.base import Instruction, Meaning, Mode, Unsupported
 from targets.isa.capstone import disassembler
+from targets.isa.cpu import Cpu
 from targets.isa.decoding import parsed
 from targets.isa.pcode import Sleigh, Spec
 
@@ -30,7 +31,7 @@ _CACHED = 1 << 15
 
 
 @cache
-def _sleigh(pc: Pc) -> Sleigh:
+def _sleigh(thumb: bool) -> Sleigh:
     """A saturating instruction's flag is dropped, since no compiler reads it."""
     slots = {f"r{index}": index for index in range(SP)} | {"sp": SP, "lr": LINK}
     return Sleigh(
@@ -41,14 +42,14 @@ def _sleigh(pc: Pc) -> Sleigh:
             widest=32,
             flags=_FLAG_NAMES,
             temporaries=(*(f"tmp{name}" for name in _FLAG_NAMES), "shift_carry", "Q"),
-            context={"TMode": int(pc == THUMB)},
+            context={"TMode": int(thumb)},
         )
     )
 
 
 def _lift(pc: Pc, code: bytes) -> Meaning:
     """What is lifted does not depend on its address."""
-    if not (lifted := _sleigh(pc).lift(code, 0)):
+    if not (lifted := _sleigh(pc.thumb).lift(code, 0)):
         raise Unsupported
     return lifted.meaning
 
@@ -72,7 +73,7 @@ def _text(pc: Pc, code: bytes, address: int) -> tuple[str, str] | None:
     return None
 
 
-def _arm(code: bytes, address: int) -> list[Instruction]:
+def _arm(code: bytes, address: int) -> Instruction | None:
     """Before Armv5 an indirect call is two instructions, which are read as one."""
     word, following = (int.from_bytes(code[at : at + 4], "little") for at in (0, 4))
     condition, size = min(word >> 28, ALWAYS), 4
@@ -81,7 +82,7 @@ def _arm(code: bytes, address: int) -> list[Instruction]:
     plain = (word ^ (condition ^ ALWAYS) << 28).to_bytes(4, "little")
     cut = len(code) < 4 or (len(code) < 8 and word & 0x0FFF_FFFF == _SET_LINK)
     text = None if cut else _text(ARM, plain, address)
-    return [_instruction(ARM, condition, plain, address, text)._replace(size=size)] if text else []
+    return _instruction(ARM, condition, plain, address, text)._replace(size=size) if text else None
 
 
 def _mainline(first: int, second: int) -> tuple[str, str] | None:
@@ -99,35 +100,36 @@ def _mainline(first: int, second: int) -> tuple[str, str] | None:
     return ("lsll", "lsrl", "asrl")[kind], f"r{first & 14}, r{second >> 8 & 15}, {count}"
 
 
-def _one_of_thumb(code: bytes, address: int, condition: int | None) -> Instruction | None:
-    """It has a condition if it is in an IT block."""
-    first, second = (int.from_bytes(code[at : at + 2], "little") for at in (0, 2))
+def _one_of_thumb(code: bytes, address: int, at: int = 0, condition: int | None = None) -> Instruction | None:
+    """One in an IT block has a condition, and is ``at`` bytes into the block at the address."""
+    first, second = (int.from_bytes(code[start : start + 2], "little") for start in (at, at + 2))
     size = 4 if first >= 0xE800 else 2
-    text = len(code) >= size and (_mainline(first, second) or _text(THUMB, code[:size], address))
-    if not text:
+    own = code[at : at + size]
+    if len(own) < size or not (text := _mainline(first, second) or _text(THUMB, own, address + at)):
         return None
     if condition is not None and size == 2:
         text = WITHOUT_FLAGS.get(text[0], text[0]), text[1]
-    return _instruction(THUMB, ALWAYS if condition is None else condition, code[:size], address, text)
+    pc = THUMB._replace(ahead=THUMB.ahead + at)
+    return _instruction(pc, ALWAYS if condition is None else condition, own, address, text)
 
 
-def _thumb(code: bytes, address: int) -> list[Instruction]:
-    """One instruction, or a whole IT block, which is only ever entered at its start."""
+def _run_block(cpu: Cpu, *meanings: Meaning) -> None:
+    for meaning in meanings:
+        meaning.run(cpu, *meaning.operands)
+
+
+def _thumb(code: bytes, address: int) -> Instruction | None:
+    """An IT block is read as one instruction. It is only entered at its start, and only its last may jump."""
     if len(code) < 2 or code[1] != 0xBF or not code[0] & 15:
-        return list(filter(None, [_one_of_thumb(code, address, None)]))
-    state, conditions = code[0], []
+        return _one_of_thumb(code, address)
+    state, size, block = code[0], 2, []
     while state & 15:
-        conditions.append(min(state >> 4, ALWAYS))
-        state = state & 0xE0 | state << 1 & 0x1F
-    letters = "".join("t" if each == conditions[0] else "e" for each in conditions[1:])
-    block = _instruction(THUMB, ALWAYS, code[:2], address, ("it", ""))
-    found, at = [block._replace(text=f"it{letters} {CONDITIONS[conditions[0]] or 'al'}")], 2
-    for condition in conditions:
-        if not (instruction := _one_of_thumb(code[at:], address + at, condition)):
-            return []
-        found.append(instruction)
-        at += instruction.size
-    return found
+        if not (instruction := _one_of_thumb(code, address, size, min(state >> 4, ALWAYS))):
+            return None
+        block.append(instruction)
+        state, size = state & 0xE0 | state << 1 & 0x1F, size + instruction.size
+    meaning = block[-1].meaning._replace(run=_run_block, operands=tuple(each.meaning for each in block))
+    return Instruction(address, size, "; ".join(["it", *(each.text for each in block)]), meaning)
 
 
 #: By the letter of a mapping symbol, with the bytes of the units that instructions are made of.
@@ -145,7 +147,7 @@ def decode(order: ByteOrder, code: bytes, address: int, mode: Mode) -> Iterator[
     if order == "big":
         code = b"".join(code[start : start + unit][::-1] for start in range(0, len(code), unit))
     while found := read(code[at:], address + at):
-        yield from found
-        at += sum(each.size for each in found)
-        if not found[-1].meaning.falls_through or found[-1].text.startswith("bl"):
+        yield found
+        at += found.size
+        if not found.meaning.falls_through or found.text.startswith("bl"):
             return

@@ -212,5 +212,5 @@ INTEGER: dict[str, Semantics] = {
     "csinv": partial(_select, operator.invert),
     "csneg": partial(_select, operator.neg),
     **{f"{kind}l": partial(_shift_pair, kind) for kind in ("lsl", "lsr", "asr")},
-    **dict.fromkeys(("nop", "yield", "hint", "csdb", "pld", "pldw", "pli", "it"), nothing),
+    **dict.fromkeys(("nop", "yield", "hint", "csdb", "pld", "pldw", "pli"), nothing),
 }

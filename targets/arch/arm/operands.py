@@ -31,6 +31,7 @@ class Pc(NamedTuple):
     """It reads as the instruction's address and so many bytes more."""
 
     ahead: int
+    thumb: bool
 
 
 class Negated(NamedTuple):
