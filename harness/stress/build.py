@@ -69,9 +69,7 @@ def _build(
         if objects:
             _, executable = link_with_runtime(objects, compiler, machine)
     except LinkError as error:
-        # If even this fails, no test is to blame.
-        link_with_runtime([compile_source(compiler, TRIVIAL, seconds).output], compiler, machine)
-        if len(pieces) > 1:
+        if len(pieces) > 1 and _links_anything(compiler, machine, seconds):
             middle = len(pieces) // 2
             first = _build(cases[:middle], pieces[:middle], compiler, machine, seconds)
             return first + _build(cases[middle:], pieces[middle:], compiler, machine, seconds)
@@ -91,3 +89,12 @@ def _build(
         digest, note = digests.get(piece.prefix, ""), notes.get(at, "")
         built.append(BuiltTest(cases[at], piece.shape, piece.number, executable, digest, failure, note))
     return built
+
+
+def _links_anything(compiler: Compiler, machine: Machine, seconds: float) -> bool:
+    """If not, its flags are to blame and no test is."""
+    try:
+        link_with_runtime([compile_source(compiler, TRIVIAL, seconds).output], compiler, machine)
+    except LinkError:
+        return False
+    return True

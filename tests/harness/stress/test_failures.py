@@ -103,3 +103,8 @@ def test_a_hard_limit_proves_a_hang_only_if_it_has_the_time(batch, faulty, tests
     results = built.run(500, seconds, hang_seconds=hang, hard_limit=True)
     assert results[3].verdict is verdict
     assert all(result.iterations for number, result in enumerate(results) if number != 3)
+
+
+def test_a_test_that_does_not_link_costs_no_other(batch, faulty, tests):
+    cc = faulty({"= 701;": '= 701; __asm__(".globl main; main:");'})
+    assert verdicts(batch(tests[:2], cc).run(**LIMITS)) == {1: Verdict.UNKNOWN}
