@@ -65,7 +65,10 @@ def as_stored(bits: int, format: Format, byte_order: str) -> int:
 
     In either byte order, the larger double of a pair comes first.
     """
-    return bits >> 64 | bits % (1 << 64) << 64 if format is Format.PAIR and byte_order == "big" else bits
+    if format is not Format.PAIR or byte_order != "big":
+        return bits
+    high, low = divmod(bits % (1 << 128), 1 << 64)
+    return low << 64 | high
 
 
 def is_negative(number: Real | int) -> bool:

@@ -321,8 +321,14 @@ FLOATS: dict[str, Semantics] = {
 _FIRST_SCALAR, _FIRST_QUAD = FIRST_VECTOR + 1, FIRST_VECTOR + 34
 
 
+def _with_registers(call: Call) -> Cpu:
+    if not call.cpu.has("fpu"):
+        raise Unsupported("the ABI has no floating-point registers")
+    return call.cpu
+
+
 def _arguments(call: Call, format: Format, count: int) -> Sequence[Word]:
-    cpu = call.cpu
+    cpu = _with_registers(call)
     if format is Format.QUAD:
         return [cpu.get(_FIRST_QUAD + index, 128) for index in range(count)]
     doubles = [
@@ -334,7 +340,7 @@ def _arguments(call: Call, format: Format, count: int) -> Sequence[Word]:
 
 
 def _results(call: Call, format: Format, words: Sequence[Word]) -> dict[int, Word]:
-    cpu = call.cpu
+    cpu = _with_registers(call)
     _require_nearest(cpu)
     if format is Format.QUAD:
         return dict(enumerate(words, _FIRST_QUAD))

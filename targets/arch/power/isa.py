@@ -20,12 +20,14 @@ from targets.isa.base import (
     Isa,
     Meaning,
     Register,
+    Semantics,
     Unsupported,
     VectorArithmetic,
     announced,
     requiring,
     split_operands,
 )
+from targets.isa.cpu import Cpu
 from targets.isa.decoding import by_text
 
 _SEMANTICS = INTEGER | CONTROL | MEMORY | VECTORS | FLOATS
@@ -39,10 +41,19 @@ _OF_DOUBLEWORDS = re.compile(
     r"p?(ld|std|lwa|lq|stq)(u?x?|brx|arx|cx\.)|cmpl?di?|tdi?|m[ft]vsrl?dd?|(l|st)xvl"
     r"|(rld|extsw|s[lr]a?d|mul[lh]d|madd|divd|mod.d|cnt.zd|popcntd|brd).*"
 )
+#: Features that are there unless a macro says not. Old processors take lwsync for sync, but the e500 traps.
+_DENIED_BY = {"lwsync": "__NO_LWSYNC__", "fpu": "__NO_FPRS__"}
 _RENAMED = {"hwsync": "sync", "bnl": "bge", "bng": "ble", "dcbf": "nop"}
 _NEEDS_FIELD = re.compile(r"cmp\w*|b(?:eq|ne|lt|le|gt|ge)")
 #: Where herd7, like the processor, takes r0 as the number 0. In an offset's base it reads the register.
 _ZERO_BASE = re.compile(r"l\w+x|st\w+x\.?|addis?")
+
+
+def _with_altivec(run: Semantics, cpu: Cpu, *operands: object) -> None:
+    """The e500 has other instructions, those of SPE, with the same encodings."""
+    if not cpu.has("altivec"):
+        raise VectorArithmetic
+    run(cpu, *operands)
 
 
 def _parse(bits: int, mnemonic: str, text: str) -> Meaning:
@@ -53,6 +64,8 @@ def _parse(bits: int, mnemonic: str, text: str) -> Meaning:
         return branch
     if mnemonic not in _SEMANTICS:
         raise VectorArithmetic if mnemonic == ".vector" else Unsupported
+    if bits == 32 and mnemonic.startswith("v"):
+        return Meaning(partial(_with_altivec, _SEMANTICS[mnemonic]), operands)
     feature = mnemonic if (mnemonic, bits) == ("lwsync", 32) else _LEVELS.get(mnemonic)
     return Meaning(requiring(feature, _SEMANTICS[mnemonic]), operands)
 
@@ -76,8 +89,13 @@ def _register(name: str) -> tuple[str, Register] | None:
 
 
 def _promises(command: Command, feature: str) -> bool | None:
-    """Other old processors take lwsync for sync, but the e500 traps."""
-    return "__NO_LWSYNC__" not in command.macros if feature == "lwsync" else announced(command, feature)
+    if feature in _DENIED_BY:
+        return _DENIED_BY[feature] not in command.macros
+    if feature == "altivec":
+        return "__ALTIVEC__" in command.macros
+    if feature == "power8" and "__QUAD_MEMORY_ATOMIC__" in command.macros:  # GCC's switch for its atomics
+        return True
+    return announced(command, feature)
 
 
 _DIALECT = Dialect(

@@ -28,6 +28,7 @@ from targets.isa.floating import (
     IEEE_MODES,
     FloatAbi,
     Fpu,
+    as_integers,
     magnitude,
     negated,
     stored,
@@ -212,8 +213,8 @@ FLOATS: dict[str, Semantics] = {
 
 
 def _arguments(call: Call, format: Format, count: int) -> Sequence[Word]:
-    if format is Format.QUAD:
-        return [call.integer(128) for _ in range(count)]
+    if format is Format.QUAD or not call.cpu.has("fpu"):
+        return as_integers(call, format, count)
     return [_get(call.cpu, Vector(2 * index), format.bits) for index in range(count)]
 
 
@@ -225,6 +226,8 @@ def _results(call: Call, format: Format, words: Sequence[Word]) -> dict[int, Wor
     if _in_memory(format, len(words)):
         return stored(call, words)
     (word,) = words
+    if not call.cpu.has("fpu"):
+        return call.placed(word, signed=False)
     return {FIRST_LEFT: word if word.bits == 64 else call.cpu.undefined(32).below(word)}
 
 

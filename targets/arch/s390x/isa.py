@@ -89,6 +89,9 @@ def _parse(name: str, text: str) -> Meaning:
 
 
 def _promises(command: Command, feature: str) -> bool | None:
+    if feature == "fpu":  # for which there is no macro
+        chosen = [word for word in command.words if word in ("-msoft-float", "-mhard-float")]
+        return chosen[-1:] != ["-msoft-float"]
     if feature not in _LEVELS:
         return announced(command, feature)
     level = command.macros.get("__ARCH__")

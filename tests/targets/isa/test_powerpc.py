@@ -2,6 +2,7 @@
 
 import pytest
 
+from litmus.floats import Format, as_stored
 from litmus.unknown import Cause
 from targets.arch.power import PPC32, PPC64
 
@@ -51,7 +52,12 @@ def test_results(alone, arch, code, result):
         (PPC64, "lbarx 6,0,3", Cause.PROCESSOR),
         (PPC32, "lwsync; li 6,0", Cause.PROCESSOR),
         (PPC32, "ld 6,0(3)", Cause.UNSUPPORTED),
+        pytest.param(PPC32, ".long 0x10c5222c", Cause.VECTOR, id="evmergehi is not vsldoi"),
     ],
 )
 def test_what_the_processor_may_lack_has_no_answer(alone, arch, code, cause):
     assert alone(arch, code, features=()).unknown.cause is cause
+
+
+def test_a_negative_pair_of_doubles_is_read_from_a_signed_number():
+    assert as_stored(-1 << 127 | 5, Format.PAIR, "big") == 5 << 64 | 1 << 63
