@@ -17,7 +17,7 @@ LOONGARCH64 = Arch(
     flags=TargetFlags(
         processor="-march=",
         switches=("-mstrict-align", "-mno-relax|-mrelax", "-mcheck-zero-division"),
-        never=("=la32", "=loongarch32"),
+        never=("la32", "loongarch32"),
     ),
     announced=(
         (r"__loongarch_(a?sx)", r"l\1"),

@@ -18,7 +18,12 @@ SPARC64 = Arch(
     qemu_cpu="TI UltraSparc II",
     flags=TargetFlags(
         switches=("-mflat", "-mno-app-regs", "-mhard-quad-float", "-mmemory-model=pso|-mmemory-model=rmo"),
-        never=("memory-model=sc", "stack-bias", "faster-structs", "unaligned-doubles"),
+        never=(
+            r"-mcpu=(?!v9|ultrasparc|niagara|m8)",  # compilers take those of 32 bits without complaint
+            "memory-model=sc",
+            "cmodel=(32|embmedany)",
+            "v8plus|fpu|soft-float|stack-bias|faster-structs|unaligned-doubles",
+        ),
     ),
 )
 ROWS = (SPARC64,)

@@ -7,7 +7,7 @@ from operator import or_
 from litmus.floats import Format
 from targets.arch.sparc.memory import locate
 from targets.arch.sparc.registers import FLOAT_BITS, FLOAT_CODES, SLOTS, STATUS, Float, Sum, placed, read
-from targets.isa.base import Semantics
+from targets.isa.base import Command, Semantics, Unsupported, announced
 from targets.isa.calls import Call
 from targets.isa.cpu import Cpu
 from targets.isa.floating import ARITHMETIC, CHANGED_MODE, IEEE_MODES, FloatAbi, Fpu, undefined_if
@@ -15,6 +15,8 @@ from targets.isa.word import Word
 
 #: The status register's rounding mode, its traps and its nonstandard mode.
 _MODE = 0xCFC0_0000
+#: The macros of soft-float code, and the processors for which GCC makes it without one.
+_SOFT_FLOAT = frozenset({"SOFT_FLOAT", "_SOFT_FLOAT", "-mcpu=sparclite86x", "-mcpu=f930"})
 #: The integers by the letters that the routines have for them: whether each is signed, and its bits.
 _INTEGERS = {"i": (True, 32), "ui": (False, 32), "x": (True, 64), "ux": (False, 64)}
 #: For each comparison, the orderings in which it holds.
@@ -58,8 +60,21 @@ STATUS_ACCESSES: dict[str, Semantics] = {
 }
 
 
+def promises(command: Command, feature: str) -> bool | None:
+    """An object file does not say whether it passes values in floating-point registers."""
+    if feature == "fpu":
+        return _SOFT_FLOAT.isdisjoint((*command.macros, *command.words))
+    return announced(command, feature)
+
+
+def _need_registers(cpu: Cpu) -> None:
+    if not cpu.has("fpu"):
+        raise Unsupported("a library routine is called with the soft-float ABI")
+
+
 def _argument(cpu: Cpu, word: int, bits: int) -> Word:
     """Each word of the arguments has two registers of its own. A single is in the second."""
+    _need_registers(cpu)
     return read(cpu, Float(2 * word + (bits == 32), bits))
 
 
@@ -67,7 +82,8 @@ def _arguments(call: Call, format: Format, count: int) -> Sequence[Word]:
     return [_argument(call.cpu, index * max(1, format.bits // 64), format.bits) for index in range(count)]
 
 
-def _results(words: Sequence[Word]) -> dict[int, Word]:
+def _results(cpu: Cpu, words: Sequence[Word]) -> dict[int, Word]:
+    _need_registers(cpu)
     return {
         slot: part
         for index, word in enumerate(words)
@@ -75,7 +91,7 @@ def _results(words: Sequence[Word]) -> dict[int, Word]:
     }
 
 
-FLOAT_ABI = FloatAbi(IEEE_MODES, _arguments, lambda call, format, words: _results(words))
+FLOAT_ABI = FloatAbi(IEEE_MODES, _arguments, lambda call, format, words: _results(call.cpu, words))
 
 
 def _quad(cpu: Cpu, index: int) -> Word:
@@ -100,7 +116,7 @@ def _from_integer(signed: bool, bits: int, cpu: Cpu) -> Word:
 
 
 def _narrow(bits: int, cpu: Cpu) -> None:
-    Call(cpu).finish(_results([unless_nan(cpu, Fpu().convert(_quad(cpu, 0), bits))]))
+    Call(cpu).finish(_results(cpu, [unless_nan(cpu, Fpu().convert(_quad(cpu, 0), bits))]))
 
 
 def _to_integer(signed: bool, bits: int, cpu: Cpu) -> None:

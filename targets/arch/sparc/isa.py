@@ -13,7 +13,7 @@ from targets.arch.sparc.control import (
     transfer,
     with_tail_call,
 )
-from targets.arch.sparc.floating import FLOAT_ABI, QUAD_ROUTINES, STATUS_ACCESSES
+from targets.arch.sparc.floating import FLOAT_ABI, QUAD_ROUTINES, STATUS_ACCESSES, promises
 from targets.arch.sparc.memory import ATOMIC, FULL, MEMORY, TAGS
 from targets.arch.sparc.registers import DEPTH, FIRST_FLOAT, FLAGS, GENERAL, SLOTS, STATUS, parse_operand
 from targets.arch.sparc.relocations import relocate
@@ -91,5 +91,6 @@ def isa_for(arch: Arch) -> Isa:
         leave=lambda cpu: cpu.leave(cpu.get(LINK) + CALL_BYTES),
         routines=QUAD_ROUTINES,
         floats=FLOAT_ABI,
+        promises=promises,
         narrowest_swap=4,
     )

@@ -141,6 +141,14 @@ def test_a_misaligned_access_has_no_answer_on_sparc(explore):
     assert explore(SPARC64, "nop", "ldx [%o0 + 4], %o2").unknown.cause is Cause.UNDEFINED
 
 
+def test_soft_float_is_followed_on_loongarch_and_has_no_answer_on_sparc(need):
+    text = "{ x = 1.5; } P0(_Atomic double* x) { double r = *x * *x; } locations [0:r]"
+    ((test, found),) = explored(need, LOONGARCH64, "-O2 -msoft-float", [text])
+    assert (found.unknown, found.states) == (None, outcomes(test, load_model("c11"), 60).states)
+    ((_, found),) = explored(need, SPARC64, "-O2 -msoft-float", [text])
+    assert found.unknown.cause is Cause.UNSUPPORTED
+
+
 LINKED = """{ x = 2; } int counter = 4; static long table[700] = {1, 2, 3};
     _Thread_local int shown = 3; static _Thread_local int first = 5, second = 6;
     __attribute__((noinline, weak)) int twice(int n) { return 2 * n; }
