@@ -34,7 +34,7 @@ PLACES = """{ } static atomic_int flag; _Thread_local int own = 3; int* _Atomic 
 
 def explored(need, arch, level, texts):
     """Each test, with the outcomes of its code."""
-    compiler = identify(f"{need('clang-19')} --target={arch.triple} {level}")
+    compiler = identify(f"{need('clang-19')} --target={arch.triple} {level} -fno-unroll-loops")
     assert compiler.arch == arch
     tests = [parse_test(f"C t\n{text}", layout=arch.layout) for text in texts]
     emitted = [emit(test, f"t{n}_") for n, test in enumerate(tests)]
