@@ -89,6 +89,8 @@ def _register(name: str) -> tuple[str, Register] | None:
 
 
 def _promises(command: Command, feature: str) -> bool | None:
+    if feature == "fpu" and "-msoft-float" in command.words:  # which Clang does not always announce
+        return False
     if feature in _DENIED_BY:
         return _DENIED_BY[feature] not in command.macros
     if feature == "altivec":
