@@ -67,7 +67,8 @@ def _report(finding: Finding, first: str, source: str) -> str:
     }
     # Where only some of the mixed compilers have a part, the script alone knows which.
     if len(sources) == len(commands):
-        commands = [f"{cc} -c {name}" for cc, name in zip(commands, sources, strict=True)]
+        mode = "-c" if _assembles(finding) else "-S"
+        commands = [f"{cc} {mode} {name}" for cc, name in zip(commands, sources, strict=True)]
 
     def lines_of(states: Iterable[State]) -> list[str]:
         return [state_line(variables, state) for state in sorted_states(states)]
@@ -82,6 +83,12 @@ def _report(finding: Finding, first: str, source: str) -> str:
         sources=sources,
         assembly=[] if finding.kind.at_compile_time else _assembly(finding, source),
     )
+
+
+def _assembles(finding: Finding) -> bool:
+    with suppress(EnvironmentFailure, InputError):  # its compiler may be gone
+        return not finding.target.only_compiles or finding.bench().base.assembles
+    return True
 
 
 def c_file_report(signature: Signature, source: str, compiler: Compiler, compiled: Compiled) -> str:

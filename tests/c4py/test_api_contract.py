@@ -118,7 +118,8 @@ def test_the_fields_are_these(name):
 
 def test_the_verdicts_are_those_of_the_commands():
     assert {each: each.failed for each in c4py.Verdict} == {
-        each.plain: each.failed for each in observation.Verdict
+        "compiled": False,
+        **{each.plain: each.failed for each in observation.Verdict},
     }
 
 

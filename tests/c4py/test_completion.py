@@ -42,7 +42,7 @@ def offered(line):
 def test_tab_in_bash(home):
     lines = {
         "redu\t--meth\tch\t--cc clang-\t": "reduce|--method|check|--cc|clang-77",
-        "reduce --on qemu-r\t--model rc\t": "reduce|--on|qemu-riscv64|--model|rc11",
+        "reduce --on qemu-riscv6\t--model rc\t": "reduce|--on|qemu-riscv64|--model|rc11",
         "reduce sb\t--model ts\t--out my\t": "reduce|sb.litmus|--model|tso.cat|--out|my campaign/",
         "toolchain b\tgcc\t": "toolchain|build|gcc-coverage",
     }
