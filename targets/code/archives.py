@@ -90,7 +90,8 @@ class _Libatomic(Binary):
         with suppress(TooLarge):
             graph = program.unfold({})
             if not graph.cuts:
-                return graph.values.known.get(graph.outputs[0])
+                pointer = graph.values.known.get(graph.outputs[0])
+                return pointer and self.image.entries.get(pointer, pointer)
         return None
 
 

@@ -111,7 +111,7 @@ class Image:
         elif address and _MAPPING_SYMBOL.match(symbol.name):
             self._modes[address] = Mode(file.flags, symbol.name[1], file.attributes)
         if symbol.kind == INDIRECT and address:
-            resolver, address = address, self._add(bytes(STUB_BYTES), STUB_BYTES)
+            resolver, address = self._code_of(symbol, file, bases), self._add(bytes(STUB_BYTES), STUB_BYTES)
             self.resolvers[address], self.names[address] = resolver, symbol.name
         if symbol.exported and symbol.section != UNDEFINED:
             weak = symbol.weak or symbol.section == COMMON
