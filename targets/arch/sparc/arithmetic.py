@@ -6,8 +6,8 @@ from functools import partial
 from typing import NamedTuple
 
 from targets.arch.sparc.floating import truncated, unless_nan
-from targets.arch.sparc.registers import FLOAT_BITS, GENERAL, SLOTS, Float, Operand, read, write
-from targets.isa.base import Register, Semantics
+from targets.arch.sparc.registers import FLOAT_BITS, GENERAL, SHUFFLE_MASK, SLOTS, Float, Operand, read, write
+from targets.isa.base import Register, Semantics, VectorArithmetic
 from targets.isa.cpu import Cpu
 from targets.isa.floating import Fpu, negated
 from targets.isa.word import Word, concatenate
@@ -64,6 +64,18 @@ def _in_lanes(combine: Callable[[Word, Word], Word], bits: int, cpu: Cpu, a: Wor
     return concatenate(map(combine, a.lanes(bits), b.lanes(bits)))
 
 
+def _set_mask(cpu: Cpu, a: Word, b: Word) -> Word:
+    cpu.put(SHUFFLE_MASK, (a + b).resize(32))
+    return a + b
+
+
+def _shuffle(cpu: Cpu, a: Word, b: Word) -> Word:
+    """Each four bits of the mask choose a byte of the sources, counted from the highest of the first."""
+    if (mask := cpu.get(SHUFFLE_MASK, 32).known) is None:
+        raise VectorArithmetic
+    return concatenate(b.below(a).bytes_at(mask >> low & 15, 1, "big") for low in range(0, 32, 4))
+
+
 def _negative(name: str, cpu: Cpu, a: Word, b: Word) -> Word:
     return unless_nan(cpu, negated(Fpu().arithmetic(name, a, b)))
 
@@ -104,6 +116,8 @@ def _encodings() -> dict[tuple[int, int], _Encoded]:
         (_FLOAT, 0xC7): _Encoded("fqtos", "-q-s", lambda cpu, a: unless_nan(cpu, Fpu().convert(a, 32))),
         (_VIS, 0x16): _Encoded("umulxhi", "rr-r", lambda cpu, a, b: a.multiply_high(b, False)),
         (_VIS, 0x17): _Encoded("lzcnt", "-r-r", lambda cpu, a: a.leading_zeros()),
+        (_VIS, 0x19): _Encoded("bmask", "rr-r", _set_mask),
+        (_VIS, 0x4C): _Encoded("bshuffle", "dd-d", _shuffle),
         (_VIS, 0x110): _Encoded("movdtox", "-d-r", lambda cpu, a: a),
         (_VIS, 0x111): _Encoded("movstouw", "-s-r", lambda cpu, a: a),
         (_VIS, 0x113): _Encoded("movstosw", "-s-r", lambda cpu, a: a.resize(64, signed=True)),

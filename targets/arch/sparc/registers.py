@@ -17,8 +17,8 @@ FLOAT_CODES = tuple(f"fcc{index}" for index in range(4))
 _FLOATS = (*(f"fs{index}" for index in range(32)), *(f"fd{index}" for index in range(32, 64, 2)))
 SLOTS = {name: slot for slot, name in enumerate((*GENERAL, *_FLOATS, *FLAGS, *FLOAT_CODES, "Y"))}
 FIRST_FLOAT, FIRST_WIDE_FLOAT = SLOTS["fs0"], SLOTS["fd32"]
-#: The floating-point status, how many windows were saved, and the first of their registers.
-STATUS, DEPTH, FIRST_SAVED = range(len(SLOTS), len(SLOTS) + 3)
+#: VIS's mask, the floating-point status, how many windows were saved, and the first of their registers.
+SHUFFLE_MASK, STATUS, DEPTH, FIRST_SAVED = range(len(SLOTS), len(SLOTS) + 4)
 FLOAT_BITS = {"s": 32, "d": 64, "q": 128}
 #: The address space that ordinary accesses use.
 _PRIMARY = "0x80"
