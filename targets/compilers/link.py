@@ -29,12 +29,15 @@ _CHOICE = "C4PY_TRUSTED_CC"
 _OWN_LINK = re.compile(r"-fsanitize=|-{1,2}coverage|-fprofile-(arcs|.*generate)|-fopenmp|-ipo|-qipa|-pg$")
 
 # Exits with 0 where the shared C library is at least as new as the one that it was built against.
+# Clang cannot compile it where it takes a cross GCC's <stdatomic.h>.
 _SAMPLE = """#include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #ifdef __GLIBC__
 #include <gnu/libc-version.h>
 #endif
-static void *idle(void *unused) { return unused; }
+static atomic_int count;
+static void *idle(void *unused) { return atomic_load(&count) ? 0 : unused; }
 int main(void) {
   pthread_t thread;
   if (pthread_create(&thread, 0, idle, 0) || pthread_join(thread, 0)) return 1;
@@ -143,8 +146,16 @@ def trusted_object(machine: Machine, source: str, flags: Sequence[str] = ("-O2",
 def link(
     objects: Sequence[bytes], machine: Machine, compiler: Compiler | None = None, more: Sequence[str] = ()
 ) -> bytes:
-    """An executable for ``machine``. With no C library for it, the program is freestanding."""
-    return linker_for(machine).link(objects, compiler, more)
+    """An executable for ``machine``. With no C library for its ABI, the program is freestanding."""
+    errors = []
+    for linker in linkers(machine):
+        try:
+            return linker.link(objects, compiler, more)
+        except LinkError as error:
+            errors.append(error)
+            if error.undefined:  # our own library has less than any other
+                break
+    raise errors[0]
 
 
 def link_with(compiler: Compiler, objects: Sequence[bytes], flags: Sequence[str]) -> bytes:

@@ -61,6 +61,7 @@ def test_a_reproducer_brings_its_own_library(tmp_path, litmus, need):
     ("target", "wrong", "right"),
     [
         ("s390x-linux-gnu", "mdebr %f0, %f2", "mdbr %f0, %f2"),
+        ("sparc64-linux-gnu -mhard-quad-float", "stq %f4, [%o0]", "std %f4, [%o0]"),
         ("powerpc64-linux-gnu -mcpu=power8", "stqcx. 6, 0, 3", "stbcx. 6, 0, 3"),
     ],
 )

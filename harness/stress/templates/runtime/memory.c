@@ -210,13 +210,10 @@ static inline uint64_t extended(uint64_t word, size_t bits, bool is_signed)
     return is_signed ? (word ^ top) - top : word;
 }
 
-static value read_slot(const struct slot *slot, size_t instance)
+static inline value read_bits(const struct slot *slot, const unsigned char *bytes)
 {
-    const struct test *test = memory.test;
-    void *const *row = memory.address + instance * test->locations;
-    const unsigned char *bytes =
-        slot->in_thread ? memory.out[slot->owner] + instance * test->out_size[slot->owner] : row[slot->owner];
-    bytes += slot->offset;
+    if (!slot->shift && !slot->is_signed && (slot->bits == 32 || slot->bits == 64))
+        return (value){slot->bits == 32 ? read_word(bytes, 4) : read_word(bytes, 8), 0};
     size_t last = (slot->shift + slot->bits - 1) / 8;
     value number = {0};
     for (size_t byte = last; byte; byte--)
@@ -228,6 +225,17 @@ static value read_slot(const struct slot *slot, size_t instance)
         number.low = extended(number.low, slot->bits, slot->is_signed);
         number.high = slot->is_signed ? -(number.low >> 63) : 0;
     }
+    return number;
+}
+
+static value read_slot(const struct slot *slot, size_t instance)
+{
+    const struct test *test = memory.test;
+    void *const *row = memory.address + instance * test->locations;
+    const unsigned char *bytes =
+        slot->in_thread ? memory.out[slot->owner] + instance * test->out_size[slot->owner] : row[slot->owner];
+    bytes += slot->offset;
+    value number = read_bits(slot, bytes);
     if (slot->is_pointer)
         return (value){name_pointer((uintptr_t)number.low, row), 0};
     return slot->is_float ? name_float(slot, number) : number;
