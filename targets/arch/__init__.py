@@ -12,7 +12,7 @@ from litmus.errors import InputError
 from targets.arch.row import Arch
 from targets.objects import identity
 
-__all__ = ["ARCHS", "CHECKED_ARCHS", "Arch", "arch_named", "arch_of_elf", "arch_of_macros"]
+__all__ = ["ARCHS", "CHECKED_ARCHS", "Arch", "arch_named", "arch_of_macros", "arch_of_object"]
 
 _FOLDERS = [file.parent.name for file in Path(__file__).parent.glob("*/__init__.py")]
 #: Those with the strongest ordering first, and otherwise by name.
@@ -50,7 +50,7 @@ def arch_of_macros(macros: Mapping[str, str]) -> Arch | None:
     return None
 
 
-def arch_of_elf(code: bytes) -> Arch | None:
+def arch_of_object(code: bytes) -> Arch | None:
     """The first architecture whose object files are like this one. Rows may differ in their layout alone."""
     found = identity(code)
     return next((arch for arch in ARCHS if arch.identity == found), None)

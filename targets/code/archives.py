@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from litmus.types import integer
 from litmus.unknown import TooLarge
-from targets.arch import arch_of_elf
+from targets.arch import arch_of_object
 from targets.code.binary import Binary
 from targets.code.cpu import Interpreter
 from targets.code.image import STUB_BYTES
@@ -26,7 +26,7 @@ _BY_CONTRACT = ("__atomic_feraiseexcept",)
 def runtime_library(archive: bytes) -> Binary | None:
     """The atomic helpers in libgcc or compiler-rt, if it has any and they need nothing but their flags."""
     members = list(archive_members(archive))
-    if not members or not (arch := arch_of_elf(members[0])):
+    if not members or not (arch := arch_of_object(members[0])):
         return None
     isa = arch.isa
     helpers = [

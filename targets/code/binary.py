@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from litmus.errors import InputError
 from litmus.unknown import Cause
-from targets.arch import Arch, arch_of_elf
+from targets.arch import Arch, arch_of_object
 from targets.code.code import Code
 from targets.code.cpu import Interpreter
 from targets.code.image import STUB_BYTES, Image
@@ -30,7 +30,7 @@ class Binary(Code):
 
     def __init__(self, *objects: bytes, base: int = _BASE, arch: Arch | None = None) -> None:
         """The ``arch`` is needed where rows have the same object files, as those of MSVC and MinGW do."""
-        arch = arch or arch_of_elf(objects[0])
+        arch = arch or arch_of_object(objects[0])
         if not arch or any(identity(code) != arch.identity for code in objects):
             raise InputError("the files are not objects of one supported architecture, as with -flto")
         super().__init__(arch)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from litmus.data_layout import ILP32, DataLayout
 from litmus.floats import Format
-from targets.arch import ARCHS, Arch, arch_of_elf, arch_of_macros
+from targets.arch import ARCHS, Arch, arch_of_macros, arch_of_object
 from targets.objects import identity
 
 _BITCODE = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")  # bare, and in the wrapper that Darwin uses
@@ -19,7 +19,7 @@ LAYOUT_MACRO = re.compile(
 def row_of(macros: Mapping[str, str], code: bytes) -> Arch | None:
     """One whose macros and object format both fit. ``code`` is empty if the compiler wrote none."""
     if not macros:
-        return arch_of_elf(code)
+        return arch_of_object(code)
     row = arch_of_macros(macros)
     if not row or macros.get("__SIZEOF_LONG__", str(row.layout.long_size)) != str(row.layout.long_size):
         return None

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Protocol
 
 from litmus.errors import EnvironmentFailure, InputError
-from targets.arch import ARCHS, Arch, arch_named, arch_of_elf
+from targets.arch import ARCHS, Arch, arch_named, arch_of_object
 from targets.machines.features import cpu_features
 from targets.machines.janitor import scratch_folder
 from targets.machines.process import Completed, MissingProgram, run_process
@@ -87,7 +87,7 @@ class Machine(Protocol):
 def host_arch(uname: str, shell: bytes) -> Arch | None:
     """``uname -m`` does not give MIPS's byte order, has many names for Arm, and calls 32-bit PowerPC by an
     alias of ppc64le. The start of the ``shell``'s file settles those."""
-    built_for = arch_of_elf(shell)
+    built_for = arch_of_object(shell)
     try:
         named = arch_named(uname)
     except InputError:

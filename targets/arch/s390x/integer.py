@@ -43,7 +43,11 @@ def _members(text: str) -> Iterator[tuple[str, int, _Reader]]:
         shape, *names = group.split()
         bits, *source = map(int, shape.replace("u", "s").split("s"))
         for name in names:
-            yield name, bits, partial(_extended, bits, source[0], "s" in shape) if source else partial(read, bits=bits)
+            yield (
+                name,
+                bits,
+                partial(_extended, bits, source[0], "s" in shape) if source else partial(read, bits=bits),
+            )
 
 
 def _family(run: Callable[..., None], how: object, text: str) -> dict[str, Semantics]:
@@ -56,7 +60,9 @@ def _unary(
     write(cpu, target, change(cpu, last(cpu, source)))
 
 
-def _binary(operation: Operation, bits: int, last: _Reader, cpu: Cpu, target: General, *sources: Operand) -> None:
+def _binary(
+    operation: Operation, bits: int, last: _Reader, cpu: Cpu, target: General, *sources: Operand
+) -> None:
     first = sources[0] if len(sources) == 2 else target
     write(cpu, target, operation(cpu, read(cpu, first, bits), last(cpu, sources[-1])))
 
@@ -65,7 +71,9 @@ def _compare(signed: bool, bits: int, last: _Reader, cpu: Cpu, a: Operand, b: Op
     compare(cpu, read(cpu, a, bits), last(cpu, b), signed)
 
 
-def _store(change: Callable[[Word], Word], bits: int, last: _Reader, cpu: Cpu, source: General, at: Address) -> None:
+def _store(
+    change: Callable[[Word], Word], bits: int, last: _Reader, cpu: Cpu, source: General, at: Address
+) -> None:
     write(cpu, at, change(last(cpu, source)))
 
 
@@ -148,7 +156,9 @@ LOGIC: dict[str, Callable[[Word, Word], Word]] = {
 BITWISE: dict[str, Operation] = {name: partial(_bitwise, combine) for name, combine in LOGIC.items()}
 
 
-def _multiply_wide(signed: bool, bits: int, last: _Reader, cpu: Cpu, even: General, *sources: Operand) -> None:
+def _multiply_wide(
+    signed: bool, bits: int, last: _Reader, cpu: Cpu, even: General, *sources: Operand
+) -> None:
     a = read(cpu, sources[0] if len(sources) == 2 else odd(even), bits)
     write_pair(cpu, even, a.resize(2 * bits, signed) * last(cpu, sources[-1]).resize(2 * bits, signed))
 
@@ -295,10 +305,16 @@ INTEGER: dict[str, Semantics] = {
     ),
     **_family(_binary, _subtract, "32 s sy sr srk; 32s16 sh shy; 64 sg sgr sgrk; 64s16 sgh; 64s32 sgf sgfr"),
     **_family(
-        _binary, add_logical, "32 al aly alr alrk alfi alhsik; 64 alg algr algrk algfi alghsik; 64u32 algf algfr"
+        _binary,
+        add_logical,
+        "32 al aly alr alrk alfi alhsik; 64 alg algr algrk algfi alghsik; 64u32 algf algfr",
     ),
-    **_family(_binary, _subtract_logical, "32 sl sly slr slrk slfi; 64 slg slgr slgrk slgfi; 64u32 slgf slgfr"),
-    **_family(_binary, lambda cpu, a, b: add_logical(cpu, a, b, holds(cpu, _CARRY)), "32 alc alcr; 64 alcg alcgr"),
+    **_family(
+        _binary, _subtract_logical, "32 sl sly slr slrk slfi; 64 slg slgr slgrk slgfi; 64u32 slgf slgfr"
+    ),
+    **_family(
+        _binary, lambda cpu, a, b: add_logical(cpu, a, b, holds(cpu, _CARRY)), "32 alc alcr; 64 alcg alcgr"
+    ),
     **_family(_binary, _subtract_borrowing, "32 slb slbr; 64 slbg slbgr"),
     **_family(
         _binary,
