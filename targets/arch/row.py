@@ -45,7 +45,7 @@ class System:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Arch:
-    """A target, of Linux unless it has a ``system``. Flags are in GCC's spelling, and are probed before use."""
+    """A target, of Linux unless it has a ``system``. Flags are spelled as by GCC, and probed before use."""
 
     name: str
     family: str  # the name of its folder

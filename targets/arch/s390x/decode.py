@@ -1,6 +1,6 @@
 """Disassemble with capstone, but for what its release 5 lacks or spells irregularly.
 
-That is all of z15, a few older instructions, and the vector ones. These are shown with their masks as numbers.
+That is all of z15, a few older instructions, and the vector ones. Those show their masks as numbers.
 """
 
 from collections.abc import Iterator

@@ -207,7 +207,7 @@ def selection(bits: int, first: int, last: int) -> int:
 
 
 def _selected(word: Word, mask: int, count: int) -> Word:
-    """Rotate left, and mask. Adjacent bits are taken as a field, so that the others do not show in the value."""
+    """Rotate left, and mask. Adjacent bits are taken as a field, so that the others leave no trace."""
     low, bits = (mask & -mask).bit_length() - 1, mask.bit_count()
     start = (low - count) % 64
     if mask >> low == (1 << bits) - 1 and start + bits <= 64:
@@ -285,7 +285,8 @@ INTEGER: dict[str, Semantics] = {
         _same,
         """8 ic icy mvi mviy; 16 mvhhi; 32 l ly lr lrl lhi mvhi; 64 lg lgr lgrl lghi lgfi mvghi;
         32s8 lb lbr; 32s16 lh lhy lhr lhrl; 64s8 lgb lgbr; 64s16 lgh lghr lghrl; 64s32 lgf lgfr lgfrl;
-        32u8 llc llcr; 32u16 llh llhr llhrl; 64u8 llgc llgcr; 64u16 llgh llghr llghrl; 64u32 llgf llgfr llgfrl""",
+        32u8 llc llcr; 32u16 llh llhr llhrl; 64u8 llgc llgcr; 64u16 llgh llghr llghrl;
+        64u32 llgf llgfr llgfrl""",
     ),
     **_family(_unary, _signed, "32 lt ltr; 64 ltg ltgr; 64s32 ltgf ltgfr"),
     **_family(_unary, _complement, "32 lcr; 64 lcgr; 64s32 lcgfr"),
@@ -301,7 +302,8 @@ INTEGER: dict[str, Semantics] = {
     **_family(
         _binary,
         add,
-        "32 a ay ar ark ahi ahik afi; 32s16 ah ahy; 64 ag agr agrk aghi aghik agfi; 64s16 agh; 64s32 agf agfr",
+        """32 a ay ar ark ahi ahik afi; 32s16 ah ahy;
+        64 ag agr agrk aghi aghik agfi; 64s16 agh; 64s32 agf agfr""",
     ),
     **_family(_binary, _subtract, "32 s sy sr srk; 32s16 sh shy; 64 sg sgr sgrk; 64s16 sgh; 64s32 sgf sgfr"),
     **_family(
