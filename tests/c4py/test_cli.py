@@ -62,7 +62,7 @@ def test_every_command_has_json_and_explains_each_option(name):
         ("explain sb.litmus --out why.png", "must end in .txt, .dot or .svg"),
         ("replay campaign", "`c4py findings` lists those"),
         ("replay forbidden-81a4826cd6", "c4py-out/findings/ID"),
-        ("toolchain build gcc-coverage --arch vax", "choose from x86-64"),
+        ("toolchain build gcc-coverage --arch vax", "choose from i686"),
     ],
 )
 def test_a_mistake_comes_with_its_remedy(c4py, tmp_path, line, message):

@@ -18,7 +18,7 @@ from litmus.cat import load_model
 from litmus.ctyping import Types
 from litmus.syntax import parse_test
 from litmus.syntax.c_parser import parse_declarations
-from targets.arch import ARCHS
+from targets.arch import CHECKED_ARCHS
 from targets.compilers.compile import compile_source
 from targets.compilers.compiler import identify
 from targets.compilers.diagnosis import Status
@@ -52,7 +52,7 @@ def test_each_case_is_judged_in_the_targets_layout(need):
     assert "shift" in shift.message and "no __int128" in wide.message
 
 
-@pytest.mark.parametrize("arch", ARCHS, ids=str)
+@pytest.mark.parametrize("arch", CHECKED_ARCHS, ids=str)
 def test_clang_lays_out_types_as_the_row_says(need, arch):
     compiler = identify(f"{need('clang-19')} --target={arch.triple} -O1")
     test = parse_test(f"C t\n{{ }}\n{EVERY_KIND}", layout=layout_of(compiler))

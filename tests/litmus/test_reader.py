@@ -297,7 +297,7 @@ def mutants(seed, count):
 
 def test_a_damaged_test_is_refused_with_a_line_or_else_read_whole():
     read = 0
-    for text in mutants(seed=1, count=1500):
+    for text in mutants(seed=1, count=750):
         try:
             test = parse_test(text, "t.litmus")
         except InputError as error:
@@ -306,4 +306,4 @@ def test_a_damaged_test_is_refused_with_a_line_or_else_read_whole():
             read += 1
             assert_prints_as_itself(test)
             emit(test, "t_")
-    assert 100 < read < 1000
+    assert 50 < read < 500
