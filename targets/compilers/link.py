@@ -88,8 +88,8 @@ class Linker:
             return link_with(compiler, objects, flags)
         if self.library:
             program = link_with(self.compiler, [*objects, self.compile(self.library)], flags)
-            if freestanding.needs_a_loader(program):
-                raise LinkError("lld leaves a part of the code to a dynamic loader, and there is none")
+            if defect := freestanding.defect(program):
+                raise LinkError(defect)
             return program
         try:
             return link_with(self.compiler, objects, flags)

@@ -14,7 +14,7 @@ import tomllib
 from pathlib import Path
 
 from targets.arch import Arch
-from targets.objects.elf import ElfFile
+from targets.objects.elf import DESCRIPTORS, ElfFile
 
 COMPILE_FLAGS = (
     *("-ffreestanding", "-nostdlibinc", "-fno-stack-protector"),
@@ -49,8 +49,10 @@ def variants(arch: Arch) -> list[list[str]]:
     return list(map(shlex.split, tomllib.loads(file.read_text())["variants"])) if file.is_file() else [[]]
 
 
-def needs_a_loader(program: bytes) -> bool:
-    """lld leaves some models of thread-local storage to relocations, even in a static program."""
+def defect(program: bytes) -> str | None:
+    """Why a program cannot run, although lld linked it without complaint."""
     file = ElfFile(program)
     sections = zip(file.names, file.headers, strict=True)
-    return any(name.startswith((".rel.", ".rela.")) and file.data(header) for name, header in sections)
+    if any(name.startswith((".rel.", ".rela.")) and file.data(header) for name, header in sections):
+        return "lld leaves a part of the code to a dynamic loader, and there is none"
+    return "lld cannot link code that has function descriptors" if DESCRIPTORS in file.names else None

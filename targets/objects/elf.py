@@ -24,11 +24,11 @@ _MAGIC, _RELOCATABLE = b"\x7fELF", 1
 _SYMBOL_TABLE, _WITH_ADDENDS, _ZEROS, _WITHOUT_ADDENDS, _CONSTRUCTORS = 2, 4, 8, 9, 14
 _WRITABLE, _ALLOCATED, _THREAD_LOCAL = 1, 2, 0x400
 _WEAK = 2
-_TOC, _DESCRIPTORS = ".toc", ".opd"
+_TOC, DESCRIPTORS = ".toc", ".opd"
 _ATTRIBUTES = 0x7000_0003
 _MIPS64EL = Identity(ObjectFormat.ELF, 8, 8, "little")
 #: Sections that only the linker and the loader write.
-_TABLES = (_TOC, _DESCRIPTORS, ".got2", ".data.rel.ro", ".ldata.rel.ro")
+_TABLES = (_TOC, DESCRIPTORS, ".got2", ".data.rel.ro", ".ldata.rel.ro")
 _ARCHIVE, _MEMBER_HEADER = b"!<arch>\n", 60
 
 
@@ -113,7 +113,7 @@ def read(code: bytes) -> ObjectFile:
             bool(header.flags & _WRITABLE) and not file.names[index].startswith(_TABLES),
             bool(header.flags & _THREAD_LOCAL),
             file.names[index] == _TOC,
-            file.names[index] == _DESCRIPTORS,
+            file.names[index] == DESCRIPTORS,
         )
         for index, header in enumerate(file.headers)
         if header.flags & _ALLOCATED and header.size < MAX_BYTES and file.names[index] != ".eh_frame"

@@ -1,5 +1,6 @@
 """What holds on each target whose code can be checked. Clang compiles for all of them."""
 
+import shutil
 from functools import partial
 
 import pytest
@@ -66,7 +67,9 @@ def test_a_load_passes_a_store_unless_the_code_orders_them(need, arch):
 )
 def test_programs_agree_with_qemu(need, arch):
     need(arch.qemu)
-    compiler, tally = identify(f"{need('clang-19')} --target={arch.triple} -O1"), Tally()
+    # Only GNU ld links ELFv1.
+    abi = "-mabi=elfv2" if arch.name == "ppc64" and not shutil.which(arch.cross_gcc) else ""
+    compiler, tally = identify(f"{need('clang-19')} --target={arch.triple} -O1 {abi}"), Tally()
     compare(compiler, range(3), tally, partial(integers, arch.layout, ("int8_t", "uint32_t")))
     assert (tally.wrong, tally.faulty) == ([], [])
     assert tally.agreed >= 2

@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from targets.arch import arch_named
+from targets.compilers.compile import compile_source
+from targets.compilers.compiler import identify
 from targets.compilers.link import LinkError, freestanding_linkers
 from targets.machines.machine import Qemu
 
@@ -49,3 +51,11 @@ def test_a_program_that_would_need_a_loader_is_refused(linker_and_run):
     source = 'static void *pick(void) { return abort; } void f(void) __attribute__((ifunc("pick")));'
     with pytest.raises(LinkError, match="loader"):
         linker.link([linker.compile(source + "int main(void) { f(); }", ["-O0"])])
+
+
+def test_function_descriptors_are_refused_although_lld_takes_them(need):
+    need("ld.lld-19")
+    (linker,) = freestanding_linkers(arch_named("ppc64"))
+    older = identify(f"{need('clang-19')} --target=powerpc64-linux-gnu -mabi=elfv1")
+    with pytest.raises(LinkError, match="function descriptors"):
+        linker.link([compile_source(older, "int main(void) { return 0; }", 60).output])
