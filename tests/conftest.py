@@ -17,9 +17,13 @@ def pytest_configure():
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):
+    """The workers of one run share it, as a campaign's do."""
+    base = tmp_path_factory.getbasetemp()
+    cache = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache"
+    cache.mkdir(exist_ok=True)
     with pytest.MonkeyPatch.context() as patch:
         if "C4PY_CACHE" not in os.environ:
-            patch.setenv("C4PY_CACHE", str(tmp_path_factory.mktemp("cache")))
+            patch.setenv("C4PY_CACHE", str(cache))
         yield
 
 

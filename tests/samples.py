@@ -27,5 +27,5 @@ def rows(name):
     return [json.loads(line) for line in (DATA / "litmus" / f"{name}.jsonl").read_text().splitlines()]
 
 
-#: The tests of one feature use these, which have a GCC and a C library in CI. ``test_every_target`` has all.
+#: Tests of one feature use these, which have GCC and a C library in CI. ``test_every_target`` has the rest.
 HOSTED_ARCHS = tuple(map(arch_named, ("x86-64", "aarch64", "ppc64le", "riscv64")))

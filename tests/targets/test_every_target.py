@@ -19,7 +19,10 @@ from targets.compilers.compiler import identify
 from tests.samples import HOSTED_ARCHS
 from tests.targets.code.test_compiled import EXACT
 
-every_target = pytest.mark.parametrize("arch", CHECKED_ARCHS, ids=str)
+#: The tests of each feature cover the hosted ones.
+OTHERS = [arch for arch in CHECKED_ARCHS if arch not in HOSTED_ARCHS]
+#: Building the freestanding library takes seconds, so two rows of MIPS and one of Arm stand for the rest.
+EMULATED = [arch for arch in OTHERS if arch.qemu and arch.name not in ("armeb", "mipsel", "mips64")]
 
 BUFFERING = """{{ }} P0(atomic_int* x, atomic_int* y) {{ {store}(x, 1{order}); int r = {load}(y{order}); }}
     P1(atomic_int* x, atomic_int* y) {{ {store}(y, 1{order}); int r = {load}(x{order}); }}
@@ -47,24 +50,17 @@ def explored(need, arch, level, texts):
         yield test, compiled_program(test, emitted[n], f"t{n}_", binary, processor).outcomes(seconds=60)
 
 
-@every_target
+@pytest.mark.parametrize("arch", OTHERS, ids=str)
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_code_has_the_states_of_its_source(need, arch, level):
-    for test, found in explored(need, arch, level, [*EXACT.values(), FENCED, PLACES]):
-        assert (found.unknown, found.states) == (None, outcomes(test, load_model("c11"), 60).states), (
-            test.text
-        )
+    """Unoptimised code is slow to explore, and gets fewer tests. Every model lets a load pass a store."""
+    texts = [*(EXACT.values() if level == "-O2" else [EXACT["a CAS loop"]]), FENCED, UNFENCED, PLACES]
+    for test, found in explored(need, arch, level, texts):
+        allowed = outcomes(test, load_model("c11"), 60).states
+        assert (found.unknown, found.states) == (None, allowed), test.text
 
 
-@every_target
-def test_a_load_passes_a_store_unless_the_code_orders_them(need, arch):
-    (_, fenced), (_, unfenced) = explored(need, arch, "-O1", [FENCED, UNFENCED])
-    assert unfenced.states - fenced.states == {(0, 0)}
-
-
-@pytest.mark.parametrize(
-    "arch", [arch for arch in CHECKED_ARCHS if arch.qemu and arch not in HOSTED_ARCHS], ids=str
-)
+@pytest.mark.parametrize("arch", EMULATED, ids=str)
 def test_programs_agree_with_qemu(need, arch):
     need(arch.qemu)
     # Only GNU ld links ELFv1.

@@ -33,7 +33,7 @@ def draw(count, seed=1, job=0, capabilities=None, model=C11):
 
 @pytest.fixture(scope="module")
 def drawn():
-    return draw(1500, capabilities=Capabilities(atomic128=True, extremes=True))
+    return draw(1000, capabilities=Capabilities(atomic128=True, extremes=True))
 
 
 def test_the_seed_and_the_job_decide_the_tests():

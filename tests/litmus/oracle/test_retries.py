@@ -40,7 +40,7 @@ def test_the_compiled_pushes_are_judged(write, need, target):
 def test_a_repeated_store_counts_if_another_thread_writes_there(solve):
     retry = "int e = 0; do store(y, 1, RLX); while (!weak(x, &e, 1, RLX, RLX));"
     other = "int a = swap(y, 0, RLX); int b = swap(y, 0, RLX); int c = swap(y, 0, RLX);"
-    found = solve(retry, other, show="1:a 1:b 1:c")
+    found = solve(retry, other, show="1:a 1:b 1:c", seconds=4)
     assert "bound" in str(found.unknown) and (1, 1, 1) in found.states
 
 
@@ -53,7 +53,7 @@ def test_a_repeated_store_counts_if_it_releases_less(solve):
 def test_a_repeated_plain_store_races_after_a_release(solve):
     retry = "int e = 0; do { *d = 1; store(y, 1, REL); } while (!weak(x, &e, 1, RLX, RLX));"
     reader = "int a = 0; if (load(y, ACQ) && load(x, RLX)) a = *d;"
-    assert solve(retry, reader, show="1:a", memory="atomic_int* x, atomic_int* y, int* d").racy
+    assert solve(retry, reader, show="1:a", seconds=4, memory="atomic_int* x, atomic_int* y, int* d").racy
 
 
 def compare_with_counted(solve, seed, count):
