@@ -155,6 +155,5 @@ class Binary(Code):
 
 def _enter(cpu: Interpreter, name: str, target: int, table: int) -> None:
     pin_object(cpu, name)
-    cpu.point_to_table(table)
-    cpu.point_to_entry(target)
+    cpu.prepare_call(target, table)
     cpu.jump(target)

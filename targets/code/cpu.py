@@ -74,8 +74,7 @@ class Interpreter(Cpu):
         # On x86 the call pushes its return address, which the return pops again.
         stack = {self._stack_pointer: self._memory.path.slots[self._stack_pointer]}
         self.isa.enter(self, entry)
-        self.point_to_table(self._code.addresses.start)
-        self.point_to_entry(entry)
+        self.prepare_call(entry, self._code.addresses.start)
         for index, value in enumerate(arguments):
             if index < len(convention.arguments):
                 self.put(convention.arguments[index], self.word(value))
@@ -84,15 +83,11 @@ class Interpreter(Cpu):
         self._entry = Path(ALWAYS, self._memory.path.slots | stack)
         self._callers_frame = range(top + convention.caller_frame, self.space.above_frame)
 
-    def point_to_table(self, table: int) -> None:
-        """As a caller of code with this global offset table does."""
-        if self.convention.table_pointer is not None:
-            self.put(self.convention.table_pointer, self.word(table))
-
-    def point_to_entry(self, entry: int) -> None:
-        """As a caller of the function at this address does."""
-        if self.convention.entry_pointer is not None:
-            self.put(self.convention.entry_pointer, self.word(entry))
+    def prepare_call(self, entry: int, table: int) -> None:
+        """Give a function its own address and that of its global offset table, where it expects them."""
+        for slot, address in ((self.convention.table_pointer, table), (self.convention.entry_pointer, entry)):
+            if slot is not None:
+                self.put(slot, self.word(address))
 
     def finish(self) -> None:
         """After the thread's own function has returned."""
