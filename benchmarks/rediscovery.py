@@ -2,9 +2,9 @@
 
 python -m benchmarks.rediscovery ../shared/known-bugs/index.json [--seeds 1 2 3] [--time 10m] [--only NAME]
 
-The campaign gets only the bad compiler. A finding is the same fault if the terms of its title hold those that
-c4py gives the bug's own test, or are among them, and if the good compiler passes it. A command may name a
-variable of the environment, as ``$NAME``.
+The campaign gets only the bad compiler, or the bad mix. A finding is the same fault if the terms of its title hold those that
+c4py gives the bug's own test, or are among them, and if the good compiler passes it. A crash must have
+the same title. A command may name a variable of the environment, as ``$NAME``.
 """
 
 import argparse
@@ -29,37 +29,43 @@ C4PY = (sys.executable, "-m", "c4py")
 @dataclass(frozen=True)
 class Bug:
     name: str
-    bad: str
+    bad: tuple[str, ...]
     good: str
     title: str
     terms: frozenset[str]
 
-    def is_named_by(self, terms: Sequence[str]) -> bool:
-        return bool(self.terms and terms) and (self.terms <= set(terms) or self.terms >= set(terms))
+    def is_named_by(self, title: str, terms: Sequence[str]) -> bool:
+        if not self.terms or not terms:
+            return title == self.title
+        return self.terms <= set(terms) or self.terms >= set(terms)
 
 
 def read_bugs(index: Path, only: Sequence[str], folder: Path) -> Iterator[Bug]:
     for entry in json.loads(index.read_text()):
         if only and entry["name"] not in only:
             continue
-        if not isinstance(entry["bad"], str):
-            print(f"{entry['name']}: left out, as it needs two compilers")
-            continue
         test = index.with_name(f"{entry['name']}.litmus")
-        bad, good = (os.path.expandvars(entry[key]) for key in ("bad", "good"))
-        reduce = [*C4PY, "reduce", str(test), "--cc", bad, "--method", "check", "--json"]
-        done = subprocess.run([*reduce, "--out", str(folder)], capture_output=True, text=True)
+        commands = [entry["bad"]] if isinstance(entry["bad"], str) else entry["bad"]
+        bad, good = tuple(map(os.path.expandvars, commands)), os.path.expandvars(entry["good"])
+        # Only a campaign reduces the failure of a mix.
+        verb = ["reduce"] if len(bad) == 1 else ["fuzz", "--max-findings", "1", "--time", "1m", "--seed", "1"]
+        words = [*C4PY, *verb, str(test), *_as_options(bad), "--json", "--out", str(folder / entry["name"])]
+        done = subprocess.run(words, capture_output=True, text=True)
         if done.returncode == Status.FINDING:
-            found = json.loads(done.stdout)
+            found = json.loads(done.stdout.splitlines()[0])
             terms = frozenset(found["group"]["terms"])
             yield Bug(entry["name"], bad, good, found["title"], terms)
         else:
             print(f"{entry['name']}: left out, as its own test does not fail: {done.stderr.strip()}")
 
 
+def _as_options(commands: Sequence[str]) -> list[str]:
+    return [word for command in commands for word in ("--cc", command)]
+
+
 def campaign(bugs: Sequence[Bug], seed: int, seconds: float, folder: Path) -> dict[Bug, float]:
-    """Seconds from its start, with an empty cache, until each is announced. The bugs have one compiler."""
-    fuzz = [*C4PY, "fuzz", "--cc", bugs[0].bad, "--seed", str(seed), "--time", str(seconds), "--json"]
+    """Seconds from its start, with an empty cache, until each is announced. The bugs have one `bad`."""
+    fuzz = [*C4PY, "fuzz", *_as_options(bugs[0].bad), "--seed", str(seed), "--time", str(seconds), "--json"]
     environment = {**os.environ, "C4PY_CACHE": str(folder / "cache")}
     announced: dict[Bug, tuple[float, str]] = {}
     started = time.monotonic()
@@ -73,7 +79,7 @@ def campaign(bugs: Sequence[Bug], seed: int, seconds: float, folder: Path) -> di
         for found in map(json.loads, running.stdout):
             now = time.monotonic() - started
             for bug in bugs:
-                if "group" in found and bug.is_named_by(found["group"]["terms"]):
+                if "group" in found and bug.is_named_by(found["title"], found["group"]["terms"]):
                     announced.setdefault(bug, (now, found["path"]))
             if len(announced) == len(bugs):
                 running.terminate()
@@ -84,7 +90,7 @@ def campaign(bugs: Sequence[Bug], seed: int, seconds: float, folder: Path) -> di
 
 def _passes(finding: str, cc: str) -> bool:
     check = [*C4PY, "check", str(Path(finding, "test.litmus")), "--cc", cc, "--json"]
-    return bool(json.loads(subprocess.run(check, capture_output=True).stdout)["verdict"] == "ok")
+    return json.loads(subprocess.run(check, capture_output=True).stdout)["verdict"] in ("ok", "compiled")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
