@@ -2,9 +2,9 @@
 
 python -m benchmarks.rediscovery ../shared/known-bugs/index.json [--seeds 1 2 3] [--time 10m] [--only NAME]
 
-The campaign gets only the bad compiler, or the bad mix. A finding is the same fault if the terms of its title hold those that
-c4py gives the bug's own test, or are among them, and if the good compiler passes it. A crash must have
-the same title. A command may name a variable of the environment, as ``$NAME``.
+The campaign gets only the bad compiler, or the bad mix. A finding is the same fault if the terms of its title
+hold those that c4py gives the bug's own test, or are among them, and if the good compiler passes it. A crash
+must have the same title. A command may name a variable of the environment, as ``$NAME``.
 """
 
 import argparse
