@@ -47,10 +47,7 @@ def read_bugs(index: Path, only: Sequence[str], folder: Path) -> Iterator[Bug]:
         test = index.with_name(f"{entry['name']}.litmus")
         commands = [entry["bad"]] if isinstance(entry["bad"], str) else entry["bad"]
         bad, good = tuple(map(os.path.expandvars, commands)), os.path.expandvars(entry["good"])
-        # Only a campaign reduces the failure of a mix.
-        verb = ["reduce"] if len(bad) == 1 else ["fuzz", "--max-findings", "1", "--time", "1m", "--seed", "1"]
-        words = [*C4PY, *verb, str(test), *_as_options(bad), "--json", "--out", str(folder / entry["name"])]
-        done = subprocess.run(words, capture_output=True, text=True)
+        done = _reduce(test, bad, folder / entry["name"])
         if done.returncode == Status.FINDING:
             found = json.loads(done.stdout.splitlines()[0])
             terms = frozenset(found["group"]["terms"])
@@ -59,13 +56,22 @@ def read_bugs(index: Path, only: Sequence[str], folder: Path) -> Iterator[Bug]:
             print(f"{entry['name']}: left out, as its own test does not fail: {done.stderr.strip()}")
 
 
-def _as_options(commands: Sequence[str]) -> list[str]:
-    return [word for command in commands for word in ("--cc", command)]
+def _reduce(test: Path, commands: Sequence[str], out: Path) -> subprocess.CompletedProcess[str]:
+    words = ["reduce", "--cc", commands[0]]
+    if len(commands) > 1:  # only a campaign reduces the failure of a mix
+        config = out.with_suffix(".toml")
+        config.parent.mkdir(parents=True, exist_ok=True)
+        tables = (f"[[compilers]]\ncc = {json.dumps(cc)}\nrandom_flags = false\n" for cc in commands)
+        config.write_text("".join(tables))
+        words = ["fuzz", "--config", str(config), "--steps", "0", "--max-findings", "1", "--time", "1m"]
+    words += [str(test), "--json", "--out", str(out)]
+    return subprocess.run([*C4PY, *words], capture_output=True, text=True)
 
 
 def campaign(bugs: Sequence[Bug], seed: int, seconds: float, folder: Path) -> dict[Bug, float]:
     """Seconds from its start, with an empty cache, until each is announced. The bugs have one `bad`."""
-    fuzz = [*C4PY, "fuzz", *_as_options(bugs[0].bad), "--seed", str(seed), "--time", str(seconds), "--json"]
+    compilers = [word for cc in bugs[0].bad for word in ("--cc", cc)]
+    fuzz = [*C4PY, "fuzz", *compilers, "--seed", str(seed), "--time", str(seconds), "--json"]
     environment = {**os.environ, "C4PY_CACHE": str(folder / "cache")}
     announced: dict[Bug, tuple[float, str]] = {}
     started = time.monotonic()
