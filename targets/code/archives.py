@@ -8,6 +8,7 @@ from litmus.unknown import TooLarge
 from targets.arch import arch_of_object
 from targets.code.binary import Binary
 from targets.code.cpu import Interpreter
+from targets.code.executor import Executor
 from targets.code.image import STUB_BYTES
 from targets.code.library import routine
 from targets.code.processor import Processor
@@ -95,6 +96,6 @@ class _Libatomic(Binary):
         return None
 
 
-def _jump_with(cpu: Interpreter, features: frozenset[str], target: int) -> None:
+def _jump_with(cpu: Executor, features: frozenset[str], target: int) -> None:
     if cpu.detect(*features):
         cpu.jump(target)

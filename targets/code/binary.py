@@ -8,7 +8,7 @@ from litmus.errors import InputError
 from litmus.unknown import Cause
 from targets.arch import Arch, arch_of_object
 from targets.code.code import Code
-from targets.code.cpu import Interpreter
+from targets.code.executor import Executor
 from targets.code.image import STUB_BYTES, Image
 from targets.code.libatomic import is_libatomic, pin_object
 from targets.code.library import routine
@@ -153,7 +153,7 @@ class Binary(Code):
         return self.image.narrowed(range(edges[index - 1], edges[index]), address)
 
 
-def _enter(cpu: Interpreter, name: str, target: int, table: int) -> None:
+def _enter(cpu: Executor, name: str, target: int, table: int) -> None:
     pin_object(cpu, name)
     cpu.prepare_call(target, table)
     cpu.jump(target)

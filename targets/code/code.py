@@ -1,12 +1,18 @@
 """Code and constants at their addresses, whether from object files or from a litmus file."""
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 from targets.arch import Arch
 from targets.code.address_space import ADDRESS_SPACES
 from targets.code.blocks import Function, function_at
 from targets.code.sharing import Region
 from targets.isa.base import Instruction, Isa
+
+
+class Line(NamedTuple):
+    file: str
+    number: int
 
 
 class Code(ABC):
@@ -20,6 +26,11 @@ class Code(ABC):
         self.arch, self.layout = arch, arch.layout
         self.space = ADDRESS_SPACES[arch.layout.pointer_size]
         self.symbols: dict[str, int] = {}
+        #: The functions and variables that it uses and does not define, by their addresses.
+        self.externals: dict[int, str] = {}
+        #: The functions that run before ``main``, and after it, each in their order.
+        self.constructors: list[int] = []
+        self.destructors: list[int] = []
         #: Where all of it lies, and within that what each thread's thread-local variables start as.
         self.addresses = self.thread_template = range(0)
         #: Its writable data.
@@ -50,6 +61,10 @@ class Code(ABC):
     @abstractmethod
     def extent(self, address: int) -> range | None:
         """The function, variable or table that an address is in."""
+
+    def lines(self, address: int) -> tuple[Line, ...]:
+        """An instruction's line of the source, if that is known, and then each that it was inlined at."""
+        return ()
 
     def function(self, entry: int) -> Function:
         if entry not in self._functions:

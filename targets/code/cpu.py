@@ -12,11 +12,19 @@ from litmus.oracle.values import Op
 from litmus.unknown import Cause, TooLarge, Unknown
 from targets.code.blocks import Function
 from targets.code.convention import doubt_unrestored
+from targets.code.executor import (
+    DISTURBED_RESERVATION,
+    LOST_JUMP,
+    LOST_RETURN,
+    MAY_TRAP_WITHOUT,
+    OUTSIDE_RESERVATION,
+    Executor,
+)
 from targets.code.heap import Heap
 from targets.code.memory import CONTROL, Memory, Request, sources_of
 from targets.code.processor import Features
-from targets.isa.base import MISALIGNED, Instruction, Semantics, Unsupported
-from targets.isa.cpu import Cpu, Tags
+from targets.isa.base import MISALIGNED, Semantics, Unsupported
+from targets.isa.cpu import Tags
 from targets.isa.decoding import MISFIT, MISFITS
 from targets.isa.word import NO_SOURCES, Word, concatenate, from_guard, merge
 
@@ -27,7 +35,6 @@ _RESERVED, _RESERVED_VALUE = CONTROL + 1, CONTROL + 2
 _DISTURBED = CONTROL + 3
 #: In place of a reservation. A thread starts with 0, since its caller may have left one.
 _CLEARED = 1
-_LOST = "a jump may go to an unknown address"
 _MANY = "a library routine may get a size or an address that is not known"
 _STRAY = "an access may be out of bounds, through a wrong pointer, or a write to a constant"
 
@@ -37,23 +44,17 @@ def _reservation(address: Word, bits: int) -> Word:
     return (address.independent().resize(128) << 8) + bits
 
 
-class Interpreter(Cpu):
+class Interpreter(Executor):
     """Runs one thread along all of its paths at once."""
-
-    instruction: Instruction
 
     def __init__(
         self, memory: Memory, features: Features, budget: int, deadline: float | None = None
     ) -> None:
         """It gives up after ``budget`` instructions, or at the ``deadline`` in ``time.thread_time``."""
-        self.graph, self.isa, self.layout = memory.graph, memory.code.isa, memory.layout
-        self.space, self.heap = memory.space, Heap(memory.sharing, memory.code.space.heap, memory.thread)
-        self.thread_pointer, self._bits = self.space.thread_pointer, self.layout.pointer_bits
-        self.convention = self.isa.convention
-        self._stack_pointer = self.convention.stack_pointer
-        self._memory, self._slots, self._code, self._guards = memory, memory.slots, memory.code, memory.guards
-        self._features, self._budget, self._deadline = features, budget, deadline
-        self.compiled = memory.code.compiled
+        super().__init__(memory.code, features, memory.space)
+        self.graph, self.heap = memory.graph, Heap(memory.sharing, memory.code.space.heap, memory.thread)
+        self._memory, self._slots, self._guards = memory, memory.slots, memory.guards
+        self._budget, self._deadline = budget, deadline
         self._step: int | None = None
         self._tracks_disturbance = False
         self._exits: list[tuple[int, Path]] = []
@@ -73,63 +74,27 @@ class Interpreter(Cpu):
         self.put(self._stack_pointer, self.word(top - convention.stack_bias))
         # On x86 the call pushes its return address, which the return pops again.
         stack = {self._stack_pointer: self._memory.path.slots[self._stack_pointer]}
-        self.isa.enter(self, entry)
-        self.prepare_call(entry, self._code.addresses.start)
-        for index, value in enumerate(arguments):
-            if index < len(convention.arguments):
-                self.put(convention.arguments[index], self.word(value))
-            else:
-                self.store(self._on_stack(index), self.word(value))
+        self._set_up_call(entry, map(self.word, arguments))
         self._entry = Path(ALWAYS, self._memory.path.slots | stack)
         self._callers_frame = range(top + convention.caller_frame, self.space.above_frame)
-
-    def prepare_call(self, entry: int, table: int) -> None:
-        """Give a function its own address and that of its global offset table, where it expects them."""
-        for slot, address in ((self.convention.table_pointer, table), (self.convention.entry_pointer, entry)):
-            if slot is not None:
-                self.put(slot, self.word(address))
 
     def finish(self) -> None:
         """After the thread's own function has returned."""
         if self._entry:
             doubt_unrestored(self._memory, self._entry)
 
-    def has(self, feature: str) -> bool:
-        return self._features.has(feature)
-
-    def detect(self, *features: str) -> bool:
-        return self._features.detect(*features)
-
     def require(self, feature: str) -> None:
         if self.compiled and self._features.lacks(feature):
-            self._doubt(
-                self._memory.path.guard,
-                f"the code may trap on a processor without {feature}",
-                True,
-                Cause.PROCESSOR,
-            )
-
-    @property
-    def address(self) -> int:
-        return self.instruction.address
-
-    @property
-    def next_address(self) -> int:
-        return self.instruction.address + self.instruction.size
-
-    @property
-    def function(self) -> range:
-        return self._code.extent(self.address) or range(0)
-
-    @property
-    def in_library(self) -> bool:
-        return self._code.is_libatomic or any(self.address in each.addresses for each in self._code.libraries)
+            self._doubt(self._memory.path.guard, MAY_TRAP_WITHOUT.format(feature), True, Cause.PROCESSOR)
 
     def word(self, number: int, bits: int | None = None) -> Word:
         return Word(self.graph, self.graph.values.constant(number), bits or self._bits)
 
     def either(self) -> Word:
         return Word(self.graph, self.graph.values.choice(), 1)
+
+    def fails_spuriously(self) -> Word:
+        return from_guard(self.graph, self.graph.fails_spuriously())
 
     def undefined(self, bits: int) -> Word:
         return self._slots.unwritten.word(object(), bits) if self.compiled else self.word(0, bits)
@@ -158,19 +123,7 @@ class Interpreter(Cpu):
             if op is not Op.WRAP and (other not in values.known or values.known[other] in self.space.stack):
                 return True
 
-    def argument(self, index: int, bits: int | None = None) -> Word:
-        if index < len(self.convention.arguments):
-            return self.get(self.convention.arguments[index], bits)
-        return self.load(self._on_stack(index), self._bits).resize(bits or self._bits)
-
-    def _on_stack(self, index: int) -> Word:
-        """The address of an argument that no register takes."""
-        convention = self.convention
-        first = self.get(self._stack_pointer) + convention.stack_bias + convention.stack_arguments
-        return first + (index - len(convention.arguments)) * self.layout.pointer_size
-
     def narrow(self, word: Word) -> None:
-        """The word takes few values, and is best followed as a choice between them."""
         if word.node not in self.graph.values.cases:
             self._memory.cells.narrowing.want(word.node)
 
@@ -197,7 +150,6 @@ class Interpreter(Cpu):
         return result
 
     def lock(self, mutex: Word) -> None:
-        """Tries that find it held are not explored. A loop's turn that only locks and unlocks is idle."""
         one, tags, effects = self.word(1, 32), self.isa.update_tags, len(self.graph.effects)
         self.fence(*self.isa.barrier)  # POSIX says that both locking and unlocking synchronise memory
         self.retry_unless(self.update(mutex, one.bits, lambda _: one, tags, tags).equals(0).independent())
@@ -246,15 +198,12 @@ class Interpreter(Cpu):
     def _piece(self, at: int, bits: int, atom: int | None, here: Guard, ordered: bool) -> int:
         """The bytes in each single-copy atomic piece of an access. An ordered one must be aligned whole."""
         size, piece = bits // 8, (atom or bits) // 8
-        if at % (size if ordered else piece) == 0 or not self.compiled:
-            return piece
-        block = self.isa.atomic_block(self)
-        if at % block + size <= block or (ordered and self.isa.locks_anywhere):
+        if self._is_aligned_enough(at, size, piece, ordered):
             return piece
         if ordered:
             self._doubt(self._guards.both(self._memory.path.guard, here), MISALIGNED)
         elif self._memory.sharing.region_at(at) or at in self._memory.sharing.escaped:
-            return self.layout.pointer_size if at % self.layout.pointer_size == 0 else 1
+            return self._torn_piece(at)
         return piece
 
     def _doubt_callers_frame(self, at: int, size: int, where: Guard) -> None:
@@ -373,12 +322,10 @@ class Interpreter(Cpu):
             elsewhere = guards.without(
                 guards.without(memory.path.guard, matches), reserved.equals(_CLEARED).truth
             )
-            self._doubt(elsewhere, "a store-conditional may succeed outside its reservation", True)
+            self._doubt(elsewhere, OUTSIDE_RESERVATION, True)
         if self._tracks_disturbance:
             disturbed = guards.both(memory.path.guard, guards.both(matches, self.get(_DISTURBED, 1).truth))
-            self._doubt(
-                disturbed, "a store-conditional may always fail, since an access follows its load", True
-            )
+            self._doubt(disturbed, DISTURBED_RESERVATION, True)
         succeeds = guards.without(matches, self.graph.fails_spuriously())
         changes = (~value.equals(self.get(_RESERVED_VALUE, value.bits))).truth
         sources = NO_SOURCES
@@ -462,10 +409,10 @@ class Interpreter(Cpu):
     def leave(self, address: Word | None = None, condition: Word | None = None) -> None:
         condition = condition or self.word(1, 1)
         if address and address.known != self.caller:
-            self.doubt(condition & ~address.equals(self.caller), "a return may not go to its caller")
+            self.doubt(condition & ~address.equals(self.caller), LOST_RETURN)
         self.branch(condition, EXIT)
 
-    def call(self, target: Word | int) -> None:
+    def call(self, target: Word | int, then: Callable[[], None] | None = None) -> None:
         if self._depth >= _MAX_CALL_DEPTH:
             raise Unsupported(f"calls are nested more than {_MAX_CALL_DEPTH} deep")
         memory, instruction, exits = self._memory, self.instruction, self._exits
@@ -478,6 +425,8 @@ class Interpreter(Cpu):
         self._depth -= 1
         memory.path, self.instruction, self._exits, self.caller = returned, instruction, exits, caller
         memory.origin = instruction.address
+        if then:
+            then()
 
     def _parts(self, target: Word, within: range | None = None) -> Iterator[tuple[int, Path]]:
         """Uses up the path. A table has no end, so what it gives must lie ``within`` the function."""
@@ -489,7 +438,7 @@ class Interpreter(Cpu):
         if within and len(numbers) > 1:
             likely = (at for at in numbers if at in within)
         found, stray = memory.among(target, likely)
-        self._doubt(stray, _LOST)
+        self._doubt(stray, LOST_JUMP)
         rest, memory.path = memory.path, Path(NEVER, {})
         for address, here in found:
             part, rest = self._slots.split(rest, here)
@@ -517,9 +466,5 @@ class Interpreter(Cpu):
             if address == EXIT or address in function.positions:
                 onward.append((function.positions.get(address, EXIT), part))
             else:  # the next pass has a block for a target that was only just learned
-                self._doubt(part.guard, _LOST)
+                self._doubt(part.guard, LOST_JUMP)
         return onward
-
-
-#: A library routine with the usual calling convention. It gives its result, if it has one.
-Routine = Callable[[Interpreter], Word | None]

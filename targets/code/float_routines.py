@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from litmus.floats import Format
 from targets.arch import Arch
-from targets.code.cpu import Interpreter
+from targets.code.executor import Executor
 from targets.isa.base import Semantics
 from targets.isa.calls import Call
 from targets.isa.cpu import Cpu
@@ -187,7 +187,7 @@ def float_routines(arch: Arch) -> dict[str, Semantics]:
     succeeds = _Routine(lambda call: call.give_integer(call.cpu.word(0)), Format.DOUBLE, 32)
     table |= dict.fromkeys(_ENVIRONMENT, succeeds)
 
-    def semantics(routine: _Routine, cpu: Interpreter) -> None:
+    def semantics(routine: _Routine, cpu: Executor) -> None:
         routine.run(_Call(cpu, cpu.isa.floats or abi, routine))
 
     return {name: partial(semantics, routine) for name, routine in table.items()}

@@ -12,7 +12,7 @@ from copy import copy
 from functools import partial, reduce
 
 from litmus.atomics import Order
-from targets.code.cpu import Interpreter, Routine
+from targets.code.executor import Executor, Routine
 from targets.code.strings import pieces, read_block, write_block
 from targets.isa.calls import Call
 from targets.isa.word import Word, concatenate
@@ -40,25 +40,25 @@ def is_libatomic(name: str) -> bool:
     return bool(_NAME.match(name))
 
 
-def pin_object(cpu: Interpreter, name: str) -> None:
+def pin_object(cpu: Executor, name: str) -> None:
     """A library's code branches on the address of its object, which is slow to follow if that may be any."""
     if is_libatomic(name) and "fence" not in name:
         cpu.narrow(cpu.argument(1 if _GENERIC.fullmatch(name) else 0))
 
 
-def _on_mutex(action: Callable[[Interpreter, Word], None], cpu: Interpreter) -> Word:
-    action(cpu, cpu.argument(0))
+def _on_mutex(locks: bool, cpu: Executor) -> Word:
+    (cpu.lock if locks else cpu.unlock)(cpu.argument(0))
     return cpu.word(0)
 
 
-def _barrier_if(cpu: Interpreter, wanted: tuple[Order, ...], *orders: Word) -> None:
+def _barrier_if(cpu: Executor, wanted: tuple[Order, ...], *orders: Word) -> None:
     tests = (order.resize(_ORDER_BITS).equals(each.value) for order in orders for each in wanted)
     with cpu.only_if(reduce(operator.or_, tests)):
         cpu.fence(*cpu.isa.barrier)
 
 
 @contextmanager
-def _ordered(cpu: Interpreter, *orders: Word) -> Iterator[None]:
+def _ordered(cpu: Executor, *orders: Word) -> Iterator[None]:
     _barrier_if(cpu, _RELEASING, *orders)
     yield
     _barrier_if(cpu, _ACQUIRING, *orders)
@@ -71,7 +71,7 @@ def _is_lock_free(size: int, address: int) -> bool:
 class _Object:
     """An atomic object at a known address. Its values are in the pieces that ``read_block`` gives."""
 
-    def __init__(self, cpu: Interpreter, size: int, address: int) -> None:
+    def __init__(self, cpu: Executor, size: int, address: int) -> None:
         self.cpu, self.size, self._address = cpu, size, address
         self._order = cpu.layout.byte_order
 
@@ -196,7 +196,7 @@ def _release(size: int, given: _Arguments) -> None:
 _Operation = Callable[[_Arguments], Word | None]
 
 
-def _at(operation: _Operation, generic: bool, cpu: Interpreter, call: Call, size: int) -> Word:
+def _at(operation: _Operation, generic: bool, cpu: Executor, call: Call, size: int) -> Word:
     """The ``call``'s next argument is the object's address."""
 
     def run(address: int) -> Word:
@@ -208,16 +208,16 @@ def _at(operation: _Operation, generic: bool, cpu: Interpreter, call: Call, size
     return cpu.for_each(call.word(), run)
 
 
-def _sized(operation: _Operation, size: int, gives_value: bool, cpu: Interpreter) -> Word:
+def _sized(operation: _Operation, size: int, gives_value: bool, cpu: Executor) -> Word:
     return _at(operation, False, cpu, Call.giving(cpu, 8 * size if gives_value else 8), size)
 
 
-def _generic(operation: _Operation, cpu: Interpreter) -> Word:
+def _generic(operation: _Operation, cpu: Executor) -> Word:
     call = Call(cpu)
     return cpu.for_each(call.word(), lambda size: _at(operation, True, cpu, copy(call), size))
 
 
-def _asks_lock_free(cpu: Interpreter) -> Word:
+def _asks_lock_free(cpu: Executor) -> Word:
     return cpu.for_each(
         cpu.argument(0),
         lambda size: cpu.for_each(cpu.argument(1), lambda at: cpu.word(_is_lock_free(size, at))),
@@ -257,8 +257,8 @@ def _table() -> dict[str, Routine]:
         "__sync_synchronize": lambda cpu: cpu.fence(*cpu.isa.barrier),
         "atomic_thread_fence": lambda cpu: _barrier_if(cpu, (*_RELEASING, *_ACQUIRING), cpu.argument(0)),
         "atomic_signal_fence": lambda cpu: None,
-        "pthread_mutex_lock": partial(_on_mutex, Interpreter.lock),
-        "pthread_mutex_unlock": partial(_on_mutex, Interpreter.unlock),
+        "pthread_mutex_lock": partial(_on_mutex, True),
+        "pthread_mutex_unlock": partial(_on_mutex, False),
     }
 
 

@@ -7,7 +7,7 @@ from functools import cache, partial
 
 from litmus.unknown import Cause
 from targets.arch import Arch
-from targets.code.cpu import Interpreter, Routine
+from targets.code.executor import Executor, Routine
 from targets.code.float_routines import float_routines
 from targets.code.libatomic import LIBATOMIC, is_libatomic
 from targets.code.storage import PRESERVING, STORAGE
@@ -38,31 +38,31 @@ _COUNTS: dict[str, Callable[[Word], Word]] = {
 }
 
 
-def _binary(operation: Callable[[Word, Word], Word], bits: int, cpu: Interpreter) -> Word:
+def _binary(operation: Callable[[Word, Word], Word], bits: int, cpu: Executor) -> Word:
     call = Call.giving(cpu, bits)
     return operation(call.integer(bits), call.integer(bits))
 
 
-def _shift(shift: Callable[[Word, Word], Word], bits: int, cpu: Interpreter) -> Word:
+def _shift(shift: Callable[[Word, Word], Word], bits: int, cpu: Executor) -> Word:
     call = Call.giving(cpu, bits)
     return shift(call.integer(bits), call.word(bits.bit_length() - 1))
 
 
-def _count(count: Callable[[Word], Word], bits: int, cpu: Interpreter) -> Word:
+def _count(count: Callable[[Word], Word], bits: int, cpu: Executor) -> Word:
     return count(Call(cpu).integer(bits)).resize(32)
 
 
-def _swap(bits: int, cpu: Interpreter) -> Word:
+def _swap(bits: int, cpu: Executor) -> Word:
     return Call.giving(cpu, bits).integer(bits).reverse(8)
 
 
-def _compare(signed: bool, bits: int, cpu: Interpreter) -> Word:
+def _compare(signed: bool, bits: int, cpu: Executor) -> Word:
     call = Call(cpu)
     a, b = call.integer(bits), call.integer(bits)
     return a.less(b, signed).choose(cpu.word(0), a.equals(b).choose(cpu.word(1), 2))
 
 
-def _divide(signed: bool, bits: int, cpu: Interpreter) -> Word:
+def _divide(signed: bool, bits: int, cpu: Executor) -> Word:
     """The third argument is null, or says where the remainder goes."""
     call = Call.giving(cpu, bits)
     a, b, place = call.integer(bits), call.integer(bits), call.word()
@@ -71,7 +71,7 @@ def _divide(signed: bool, bits: int, cpu: Interpreter) -> Word:
     return a.divide(b, signed)
 
 
-def _trapping(operation: Callable[..., Word], count: int, bits: int, cpu: Interpreter) -> Word:
+def _trapping(operation: Callable[..., Word], count: int, bits: int, cpu: Executor) -> Word:
     """The signed arithmetic of ``-ftrapv``."""
     call = Call.giving(cpu, bits)
     exact = operation(*(call.integer(bits).resize(2 * bits, signed=True) for _ in range(count)))
@@ -108,7 +108,7 @@ def routine(arch: Arch, name: str, in_library: bool = False) -> Meaning:
     own = {**float_routines(arch), **PRESERVING, **isa.routines, **isa.helpers}.get(name)
     common = _routines(in_library).get(name)
 
-    def run(cpu: Interpreter) -> None:
+    def run(cpu: Executor) -> None:
         adapt(cpu)
         if own:
             own(cpu)

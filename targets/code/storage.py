@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from targets.code.cpu import Interpreter, Routine
+from targets.code.executor import Executor, Routine
 from targets.code.image import DESCRIPTOR
 from targets.code.strings import read_block
 from targets.isa.base import Semantics, Unsupported
@@ -14,37 +14,37 @@ _NEW = [f"_Zn{kind}{size}" for kind in "wa" for size in "mj"]
 _DELETE = [f"_Zd{kind}Pv{size}" for kind in "la" for size in ("", "m", "j")]
 
 
-def _block(cpu: Interpreter, size: Word, align: Word, zeroed: bool = False) -> Word:
+def _block(cpu: Executor, size: Word, align: Word, zeroed: bool = False) -> Word:
     def aligned(count: int) -> Word:
         return cpu.for_each(align, lambda step: cpu.word(cpu.heap.fresh(cpu.caller, count, step, zeroed)))
 
     return cpu.for_each(size, aligned)
 
 
-def _allocate(size: int, align: int | None, cpu: Interpreter) -> Word:
+def _allocate(size: int, align: int | None, cpu: Executor) -> Word:
     """The numbers are those of the arguments."""
     return _block(cpu, cpu.argument(size), cpu.word(1) if align is None else cpu.argument(align))
 
 
-def _calloc(cpu: Interpreter) -> Word:
+def _calloc(cpu: Executor) -> Word:
     return _block(cpu, cpu.argument(0) * cpu.argument(1), cpu.word(1), zeroed=True)
 
 
-def _posix_memalign(cpu: Interpreter) -> Word:
+def _posix_memalign(cpu: Executor) -> Word:
     cpu.store(cpu.argument(0), _allocate(2, 1, cpu))
     return cpu.word(0)
 
 
-def _free(cpu: Interpreter) -> None:
-    """No block is given out twice, so there is nothing to note."""
+def _free(cpu: Executor) -> None:
+    cpu.free(cpu.argument(0))
 
 
-def _thread_local(cpu: Interpreter) -> Word:
+def _thread_local(cpu: Executor) -> Word:
     """The argument points to an entry of the global offset table, where the linker put the offset."""
     return cpu.load(cpu.argument(0), cpu.layout.pointer_bits) + cpu.thread_pointer
 
 
-def _emulated(cpu: Interpreter) -> Word:
+def _emulated(cpu: Executor) -> Word:
     """The argument points to a size, an alignment, a word for the library, and the initial value or null."""
     control = cpu.argument(0)
     size, align, _, template = (word.known for word in read_block(cpu, control, 4 * cpu.layout.pointer_size))
@@ -55,7 +55,7 @@ def _emulated(cpu: Interpreter) -> Word:
     return cpu.word(cpu.heap.own(control.known, data.ljust(size, b"\0"), align))
 
 
-def _descriptor(cpu: Interpreter) -> None:
+def _descriptor(cpu: Executor) -> None:
     """It gets the descriptor's address where it gives the offset, and keeps every other register."""
     slot = cpu.convention.results[0]
     cpu.put(slot, cpu.load(cpu.get(slot) + cpu.layout.pointer_size, cpu.layout.pointer_bits))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from litmus.atomics import Order
 from litmus.cat import Model, load_model
 from litmus.oracle.values import wrapped
 from litmus.unknown import Cause
@@ -184,6 +185,8 @@ class Isa:
     barrier: Tags
     #: The tags of both halves of an update that is atomic, and orders no more than it must.
     update_tags: Tags = ()
+    #: The tags of an atomic access with each of C's orders. A processor has none, and needs barriers.
+    order_tags: Mapping[Order, Tags] = field(default_factory=dict)
     #: None if herd7 has no files for it.
     dialect: Dialect | None = None
     #: The processors between which the resolver of an indirect function may choose, beside the least.

@@ -1,4 +1,7 @@
-"""All that an instruction's semantics can do. ``targets.code`` implements it."""
+"""All that an instruction's semantics can do. ``targets.code`` and ``targets.stepping`` implement it.
+
+An instruction may be run again from its start, so its semantics keep no state outside the ``Cpu``.
+"""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -57,6 +60,9 @@ class Cpu(Protocol):
 
     def either(self) -> Word:
         """One bit that the architecture leaves open. Both values are explored."""
+
+    def fails_spuriously(self) -> Word:
+        """As ``either``, for whether a weak compare-exchange fails for no reason."""
 
     def undefined(self, bits: int) -> Word:
         """A result that the architecture leaves undefined. Code that uses it has no answer."""
@@ -122,8 +128,8 @@ class Cpu(Protocol):
 
     def jump(self, target: Word | int) -> None: ...
 
-    def call(self, target: Word | int) -> None:
-        """Run a function to its end. The return address must be in its place already."""
+    def call(self, target: Word | int, then: Callable[[], None] | None = None) -> None:
+        """The return address must be in its place. The instruction does no more, but ``then`` on return."""
 
     def leave(self, address: Word | None = None, condition: Word | None = None) -> None:
         """Return to the caller. Executions in which the return ``address`` is another have no answer."""

@@ -44,13 +44,13 @@ class Fpu:
 
     def _make(self, bits: int, compute: Callable[[Floats], Node], *operands: Word) -> Word:
         floats = Floats(operands[0].graph.values, self._nans)
-        word = Word(operands[0].graph, compute(floats), bits, reduce(or_, (one.sources for one in operands)))
+        word = operands[0].derived(compute(floats), bits, *operands[1:])
         self._results.append((floats, word))
         return word
 
     def inexact(self) -> Word:
         """Whether any of its operations so far rounded."""
-        bits = (Word(word.graph, floats.inexact(word.node), 1) for floats, word in self._results)
+        bits = (word.derived(floats.inexact(word.node), 1).independent() for floats, word in self._results)
         return reduce(or_, bits)
 
     def arithmetic(self, name: str, a: Word, b: Word) -> Word:
@@ -119,7 +119,7 @@ class Fpu:
 
     def compare(self, a: Word, b: Word) -> Comparison:
         node = Floats(a.graph.values).compare(self._formats[a.bits], a.unsigned, b.unsigned)
-        ordering = Word(a.graph, node, 2, a.sources | b.sources)
+        ordering = a.derived(node, 2, b)
         return Comparison(*map(ordering.equals, map(int, Ordering)))
 
     def is_nan(self, a: Word) -> Word:

@@ -53,6 +53,15 @@ class Word:
         return None if number is None else number & (1 << self.bits) - 1
 
     @property
+    def most(self) -> int:
+        """An upper bound of the unsigned value."""
+        return self.graph.values.bounds[self.unsigned][1]
+
+    def derived(self, node: Node, bits: int, *others: "Word") -> "Word":
+        """A result that rests on every bit of this word and the others."""
+        return Word(self.graph, node, bits, self.sources.union(*(other.sources for other in others)))
+
+    @property
     def truth(self) -> Guard:
         return self.graph.guards.truth(self.unsigned)
 
@@ -177,8 +186,9 @@ class Word:
             else self._ring(Op.XOR, other)
         )
 
-    def _shift(self, op: Op, node: Node, count: "Word | int") -> "Word":
+    def _shift(self, op: Op, signed: bool, count: "Word | int") -> "Word":
         values = self.graph.values
+        node = self.node if op is Op.SHL else self.signed if signed else self.unsigned
         if isinstance(count, int):
             return Word(self.graph, values.apply(op, node, values.constant(count)), self.bits, self.sources)
         return Word(
@@ -187,13 +197,13 @@ class Word:
 
     def __lshift__(self, count: "Word | int") -> "Word":
         """A count is below 128, and may pass the width: the instruction set masks it as it likes."""
-        return self._shift(Op.SHL, self.node, count)
+        return self._shift(Op.SHL, False, count)
 
     def __rshift__(self, count: "Word | int") -> "Word":
-        return self._shift(Op.USHR if self.bits == 128 else Op.SHR, self.unsigned, count)
+        return self._shift(Op.USHR if self.bits == 128 else Op.SHR, False, count)
 
     def shift_signed(self, count: "Word | int") -> "Word":
-        return self._shift(Op.SHR, self.signed, count)
+        return self._shift(Op.SHR, True, count)
 
     def rotate_right(self, count: "Word | int") -> "Word":
         """Of at most 64 bits, by any count."""

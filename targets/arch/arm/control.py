@@ -38,8 +38,11 @@ def call(pc: Pc, cpu: Cpu, target: Register | int) -> None:
     elif pc.thumb and isinstance(target, int) and _is_far_jump(cpu, target):
         cpu.jump(address)
     else:
-        cpu.call(address)
-    if pc.thumb and (case := cpu.get(CASE)).known != 0:
+        cpu.call(address, partial(_go_to_case, cpu) if pc.thumb else None)
+
+
+def _go_to_case(cpu: Cpu) -> None:
+    if (case := cpu.get(CASE)).known != 0:
         cpu.put(CASE, cpu.word(0))
         cpu.jump(case)
 

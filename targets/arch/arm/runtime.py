@@ -12,7 +12,7 @@ from targets.isa.base import Semantics
 from targets.isa.calls import Call
 from targets.isa.cpu import Cpu
 from targets.isa.floating import ARITHMETIC, FloatAbi, Fpu, as_integers, stored, undefined_if
-from targets.isa.word import Word
+from targets.isa.word import Word, concatenate
 
 _REALS = {"f": 32, "d": 64}
 #: Whether each is signed, and its bits.
@@ -151,7 +151,7 @@ def _arguments(call: Call, format: Format, count: int) -> Sequence[Word]:
     if not call.cpu.has("hard-float"):
         return as_integers(call, format, count)
     parts = [call.cpu.get(FIRST_FLOAT + at) for at in range(count * format.bits // 32)]
-    return parts if format.bits == 32 else list(map(Word.below, parts[::2], parts[1::2]))
+    return parts if format.bits == 32 else [concatenate(parts[at : at + 2]) for at in range(0, len(parts), 2)]
 
 
 def _results(call: Call, format: Format, words: Sequence[Word]) -> dict[int, Word]:

@@ -77,9 +77,7 @@ def _call(cpu: Cpu, target: int | None = None) -> None:
     """With no target, to the count register. The linker sees to it that the caller's TOC pointer survives."""
     cpu.put(LINK, cpu.word(cpu.next_address))
     if target != cpu.next_address:  # which only reads the program counter
-        toc = cpu.get(TOC)
-        cpu.call(cpu.get(COUNT) if target is None else target)
-        cpu.put(TOC, toc)
+        cpu.call(cpu.get(COUNT) if target is None else target, partial(cpu.put, TOC, cpu.get(TOC)))
 
 
 def _link_and_jump(cpu: Cpu, target: int) -> None:

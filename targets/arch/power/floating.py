@@ -335,7 +335,7 @@ def _arguments(call: Call, format: Format, count: int) -> Sequence[Word]:
         _scalar_of(cpu, Register(_FIRST_SCALAR + n, 128)) for n in range(count * -(-format.bits // 64))
     ]
     if format is Format.PAIR:
-        return list(map(Word.below, doubles[::2], doubles[1::2]))
+        return [concatenate(doubles[at : at + 2]) for at in range(0, len(doubles), 2)]
     return [_fpu().convert(double, format.bits) for double in doubles]
 
 

@@ -7,6 +7,7 @@ import operator
 import re
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
+from operator import methodcaller
 
 from targets.arch.power.integer import LOGIC
 from targets.arch.power.operands import Address, Operand, address_of, read, set_conditions, words_of
@@ -296,7 +297,7 @@ VECTORS: dict[str, Semantics] = {
         name: partial(_load, bits, _scalar) for bits, (loads, _) in _SCALARS.items() for name in loads.split()
     },
     **{
-        name: partial(_store, partial(Word.field, low=64, bits=bits))
+        name: partial(_store, methodcaller("field", 64, bits))
         for bits, (_, stores) in _SCALARS.items()
         for name in stores.split()
     },

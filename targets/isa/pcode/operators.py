@@ -21,7 +21,7 @@ LOGIC: dict[str, Callable[..., Word]] = {
 
 def _shift(shift: Callable[[Word, Word], Word], bits: int, word: Word, count: Word) -> Word:
     """A count may be of any size."""
-    if count.graph.values.bounds[count.unsigned][1] < 128:
+    if count.most < 128:
         return shift(word, count)
     return count.less(bits, signed=False).choose(
         shift(word, count & 127), shift(shift(word, count.like(bits - 1)), count.like(1))
