@@ -130,9 +130,13 @@ class Bench:
         return evidence(case, self.compilers, seconds, at_compile_time)
 
 
+def _can_be_judged(compiler: Compiler) -> bool:
+    return compiler.has_row or compiler.emits_ir
+
+
 def open_as_far_as_possible(target: Target) -> Bench:
     """With the target's method, unless its code can only be compiled and nothing else depends on more."""
-    if target.machine or target.partners or target.compiler().has_row:
+    if target.machine or target.partners or _can_be_judged(target.compiler()):
         return open_bench(target)
     return open_bench(replace(target, method="compile"))
 
@@ -144,7 +148,9 @@ def open_bench(target: Target) -> Bench:
         raise InputError(f"unknown method {target.method!r}; choose from {', '.join(METHODS)}")
     compiler = target.compiler()
     machine = compiler.host
-    if not (compiler.has_row or target.only_compiles):
+    if compiler.emits_ir and target.runs:
+        raise EnvironmentFailure(f"{target.cc} gives IR, which can be checked but not run")
+    if not (_can_be_judged(compiler) or target.only_compiles):
         raise EnvironmentFailure(f"{cannot_judge(compiler.arch.name)}, and can only compile it")
     if target.runs:
         machine = machine_for(compiler, target.place(target.machine) if target.machine else None)

@@ -89,6 +89,8 @@ def _is_valid(test: Test, bench: Bench) -> bool:
     Families differ in the extensions that they take (Clang refuses ``__sync`` on ``_Atomic``), so only a
     compiler's own kin can contradict it, or else the agreement of two other families.
     """
+    if bench.base.reads_ir:  # Clang took it
+        return True
     # A standard or a library that was drawn decides what is valid, as one of the user's own does.
     suspect = bench.base.with_flags(filter(is_dialect_flag, bench.flags))
     source = source_of(in_language(test, common_language([suspect])))

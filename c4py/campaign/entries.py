@@ -74,7 +74,8 @@ def _mixed(entries: Collection[Entry]) -> Iterator[Entry]:
     for entry in entries:
         if entry.target.checks and entry.target.host == cores.LOCAL and not entry.baseline:
             compiler = open_bench(entry.target).base
-            groups.setdefault((compiler.arch, foreign_abi(compiler)), []).append(entry)
+            if not (compiler.reads_ir or compiler.emits_ir):
+                groups.setdefault((compiler.arch, foreign_abi(compiler)), []).append(entry)
     for group in groups.values():
         pairs = list(zip(group, [*group[1:], group[0]], strict=True))
         for entry, other in pairs[:1] if len(group) == 2 else pairs:
@@ -141,7 +142,7 @@ def _is_worth_applying(target: Target, others: Sequence[Entry], discovered: bool
         return _may_have_row(target)
     bench = open_bench(target)
     if target.checks:
-        return bench.base.arch.checked
+        return bench.base.arch.checked or bench.base.emits_ir
     if not discovered and not target.machine and bench.machine.facts().emulated:
         require_linkable(bench.base, bench.machine)
     return True

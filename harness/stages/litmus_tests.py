@@ -7,5 +7,5 @@ from harness.stages.stage import Stage
 
 
 def stage_of(case: Case, seen: Observation, bench: Bench) -> Stage | None:
-    """``case`` failed on ``bench`` as ``seen`` says. None if the compiler is not LLVM, or it cannot be told."""
+    """``case`` failed on ``bench`` as ``seen`` says. None if the compiler is not LLVM, or does not tell."""
     return stage_of_crash(seen.message) if seen.verdict is Verdict.COMPILER_CRASH else None

@@ -11,7 +11,7 @@ from harness.stress.pieces import piece_of, source_of
 from harness.stress.protocol import write_plan
 from harness.stress.runner import CONFIRMATION, effort_on
 from harness.stress.runtime import LINK_FLAGS, RUNTIME_FLAGS, link_with_runtime, runtime_source
-from targets.compilers.compile import attempt, compile_argv
+from targets.compilers.compile import attempt, compile_argv, input_of
 from targets.compilers.compiler import Compiler
 from targets.compilers.link import Linker, LinkError, linker_for
 from targets.compilers.options import program_and_options, words_of
@@ -69,7 +69,7 @@ def reproducer(
         ),
     )
     return {
-        compiler.source: source,
+        compiler.source: input_of(compiler, source)[1].decode(),
         "runtime.c": linker.header + runtime_source(machine, capacity=1),
         **({"libc.c": linker.header + linker.library} if linker.library else {}),
         "plan.txt": write_plan([(0, shape, case)], effort_on(machine, effort), tuning.load(machine)),

@@ -5,15 +5,20 @@ import re
 import shlex
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TypedDict
 
 from litmus.errors import EnvironmentFailure, InputError
-from targets.arch import ARCHS, Arch
+from targets.arch import ARCHS, Arch, arch_named
 from targets.compilers.architecture import LAYOUT_MACRO, arch_called, name_without_row, row_of
 from targets.compilers.command import program_words, require_own_programs, split_command
-from targets.compilers.diagnosis import Status, classify, first_error, own_words, trouble
+from targets.compilers.diagnosis import Status, classify, first_error, own_words, refusal, trouble
 from targets.compilers.family import Family, families, family_named, family_of_macros
+from targets.compilers.llvm_commands import TRIVIAL_IR, named_triple, target_flags, values_of
+from targets.compilers.options import options_of, words_of
+from targets.compilers.release import tool_beside, tool_of
+from targets.compilers.weakening import Weakening
 from targets.machines.machine import Local, Machine
 from targets.machines.process import Completed
 from targets.memo import digest, remember
@@ -23,14 +28,15 @@ TRIVIAL = """int c4py_probe(int n);
 int c4py_probe(int n) { int s = 0; for (int i = 0; i < n; i++) s ^= i; return s; }
 """
 PROBE_SECONDS = 30.0
-C_SOURCE, CXX_SOURCE = "test.c", "test.cpp"
+C_SOURCE, CXX_SOURCE, IR_SOURCE = "test.c", "test.cpp", "test.ll"
 _FILES = (C_SOURCE, "-o", "test.o")
-_COMPILE = ("-c", *_FILES)
+_EMITS_IR = ("-emit-llvm", "-emit-llvm-bc")
+_NAMES_TARGET = re.compile(r"--?(target|m?triple|march)(=|$)")
 
 
 @dataclass(frozen=True)
 class Compiler:
-    """A command that compiles C or C++ on ``host`` for ``arch``."""
+    """A command that compiles C, C++ or LLVM IR on ``host`` for ``arch``."""
 
     command: tuple[str, ...]
     family: Family
@@ -42,6 +48,17 @@ class Compiler:
     cxx: bool = False
     #: False where an object file would take a tool that is not at hand, so that compiles end in assembly.
     assembles: bool = True
+    takes_ir: bool = False  # the sources that it is handed are IR, and not C or C++
+    weakenings: tuple[Weakening, ...] = ()  # of the IR that is made from C for ``opt`` or ``llc``
+
+    @property
+    def reads_ir(self) -> bool:
+        """If so, C reaches it through ``targets.compilers.front_end``."""
+        return self.family.reads_ir
+
+    @property
+    def emits_ir(self) -> bool:
+        return self.family.emits_ir or any(flag in self.command for flag in _EMITS_IR)
 
     @property
     def has_row(self) -> bool:
@@ -51,7 +68,7 @@ class Compiler:
     @property
     def source(self) -> str:
         """The name of the file that it is given."""
-        return CXX_SOURCE if self.cxx else C_SOURCE
+        return IR_SOURCE if self.reads_ir or self.takes_ir else CXX_SOURCE if self.cxx else C_SOURCE
 
     @property
     def text(self) -> str:
@@ -61,7 +78,11 @@ class Compiler:
     @property
     def key(self) -> tuple[object, ...]:
         """What a remembered probe of this command depends on."""
-        return (self.build, self.command, self.family.name, self.family.quiet_flags)
+        return (self.build, self.command, self.family.name, self.family.quiet_flags, *self.weakenings)
+
+    def llvm_flags(self, *options: str) -> tuple[str, ...]:
+        """The flags that pass these options to LLVM itself."""
+        return options if self.reads_ir else tuple(word for each in options for word in ("-mllvm", each))
 
     def with_flags(self, flags: Iterable[str]) -> "Compiler":
         """The same compiler with more flags. They are not checked, and must not change the target."""
@@ -92,6 +113,7 @@ def identify(
     if host == Local():
         require_own_programs(words)
     chosen = family_named(family) if isinstance(family, str) else family
+    chosen = chosen or next((each for each in families() if each.mode_flag and each.mode_flag in words), None)
     files = [path for word in words if (path := _file_of(word))] if host == Local() else []
     stamps = [_stamp(path) for path in files]
 
@@ -103,9 +125,10 @@ def identify(
         found = remember(("identity", words, stamps, asked, [row.name for row in ARCHS]), probe)
     else:
         found = probe()
+    chosen = chosen or family_named(found["family"])
     return Compiler(
-        (*words, *found["added"]),
-        chosen or family_named(found["family"]),
+        (*_without_output(words, chosen), *found["added"]),
+        chosen,
         found["version"],
         found["banner"],
         arch_called(found["arch"], found["layout"]),
@@ -116,12 +139,37 @@ def identify(
     )
 
 
+def for_module(compiler: Compiler, module: str) -> Compiler:
+    """The compiler for the target of this IR, unless its command names one."""
+    found = re.search(r'^\s*target triple\s*=\s*"([^"]+)"', module, re.MULTILINE)
+    if not found or not compiler.family.triple_flag or any(map(_NAMES_TARGET.match, compiler.command)):
+        return compiler
+    flags = [word.format(found[1]) for word in compiler.family.triple_flag.split()]
+    other = identify((*compiler.command, *flags), compiler.host, compiler.family)
+    return compiler if other.arch == compiler.arch else other
+
+
 def macros_of(compiler: Compiler) -> Mapping[str, str]:
     """The macros that the command predefines; none if it cannot list them."""
+    if compiler.reads_ir:
+        return _macros_for_tool(compiler.command, compiler.host, tool_of(compiler, "clang"))
     return remember(
         ("macros", compiler.key, compiler.family.macro_flags),
         lambda: _list_macros(compiler.command, compiler.host, compiler.family),
     )
+
+
+def _macros_for_tool(words: Sequence[str], host: Machine, clang: str | None) -> Mapping[str, str]:
+    try:
+        return macros_of(identify((clang, *target_flags(words)), host)) if clang else {}
+    except InputError:  # Clang lacks some targets and processors
+        return {}
+
+
+def _without_output(words: Sequence[str], family: Family) -> tuple[str, ...]:
+    pattern = family.output_options
+    options = (each for each in options_of(words) if not (pattern and re.fullmatch(pattern, " ".join(each))))
+    return tuple(words_of(options))
 
 
 def _file_of(word: str) -> str | None:
@@ -147,7 +195,8 @@ def _hides_a_compiler(path: str) -> bool:
 
 
 def _run(words: Sequence[str], host: Machine) -> Completed:
-    return host.run(words, b"", PROBE_SECONDS, {"test.c": TRIVIAL.encode()}, ["test.o"])
+    inputs = {C_SOURCE: TRIVIAL.encode(), IR_SOURCE: TRIVIAL_IR.encode()}
+    return host.run(words, b"", PROBE_SECONDS, inputs, ["test.o"])
 
 
 def _ask(words: Sequence[str], host: Machine, family: Family) -> Completed:
@@ -169,16 +218,20 @@ def _list_macros(words: Sequence[str], host: Machine, family: Family) -> dict[st
 
 
 def _probe(words: tuple[str, ...], host: Machine, chosen: Family | None) -> _Probed:
+    words = _without_output(words, chosen) if chosen else words
     macros: dict[str, str] = {}
     for way in {f.macro_flags: f for f in ([chosen] if chosen else reversed(families()))}.values():
         macros = macros or _list_macros(words, host, replace(way, troubles=(), trouble_statuses=()))
-    family = chosen or family_of_macros(macros)
-    compiled = _run([*words, *_COMPILE], host)
+    family = chosen or (None if macros else _family_of_help(words, host)) or family_of_macros(macros)
+    if family.reads_ir:
+        return _probe_tool(_without_output(words, family), host, family)
+    emits_ir = any(flag in words for flag in _EMITS_IR)
+    compiled = _run([*words, *(family.ir_flags if emits_ir else family.object_flags), *_FILES], host)
     if not compiled.ok and (flag := _flag_to_stand_alone(words, compiled)):
         return {**_probe((*words, flag), host, chosen), "added": [flag]}
     code = compiled.files.get("test.o", b"") if compiled.ok else b""
-    is_object = b"\0" in code
-    row = row_of(macros, code if is_object else b"")
+    is_object = bool(code) if emits_ir else b"\0" in code
+    row = row_of(macros, code if is_object and not emits_ir else b"")
     status = classify(compiled, family, own_words(compiled, TRIVIAL))
     lacks_assembler = bool(
         status is Status.ERROR and macros and not row and _run([*words, "-S", *_FILES], host).ok
@@ -200,9 +253,53 @@ def _probe(words: tuple[str, ...], host: Machine, chosen: Family | None) -> _Pro
         layout={name: value for name, value in macros.items() if LAYOUT_MACRO.fullmatch(name)},
         macros=digest(sorted(macros.items())),
         cxx="__cplusplus" in macros,
-        added=[],
+        added=_own_headers(words, host) if family.mode_flag else [],
         assembles=not lacks_assembler,
     )
+
+
+def _family_of_help(words: Sequence[str], host: Machine) -> Family | None:
+    said = _run([*program_words(words), "--help"], host).messages
+    return next((each for each in families() if each.overview and re.search(each.overview, said)), None)
+
+
+def _probe_tool(words: tuple[str, ...], host: Machine, family: Family) -> _Probed:
+    """It needs no Clang, though only one can tell the data layout of a target that has no row."""
+    printed = _ask([*program_words(words), family.version_flag], host, family).messages
+    version, banner = _version(printed, {})
+    modes = (family.ir_flags,) if family.emits_ir else (family.object_flags, family.assembly_flags)
+    for mode in modes:
+        if (done := _ask([*words, *mode, IR_SOURCE, "-o", "test.o"], host, family)).ok:
+            break
+    else:
+        said = own_words(done, TRIVIAL_IR)
+        if classify(done, family, said) is Status.ERROR or refusal(family, said):
+            raise InputError(f"{shlex.join(words)} refuses its flags: {first_error(said) or done.ending}")
+    triple = named_triple(words) or "".join(re.findall(r"Default target: (\S+)", printed))
+    macros = _macros_for_tool(words, host, tool_beside(program_words(words)[-1], host, version, "clang"))
+    row = row_of(macros, b"" if family.emits_ir else done.files.get("test.o", b""))
+    if family.emits_ir and not macros:
+        with suppress(InputError):
+            row = arch_named(triple)
+    return _Probed(
+        family=family.name,
+        version=version,
+        banner=banner,
+        arch=row.name if row else name_without_row(triple),
+        layout={name: value for name, value in macros.items() if LAYOUT_MACRO.fullmatch(name)},
+        macros=digest(sorted(macros.items())),
+        cxx=False,
+        added=[],
+        assembles=mode == modes[0] or not done.ok,
+    )
+
+
+def _own_headers(words: Sequence[str], host: Machine) -> list[str]:
+    """Without its driver, a compiler does not find its own ``<stdatomic.h>``."""
+    if _run([*words, "-E", "-include", "stddef.h", C_SOURCE], host).ok:
+        return []
+    done = _run([*program_words(words), "-print-file-name=include"], host)
+    return ["-idirafter", done.stdout.decode(errors="replace").strip()] if done.ok else []
 
 
 def _flag_to_stand_alone(words: Sequence[str], failed: Completed) -> str | None:
@@ -212,6 +309,8 @@ def _flag_to_stand_alone(words: Sequence[str], failed: Completed) -> str | None:
 
 
 def _triple(words: Sequence[str], host: Machine) -> str:
+    if named := values_of(words, "triple"):
+        return named[-1]
     done = _run([*words, "-dumpmachine"], host)
     return done.stdout.decode(errors="replace").strip() if done.ok else ""
 
@@ -229,7 +328,7 @@ def _refusal(words: tuple[str, ...], host: Machine, family: Family, done: Comple
     cause = first_error(own_words(done, TRIVIAL)) or done.ending
     cause = "it writes no object file" if done.ok else cause
     if any(
-        _run([*shorter, *_COMPILE], host).files for shorter in {program_words(words), words[:1]} - {words}
+        _run([*shorter, "-c", *_FILES], host).files for shorter in {program_words(words), words[:1]} - {words}
     ):
         return InputError(f"{shlex.join(words)} refuses its flags: {cause}")
     return EnvironmentFailure(f"{shlex.join(words)} cannot compile a trivial program on {host.name}: {cause}")

@@ -108,6 +108,12 @@ def stated_limit(family: Family, words: str, source: str, even_fatal: bool) -> s
     return _normalised(said, source) if any(re.search(each, said) for each in family.limits) else ""
 
 
+def refusal(family: Family, words: str) -> str:
+    """What a crash objects to in the command, if that is all that it does."""
+    line = first_error(words)
+    return _normalised(line, "") if any(re.search(each, line) for each in family.refusals) else ""
+
+
 def first_error(words: str) -> str:
     lines = [line.strip() for line in words.splitlines() if line.strip()]
     return next(
@@ -163,6 +169,7 @@ def _normalised(text: str, source: str) -> str:
     """Drop addresses, folders, line numbers, temporary names and the test's own names."""
     names = set(re.findall(r"\b[A-Za-z]\w*", source)) - _C_WORDS
     functions = set(re.findall(r"(\w*[\d_]\w*)(?=\s*\([^;{}]*\)\s*\{)", source)) & names
+    functions |= set(re.findall(r"(?m)^define [^@]*@(\w*[\d_]\w*)\(", source))
     for pattern, replacement in (
         (r"\x1b\[[\d;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f-\x9f]", ""),  # a title is printed on terminals
         (r"(Cannot select: )\w+: ([^<]*?= \S+?)(?:[< ].*|$)", r"\1\2"),

@@ -32,11 +32,12 @@ class Program:
 
 
 def programs_on_path(host: Machine) -> list[Program]:
-    """Those whose name a family claims. Plain names come first."""
+    """Those whose name a family of C compilers claims. Plain names come first."""
     listed = set(_lines(host, _LIST_PATH))
     names = [
         name
         for family in reversed(families())
+        if not family.reads_ir
         for pattern in family.programs
         for name in sorted(filter(re.compile(pattern).fullmatch, listed), key=lambda n: (len(n), n))
     ]

@@ -12,7 +12,7 @@ from typing import Any
 
 from litmus.errors import InputError
 
-_MESSAGES = ("crashes", "troubles", "limits", "fatal_errors")
+_MESSAGES = ("crashes", "troubles", "limits", "fatal_errors", "refusals")
 
 
 @dataclass(frozen=True, repr=False)
@@ -22,6 +22,16 @@ class Family:
     name: str
     programs: tuple[str, ...] = ()  # patterns for its names on PATH
     macro: str = ""  # pattern for a predefined macro that gives it away
+    mode_flag: str = ""  # or a flag that does, such as -cc1
+    overview: str = ""  # or, where there are no macros, a pattern for what --help says
+    llvm: bool = False  # it has LLVM's passes, and its options for them
+    reads_ir: bool = False  # it takes LLVM IR and no C
+    emits_ir: bool = False  # it gives LLVM IR and no machine code
+    object_flags: tuple[str, ...] = ("-c",)
+    assembly_flags: tuple[str, ...] = ("-S",)
+    ir_flags: tuple[str, ...] = ("-S",)  # make a command that gives IR write it as text
+    output_options: str = ""  # pattern for options that would clash with those, and are left out of a command
+    triple_flag: str = ""  # names a target, with {} for its triple
     macro_flags: tuple[str, ...] = ("-E", "-dM")
     version_flag: str = "--version"
     quiet_flags: tuple[str, ...] = ()  # passed to every compile, after the user's own
@@ -39,10 +49,13 @@ class Family:
     lto_links: tuple[
         str, ...
     ] = ()  # each stands for -c under -flto; the first that gives machine code is used
+    #: Each is "option|flags": the link needs those flags to do as a compile does under that option.
+    lto_extras: tuple[str, ...] = ()
     crashes: tuple[str, ...] = ()  # patterns for a crash; a group, if any, is the title
     troubles: tuple[str, ...] = ()  # patterns for a failure that is not the compiler's fault
     limits: tuple[str, ...] = ()  # patterns for an error which says that the target cannot do something
     fatal_errors: tuple[str, ...] = ()  # patterns for a deliberate stop; the group is its message
+    refusals: tuple[str, ...] = ()  # patterns for a crash that only objects to the command
     crash_statuses: tuple[int, ...] = ()
     trouble_statuses: tuple[int, ...] = ()
 
@@ -78,7 +91,7 @@ def _checked(family: str, key: str, value: object) -> object:
     elif type(value) is not type(defaults[key]):
         wanted = "a string" if isinstance(defaults[key], str) else "true or false"
         raise InputError(f"family {family}: {key} must be {wanted}")
-    if key in ("programs", "macro", *_MESSAGES):
+    if key in ("programs", "macro", "overview", "output_options", *_MESSAGES):
         for pattern in value if isinstance(value, tuple) else (value,):
             try:
                 re.compile(str(pattern))
@@ -92,6 +105,7 @@ def _checked(family: str, key: str, value: object) -> object:
         "selectors",
         "lto",
         "lto_links",
+        "lto_extras",
     ) and isinstance(value, tuple):
         for flags in (flags for group in value for flags in group.split("|")):
             try:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from targets.compilers.compiler import Compiler, macros_of
+from targets.compilers.front_end import clang_for, front_end
 from targets.compilers.options import options_of
 from targets.machines.features import lacking
 from targets.machines.machine import Machine
@@ -43,8 +44,13 @@ def needed_features(compiler: Compiler) -> set[str]:
 
 
 def target_only(compiler: Compiler) -> Compiler:
-    """The command without flags that leave the instruction set alone, so that few probes serve every draw."""
-    family = compiler.family
+    """The command without flags that leave the instruction set alone, so that few probes serve every draw.
+
+    For ``opt`` and ``llc`` it is Clang's, which answers the probes in their place.
+    """
+    if compiler.reads_ir:
+        return front_end(replace(compiler, weakenings=())) if compiler.emits_ir else clang_for(compiler)
+    family, compiler = compiler.family, replace(compiler, takes_ir=False)
     switches = alternatives(family.switches + compiler.arch.flags.switches)
     choices = (*family.levels, *family.tunings, *family.selectors, *family.lto, *switches)
     neutral = _options(choices)

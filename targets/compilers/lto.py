@@ -26,7 +26,7 @@ def holds_ir(code: bytes) -> bool:
 
 def lto_link(compiler: Compiler) -> tuple[str, ...]:
     """The flags that stand for ``-c``. There are none without ``-flto``, or without a linker for it."""
-    if not uses_lto(compiler.command):
+    if not uses_lto(compiler.command) or compiler.emits_ir:
         return ()
     ways = compiler.family.lto_links
     chosen = [word for word in compiler.command if word.startswith(_CHOOSES_LINKER)]
@@ -34,7 +34,12 @@ def lto_link(compiler: Compiler) -> tuple[str, ...]:
     def probe() -> list[str]:
         return next((words for words in map(shlex.split, ways) if _works(compiler, words)), [])
 
-    return tuple(remember(("lto link", compiler.build, ways, chosen), probe))
+    way = remember(("lto link", compiler.build, ways, chosen), probe)
+    extras = (each.partition("|") for each in compiler.family.lto_extras if way)
+    return (
+        *way,
+        *(word for option, _, flags in extras if option in compiler.command for word in shlex.split(flags)),
+    )
 
 
 def _works(compiler: Compiler, way: list[str]) -> bool:

@@ -5,18 +5,27 @@ import shlex
 from collections.abc import Iterable, Sequence
 
 from targets.compilers.command import program_words
+from targets.compilers.llvm_commands import (
+    OFF_BY_DEFAULT,
+    PASSES,
+    elements,
+    pass_name,
+    single_passes,
+    values_of,
+)
 
 #: A flag with its arguments.
 Option = Sequence[str]
 
-_TAKES_AN_OPTION = ("-mllvm", "-Xclang", "-Xassembler", "-Xpreprocessor")
+_TAKES_AN_OPTION = ("-mllvm", "-Xclang", "-Xassembler", "-Xpreprocessor", "-target-feature")
 #: Each use of these adds to the ones before it.
 _CUMULATIVE = re.compile(r"-f(no-)?(sanitize|plugin|pass-plugin|disable-|enable-|dbg-cnt)|-W[alp],|--?specs")
 TARGET = "--target"
 ENABLE_EXPERIMENTAL = "-menable-experimental-extensions"
 #: Options that the compiler itself calls experimental, incomplete or internal.
-_EXPERIMENTAL = re.compile(r"-(mllvm|fglobal-isel|fexperimental-.*|menable-experimental-.*)|-mllvm=.*")
+_EXPERIMENTAL = re.compile(r"-(mllvm|f?global-isel|fexperimental-.*|menable-experimental-.*)|-mllvm=.*")
 _EXTENSIBLE = ("-march=", "-mcpu=")
+_LISTS = (PASSES, "-mattr=")
 
 
 def options_of(flags: Iterable[str]) -> list[list[str]]:
@@ -73,7 +82,10 @@ def not_overridden(options: Iterable[Option], by: Iterable[Option]) -> list[Opti
 def experimental_options(command: str | Sequence[str]) -> list[str]:
     """A compiler's maintainers give less weight to a fault that needs one of these."""
     options = program_and_options(command)[1]
-    return [
+    passes = (
+        pass_name(each) for value in values_of(words_of(options), "passes") for each in single_passes(value)
+    )
+    return [PASSES + name for name in dict.fromkeys(passes) if name in OFF_BY_DEFAULT] + [
         shlex.join(option)
         for option in options
         if _EXPERIMENTAL.fullmatch(option[0]) or (option[0] == "-Xclang" and "experimental" in option[-1])
@@ -81,10 +93,15 @@ def experimental_options(command: str | Sequence[str]) -> list[str]:
 
 
 def apart(options: Iterable[Option], joiner: str) -> list[list[str]]:
-    """``-march=a+b+c`` becomes ``-march=a``, ``-march=a+b`` and ``-march=a+c``, so each can be dropped."""
+    """``-march=a+b+c`` becomes ``-march=a``, ``-march=a+b`` and ``-march=a+c``, so each can be dropped.
+
+    Likewise ``-passes=a,b`` becomes ``-passes=a`` and ``-passes=b``.
+    """
     parts = []
     for option in options:
-        if joiner and len(option) == 1 and option[0].startswith(_EXTENSIBLE):
+        if listing := _listing(option):
+            parts += [[listing + each] for each in elements(option[0].removeprefix(listing))]
+        elif joiner and len(option) == 1 and option[0].startswith(_EXTENSIBLE):
             level, *extensions = option[0].split(joiner)
             parts += [[level], *([level + joiner + each] for each in extensions)]
         else:
@@ -97,8 +114,17 @@ def together(options: Iterable[Option], joiner: str) -> list[list[str]]:
     whole: list[list[str]] = []
     for option in options:
         level, joined, extension = option[0].partition(joiner) if joiner else ("", "", "")
-        if joined and level.startswith(_EXTENSIBLE) and whole and whole[-1][0].partition(joiner)[0] == level:
+        if (listing := _listing(option)) and whole and _listing(whole[-1]) == listing:
+            whole[-1][0] += "," + option[0].removeprefix(listing)
+        elif (
+            joined and level.startswith(_EXTENSIBLE) and whole and whole[-1][0].partition(joiner)[0] == level
+        ):
             whole[-1][0] += joiner + extension
         else:
             whole.append(list(option))
     return whole
+
+
+def _listing(option: Option) -> str:
+    """How the option starts, if its value is a list."""
+    return next((each for each in _LISTS if option[0].startswith(each)), "")

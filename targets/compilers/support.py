@@ -106,6 +106,8 @@ def supports(compiler: Compiler, machine: Machine | None = None) -> Capabilities
 
 def _linker(compiler: Compiler, machine: Machine | None) -> Linker | None:
     """Code that is not run lacks nothing for want of a library: the checker knows the routines itself."""
+    if compiler.emits_ir:
+        return None
     try:
         linker = linker_for(machine or machine_for(compiler))
     except HostDown:
