@@ -4,6 +4,7 @@ import argparse
 import gc
 import itertools
 import json
+import os
 import random
 import shutil
 import subprocess
@@ -61,10 +62,12 @@ def benches(arch: Arch, options: argparse.Namespace) -> list[Bench]:
     return [bench for bench in found if bench.base.arch == arch]
 
 
-def subjects(kind: str, seed: int, chunk: int, count: int, steps: int | None) -> list[Subject]:
+def subjects(
+    kind: str, seed: int, chunk: int, count: int, steps: int | None, wide: bool = True
+) -> list[Subject]:
     """Without ``steps``, a grown subject has as many as a campaign would draw for it."""
     rng, made = random.Random(f"{seed} {chunk}"), []
-    dialect = Capabilities(atomic128=True)
+    dialect = Capabilities(atomic128=wide)
     tests = stream(load_model(_MODEL), rng.getrandbits(31) + _KINDS.index(kind), chunk % _JOBS, dialect)
     for each in itertools.islice(tests, count):
         case = Case(each.test, each.states, each.waits, follows_orders=True)
@@ -81,15 +84,23 @@ def subjects(kind: str, seed: int, chunk: int, count: int, steps: int | None) ->
 def speed(chosen: Sequence[Bench], options: argparse.Namespace) -> None:
     """The whole command on files: its start, the source's own states, the compiler and the machine code."""
     with tempfile.TemporaryDirectory(prefix="c4py-") as folder:
-        for number, (case, _) in enumerate(subjects("generated", options.seed, 0, options.count, None)):
+        made = subjects("generated", options.seed, 0, options.count, None, wide=False)  # for every target
+        for number, (case, _) in enumerate(made):
             Path(folder, f"{number}.litmus").write_text(case.test.text)
         for bench in chosen:
             cc, started = f"{bench.base.text} {(options.level or ['-O2'])[0]}", time.perf_counter()
             words = [sys.executable, "-m", "c4py", "check", folder, "--cc", cc, "--json"]
+            before = _children_seconds()
             done = subprocess.run(words, capture_output=True, text=True)
-            rate = len(done.stdout.splitlines()) / (time.perf_counter() - started)
+            judged = len(done.stdout.splitlines())
+            rate, each = judged / (time.perf_counter() - started), (_children_seconds() - before) / judged
             summary = done.stderr.strip().rpartition("\n")[2]
-            print(f"{bench.base.arch.name:8} {rate:4.0f} tests a second  {cc}  ({summary})")
+            figures = f"{rate:4.0f} tests a second, {1000 * each:3.0f} ms of CPU each"
+            print(f"{bench.base.arch.name:11} {figures}  {cc}  ({summary})")
+
+
+def _children_seconds() -> float:
+    return os.times().children_user + os.times().children_system
 
 
 def _survey_chunk(chosen: Sequence[Bench], options: argparse.Namespace, part: tuple[str, int]) -> Tally:

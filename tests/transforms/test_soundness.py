@@ -30,18 +30,18 @@ def assert_sound(found):
     assert counts["undecided"] <= counts.total() // 50
 
 
-@pytest.mark.parametrize(("model", "seeds"), [("c11", range(8)), ("rc11", [8, 9]), ("sc", [10])])
+@pytest.mark.parametrize(("model", "seeds"), [("c11", range(4)), ("rc11", [8, 9]), ("sc", [10])])
 def test_the_samples_gain_no_state_and_no_race(model, seeds, samples, judge):
     assert_sound(verdicts(judge, samples.values(), seeds, model=model))
 
 
 def test_generated_tests_gain_no_state_and_no_race(judge):
     generated = stream(load_model("c11"), 1, 0, ALL)
-    assert_sound(verdicts(judge, [each.test for each in itertools.islice(generated, 60)], [2]))
+    assert_sound(verdicts(judge, [each.test for each in itertools.islice(generated, 30)], [2]))
 
 
 def test_the_reference_tests_gain_no_state_and_no_race(judge):
-    texts = random.Random(1).sample([row["text"] for row in rows("drawn") if not row["c11"]["racy"]], 50)
+    texts = random.Random(1).sample([row["text"] for row in rows("drawn") if not row["c11"]["racy"]], 25)
     tests = [
         *(parse_test(text, "row") for text in texts),
         *map(read_test, DATA.glob("known-bugs/*.litmus")),

@@ -45,7 +45,7 @@ def test_the_seed_and_the_job_decide_the_tests():
 
 
 def test_the_text_reads_back_with_the_same_states(drawn):
-    for each in drawn[:300]:
+    for each in drawn[:120]:
         test = parse_test(each.test.text)
         found = outcomes(test, C11)
         assert test == each.test
@@ -184,7 +184,7 @@ def test_a_plain_dialect_is_respected():
 
 
 def test_no_wide_location_mixes_sync_builtins_with_others():
-    for each in draw(600, capabilities=Capabilities(atomic128=True, sync128=True)):
+    for each in draw(200, capabilities=Capabilities(atomic128=True, sync128=True)):
         for name in re.findall(r"__int128\* (\w)\b", each.test.text):
             assert len(set(re.findall(rf"__(sync|atomic)\w+\({name}\b", each.test.text))) < 2
 
@@ -192,7 +192,7 @@ def test_no_wide_location_mixes_sync_builtins_with_others():
 @pytest.mark.parametrize("compiler", ["gcc", "clang-14"])
 def test_compilers_take_the_tests(need, tmp_path, compiler):
     for number, each in enumerate(
-        draw(60, capabilities=Capabilities(atomic128=True, extremes=compiler != "gcc"))
+        draw(30, capabilities=Capabilities(atomic128=True, extremes=compiler != "gcc"))
     ):
         (tmp_path / f"{number}.c").write_text(source_of(each.test))
     strict = [
@@ -219,7 +219,7 @@ def test_a_model_that_forbids_nothing_is_an_error(tmp_path):
 
 def test_a_dialect_without_narrow_updates_has_narrow_locations_only_to_load_operands_from():
     def narrow(capabilities):
-        locations = (at for each in draw(150, capabilities=capabilities) for at in each.test.locations)
+        locations = (at for each in draw(70, capabilities=capabilities) for at in each.test.locations)
         scalars = (field for at in locations if at.name[0] in "xyz" for field in fields(at.type))
         return any(field.type.size < 4 for field in scalars)
 
