@@ -1,5 +1,6 @@
 """The campaign's one loop: hand out jobs, and record what comes back."""
 
+import contextlib
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -23,7 +24,7 @@ from c4py.findings.folder import Listed
 from c4py.quantities import show_duration
 from c4py.system.pool import usable_cores
 from c4py.system.signals import stop_requests
-from litmus.errors import EnvironmentFailure, InputError
+from litmus.errors import InputError
 from targets.compilers.batch import HANG_FACTOR
 from targets.machines.cores import LOCAL
 from targets.machines.machine import HostDown
@@ -90,9 +91,10 @@ class Coordinator:
             if config.limits.triage_share:
                 self.recorder.reopen()
 
-    def run(self) -> None:
+    def run(self, heed_signals: bool = True) -> None:
         """Until the time is up or a signal comes. It closes the workers."""
-        with stop_requests() as requests:
+        with contextlib.ExitStack() as stack:
+            requests = stack.enter_context(stop_requests()) if heed_signals else []
             going = True
             while going:
                 with self._store.transaction():
@@ -125,17 +127,16 @@ class Coordinator:
             self._store.waiting(),
         )
 
-    def require_health(self) -> None:
+    def trouble(self) -> str:
         """Finding nothing means something only if every compiler that was asked for could be tested."""
         tested = self.counts["subjects"]
         for state in self.scheduler.targets:
             if state.error and not state.worked and not (tested and state.entry.discovered):
-                raise EnvironmentFailure(f"{state.entry.target.name} could not be tested: {state.error}")
+                return f"{state.entry.target.name} could not be tested: {state.error}"
         if self.scheduler.stalled:
             state = self.scheduler.targets[0]
-            raise EnvironmentFailure(f"nothing worked at the end; {state.entry.target.name}: {state.error}")
-        if not tested and not self.out_of_tests:
-            raise EnvironmentFailure("the time ran out before any subject was judged")
+            return f"nothing worked at the end; {state.entry.target.name}: {state.error}"
+        return "" if tested or self.out_of_tests else "the time ran out before any subject was judged"
 
     def doubt(self) -> str:
         """Why it has not passed although it found nothing. Empty if it has."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from c4py.campaign.scheduler import TargetState
+from c4py.config import Config
 from c4py.findings.folder import Listed
 from litmus.errors import InputError
 
@@ -24,6 +25,9 @@ class Snapshot:
 
 
 class Progress(Protocol):
+    def begin(self, config: Config) -> None:
+        """Its entries and its seed are chosen."""
+
     def update(self, snapshot: Callable[[], Snapshot]) -> None:
         """May be called at any rate."""
 

@@ -13,6 +13,7 @@ from c4py.campaign.mutation import results
 from c4py.campaign.mutation.compiler import MutatedCompiler, built_in, parse_ids, users_own
 from c4py.campaign.mutation.results import METHODS, Result, Score
 from c4py.campaign.mutation.trial import Interrupted, Trials
+from c4py.campaign.session import Overrides
 from c4py.cli import campaigning, options
 from c4py.cli.output import Output
 from c4py.cli.progress import MutantProgress
@@ -95,7 +96,8 @@ def command(
                 asdict(mutant), f"{mutant.id:>4} {mutant.family:<10} {mutant.name}: {mutant.change}{note}"
             )
         return Status.CLEAN
-    config = campaigning.overridden(load_config(config_path), paths, seed, steps, no_reduce, jobs)
+    given = Overrides(paths, seed=seed, steps=steps, no_reduce=no_reduce, jobs=jobs)
+    config = given.applied_to(load_config(config_path))
     seeds = (config.seed, results.stored_terms(out).get("seed"), secrets.randbelow(2**31))
     config = replace(
         config,

@@ -13,12 +13,15 @@ from rich.text import Text
 
 from c4py.campaign.progress import Snapshot
 from c4py.cli.output import Output
+from c4py.config import Config
 from c4py.findings.folder import Listed
 from c4py.quantities import plural, show_count, show_duration
 from litmus.errors import InputError
 
 _FRAME, _FIRST_LINE, _LONGEST_GAP = 0.4, 5.0, 600.0
 _ROWS = 12
+_LONGEST_LIST = 60
+_METHODS = {"run": "running it", "check": "reading its code", "compile": "compiling only"}
 
 
 class ConsoleProgress:
@@ -36,6 +39,12 @@ class ConsoleProgress:
                 redirect_stderr=False,
             )
         self._due = time.monotonic() + (0 if self._live else _FIRST_LINE)
+
+    def begin(self, config: Config) -> None:
+        length = show_duration(config.seconds)
+        self._output.note(
+            f"Testing {_compilers(config)} for {length}, with seed {config.seed}, in {config.out}"
+        )
 
     def close(self) -> None:
         """Clears the table, until the next update."""
@@ -79,32 +88,45 @@ class MutantProgress(ConsoleProgress):
         self.close()
 
 
+def _compilers(config: Config) -> str:
+    names = dict.fromkeys(entry.target.compilers for entry in config.entries if not entry.target.partners)
+    listed = ", ".join(names)
+    return listed if len(listed) <= _LONGEST_LIST or len(names) == 1 else plural(len(names), "compiler")
+
+
 def _line(now: Snapshot) -> str:
     subjects, iterations, elapsed = now.counts["subjects"], now.counts["iterations"], max(now.elapsed, 0.1)
     parts = [
-        f"{plural(subjects, 'subject')} ({subjects / elapsed:.0f}/s)",
-        f"{show_count(iterations)} iterations ({show_count(iterations / elapsed)}/s)",
-        f"{now.counts['unknown']:,} unknown" if now.counts["unknown"] else "",
+        f"{plural(subjects, 'test')} tried ({subjects / elapsed:.0f}/s)",
+        f"{show_count(iterations)} stress runs ({show_count(iterations / elapsed)}/s)" if iterations else "",
+        f"{now.counts['unknown']:,} could not be judged" if now.counts["unknown"] else "",
+        f"{now.counts['suppressed']:,} hit a suppressed fault" if now.counts["suppressed"] else "",
         plural(len(now.findings), "finding"),
-        f"{now.waiting} to triage" if now.waiting else "",
+        f"{plural(now.waiting, 'failing test')} to examine" if now.waiting else "",
     ]
     return f"{show_duration(now.elapsed)} of {show_duration(now.seconds)}: {', '.join(filter(None, parts))}"
 
 
 def _view(now: Snapshot) -> RenderableType:
     table = Table(
-        "compiler", "machine", "method", "subjects", "state", box=None, pad_edge=False, header_style="bold"
+        "compiler", "machine", "judged by", "tests", "state", box=None, pad_edge=False, header_style="bold"
     )
     for column in table.columns:
         column.no_wrap = True
     for state in sorted(now.targets, key=lambda state: not state.error)[:_ROWS]:
         target = state.entry.target
-        label = Text("running", "green") if state.running else Text("waiting", "dim")
+        label = Text("testing", "green") if state.running else Text("awaits its turn", "dim")
         if state.error:
             label = Text(f"{'given up' if state.retired else 'retrying'}: {state.error[:60]}", "red")
         # Text, because rich would read brackets in a plain string as markup.
         table.add_row(
-            Text(target.cc), Text(target.machine or target.host), target.method, f"{state.subjects:,}", label
+            Text(target.compilers),
+            Text(target.machine or target.host),
+            _METHODS.get(target.method, target.method),
+            f"{state.subjects:,}",
+            label,
         )
     latest = [Text(f"{found.id}  {found.title}", "yellow", no_wrap=True) for found in now.findings[-5:]]
+    if (hidden := len(now.targets) - _ROWS) > 0:
+        table.add_row(Text(f"and {hidden} more", "dim"))
     return Group(Text(_line(now), "bold"), table, *latest)

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from c4py.findings.cause import Affected, RootCause
 from c4py.findings.signature import Signature
 from harness.bench import Bench, open_bench
 from harness.observation import Case, Observation, Verdict
+from harness.stages.stage import Stage
 from harness.target import Partner, Target
 from targets.compilers.options import experimental_options
 
@@ -27,7 +29,7 @@ class Origin:
 class Finding:
     """``case`` fails as ``seen`` says, under ``target`` with ``flags`` added."""
 
-    signature: Signature  # the same for every failure of one group
+    signature: Signature  # of its title and its id
     case: Case
     seen: Observation
     target: Target
@@ -40,6 +42,9 @@ class Finding:
     reduced: bool = False
     #: More files for the folder, by name: the reproducer, a report.
     files: Mapping[str, str] = field(default_factory=dict)
+    cause: RootCause | None = None  # None until it is measured
+    stage: Stage | None = None
+    affected: tuple[Affected, ...] = ()  # the other compilers that have the fault
 
     @property
     def title(self) -> str:

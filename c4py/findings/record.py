@@ -7,9 +7,11 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
+from c4py.findings.cause import Affected, RootCause
 from c4py.findings.finding import Finding, Origin
 from c4py.findings.signature import Signature, signature_of_title
 from harness.observation import Case, Observation, Verdict
+from harness.stages.stage import Stage
 from harness.target import Target
 from litmus.cat import load_model
 from litmus.condition import State, Value, sorted_states
@@ -41,6 +43,9 @@ class Record:
     kind: Verdict
     title: str
     group: Signature | None = None  # the first release wrote none
+    cause: RootCause | None = None
+    stage: Stage | None = None
+    affected: tuple[Affected, ...] = ()
     cc: str
     compiler_version: str
     architecture: str
@@ -89,6 +94,9 @@ def to_record(finding: Finding) -> Record:
         kind=finding.kind,
         title=finding.title,
         group=finding.signature,
+        cause=finding.cause,
+        stage=finding.stage,
+        affected=finding.affected,
         cc=finding.cc,
         compiler_version=finding.banner,
         architecture=finding.architecture,
@@ -160,6 +168,9 @@ def from_record(record: Record, file: str, files: Mapping[str, str]) -> Finding:
         record.baseline,
         record.reduced,
         files,
+        record.cause,
+        record.stage,
+        record.affected,
     )
 
 

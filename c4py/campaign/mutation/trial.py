@@ -126,7 +126,8 @@ class Trials:
         if campaign.stopped:
             raise Interrupted
         if not campaign.recorder.findings:
-            campaign.require_health()
+            if trouble := campaign.trouble():
+                raise EnvironmentFailure(trouble)
             if not judged(campaign.counts):
                 raise EnvironmentFailure(f"no subject was judged: {next(iter(campaign.reasons), 'no test')}")
 

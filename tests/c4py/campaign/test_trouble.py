@@ -19,6 +19,7 @@ from c4py.campaign.recorder import Recorder
 from c4py.campaign.runner import run_job
 from c4py.campaign.scheduler import Scheduler
 from c4py.campaign.store import FILE, Store
+from c4py.campaign.summary import summarise
 from c4py.campaign.workers import LocalWorkers
 from c4py.cli.output import Output
 from c4py.cli.progress import ConsoleProgress
@@ -206,11 +207,11 @@ def test_a_campaign_that_ends_with_nothing_working_has_failed(tmp_path):
             campaign.scheduler.succeeded(place)
             place.judged = 1
         for place in campaign.scheduler.targets:
-            assert conclude(campaign, store, Output(True)) == 0
+            assert conclude(summarise(campaign, store), Output(True)) == 0
             for now in (0, 100):
                 campaign.scheduler.failed(place, "it is gone", now, temporary=True)
         with pytest.raises(EnvironmentFailure, match="it is gone"):
-            conclude(campaign, store, Output(True))
+            conclude(summarise(campaign, store), Output(True))
 
 
 def test_a_flag_set_that_the_compiler_refuses_is_a_mistake(config, need):

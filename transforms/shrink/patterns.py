@@ -1,0 +1,153 @@
+"""Describe a sort of operation, whatever its place and its operands, and find those of a test."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from pycparser import c_ast
+
+from litmus.atomics import EXTREMES, FETCH_OPERATORS, Kind, Order, Spelling
+from litmus.test import Test
+from litmus.tree import STEPS, walk
+from litmus.typed import Atomic
+from litmus.types import INT, Float, Int, Pointer, Struct, is_complex, real_type, with_atomic
+from transforms.shrink.edit import Node
+from transforms.shrink.parts import constant_operand, is_absorbing, is_neutral, operand_type, record_class
+
+ANY = "*"
+CALL, FENCE, EXCHANGE, ANY_FETCH, ANY_COMPOUND = "call", "fence", "exchange", "fetch", "op="
+NEUTRAL, FLOATING = "neutral", "floating"
+#: These need the sign of their object, which the other compound assignments do not.
+SIGNED_COMPOUNDS = ("/=", "%=", ">>=")
+_WORDS = {operator: word for word, operator in FETCH_OPERATORS.items()} | {EXTREMES[1]: EXTREMES[0]}
+_Choices: TypeAlias = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """The first of each list is that of the operation in which the fault was seen. ``*`` is any."""
+
+    names: _Choices
+    types: _Choices = (ANY,)
+    orders: _Choices = (ANY,)  # an access may also have a stronger one
+    operand: str = ""  # neutral or floating, if that matters
+    spelling: str = ""  # __atomic or __sync, if that matters
+
+    def finds(self, test: Test) -> list[Atomic]:
+        return [each for each in test.typed.atomics.values() if self._matches(test, each)]
+
+    def occurs_in(self, test: Test) -> bool:
+        return bool(helper_calls(test) if self.names == (CALL,) else self.finds(test))
+
+    def covers(self, other: "Pattern") -> bool:
+        """Whether it matches the operation in which the other's fault was seen."""
+        name = other.names[0]
+        return (
+            _admits(self.names, {name, _family_of(name)})
+            and _admits(self.types, {other.types[0]})
+            and (ANY in other.orders or self._has_order(Order[other.orders[0].upper()]))
+            and self.operand in ("", other.operand)
+            and self.spelling in ("", other.spelling)
+        )
+
+    @property
+    def known_orders(self) -> list[Order]:
+        return [Order[each.upper()] for each in self.orders if each != ANY]
+
+    def _matches(self, test: Test, atomic: Atomic) -> bool:
+        names = names_of(test, atomic)
+        return (
+            _admits(self.names, {*names, *map(_family_of, names)})
+            and _admits(self.types, set(types_of(atomic)))
+            and self._has_order(order_of(atomic))
+            and self.spelling in ("", spelling_of(atomic))
+            and self._has_operand(test, atomic)
+        )
+
+    def _has_order(self, order: Order) -> bool:
+        if ANY in self.orders:
+            return True
+        return (
+            order in self.known_orders if FENCE in self.names else any(map(order.includes, self.known_orders))
+        )
+
+    def _has_operand(self, test: Test, atomic: Atomic) -> bool:
+        if self.operand == NEUTRAL:  # the optimiser may work out a value that is no constant to us
+            return constant_operand(test, atomic) is None or is_neutral(test, atomic)
+        return self.operand in ("", operand_of(test, atomic))
+
+
+def _admits(choices: _Choices, values: set[str]) -> bool:
+    return ANY in choices or not values.isdisjoint(choices)
+
+
+def _family_of(name: str) -> str:
+    if name.startswith(ANY_FETCH):
+        return ANY_FETCH
+    return ANY_COMPOUND if name.endswith("=") else name
+
+
+def pattern_of(test: Test, atomic: Atomic) -> Pattern:
+    """The narrowest that matches it."""
+    return Pattern(
+        names_of(test, atomic)[:1],
+        types_of(atomic)[:1] or (ANY,),
+        (order_of(atomic).name.lower(),),
+        operand_of(test, atomic),
+        spelling_of(atomic),
+    )
+
+
+def names_of(test: Test, atomic: Atomic) -> _Choices:
+    """Its own, and then those of the functions that do the same."""
+    if atomic.kind is not Kind.FETCH:
+        return ("compare-exchange" if atomic.kind is Kind.CAS else atomic.kind.name.lower(),)
+    operator = atomic.operation.operator
+    names = (f"{ANY_FETCH}_{_WORDS.get(operator, operator)}", *[EXCHANGE] * is_absorbing(test, atomic))
+    if atomic.spelling is not Spelling.OPERATOR:
+        return names
+    is_integer = isinstance(atomic.type, Int) and not atomic.type.is_bool
+    has_function = is_integer and operator in _WORDS and operand_of(test, atomic) != FLOATING
+    own = f"x{atomic.name[1:]}" if atomic.name.startswith("p") else atomic.name + "x" * (atomic.name in STEPS)
+    return (own, *names) if has_function else (own,)
+
+
+def types_of(atomic: Atomic) -> _Choices:
+    """What sets it apart from an integer, if anything does, and then its width."""
+    if atomic.type is None:
+        return ()
+    ctype = with_atomic(atomic.type, False)
+    width = f"{8 * ctype.size}-bit"
+    if isinstance(ctype, Struct):
+        return "complex" if is_complex(ctype) else f"{record_class(ctype)} struct".strip(), width
+    if isinstance(ctype, Float):
+        return "long double" if ctype.is_long else FLOATING, width
+    if isinstance(ctype, Pointer):
+        return "pointer", width
+    return ("bool", width) if isinstance(ctype, Int) and ctype.is_bool else (width,)
+
+
+def order_of(atomic: Atomic) -> Order:
+    """The weakest that includes all of its own. Compilers take one that is no constant for seq_cst."""
+    own = [Order.SEQ_CST if each is None else each for each in atomic.orders]
+    return next(each for each in Order if each is not Order.CONSUME and all(map(each.includes, own)))
+
+
+def operand_of(test: Test, atomic: Atomic) -> str:
+    if atomic.kind is not Kind.FETCH:
+        return ""
+    if real_type(operand_type(test, atomic) or INT) and not is_complex(atomic.type or INT):
+        return FLOATING
+    return NEUTRAL if is_neutral(test, atomic) else ""
+
+
+def spelling_of(atomic: Atomic) -> str:
+    """Empty unless it is a builtin for which one of C11's functions could stand."""
+    operation = atomic.operation
+    is_unique = operation.expected_by_value or operation.operator not in ("", *FETCH_OPERATORS.values())
+    return "" if is_unique else {Spelling.GNU: "__atomic", Spelling.SYNC: "__sync"}.get(atomic.spelling, "")
+
+
+def helper_calls(test: Test) -> list[Node]:
+    typed = test.typed
+    nodes = (node for function in typed.functions for node in walk(function.node.body))
+    return [node for node in nodes if isinstance(node, c_ast.FuncCall) and node.name.name in typed.helpers]

@@ -1,0 +1,160 @@
+"""Change some operations of a test so that a compiler's fault in them cannot show."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from enum import StrEnum
+
+from pycparser import c_ast
+
+from litmus import tree
+from litmus.atomics import Kind, Order
+from litmus.syntax.literals import number
+from litmus.test import Test
+from litmus.tree import declaration, walk
+from litmus.typed import Atomic
+from litmus.types import INT, VOID, CType, Float, Int, Pointer, is_aggregate, with_atomic
+from transforms.shrink.edit import Edit, Node, changed
+from transforms.shrink.operations import atomic_call, with_orders
+from transforms.shrink.parts import UPDATES, inner
+from transforms.shrink.patterns import CALL, FENCE, Pattern, helper_calls, order_of
+from transforms.shrink.search import edited
+
+
+class Workaround(StrEnum):
+    """Each but the last gives a test that allows no new state."""
+
+    USE_RESULT = "use the result"
+    HIDE_OPERAND = "hide the operand"
+    BARRIERS = "add compiler barriers"
+    FENCES = "add fences for the order"
+    REMOVE = "remove the operation"
+
+
+#: They keep a fact from the optimiser.
+HIDING = (Workaround.USE_RESULT, Workaround.HIDE_OPERAND)
+
+
+def worked_around(test: Test, patterns: Sequence[Pattern], workarounds: Iterable[Workaround]) -> Test | None:
+    """None if they change nothing, or give no valid test."""
+    rewrite = _Rewrite(test)
+    for workaround in workarounds:
+        for pattern in patterns:
+            _WORKAROUNDS[workaround](rewrite, pattern)
+    return rewrite.result()
+
+
+def with_hidden(test: Test, operands: Iterable[Atomic], results: Iterable[Atomic]) -> Test | None:
+    """With these updates' operands and results passed through volatile variables."""
+    rewrite = _Rewrite(test)
+    rewrite.hide_operands(operands)
+    rewrite.use_results(results)
+    return rewrite.result()
+
+
+def fully_fenced(test: Test) -> Test | None:
+    """With seq_cst fences around every atomic access, so that no lost order can show."""
+    rewrite = _Rewrite(test)
+    for atomic in test.typed.atomics.values():
+        if atomic.type:
+            rewrite.surround(atomic.node, [_fence(Order.SEQ_CST)], [_fence(Order.SEQ_CST)])
+    return rewrite.result()
+
+
+def _fence(order: Order) -> Node:
+    return atomic_call(Kind.FENCE, [], [order])
+
+
+class _Rewrite:
+    """Replaces expressions, and declares the variables that this takes."""
+
+    def __init__(self, test: Test) -> None:
+        self.test = test
+        self.nodes: dict[Node, Sequence[Node]] = {}
+        self._declarations: dict[Node, Node] = {}  # by the node that needs it
+        self._taken = {variable.name for variable in test.typed.uses}
+
+    def result(self) -> Test | None:
+        return edited(Edit({**self.nodes, **self._bodies()}), self.test) if self.nodes else None
+
+    def hide_operands(self, atomics: Iterable[Atomic]) -> None:
+        for atomic in filter(_is_update_by_value, atomics):
+            operand = atomic.operands[-1]
+            if len(atomic.operands) > 1 and isinstance(self._type_of(operand), Int | Float):
+                self.nodes[operand] = [c_ast.BinaryOp("+", operand, self._variable(operand, INT, "volatile"))]
+
+    def use_results(self, atomics: Iterable[Atomic]) -> None:
+        for node in (each.node for each in atomics if _is_update_by_value(each)):
+            if isinstance(ctype := self._type_of(node), Int | Float | Pointer):
+                self.nodes[node] = [c_ast.Assignment("=", self._variable(node, ctype, "volatile"), node)]
+
+    def surround(self, node: Node, before: Sequence[Node], after: Sequence[Node]) -> None:
+        if after and (ctype := self._type_of(node)) != VOID:
+            value = self._variable(node, ctype)
+            self.nodes[node] = [c_ast.ExprList([*before, c_ast.Assignment("=", value, node), *after, value])]
+        elif before or after:
+            self.nodes[node] = [c_ast.ExprList([*before, node, *after])]
+
+    def _type_of(self, node: Node) -> CType:
+        return with_atomic(self.test.typed.node_types.get(node, VOID), False)
+
+    def _variable(self, user: Node, ctype: CType, *qualifiers: str) -> Node:
+        name = next(each for at in range(len(self._taken) + 1) if (each := f"c4_kept{at}") not in self._taken)
+        self._taken.add(name)
+        self._declarations[user] = declaration(ctype, name, None if is_aggregate(ctype) else number(0))
+        self._declarations[user].type.quals.extend(qualifiers)
+        return c_ast.ID(name)
+
+    def _bodies(self) -> dict[Node, Sequence[Node]]:
+        bodies = (function.node.body for function in self.test.typed.functions)
+        return {
+            body: [changed(body, block_items=[*added, *inner(body)])]
+            for body in bodies
+            if (added := [self._declarations[node] for node in walk(body) if node in self._declarations])
+        }
+
+
+def _is_update_by_value(atomic: Atomic) -> bool:
+    return atomic.kind in UPDATES and not atomic.operation.by_pointer
+
+
+def _add_barriers(rewrite: _Rewrite, pattern: Pattern) -> None:
+    barrier = tree.call("atomic_signal_fence", c_ast.ID(Order.SEQ_CST.c_name))
+    for call in helper_calls(rewrite.test) if CALL in pattern.names else ():
+        rewrite.surround(call, [barrier], [barrier])
+
+
+def _add_fences(rewrite: _Rewrite, pattern: Pattern) -> None:
+    """They restate the pattern's orders and no others, so that the loss of another still shows."""
+    for atomic in (each for each in pattern.finds(rewrite.test) if each.type):
+        lost = list(filter(order_of(atomic).includes, pattern.known_orders))
+        if Order.SEQ_CST in lost:
+            rewrite.surround(atomic.node, [_fence(Order.SEQ_CST)], [_fence(Order.SEQ_CST)])
+        else:
+            before, after = (
+                [_fence(side)] if any(order.includes(side) for order in lost) else []
+                for side in (Order.RELEASE, Order.ACQUIRE)
+            )
+            rewrite.surround(atomic.node, before, after)
+
+
+def _remove(rewrite: _Rewrite, pattern: Pattern) -> None:
+    for atomic in pattern.finds(rewrite.test):
+        if FENCE in pattern.names and atomic.order_nodes:
+            rewrite.nodes |= with_orders(atomic, [Order.RELAXED]).nodes
+        else:
+            rewrite.nodes[atomic.node] = [_nothing_of(rewrite.test.typed.type_of(atomic.node))]
+
+
+def _nothing_of(ctype: CType) -> Node:
+    if not is_aggregate(ctype):
+        return number(0)
+    name = c_ast.Typename(None, [], None, tree.type_node(with_atomic(ctype, False)))
+    return c_ast.CompoundLiteral(name, c_ast.InitList([number(0)]))
+
+
+_WORKAROUNDS: Mapping[Workaround, Callable[[_Rewrite, Pattern], None]] = {
+    Workaround.USE_RESULT: lambda rewrite, pattern: rewrite.use_results(pattern.finds(rewrite.test)),
+    Workaround.HIDE_OPERAND: lambda rewrite, pattern: rewrite.hide_operands(pattern.finds(rewrite.test)),
+    Workaround.BARRIERS: _add_barriers,
+    Workaround.FENCES: _add_fences,
+    Workaround.REMOVE: _remove,
+}
