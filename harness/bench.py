@@ -14,6 +14,7 @@ from litmus.errors import EnvironmentFailure, InputError
 from targets.compilers.choose import machine_for
 from targets.compilers.compiler import Compiler, identify
 from targets.compilers.flags import foreign_abi, runnable
+from targets.compilers.weakening import Weakening
 from targets.machines.machine import Machine
 
 if TYPE_CHECKING:
@@ -32,7 +33,8 @@ class Bench:
 
     @property
     def compiler(self) -> Compiler:
-        return self.base.with_flags(self.flags)
+        weakenings = self.target.weakenings if self.base.reads_ir else ()
+        return replace(self.base.with_flags(self.flags), weakenings=weakenings)
 
     @property
     def compilers(self) -> list[Compiler]:
@@ -54,6 +56,9 @@ class Bench:
         pairs = zip(self.target.partners, flags, strict=True)
         partners = tuple(replace(partner, flags=tuple(each)) for partner, each in pairs)
         return replace(self, target=replace(self.target, partners=partners))
+
+    def with_weakenings(self, weakenings: Sequence[Weakening]) -> "Bench":
+        return replace(self, target=replace(self.target, weakenings=tuple(weakenings)))
 
     def with_cc(self, cc: str) -> "Bench":
         """Another compiler on the same machine, with the same added flags."""

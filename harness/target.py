@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from targets.compilers.choose import parse_machine
 from targets.compilers.compiler import Compiler, identify
 from targets.compilers.family import Family
+from targets.compilers.weakening import Weakening
 from targets.machines.machine import Machine
 
 #: A campaign applies to each compiler those of the first two that work, and the last if neither does.
@@ -34,6 +35,7 @@ class Target:
     family: Family | None = None  # by default found from the compiler's macros
     ssh_config: str | None = None  # read in place of the user's own
     partners: tuple[Partner, ...] = ()  # only for ``check``
+    weakenings: tuple[Weakening, ...] = ()  # of the IR that ``opt`` or ``llc`` is given; only for ``check``
 
     @property
     def compilers(self) -> str:

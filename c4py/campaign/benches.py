@@ -11,7 +11,11 @@ from litmus.capabilities import Capabilities
 from targets.compilers.dealer import Dealer
 from targets.compilers.dialect import draw_dialect
 from targets.compilers.support import supports
+from targets.compilers.weakening import Weakening
 from targets.flags.draw import draw_flags
+
+#: How many a job has, with equal odds.
+_WEAKENINGS = (0, 0, 1, 1, 2)
 
 
 @dataclass(frozen=True)
@@ -44,9 +48,11 @@ def draw_benches(job: Job) -> Benches:
     if entry.random_flags:
         fixed, dealer = probed.base.with_flags(flags), Dealer(seed, job.number)
         flags += (*draw_dialect(fixed, dealer), *draw_flags(fixed, probed.destination, rng, dealer))
+    weakens = entry.random_flags and tested.base.reads_ir and tested.target.checks
+    weakenings = rng.sample(list(Weakening), rng.choice(_WEAKENINGS)) if weakens else []
     return Benches(
-        tested.with_flags(flags).with_partner_flags(partner_flags),
+        tested.with_flags(flags).with_partner_flags(partner_flags).with_weakenings(weakenings),
         probed.with_flags(flags).with_partner_flags(partner_flags),
-        baseline and baseline.with_flags(flags),
+        baseline and baseline.with_flags(flags).with_weakenings(weakenings),
         seed,
     )

@@ -8,9 +8,6 @@ from targets.compilers.compiler import Compiler, identify
 from targets.compilers.llvm_commands import target_flags
 from targets.compilers.release import tool_of
 
-#: At -O0 every function would be marked as not to be optimised or inlined, and there would be no alias tags.
-_UNOPTIMISED = ("-O2", "-Xclang", "-disable-llvm-passes")
-
 
 def clang_for(tool: Compiler) -> Compiler:
     """The Clang of the release of ``opt`` or ``llc``, for the same target and processor."""
@@ -24,7 +21,8 @@ def front_end(compiler: Compiler) -> Compiler:
     """It emits the unoptimised IR that ``opt`` or ``llc`` is given, or that a Clang's own passes are."""
     if compiler.reads_ir:
         return replace(front_end(clang_for(compiler)), weakenings=compiler.weakenings)
-    flags = [word for word in _UNOPTIMISED if word != "-Xclang" or not compiler.family.mode_flag]
+    # At -O0 every function would be marked as not to be optimised or inlined, and have no alias tags.
+    flags = ["-O2", *compiler.clang_flags("-disable-llvm-passes")]
     return compiler.with_flags([*flags, *([] if compiler.emits_ir else ["-emit-llvm"])])
 
 

@@ -23,6 +23,7 @@ exit:
 }
 """
 PASSES = "-passes="
+CHOOSES_PASSES = re.compile(r"--?(passes|p)(=|$)|--?O\w$")
 #: Optimisations that no default pipeline runs. Their maintainers give less weight to a fault in one.
 OFF_BY_DEFAULT = frozenset(
     """attributor attributor-cgscc attributor-light attributor-light-cgscc dfa-jump-threading flatten-cfg

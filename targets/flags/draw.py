@@ -13,6 +13,8 @@ from targets.compilers.dealer import Dealer
 from targets.compilers.flags import alternatives, fixes_processor
 from targets.compilers.lto import lto_link
 from targets.compilers.options import options_of
+from targets.flags.llc import draw_processor, draw_selector
+from targets.flags.pipelines import draw_pipeline
 from targets.flags.target import TargetSampler
 from targets.machines.machine import HostDown, Machine
 
@@ -45,6 +47,8 @@ def draw_flags(
 
 
 def _draw(compiler: Compiler, machine: Machine | None, rng: random.Random, dealer: Dealer) -> list[str]:
+    if compiler.reads_ir and compiler.emits_ir:
+        return draw_pipeline(compiler, rng, dealer)
     flags = _draw_level(compiler, dealer)
     flags += _draw_target(compiler, machine, dealer, flags)
     flags += _draw_lto(compiler, dealer)
@@ -68,6 +72,9 @@ def _draw_level(compiler: Compiler, dealer: Dealer) -> list[str]:
 
 
 def _draw_target(compiler: Compiler, machine: Machine | None, dealer: Dealer, level: list[str]) -> list[str]:
+    if compiler.reads_ir:
+        selector = [] if _has(compiler, _SELECTOR) else draw_selector(compiler, level, dealer)
+        return [*draw_processor(compiler, machine, dealer), *selector]
     sampler, choices = TargetSampler(compiler, machine, dealer), []
     if not fixes_processor(compiler):
         choices += [
@@ -92,7 +99,7 @@ def _draw_switches(compiler: Compiler, before: Sequence[str], rng: random.Random
     drawn, given = [], [*compiler.command, *before]
     for groups, count in (
         (compiler.family.switches, rng.choice((0, 0, 1, 1, 2, 3, 4, 6))),
-        (compiler.arch.flags.switches, rng.choice((0, 0, 1, 2))),
+        (() if compiler.reads_ir else compiler.arch.flags.switches, rng.choice((0, 0, 1, 2))),
     ):
         taken = accepted(compiler, alternatives(groups))
         free = [
