@@ -20,7 +20,9 @@ def choices_of(bench: Bench) -> list[Choice]:
     flags = [bench.flags, *(partner.flags for partner in bench.target.partners)]
     joiner = bench.base.arch.flags.joiner
     options = (
-        AddedOption(number, words) for number, each in enumerate(flags) for words in apart(options_of(each), joiner)
+        AddedOption(number, words)
+        for number, each in enumerate(flags)
+        for words in apart(options_of(each), joiner)
     )
     return [*options, *bench.target.weakenings]
 
@@ -28,7 +30,11 @@ def choices_of(bench: Bench) -> list[Choice]:
 def with_choices(bench: Bench, choices: Sequence[Choice]) -> Bench:
     options = [each for each in choices if isinstance(each, AddedOption)]
     own, *others = (
-        words_of(together((each.words for each in options if each.compiler == number), bench.base.arch.flags.joiner))
+        words_of(
+            together(
+                (each.words for each in options if each.compiler == number), bench.base.arch.flags.joiner
+            )
+        )
         for number in range(1 + len(bench.partners))
     )
     weakenings = [each for each in choices if isinstance(each, Weakening)]

@@ -30,7 +30,9 @@ def optimiser_command(compiler: Compiler, name: str, before: str, in_ir: InIr) -
     own = printed_pipeline(compiler) if compiler.reads_ir else ""
     pipeline = own or default_pipelines(opt)
     passes = list(dict.fromkeys(map(_innermost, single_passes(pipeline))))
-    names = sorted({pass_name(each): each for each in passes}.items(), key=lambda pair: -_likeness(pair[0], name))
+    names = sorted(
+        {pass_name(each): each for each in passes}.items(), key=lambda pair: -_likeness(pair[0], name)
+    )
     short = next((short for short, single in names if name in _classes_run(opt, single)), None)
     ways = [short, *(each for each in passes if pass_name(each) == short)] if short else []
     # What is known of global variables is worked out by an earlier pass.
@@ -39,7 +41,7 @@ def optimiser_command(compiler: Compiler, name: str, before: str, in_ir: InIr) -
 
 
 def lowering_command(compiler: Compiler, option: str, before: str, in_ir: InIr) -> str:
-    """For an IR pass of the code generator. Releases differ in which pass manager has it, and what it needs."""
+    """For an IR pass of the code generator. Releases differ in how ``opt`` runs it."""
     opt = _opt_for(compiler)
     ways = (PASSES + option, f"{PASSES}require<libcall-lowering-info>,{option}", f"-{option}")
     return _first_that_shows(opt, ways, before, in_ir) if opt and option else ""
@@ -99,7 +101,13 @@ def _classes_run(opt: Compiler, single: str) -> list[str]:
     """The last, since a loop pass brings others with it."""
 
     def probe() -> list[str]:
-        said = attempt(opt.with_flags([PASSES + single, "-debug-pass-manager", "-disable-verify"]), TRIVIAL, PROBE_SECONDS).messages
-        return [each for each in re.findall(r"Running pass: (\S+) on", said) if each != "PrintModulePass"][-1:]
+        said = attempt(
+            opt.with_flags([PASSES + single, "-debug-pass-manager", "-disable-verify"]),
+            TRIVIAL,
+            PROBE_SECONDS,
+        ).messages
+        return [each for each in re.findall(r"Running pass: (\S+) on", said) if each != "PrintModulePass"][
+            -1:
+        ]
 
     return remember(("class of pass", opt.build, single), probe)

@@ -11,8 +11,11 @@ from targets.compilers.lto import lto_link
 _TITLE = re.compile(r"^[;# ]*\*\*\* IR (.*?) \*\*\*.*\n", re.MULTILINE)
 _AFTER = re.compile(r"Dump After (.*?)(?: \(([\w-]+)\))?(?: on .*)?")
 _OPTIONAL = re.compile(r"^BISECT: running pass \((\d+)\).*\n", re.MULTILINE)
-#: The compiler's own messages come between the dumps.
-_NOT_IR = re.compile(r"^(?![ ;%@!$}\n]|define |declare |attributes |target |source_|module |[^\s:]+:( |$)).*\n|^\S+: (warning|remark|note).*\n(?: .*\n)*", re.MULTILINE)
+#: The compiler's own messages may follow a module.
+_NOT_IR = re.compile(
+    r"^(?![ ;%@!$}\n]|define |declare |attributes |target |source_filename|module |\S+:( +;|$)).*",
+    re.MULTILINE | re.DOTALL,
+)
 _NO_LIMIT = 10**9
 #: The time for printing a module many times, beside the limit of a compile.
 _SLOWDOWN = 3
@@ -67,10 +70,15 @@ def back_end_of(compiler: Compiler) -> Compiler:
 def _trace(compiler: Compiler, source: str, seconds: float, option: str) -> Trace:
     name, data = input_of(compiler, source)
     options = (option, "-print-module-scope")
-    flags = [*compiler.llvm_flags(*options), *(f"-Wl,-plugin-opt={each}" for each in options if lto_link(compiler))]
+    flags = [
+        *compiler.llvm_flags(*options),
+        *(f"-Wl,-plugin-opt={each}" for each in options if lto_link(compiler)),
+    ]
     argv = compile_argv(with_limit(compiler, _NO_LIMIT).with_flags(flags), name, "test.o")
     # Far more is kept of a process's output than of its messages.
-    done = compiler.host.run(["sh", "-c", 'exec "$@" 2>&1', "sh", *argv], b"", _SLOWDOWN * seconds, {name: data})
+    done = compiler.host.run(
+        ["sh", "-c", 'exec "$@" 2>&1', "sh", *argv], b"", _SLOWDOWN * seconds, {name: data}
+    )
     return read_trace(done.stdout.decode(errors="replace") if done.ok else "")
 
 

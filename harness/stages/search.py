@@ -30,7 +30,7 @@ _JUDGED = "the IR allows the state after this pass, and not before it"
 
 
 def find_stage(compiler: Compiler, source: str, seconds: float, in_ir: InIr, in_code: InCode) -> Stage | None:
-    """``source`` fails under ``compiler``. None if that is not LLVM, or if too little of its IR can be judged."""
+    """``source`` fails under ``compiler``. None if that is not LLVM, or its IR cannot be judged."""
     if not compiler.family.llvm:
         return None
     return _Search(compiler, source, seconds, functools.cache(in_ir), functools.cache(in_code)).run()
@@ -69,7 +69,9 @@ class _Search:
         if self.in_ir(modules[0].text):
             if compiler.reads_ir or compiler.takes_ir:
                 return None
-            return Stage(Part.FRONT_END, after=modules[0].text, note="the IR allows the state before any pass")
+            return Stage(
+                Part.FRONT_END, after=modules[0].text, note="the IR allows the state before any pass"
+            )
         if self.in_ir(modules[-1].text) is False:
             return None if compiler.emits_ir else self._in_back_end(modules[-1].text, trace)
         if not (step := self._faulty_step(modules)):
@@ -104,7 +106,9 @@ class _Search:
         trace = back_end_trace(compiler, module, self.seconds)
         if lowering := self._in_lowering(trace.modules):
             return lowering
-        after = attempt(back_end_of(compiler), module, self.seconds, assembly=True).output.decode(errors="replace")
+        after = attempt(back_end_of(compiler), module, self.seconds, assembly=True).output.decode(
+            errors="replace"
+        )
         stage = replace(stage, after=after, command=back_end_command(compiler, module, after))
         return self._with_machine_pass(stage, trace, whole.optional - trace.optional if whole else 0)
 
@@ -132,7 +136,9 @@ class _Search:
             return stage
         before, after = trace.dumps[at - 1 : at + 1]
         if before.is_ir or after.is_ir or _accesses(before) == _accesses(after):
-            return replace(stage, note=f"{stage.note}; it needs {after.name}, which may only prepare the code")
+            return replace(
+                stage, note=f"{stage.note}; it needs {after.name}, which may only prepare the code"
+            )
         note = "the state first shows when this pass runs, and the pass changes an access or a barrier"
         return replace(stage, name=after.name, note=note)
 

@@ -85,7 +85,7 @@ class Compiler:
         return options if self.reads_ir else tuple(word for each in options for word in ("-mllvm", each))
 
     def clang_flags(self, option: str) -> tuple[str, ...]:
-        """The flags that pass this option to Clang behind its driver. There are none for ``opt`` and ``llc``."""
+        """The flags that pass this option to Clang behind its driver; none for ``opt`` and ``llc``."""
         return () if self.reads_ir else (option,) if self.family.mode_flag else ("-Xclang", option)
 
     def with_flags(self, flags: Iterable[str]) -> "Compiler":

@@ -9,9 +9,9 @@ from targets.compilers.dealer import Dealer
 from targets.compilers.llvm_commands import CHOOSES_PASSES, OFF_BY_DEFAULT, PASSES, pass_name, single_passes
 from targets.compilers.pipelines import Pass, default_pipelines, listed_passes
 
-#: Default pipelines have these, which only serve other languages, profiles, debugging or the link.
+#: Default pipelines have these, which only serve other languages, profiles, instrumentation or the link.
 _IDLE = re.compile(
-    r"verify|annotation|coro|openmp|prof|devirt|type-?tests|cfi|remarks|warning|^(require|invalidate|print)"
+    r"verify|annotation|coro|openmp|prof|pgo|devirt|type-?tests|cfi|lto|warning|instrument|token|^extra-"
 )
 #: They reason about memory, so they come more often.
 _ABOUT_MEMORY = re.compile(
@@ -26,7 +26,12 @@ _ADAPTORS = {"Module": "{}", "CGSCC": "cgscc({})", "Function": "function({})"}
 #: The loop passes that need MemorySSA. Many of the others do not keep it up to date.
 _NEEDS_MEMORY_SSA = ("licm", "lnicm")
 #: Until locals are in registers and helpers are inlined, few passes find anything to do.
-_OPENINGS = ((), ("function(mem2reg)",), *[("function(sroa)",)] * 2, *[("cgscc(inline)", "function(sroa)")] * 4)
+_OPENINGS = (
+    (),
+    ("function(mem2reg)",),
+    *[("function(sroa)",)] * 2,
+    *[("cgscc(inline)", "function(sroa)")] * 4,
+)
 _LEVELS = ("O1", "O2", "O3", "Os", "Oz")
 _LENGTHS = (1, 2, 3, 4, 6, 8, 12, 20)
 
@@ -39,6 +44,7 @@ def draw_pipeline(opt: Compiler, rng: random.Random, dealer: Dealer) -> list[str
     names = [*rng.choices(list(passes), weights, k=rng.choice(_LENGTHS)), *dealer.deal(list(passes))[:1]]
     drawn = [_spelled(passes[name], rng) for name in names]
     drawn += [f"default<{rng.choice(_LEVELS)}>"] if rng.random() < 0.2 else []
+    drawn += ["require<globals-aa>"] if rng.random() < 0.3 else []
     rng.shuffle(drawn)
     return [PASSES + ",".join([*rng.choice(_OPENINGS), *drawn])]
 
@@ -51,7 +57,9 @@ def optimisations(opt: Compiler) -> dict[str, Pass]:
     """
     usual = default_pipelines(opt)
     names = {*map(pass_name, single_passes(usual)), *OFF_BY_DEFAULT}
-    return {each.name: each for each in listed_passes(opt) if each.name in names and not _IDLE.search(each.name)}
+    return {
+        each.name: each for each in listed_passes(opt) if each.name in names and not _IDLE.search(each.name)
+    }
 
 
 def _spelled(chosen: Pass, rng: random.Random) -> str:
@@ -59,7 +67,9 @@ def _spelled(chosen: Pass, rng: random.Random) -> str:
     free = [each for each in chosen.parameters if not _NOT_DRAWN.search(each)]
     # A pass with two modes takes only one, and none takes both a setting and its negation.
     most = 1 if len(free) < 4 else 3
-    settings = {each.removeprefix("no-"): each for each in rng.sample(free, min(len(free), rng.randint(0, most)))}
+    settings = {
+        each.removeprefix("no-"): each for each in rng.sample(free, min(len(free), rng.randint(0, most)))
+    }
     parameters = [*settings.values(), *([_NO_SELF_CHECK] if _NO_SELF_CHECK in chosen.parameters else [])]
     text = f"{chosen.name}<{';'.join(parameters)}>" if parameters else chosen.name
     loop = "function(loop-mssa({}))" if chosen.name in _NEEDS_MEMORY_SSA else "function(loop({}))"
