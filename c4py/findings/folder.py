@@ -11,6 +11,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from c4py.findings.cause import Affected, RootCause
 from c4py.findings.finding import Finding
 from c4py.findings.record import Record, from_record, read_record, to_record
 from c4py.findings.signature import Signature
@@ -42,6 +43,8 @@ class Listed:
     reduced: bool
     group: Signature
     experimental: tuple[str, ...] = ()
+    cause: RootCause | None = None
+    affected: tuple[Affected, ...] = ()  # the other compilers that have the fault
 
 
 def save_finding(finding: Finding, parent: Path) -> Path:
@@ -147,6 +150,8 @@ def listed(folder: Path) -> Listed:
         record.reduced,
         record.group_signature(),
         record.experimental,
+        record.cause,
+        record.affected,
     )
 
 
