@@ -1,0 +1,1 @@
+"""Judge whole programs: C, C++ or LLVM IR with a ``main``."""
