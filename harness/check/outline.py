@@ -51,11 +51,11 @@ class Outlined:
 
 
 def outline(test: Test, prefix: str, target: DataLayout | None = None) -> Outlined:
-    writer = _Outliner(test, prefix)
+    writer = Outliner(test, prefix)
     return Outlined(emit(test, prefix, writer, target), tuple(writer.sites))
 
 
-class _Outliner(Writer):
+class Outliner(Writer):
     def __init__(self, test: Test, prefix: str) -> None:
         super().__init__(test, prefix)
         self.sites: list[Site] = []

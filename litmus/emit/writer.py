@@ -312,6 +312,14 @@ class Writer(Expressions):
 
     def record(self, slot: Slot, scope: Mapping[str, Variable]) -> None:
         """A plain store, after a relaxed load or a copy if the variable is atomic: it orders nothing."""
+        copy, plain, value = self.final_value(slot, scope)
+        index, rest = divmod(slot.offset, slot.size)
+        out = f"((char *)c4_out + {rest})" if rest else "c4_out"
+        store = f"(({self.spell(Pointer(plain))}){out})[{index}] = {value};"
+        self.write(INDENT + (f"{{ {copy}{store} }}" if copy else store))
+
+    def final_value(self, slot: Slot, scope: Mapping[str, Variable]) -> tuple[str, CType, str]:
+        """The statements that prepare it, its type and its expression."""
         name, path = split_path(split_register(slot.variable)[1])
         value, outer, copy = self.name_of(scope[name]), scope[name].type, ""
         for step in [*_STEP.findall(path), ""]:
@@ -329,12 +337,8 @@ class Writer(Expressions):
             plain: CType = BOOL if ctype.is_bool else self.types.integer(8 * slot.size, ctype.signed)
         else:
             plain = Pointer(VOID) if isinstance(ctype, Pointer) else with_atomic(ctype, False)
-        stored = self.spell(Pointer(plain))
         if ctype.atomic and not copy:
-            value = f"__atomic_load_n(({stored})&{value}, __ATOMIC_RELAXED)"
+            value = f"__atomic_load_n(({self.spell(Pointer(plain))})&{value}, __ATOMIC_RELAXED)"
         elif isinstance(ctype, Pointer):
             value = f"(void *){value}"
-        index, rest = divmod(slot.offset, slot.size)
-        out = f"((char *)c4_out + {rest})" if rest else "c4_out"
-        store = f"(({stored}){out})[{index}] = {value};"
-        self.write(INDENT + (f"{{ {copy}{store} }}" if copy else store))
+        return copy, plain, value

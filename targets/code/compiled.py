@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from litmus.emit import Emitted, Slot
 from litmus.errors import InputError
@@ -21,6 +22,13 @@ from targets.code.sharing import Region, Use
 _OUT = 0x3000
 
 
+class Call(NamedTuple):
+    """A function that takes a pointer to each of these locations, and then one for each of its results."""
+
+    locations: tuple[int, ...]
+    returns: bool = False  # its only result is an integer, which it returns instead
+
+
 def compiled_program(
     test: Test,
     emitted: Emitted,
@@ -28,12 +36,14 @@ def compiled_program(
     binaries: Binary | Sequence[Binary],
     processor: Processor | None = None,
     literal: bool = False,
+    calls: Sequence[Call] = (),
 ) -> MachineProgram:
     """``emitted`` is ``emit(test, prefix)``. With several ``binaries``, each thread comes from its own,
     and the threads can share no variable that they name.
 
     The ``processor`` has every feature unless it is given, as by ``processor_of``. With
     ``literal``, every read of a location is searched for, even if no other thread writes it.
+    With ``calls``, one for each thread and then for ``end``, the functions are called as those say.
     """
     sources = [binaries] * len(test.threads) if isinstance(binaries, Binary) else binaries
     if len({binary.arch for binary in sources}) > 1:
@@ -54,20 +64,32 @@ def compiled_program(
         raise InputError("the object file has a constructor, which may initialise a variable")
     linked = [binary.with_libraries(processor) if processor else binary for binary in sources]
 
-    def function(code: Binary, name: str) -> Thread:
+    outs = [each.above_frame + _OUT for each in (*space.threads[: len(linked)], space.threads[-1])]
+
+    def place(slot: Slot) -> int:
+        if slot.thread is not None and calls and calls[slot.thread].returns:
+            return linked[slot.thread].isa.convention.results[0]
+        return (outs[slot.thread or 0] if slot.location is None else addresses[slot.location]) + slot.offset
+
+    def function(code: Binary, name: str, number: int) -> Thread:
         entry = code.symbols.get(prefix + name)
         if entry is None:
             raise InputError(f"the object file has no code for {name}, as with -flto", test.file or None)
-        return Thread(code, entry, partial(_start, addresses, entry))
+        if not calls:
+            return Thread(code, entry, partial(_start, addresses, entry))
+        results = [
+            place(slot) for slot in emitted.slots if slot.thread == number and not calls[number].returns
+        ]
+        arguments = [*(addresses[index] for index in calls[number].locations), *results]
+        return Thread(code, entry, lambda cpu: cpu.enter(entry, arguments))
 
-    threads = [function(code, f"P{number}") for number, code in enumerate(linked)]
-    end = function(linked[0], "end") if emitted.ends else None
-    outs = [each.above_frame + _OUT for each in (*space.threads[: len(threads)], space.threads[-1])]
+    threads = [function(code, f"P{number}", number) for number, code in enumerate(linked)]
+    end = function(linked[0], "end", len(linked)) if emitted.ends else None
     observed = [
         Observed(
             slot.variable,
             slot.thread,
-            (outs[slot.thread or 0] if slot.location is None else addresses[slot.location]) + slot.offset,
+            place(slot),
             slot.size,
             _compared(slot),
             slot.shift,
