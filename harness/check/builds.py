@@ -4,6 +4,7 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from harness.check.ir import ir_code, ir_program
 from harness.check.listing import listing
 from harness.check.outline import Outlined, outline
 from harness.language import in_language
@@ -19,6 +20,7 @@ from targets.compilers.batch import compile_batch, unit_source
 from targets.compilers.compile import Compiled
 from targets.compilers.compiler import Compiler
 from targets.compilers.dialect import language_of
+from targets.ir.code import IrCode
 from targets.machines import cores
 
 
@@ -94,6 +96,8 @@ class Build:
 
     def program(self, mix: Mix) -> MachineProgram:
         """Raises ``InputError`` where the compiler left no machine code, as with ``-flto``."""
+        if self.compilers[0].emits_ir:
+            return ir_program(self.test, self._emitted, self._prefixes[0], self._batch.module(self._whole))
         emitted = self._outlined.emitted if mix.operations else self._emitted
         prefix = self._prefixes[bool(mix.operations)]
         processor = processor_of([self.compilers[number] for number in mix.compilers])
@@ -137,6 +141,7 @@ class _Objects:
         self._sources: list[Sequence[str]] = []
         self._made: list[dict[int, bytes | Compiled]] = []
         self._link = functools.cache(functools.partial(Binary, arch=compilers[0].arch))
+        self._read = functools.cache(functools.partial(ir_code, compiler=compilers[0]))
 
     def add(self, sources: Sequence[str]) -> int:
         self._sources.append(sources)
@@ -156,6 +161,10 @@ class _Objects:
 
     def alone(self, piece: int, compiler: int) -> Binary:
         return self._link(self._object(piece, compiler))
+
+    def module(self, piece: int) -> IrCode:
+        """From a compiler that stops at IR. Such a one is never mixed."""
+        return self._read(self._object(piece, 0))
 
     def linked(self, piece: int, first: int) -> Binary:
         """Every compiler's object. Where all define a function, that of ``first`` counts."""

@@ -23,6 +23,7 @@ _SHORTEST = 0.1
 #: Of a test's time, for libatomic's own code.
 _LIBATOMIC_SHARE = 0.2
 _TOO_MUCH = (Cause.TIME, Cause.LOOP, Cause.LIMIT)
+_RACE = "the IR has a data race that the source has not, so any state may result"
 _NEVER_ENDS = Unknown(Cause.ENDLESS, f"{ENDLESS}: no execution reaches its end")
 
 
@@ -65,7 +66,7 @@ class _Search:
         self._gaps: frozenset[State] = frozenset()
         self._doubts: list[Unknown] = []
         self._mixes = 0
-        self._by_contract = False
+        self._by_contract = self._racy = False
 
     def run(self) -> Checked:
         try:
@@ -85,7 +86,7 @@ class _Search:
             mix = Mix((number,) * len(self._build.test.threads), (number,) * operations)
             if forbidden := self._explore(mix):
                 blame = f"{compiler.text} shows it alone" if len(compilers) > 1 else ""
-                return self._checked(Verdict.FORBIDDEN, blame, mix, forbidden)
+                return self._checked(Verdict.FORBIDDEN, _RACE if self._racy else blame, mix, forbidden)
         return None
 
     def _mixed(self) -> Checked | None:
@@ -115,7 +116,13 @@ class _Search:
         self._states |= found.states
         if found.unknown or (self._case.allowed and not found.states):
             self._doubts.append(found.unknown or _NEVER_ENDS)
-        blame = sort_out(self._case, found.states - self._gaps, self._build.compilers[0].arch)
+        compiler = self._build.compilers[0]
+        self._racy = found.racy
+        if found.racy and found.states <= self._case.allowed:
+            self._doubts.append(Unknown(Cause.UNDEFINED, _RACE))
+        if compiler.emits_ir:  # it has C's own orders, so there is no mapping that could be to blame
+            return found.states - self._case.allowed
+        blame = sort_out(self._case, found.states - self._gaps, compiler.arch)
         self._gaps |= blame.gaps
         if blame.doubt and not blame.faults:
             self._doubts.append(blame.doubt)

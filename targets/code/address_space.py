@@ -24,6 +24,8 @@ class ThreadSpace:
 class AddressSpace:
     def __init__(self, first_location: int, heap: range, first_thread: int) -> None:
         self.first_location, self.heap = first_location, heap
+        #: Room for the functions and variables of a module of IR.
+        self.code = range(0x1040_0000, 0x1440_0000)
         #: One more than a test may have, for the code that reads the final state.
         self.threads = [
             ThreadSpace(first_thread + _BELOW + number * (_BELOW + _ABOVE))

@@ -19,6 +19,8 @@ class Code(ABC):
     #: Whether a compiler made it. If not, it runs as in herd7, where registers start at 0.
     compiled = False
     is_libatomic = False
+    #: Whether it has code that must run before the program does.
+    constructs = False
     #: Those of all its objects' headers together.
     elf_flags = 0
 

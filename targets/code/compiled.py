@@ -13,6 +13,7 @@ from litmus.test import Test
 from litmus.types import Int, Scalar, integer, with_atomic
 from targets.code.address_space import SPACING
 from targets.code.binary import Binary
+from targets.code.code import Code
 from targets.code.cpu import Interpreter
 from targets.code.processor import Processor
 from targets.code.program import MachineProgram, Observed, Thread
@@ -48,7 +49,22 @@ def compiled_program(
     sources = [binaries] * len(test.threads) if isinstance(binaries, Binary) else binaries
     if len({binary.arch for binary in sources}) > 1:
         raise InputError("the threads of one test must be compiled for one architecture")
-    arch, space, layout = sources[0].arch, sources[0].space, test.layout
+    linked = [binary.with_libraries(processor) if processor else binary for binary in sources]
+    return program_of(MachineProgram, test, emitted, prefix, linked, processor, literal, calls)
+
+
+def program_of(
+    kind: type[MachineProgram],
+    test: Test,
+    emitted: Emitted,
+    prefix: str,
+    linked: Sequence[Code],
+    processor: Processor | None = None,
+    literal: bool = False,
+    calls: Sequence[Call] = (),
+) -> MachineProgram:
+    """As ``compiled_program``, from any code for each thread."""
+    arch, space, layout = linked[0].arch, linked[0].space, test.layout
     # The emitted C spells out the sign of each char.
     if replace(arch.layout, char_is_signed=layout.char_is_signed) != layout:
         raise InputError(f"the test was read with another data layout than that of {arch}")
@@ -60,10 +76,8 @@ def compiled_program(
             pointer = (addresses[target] + inside).to_bytes(layout.pointer_size, layout.byte_order)
             data[offset : offset + len(pointer)] = pointer
         regions.append(Region(location.name, address, bytes(data), location.type))
-    if emitted.ends and any(binary.constructs for binary in sources):
+    if emitted.ends and any(code.constructs for code in linked):
         raise InputError("the object file has a constructor, which may initialise a variable")
-    linked = [binary.with_libraries(processor) if processor else binary for binary in sources]
-
     outs = [each.above_frame + _OUT for each in (*space.threads[: len(linked)], space.threads[-1])]
 
     def place(slot: Slot) -> int:
@@ -71,7 +85,7 @@ def compiled_program(
             return linked[slot.thread].isa.convention.results[0]
         return (outs[slot.thread or 0] if slot.location is None else addresses[slot.location]) + slot.offset
 
-    def function(code: Binary, name: str, number: int) -> Thread:
+    def function(code: Code, name: str, number: int) -> Thread:
         entry = code.symbols.get(prefix + name)
         if entry is None:
             raise InputError(f"the object file has no code for {name}, as with -flto", test.file or None)
@@ -98,7 +112,7 @@ def compiled_program(
         for slot in emitted.slots
     ]
     padded = _has_padded_atomic(test, arch.isa.narrowest_swap)
-    program = MachineProgram(threads, regions, observed, processor, literal, end, padded)
+    program = kind(threads, regions, observed, processor, literal, end, padded)
     program.sharing.expect(
         Use(addresses[index] + offset, size, thread, thread in use.writers)
         for index, offset, size, use in likely_uses(test)

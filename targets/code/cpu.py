@@ -3,7 +3,8 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import partial, reduce
+from operator import or_
 
 from litmus.oracle.flow import EXIT, Path
 from litmus.oracle.graph import Cut, Why
@@ -21,7 +22,7 @@ from targets.code.executor import (
     Executor,
 )
 from targets.code.heap import Heap
-from targets.code.memory import CONTROL, Memory, Request, sources_of
+from targets.code.memory import CONTROL, WIDEST_CELL, Memory, Request, sources_of
 from targets.code.processor import Features
 from targets.isa.base import MISALIGNED, Semantics, Unsupported
 from targets.isa.cpu import Tags
@@ -29,6 +30,7 @@ from targets.isa.decoding import MISFIT, MISFITS
 from targets.isa.word import NO_SOURCES, Word, concatenate, from_guard, merge
 
 _MAX_CALL_DEPTH = 32
+_WIDEST = 8 * WIDEST_CELL
 # The reservation, which depends on just the reads that made it, and the value that they read.
 _RESERVED, _RESERVED_VALUE = CONTROL + 1, CONTROL + 2
 #: One bit: whether the thread has accessed memory since.
@@ -42,6 +44,12 @@ _STRAY = "an access may be out of bounds, through a wrong pointer, or a write to
 def _reservation(address: Word, bits: int) -> Word:
     """No architecture says what a store-conditional does at another address or size."""
     return (address.independent().resize(128) << 8) + bits
+
+
+def _differ(a: Word, b: Word) -> Word:
+    """They may be joined from more bits than a word can compare."""
+    parts = ((low, min(_WIDEST, a.bits - low)) for low in range(0, a.bits, _WIDEST))
+    return reduce(or_, (~a.field(*part).equals(b.field(*part)) for part in parts))
 
 
 class Interpreter(Executor):
@@ -98,6 +106,9 @@ class Interpreter(Executor):
 
     def undefined(self, bits: int) -> Word:
         return self._slots.unwritten.word(object(), bits) if self.compiled else self.word(0, bits)
+
+    def frozen(self, word: Word) -> Word:
+        return self._slots.unwritten.frozen(word)
 
     def forget(self, *slots: int) -> None:
         for slot in slots:
@@ -285,21 +296,25 @@ class Interpreter(Executor):
         read_tags: Tags,
         write_tags: Tags,
         only_if: Callable[[Word], Word] | None = None,
+        else_tags: Tags | None = None,
     ) -> Word:
         self._disturb()
         memory, result = self._memory, None
+        either = read_tags if else_tags is None else tuple(tag for tag in read_tags if tag in else_tags)
         for at, here in self._targets(address, bits, True):
             self._piece(at, bits, None, here, True)
-            old, reads = memory.read(at, bits // 8, here, self._request(address, read_tags))
+            old, reads = memory.read(at, bits // 8, here, self._request(address, either))
             new, where = change(old), here
             if only_if:
                 condition = only_if(old)
                 memory.use(from_guard(self.graph, here) & condition)
                 new, where = new.depending_on(condition.picked), self._guards.both(here, condition.truth)
+                for tags, holds in ((read_tags, condition), (else_tags or (), ~condition)):
+                    memory.tag(reads, [tag for tag in tags if tag not in either], holds)
             if self._guards.both(memory.path.guard, where) != NEVER:
                 self._doubt_foreign(at, new, where, old)
                 writes = memory.write(
-                    at, new, where, self._request(address, write_tags), (~new.equals(old)).truth
+                    at, new, where, self._request(address, write_tags), _differ(new, old).truth
                 )
                 memory.pair(sources_of(reads), writes, "rmw", "amo")
             result = merge(here, old, result) if result else old

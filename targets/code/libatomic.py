@@ -2,19 +2,23 @@
 
 An aligned object of 1, 2, 4, 8 or 16 bytes is lock-free. Its access has a full barrier before it to release
 and after it to acquire, which works with every mapping of inline code. Any other object is under a lock.
+IR needs neither, since it has C's orders: there, each call is one atomic access.
 """
 
 import operator
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from functools import partial, reduce
 
 from litmus.atomics import Order
+from litmus.unknown import Cause
 from targets.code.executor import Executor, Routine
 from targets.code.strings import pieces, read_block, write_block
+from targets.isa.base import Unsupported
 from targets.isa.calls import Call
+from targets.isa.cpu import Tags
 from targets.isa.word import Word, concatenate
 
 _SIZES = (1, 2, 4, 8, 16)
@@ -64,6 +68,28 @@ def _ordered(cpu: Executor, *orders: Word) -> Iterator[None]:
     _barrier_if(cpu, _ACQUIRING, *orders)
 
 
+def _with_tags(cpu: Executor, orders: Sequence[Word], run: Callable[..., Word]) -> Word:
+    """``run`` takes the tags of each of the orders."""
+
+    def with_first(number: int) -> Word:
+        if number > Order.SEQ_CST:
+            raise Unsupported("a memory order is not valid", Cause.UNDEFINED)
+        return _with_tags(cpu, orders[1:], partial(run, cpu.isa.order_tags[Order(number)]))
+
+    return cpu.for_each(orders[0].resize(_ORDER_BITS), with_first) if orders else run()
+
+
+def _fence(cpu: Executor) -> None:
+    def tagged(tags: Tags) -> Word:
+        cpu.fence(*tags)
+        return cpu.word(0)
+
+    if cpu.isa.order_tags:
+        _with_tags(cpu, [cpu.argument(0)], tagged)
+    else:
+        _barrier_if(cpu, (*_RELEASING, *_ACQUIRING), cpu.argument(0))
+
+
 def _is_lock_free(size: int, address: int) -> bool:
     return size in _SIZES and address % size == 0
 
@@ -84,6 +110,21 @@ class _Object:
     ) -> list[Word]:
         """Gives the old value if it ``reads``, and writes the ``change`` of that, if there is one."""
         cpu, address = self.cpu, self.cpu.word(self._address)
+
+        def at_once(*tags: Tags) -> Word:
+            """With the tags for each of the orders."""
+            if not change:
+                return cpu.load(address, 8 * self.size, tags[0])
+            if not reads:
+                cpu.store(address, self.join(change([])), tags[0])
+                return cpu.word(0, 8 * self.size)
+            test = (lambda old: only_if(self.split(old))) if only_if else None
+            return cpu.update(
+                address, 8 * self.size, lambda old: self.join(change(self.split(old))), tags[0], tags[0], test, tags[-1]
+            )
+
+        if cpu.isa.order_tags:
+            return self.split(_with_tags(cpu, orders, at_once))
         if not _is_lock_free(self.size, self._address):
             mutex = cpu.word(cpu.heap.common(("mutex", self._address), bytes(4)))
             cpu.lock(mutex)
@@ -94,18 +135,7 @@ class _Object:
             cpu.unlock(mutex)
             return old
         with _ordered(cpu, *orders):
-            if not change:
-                return self.split(cpu.load(address, 8 * self.size))
-            if not reads:
-                cpu.store(address, self.join(change([])))
-                return []
-            tags = cpu.isa.update_tags
-            test = (lambda old: only_if(self.split(old))) if only_if else None
-            return self.split(
-                cpu.update(
-                    address, 8 * self.size, lambda old: self.join(change(self.split(old))), tags, tags, test
-                )
-            )
+            return self.split(at_once(cpu.isa.update_tags if change and reads else ()))
 
     def split(self, word: Word) -> list[Word]:
         return [word.bytes_at(at, bits // 8, self._order) for at, bits in pieces(self.cpu, self.size)]
@@ -255,7 +285,7 @@ def _table() -> dict[str, Routine]:
     return table | {
         "__atomic_is_lock_free": _asks_lock_free,
         "__sync_synchronize": lambda cpu: cpu.fence(*cpu.isa.barrier),
-        "atomic_thread_fence": lambda cpu: _barrier_if(cpu, (*_RELEASING, *_ACQUIRING), cpu.argument(0)),
+        "atomic_thread_fence": _fence,
         "atomic_signal_fence": lambda cpu: None,
         "pthread_mutex_lock": partial(_on_mutex, True),
         "pthread_mutex_unlock": partial(_on_mutex, False),

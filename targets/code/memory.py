@@ -1,7 +1,7 @@
 """Turn a thread's accesses into events on shared cells, or into changes of its own slots."""
 
 from collections.abc import Iterable
-from itertools import permutations
+from itertools import permutations, product
 from typing import NamedTuple
 
 from litmus.oracle.flow import Path
@@ -22,6 +22,8 @@ from targets.isa.word import NO_SOURCES, Source, Sources, Word, concatenate, mer
 _NEAR = range(-32, 128)
 #: A slot whose value is nothing, and whose sources are those of the branches so far.
 CONTROL = FIRST_INTERNAL
+#: In bytes. Only IR has wider accesses.
+WIDEST_CELL = 16
 
 
 class Request(NamedTuple):
@@ -130,6 +132,12 @@ class Memory:
         self.cells.narrowing.stray(stray, address.node)
         return found, stray
 
+    def _parts(self, address: int, size: int, writes: bool) -> list[Span]:
+        if size <= WIDEST_CELL:
+            return self._spans(address, size, writes)
+        rest = self._parts(address + WIDEST_CELL, size - WIDEST_CELL, writes)
+        return self._spans(address, WIDEST_CELL, writes) + rest
+
     def _spans(self, address: int, size: int, writes: bool) -> list[Span]:
         """The parts of an access. Bytes that are not known to be shared are the thread's own."""
         if address in self._owned:
@@ -159,7 +167,7 @@ class Memory:
     def read(self, address: int, size: int, where: Guard, request: Request) -> tuple[Word, list[int]]:
         """The value, and the events. An aligned access is single-copy atomic, as is any of compiled code."""
         parts, events = [], []
-        for span in self._spans(address, size, False):
+        for span in self._parts(address, size, False):
             searched, bits = self._is_searched(span), 8 * span.size
             word = None if searched else self.slots.read(self.path, span.address, span.size)
             if self._is_event(span, request, span.address == address):
@@ -185,7 +193,7 @@ class Memory:
     def write(self, address: int, word: Word, where: Guard, request: Request, changes: Guard) -> list[int]:
         """``changes`` holds wherever the word may differ from what was there."""
         events, size = [], word.bits // 8
-        for span in self._spans(address, size, True):
+        for span in self._parts(address, size, True):
             part = word.bytes_at(span.address - address, span.size, self.layout.byte_order)
             if self._is_event(span, request, span.address == address):
                 cell = self.cells.of(span)
@@ -259,6 +267,10 @@ class Memory:
             self.graph.relate(
                 f"pick-{name}" if picked else name, source, event, self.guards.given(guard, context)
             )
+
+    def tag(self, events: Iterable[int], tags: Iterable[str], where: Word) -> None:
+        for tag, event in product(tags, events):
+            self.graph.tag(tag, event, self.guards.given(where.truth, self.graph.events[event].guard))
 
     def pair(self, reads: Sources, writes: list[int], *relations: str) -> None:
         """Join the halves of an update, cell by cell."""

@@ -97,6 +97,8 @@ class MachineProgram:
         self._listings: list[list[int]] = []
         self._padded = padded
         self._filling: Filling | None = None
+        #: Whether to note every use of a value, and not only those of unwritten ones.
+        self._traces = False
 
     @property
     def calls_libatomic(self) -> bool:
@@ -263,7 +265,7 @@ class MachineProgram:
         """Runs the threads again and again, until a pass meets nothing that it did not expect."""
         budget, deadline = _FIRST_BUDGET, None
         for _ in range(_MAX_PASSES):
-            unwritten = Unwritten(self._filling, self._narrowing.in_use)
+            unwritten = Unwritten(self._filling, self._narrowing.in_use, self._traces)
             graph = unwritten.graph
             self._narrowing.begin(graph)
             memories: list[Memory] = []
@@ -284,8 +286,11 @@ class MachineProgram:
             if any(learned):
                 continue
             if not limit:
-                self._listings = [list(cpu.visited) for cpu in cpus[: len(self.threads)]]
-                self._doubt_unwritten(unwritten)
+                self._listings = [
+                    [at for at in cpu.visited if thread.code.fetch(at).text]
+                    for thread, cpu in zip(self.threads, cpus, strict=False)
+                ]
+                self._complete(unwritten)
                 return graph
             if budget == _FULL_BUDGET:
                 raise limit
@@ -302,7 +307,8 @@ class MachineProgram:
             return FinalMemory(state, slots, code, number)
         return Memory(state.cells, slots, code, number, code.space.threads[number])
 
-    def _doubt_unwritten(self, unwritten: Unwritten) -> None:
+    def _complete(self, unwritten: Unwritten) -> None:
+        """Adds what can be told only once all threads have run."""
         for guard, place in unwritten.doubts():
             if isinstance(place, str):
                 reason = Unknown(Cause.UNWRITTEN, f"{UNWRITTEN}: the final value of {place}")

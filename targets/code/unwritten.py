@@ -22,7 +22,7 @@ from targets.isa.word import Word
 
 UNWRITTEN = "the code may use a value that nothing wrote"
 #: Odd, negative at every width, and no address.
-_PATTERN = int.from_bytes(b"\xa5" * 16, "little")
+PATTERN = int.from_bytes(b"\xa5" * 16, "little")
 
 #: Through how many writes in a row unwritten bits are followed exactly.
 _COPIES = 3
@@ -49,19 +49,23 @@ class Use(NamedTuple):
 
 
 class Unwritten:
-    """It makes the ``graph`` that its values are part of. With ``narrowed``, some reads give a choice."""
+    """It makes the ``graph`` that its values are part of. With ``narrowed``, some reads give a choice.
 
-    def __init__(self, filling: Filling | None = None, narrowed: bool = False) -> None:
+    Only if it ``traces`` can it tell what becomes of any other value: see ``reach``.
+    """
+
+    def __init__(self, filling: Filling | None = None, narrowed: bool = False, traces: bool = False) -> None:
         self._values, self._filling = FoldedChoices() if narrowed else MachineValues(), filling
         self.graph = Graph(self._values)
         self._leaves: dict[object, Node] = {}
         self._uses: list[Use] = []
         self._spread = Spread(self._values)
+        self._traces, self._frozen = traces, set[Node]()
 
     def word(self, key: object, bits: int, mark: int = 0, address: int = 0) -> Word:
         """The same key gives the same value. A small ``mark`` sets it apart from those with another."""
         if key not in self._leaves:
-            number = self._filling.number(address or mark) if self._filling else _PATTERN ^ mark % 64 << 1
+            number = self._filling.number(address or mark) if self._filling else PATTERN ^ mark % 64 << 1
             self._leaves[key] = leaf = self._values.opaque(self._values.constant(number))
             self._spread.sources.add(leaf)
         return Word(self.graph, self._leaves[key], bits)
@@ -75,8 +79,25 @@ class Unwritten:
 
     def use(self, guard: Guard, word: Word, place: tuple[int, int] | str) -> None:
         """Where the guard holds, every bit of the word matters."""
-        if self._leaves and word.known is None:
+        if (self._leaves or self._traces) and word.known is None:
             self._uses.append(Use(guard, word.unsigned, place))
+
+    def frozen(self, word: Word) -> Word:
+        if not self._traces or word.known is not None:
+            return word
+        self._frozen.add(copy := self._values.opaque(word.unsigned))
+        return Word(self.graph, copy, word.bits, word.sources)
+
+    def reach(self, value: Node) -> tuple[Guard, Guard]:
+        """Where the value is used, and where it is used or stored, perhaps after it was frozen."""
+        graph, uses = self.graph, [(use.guard, use.value) for use in self._uses]
+        writes = [(event.guard, event.value) for event in graph.events if event.access is Access.WRITE]
+
+        def where(places: list[tuple[Guard, Node]], exempt: set[Node]) -> Guard:
+            shadows = _Shadows(graph, BitAnalysis(graph, Spread(self._values, {value}, exempt), {}), {}, False)
+            return reduce(graph.guards.either, (shadows.where(*place) for place in places), NEVER)
+
+        return where(uses, self._frozen), where(uses + writes, set())
 
     def doubts(self) -> list[tuple[Guard, tuple[int, int] | str]]:
         """Where each use may depend on an unwritten bit. Call it once the graph is complete."""

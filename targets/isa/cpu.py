@@ -67,6 +67,9 @@ class Cpu(Protocol):
     def undefined(self, bits: int) -> Word:
         """A result that the architecture leaves undefined. Code that uses it has no answer."""
 
+    def frozen(self, word: Word) -> Word:
+        """The same bits. If a race left them open, the code has chosen to take any that they may be."""
+
     def forget(self, *slots: int) -> None:
         """These registers or flags are now undefined."""
 
@@ -99,8 +102,12 @@ class Cpu(Protocol):
         read_tags: Tags,
         write_tags: Tags,
         only_if: Callable[[Word], Word] | None = None,
+        else_tags: Tags | None = None,
     ) -> Word:
-        """One instruction that reads a value, which is returned, and writes its ``change`` atomically."""
+        """One instruction that reads a value, which is returned, and writes its ``change`` atomically.
+
+        Where it does not write, the read has the ``else_tags`` instead, if they are given.
+        """
 
     def load_reserved(self, address: Word, bits: int, tags: Tags, atom: int | None = None) -> Word: ...
 
