@@ -120,7 +120,13 @@ class _Object:
                 return cpu.word(0, 8 * self.size)
             test = (lambda old: only_if(self.split(old))) if only_if else None
             return cpu.update(
-                address, 8 * self.size, lambda old: self.join(change(self.split(old))), tags[0], tags[0], test, tags[-1]
+                address,
+                8 * self.size,
+                lambda old: self.join(change(self.split(old))),
+                tags[0],
+                tags[0],
+                test,
+                tags[-1],
             )
 
         if cpu.isa.order_tags:

@@ -94,7 +94,9 @@ class Unwritten:
         writes = [(event.guard, event.value) for event in graph.events if event.access is Access.WRITE]
 
         def where(places: list[tuple[Guard, Node]], exempt: set[Node]) -> Guard:
-            shadows = _Shadows(graph, BitAnalysis(graph, Spread(self._values, {value}, exempt), {}), {}, False)
+            shadows = _Shadows(
+                graph, BitAnalysis(graph, Spread(self._values, {value}, exempt), {}), {}, False
+            )
             return reduce(graph.guards.either, (shadows.where(*place) for place in places), NEVER)
 
         return where(uses, self._frozen), where(uses + writes, set())
