@@ -54,6 +54,9 @@ class Executor(Cpu):
     def narrow(self, word: Word) -> None:
         """The word takes few values, and is best followed as a choice between them."""
 
+    def discard(self, start: Word, end: Word) -> None:
+        pass
+
     def frozen(self, word: Word) -> Word:
         return word
 

@@ -1,8 +1,9 @@
 """What may be assumed of the processor that runs some code. Features have the names that Linux gives them."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 
+from litmus.unknown import Cause, Unknown
 from targets.code.code import Code
 
 
@@ -32,6 +33,19 @@ class Features:
     detected: set[frozenset[str]] = field(default_factory=set)
     #: Asked for, and neither known to be promised nor known not to be.
     undecided: set[str] = field(default_factory=set)
+
+    def processors(self, assumed: frozenset[str]) -> Iterator[None]:
+        """Sets up the least processor, and then each with more of what its code was seen to test for."""
+        self.extra = assumed
+        yield
+        while more := [tested for tested in self.detected if not tested <= self.extra]:
+            self.extra |= min(more, key=lambda tested: (len(tested), sorted(tested)))
+            yield
+
+    @property
+    def undecided_reason(self) -> Unknown:
+        names = ", ".join(sorted(self.undecided))
+        return Unknown(Cause.PROCESSOR, f"the command does not show whether the processor has {names}")
 
     def has(self, feature: str) -> bool:
         promised = self.processor.promises(feature)

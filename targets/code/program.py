@@ -126,7 +126,7 @@ class MachineProgram:
 
         def explore(assumed: frozenset[str]) -> Outcomes:
             found: list[Outcomes] = []
-            for _ in self._processors(assumed):
+            for _ in features.processors(assumed):
                 if any(each.unknown for each in found) and time.thread_time() > started + seconds:
                     break
                 self._filling = None
@@ -142,21 +142,7 @@ class MachineProgram:
         stronger = explore(frozenset(features.undecided))
         if weaker.states <= stronger.states and not weaker.unknown:
             return stronger
-        reason = (
-            f"the command does not show whether the processor has {', '.join(sorted(features.undecided))}"
-        )
-        return replace(
-            stronger, unknown=stronger.unknown or weaker.unknown or Unknown(Cause.PROCESSOR, reason)
-        )
-
-    def _processors(self, assumed: frozenset[str]) -> Iterator[None]:
-        """Sets up the least processor, and then each with more of what its code was seen to test for."""
-        features = self._features
-        features.extra = assumed
-        yield
-        while more := [tested for tested in features.detected if not tested <= features.extra]:
-            features.extra |= min(more, key=lambda tested: (len(tested), sorted(tested)))
-            yield
+        return replace(stronger, unknown=stronger.unknown or weaker.unknown or features.undecided_reason)
 
     def _fillings(self) -> Iterator[None]:
         """Sets up each, if right code may compare unwritten bytes: padding, or what fresh memory holds."""
@@ -166,7 +152,7 @@ class MachineProgram:
             yield
 
     def _ways(self) -> Iterator[None]:
-        for _ in self._processors(frozenset()):
+        for _ in self._features.processors(frozenset()):
             self._filling = None
             yield
             yield from self._fillings()

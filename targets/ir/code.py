@@ -31,7 +31,8 @@ class IrCode(Code):
         super().__init__(row_of(module, layout))
         self.module, self.space = module, ADDRESS_SPACES[module.layout.address_bits // 8]
         image = self._image = Image(module, self.space)
-        self.symbols, self.externals, self.variables = image.symbols, image.externals, image.variables
+        self.symbols = image.symbols | image.thread_locals
+        self.externals, self.variables = image.externals, image.variables
         self.addresses, self.thread_template = image.addresses, image.thread_template
         self.constructors = image.listed("llvm.global_ctors")
         self.constructs = bool(self.constructors)

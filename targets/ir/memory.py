@@ -1,7 +1,7 @@
 """The instructions that access memory or order it."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 from litmus.atomics import Order
 from litmus.errors import InputError
@@ -56,9 +56,7 @@ def _orderings(operation: Operation, *refused: str, count: int = 1) -> list[Tags
     scope = next((word.split('"')[1] for word in operation.words if word.startswith("syncscope(")), "")
     if scope not in _SCOPES:
         raise Unsupported(f"the scope '{scope}' is a target's own")
-    return [
-        _ORDERINGS[name] if _SCOPES[scope] or name == "unordered" else ("A", SINGLE_THREAD) for name in names
-    ]
+    return [_ORDERINGS[name] if _SCOPES[scope] or name == "unordered" else ("A", SINGLE_THREAD) for name in names]
 
 
 def address_in(cpu: Cpu, pointer: Lanes) -> Word:
@@ -170,9 +168,7 @@ def _update(operation: Operation, layout: Layout) -> Compute:
             pairs = zip(whole.split(old), value, strict=True)
             return whole.joined(cpu, [Lane(change(cpu, part, settled(cpu, lane))) for part, lane in pairs])
 
-        return list(
-            map(Lane, whole.split(cpu.update(address_in(cpu, pointer), whole.bits, changed, tags, tags)))
-        )
+        return list(map(Lane, whole.split(cpu.update(address_in(cpu, pointer), whole.bits, changed, tags, tags))))
 
     return compute
 
@@ -184,10 +180,11 @@ def _compare_exchange(operation: Operation, layout: Layout) -> Compute:
 
     def compute(cpu: Cpu, pointer: Lanes, expected: Lanes, new: Lanes) -> Lanes:
         wanted, stored = whole.joined(cpu, expected), whole.joined(cpu, new)
-        willing = ~cpu.fails_spuriously() if weak else cpu.word(1, 1)
+        fails_spuriously = cache(cpu.fails_spuriously)
 
         def succeeds(old: Word) -> Word:
-            return old.equals(wanted) & willing
+            same = old.equals(wanted)
+            return same & ~fails_spuriously() if weak and same.known != 0 else same
 
         address = address_in(cpu, pointer)
         old = cpu.update(address, whole.bits, lambda _: stored, success, success, succeeds, failure)
@@ -209,6 +206,7 @@ def _fence(operation: Operation, layout: Layout) -> Compute:
 def allocate(cpu: Cpu, size: Word | int, align: int) -> Word:
     """On the stack, until the function returns."""
     address = cpu.get(STACK) - size & -align
+    cpu.discard(address, cpu.get(STACK))
     cpu.put(STACK, address)
     return address
 

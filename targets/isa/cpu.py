@@ -73,6 +73,9 @@ class Cpu(Protocol):
     def forget(self, *slots: int) -> None:
         """These registers or flags are now undefined."""
 
+    def discard(self, start: Word, end: Word) -> None:
+        """These bytes of the stack may now be taken as unwritten."""
+
     def get(self, slot: int, bits: int | None = None) -> Word:
         """A register or a flag: the low bits of what was put there, or that extended by zeros."""
 
