@@ -7,7 +7,7 @@ from litmus.condition import Equals, Proposition, all_of, show
 from litmus.explain.accesses import Accesses, struct_units
 from litmus.explain.picture import Picture, picture_of
 from litmus.explain.render import as_dot, as_text
-from litmus.explain.search import Answer, Explanation, explain
+from litmus.explain.search import Answer, Explanation, explain, witness_of
 from litmus.explain.svg import as_svg
 from litmus.oracle.c.program import CProgram
 from litmus.oracle.c.shared import Shared
@@ -25,6 +25,7 @@ __all__ = [
     "explain_test",
     "headline",
     "picture_of",
+    "witness_of",
 ]
 
 

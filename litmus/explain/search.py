@@ -16,6 +16,7 @@ from litmus.oracle.graph import Fact, Graph, Why
 from litmus.oracle.guards import ALWAYS, NEVER, Guard
 from litmus.oracle.laws import laws_of
 from litmus.oracle.solve import Program, Unfolded, unfold_enough
+from litmus.oracle.stateless.results import Trace
 from litmus.oracle.values import Node
 from litmus.unknown import Undecided, Unknown
 
@@ -53,6 +54,14 @@ class Explanation:
     answer: Answer
     witness: Witness | None = None
     reason: str = ""
+
+
+def _breaches(model: Model, graph: Graph, execution: Execution, facts: Iterable[Fact]) -> tuple[Breach, ...]:
+    """The axioms that it breaks, or else its undefined behaviour."""
+    relations = relations_of(model, graph, execution, facts)
+    checks = [check for check in model.checks if check.role is not Role.FLAG]
+    breaches = tuple(breach for check in checks if (breach := breach_of(check, relations)))
+    return tuple(breach for breach in breaches if breach.axiom.role is Role.AXIOM) or breaches
 
 
 class _Question:
@@ -123,13 +132,16 @@ class _Question:
             for fact, holds in zip(graph.facts, execution.outputs[width:end], strict=True)
             if holds and fact.source in present and fact.target in present
         )
-        relations = relations_of(self._model, graph, execution, facts)
-        checks = [check for check in self._model.checks if check.role is not Role.FLAG]
-        breaches = [breach for check in checks if (breach := breach_of(check, relations))]
-        broken = [breach for breach in breaches if breach.axiom.role is Role.AXIOM]
+        breaches = _breaches(self._model, graph, execution, facts)
         execution = replace(execution, outputs=execution.outputs[:width])
         state = self._program.state(execution.outputs)
-        return Witness(graph, execution, facts, state, tuple(broken or breaches), watched)
+        return Witness(graph, execution, facts, state, breaches, watched)
+
+
+def witness_of(trace: Trace, model: Model) -> Witness:
+    """For an execution of a whole program, which has no state."""
+    graph, execution, facts = trace.graph, trace.execution, tuple(trace.graph.facts)
+    return Witness(graph, execution, facts, (), _breaches(model, graph, execution, facts), {})
 
 
 def reaches(

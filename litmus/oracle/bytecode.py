@@ -5,6 +5,7 @@ A check that already fails on the former rules out every way to finish the execu
 """
 
 from array import array
+from collections.abc import Mapping
 from enum import IntEnum
 from functools import lru_cache
 
@@ -57,8 +58,8 @@ def fact_names(model: Model) -> dict[str, int]:
 
 
 class _Compiler:
-    def __init__(self, model: Model) -> None:
-        self.model = model
+    def __init__(self, model: Model, names: Mapping[str, int], exact: bool = False) -> None:
+        self.model, self._names, self._exact = model, names, exact
         self.code: list[int] = []
         self.is_set: list[bool] = []
         self._slots: dict[tuple[Term, bool], int] = {}
@@ -69,6 +70,7 @@ class _Compiler:
         return len(self.is_set) - 1
 
     def slot(self, term: Term, may: bool) -> int:
+        may = may and not self._exact
         if (term, may) not in self._slots:
             if term.op is Op.RECURSIVE:
                 self._fixpoint(term, may)
@@ -83,7 +85,7 @@ class _Compiler:
         if term.op is Op.BASE:
             if term.name in _BUILT_IN:
                 return Code.BUILT_IN, _BUILT_IN.index(term.name), may
-            return Code.FACTS, fact_names(self.model)[term.name], may
+            return Code.FACTS, self._names[term.name], may
         left, right = term.args[0], term.args[-1]
         if term.op is Op.SEQUENCE and left.op is Op.IDENTITY:
             return Code.FROM_SET, self.slot(right, may), self.slot(left.args[0], may)
@@ -120,11 +122,26 @@ class _Compiler:
             self.code += (Code.ASSIGN, self._slots[name, may], source, source)
         self.code += (Code.REPEAT, self._slots[group[0][0], may], len(group), start)
 
+    def words(self) -> "array[int]":
+        """The counts of slots and instructions, then which slots are sets, then the instructions."""
+        return array("i", [len(self.is_set), len(self.code) // 4, *self.is_set, *self.code])
+
 
 @lru_cache(maxsize=256)
 def compile_model(model: Model, requirements: tuple[Requirement, ...]) -> "array[int]":
-    """The counts of slots and instructions, then which slots are sets, then the instructions."""
-    compiler = _Compiler(model)
+    compiler = _Compiler(model, fact_names(model))
     for check, passes in requirements:
         compiler.require(check, passes != check.negated)
-    return array("i", [len(compiler.is_set), len(compiler.code) // 4, *compiler.is_set, *compiler.code])
+    return compiler.words()
+
+
+def compile_exact(model: Model, names: Mapping[str, int]) -> tuple["array[int]", list[int]]:
+    """For executions in which all is decided: code that stops at the first check to be broken or raised.
+
+    Also gives where each check's instructions end.
+    """
+    compiler, ends = _Compiler(model, names, exact=True), []
+    for check in model.checks:
+        compiler.require(check, (check.role is Role.FLAG) == check.negated)
+        ends.append(len(compiler.code) // 4)
+    return compiler.words(), ends

@@ -1,10 +1,11 @@
-"""Find out whether a model implies coherence and atomicity, by showing it the patterns that break them."""
+"""Find out what a model implies, such as coherence, by showing it the patterns that would break that."""
 
 import time
 from functools import lru_cache
 
-from litmus.cat.terms import BASE_RELATIONS, Model
-from litmus.oracle.bytecode import fact_names
+from litmus.cat import terms
+from litmus.cat.terms import BASE_RELATIONS, Check, Demand, Model, Role, Term
+from litmus.oracle.bytecode import Requirement, fact_names
 from litmus.oracle.explorer import Explorer, Laws
 from litmus.oracle.graph import Access, Graph
 from litmus.oracle.guards import ALWAYS
@@ -29,7 +30,9 @@ _INCOHERENT = (
 _INTERRUPTED = (("R0 U2 | W1", 2), ("R1 U3 | W1 W2", 3), ("W1 R1 U3 | W2 | R1 R2", 3))
 
 
-def _may_allow(model: Model, pattern: str, final: int) -> bool:
+def _may_allow(
+    model: Model, pattern: str, final: int, requirements: tuple[Requirement, ...] | None = None
+) -> bool:
     """Whether the model allows the pattern with any tags at all on its events."""
     graph = Graph()
     values = graph.values
@@ -51,7 +54,7 @@ def _may_allow(model: Model, pattern: str, final: int) -> bool:
             graph.tag(name, event, graph.guards.truth(values.choice()))
     try:
         explorer = Explorer(graph, model, Laws(), time.thread_time() + 0.1, seen)
-        return explorer.find(dict.fromkeys(seen, True)) is not None
+        return explorer.find(dict.fromkeys(seen, True), requirements) is not None
     except Undecided:
         return True
 
@@ -60,3 +63,25 @@ def _may_allow(model: Model, pattern: str, final: int) -> bool:
 def laws_of(model: Model) -> Laws:
     coherent = not any(_may_allow(model, *pattern) for pattern in _INCOHERENT)
     return Laws(coherent, coherent and not any(_may_allow(model, *pattern) for pattern in _INTERRUPTED))
+
+
+def _holds_reads_from(model: Model, term: Term) -> bool:
+    """Whether the term leads from a write to any read of it in another thread."""
+    missed = Term(terms.Op.DIFFERENCE, False, (Term(terms.Op.BASE, False, name="rf"), term))
+    return not _may_allow(model, "W1 | R1", 1, ((Check("", Role.AXIOM, Demand.EMPTY, False, missed), False),))
+
+
+@lru_cache(maxsize=64)
+def causal_orders(model: Model) -> tuple[Term, ...]:
+    """Relations such as happens-before: no read takes another thread's write that it precedes in one."""
+    found = []
+    for check in model.checks:
+        term = check.term
+        if check.role is not Role.AXIOM or check.negated or check.demand is Demand.EMPTY:
+            continue
+        if check.demand is Demand.ACYCLIC or term.op is terms.Op.CLOSURE:
+            if _holds_reads_from(model, term):
+                found.append(Term(terms.Op.CLOSURE, False, (term,)))
+        elif term.op is terms.Op.SEQUENCE:
+            found += [rest for part, rest in (term.args, term.args[::-1]) if _holds_reads_from(model, part)]
+    return tuple(found)

@@ -1,4 +1,4 @@
-"""Build the search engine, which is C, on first use, and load it."""
+"""Build the search engines, which are C, on first use, and load them."""
 
 import ctypes
 import hashlib
@@ -29,7 +29,7 @@ class Answer(ctypes.Structure):
     )
 
 
-def _build(target: Path) -> None:
+def _build(source: Path, target: Path) -> None:
     chosen = os.environ.get("C4PY_HOST_CC")
     trouble = f"C4PY_HOST_CC is {chosen!r}, which does not run" if chosen else "no C compiler was found"
     with tempfile.TemporaryDirectory(dir=target.parent) as folder:
@@ -40,7 +40,7 @@ def _build(target: Path) -> None:
                 "-O2",
                 "-shared",
                 "-fPIC",
-                str(_SOURCES / "search.c"),
+                str(source),
                 "-o",
                 str(built),
             ]
@@ -57,18 +57,30 @@ def _build(target: Path) -> None:
     )
 
 
-@cache
-def library() -> ctypes.CDLL:
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(_SOURCES.glob("*.[ch]"))))
+def _load(source: Path) -> ctypes.CDLL:
+    parts = sorted({*_SOURCES.glob("*.h"), *source.parent.glob("*.[ch]")})
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in parts))
     path = cache_dir("oracle") / f"engine-{platform.machine()}-{digest.hexdigest()[:16]}.so"
     try:
         try:
-            engine = ctypes.CDLL(str(path))
+            return ctypes.CDLL(str(path))
         except OSError:
-            _build(path)
-            engine = ctypes.CDLL(str(path))
+            _build(source, path)
+            return ctypes.CDLL(str(path))
     except OSError as error:
         raise EnvironmentFailure(f"cannot load the oracle's engine: {error}") from None
+
+
+@cache
+def stateless_library() -> ctypes.CDLL:
+    engine = _load(_SOURCES / "stateless" / "explore.c")
+    engine.explore.restype = None
+    return engine
+
+
+@cache
+def library() -> ctypes.CDLL:
+    engine = _load(_SOURCES / "search.c")
     pointer, number = ctypes.c_void_p, ctypes.c_int
     engine.search.argtypes = (
         pointer,

@@ -1,4 +1,4 @@
-/* Run a compiled model on a partly decided execution. See bytecode.py. */
+/* Run a compiled model on an execution. See bytecode.py. */
 
 enum { BUILT_IN, FACTS, UNION, INTERSECTION, DIFFERENCE, SEQUENCE, FROM_SET, TO_SET, PRODUCT, INVERSE,
        CLOSURE, IDENTITY, DOMAIN, RANGE, CLEAR, ASSIGN, REPEAT, REQUIRE, SKIP };
@@ -17,50 +17,30 @@ typedef struct {
     char *held; /* the last answer of each REQUIRE */
 } Model;
 
+/* `fill` gives what a BUILT_IN or FACTS instruction asks for. The events of one of the `lanes` are mostly in
+   program order, which only makes the run faster. */
+typedef struct {
+    int events;
+    const char *lanes;
+    void (*fill)(const void *execution, const Instruction *i, word *out, int size);
+    const void *execution;
+} Input;
+
+/* `size` is the words of a relation. False if memory runs out. */
+static int load_model(Model *m, const int *code, size_t size, Block **blocks) {
+    *m = (Model){.slots = code[0], .length = code[1], .is_set = code + 2,
+                 .code = (const Instruction *)(code + 2 + code[0])};
+    m->spare = new_block(blocks, sizeof(word) * size * (m->slots + 1));
+    m->slot = new_block(blocks, sizeof(word *) * m->slots);
+    m->changed_at = new_block(blocks, sizeof(long) * (m->slots + m->length));
+    m->held = new_block(blocks, m->length);
+    if (!m->spare || !m->slot || !m->changed_at || !m->held) return 0;
+    for (int i = 0; i < m->slots; i++) m->slot[i] = m->spare + (i + 1) * size;
+    m->ran_at = m->changed_at + m->slots;
+    return 1;
+}
+
 #define INLINE static inline __attribute__((always_inline))
-
-static void built_in(const Problem *p, const State *s, int which, int may, word *out) {
-    const int W = p->words;
-    const word *live = may ? s->may : s->must;
-    if (which <= SET_IW) {
-        const word *kind = which == SET_ALL ? live : which == SET_IW ? p->initial : p->of_access[which - SET_R];
-        for (int k = 0; k < W; k++) out[k] = live[k] & kind[k];
-        return;
-    }
-    memset(out, 0, sizeof(word) * p->events * W);
-    const word *fixed = which == REL_PO ? p->po : which == REL_LOC ? p->loc : p->same_thread;
-    EACH(e, live, W) {
-        const Event *event = &p->event[e];
-        if (which <= REL_INT) {
-            for (int k = 0; k < W; k++) out[e * W + k] = fixed[e * W + k] & live[k];
-        } else if (which == REL_RF && event->access == ACCESS_READ && s->rf[e] != NONE) {
-            put(out + s->rf[e] * W, e);
-        } else if (which == REL_CO && !may) {
-            for (int k = 0; k < W; k++) out[e * W + k] = s->co[e * W + k];
-        } else if (may && event->access == (which == REL_RF ? ACCESS_READ : ACCESS_WRITE)) {
-            const List *writes = &p->writes[event->cell];
-            for (int i = 0; i < writes->count; i++) {
-                int w = writes->at[i];
-                if (has(live, w) && w != e && !is_before(p, s, e, w)) put(out + w * W, e);
-            }
-        }
-    }
-}
-
-static void from_facts(const Problem *p, const State *s, int name, int may, word *out, int size) {
-    const word *live = may ? s->may : s->must;
-    int low = 0;
-    for (int high = p->facts; low < high;) {
-        int middle = (low + high) / 2;
-        if (p->fact[middle].name < name) low = middle + 1; else high = middle;
-    }
-    memset(out, 0, sizeof(word) * size);
-    for (const Fact *f = p->fact + low; f < p->fact + p->facts && f->name == name; f++) {
-        if (!has(live, f->source) || (may ? is_false(s, f->guard) : !is_true(s, f->guard))) continue;
-        if (f->target == NONE) put(out, f->source);
-        else if (has(live, f->target)) put(out + f->source * p->words, f->target);
-    }
-}
 
 INLINE int is_empty(const word *a, int size) {
     word any = 0;
@@ -112,11 +92,34 @@ INLINE void close_up(word *restrict out, const word *a, const int n, const int W
     }
 }
 
-INLINE void operate(int code, word *restrict out, const word *a, const word *b, int size, const int n, const int W) {
+/* A row often holds all of the next one in its thread, as in po. It then starts from that row's result. */
+INLINE void compose(word *restrict out, const word *a, const word *b, const char *lanes, const int n, const int W) {
+    word starts[MAX_WORDS], through[MAX_WORDS], row[MAX_WORDS];
+    short below[MAX_THREADS];
+    if (W > 1) memset(below, NONE, sizeof below);
+    for (int k = 0; k < W; k++) starts[k] = 0;
+    for (int e = 0; e < n; e++) starts[e >> 6] |= (word)!is_empty(b + e * W, W) << (e & 63);
+    for (int e = n - 1; e >= 0; e--) {
+        for (int k = 0; k < W; k++) through[k] = a[e * W + k] & starts[k], row[k] = 0;
+        if (W > 1 && !is_empty(through, W)) {
+            const int next = below[(int)lanes[e]];
+            word extra = next == NONE;
+            if (!extra) for (int k = 0; k < W; k++) extra |= a[next * W + k] & starts[k] & ~through[k];
+            if (!extra) for (int k = 0; k < W; k++) row[k] = out[next * W + k], through[k] &= ~a[next * W + k];
+            below[(int)lanes[e]] = e;
+        }
+        EACH(m, through, W) for (int k = 0; k < W; k++) row[k] |= b[m * W + k];
+        for (int k = 0; k < W; k++) out[e * W + k] = row[k];
+    }
+}
+
+INLINE void operate(int code, word *restrict out, const word *a, const word *b, int size, const char *lanes,
+                    const int n, const int W) {
     switch (code) {
     case UNION: for (int i = 0; i < size; i++) out[i] = a[i] | b[i]; return;
     case INTERSECTION: for (int i = 0; i < size; i++) out[i] = a[i] & b[i]; return;
     case DIFFERENCE: for (int i = 0; i < size; i++) out[i] = a[i] & ~b[i]; return;
+    case SEQUENCE: compose(out, a, b, lanes, n, W); return;
     case ASSIGN: memcpy(out, a, sizeof(word) * size); return;
     case CLOSURE: close_up(out, a, n, W); return;
     case TO_SET:
@@ -125,15 +128,6 @@ INLINE void operate(int code, word *restrict out, const word *a, const word *b, 
     }
     memset(out, 0, sizeof(word) * size);
     switch (code) {
-    case SEQUENCE: {
-        word starts[MAX_WORDS] = {0}, through[MAX_WORDS];
-        for (int e = 0; e < n; e++) if (!is_empty(b + e * W, W)) put(starts, e);
-        for (int e = 0; e < n; e++) {
-            for (int k = 0; k < W; k++) through[k] = a[e * W + k] & starts[k];
-            EACH(m, through, W) for (int k = 0; k < W; k++) out[e * W + k] |= b[m * W + k];
-        }
-        return;
-    }
     case FROM_SET: EACH(e, b, W) for (int k = 0; k < W; k++) out[e * W + k] = a[e * W + k]; return;
     case PRODUCT: EACH(e, a, W) for (int k = 0; k < W; k++) out[e * W + k] = b[k]; return;
     case INVERSE: for (int e = 0; e < n; e++) EACH(m, a + e * W, W) put(out + m * W, e); return;
@@ -143,20 +137,21 @@ INLINE void operate(int code, word *restrict out, const word *a, const word *b, 
     }
 }
 
-INLINE int run_model(const Problem *p, Model *m, const State *s, const int W) {
-    const int n = p->events;
-    for (int pc = 0; pc < m->length; pc++) {
+/* The first requirement that is not met among the first `length` instructions, or NULL. */
+INLINE const Instruction *run_model(Model *m, int length, const Input *input, const int W) {
+    const int n = input->events;
+    for (int pc = 0; pc < length; pc++) {
         const Instruction *i = &m->code[pc];
         const int size = m->is_set[i->target] ? W : n * W;
         const long ran = m->ran_at[pc];
         switch (i->code) {
-        case BUILT_IN: built_in(p, s, i->a, i->b, m->spare); break;
-        case FACTS: from_facts(p, s, i->a, i->b, m->spare, size); break;
+        case BUILT_IN:
+        case FACTS: input->fill(input->execution, i, m->spare, size); break;
         case CLEAR: memset(m->spare, 0, sizeof(word) * size); break;
         case REQUIRE:
             if (m->changed_at[i->target] >= ran) m->held[pc] = meets(i->a, m->slot[i->target], size, n, W);
             m->ran_at[pc] = ++m->clock;
-            if (m->held[pc] != i->b) return 0;
+            if (m->held[pc] != i->b) return i;
             continue;
         case SKIP: /* to a, if the target is empty */
             if (is_empty(m->slot[i->target], size)) pc = i->a - 1;
@@ -172,7 +167,7 @@ INLINE int run_model(const Problem *p, Model *m, const State *s, const int W) {
                 m->ran_at[pc] = ++m->clock;
                 continue;
             }
-            operate(i->code, m->spare, m->slot[i->a], m->slot[i->b], size, n, W);
+            operate(i->code, m->spare, m->slot[i->a], m->slot[i->b], size, input->lanes, n, W);
         }
         m->ran_at[pc] = ++m->clock;
         if (memcmp(m->spare, m->slot[i->target], sizeof(word) * size)) {
@@ -182,12 +177,5 @@ INLINE int run_model(const Problem *p, Model *m, const State *s, const int W) {
             m->changed_at[i->target] = m->clock;
         }
     }
-    return 1;
-}
-
-/* False if no way to finish the execution meets the requirements. Exact once it is finished. */
-static int may_satisfy(const Problem *p, Model *m, const State *s) {
-    if (p->words == 1) return run_model(p, m, s, 1);
-    if (p->words == 2) return run_model(p, m, s, 2);
-    return run_model(p, m, s, p->words);
+    return NULL;
 }

@@ -1,15 +1,8 @@
 /* A graph as the engine sees it, and a partly decided execution of it. */
 
-#include <stdint.h>
-#include <stdlib.h>
-#include <string.h>
-
-typedef uint64_t word;
 typedef __int128 number;
 typedef unsigned __int128 unumber;
 
-enum { MAX_WORDS = 16, NONE = -1 };
-enum { ACCESS_READ, ACCESS_WRITE, ACCESS_FENCE };
 enum { CONSTANT, READ, FINAL, CHOICE, WRAP, SELECT, ADD, SUB, MUL, DIV, MOD, UDIV, UMOD,
        AND, OR, XOR, SHL, SHR, USHR, EQ, LT, ULT, FLOAT };
 /* An assumed value is in use already, and is checked once its operands are known. */
@@ -42,16 +35,6 @@ typedef struct {
     int *rf, *last;   /* the write that a read takes, and the one that a cell ends with */
     char *status;
 } State;
-
-static inline int has(const word *set, int e) { return set[e >> 6] >> (e & 63) & 1; }
-static inline void put(word *set, int e) { set[e >> 6] |= (word)1 << (e & 63); }
-static inline void drop(word *set, int e) { set[e >> 6] &= ~((word)1 << (e & 63)); }
-
-/* Loops over a set of W words. `break` leaves only the current word. */
-#define EACH(e, set, W) \
-    for (int e##_at = 0, e; e##_at < (W); e##_at++) \
-        for (word e##_left = (set)[e##_at]; \
-             e##_left && (e = e##_at * 64 + __builtin_ctzll(e##_left), 1); e##_left &= e##_left - 1)
 
 static inline int is_before(const Problem *p, const State *s, int a, int b) {
     return has(s->co + a * p->words, b);

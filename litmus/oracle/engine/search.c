@@ -7,17 +7,19 @@
 #include <setjmp.h>
 #include <time.h>
 
+#include "sets.h"
+
+#include "model.h"
 #include "problem.h"
 
+#include "bounds.h"
 #include "floating.h"
-#include "model.h"
 #include "propagate.h"
 
 #include "decide.h"
 
 enum { FINISHED, OUT_OF_TIME, OUT_OF_MEMORY, TOO_MANY_STATES };
 
-typedef struct Block { struct Block *next; _Alignas(16) char data[]; } Block;
 typedef struct { number *rows; int count, capacity, *buckets; } Table;
 
 typedef struct {
@@ -51,11 +53,9 @@ static _Noreturn void give_up(Search *x, int outcome) {
 }
 
 static void *allocate(Search *x, size_t size) {
-    Block *block = calloc(1, sizeof(Block) + size);
-    if (!block) give_up(x, OUT_OF_MEMORY);
-    block->next = x->answer->blocks;
-    x->answer->blocks = block;
-    return block->data;
+    void *data = new_block(&x->answer->blocks, size);
+    if (!data) give_up(x, OUT_OF_MEMORY);
+    return data;
 }
 
 static double cpu_seconds(void) {
@@ -251,17 +251,7 @@ static void load(Search *x, const int *graph, const char *constants, const int *
     p->output = (const int *)(p->fact + p->facts);
     index_events(x);
 
-    Model *m = &x->model;
-    *m = (Model){.slots = model[0], .length = model[1], .is_set = model + 2,
-                 .code = (const Instruction *)(model + 2 + model[0])};
-    const size_t size = (size_t)(p->events + 1) * p->words;
-    m->spare = allocate(x, sizeof(word) * size * (m->slots + 1));
-    m->slot = allocate(x, sizeof(word *) * m->slots);
-    for (int i = 0; i < m->slots; i++) m->slot[i] = m->spare + (i + 1) * size;
-    m->changed_at = allocate(x, sizeof(long) * (m->slots + m->length));
-    m->ran_at = m->changed_at + m->slots;
-    m->held = allocate(x, m->length);
-
+    if (!load_model(&x->model, model, (size_t)(p->events + 1) * p->words, &x->answer->blocks)) give_up(x, OUT_OF_MEMORY);
     x->chooser = (Chooser){.p = p, .walked_at = allocate(x, sizeof(long) * p->nodes)};
     x->row = allocate(x, sizeof(number) * p->outputs);
     x->state_size = (sizeof(number) + 1) * p->nodes + sizeof(word) * (p->events + 2) * p->words
@@ -298,9 +288,4 @@ void search(const int *graph, const char *constants, const int *model, const int
         answer->thin_air |= !contains(&x.states, x.doubtful.rows + (size_t)i * x.p.outputs, x.p.outputs);
 }
 
-void release(Answer *answer) {
-    for (Block *block = answer->blocks, *next; block; block = next) {
-        next = block->next;
-        free(block);
-    }
-}
+void release(Answer *answer) { free_blocks(&answer->blocks); }

@@ -120,10 +120,15 @@ End = Finished | Idle | Excluded | Failed | Doubt
 
 
 class Step(NamedTuple):
-    """Writes and fences, and at most one read, which comes last."""
+    """Writes and fences, and at most one read, which comes last.
+
+    The read of a compare-exchange has the tags of a failure. If the step has its ``rmw`` write, the read
+    has the ``retags`` instead, which must order no less.
+    """
 
     actions: Sequence[Action]
     then: Reading | Choosing | End
+    retags: tuple[str, ...] | None = None
 
 
 class Threads(Protocol[Point]):

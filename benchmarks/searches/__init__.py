@@ -1,0 +1,1 @@
+"""Random programs of events, on which the stateless and the symbolic search must agree."""

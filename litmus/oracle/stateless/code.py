@@ -1,0 +1,83 @@
+"""The model as the search runs it: without the tags and relations that no thread has used yet."""
+
+from array import array
+from bisect import bisect_right
+from dataclasses import dataclass, replace
+from functools import lru_cache, reduce
+
+from litmus.cat.specialise import specialised
+from litmus.cat.terms import Check, Demand, Model, Op, Role, Term
+from litmus.oracle.bytecode import compile_exact, fact_names
+from litmus.oracle.explorer import Laws
+from litmus.oracle.laws import causal_orders, laws_of
+
+
+@dataclass(frozen=True)
+class Code:
+    """``order`` gives the model's causal order. It is None if the model has no load buffering."""
+
+    checks: tuple[Check, ...]
+    words: "array[int]"
+    ends: list[int]
+    order: "array[int] | None"
+    laws: Laws
+
+    @property
+    def axioms_end(self) -> int:
+        axioms = sum(check.role is Role.AXIOM for check in self.checks)
+        return self.ends[axioms - 1] if axioms else 0
+
+    def check_at(self, instruction: int) -> Check:
+        return self.checks[bisect_right(self.ends, instruction)]
+
+
+def _relation(op: Op, *args: Term | str) -> Term:
+    return Term(op, False, tuple(Term(Op.BASE, False, name=a) if isinstance(a, str) else a for a in args))
+
+
+def _united(term: Term) -> set[str]:
+    """The base relations that a term holds in full."""
+    if term.op in (Op.UNION, Op.CLOSURE):
+        return {name for arg in term.args for name in _united(arg)}
+    return {term.name}
+
+
+def _order(model: Model, laws: Laws) -> Model | None:
+    orders = list(causal_orders(model))
+    if any({"po", "rf"} <= _united(order) for order in orders if order.op is Op.CLOSURE):
+        return None
+    if laws.coherent:
+        orders.append(
+            _relation(Op.CLOSURE, _relation(Op.UNION, _relation(Op.INTERSECTION, "po", "loc"), "rf"))
+        )
+    order = reduce(lambda a, b: _relation(Op.UNION, a, b), orders, _relation(Op.EMPTY))
+    return replace(model, checks=(Check("order", Role.AXIOM, Demand.EMPTY, False, order),))
+
+
+@lru_cache(maxsize=64)
+def with_whole_accesses(model: Model) -> Model:
+    """A model that does not know ``si`` was written for accesses of one cell, which cannot be torn."""
+    if "si" in fact_names(model):
+        return model
+    from_read = _relation(Op.SEQUENCE, _relation(Op.INVERSE, "rf"), "co")
+    order = _relation(Op.UNION, _relation(Op.UNION, "rf", "co"), from_read)
+    pieces = _relation(Op.DIFFERENCE, "si", Term(Op.IDENTITY, False, (Term(Op.BASE, True, name="_"),)))
+    between = _relation(Op.SEQUENCE, _relation(Op.CLOSURE, order), pieces)
+    return replace(
+        model, checks=(*model.checks, Check("single-copy", Role.AXIOM, Demand.ACYCLIC, False, between))
+    )
+
+
+@lru_cache(maxsize=256)
+def code_of(model: Model, used: tuple[str, ...], raised: frozenset[Check]) -> Code:
+    """Facts are numbered by their place in ``used``. The checks that were ``raised`` are left out."""
+    names = {name: number for number, name in enumerate(used)}
+    absent = fact_names(model).keys() - names
+    checks = tuple(sorted((c for c in model.checks if c not in raised), key=lambda check: check.role.value))
+    simple = specialised(replace(model, checks=checks), absent)
+    # A model may give up coherence only for some tag.
+    laws = laws_of(model) if all(laws_of(model)) else laws_of(specialised(model, absent - {"rmw"}))
+    order = _order(model, laws)
+    # A read that takes another write has other edges of fr, and that write may move in co.
+    order_words = compile_exact(specialised(order, absent | {"co"}), names)[0] if order else None
+    return Code(checks, *compile_exact(simple, names), order_words, laws)
