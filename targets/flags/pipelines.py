@@ -11,7 +11,8 @@ from targets.compilers.pipelines import Pass, default_pipelines, listed_passes
 
 #: Default pipelines have these, which only serve other languages, profiles, instrumentation or the link.
 _IDLE = re.compile(
-    r"verify|annotation|coro|openmp|prof|pgo|devirt|type-?tests|cfi|lto|warning|instrument|token|^extra-"
+    r"verify|annotation|coro|openmp|prof|pgo|devirt|type-?tests|cfi|lto|warning|instrument|token"
+    r"|^(extra-|invalidate|require)"
 )
 #: They reason about memory, so they come more often.
 _ABOUT_MEMORY = re.compile(
