@@ -43,6 +43,7 @@ def isolate(
             )
     now, end = time.monotonic(), began + plan.seconds
     searched, measured = (now + (end - now) * share for share in (_SEARCHED, _MEASURED))
+    stage = failure.stage()
     lost = losses(failure, weaker, searched)
     search = search_configurations(failure, searched if probe else end)
     evidence = None
@@ -56,12 +57,13 @@ def isolate(
     if failure.kind is not Kind.WRONG_CODE:
         crash = read_crash(search.tried[0].ruling.output, evidence.stack if evidence else ())
     files = pass_files(failure.compiler, Path(meter.toolchain.source) if meter else None)
-    fused = fuse(diagnostics_of(search, crash, lost, files, evidence.profile if evidence else None), evidence)
+    profile = evidence.profile if evidence else None
+    fused = fuse(diagnostics_of(search, crash, lost, files, profile, stage), evidence)
     return Isolation(
         rankings={level: _rankings(fused[level], evidence, plan, level) for level in Level},
-        profile=evidence.profile if evidence else None,
+        profile=profile,
         configurations=tuple(sorted(search.tried, key=lambda each: (bool(each.flags), len(each.flags) > 2))),
-        guilty_pass=blamed_pass(search, crash, lost),
+        guilty_pass=blamed_pass(search, crash, lost, stage),
         stack=crash.stack,
         witnesses=len(evidence.witnesses) if evidence else 0,
         notes=(*notes, *_missing_evidence(search, meter, evidence)),

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
+from harness.stages.stage import Stage
 from targets.compilers.compiler import Compiler
 
 
@@ -39,6 +40,8 @@ class Failure:
     kind: Kind
     judge: Judge
     seconds: float = 10.0  # the limit of one compile by the stock compiler
+    #: Finds the stage that adds a wrong state, where its IR can be judged.
+    stage: Callable[[], Stage | None] = lambda: None
 
     def ask(self, flags: Iterable[str] = (), source: str | None = None) -> Ruling:
         """Rule on the same compile with more flags, or on another source."""

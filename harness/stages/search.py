@@ -29,11 +29,16 @@ _INCIDENTAL = re.compile(r"%[\w.:]+|\b(?:killed|dead|renamable|undef) ")
 _JUDGED = "the IR allows the state after this pass, and not before it"
 
 
-def find_stage(compiler: Compiler, source: str, seconds: float, in_ir: InIr, in_code: InCode) -> Stage | None:
-    """``source`` fails under ``compiler``. None if that is not LLVM, or its IR cannot be judged."""
+def find_stage(
+    compiler: Compiler, source: str, seconds: float, in_ir: InIr, in_code: InCode, detailed: bool = True
+) -> Stage | None:
+    """``source`` fails under ``compiler``. None if that is not LLVM, or its IR cannot be judged.
+
+    Unless ``detailed``, it looks for no pass of the back end and for no command, and so compiles only once.
+    """
     if not compiler.family.llvm:
         return None
-    return _Search(compiler, source, seconds, functools.cache(in_ir), functools.cache(in_code)).run()
+    return _Search(compiler, source, seconds, functools.cache(in_ir), functools.cache(in_code), detailed).run()
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,7 @@ class _Search:
     seconds: float
     in_ir: InIr
     in_code: InCode
+    detailed: bool
 
     def run(self) -> Stage | None:
         compiler = self.compiler
@@ -77,7 +83,7 @@ class _Search:
         if not (step := self._faulty_step(modules)):
             return None
         stage = step.stage(Part.OPTIMISER)
-        if not stage.name:
+        if not (stage.name and self.detailed):
             return stage
         return replace(stage, command=optimiser_command(compiler, stage.name, stage.before, self.in_ir))
 
@@ -101,7 +107,7 @@ class _Search:
         """``whole`` is the trace of the compile, unless that is nothing but the back end."""
         compiler = self.compiler
         stage = Stage(Part.BACK_END, before=module, note="the IR that it is given does not allow the state")
-        if uses_lto(compiler.command):
+        if uses_lto(compiler.command) or not self.detailed:
             return stage
         trace = back_end_trace(compiler, module, self.seconds)
         if lowering := self._in_lowering(trace.modules):

@@ -1,5 +1,6 @@
 """A failing litmus test as a failure for the engine, which knows only C sources and compiler commands."""
 
+import functools
 import itertools
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,6 +9,7 @@ from harness.bench import Bench, open_bench
 from harness.judge import case_of
 from harness.language import in_language
 from harness.observation import Case, Effort, Observation, Verdict
+from harness.stages.litmus_tests import stage_of
 from harness.stress.pieces import source_of
 from harness.target import Target
 from isolate.failure import Failure, Kind, Outcome, Ruling
@@ -62,8 +64,10 @@ class LitmusTrial:
         ruling = self._judge(compiler, source)
         if ruling.outcome is Outcome.UNKNOWN:
             raise EnvironmentFailure(f"the test could not be judged: {ruling.output}")
-        failing = ruling.outcome is Outcome.FAIL
-        return Failure(source, compiler, Kind.WRONG_CODE, self._judge, seconds) if failing else None
+        if ruling.outcome is not Outcome.FAIL:
+            return None
+        stage = functools.partial(stage_of, self.case, self.seen, self._bench)
+        return Failure(source, compiler, Kind.WRONG_CODE, self._judge, seconds, stage)
 
     def admit(self, test: Test) -> str | None:
         """The source by which the judge knows a variant. None if the oracle does not vouch for it."""

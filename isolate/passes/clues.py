@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import dropwhile
 
+from harness.stages.stage import Part, Stage
 from isolate.coverage.profile import FRONT_END, Profile
 from isolate.passes.configurations import DisablingFlag, Search
 from isolate.passes.files import PassFiles
@@ -13,6 +14,8 @@ from isolate.passes.losses import EMISSION, Loss
 from targets.compilers.diagnosis import crash_frames, is_plumbing
 
 _MOST_FRAMES = 12
+#: What stands for a part of the compiler in which no one pass is named.
+_UNNAMED = {Part.FRONT_END: FRONT_END, Part.BACK_END: EMISSION}
 _GCC_PLACE = re.compile(r"internal compiler error: in ([^,\n]+), at (?:\S*?gcc/|\./)?(\S+):\d+")
 _GCC_PASS = re.compile(r"during (GIMPLE|RTL|IPA) pass: (.+)")
 _LLVM_PLACE = re.compile(r"/((?:llvm|clang)/(?:lib|include)/\S+?):\d+(?:!|: .*Assertion)")
@@ -62,7 +65,11 @@ def read_crash(said: str, traced: Sequence[str] = ()) -> Crash:
     return Crash(during, file, tuple(stack))
 
 
-def blamed_pass(search: Search, crash: Crash, lost: Sequence[Loss]) -> str | None:
+def blamed_pass(search: Search, crash: Crash, lost: Sequence[Loss], stage: Stage | None) -> str | None:
+    if stage and stage.name:
+        return stage.name
+    if stage:  # a pass that the failure needs has then only prepared the code
+        return FRONT_END if stage.part is Part.FRONT_END else lost[0].stage if len(lost) == 1 else None
     if needed := [flag for flag in search.disabling if flag.knob.kind is KnobKind.PASS]:
         return max(reversed(needed), key=_weight).knob.name
     return lost[0].stage if len(lost) == 1 else crash.during
@@ -83,12 +90,14 @@ def _description(flag: DisablingFlag) -> str:
 
 
 def diagnostics_of(
-    search: Search, crash: Crash, lost: Sequence[Loss], pass_files: PassFiles, profile: Profile | None
+    search: Search, crash: Crash, lost: Sequence[Loss], pass_files: PassFiles, profile: Profile | None, stage: Stage | None
 ) -> Diagnostics:
+    """``stage`` is the one that adds a wrong state."""
     clues = list(_of_crash(search, crash, pass_files, profile))
     for flag in search.disabling:
         files = pass_files.of(flag.knob.name)
-        weight = _weight(flag) * (0.25 if flag.knob.kind is KnobKind.COUNTER else 1.0) / max(1, len(files))
+        prepares = stage and stage.part is not Part.OPTIMISER and not pass_files.lowers(flag.knob.name)
+        weight = _weight(flag) * (0.25 if prepares or flag.knob.kind is KnobKind.COUNTER else 1.0) / max(1, len(files))
         clues += (Clue(file, None, flag.knob.kind, weight, _description(flag)) for file in files)
     # Lowering may correctly give two orders the same code, so a loss in another stage is more suspect.
     lost = [loss for loss in lost if not pass_files.lowers(loss.stage)] or lost
@@ -97,11 +106,15 @@ def diagnostics_of(
         stages = {FRONT_END, EMISSION}
         says = "it fails with every optional pass off"
         clues += (Clue(file, None, "loss", 1.7, says) for file in pass_files.back_end_files())
+    if stage and (name := stage.name or _UNNAMED.get(stage.part)):
+        stages, says = {name}, f"the state is first added by {stage.title}"
+        files = pass_files.back_end_files() if name == EMISSION else pass_files.of(name)
+        clues += (Clue(file, None, "stage", 1.0 if name == EMISSION else 2.0, says) for file in files)
     for loss in lost:
         says = f"a passing program ({loss.difference}) becomes the same as the failing one in {loss.stage}"
         clues += (Clue(file, None, "loss", 2 / len(lost), says) for file in pass_files.of(loss.stage))
     passes = [flag.knob.name for flag in search.disabling if flag.knob.kind is KnobKind.PASS]
-    folders = tuple(folder for stage in sorted(stages) for folder in pass_files.around(stage))
+    folders = tuple(folder for each in sorted(stages) for folder in pass_files.around(each))
     return Diagnostics(tuple(clues), (*passes, *filter(None, [crash.during])), folders)
 
 
