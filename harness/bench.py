@@ -75,6 +75,11 @@ class Bench:
     def own(self, case: Case) -> Case:
         """The case as this bench judges it: in its language and layout, with the states that those allow."""
         found = translated(case, self.language)
+        if isinstance(found, Case) and self.base.reads_ir and self.target.checks:
+            from harness.input_ir import with_input_states
+
+            (wider,) = with_input_states([found], self.compiler, self.target.compile_seconds)
+            return wider if isinstance(wider, Case) else found
         return found if isinstance(found, Case) else case
 
     # Each method is imported at its first use: most commands need one or neither, and both are slow to load.
@@ -100,9 +105,13 @@ class Bench:
     def check(self, cases: Sequence[Case], effort: Effort) -> Iterator["Checked"]:
         """The machine code's observations as they come, each with the code that it is about."""
         from harness.check.verdicts import check
+        from harness.input_ir import check_tool
 
         cases, doubts = self._translated(cases)
-        results = check(cases, self.compilers, self.target.compile_seconds, effort)
+        if self.base.reads_ir and not self.partners:
+            results = check_tool(cases, self.compiler, self.target.compile_seconds, effort)
+        else:
+            results = check(cases, self.compilers, self.target.compile_seconds, effort)
         for case, each, doubt in zip(cases, results, doubts, strict=True):
             seen = self._verdict(case, each.seen, doubt)
             yield each if seen is each.seen else replace(each, seen=seen, witness=None, complete=False)
@@ -124,7 +133,7 @@ class Bench:
 
     def reproducer(self, case: Case, at_compile_time: bool = False) -> Mapping[str, str]:
         """Files, by name, that show the failure without c4py."""
-        (case,), _ = self._translated([case])
+        (case,), _ = self._translated([self.own(case)])
         seconds = self.target.compile_seconds
         if self.target.runs:
             from harness.stress.reproducer import reproducer
@@ -163,6 +172,8 @@ def open_bench(target: Target) -> Bench:
             raise EnvironmentFailure(f"{machine.name} cannot run the code of {target.cc}: {obstacle}")
     partners = tuple(identify(partner.cc, compiler.host) for partner in target.partners)
     common_language([compiler, *partners])  # raises for a C++ compiler with no <atomic>
+    if partners and any(each.emits_ir for each in (compiler, *partners)):
+        raise InputError("only machine code can be mixed, and one of these compilers gives IR")
     if partners:
         from harness.check.mixing import require_one_abi
 

@@ -48,7 +48,7 @@ def draw_benches(job: Job) -> Benches:
     if entry.random_flags:
         fixed, dealer = probed.base.with_flags(flags), Dealer(seed, job.number)
         flags += (*draw_dialect(fixed, dealer), *draw_flags(fixed, probed.destination, rng, dealer))
-    weakens = entry.random_flags and tested.base.reads_ir and tested.target.checks
+    weakens = entry.random_flags and _takes_weakenings(tested)
     weakenings = rng.sample(list(Weakening), rng.choice(_WEAKENINGS)) if weakens else []
     return Benches(
         tested.with_flags(flags).with_partner_flags(partner_flags).with_weakenings(weakenings),
@@ -56,3 +56,9 @@ def draw_benches(job: Job) -> Benches:
         baseline and baseline.with_flags(flags).with_weakenings(weakenings),
         seed,
     )
+
+
+def _takes_weakenings(bench: Bench) -> bool:
+    """What a weak processor's standard mapping adds is known only for C, so its back end gets only that."""
+    tool = bench.base
+    return tool.reads_ir and bench.target.checks and (tool.emits_ir or not tool.arch.weak)

@@ -135,7 +135,9 @@ class _Search:
             return self.in_code(with_limit(self.compiler, earlier + passes))
 
         if not trace.optional or shows(0):
-            return replace(stage, note=f"{stage.note}, and no optional pass is needed")
+            return replace(stage, note=f"{stage.note}, and it needs no optional pass of its own")
+        if shows(0) is None and shows(trace.optional) is None:
+            return stage
         first = bisect.bisect_left(range(trace.optional), True, key=lambda passes: bool(shows(passes)))
         at = next((at for at, each in enumerate(trace.dumps) if first and each.number == first), None)
         if at is None or shows(first - 1) is not False or not shows(first):
