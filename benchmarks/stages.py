@@ -34,7 +34,11 @@ def grade(stage: Stage | None, file: str, passes: PassFiles) -> str:
         return "the right part"
     # InstCombine and SimplifyCFG have their code in files that are named after the one that holds the pass.
     family = stage.name.removesuffix("Pass")
-    return "the right pass" if file in passes.of(stage.name) or family in PurePath(file).parts[-2] + PurePath(file).stem else "wrong"
+    return (
+        "the right pass"
+        if file in passes.of(stage.name) or family in PurePath(file).parts[-2] + PurePath(file).stem
+        else "wrong"
+    )
 
 
 def main() -> None:
@@ -47,7 +51,9 @@ def main() -> None:
         mutant, finding = mutants[result.mutant.id], load_finding(folder / "findings" / result.kill.finding)
         stage = stage_of(finding.case, finding.seen, bench := finding.bench())
         grades[found := grade(stage, mutant.file, pass_files(bench.compiler, None))] += 1
-        print(mutant.id, PurePath(mutant.file).name, stage.title if stage else "", found, sep="\t", flush=True)
+        print(
+            mutant.id, PurePath(mutant.file).name, stage.title if stage else "", found, sep="\t", flush=True
+        )
     print(dict(grades), f"{(sum(os.times()[:4]) - began) / max(1, grades.total()):.1f} s of CPU each")
 
 

@@ -14,11 +14,15 @@ from targets.compilers.front_end import front_end
 _SECONDS = 10.0
 
 
-def check_tool(cases: Sequence[Case], tool: Compiler, compile_seconds: float, effort: Effort) -> Iterator[Checked]:
+def check_tool(
+    cases: Sequence[Case], tool: Compiler, compile_seconds: float, effort: Effort
+) -> Iterator[Checked]:
     """An input is explored only if the tool's output has a state that the C has not, which few have."""
     results = list(check(cases, [tool], compile_seconds, effort))
     suspects = [at for at, each in enumerate(results) if each.seen.forbidden]
-    inputs = with_input_states([cases[at] for at in suspects], tool, compile_seconds, effort.seconds or _SECONDS)
+    inputs = with_input_states(
+        [cases[at] for at in suspects], tool, compile_seconds, effort.seconds or _SECONDS
+    )
     wider = {}
     for at, own in zip(suspects, inputs, strict=True):
         if isinstance(own, Unknown):

@@ -39,7 +39,9 @@ def stage_of(case: Case, seen: Observation, bench: Bench, detailed: bool = True)
     def in_code(other: Compiler) -> bool | None:
         if not other.arch.checked:
             return None
-        (checked,) = check([replace(case, follows_orders=False)], [other], seconds, Effort(seconds=_EXPLORING_SECONDS))
+        (checked,) = check(
+            [replace(case, follows_orders=False)], [other], seconds, Effort(seconds=_EXPLORING_SECONDS)
+        )
         return True if checked.seen.forbidden & seen.forbidden else False if checked.complete else None
 
     whole = unit_source(header_for(language, source), [source])

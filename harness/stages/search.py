@@ -38,7 +38,9 @@ def find_stage(
     """
     if not compiler.family.llvm:
         return None
-    return _Search(compiler, source, seconds, functools.cache(in_ir), functools.cache(in_code), detailed).run()
+    return _Search(
+        compiler, source, seconds, functools.cache(in_ir), functools.cache(in_code), detailed
+    ).run()
 
 
 @dataclass(frozen=True)

@@ -90,14 +90,23 @@ def _description(flag: DisablingFlag) -> str:
 
 
 def diagnostics_of(
-    search: Search, crash: Crash, lost: Sequence[Loss], pass_files: PassFiles, profile: Profile | None, stage: Stage | None
+    search: Search,
+    crash: Crash,
+    lost: Sequence[Loss],
+    pass_files: PassFiles,
+    profile: Profile | None,
+    stage: Stage | None,
 ) -> Diagnostics:
     """``stage`` is the one that adds a wrong state."""
     clues = list(_of_crash(search, crash, pass_files, profile))
     for flag in search.disabling:
         files = pass_files.of(flag.knob.name)
         prepares = stage and stage.part is not Part.OPTIMISER and not pass_files.lowers(flag.knob.name)
-        weight = _weight(flag) * (0.25 if prepares or flag.knob.kind is KnobKind.COUNTER else 1.0) / max(1, len(files))
+        weight = (
+            _weight(flag)
+            * (0.25 if prepares or flag.knob.kind is KnobKind.COUNTER else 1.0)
+            / max(1, len(files))
+        )
         clues += (Clue(file, None, flag.knob.kind, weight, _description(flag)) for file in files)
     # Lowering may correctly give two orders the same code, so a loss in another stage is more suspect.
     lost = [loss for loss in lost if not pass_files.lowers(loss.stage)] or lost

@@ -30,7 +30,11 @@ int f(atomic_int *x) {
 @pytest.mark.parametrize("release", [14, 19])
 def test_opt_is_given_the_unoptimised_ir_of_its_own_release(need, release):
     opt = identify(f"{need(f'opt-{release}')} -passes=sroa -S -o out.ll")
-    assert (opt.family.name, opt.command[1:], tool_of(opt, "clang")) == ("opt", ("-passes=sroa",), f"clang-{release}")
+    assert (opt.family.name, opt.command[1:], tool_of(opt, "clang")) == (
+        "opt",
+        ("-passes=sroa",),
+        f"clang-{release}",
+    )
     name, given = input_of(opt, SOURCE)
     assert (name, b"alloca" in given, b"optnone" in given) == ("test.ll", True, False)
     assert b"alloca" not in compile_source(opt, SOURCE).output
@@ -80,7 +84,9 @@ def test_a_crash_is_the_tools_and_a_rejection_of_the_c_is_not(need):
 
 
 def test_a_wrapped_tool_with_no_clang_still_takes_ir(need, script):
-    path = script(f'[ "$1" = --version ] && echo "LLVM version 99.1.0" || exec {need("opt-19")} "$@"', "my-opt")
+    path = script(
+        f'[ "$1" = --version ] && echo "LLVM version 99.1.0" || exec {need("opt-19")} "$@"', "my-opt"
+    )
     opt = identify([path, "-passes=dse"])
     require_working(opt)
     assert attempt(replace(opt, takes_ir=True), TRIVIAL_IR, 10).status is Status.OK
@@ -97,7 +103,11 @@ def test_each_weakening_gives_other_valid_ir(need):
 def test_a_pipeline_comes_apart_at_its_outermost_commas():
     options = [["-O2"], ["-passes=function(sroa,newgvn),default<O2>,gvn<pre;no-memdep>"]]
     parts = apart(options, "")
-    assert parts[1:] == [["-passes=function(sroa,newgvn)"], ["-passes=default<O2>"], ["-passes=gvn<pre;no-memdep>"]]
+    assert parts[1:] == [
+        ["-passes=function(sroa,newgvn)"],
+        ["-passes=default<O2>"],
+        ["-passes=gvn<pre;no-memdep>"],
+    ]
     assert together(parts, "") == options
     assert experimental_options(["opt", *options[1]]) == ["-passes=newgvn"]
 

@@ -18,7 +18,14 @@ def test_only_optimisations_are_drawn_and_opt_takes_them(need, release):
     opt = identify(need(f"opt-{release}"))
     names = optimisations(opt).keys()
     assert names >= {"licm", "gvn", "newgvn", "instcombine", "inline", "globalopt"}
-    assert not names & {"lower-atomic", "loweratomic", "tsan", "internalize", "atomic-expand", "ee-instrument"}
+    assert not names & {
+        "lower-atomic",
+        "loweratomic",
+        "tsan",
+        "internalize",
+        "atomic-expand",
+        "ee-instrument",
+    }
     drawn = [draw_pipeline(opt, random.Random(turn), Dealer(1, turn))[0] for turn in range(len(names))]
     assert all(any(name in each for each in drawn) for name in names)
     whole = "-passes=" + ",".join(each.removeprefix("-passes=") for each in drawn)
