@@ -12,7 +12,9 @@ from targets.ir.tree import Item, Operation
 from targets.ir.values import Register
 
 #: These handle an exception. None is ever thrown, since the routines that do so have no meaning here.
-_UNWINDING = re.compile(r'(?:%(?:"[^"]*"|\S+)\s*=\s*)?(landingpad|catch(?:switch|pad|ret)|cleanup(?:pad|ret))\b')
+_UNWINDING = re.compile(
+    r'(?:%(?:"[^"]*"|\S+)\s*=\s*)?(landingpad|catch(?:switch|pad|ret)|cleanup(?:pad|ret))\b'
+)
 _TERMINATORS = frozenset(
     {"ret", "br", "switch", "indirectbr", "invoke", "callbr", "resume", "unreachable"}
     | {"catchswitch", "catchret", "cleanupret"}
@@ -44,7 +46,9 @@ class Body:
         with module.reading(function.head.line):
             typed = [item for item in module.parsed(function.head)[1].items[1:] if item.type]
             names = (item.value.name if isinstance(item.value, tree.Local) else None for item in typed)
-            self.parameters = [(self._define(name, False), item) for name, item in zip(names, typed, strict=True)]
+            self.parameters = [
+                (self._define(name, False), item) for name, item in zip(names, typed, strict=True)
+            ]
         block, line = None, function.head.line
         for statement in module.statements(function):
             line, parsed = statement.line, _parsed(module, statement)

@@ -61,7 +61,9 @@ def pass_arguments(cpu: Cpu, values: Iterable[Lanes]) -> None:
 def take(cpu: Cpu, slots: Iterator[int], widths: Sequence[int]) -> Lanes:
     bits, lanes = cpu.layout.pointer_bits, []
     for width in widths:
-        parts = [cpu.get(slot, min(width, bits)) for _, slot in zip(range(0, width, bits), slots, strict=False)]
+        parts = [
+            cpu.get(slot, min(width, bits)) for _, slot in zip(range(0, width, bits), slots, strict=False)
+        ]
         lanes.append(Lane(concatenate(parts, cpu.layout.byte_order).resize(width)))
     return lanes
 

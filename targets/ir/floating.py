@@ -22,7 +22,10 @@ _ORDERED = {"eq": (1,), "gt": (2,), "ge": (1, 2), "lt": (0,), "le": (0, 1), "ne"
 _PREDICATES = {
     **{f"o{name}": results for name, results in _ORDERED.items()},
     **{f"u{name}": (*results, 3) for name, results in _ORDERED.items()},
-    **{"false": (), "ord": (0, 1, 2), "uno": (3,), "true": (0, 1, 2, 3)},
+    "false": (),
+    "ord": (0, 1, 2),
+    "uno": (3,),
+    "true": (0, 1, 2, 3),
 }
 #: Takes an ``Fpu``, then words.
 Formula = Callable[..., Word]

@@ -89,8 +89,8 @@ class _Translator:
                 entry = Meaning(calls.enter, (parameters, self._start), False, self._start)
             except Unsupported as trouble:
                 entry = refusal(str(trouble), trouble.cause)
-        for self._label, block in self._body.blocks.items():
-            self._addresses[self._label] = self._here
+        for label, block in self._body.blocks.items():
+            self._label, self._addresses[label] = label, self._here
             for parsed in block.instructions:
                 self._add(parsed)
         return [Step(head, "", entry), *(Step(where, text, make()) for where, text, make in self._pending)]

@@ -115,7 +115,9 @@ class Image:
     def _add(self, name: str, size: int, align: int = 1, gap: bool = True) -> int:
         start = round_up(self._end + gap, max(align, _STEP))
         if start + size >= self._room.stop:
-            raise InputError(f"the module's variables and functions are over the limit of {len(self._room)} bytes")
+            raise InputError(
+                f"the module's variables and functions are over the limit of {len(self._room)} bytes"
+            )
         self.data += bytes(start + size - self._end)
         self.objects[start] = name, range(start, start + max(size, 1))
         return start
@@ -156,9 +158,9 @@ class Image:
         value, layout = item.value, self.layout
         if value in _NO_CONTENTS:
             return
-        if isinstance(value, bytes | tree.Aggregate):
-            if len(value if isinstance(value, bytes) else value.items) != layout.members(item.type):
-                raise InputError("the constant does not fit its type")
+        members = value.items if isinstance(value, tree.Aggregate) else value
+        if isinstance(members, bytes | tuple) and len(members) != layout.members(item.type):
+            raise InputError("the constant does not fit its type")
         if isinstance(value, bytes):
             self.data[start : start + len(value)] = value
         elif isinstance(value, tree.Aggregate):

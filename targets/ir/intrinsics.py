@@ -78,7 +78,9 @@ def _copy(cpu: Executor, target: Lanes, source: Lanes, count: Lanes, *_: Lanes) 
 
 def _fill(cpu: Executor, target: Lanes, byte: Lanes, count: Lanes, *_: Lanes) -> Lanes:
     pattern = concatenate([settled(cpu, byte[0])] * cpu.layout.pointer_size)
-    return _write_bytes(cpu, target, count, lambda size: [pattern.resize(bits) for _, bits in pieces(cpu, size)])
+    return _write_bytes(
+        cpu, target, count, lambda size: [pattern.resize(bits) for _, bits in pieces(cpu, size)]
+    )
 
 
 def _load_relative(cpu: Cpu, table: Lanes, offset: Lanes) -> Lanes:
@@ -210,7 +212,10 @@ _INTRINSICS = _table()
 
 def intrinsic(name: str, arguments: list[Item], result: Item, layout: Layout) -> Compute:
     """The function takes those arguments that are no metadata."""
-    name, items = _TYPES.sub("", name.removeprefix("llvm.")), (*(each for each in arguments if each.type), result)
+    name, items = (
+        _TYPES.sub("", name.removeprefix("llvm.")),
+        (*(each for each in arguments if each.type), result),
+    )
     if name.startswith(_STRICT):
         # Nothing that is explored changes the rounding mode, so these are the usual operations.
         name = name.removeprefix(_STRICT).replace("fcmps", "fcmp")

@@ -40,7 +40,9 @@ class IrRow(Arch):
 def row_of(module: Module, layout: DataLayout | None) -> IrRow:
     """The ``layout`` of C's types is that of the module's compiler. Without it, a likely one is taken."""
     size, order = module.layout.pointer_bits // 8, module.layout.byte_order
-    layout = replace(layout or (LP64 if size == LP64.pointer_size else ILP32), pointer_size=size, byte_order=order)
+    layout = replace(
+        layout or (LP64 if size == LP64.pointer_size else ILP32), pointer_size=size, byte_order=order
+    )
     return IrRow(
         name=f"LLVM IR for {module.triple or 'no target'}",
         family="",
@@ -64,7 +66,9 @@ def _float_arguments(call: Call, format: Format, count: int) -> list[Word]:
 
 
 def _float_results(call: Call, format: Format, words: Sequence[Word]) -> Mapping[int, Word]:
-    return dict(zip(RESULTS, in_words(call.cpu, [_turned(call, format, word) for word in words]), strict=False))
+    return dict(
+        zip(RESULTS, in_words(call.cpu, [_turned(call, format, word) for word in words]), strict=False)
+    )
 
 
 @cache

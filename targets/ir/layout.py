@@ -169,4 +169,6 @@ class Layout:
             listed = [width for kind, width in self._aligns if kind == "i"]
             nearest = min((width for width in listed if width >= bits), default=max(listed))
             return _Shape(size, self._aligns["i", nearest])
-        return _Shape(size, self._aligns.get(("f" if isinstance(type, Float) else "v", bits), _power_of_two(size)))
+        return _Shape(
+            size, self._aligns.get(("f" if isinstance(type, Float) else "v", bits), _power_of_two(size))
+        )

@@ -56,7 +56,9 @@ def _orderings(operation: Operation, *refused: str, count: int = 1) -> list[Tags
     scope = next((word.split('"')[1] for word in operation.words if word.startswith("syncscope(")), "")
     if scope not in _SCOPES:
         raise Unsupported(f"the scope '{scope}' is a target's own")
-    return [_ORDERINGS[name] if _SCOPES[scope] or name == "unordered" else ("A", SINGLE_THREAD) for name in names]
+    return [
+        _ORDERINGS[name] if _SCOPES[scope] or name == "unordered" else ("A", SINGLE_THREAD) for name in names
+    ]
 
 
 def address_in(cpu: Cpu, pointer: Lanes) -> Word:
@@ -168,7 +170,9 @@ def _update(operation: Operation, layout: Layout) -> Compute:
             pairs = zip(whole.split(old), value, strict=True)
             return whole.joined(cpu, [Lane(change(cpu, part, settled(cpu, lane))) for part, lane in pairs])
 
-        return list(map(Lane, whole.split(cpu.update(address_in(cpu, pointer), whole.bits, changed, tags, tags))))
+        return list(
+            map(Lane, whole.split(cpu.update(address_in(cpu, pointer), whole.bits, changed, tags, tags)))
+        )
 
     return compute
 

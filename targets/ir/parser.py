@@ -179,7 +179,9 @@ def parse(text: str) -> tuple[str | None, Operation]:
     except UnexpectedToken as error:
         if "LISTED" in error.expected and "TYPE" not in error.expected and (word := _first_word(text)):
             raise InputError(f"unknown instruction '{word}'") from None
-        raise InputError(f"unexpected '{error.token[:40]}'" if error.token else "the line ends too soon") from None
+        raise InputError(
+            f"unexpected '{error.token[:40]}'" if error.token else "the line ends too soon"
+        ) from None
     name, operation = found
     return name, operation
 

@@ -1,7 +1,7 @@
 """Calls of the built-in routines whose operands a front end spells in another way for each ABI.
 
-A wide or complex value may be split, packed into an integer or a vector, or passed by its address. The routines
-take each value directly, and give a result as its parts.
+A wide or complex value may be split, packed into an integer or a vector, or passed by its address. The
+routines take each value directly, and give a result as its parts.
 """
 
 import re
@@ -27,7 +27,9 @@ _WIDE = re.compile(r"__atomic_(?:fetch_\w+|\w+_fetch)_16")
 def runtime_call(name: str, arguments: list[Item], result: Item, layout: Layout) -> Semantics | None:
     """It takes the operands of ``calls.call``. None for any other routine."""
     hidden = any(word.startswith("sret") for word in arguments[0].words) if arguments else False
-    pointers = {at for at, each in enumerate(arguments) if isinstance(each.type, tree.Pointer) and at >= hidden}
+    pointers = {
+        at for at, each in enumerate(arguments) if isinstance(each.type, tree.Pointer) and at >= hidden
+    }
     if found := _COMPLEX.fullmatch(name):
         parts = layout.scalars(tree.Array(2, parse_type(_PARTS[found[1]])))
     elif _WIDE.fullmatch(name):

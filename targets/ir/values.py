@@ -1,7 +1,7 @@
 """The values of IR, and the registers that hold them.
 
-``undef`` is bits that nothing wrote, as in machine code. Poison spoils a whole scalar, so a bit beside it says
-where it is poison. In memory, and on its way into or out of a function, poison becomes ``undef``.
+``undef`` is bits that nothing wrote, as in machine code. Poison spoils a whole scalar, so a bit beside it
+says where it is poison. In memory, and on its way into or out of a function, poison becomes ``undef``.
 """
 
 from collections.abc import Callable, Iterable, Sequence
