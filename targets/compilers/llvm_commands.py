@@ -1,5 +1,6 @@
 """What the command of ``opt`` or ``llc`` says of its target, and its pipeline of passes."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -37,7 +38,7 @@ _IN_TRIPLE = {"x86-64": "x86_64", "x86": "i686", "ppc32": "powerpc", "systemz": 
 
 def values_of(words: Sequence[str], option: str) -> list[str]:
     """LLVM's tools take one dash or two, and a value after ``=`` or as the next word."""
-    pairs = zip(words, [*words[1:], ""], strict=True)
+    pairs = itertools.pairwise([*words, ""])
     found = ((re.fullmatch(rf"--?{option}(?:=(.*))?", word), after) for word, after in pairs)
     return [after if match[1] is None else match[1] for match, after in found if match]
 
