@@ -42,6 +42,7 @@ class Binary(Code):
         self.externals, self.addresses = image.externals, image.addresses
         self.symbols = {name: image.entries.get(value, value) for name, value in image.symbols.items()}
         self.thread_template = image.thread_template
+        self.constructors, self.destructors = image.constructors, image.destructors
         self.variables = [
             Region("", part.start, image.bytes_at(part))
             for part in image.writable

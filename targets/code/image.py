@@ -8,7 +8,17 @@ from functools import partial
 from litmus.layout import round_up
 from targets.arch import Arch
 from targets.isa.base import Mode, Patch, Relocation, Unsupported, data_patch
-from targets.objects.file import ABSOLUTE, COMMON, FUNCTION, INDIRECT, UNDEFINED, ObjectFile, Section, Symbol
+from targets.objects.file import (
+    ABSOLUTE,
+    COMMON,
+    FUNCTION,
+    INDIRECT,
+    THREAD_LOCAL,
+    UNDEFINED,
+    ObjectFile,
+    Section,
+    Symbol,
+)
 
 _TABLE_BYTES = 0x8000
 #: What a symbol that nothing defines gets: zeros if it is read, and a library routine if it is called.
@@ -56,6 +66,7 @@ class Image:
         bases: list[dict[int, int]] = [{} for _ in files]
         header = self._add(bytes(_THREAD_HEADER), _THREAD_ALIGN)
         self._place(files, bases, thread_local=True)
+        self._add_foreign_thread_locals(files, header)
         #: What each thread starts with, from its thread pointer on.
         self.thread_template = range(header, base + len(self.data))
         self._place(files, bases, thread_local=False)
@@ -70,6 +81,9 @@ class Image:
             ]
             for index, section in file.sections.items():
                 self._relocate(section, at[index], file.symbols, resolved)
+        #: The functions that run before ``main``, and those that run after it, each in their order.
+        self.constructors = self._called(files, bases, at_exit=False)
+        self.destructors = self._called(files, bases, at_exit=True)[::-1]
         self._mode_starts = sorted(self._modes)
         self.addresses = range(base, base + len(self.data))
 
@@ -96,6 +110,24 @@ class Image:
                 else:
                     at[index] = self._add(part.data, part.align, part.writable and not thread_local)
                     self._modes[at[index]] = Mode(file.flags, attributes=file.attributes)
+
+    def _add_foreign_thread_locals(self, files: Sequence[ObjectFile], origin: int) -> None:
+        """A library's start as zeros, unless some object defines them after all."""
+        for symbol in (symbol for file in files for symbol in file.symbols):
+            if symbol.kind == THREAD_LOCAL and symbol.section == UNDEFINED:
+                self.symbols[symbol.name] = self._add(bytes(STUB_BYTES), 1) - origin
+                self._weak.add(symbol.name)
+
+    def _called(self, files: Sequence[ObjectFile], bases: list[dict[int, int]], at_exit: bool) -> list[int]:
+        size, order = self._layout.pointer_size, self._layout.byte_order
+        places = sorted(
+            (part.calls.priority, at[index] + offset)
+            for file, at in zip(files, bases, strict=True)
+            for index, part in file.sections.items()
+            if part.calls and part.calls.at_exit == at_exit
+            for offset in range(0, len(part.data), size)
+        )
+        return [int.from_bytes(self.bytes_at(range(at, at + size)), order) for _, at in places]
 
     def _define(self, symbol: Symbol, file: ObjectFile, bases: dict[int, int]) -> int:
         """Its value, or 0."""

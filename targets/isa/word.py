@@ -32,6 +32,8 @@ class Word:
     """
 
     __slots__ = ("bits", "graph", "halves", "node", "sources")
+    #: A mask of the bits that nothing wrote. A symbolic word shows them in its node instead.
+    undefined = 0
 
     def __init__(self, graph: Graph, node: Node, bits: int, sources: Sources = NO_SOURCES) -> None:
         self.graph, self.node, self.bits, self.sources = graph, node, bits, sources
@@ -254,13 +256,13 @@ class Word:
         return sum(self.lanes(1), self.like(0))
 
     def leading_zeros(self) -> "Word":
-        return self._first_one(self.lanes(1)[::-1])
+        return self._first_one(leading=True)
 
     def trailing_zeros(self) -> "Word":
-        return self._first_one(self.lanes(1))
+        return self._first_one(leading=False)
 
-    def _first_one(self, bits: list["Word"]) -> "Word":
-        values = self.graph.values
+    def _first_one(self, leading: bool) -> "Word":
+        values, bits = self.graph.values, self.lanes(1)[:: -1 if leading else 1]
         node = values.constant(len(bits))
         for index in reversed(range(len(bits))):
             node = values.select(bits[index].unsigned, values.constant(index), node)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from litmus.data_layout import ByteOrder
 from targets.objects.file import (
     MAX_BYTES,
+    Calls,
     Entry,
     Identity,
     ObjectFile,
@@ -21,7 +22,8 @@ from targets.objects.file import (
 )
 
 _MAGIC, _RELOCATABLE = b"\x7fELF", 1
-_SYMBOL_TABLE, _WITH_ADDENDS, _ZEROS, _WITHOUT_ADDENDS, _CONSTRUCTORS = 2, 4, 8, 9, 14
+_SYMBOL_TABLE, _WITH_ADDENDS, _ZEROS, _WITHOUT_ADDENDS = 2, 4, 8, 9
+_CONSTRUCTORS, _DESTRUCTORS, _LAST_PRIORITY = 14, 15, 1 << 16
 _WRITABLE, _ALLOCATED, _THREAD_LOCAL = 1, 2, 0x400
 _WEAK = 2
 _TOC, DESCRIPTORS = ".toc", ".opd"
@@ -114,6 +116,7 @@ def read(code: bytes) -> ObjectFile:
             bool(header.flags & _THREAD_LOCAL),
             file.names[index] == _TOC,
             file.names[index] == DESCRIPTORS,
+            _calls(header.kind, file.names[index]),
         )
         for index, header in enumerate(file.headers)
         if header.flags & _ALLOCATED and header.size < MAX_BYTES and file.names[index] != ".eh_frame"
@@ -127,6 +130,13 @@ def read(code: bytes) -> ObjectFile:
     constructs = any(each.kind == _CONSTRUCTORS for each in file.headers)
     attributes = b"".join(file.data(each) for each in file.headers if each.kind == _ATTRIBUTES)
     return ObjectFile(sections, symbols, constructs, file.flags, attributes)
+
+
+def _calls(kind: int, name: str) -> Calls | None:
+    if kind not in (_CONSTRUCTORS, _DESTRUCTORS):
+        return None
+    ending = name.rpartition(".")[2]
+    return Calls(kind == _DESTRUCTORS, int(ending) if ending.isdecimal() else _LAST_PRIORITY)
 
 
 def _part(code: bytes | mmap, start: int, size: int) -> bytes:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from litmus.data_layout import ByteOrder
 
 UNDEFINED, ABSOLUTE, COMMON = 0, 0xFFF1, 0xFFF2
-LABEL, VARIABLE, FUNCTION, INDIRECT = 0, 1, 2, 10
+LABEL, VARIABLE, FUNCTION, THREAD_LOCAL, INDIRECT = 0, 1, 2, 6, 10
 #: A larger section is left out.
 MAX_BYTES = 1 << 26
 
@@ -55,6 +55,13 @@ class Entry(NamedTuple):
     addend: int
 
 
+class Calls(NamedTuple):
+    """When the functions that a section points to are called. They are linked by rising priority."""
+
+    at_exit: bool
+    priority: int
+
+
 @dataclass(frozen=True)
 class Section:
     data: bytes
@@ -66,6 +73,7 @@ class Section:
     in_table: bool = False
     #: Whether its functions are descriptors, each of which starts with the address of the code.
     descriptors: bool = False
+    calls: Calls | None = None
 
 
 @dataclass(frozen=True)

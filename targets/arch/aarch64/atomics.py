@@ -87,7 +87,9 @@ def _compare_and_swap(tags: tuple[Tags, Tags], cpu: Cpu, expected: Word, new: Wo
     """On success the result may come early from the register, which holds the same value."""
     old = cpu.update(locate(cpu, at), new.bits, lambda _: new, *tags, only_if=expected.equals)
     matched = old.equals(expected)
-    early = (matched.independent() & cpu.either()).pick(expected.depending_on(matched.picked), old)
+    # With nothing to wait for, the early result allows all that the late one does.
+    is_early = cpu.either() if expected.sources and matched.known != 0 else 1
+    early = (matched.independent() & is_early).pick(expected.depending_on(matched.picked), old)
     return old.independent().depending_on(early.sources)
 
 

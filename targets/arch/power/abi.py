@@ -46,7 +46,7 @@ def convention(layout: DataLayout) -> Convention:
             **{f"bit {n % 4} of cr{n // 4}": Preserved(FIRST_CONDITION + n, 1) for n in range(8, 20)},
             "the rounding mode": Preserved(ROUNDING, 2),
         },
-        stack_arguments=frame if bits == 32 else 0,
+        stack_arguments=frame if bits == 32 or elf_v1 else frame + 64,  # past room for the first eight
         caller_frame=frame,  # where it saves the link register, and with 64 bits more
         even_pairs=bits == 32,
         table_pointer=TOC if elf_v1 else None,

@@ -46,7 +46,8 @@ def _divide_words(signed: bool, cpu: Cpu, a: Word, b: Word) -> Word:
 
 
 def _with_carry(subtracts: bool, sets_codes: bool, cpu: Cpu, a: Word, b: Word) -> Word:
-    carry, combine = cpu.get(SLOTS["x_cf"], 1), Word.__sub__ if subtracts else Word.__add__
+    carry = cpu.get(SLOTS["x_cf"], 1)
+    combine: Callable[[Word, Word], Word] = operator.sub if subtracts else operator.add
     for width, bits in (("i", 32), ("x", 64)) if sets_codes else ():
         x, y = a.resize(bits), b.resize(bits)
         wide, exact = (

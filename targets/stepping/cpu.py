@@ -1,0 +1,351 @@
+"""One thread's processor on concrete values. It runs from a point to the next read or choice."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import NoReturn
+
+from litmus.atomics import Order
+from litmus.oracle.stateless.protocol import Choosing, Doubt, End, Idle, Reading, Step
+from litmus.unknown import Cause
+from targets.code.executor import LOST_JUMP, LOST_RETURN, MAY_TRAP_WITHOUT
+from targets.isa.base import Instruction, Semantics, Unsupported
+from targets.isa.cpu import Tags
+from targets.isa.decoding import MISFIT, MISFITS
+from targets.isa.word import Word
+from targets.stepping.ends import Fault, FaultKind
+from targets.stepping.events import NULL_PAGE, Events, Pause, Stop
+from targets.stepping.liveness import Liveness
+from targets.stepping.point import Frame, Point, Visit
+from targets.stepping.slots import Layers, Slots
+from targets.stepping.value import Value, unwritten
+from targets.stepping.world import World
+
+#: Between two reads of shared memory.
+_MAX_INSTRUCTIONS = 1_000_000
+#: After each so many, the thread is watched for a loop that it never leaves.
+_WATCH_PERIOD = 4096
+_MAX_CALL_DEPTH = 1000
+#: The most turns that a loop may take to come back to a state.
+_MAX_PERIOD = 3
+#: Left between a routine's frame and that of a function which it calls. It is more than any red zone.
+_ROUTINE_FRAME = 1024
+_STACK_ALIGN = 64
+_LOCK_BITS = 32
+#: No register has more bytes.
+_WIDEST = 64
+
+
+class _Heap:
+    def __init__(self, cpu: Events) -> None:
+        self._cpu, self._memory = cpu, cpu.world.memory
+
+    def common(self, key: Hashable, data: bytes, align: int = 1) -> int:
+        return self._memory.block(key, len(data), align, data)
+
+    def own(self, key: Hashable, data: bytes, align: int = 1) -> int:
+        return self._memory.block((self._cpu.thread, key), len(data), align, data)
+
+    def fresh(self, caller: int, size: int, align: int, zeroed: bool) -> int:
+        """Its address follows from the thread's own history, and so not from the interleaving."""
+        cpu = self._cpu
+        key = cpu.thread, cpu.status.blocks, size, align, zeroed
+        block = self._memory.block(key, size, align, b"" if zeroed else None)
+        self._memory.allocated[block] = size
+        cpu.status = cpu.status._replace(blocks=cpu.status.blocks + 1, visits={})
+        return block
+
+
+class Stepper(Events):
+    """``program`` has the instruction at each address. A thread keeps its one, since frames refer to it."""
+
+    def __init__(self, world: World, thread: int, program: Mapping[int, Instruction]) -> None:
+        super().__init__(world, thread)
+        self.heap, self._program, self.liveness = _Heap(self), program, Liveness()
+        self._next: int | None = None
+        #: How many events came before the instruction.
+        self._events_before = 0
+
+    def run(self, point: Point, answer: Hashable) -> Step:
+        """The ``answer`` is None unless the point is where the thread paused."""
+        answers = point.answers if answer is None else (*point.answers, answer)
+        slots = self._slots = self.slots_of(point.layers)
+        self.status, self._events, self._given = point.status, point.events, point.given
+        self._actions, self._retags, self._answers = [], None, iter(answers)
+        self.caller = point.status.frame.caller if point.status.frame else 0
+        address, status, count = point.address, point.status, 0
+        watched: tuple[int, Visit] | None = None
+        try:
+            for count in range(_MAX_INSTRUCTIONS):
+                status, self._events_before = self.status, self._events
+                if count % _WATCH_PERIOD == _WATCH_PERIOD - 1:
+                    watched = address, Visit(slots.copy(), status, self._events)
+                elif watched and watched[0] == address:
+                    self._stop_if_endless(watched[1])
+                    watched = None
+                address = self._execute(address)
+                slots.commit()
+            self._give_up(f"a thread runs over {_MAX_INSTRUCTIONS} instructions in a row", Cause.LIMIT)
+        except Stop as stop:
+            self.liveness.note(point.site, slots.used)
+            return Step(self._actions, stop.end, self._retags)
+        except Pause as pause:
+            slots.roll_back()
+            if count == 0 and answers:
+                here = point._replace(given=self._events, answers=answers)
+                self.liveness.note(point.site, slots.used)
+                return self._paused(here, pause)
+            here = Point(self.thread, address, slots.frozen(), status, self._events_before, self._events)
+            self.liveness.note(point.site, slots.used, here.site, slots.written)
+            return self._arrive(here, pause)
+
+    def slots_of(self, layers: Layers, initial: Callable[[int, int], Word] | None = None) -> Slots:
+        initial = initial or self.world.memory.initial
+        return Slots(layers, self.liveness.positions, initial, self.layout.byte_order)
+
+    def _execute(self, address: int) -> int:
+        """Returns the address of the next instruction."""
+        _, size, _, meaning = self.instruction = self._program[address]
+        self._next, self._skipping = None, False
+        try:
+            meaning.run(self, *meaning.operands)
+        except (Unsupported, *MISFITS) as trouble:
+            if self._next is None:
+                known = trouble if isinstance(trouble, Unsupported) else Unsupported(MISFIT)
+                self._give_up(str(known), known.cause)
+        if self._next is not None:
+            return self._next
+        if not meaning.falls_through:
+            self._give_up(LOST_JUMP, Cause.UNDEFINED)
+        return address + size
+
+    def _give_up(self, detail: str, cause: Cause) -> NoReturn:
+        self.stop(Doubt(self.reason(detail, cause)))
+
+    def _paused(self, point: Point, pause: Pause) -> Step:
+        then = Choosing(point, pause.choices) if pause.choices else Reading(point)
+        return Step(self._actions, then, self._retags)
+
+    def _arrive(self, point: Point, pause: Pause) -> Step:
+        """At an instruction's first read or choice, which is not made if the thread was here like this."""
+        status, site = point.status, point.site
+        earlier = status.visits.get(site, ())
+        for visit in earlier:
+            if self._is_like(visit, point, pause) and self.liveness.is_dead(
+                site, self._slots.differences(visit.layers)
+            ):
+                del self._actions[max(0, point.events - self._given) :]
+                end: End = Idle(visit.events, self.world.sites.number(site))
+                return Step(self._actions, Doubt(status.doubt) if status.doubt else end, self._retags)
+        visit = Visit(point.layers, status._replace(visits={}), point.events)
+        visits = {**status.visits, site: (visit, *earlier[: _MAX_PERIOD - 1])}
+        return self._paused(point._replace(status=status._replace(visits=visits)), pause)
+
+    def _is_like(self, visit: Visit, point: Point, pause: Pause) -> bool:
+        """A spurious failure is not explored if all that it does is to repeat some stores."""
+        now, then = point.status, visit.status
+        stores = (
+            now.repeated_stores != then.repeated_stores and now.spurious_failures == then.spurious_failures
+        )
+        reserved = [status.reservation and status.reservation.reads for status in (now, then)]
+        return now.held == then.held and not stores and (not pause.choices or reserved[0] == reserved[1])
+
+    def _stop_if_endless(self, visit: Visit) -> None:
+        same = visit.events == self._events and visit.status == self.status
+        if same and not self._slots.differences(visit.layers):
+            self.wait()
+
+    def wait(self) -> NoReturn:
+        """The instruction must be tried again, and has changed nothing."""
+        self.stop(Idle(self._events_before, self.origin))
+
+    def word(self, number: int, bits: int | None = None) -> Word:
+        bits = bits or self._bits
+        return Value(number & (1 << bits) - 1, bits)
+
+    def undefined(self, bits: int) -> Word:
+        return unwritten(-self.address * _WIDEST, bits)
+
+    def forget(self, *slots: int) -> None:
+        if not self._skipping:
+            self._slots.forget(slots)
+
+    def discard(self, start: Word, end: Word) -> None:
+        if start.node not in self.space.stack:
+            raise Unsupported("the stack is over its limit", Cause.LIMIT)
+        self._slots.discard(start.node, end.node - start.node)
+
+    def get(self, slot: int, bits: int | None = None) -> Word:
+        word, bits = self._slots.get(slot), bits or self._bits
+        if word is None:
+            return unwritten(slot * _WIDEST, bits)
+        return word if word.bits == bits else word.resize(bits)
+
+    def put(self, slot: int, word: Word) -> None:
+        if not self._skipping:
+            self._slots.put(slot, word)
+
+    def require(self, feature: str) -> None:
+        if self._features.lacks(feature):
+            self.suspect(MAY_TRAP_WITHOUT.format(feature), Cause.PROCESSOR)
+
+    def doubt(self, condition: Word, detail: str) -> None:
+        if condition.most and not self._skipping and self.number(condition.independent()):
+            self._give_up(detail, Cause.UNDEFINED)
+
+    @contextmanager
+    def only_if(self, condition: Word) -> Iterator[None]:
+        before = self._skipping
+        self._skipping = not self.number(condition) or before
+        yield
+        self._skipping = before or self._next is not None
+
+    def fork(self, condition: Word, yes: Callable[[], None], no: Callable[[], None], controls: bool) -> None:
+        if not self._skipping:
+            before = self.status.control
+            (yes if self.number(condition) else no)()
+            if not controls and not self._skipping and self.status.control != before:
+                self.status = self.status._replace(control=before)
+
+    def for_each(self, word: Word, run: Callable[[int], Word]) -> Word:
+        return self.word(0) if self._skipping else run(self.number(word))
+
+    def retry_unless(self, condition: Word) -> None:
+        if not self._skipping and not self.number(condition):
+            self.wait()
+
+    def branch(self, condition: Word, target: int) -> None:
+        if not self._skipping and self.number(condition):
+            self._next, self._skipping = target, True
+
+    def jump(self, target: Word | int) -> None:
+        if self._skipping:
+            return
+        address = target if isinstance(target, int) else self.number(target)
+        if address == self.caller and not isinstance(target, int):  # as from an outlined function
+            self.leave()
+        else:
+            self._next, self._skipping = address, True
+
+    def call(self, target: Word | int, then: Callable[[], None] | None = None) -> None:
+        if not self._skipping:
+            self._push_frame(
+                target if isinstance(target, int) else self.number(target), self.next_address, then
+            )
+
+    def _push_frame(self, entry: int, caller: int, then: Callable[[], None] | None) -> None:
+        if entry < NULL_PAGE:
+            self.fail(Fault(FaultKind.MEMORY, "a call goes through a null pointer"))
+        parent = self.status.frame
+        path = (*parent.path, self.address) if parent else (self.address,)
+        if len(path) > _MAX_CALL_DEPTH:
+            raise Unsupported(f"calls are nested more than {_MAX_CALL_DEPTH} deep", Cause.LIMIT)
+        self.status = self.status._replace(frame=Frame(caller, self.instruction, then, parent, path))
+        self.caller, self._next, self._skipping = caller, entry, True
+
+    def leave(self, address: Word | None = None, condition: Word | None = None) -> None:
+        if self._skipping or (condition and not self.number(condition)):
+            return
+        frame = self.status.frame
+        if not frame or (address and address.known != self.caller):
+            raise Unsupported(LOST_RETURN, Cause.UNDEFINED)
+        self.status = self.status._replace(frame=frame.parent)
+        self.instruction, self.caller = frame.call, frame.parent.caller if frame.parent else 0
+        if frame.then:
+            frame.then()
+        self.jump(self.next_address)
+
+    def invoke(self, function: int, arguments: Sequence[Word], then: Callable[[Word], None]) -> None:
+        """A routine calls the program by a pointer. ``then`` gets the result, and its own registers."""
+        saved, bias = self._slots.registers(), self.convention.stack_bias
+        top = saved[self._stack_pointer].node + bias if self.status.frame else self.space.stack_top
+        entry = self.world.entries.get(function, function)
+        self.put(self._stack_pointer, self.word(((top - _ROUTINE_FRAME) & -_STACK_ALIGN) - bias))
+        self._set_up_call(entry, arguments)
+        self.note_effect()  # the saved registers are a state that no visit shows
+        self._push_frame(entry, 0, partial(self._come_back, saved, then))
+
+    def _come_back(self, saved: Mapping[int, Word], then: Callable[[Word], None]) -> None:
+        result = self.get(self.convention.results[0])
+        for slot, word in saved.items():
+            self.put(slot, word)
+        self.note_effect()
+        then(result)
+
+    def proceed(self, run: Semantics, *operands: Hashable) -> None:
+        """The rest of a routine is an instruction of its own, which can be tried again by itself."""
+        self.jump(self.world.address_of(run, *operands))
+
+    def tags(self, order: Order) -> Tags:
+        return self.isa.order_tags.get(order, ())
+
+    def barrier(self) -> None:
+        """What a processor needs before a write to release, and after a read to acquire."""
+        if not self.isa.order_tags:
+            self.fence(*self.isa.barrier)
+
+    def load_acquire(self, address: Word, bits: int) -> int:
+        number = self.number(self.load(address, bits, self.tags(Order.ACQUIRE)))
+        self.barrier()
+        return number
+
+    def store_release(self, address: Word, value: Word) -> None:
+        self.barrier()
+        self.store(address, value, self.tags(Order.RELEASE))
+
+    def change(
+        self, address: Word, order: Order, new: Callable[[int], int | None], bits: int = _LOCK_BITS
+    ) -> int | None:
+        """An update of the library's own. It gives the old number, or None if ``new`` has none for that."""
+        acquires, releases = order.includes(Order.ACQUIRE), order.includes(Order.RELEASE)
+        if releases:
+            self.barrier()
+        old = self.update(
+            address,
+            bits,
+            lambda old: old.like(new(old.node) or 0),
+            self.tags(Order.ACQUIRE if acquires else Order.RELAXED) or self.isa.update_tags,
+            self.tags(Order.RELEASE if releases else Order.RELAXED) or self.isa.update_tags,
+            lambda old: old.derived(new(old.node) is not None, 1),
+        )
+        if new(old.node) is None:
+            return None
+        if acquires:
+            self.barrier()
+        return old.node
+
+    def take(self, lock: Word, new: Callable[[int], int | None], bits: int = _LOCK_BITS) -> bool:
+        """Try a lock. Unless some thread can see it held, a turn that takes it and lets it go is idle."""
+        visits = self.status.visits
+        if self.change(lock, Order.ACQUIRE, new, bits) is None:
+            return False
+        visits = {} if lock.node in self.world.tried else visits
+        self.status = self.status._replace(held=(*self.status.held, lock.node), visits=visits)
+        return True
+
+    @contextmanager
+    def letting_go(self, lock: Word) -> Iterator[None]:
+        """A turn that began with the lock held has let other threads in, and so is not idle."""
+        held = list(self.status.held)
+        if lock.node not in held:
+            raise Unsupported("a thread unlocks what it has not locked", Cause.UNDEFINED)
+        held.remove(lock.node)
+        visits = {
+            site: tuple(visit for visit in earlier if lock.node not in visit.status.held)
+            for site, earlier in self.status.visits.items()
+        }
+        yield
+        self.status = self.status._replace(held=tuple(held), visits=visits)
+
+    def lock(self, mutex: Word, bits: int = _LOCK_BITS) -> None:
+        if not self._skipping and not self.take(mutex, if_free, bits):
+            self.wait()
+
+    def unlock(self, mutex: Word, bits: int = _LOCK_BITS) -> None:
+        if not self._skipping:
+            with self.letting_go(mutex):
+                self.store_release(mutex, self.word(0, bits))
+
+
+def if_free(state: int) -> int | None:
+    return None if state else 1

@@ -1,0 +1,101 @@
+"""How the program and its threads begin and end, and the functions that run then."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NoReturn
+
+from litmus.atomics import Order
+from litmus.oracle.stateless.protocol import Finished
+from litmus.unknown import Cause
+from targets.isa.base import Unsupported
+from targets.isa.word import Word
+from targets.stepping.cpu import Stepper
+from targets.stepping.ends import Absent, Result, stored
+from targets.stepping.library.calls import decoded, load_pointer
+from targets.stepping.world import JOIN_CELLS
+
+_MAX_HANDLERS = 256
+_NAME = b"program"
+
+
+def run_main(cpu: Stepper) -> None:
+    code, size = cpu.world.code, cpu.layout.pointer_size
+    name = cpu.heap.common("argv[0]", _NAME + b"\0")
+    vector = cpu.heap.common("argv", name.to_bytes(size, cpu.layout.byte_order) + bytes(2 * size))
+    arguments = [cpu.word(number) for number in (1, vector, vector + 2 * size)]
+    main = partial(cpu.invoke, code.symbols["main"], arguments, partial(exit_program, cpu))
+    _in_turn(cpu, code.constructors, main)
+
+
+def _in_turn(cpu: Stepper, functions: list[int], then: Callable[[], None]) -> None:
+    if functions:
+        cpu.invoke(functions[0], (), lambda _: _in_turn(cpu, functions[1:], then))
+    else:
+        then()
+
+
+def _handlers(cpu: Stepper, of_thread: bool) -> Word:
+    """The address of a count, and of so many pairs of a function and its argument."""
+    room = bytes(2 * (_MAX_HANDLERS + 1) * cpu.layout.pointer_size)
+    return cpu.word((cpu.heap.own if of_thread else cpu.heap.common)("handlers", room))
+
+
+def add_handler(of_thread: bool, cpu: Stepper) -> int:
+    """``atexit`` and its kin. The library's own destructors do nothing that matters."""
+    if cpu.number(cpu.argument(0)) in cpu.world.code.externals:
+        return 0
+    table, size = _handlers(cpu, of_thread), cpu.layout.pointer_size
+    cpu.lock(table + size)
+    count = cpu.number(load_pointer(cpu, table)) + 1
+    if count > _MAX_HANDLERS:
+        raise Unsupported(f"more than {_MAX_HANDLERS} functions are to run at exit", Cause.LIMIT)
+    for index, word in ((0, cpu.word(count)), (2 * count, cpu.argument(0)), (2 * count + 1, cpu.argument(1))):
+        cpu.store(table + index * size, word)
+    cpu.unlock(table + size)
+    return 0
+
+
+def _run_handlers(cpu: Stepper, of_thread: bool, then: Callable[[], None]) -> None:
+    table = _handlers(cpu, of_thread)
+    if count := cpu.number(load_pointer(cpu, table)):
+        cpu.store(table, cpu.word(count - 1))
+        function, argument = (load_pointer(cpu, table, 2 * count + index) for index in (0, 1))
+        cpu.invoke(cpu.number(function), [argument], lambda _: _run_handlers(cpu, of_thread, then))
+    else:
+        then()
+
+
+def specific(cpu: Stepper, key: int) -> Word:
+    """The address of the thread's value for a key."""
+    return cpu.word(cpu.heap.own(("key", key), bytes(cpu.layout.pointer_size)))
+
+
+def _destroy_specifics(cpu: Stepper, then: Callable[[], None]) -> None:
+    for key, (_, destructor) in enumerate(cpu.world.keys.keys):
+        if destructor and cpu.number(value := load_pointer(cpu, specific(cpu, key))):
+            cpu.store(specific(cpu, key), cpu.word(0))
+            cpu.invoke(destructor, [value], lambda _: _destroy_specifics(cpu, then))
+            return
+    then()
+
+
+def finish(cpu: Stepper, result: object, status: int | None = None) -> NoReturn:
+    """The ``result`` is for the thread that joins this one."""
+    if cpu.thread or (status is None and not cpu.is_alone):
+        cpu.barrier()
+        cpu.write_cell(JOIN_CELLS + cpu.thread, result, cpu.tags(Order.RELEASE))
+    text, lineage = decoded(cpu.status.text), cpu.world.threads.keys[cpu.thread]
+    cpu.stop(Finished(Result(lineage, status, text) if text or status is not None else None))
+
+
+def exit_thread(cpu: Stepper, result: Word) -> None:
+    _run_handlers(cpu, True, partial(_destroy_specifics, cpu, partial(finish, cpu, stored(result))))
+
+
+def exit_at_once(cpu: Stepper, status: Word) -> NoReturn:
+    finish(cpu, Absent.EXITED, cpu.number(status.resize(8)))
+
+
+def exit_program(cpu: Stepper, status: Word) -> None:
+    last = partial(_in_turn, cpu, cpu.world.code.destructors, partial(exit_at_once, cpu, status))
+    _run_handlers(cpu, True, partial(_run_handlers, cpu, False, last))

@@ -1,0 +1,88 @@
+"""A thread's state between two instructions. None of it ever changes."""
+
+from collections.abc import Callable, Hashable, Mapping
+from typing import NamedTuple
+
+from litmus.unknown import Unknown
+from targets.isa.base import Instruction
+from targets.isa.word import Word
+from targets.stepping.liveness import Site
+from targets.stepping.slots import Layers
+
+
+class Frame(NamedTuple):
+    """A call that has not returned."""
+
+    #: The return address that the function was given.
+    caller: int
+    call: Instruction
+    then: Callable[[], None] | None
+    parent: "Frame | None"
+    #: The addresses of all the calls so far, the outermost first.
+    path: tuple[int, ...]
+
+
+class Reservation(NamedTuple):
+    address: int
+    value: Word
+    #: The event that read each cell.
+    reads: Mapping[int, int]
+    is_disturbed: bool = False
+
+
+class Visit(NamedTuple):
+    """The thread was at a site in this state, after so many events."""
+
+    layers: Layers
+    status: "Status"
+    events: int
+
+
+class Status(NamedTuple):
+    """All but the registers and memory."""
+
+    frame: Frame | None = None
+    #: Masks of the events that branches have used, directly and by way of a selection.
+    control: tuple[int, int] = (0, 0)
+    reservation: Reservation | None = None
+    #: The latest visits of each site, since the thread last did what another could tell.
+    visits: Mapping[Site, tuple[Visit, ...]] = {}
+    #: How often it has stored again what it stored last, where other threads store too.
+    repeated_stores: int = 0
+    spurious_failures: int = 0
+    #: The library's locks that it holds, as often as it took each.
+    held: tuple[int, ...] = ()
+    blocks: int = 0
+    freed: frozenset[int] = frozenset()
+    children: int = 0
+    text: str = ""
+    #: Why it has no answer, unless it goes on to fail.
+    doubt: Unknown | None = None
+
+
+class Point(NamedTuple):
+    """The instruction at the ``address`` is run from its start, and its first reads get the ``answers``."""
+
+    thread: int
+    address: int
+    layers: Layers = ()
+    status: Status = Status()
+    #: How many came before the instruction, and how many the search has been given.
+    events: int = 0
+    given: int = 0
+    answers: tuple[Hashable, ...] = ()
+
+    @property
+    def site(self) -> Site:
+        return site_of(self.status, self.address)
+
+
+class Launch(NamedTuple):
+    """Where a new thread begins. Unlike a point, it is the same for each history of its parent."""
+
+    thread: int
+    address: int
+
+
+def site_of(status: Status, address: int) -> Site:
+    return (*status.frame.path, address) if status.frame else (address,)
