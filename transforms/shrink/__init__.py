@@ -2,13 +2,15 @@
 
 from transforms.shrink.search import mirrors, shrink, sublists, with_plainer_types
 from transforms.shrink.size import Size, count_statements, size
-from transforms.shrink.text import shrink_text
+from transforms.shrink.text.c import shrink_text
+from transforms.shrink.text.ir import shrink_ir
 
 __all__ = [
     "Size",
     "count_statements",
     "mirrors",
     "shrink",
+    "shrink_ir",
     "shrink_text",
     "size",
     "sublists",
