@@ -11,7 +11,8 @@ from isolate.failure import Failure, Kind, Outcome
 from isolate.families.litmus_tests import LitmusWitnesses, weaker_tests
 from isolate.families.programs import ProgramWitnesses
 from isolate.families.witness import Witness, WitnessSource
-from isolate.judging.files import read_c_file, seeing_neighbours
+from isolate.inputs.source_files import open_source_file
+from isolate.judging.building import is_driver, unoptimised
 from isolate.judging.litmus_tests import LitmusTrial
 from isolate.judging.programs import ALIASING, failure_of
 from isolate.llm import settings as llm
@@ -19,7 +20,7 @@ from isolate.ranking.evidence import Probe
 from isolate.ranking.results import Isolation, Ranked
 from isolate.settings import Level, OwnBuild, Plan
 from litmus.errors import EnvironmentFailure, InputError
-from targets.compilers.compiler import Compiler, identify
+from targets.compilers.compiler import Compiler
 from targets.toolchains.record import Toolchain
 
 
@@ -61,12 +62,13 @@ def isolate_test(trial: LitmusTrial, failure: Failure, plan: Plan) -> Isolated:
 
 
 def isolate_file(
-    path: Path, cc: str, good: str | None, plan: Plan, sanitize: bool = True
+    path: Path, cc: str | None, good: str | None, plan: Plan, sanitize: bool = True
 ) -> tuple[Failure, Isolated] | None:
-    """None if the compiler does its job on this C file."""
-    source = read_c_file(path)
-    compiler = seeing_neighbours(identify(cc), path, source)
-    trusted = seeing_neighbours(identify(good), path, source) if good else None
+    """None if the compiler does its job on this file."""
+    file = open_source_file(path)
+    given = file.given_to(cc)
+    source, compiler = given.source, given.in_place
+    trusted = file.given_to(good).in_place if good else None
     try:
         failure = failure_of(source, compiler, trusted, plan.compile_seconds, sanitize=sanitize)
     except InputError as error:
@@ -74,9 +76,11 @@ def isolate_file(
     if not failure:
         return None
     isolated = _isolate(failure, ProgramWitnesses(failure, trusted, plan.seed), plan)
-    if failure.kind is Kind.WRONG_CODE and not good and failure.ask(["-O0"]).outcome is Outcome.FAIL:
+    if failure.kind is not Kind.WRONG_CODE:
+        return failure, isolated
+    if not good and failure.judge(unoptimised(compiler), source).outcome is Outcome.FAIL:
         isolated = isolated.noting("the program fails with -O0 too, so the fault may be its own; see --good")
-    elif failure.kind is Kind.WRONG_CODE and failure.ask(["-fno-strict-aliasing"]).outcome is Outcome.PASS:
+    elif is_driver(compiler) and failure.ask(["-fno-strict-aliasing"]).outcome is Outcome.PASS:
         isolated = isolated.noting(ALIASING)
     return failure, isolated
 

@@ -1,20 +1,36 @@
 """Check the API's arguments, as click does those of the commands."""
 
 import os
+from collections.abc import Callable, Iterable
 from numbers import Integral, Real
 from pathlib import Path
 from reprlib import repr as brief
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from c4py.quantities import MAX_COUNT, MAX_SECONDS, MAX_SEED
+from harness.target import METHODS
 from litmus.cat import built_in_models, load_model
 from litmus.errors import InputError
 
+T = TypeVar("T")
 StrPath: TypeAlias = str | os.PathLike[str]
 
 
 def refusal(name: str, wanted: str, value: object) -> InputError:
     return InputError(f"{name} must be {wanted}, not {brief(value)}")
+
+
+def optional(check: Callable[[str, object], T], name: str, value: object) -> T | None:
+    return None if value is None else check(name, value)
+
+
+def several(name: str, value: object) -> list[object]:
+    """One string or path stands for a list of it."""
+    if isinstance(value, str | os.PathLike):
+        return [value]
+    if not isinstance(value, Iterable):
+        raise refusal(name, "one, or a list of them", value)
+    return list(value)
 
 
 def integer(name: str, value: object, least: int = 1, most: int = MAX_COUNT) -> int:
@@ -42,6 +58,16 @@ def switch(name: str, value: object) -> bool:
 def words(name: str, value: object, example: str = "gcc -O2") -> str:
     if not isinstance(value, str) or not value.strip() or not _system_takes(value):
         raise refusal(name, f"a string such as {example!r}", value)
+    return value
+
+
+def machine(name: str, value: object) -> str:
+    return words(name, value, "ssh:HOST")
+
+
+def method(name: str, value: object) -> str:
+    if not isinstance(value, str) or value not in METHODS:
+        raise refusal(name, f"one of {', '.join(map(repr, METHODS))}", value)
     return value
 
 

@@ -1,7 +1,9 @@
 """Try each machine and compiler on a small test, and advise on those that fail."""
 
 import functools
+import glob
 import importlib.util
+import os
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -11,6 +13,7 @@ from pathlib import Path
 from c4py.campaign.entries import CompilerOptions, choose_entries
 from c4py.config import Config
 from c4py.quantities import plural
+from c4py.triage.reduction.tools import C_REDUCER, IR_REDUCER
 from harness.bench import Bench, open_bench
 from harness.judge import case_of
 from harness.levels import level_of
@@ -220,6 +223,10 @@ def _tools() -> Iterator[Check]:
         if arch.qemu and arch != Local().facts().arch:
             found = shutil.which(arch.qemu) or shutil.which(f"{arch.qemu}-static")
             yield _tool(arch.qemu, found, f"emulating {arch}", "qemu-user")
+    yield _tool(C_REDUCER, shutil.which(C_REDUCER), "reducing C and C++ further", "C-Vise: `apt install cvise`")
+    releases = sorted({name for folder in os.get_exec_path() for name in glob.glob(f"{IR_REDUCER}*", root_dir=folder)})
+    use = "reducing IR further" + (f", with {', '.join(releases)}" if releases else "")
+    yield _tool(IR_REDUCER, releases, use, "LLVM's tools of your compiler's release: `apt install llvm-N`")
     yield _tool(
         "dask", importlib.util.find_spec("distributed"), "fuzz --scheduler", "Dask: `pip install distributed`"
     )

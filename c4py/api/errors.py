@@ -1,7 +1,9 @@
 """Let only the two exported errors out of the API."""
 
 import contextlib
+import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from c4py.api.results import Test
 from litmus.errors import EnvironmentFailure, InputError
@@ -17,6 +19,21 @@ def environment_failures() -> Iterator[None]:
         raise EnvironmentFailure(f"{place}{error.strerror or error}") from error
     except MemoryError as error:
         raise EnvironmentFailure("out of memory") from error
+
+
+@contextlib.contextmanager
+def keywords_for_flags() -> Iterator[None]:
+    """For work that a command shares, whose errors name its flags."""
+    try:
+        yield
+    except InputError as error:
+        cause = re.sub(r"--(cc|good|on|method|model|out)\b(?: CMD)?(?=[ ,;]|$)", r"\1", error.cause)
+        raise InputError(cause, error.file, error.line) from None
+
+
+def refuse_file(path: Path, error: InputError) -> None:
+    """Where a command would go on past one bad file, a call ends."""
+    raise InputError(error.cause, error.file or str(path), error.line) from None
 
 
 def placed(error: InputError, test: Test) -> InputError:

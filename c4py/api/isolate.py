@@ -5,15 +5,15 @@ from typing import Literal
 
 from c4py.api import arguments
 from c4py.api.arguments import StrPath
-from c4py.api.errors import environment_failures
+from c4py.api.errors import environment_failures, keywords_for_flags
 from c4py.api.results import Isolation, Suspect
 from c4py.api.settings import fresh_config
 from c4py.config import Config
 from c4py.findings.finding import Finding
 from c4py.findings.folder import RECORD
-from c4py.triage import c_files
 from c4py.triage.isolation import isolate_finding
 from c4py.triage.stored import edit_warning, open_finding
+from c4py.triage.user_files import source_file_at
 from isolate.failure import Failure
 from isolate.isolation import Isolated, isolate_file
 from isolate.settings import LEVELS, MAX_WITNESSES, Level, Plan
@@ -32,19 +32,19 @@ def isolate(
     coverage: bool = True,
     config: StrPath | None = None,
 ) -> Isolation:
-    """Rank what is to blame for a finding's folder, or for a C file that ``cc`` crashes on or miscompiles.
+    """Rank what is to blame for a finding's folder, or for a file that ``cc`` crashes on or miscompiles.
 
     ``level``, ``time`` and ``witnesses`` are by default the config's, or else "file", 120 seconds and 20.
     """
-    path = arguments.path("path", path, "the path of a C file or of a finding's folder")
-    cc = None if cc is None else arguments.words("cc", cc)
-    good = None if good is None else arguments.words("good", good)
+    path = arguments.path("path", path, "the path of a source file or of a finding's folder")
+    cc = arguments.optional(arguments.words, "cc", cc)
+    good = arguments.optional(arguments.words, "good", good)
     if level not in (None, *LEVELS):
         raise arguments.refusal("level", "'file' or 'function'", level)
     time = None if time is None else arguments.seconds(time)
     witnesses = None if witnesses is None else arguments.integer("witnesses", witnesses, 0, MAX_WITNESSES)
     seed, coverage = arguments.seed(seed), arguments.switch("coverage", coverage)
-    with environment_failures():
+    with environment_failures(), keywords_for_flags():
         settings = fresh_config(config)
         found, notes = _inquire(path, cc, good, plan_of(settings, time, witnesses, seed, coverage))
         if not found:
@@ -72,13 +72,11 @@ def _inquire(
     path: Path, cc: str | None, good: str | None, plan: Plan
 ) -> tuple[tuple[Failure, Isolated] | None, tuple[str, ...]]:
     """With the warnings that the command would print."""
-    if file := c_files.c_file(path):
-        if not cc:
-            raise InputError("a C file needs cc, the command under which it fails", str(path))
+    if file := source_file_at(path):
         return isolate_file(file, cc, good, plan), ()
     finding = open_to_isolate(path)
     if good:
-        raise InputError("good is for a C file; a finding is judged by its model", str(path))
+        raise InputError("good is for a source file; a finding is judged by its model", str(path))
     warning = edit_warning(finding, path)
     return isolate_finding(finding, plan, cc), (warning,) if warning else ()
 
@@ -95,5 +93,5 @@ def plan_of(config: Config, seconds: float | None, witnesses: int | None, seed: 
 def open_to_isolate(path: Path) -> Finding:
     if path.is_file() and path.name != RECORD:
         hint = "; `c4py reduce FILE --cc CMD` makes a finding of a test" if path.suffix == ".litmus" else ""
-        raise InputError(f"neither a finding's folder nor a .c or .i file{hint}", str(path))
+        raise InputError(f"neither a finding's folder nor a source of C, C++ or IR{hint}", str(path))
     return open_finding(path)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from c4py.cli.output import Output
-from c4py.triage import c_files
 from c4py.triage.isolation import isolate_bug, isolate_finding
 from c4py.triage.stored import open_finding
+from c4py.triage.user_files import source_file_at
 from isolate.coverage import open_meter
 from isolate.failure import Failure
 from isolate.isolation import Isolated, isolate_file
@@ -51,7 +51,7 @@ class CaseReader:
                 self.output.bad_file(path, error)
 
     def _of_path(self, path: Path) -> Iterator[BiasCase]:
-        if c_files.c_file(path) or path.is_dir():
+        if source_file_at(path) or path.is_dir():
             yield self._case(str(path), self._isolated(path), self._labels(path))
             return
         for line, record in _records(path):
@@ -61,10 +61,8 @@ class CaseReader:
                 self.output.bad_file(path, InputError(str(error), str(path), line))
 
     def _isolated(self, path: Path) -> tuple[Failure, Isolated] | None:
-        if not (file := c_files.c_file(path)):
+        if not (file := source_file_at(path)):
             return isolate_finding(open_finding(path), self.plan)
-        if not self.cc:
-            raise InputError("a C file needs --cc CMD, the command under which it fails")
         return isolate_file(file, self.cc, self.good, self.plan)
 
     def _case(self, id: str, found: tuple[Failure, Isolated] | None, labels: Sequence[str]) -> BiasCase:

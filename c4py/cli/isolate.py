@@ -14,10 +14,10 @@ from c4py.cli.status import Status
 from c4py.config import load_config
 from c4py.findings.finding import Finding
 from c4py.findings.folder import folder_of
-from c4py.triage import c_files
 from c4py.triage.isolation import isolate_finding
 from c4py.triage.ranking import save_ranked
 from c4py.triage.stored import edit_warning
+from c4py.triage.user_files import source_file_at
 from isolate.isolation import Isolated, isolate_file
 from isolate.ranking.results import Ranked
 
@@ -26,9 +26,9 @@ _SHOWN = 10
 
 
 @click.command("isolate")
-@click.argument("path", metavar="FINDING|FILE.c", type=options.PATH)
+@click.argument("path", metavar="FINDING|FILE", type=options.PATH)
 @options.compiler("The failing command. For a finding, another compiler, which gets its flags.")
-@click.option("--good", metavar="CMD", help="A command under which FILE.c is right (CMD with -O0).")
+@click.option("--good", metavar="CMD", help="A command under which FILE is right (CMD with -O0).")
 @click.option(
     "--ranking", type=click.Choice(_RANKINGS), default="fused", help="Which ranking to give (fused)."
 )
@@ -48,8 +48,8 @@ def command(
     config_path: Path | None,
     as_json: bool,
 ) -> Status:
-    """Rank the compiler's source files or functions to blame for a finding, or for a C file that it
-    crashes on or miscompiles. Exits with 1 if the failure shows.
+    """Rank the compiler's source files or functions to blame for a finding, or for C, C++ or LLVM IR
+    that it crashes on or miscompiles. Exits with 1 if the failure shows.
 
     It measures a matching build from `c4py toolchain build`, or the one that --coverage-cc names. With
     neither, it gives what the stock compiler tells.
@@ -57,9 +57,7 @@ def command(
     output, config = Output(as_json), load_config(config_path)
     plan, chosen, model = asked.plan(config), asked.level_in(config), llm.over(config.llm)
     finding = None
-    if file := c_files.c_file(path):
-        if not cc:
-            raise click.UsageError("A C file needs --cc CMD, the command under which it fails.")
+    if file := source_file_at(path):
         output.note(f"Isolating {file}")
         found = isolate_file(file, cc, good, plan)
     else:
@@ -85,7 +83,7 @@ def command(
 def _finding(path: Path, good: str | None, output: Output) -> Finding:
     finding = open_to_isolate(path)
     if good:
-        raise click.UsageError("--good is for a C file; a finding is judged by its model.")
+        raise click.UsageError("--good is for a source file; a finding is judged by its model.")
     if warning := edit_warning(finding, path):
         output.note(warning)
     return finding

@@ -1,26 +1,22 @@
 """``c4py replay``: reproduce a finding, or confirm its fix."""
 
-import secrets
-from dataclasses import replace
+from dataclasses import asdict
 from pathlib import Path
 
 import click
 
+from c4py.api.replay import replay_finding
 from c4py.cli import options
 from c4py.cli.output import Output
 from c4py.cli.status import Status
 from c4py.config import load_config
 from c4py.findings.finding import Finding
-from c4py.findings.folder import folder_of, load_record
 from c4py.quantities import plural
-from c4py.triage.retrial import effort_to_see, moved, retrial_of
-from c4py.triage.stored import edit_warning, open_finding
-from harness.judge import confirm
 from harness.observation import Observation, Verdict
 from litmus.errors import EnvironmentFailure
-from litmus.logs import histogram_lines, state_rows
+from litmus.logs import histogram_lines
 
-_SECONDS = (5.0, 60.0)
+_ONLY_IF_SET = ("kind", "reason", "notes")
 
 
 @click.command("replay")
@@ -52,33 +48,15 @@ def command(
 
     FINDING is a folder that `c4py findings` lists, such as c4py-out/findings/ID.
     """
-    output, finding = Output(as_json), open_finding(path)
-    if warning := edit_warning(finding, path):
-        output.note(warning)
-    config = load_config(config_path)
-    retrial = retrial_of(moved(finding, machine_name, config) if machine_name else finding, cc)
-    bench = retrial.finding.bench()
-    effort = effort_to_see(finding, *((seconds, seconds) if seconds else _SECONDS))
-    seen = retrial.observe(replace(effort, seed=secrets.randbits(31)))
-    if seen.verdict is not finding.kind:  # another compiler may be right to refuse the test
-        seen = confirm(finding.case, seen, bench)
-    test, commands = finding.case.test, " + ".join(compiler.text for compiler in bench.compilers)
-    fields = {
-        "id": load_record(folder_of(path)).id,
-        "test": test.name,
-        "cc": commands,
-        "verdict": seen.verdict.plain.value,
-        **({"kind": seen.verdict.value} if seen.verdict.failed else {}),
-        "reproduced": seen.verdict is finding.kind,
-        "iterations": seen.iterations,
-        "seconds": round(seen.seconds, 3),
-        "states": state_rows(test.variables, seen.histogram, seen.forbidden),
-        **({"reason": seen.message} if seen.message else {}),
-    }
+    output = Output(as_json)
+    replayed = replay_finding(path, cc, seconds, machine_name, load_config(config_path))
+    result, finding, seen = replayed.result, replayed.finding, replayed.seen
+    output.caution(result.notes)
+    fields = {key: value for key, value in asdict(result).items() if value or key not in _ONLY_IF_SET}
     lines = [
         finding.title,
-        f"{commands}  ({bench.base.banner})",
-        *histogram_lines(test.variables, seen.histogram, seen.forbidden),
+        f"{result.cc}  ({replayed.banner})",
+        *histogram_lines(finding.case.test.variables, seen.histogram, seen.forbidden),
         *seen.message.splitlines(),
         _conclusion(finding, seen),
     ]

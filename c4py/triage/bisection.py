@@ -4,18 +4,17 @@ import functools
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Protocol
 
 from c4py.findings.finding import Finding
-from c4py.triage import c_files
 from c4py.triage.retrial import observe_again, retrial_of
+from c4py.triage.user_files import compile_input
 from harness.language import in_language
 from harness.observation import Effort, Verdict
 from harness.stress.pieces import source_of
-from harness.target import Target
 from isolate.failure import Failure, Kind, Outcome
-from isolate.judging.files import read_c_file, seeing_neighbours
+from isolate.inputs.source_files import Input, SourceFile
+from isolate.judging.building import unoptimised
 from isolate.judging.programs import UndefinedProgram, exits_with_zero, failure_of
 from isolate.passes.blame import BisectState
 from litmus.errors import EnvironmentFailure, InputError
@@ -91,14 +90,14 @@ class FindingSuspect:
 
 
 class _CrashSuspect:
-    def __init__(self, path: Path, compiler: Compiler, seconds: float) -> None:
-        self.compiler, self._path, self._seconds = compiler, path, seconds
+    def __init__(self, given: Input, seconds: float) -> None:
+        self.compiler, self._given, self._seconds = given.in_place, given, seconds
         self.source = ""
         self._result: Result | None = None
 
     def result(self) -> Result:
         if not self._result:
-            self.source, compiled = c_files.compile_file(self._path, self.compiler, self._seconds)
+            self.source, compiled = compile_input(self._given, self._seconds)
             self._result = _compile_result(compiled.status, compiled.title)
         return self._result
 
@@ -137,23 +136,27 @@ class _ProgramSuspect:
         return answers[self._failure.ask(flags).outcome]
 
 
-def file_suspects(path: Path, targets: Sequence[Target], good: Target | None) -> Sequence[Suspect]:
+def file_suspects(
+    file: SourceFile, commands: Sequence[str | None], good: str | None, seconds: float
+) -> Sequence[Suspect]:
     """If a compiler crashes or hangs on the file, that is the failure. Otherwise the program is run."""
-    compilers, seconds = [target.compiler() for target in targets], targets[0].compile_seconds
-    crashing = [_CrashSuspect(path, compiler, seconds) for compiler in compilers]
+    inputs = [file.given_to(cc) for cc in commands]
+    crashing = [_CrashSuspect(each, seconds) for each in inputs]
     if any(each.result().answer is BisectState.BAD for each in reversed(crashing)):
         return crashing
-    source = read_c_file(path)
-    compilers = [seeing_neighbours(compiler, path, source) for compiler in compilers]
     if good:
-        reference = seeing_neighbours(good.compiler(), path, source)
-        return [_ProgramSuspect(source, compiler, reference, seconds) for compiler in compilers]
+        reference = file.given_to(good).in_place
+        return [_ProgramSuspect(each.source, each.in_place, reference, seconds) for each in inputs]
     # One reference for all of an architecture also catches a compiler that is wrong at every level.
     references: dict[str, Compiler] = {}
-    for compiler in (each.with_flags(["-O0"]) for each in compilers):
-        if compiler.arch.name not in references and exits_with_zero(source, compiler, seconds):
+    for each in inputs:
+        compiler = unoptimised(each.in_place)
+        if compiler.arch.name not in references and exits_with_zero(each.source, compiler, seconds):
             references[compiler.arch.name] = compiler
-    return [_ProgramSuspect(source, each, references.get(each.arch.name), seconds) for each in compilers]
+    return [
+        _ProgramSuspect(each.source, each.in_place, references.get(each.compiler.arch.name), seconds)
+        for each in inputs
+    ]
 
 
 def _compile_result(status: Status, reason: str = "") -> Result:

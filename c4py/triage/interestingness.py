@@ -1,4 +1,4 @@
-"""The interestingness script with which C-Vise or C-Reduce goes on reducing a compiler's crash or hang."""
+"""The interestingness script with which C-Vise or llvm-reduce goes on reducing a compiler's crash or hang."""
 
 import re
 import shlex
@@ -15,7 +15,7 @@ _TEMPLATE = """\
 #!/bin/sh
 # Exits with 0 if {source}, in the current folder, still makes the compiler fail in the same way.
 #
-#   cvise ./{script} {source}
+#   {usage}
 
 said=$(timeout -k 5 {seconds:g} {command} 2>&1)
 status=$?
@@ -37,10 +37,13 @@ def interestingness_script(
         checks.append(
             f'[ "$status" -ne 0 ] && [ "$status" -ne {_TIMED_OUT} ]' if said else '[ "$status" -gt 128 ]'
         )
+    command = shlex.join(compile_argv(compiler, compiler.source, "test.o"))
+    if compiler.takes_ir:  # llvm-reduce names each candidate
+        command = f'"${{1:-{compiler.source}}}"'.join(command.rsplit(compiler.source, 1))
     return _TEMPLATE.format(
         source=compiler.source,
-        script=SCRIPT,
+        usage=f"llvm-reduce --test=./{SCRIPT} {compiler.source}" if compiler.takes_ir else f"cvise ./{SCRIPT} {compiler.source}",
         seconds=seconds * (HANG_FACTOR if status is Status.TIMEOUT else 1),
-        command=shlex.join(compile_argv(compiler, compiler.source, "test.o")),
+        command=command,
         checks="\n".join(checks),
     )

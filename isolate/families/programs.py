@@ -10,7 +10,7 @@ from isolate.families.sites import sites_of
 from isolate.families.vetting import Vetter
 from isolate.families.witness import Witness, WitnessSource
 from litmus.limits import allow_deep_trees
-from targets.compilers.compiler import Compiler
+from targets.compilers.compiler import C_SOURCE, Compiler
 
 #: Most mutants fail as the original does. A few of those are useful, and more would crowd out the rest.
 _FAILING_AHEAD = 3
@@ -52,6 +52,9 @@ class ProgramWitnesses(WitnessSource):
     def _prepare(self) -> None:
         allow_deep_trees()
         failure, alone = self._failure, "so configurations alone serve as witnesses"
+        if failure.compiler.source != C_SOURCE:
+            self._notes.append(f"only C is mutated, {alone}")
+            return
         source = {"test.c": failure.source.encode(errors="surrogateescape")}
         done = failure.compiler.host.run(
             [*failure.compiler.command, "-E", "test.c"], b"", failure.seconds, source

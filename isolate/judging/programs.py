@@ -1,10 +1,11 @@
-"""Decide how a plain C file fails, and whether a variant of it fails in the same way."""
+"""Decide how a source file fails, and whether a variant of it fails in the same way."""
 
 import hashlib
 import re
 from dataclasses import dataclass, field, replace
 
 from isolate.failure import Failure, Kind, Outcome, Ruling
+from isolate.judging.building import executable, unoptimised
 from isolate.judging.sanitizers import same_result, undefined_behaviour
 from litmus.errors import EnvironmentFailure, InputError
 from targets.compilers.batch import HANG_FACTOR
@@ -12,7 +13,7 @@ from targets.compilers.choose import machine_for
 from targets.compilers.compile import Compiled, attempt, compile_source
 from targets.compilers.compiler import Compiler
 from targets.compilers.diagnosis import Status
-from targets.compilers.link import LinkError, link_flags, link_with
+from targets.compilers.link import LinkError
 from targets.machines.machine import Machine
 from targets.machines.process import Completed
 
@@ -60,7 +61,8 @@ def failure_of(
         return Failure(
             source, compiler, _KINDS[compiled.status], _Compiles(_symptom(compiled), seconds), seconds
         )
-    if b"main\0" not in compiled.output and not any(word.startswith("-flto") for word in compiler.command):
+    has_main = b"@main(" in compiled.output if compiler.emits_ir else b"main\0" in compiled.output
+    if not has_main and not any(word.startswith("-flto") for word in compiler.command):
         return None
     failure = _miscompile(source, compiler, good, seconds, self_checking, sanitize)
     if failure and sanitize:
@@ -70,7 +72,7 @@ def failure_of(
 
 def exits_with_zero(source: str, compiler: Compiler, seconds: float) -> bool:
     try:
-        done = _Runner(machine_for(compiler), seconds, seconds).run(compiler, source)
+        done = Runner(machine_for(compiler), seconds, seconds).run(compiler, source)
     except EnvironmentFailure:
         return False
     return isinstance(done, Completed) and done.ok
@@ -91,8 +93,8 @@ def _miscompile(
     self_checking: bool,
     sanitize: bool,
 ) -> Failure | None:
-    runner = _Runner(machine_for(compiler), seconds, seconds)
-    reference = good or compiler.with_flags(["-O0"])
+    runner = Runner(machine_for(compiler), seconds, seconds)
+    reference = good or unoptimised(compiler)
     right = runner.run(reference, source)
     how = right if isinstance(right, str) else f"it ends with {right.ending}"
     ended = isinstance(right, Completed) and right.status is not None
@@ -126,7 +128,7 @@ def _miscompile(
     return Failure(source, compiler, Kind.WRONG_CODE, judge, seconds) if failing else None
 
 
-def _repeat_differs(runner: "_Runner", compiler: Compiler, source: str, first: Completed) -> bool:
+def _repeat_differs(runner: "Runner", compiler: Compiler, source: str, first: Completed) -> bool:
     again = replace(runner, seen={}).run(compiler, source)
     return isinstance(again, str) or not same_result(first, again)
 
@@ -159,7 +161,7 @@ class _Compiles:
 
 
 @dataclass(frozen=True)
-class _Runner:
+class Runner:
     """Most flags do not change the code, and the same code is run only once."""
 
     machine: Machine
@@ -170,12 +172,13 @@ class _Runner:
     def run(self, compiler: Compiler, source: str) -> Completed | str:
         """A text says why the program could not be run."""
         compiled = _compile(compiler, source, self.compile_seconds)
-        if compiled.status is not Status.OK:
-            return compiled.title
-        key = hashlib.sha256(compiled.output).digest()
+        return self.run_output(compiler, compiled.output) if compiled.status is Status.OK else compiled.title
+
+    def run_output(self, compiler: Compiler, output: bytes) -> Completed | str:
+        key = hashlib.sha256(output).digest()
         if key not in self.seen:
             try:
-                program = link_with(compiler, [compiled.output], ("-lm", *link_flags(self.machine)))
+                program = executable(compiler, output, self.machine)
                 done = self.machine.run(["./test"], b"", self.run_seconds, {"test": program})
                 self.seen[key] = f"it was ended by {done.ending}" if done.killed_from_outside else done
             except LinkError as error:
@@ -185,7 +188,7 @@ class _Runner:
 
 @dataclass(frozen=True)
 class _Runs:
-    runner: _Runner
+    runner: Runner
     reference: Compiler | None
     original: str
     hangs: bool

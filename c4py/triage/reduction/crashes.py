@@ -1,62 +1,55 @@
-"""Reduce a C file that makes a compiler crash or hang, as text."""
+"""Decide whether a smaller source makes a compiler crash or hang as the first did."""
 
-import shutil
-import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+import re
 from dataclasses import replace
-from pathlib import Path
 
-from c4py.findings.folder import REPORT, parent_with_room
-from c4py.system.disk import write_whole
-from c4py.triage.c_files import Crash
-from c4py.triage.interestingness import SCRIPT, interestingness_script
-from c4py.triage.reduction.trial import OutOfTime, hurried, stepping_back
-from c4py.triage.report import c_file_report
+from c4py.triage.reduction.trial import hurried
+from c4py.triage.user_files import FileFailure, symptom_of
+from litmus.errors import EnvironmentFailure
 from targets.compilers.batch import HANG_FACTOR
-from targets.compilers.compile import attempt
+from targets.compilers.compile import Compiled, attempt
+from targets.compilers.compiler import Compiler
 from targets.compilers.diagnosis import Status
-from transforms.shrink import shrink_text
+
+_ERROR_IN_SOURCE = re.compile(r"^\S+:\d+(:\d+)?: (fatal )?error: ", re.MULTILINE)
+#: A candidate may send the compiler into a loop, so the limit follows the time of the first crash.
+_SLOWER, _LEAST_SECONDS = 5, 3.0
 
 
-def reduce_crash(crash: Crash, seconds: float, workers: int, on_smaller: Callable[[str], None]) -> Crash:
-    """The smallest source found within ``seconds`` that fails in the same way, also when compiled again."""
-    deadline, history, finished = time.time() + seconds, [], False
-    limit = HANG_FACTOR * hurried(crash.seconds) if crash.compiled.status is Status.TIMEOUT else crash.seconds
+class SameCrash:
+    """A crash on valid code must stay one, since maintainers give less weight to a crash after an error."""
 
-    def shows(source: str) -> bool:
-        return crash.same(attempt(crash.compiler, source, limit))
+    def __init__(self, failure: FileFailure) -> None:
+        self._failure, self._compiler = failure, failure.compiler
+        self._is_valid = not _ERROR_IN_SOURCE.search(failure.compiled.messages)
+        if failure.compiled.status is Status.TIMEOUT:
+            self._seconds = HANG_FACTOR * hurried(failure.seconds)
+            return
+        self._seconds = max(_LEAST_SECONDS, _SLOWER * failure.compiled.seconds)
+        quick = self._quick(failure.compiler)
+        if quick != failure.compiler and self._crash(quick, failure.source, self._seconds):
+            self._compiler = quick
 
-    with ThreadPoolExecutor(workers) as pool, suppress(OutOfTime):
+    def __call__(self, source: str) -> bool:
+        return bool(self._crash(self._compiler, source, self._seconds))
 
-        def fails(sources: Sequence[str]) -> list[bool]:
-            if time.time() > deadline:
-                raise OutOfTime
-            return list(pool.map(shows, sources))
+    def verified(self, source: str) -> Compiled | None:
+        """With the user's own command and limit, under which a hang may prove to be only a slow compile."""
+        return self._crash(self._failure.compiler, source, HANG_FACTOR * self._failure.seconds)
 
-        for source in shrink_text(crash.source, fails, workers):
-            history.append(source)
-            on_smaller(source)
-        finished = True
-    # Under the short limit a hang may have slid into a compile that is only slow.
-    for back, source in stepping_back(history):
-        if crash.same(again := attempt(crash.compiler, source, HANG_FACTOR * crash.seconds)):
-            return replace(crash, source=source, compiled=again, reduced=finished and not back)
-    return crash
+    def _crash(self, compiler: Compiler, source: str, seconds: float) -> Compiled | None:
+        first = self._failure.compiled
+        try:
+            compiled = attempt(compiler, source, seconds)
+        except EnvironmentFailure:  # a candidate may well run the compiler out of memory
+            return None
+        same = (compiled.status, symptom_of(compiled)) == (first.status, symptom_of(first))
+        return compiled if same and not (self._is_valid and _ERROR_IN_SOURCE.search(compiled.messages)) else None
 
-
-def save_crash(crash: Crash, original: Path, out: Path) -> Path:
-    """Makes a new folder under ``out``."""
-    compiler, compiled = crash.compiler, crash.compiled
-    name = crash.signature.id(compiled.status)
-    folder = parent_with_room(out, name) / name
-    (folder / "origin").mkdir(parents=True)
-    shutil.copyfile(original, folder / "origin" / original.name)
-    write_whole(folder / compiler.source, crash.source)
-    write_whole(folder / REPORT, c_file_report(crash.signature, crash.source, compiler, compiled))
-    script = interestingness_script(
-        compiler, compiled.status, compiled.title, compiled.messages, crash.seconds
-    )
-    write_whole(folder / SCRIPT, script, executable=True)
-    return folder
+    def _quick(self, compiler: Compiler) -> Compiler:
+        """It stops at an error, and looks up no names for its stack that the title does without."""
+        if self._is_valid and compiler.family.syntax_flag and not compiler.takes_ir:
+            compiler = compiler.with_flags(["-Wfatal-errors"])
+        if compiler.family.quick_crash:
+            compiler = replace(compiler, command=("env", compiler.family.quick_crash, *compiler.command))
+        return compiler

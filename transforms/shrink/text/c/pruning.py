@@ -14,6 +14,7 @@ _IMPLIED = words("operator initializer_list type_info begin end")
 _ASSERTIONS = words("static_assert _Static_assert")
 #: Each declaration that is needed for no visible reason takes a binary search, which must pay for itself.
 _MOST_SEARCHES, _WORTH_A_SEARCH = 6, 60
+_FIRST_TRIES = (1, 2, 4)
 _HEAD_WORDS = 12
 
 
@@ -132,7 +133,9 @@ class Dependencies:
             start = max(at for at in code.outer(item.start, start) if at < start - 1 or at == item.start) - 1
         if code.words[end] == "operator":
             end = next((at - 1 for at in range(end + 2, item.end) if code.words[at] == "("), end)
-        return set(code.words[max(start, item.start) : code.after(end + 1)])
+        while code.word(end + 1) in ("<", "(") and end + 1 in code.pairs:
+            end = code.pairs[end + 1]
+        return set(code.words[max(start, item.start) : end + 1])
 
     def _gives_layout(self, member: Item, head: Sequence[str]) -> bool:
         is_data = self._code.word(member.names[-1] + 1) != "(" and self._code.word(member.names[-1] - 1) not in TAGS
@@ -153,7 +156,12 @@ class Pruner:
             return tuple(code.words[item.start : min(item.body or item.end, item.start + _HEAD_WORDS)])
 
         roots = [*graph.likely_roots(), *(item for item in graph.items if head(item) in self._pinned)]
-        present = graph.items
+        present, roots = graph.items, graph.needed(roots)[1]
+        # The fault is most often at the end, and what is tried there is quick to compile.
+        for count in _FIRST_TRIES if roots_too else ():
+            if count < len(roots) and search.take(graph.text(kept := graph.needed(roots[:count])[0])):
+                present, roots = [item for item in present if item in kept], roots[:count]
+                yield search.best
         for _ in range(_MOST_SEARCHES):
             kept, roots = graph.needed(roots)
             spare = [item for item in present if item not in kept]

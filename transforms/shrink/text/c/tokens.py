@@ -63,7 +63,7 @@ def laid_out(tokens: Sequence[str], templates: Collection[str]) -> str:
     """A statement a line."""
     lines, line = [], ""
     blocks: list[bool] = []  # for each open bracket, whether it holds statements
-    depth = angles = 0
+    depth, angles, closed_template = 0, 0, False
     earlier = before = ""
     for token, following in zip(tokens, [*tokens[1:], ""], strict=False):
         if token[0] == "#":
@@ -74,12 +74,15 @@ def laid_out(tokens: Sequence[str], templates: Collection[str]) -> str:
         if closes_block:
             lines.append(line)
             line, depth = "", depth - 1
+        follows_template, closed_template = closed_template, angles > 0 and token.strip() == ">"
         if token == "<" and before in templates:
             tight, angles = before != "template", angles + 1
         elif token == SECOND_ANGLE or (token == ">" and angles):
             tight, angles = token == SECOND_ANGLE or before[-1:] != ">", max(0, angles - 1)
         elif before == "<" and earlier in templates:
             tight = token != "::"
+        elif follows_template and token in ("(", "::"):
+            tight = True
         else:
             tight = token == "}" or (before == "{" and bool(line)) or _is_tight(earlier, before, token)
         line += ("" if tight else " ") + token.lstrip() if line else "  " * depth + token.lstrip()

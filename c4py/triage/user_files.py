@@ -1,0 +1,112 @@
+"""See whether a compiler crashes on a file that a user brings, hangs on it or miscompiles it."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from c4py.findings.folder import RECORD, REPORT, TEST
+from c4py.findings.signature import Signature
+from isolate.failure import Kind
+from isolate.inputs.source_files import Input, SourceFile, is_source_file
+from isolate.judging.building import unoptimised
+from isolate.judging.programs import failure_of, refusal
+from litmus.errors import EnvironmentFailure, InputError
+from targets.compilers.batch import HANG_FACTOR
+from targets.compilers.compile import Compiled, compile_source
+from targets.compilers.compiler import C_SOURCE, CXX_SOURCE, IR_SOURCE, Compiler
+from targets.compilers.diagnosis import Status
+
+#: LLVM goes on to say where in the input it was, which differs between two files with one fault.
+_PLACE_IN_INPUT = re.compile(r"( :: \(| \(in function: | in function |, debug-location ).*")
+
+
+@dataclass(frozen=True)
+class FileFailure:
+    """``seconds`` is the limit of a compile, which a hang passes tenfold."""
+
+    file: SourceFile
+    source: str
+    compiler: Compiler
+    compiled: Compiled
+    seconds: float
+    reference: Compiler | None = None  # under which a miscompiled program is right
+
+    @property
+    def kind(self) -> str:
+        return Kind.WRONG_CODE.value if self.reference else self.compiled.status.value
+
+    @property
+    def signature(self) -> Signature:
+        symptom = f"wrong code for {self.file.path.name}" if self.reference else symptom_of(self.compiled)
+        return Signature(self.compiler.text, symptom)
+
+    @property
+    def group(self) -> object:
+        """One crash comes with many flags. Nothing tells whether two hangs or miscompiles are one fault."""
+        if self.compiled.status is not Status.CRASH:
+            return self.file.path
+        return self.compiler.banner, self.compiler.arch.name, symptom_of(self.compiled)
+
+
+def symptom_of(compiled: Compiled) -> str:
+    return _PLACE_IN_INPUT.sub("", compiled.title)
+
+
+def source_file_at(path: Path) -> Path | None:
+    """The source file that ``path`` is, or that an earlier reduction of one left in it."""
+    if not path.is_dir():
+        return path if is_source_file(path) else None
+    if not (path / REPORT).exists() or (path / RECORD).exists() or (path / TEST).exists():
+        return None
+    return next(filter(Path.is_file, (path / name for name in (C_SOURCE, CXX_SOURCE, IR_SOURCE))), None)
+
+
+def compile_input(given: Input, seconds: float) -> tuple[str, Compiled]:
+    """The first of its forms that crashes or hangs the compiler. If none does, the file as it was written."""
+    for source in given.forms():
+        compiled = compile_source(_compiler_for(given, source), source, HANG_FACTOR * seconds)
+        if compiled.status not in (Status.OK, Status.ERROR):
+            break
+    return source, compiled
+
+
+def failure_in(file: SourceFile, cc: str | None, good: str | None, seconds: float) -> FileFailure | None:
+    """None if the compiler does its job. A file that it only refuses, or that is undefined, is bad input."""
+    given = file.given_to(cc)
+    source, compiled = compile_input(given, seconds)
+    try:
+        if compiled.status is Status.ERROR:
+            raise refusal(given.compiler, compiled)
+        if compiled.status is not Status.OK:
+            return FileFailure(file, source, _compiler_for(given, source), compiled, seconds)
+        return _miscompile(file, given, file.given_to(good) if good else None, compiled, seconds)
+    except InputError as error:
+        line = error.line if file.path == file.source_path and file.contents == given.source and not file.recorded else None
+        raise InputError(error.cause, str(file.path), line) from None
+
+
+def _miscompile(
+    file: SourceFile, given: Input, good: Input | None, compiled: Compiled, seconds: float
+) -> FileFailure | None:
+    def shows(source: str, sanitize: bool) -> FileFailure | None:
+        compiler = _compiler_for(given, source)
+        reference = _compiler_for(good, source) if good else None
+        if failure_of(source, compiler, reference, seconds, self_checking=False, sanitize=sanitize):
+            return FileFailure(file, source, compiler, compiled, seconds, reference or unoptimised(compiler))
+        return None
+
+    if not (as_written := shows(given.source, sanitize=True)):
+        return None
+    for source in given.forms():
+        # What headers define depends on the compiler and its flags, so the reference may refuse a form.
+        with suppress(EnvironmentFailure, InputError):
+            if source != given.source and (found := shows(source, sanitize=False)):
+                return found
+        if source == given.source:
+            break
+    return as_written
+
+
+def _compiler_for(given: Input, source: str) -> Compiler:
+    return replace(given, source=source).in_place
