@@ -76,7 +76,11 @@ def _bisect(
     def ask(at: int) -> BisectState:
         result, command = suspects[at].result(), suspects[at].compiler.text
         tried[at] = Tried(
-            cc=names[at], command=command, verdict=str(result.verdict), result=result.answer.value, reason=result.reason
+            cc=names[at],
+            command=command,
+            verdict=str(result.verdict),
+            result=result.answer.value,
+            reason=result.reason,
         )
         on_tried(tried[at])
         return result.answer

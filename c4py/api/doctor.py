@@ -223,8 +223,12 @@ def _tools() -> Iterator[Check]:
         if arch.qemu and arch != Local().facts().arch:
             found = shutil.which(arch.qemu) or shutil.which(f"{arch.qemu}-static")
             yield _tool(arch.qemu, found, f"emulating {arch}", "qemu-user")
-    yield _tool(C_REDUCER, shutil.which(C_REDUCER), "reducing C and C++ further", "C-Vise: `apt install cvise`")
-    releases = sorted({name for folder in os.get_exec_path() for name in glob.glob(f"{IR_REDUCER}*", root_dir=folder)})
+    yield _tool(
+        C_REDUCER, shutil.which(C_REDUCER), "reducing C and C++ further", "C-Vise: `apt install cvise`"
+    )
+    releases = sorted(
+        {name for folder in os.get_exec_path() for name in glob.glob(f"{IR_REDUCER}*", root_dir=folder)}
+    )
     use = "reducing IR further" + (f", with {', '.join(releases)}" if releases else "")
     yield _tool(IR_REDUCER, releases, use, "LLVM's tools of your compiler's release: `apt install llvm-N`")
     yield _tool(

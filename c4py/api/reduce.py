@@ -36,7 +36,10 @@ def reduce(
 
     A folder of crashes gives one of each kind, as the result's ``groups``.
     """
-    path, optional = arguments.path("path", path, "a finding, or the path of a file or folder"), arguments.optional
+    path, optional = (
+        arguments.path("path", path, "a finding, or the path of a file or folder"),
+        arguments.optional,
+    )
     request = Request(
         optional(arguments.words, "cc", cc),
         optional(arguments.words, "good", good),
@@ -48,7 +51,9 @@ def reduce(
         arguments.switch("tools", tools),
     )
     with environment_failures(), keywords_for_flags():
-        results = list(reductions(path, request, fresh_config(config), Listener(lambda text: None, refuse_file)))
+        results = list(
+            reductions(path, request, fresh_config(config), Listener(lambda text: None, refuse_file))
+        )
         if not _crashes_in(path):
             return results[0]
     groups = tuple(each for each in results if each.reproduced)
@@ -72,7 +77,9 @@ def reductions(path: Path, request: Request, config: Config, listener: Listener)
     elif path.suffix.lower() == ".litmus" and not path.is_dir():
         yield reduce_test(path, request, config, listener)
     elif path.is_file() and path.name != RECORD:
-        raise InputError("not a .litmus file, a source of C, C++ or IR, or a compiler's crash report", str(path))
+        raise InputError(
+            "not a .litmus file, a source of C, C++ or IR, or a compiler's crash report", str(path)
+        )
     else:
         folder = folder_of(path)
         if replace(request, seconds=SECONDS, tools=True) != Request():

@@ -68,7 +68,11 @@ def replay_finding(
         iterations=seen.iterations,
         seconds=round(seen.seconds, 3),
         states=tuple(
-            StateCount(state=state_object(test.variables, each), count=counts[each], allowed=each not in seen.forbidden)
+            StateCount(
+                state=state_object(test.variables, each),
+                count=counts[each],
+                allowed=each not in seen.forbidden,
+            )
             for each in sorted_states(counts)
         ),
         reason=seen.message,

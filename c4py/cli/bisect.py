@@ -54,7 +54,8 @@ def command(
         remark = ": ".join(filter(None, [tried.verdict, tried.reason]))
         output.result(
             {key: value for key, value in asdict(tried).items() if value},
-            f"{tried.result:<8}{tried.command}" + ("" if tried.result == BisectState.GOOD else f"  ({remark})"),
+            f"{tried.result:<8}{tried.command}"
+            + ("" if tried.result == BisectState.GOOD else f"  ({remark})"),
         )
 
     found = bisect_path(path, commands, good, seconds, load_config(config_path), show)

@@ -42,7 +42,9 @@ def interestingness_script(
         command = f'"${{1:-{compiler.source}}}"'.join(command.rsplit(compiler.source, 1))
     return _TEMPLATE.format(
         source=compiler.source,
-        usage=f"llvm-reduce --test=./{SCRIPT} {compiler.source}" if compiler.takes_ir else f"cvise ./{SCRIPT} {compiler.source}",
+        usage=f"llvm-reduce --test=./{SCRIPT} {compiler.source}"
+        if compiler.takes_ir
+        else f"cvise ./{SCRIPT} {compiler.source}",
         seconds=seconds * (HANG_FACTOR if status is Status.TIMEOUT else 1),
         command=command,
         checks="\n".join(checks),

@@ -82,7 +82,11 @@ def failure_in(file: SourceFile, cc: str | None, good: str | None, seconds: floa
             return FileFailure(file, source, _compiler_for(given, source), compiled, seconds)
         return _miscompile(file, given, file.given_to(good) if good else None, compiled, seconds)
     except InputError as error:
-        line = error.line if file.path == file.source_path and file.contents == given.source and not file.recorded else None
+        line = (
+            error.line
+            if file.path == file.source_path and file.contents == given.source and not file.recorded
+            else None
+        )
         raise InputError(error.cause, str(file.path), line) from None
 
 

@@ -16,13 +16,16 @@ from targets.machines.machine import Local
 
 CLANG_HEADING, GCC_HEADING = "# Crash reproducer for ", "// Target: "
 _CC1 = "-cc1"
-#: These would load code or use files of the reporter's, or only say where and how the output goes.
-_LEFT_OUT = re.compile(
-    r"-(load|plugin|add-plugin|f(pass-)?plugin|wrapper|-?specs|B|o\b|-output|M|I|i(?!nit)|x|-config|-sysroot"
-    r"|[cSEv]$|emit-|fsyntax-only|quiet|dump|aux|version|main-file-name|resource-dir|sys-header-deps"
+#: These would load code, or use a file of the reporter's.
+_UNSAFE = re.compile(
+    r"--?(load|plugin|add-plugin|f(pass-)?plugin|wrapper|specs|config|sysroot|B|W[alp],|X(?!clang))"
+    r"|-[\w-]*-(file|dir|path|output)\b|.*/|@"
+)
+#: These say where headers are, which the source already holds, or where and how the output goes.
+_NEEDLESS = re.compile(
+    r"-([MIx]|i(?!nit)|[ocSEv]$|emit-|fsyntax-only|quiet|dump|aux|version|sys-header-deps|-?save-|ftime-trace"
     r"|freport-bug|frandom-seed|fdump-|fopt-info|f(no-)?color-diagnostics|fdiagnostics-|fmessage-length"
-    r"|fpreprocessed|fcrash-diagnostics|W[alp],|X(assembler|linker|preprocessor)|-?save-|ftime-trace)"
-    r"|-[\w-]*(-file|-dir|-path|-output)\b|.*/"
+    r"|fpreprocessed|fcrash-diagnostics)"
 )
 _DRIVER_TAKES_A_VALUE = ("-D", "-U", "-mllvm", "-Xclang", "-target", "--param")
 _UNKNOWN = re.compile(r"(?i)(?:unknown|unrecognized) (?:command.line )?(?:argument|option):? '([^']+)'")
@@ -79,7 +82,9 @@ def read_clang_script(text: str, path: Path) -> tuple[Recorded, Path]:
         raise InputError("not a crash script of Clang: it has no -cc1 command", str(path))
     source = path.with_name(os.path.basename(words[-1]) or "-")
     if not source.is_file():
-        raise InputError(f"its source, {source.name}, must be in the same folder", str(path), commands[-1] + 1)
+        raise InputError(
+            f"its source, {source.name}, must be in the same folder", str(path), commands[-1] + 1
+        )
     options = options_of(words[words.index(_CC1) + 1 : -1])
     values = {option[0]: option[-1] for option in options}
     version = re.search(r"clang version (\d[\d.]*)", text)
@@ -118,9 +123,8 @@ def _split(line: str, path: Path, number: int) -> list[str]:
 def _kept(options: Sequence[Option], with_value: Sequence[str] | None = None) -> Iterator[Option]:
     """If ``with_value`` lists those that have one, a word after any other option is an input."""
     for option in options:
-        has_value = with_value is None or option[0] in with_value
-        kept = option[: 1 + has_value]
-        if kept[0].startswith("-") and not any(_LEFT_OUT.match(word) or word[:1] == "@" for word in kept):
+        kept = option if with_value is None or option[0] in with_value else option[:1]
+        if re.match("-.", kept[0]) and not _NEEDLESS.match(kept[0]) and not any(map(_UNSAFE.match, kept)):
             yield kept
 
 

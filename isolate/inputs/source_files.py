@@ -128,7 +128,9 @@ class SourceFile:
         if self.language is Language.IR:
             return self.contents
         clang = replace(front_end(compiler), cxx=self.language is Language.CXX)
-        made = attempt(seeing_neighbours(clang, self.source_path, self.contents), self.contents, PROBE_SECONDS)
+        made = attempt(
+            seeing_neighbours(clang, self.source_path, self.contents), self.contents, PROBE_SECONDS
+        )
         if made.status is not Status.OK:
             raise InputError(f"Clang makes no IR of it for {compiler.text}: {made.title}", str(self.path))
         return made.output.decode(errors="replace")
@@ -158,7 +160,9 @@ def open_source_file(path: Path) -> SourceFile:
     heading, language = _heading(path), _language_of(path)
     if heading == GCC_HEADING:
         recorded, source = read_gcc_report(read_c_file(path), path)
-        return SourceFile(path, path, Language.CXX if recorded.language == "c++" else Language.C, source, recorded)
+        return SourceFile(
+            path, path, Language.CXX if recorded.language == "c++" else Language.C, source, recorded
+        )
     if heading == CLANG_HEADING:
         recorded, source_path = read_clang_script(read_c_file(path), path)
         is_cxx = recorded.language.startswith("c++")
@@ -175,7 +179,9 @@ def source_files_under(folder: Path) -> list[Path]:
         folders[:] = [name for name in folders if not name.startswith(".")]
         files = [Path(parent, name) for name in names if not name.startswith(".")]
         scripts = {file.stem for file in files if _heading(file) == CLANG_HEADING}
-        found += [file for file in files if _heading(file) or (_language_of(file) and file.stem not in scripts)]
+        found += [
+            file for file in files if _heading(file) or (_language_of(file) and file.stem not in scripts)
+        ]
     return sorted(found)
 
 

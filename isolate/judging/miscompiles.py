@@ -1,4 +1,4 @@
-"""Decide whether a smaller program is miscompiled as the first was, and is still free of undefined behaviour."""
+"""Decide whether a smaller program is miscompiled as the first was, and is still well defined."""
 
 from dataclasses import replace
 
@@ -31,7 +31,9 @@ class SameMiscompile:
         self._warning = with_warnings(compiler).with_flags(WARNINGS[:2])
         self._warned = doubts_in(attempt(self._warning, source, seconds).messages)
         # No sanitizer sees a breach of the rule on aliasing, but the switch that forgives it tells.
-        self._forgiving = compiler.with_flags(["-relaxed-aliasing" if compiler.family.mode_flag else "-fno-strict-aliasing"])
+        self._forgiving = compiler.with_flags(
+            ["-relaxed-aliasing" if compiler.family.mode_flag else "-fno-strict-aliasing"]
+        )
         self.needs_aliasing = not self._is_wrong(self._runner.run(self._forgiving, source), right)
         self.referees = Referees(source, reference, right, seconds)
         self._standings: dict[str, Standing] = {}
@@ -70,7 +72,9 @@ class SameMiscompile:
     def _results(self, source: str) -> tuple[Completed, Completed]:
         wrong, right = (self._runner.run(each, source) for each in (self._compiler, self._reference))
         if isinstance(wrong, str) or isinstance(right, str):
-            raise EnvironmentFailure(f"the program no longer runs: {wrong if isinstance(wrong, str) else right}")
+            raise EnvironmentFailure(
+                f"the program no longer runs: {wrong if isinstance(wrong, str) else right}"
+            )
         return wrong, right
 
     @staticmethod

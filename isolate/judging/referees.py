@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from isolate.judging.building import is_driver
 from isolate.judging.sanitizers import (
@@ -63,7 +64,7 @@ class Referees:
         self.notes: list[str] = []
         second = _second_compiler(reference)
         own = _working(reference, SANITIZERS, seconds) if is_driver(reference) else None
-        other = second and _working(second, _SECOND_SANITIZERS if own else SANITIZERS, seconds)
+        other = _working(second, _SECOND_SANITIZERS if own else SANITIZERS, seconds) if second else None
         if not other:
             self.notes.append("there is no second compiler to check the program; install both GCC and Clang")
         for build in filter(None, (own, other)):
@@ -106,7 +107,7 @@ def _working(compiler: Compiler, choices: Sequence[tuple[str, ...]], seconds: fl
         return bool(ran and ran.ok)
 
     for flags in choices:
-        if remember(("sanitizes", compiler.key, flags), lambda: runs(flags)):  # noqa: B023  # called at once
+        if remember(("sanitizes", compiler.key, flags), partial(runs, flags)):
             return _Build(compiler, flags)
     return None
 
@@ -116,7 +117,9 @@ def _second_compiler(first: Compiler) -> Compiler | None:
     options = [each for each in program_and_options(first.command)[1] if _MEANING.match(each[0])]
     for command in _other_commands(first):
         with suppress(EnvironmentFailure, InputError):
-            found = identify([*command, *words_of(options), *(["-x", "c++"] if first.cxx else [])], first.host)
+            found = identify(
+                [*command, *words_of(options), *(["-x", "c++"] if first.cxx else [])], first.host
+            )
             if found.arch == first.arch and found.family.llvm != first.family.llvm:
                 return found
     return None

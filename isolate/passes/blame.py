@@ -11,6 +11,8 @@ from targets.compilers.compile import SOURCE, attempt
 from targets.compilers.compiler import PROBE_SECONDS, TRIVIAL, Compiler
 from transforms.shrink import sublists
 
+_LIMIT = "-opt-bisect-limit="
+NO_PASS = f"{_LIMIT}0"
 _NO_LIMIT = 10**9
 _PASS = re.compile(r"^BISECT: running pass \((\d+)\) (.*?) on (.*)$", re.MULTILINE)
 _SWITCH = re.compile(r"^\s+-f(?!no-)([\w-]+)\s+\[enabled\]", re.MULTILINE)
@@ -48,36 +50,40 @@ def guilty_optimisation(
 def counts_passes(compiler: Compiler) -> bool:
     """Whether it numbers its passes as LLVM does."""
     return bool(
-        _PASS.search(attempt(compiler.with_flags(pass_limit(_NO_LIMIT)), TRIVIAL, PROBE_SECONDS).messages)
+        _PASS.search(
+            attempt(compiler.with_flags(pass_limit(compiler, _NO_LIMIT)), TRIVIAL, PROBE_SECONDS).messages
+        )
     )
 
 
-def pass_limit(passes: int) -> tuple[str, ...]:
-    return "-mllvm", f"-opt-bisect-limit={passes}"
+def pass_limit(compiler: Compiler, passes: int) -> tuple[str, ...]:
+    return compiler.llvm_flags(f"{_LIMIT}{passes}")
 
 
 def guilty_pass(
     compiler: Compiler, source: str, seconds: float, ask: Callable[[tuple[str, ...]], BisectState]
 ) -> Blame:
     def listed(limit: int) -> dict[int, tuple[str, str]]:
-        said = attempt(compiler.with_flags(pass_limit(limit)), source, seconds).messages
+        said = attempt(compiler.with_flags(pass_limit(compiler, limit)), source, seconds).messages
         return {int(number): (name, unit) for number, name, unit in _PASS.findall(said)}
 
-    if (none := ask(pass_limit(0))) is not BisectState.GOOD:
-        return _nobody(none, pass_limit(0))
+    if (none := ask(pass_limit(compiler, 0))) is not BisectState.GOOD:
+        return _nobody(none, pass_limit(compiler, 0))
     count = max(listed(_NO_LIMIT), default=0)
     guilty = bisect.bisect_left(
-        range(count + 1), True, key=lambda limit: ask(pass_limit(limit)) is BisectState.BAD
+        range(count + 1), True, key=lambda limit: ask(pass_limit(compiler, limit)) is BisectState.BAD
     )
     found = listed(guilty).get(guilty)
-    if not found or ask(pass_limit(guilty - 1)) is not BisectState.GOOD:
+    if not found or ask(pass_limit(compiler, guilty - 1)) is not BisectState.GOOD:
         return Blame(None, "no one pass turns a good compile into a bad one")
     reason = f"pass {guilty} of {count}, on {found[1]}, is the first with which the failure shows"
-    return Blame(found[0], reason, pass_limit(guilty - 1), pass_limit(guilty))
+    return Blame(found[0], reason, pass_limit(compiler, guilty - 1), pass_limit(compiler, guilty))
 
 
 def switches_of(compiler: Compiler) -> list[str]:
     """The flags that turn off each optimisation that this command turns on."""
+    if compiler.family.llvm:
+        return []
     argv = [*compiler.command, "-Q", "--help=optimizers", "-S", SOURCE, "-o", "test.s"]
     done = compiler.host.run(["env", "LC_ALL=C", *argv], b"", PROBE_SECONDS, {SOURCE: TRIVIAL.encode()})
     return [f"-fno-{name}" for name in _SWITCH.findall(done.messages) if name not in _NOT_OPTIMISATIONS]

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from isolate.failure import Configuration, Failure, Outcome, Ruling
-from isolate.passes.blame import BisectState, counts_passes, guilty_pass, pass_limit
+from isolate.passes.blame import NO_PASS, BisectState, counts_passes, guilty_pass
 from isolate.passes.knobs import Knob, KnobKind, counter_at, knobs_of, other_ways
 
 Flags = tuple[str, ...]
@@ -42,7 +42,7 @@ class Search:
     @property
     def needs_no_pass(self) -> bool:
         """Of a compiler that counts its passes: the failure shows with none of the optional ones."""
-        return self.lean == pass_limit(0)
+        return self.lean[-1:] == (NO_PASS,)
 
 
 class _OutOfTime(Exception):
@@ -87,7 +87,7 @@ class _Searcher:
         compiler = self.failure.compiler
         knobs = knobs_of(compiler)
         self.passes_with(("-O0",))
-        if knobs and all(knob.kind is KnobKind.SWITCH for knob in knobs) and counts_passes(compiler):
+        if all(knob.kind is KnobKind.SWITCH for knob in knobs) and counts_passes(compiler):
             self.limit_passes()
             # Any switch would renumber the passes, so each is tried on the user's command.
             for knob in knobs:

@@ -62,7 +62,7 @@ def knobs_of(compiler: Compiler) -> list[Knob]:
     """Passes come first, the latest first, so that the earliest that suffice for a failure are kept."""
     passes = _LISTED_PASS.findall(_said(compiler, "-fdump-passes"))
     if not passes:
-        flags = (*_CLANG_SWITCHES, *_CAUTIOUS) if counts_passes(compiler) else ()
+        flags = (*_CLANG_SWITCHES, *_CAUTIOUS) if not compiler.reads_ir and counts_passes(compiler) else ()
         return [Knob(KnobKind.SWITCH, flag, (flag,)) for flag in flags]
     optional = (name for name in reversed(passes) if not _ESSENTIAL.fullmatch(name))
     switches = (

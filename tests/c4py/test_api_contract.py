@@ -29,6 +29,13 @@ SIGNATURES = {
     "check": "(tests, *, cc, time=10.0, model='c11', config=None)",
     "isolate": "(path, *, cc=None, good=None, level=None, time=None, witnesses=None, seed=0, coverage=True, "
     "config=None)",
+    "fuzz": "(tests=(), *, cc=(), time=None, seed=None, out=None, on=None, model=None, method=(), "
+    "steps=None, baseline=None, max_findings=None, reduce=True, jobs=None, config=None)",
+    "findings": "(path, *, config=None)",
+    "replay": "(path, *, cc=None, time=None, on=None, config=None)",
+    "reduce": "(path, *, cc=None, good=None, time=600.0, out='c4py-reduced', method=None, on=None, "
+    "model='c11', tools=True, config=None)",
+    "bisect": "(path, *, cc=(), good=None, time=None, config=None)",
 }
 FIELDS = {
     "Test": "name text file",
@@ -39,6 +46,13 @@ FIELDS = {
     "CheckResult": "test file verdict kind states forbidden reason message execution mixes gaps holds",
     "Isolation": "reproduced ranking kind cc toolchain guilty_pass stack witnesses notes seconds",
     "Suspect": "file function score evidence",
+    "Campaign": "findings doubt subjects iterations seconds seed counts reasons notes",
+    "Finding": "id kind cc path title target test reduced hits experimental affected",
+    "Replay": "id test cc verdict kind reproduced iterations seconds states reason notes",
+    "Reduction": "path reproduced id kind cc title reduced file text statements_before statements "
+    "characters_before characters inputs notes groups",
+    "Bisection": "tried first_bad last_good optimisation reason passing_flags failing_flags notes",
+    "Tried": "cc command verdict result reason",
 }
 #: Runs the example in a thread, where to install a signal handler is an error.
 IN_A_THREAD = """
@@ -58,7 +72,7 @@ assert_type(c4py.check(["a.litmus"], cc=["gcc", "clang"]), list[c4py.CheckResult
 assert_type(c4py.outcomes(c4py.parse("")).states[0]["x"], int | str)
 assert_type(c4py.InputError("").line, int | None)
 assert_type(c4py.EnvironmentFailure(), c4py.EnvironmentFailure)
-c4py.fuzz  # type: ignore[attr-defined]
+c4py.mutants  # type: ignore[attr-defined]
 """
 
 
@@ -72,11 +86,13 @@ def test_the_names_are_these():
     names = sorted([*SIGNATURES, *FIELDS, "State", "Verdict", "InputError", "EnvironmentFailure"])
     assert sorted(c4py.__all__) == [name for name in dir(c4py) if not name.startswith("_")] == names
     assert all(hasattr(c4py, name) and f"`{name}" in MANUAL for name in names)
-    assert not hasattr(c4py, "fuzz")
+    assert not hasattr(c4py, "mutants")
 
 
 def test_no_module_can_hide_a_name():
-    assert not {module.name for module in pkgutil.iter_modules(c4py.__path__)} & set(c4py.__all__)
+    for name in {module.name for module in pkgutil.iter_modules(c4py.__path__)} & set(c4py.__all__):
+        importlib.import_module(f"c4py.{name}")
+        assert inspect.isfunction(getattr(c4py, name))
 
 
 @pytest.mark.parametrize("name", SIGNATURES)
@@ -95,6 +111,8 @@ def test_the_signatures_are_these(name):
         ("run", ["a", "--cc", "a"]),
         ("check", ["a", "--cc", "a"]),
         ("isolate", ["a"]),
+        ("replay", ["a"]),
+        ("bisect", ["a"]),
     ],
 )
 def test_the_defaults_are_those_of_the_command(name, required):

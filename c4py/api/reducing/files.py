@@ -27,7 +27,9 @@ def reduce_source_file(path: Path, request: Request, config: Config, listener: L
     return _reduce_group([failure], deadline, request, listener)
 
 
-def reduce_files(files: Sequence[Path], request: Request, config: Config, listener: Listener) -> Iterator[Reduction]:
+def reduce_files(
+    files: Sequence[Path], request: Request, config: Config, listener: Listener
+) -> Iterator[Reduction]:
     """The groups share the time, and what one leaves goes to the rest."""
     deadline, groups, unjudged = time.time() + request.seconds, dict[object, list[FileFailure]](), []
     for path in files:
@@ -55,7 +57,9 @@ def _failure(path: Path, request: Request, config: Config) -> FileFailure | None
     return failure_in(open_source_file(path), request.cc, request.good, config.limits.compile_seconds)
 
 
-def _reduce_group(group: Sequence[FileFailure], deadline: float, request: Request, listener: Listener) -> Reduction:
+def _reduce_group(
+    group: Sequence[FileFailure], deadline: float, request: Request, listener: Listener
+) -> Reduction:
     first = min(group, key=lambda failure: len(failure.source))
     make_output_folder(request.out)
     best, told = first.source, len(first.source)
@@ -70,7 +74,9 @@ def _reduce_group(group: Sequence[FileFailure], deadline: float, request: Reques
         result = reduce_file(first, deadline, request.tools, on_smaller)
     except (KeyboardInterrupt, Stopped, EnvironmentFailure):
         if best is not first.source:
-            listener.progress(f"The best so far is kept in {save_file(replace(first, source=best), request.out)}")
+            listener.progress(
+                f"The best so far is kept in {save_file(replace(first, source=best), request.out)}"
+            )
         raise
     last, folder = result.failure, save_file(result.failure, request.out).absolute()
     return Reduction(

@@ -44,7 +44,9 @@ class SameCrash:
         except EnvironmentFailure:  # a candidate may well run the compiler out of memory
             return None
         same = (compiled.status, symptom_of(compiled)) == (first.status, symptom_of(first))
-        return compiled if same and not (self._is_valid and _ERROR_IN_SOURCE.search(compiled.messages)) else None
+        return (
+            compiled if same and not (self._is_valid and _ERROR_IN_SOURCE.search(compiled.messages)) else None
+        )
 
     def _quick(self, compiler: Compiler) -> Compiler:
         """It stops at an error, and looks up no names for its stack that the title does without."""

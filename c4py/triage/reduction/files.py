@@ -42,7 +42,9 @@ def reduce_file(
         shrunk = reduce_source(failure.source, name, interesting, deadline, workers, on_smaller, tool)
         for back, source in stepping_back(shrunk.history):
             if compiled := verified(source):
-                return ReducedFile(replace(failure, source=source, compiled=compiled), shrunk.finished and not back)
+                return ReducedFile(
+                    replace(failure, source=source, compiled=compiled), shrunk.finished and not back
+                )
         return ReducedFile(failure, shrunk.finished and not shrunk.history)
 
     if not failure.reference:
@@ -61,7 +63,9 @@ def reduce_file(
         result = reduced(same, lambda source: failure.compiled if same(source) else None, keep)
     else:
         result, notes = ReducedFile(failure), (*notes, "it is not reduced, since no sanitizer passes it")
-    compared = replace(failure.compiled, messages="\n\n".join([same.comparison(result.failure.source), *notes]))
+    compared = replace(
+        failure.compiled, messages="\n\n".join([same.comparison(result.failure.source), *notes])
+    )
     return replace(result, failure=replace(result.failure, compiled=compared), notes=notes)
 
 
@@ -77,6 +81,8 @@ def save_file(failure: FileFailure, out: Path) -> Path:
     write_whole(folder / REPORT, c_file_report(failure.signature, failure.source, compiler, compiled))
     if not failure.reference:
         symptom = failure.signature.symptom
-        script = interestingness_script(compiler, compiled.status, symptom, compiled.messages, failure.seconds)
+        script = interestingness_script(
+            compiler, compiled.status, symptom, compiled.messages, failure.seconds
+        )
         write_whole(folder / SCRIPT, script, executable=True)
     return folder

@@ -38,7 +38,7 @@ def reduce_source(
     finished = False
 
     def last_of(sources: Iterator[str], best: str) -> str:
-        for best in sources:  # noqa: B020
+        for best in sources:
             if len(best) < len(history[-1] if history else source):
                 history.append(best)
                 on_smaller(best)

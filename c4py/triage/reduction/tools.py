@@ -49,7 +49,9 @@ def tool_for(compiler: Compiler, name: str) -> Tool | None:
 def run_tool(tool: Tool, source: str, fails: Fails, deadline: float, workers: int) -> Iterator[str]:
     """Each of its candidates that fails, until it ends. At the ``deadline`` it raises TimeoutError."""
     with contextlib.ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=scratch_folder(), ignore_cleanup_errors=True)))
+        folder = Path(
+            stack.enter_context(tempfile.TemporaryDirectory(dir=scratch_folder(), ignore_cleanup_errors=True))
+        )
         script, file, pipes = folder / "interesting.sh", folder / tool.name, folder / "pipes"
         pipes.mkdir()
         os.mkfifo(pipes / "asks")
@@ -82,7 +84,10 @@ def _answer(asks: list[str], pipes: Path, fails: Fails) -> Iterator[str]:
         except OSError:
             sources[asker] = ""
     for (asker, source), failed in zip(sources.items(), fails(list(sources.values())), strict=True):
-        with contextlib.suppress(OSError), open(os.open(pipes / asker, os.O_WRONLY | os.O_NONBLOCK), "w") as pipe:
+        with (
+            contextlib.suppress(OSError),
+            open(os.open(pipes / asker, os.O_WRONLY | os.O_NONBLOCK), "w") as pipe,
+        ):
             pipe.write(f"{int(not failed)}\n")
         (pipes / asker).unlink(missing_ok=True)
         if failed:

@@ -59,9 +59,9 @@ def test_a_litmus_file_is_left_alone_and_a_second_result_replaces_no_first(lab):
     )
 
 
-def test_a_real_crash_in_c_that_pycparser_cannot_read(lab, need):
+def test_a_real_crash_in_c_that_pycparser_cannot_read(lab, cli, need):
     (lab.folder / "in.c").write_text(GNU_C)
-    status, (record,) = lab.c4py("reduce", "in.c", "--cc", need("clang-14"))
+    status, (record,) = cli("reduce", "in.c", "--cc", need("clang-14"), "--no-tools")
     folder = Path(record["path"])
     assert (status, record["kind"]) == (1, "compiler-crash")
     assert "parser_crash" in (folder / "test.c").read_text()
@@ -73,16 +73,16 @@ def test_a_real_crash_in_c_that_pycparser_cannot_read(lab, need):
         assert subprocess.run([folder / "interesting.sh"], cwd=folder).returncode == status
 
 
-def test_a_crash_that_preprocessing_loses_is_reduced_as_written(lab):
+def test_a_crash_that_preprocessing_loses_is_reduced_as_written(lab, cli):
     (lab.folder / "in.c").write_text("#include <stddef.h>\nsize_t n;\n")
-    _, (record,) = lab.c4py("reduce", "in.c", "--cc", lab.crashing("bad", "grep -qs stddef test.c"))
+    _, (record,) = cli("reduce", "in.c", "--cc", lab.crashing("bad", "grep -qs stddef test.c"), "--no-tools")
     assert Path(record["path"], "test.c").read_text() == "#include <stddef.h>\n"
 
 
-def test_a_header_of_the_user_is_reduced_too(lab):
+def test_a_header_of_the_user_is_reduced_too(lab, cli):
     (lab.folder / "own.h").write_text("int other(int); int atomic_exchange(int a, int b);\n")
     (lab.folder / "in.c").write_text('#include "own.h"\nint f(void) { return other(1); }\n')
-    _, (record,) = lab.c4py("reduce", "in.c", "--cc", on_exchange(lab))
+    _, (record,) = cli("reduce", "in.c", "--cc", on_exchange(lab), "--no-tools")
     assert Path(record["path"], "test.c").read_text() == "atomic_exchange\n"
 
 

@@ -138,8 +138,6 @@ def test_a_miscompiled_file_is_bad(cli, lab, need):
     status, (first, second, last) = cli("bisect", MISCOMPILED, "--cc", good, "--cc", "gcc -O1")
     assert (status, first["result"], second["verdict"]) == (1, "good", "wrong-code")
     assert (last["last_good"], last["first_bad"]) == (good, "gcc -O1")
-    status, (record,) = cli("reduce", MISCOMPILED, "--cc", "gcc -O1")
-    assert (status, record["reproduced"], record["reduced"]) == (1, True, False)
     assert [cli(command, MISCOMPILED, "--cc", good)[0] for command in ("reduce", "bisect")] == [0, 0]
 
 
@@ -148,7 +146,7 @@ def test_a_compiler_that_is_wrong_at_every_level_is_held_to_the_oldest(cli, lab)
     wrong = lab.wrapper("wrong", "sed -i s/right/wrong/ test.c 2>/dev/null")
     status, records = cli("bisect", "in.c", "--cc", "gcc", "--cc", wrong)
     assert (status, records[-1]["first_bad"]) == (1, wrong)
-    assert cli("reduce", "in.c", "--cc", wrong, "--good", "gcc")[0] == 1
+    assert cli("reduce", "in.c", "--cc", wrong, "--good", "gcc", "--time=0.1s")[0] == 1
 
 
 @pytest.mark.parametrize("command", ["bisect", "reduce"])

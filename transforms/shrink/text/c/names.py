@@ -35,7 +35,9 @@ def dissolve_namespaces(code: Outline) -> Iterator[Edit]:
     for item in code.items:
         if item.form is Form.NAMESPACE:
             name = next(filter(is_name, code.head(item)), "")
-            edits.setdefault(name, []).extend([Splice(item.start, item.body + 1), Splice(item.end - 1, item.end)])
+            edits.setdefault(name, []).extend(
+                [Splice(item.start, item.body + 1), Splice(item.end - 1, item.end)]
+            )
     for name, shells in reversed(edits.items()):
         places = code.places.get(name, ())
         yield [
@@ -78,7 +80,9 @@ def _definition(code: Outline, item: Item) -> str:
         return code.text(name + 2, item.end - 1)
     if item.form is Form.FUNCTION:
         is_expression = code.word(item.body + 1) == "return"
-        return code.text(item.body + 1 + is_expression, item.end - 2) if code.word(item.end - 2) == ";" else ""
+        return (
+            code.text(item.body + 1 + is_expression, item.end - 2) if code.word(item.end - 2) == ";" else ""
+        )
     return ""
 
 
@@ -110,7 +114,9 @@ def delete_parameters(code: Outline) -> Iterator[Edit]:
         own = [at + 1 for item in items for at in item.names if code.word(at + 1) == "("]
         yield from _without_parameters(code, items, own, [at for at in calls if code.words[at] == "("], "0")
         heads = [item.start + 1 for item in items if code.words[item.start] == "template"]
-        yield from _without_parameters(code, items, heads, [at for at in calls if code.words[at] == "<"], "int")
+        yield from _without_parameters(
+            code, items, heads, [at for at in calls if code.words[at] == "<"], "int"
+        )
 
 
 def _without_parameters(

@@ -112,11 +112,13 @@ class Dependencies:
             head = code.head(item)
             if item.form is Form.NAMESPACE:
                 # The first of a name says whether it is inline, and a using directive may name an empty one.
-                conditions[item] = [] if tuple(head) in namespaces else [set(head[:3]) - {"inline", "namespace"}]
+                conditions[item] = (
+                    [] if tuple(head) in namespaces else [set(head[:3]) - {"inline", "namespace"}]
+                )
                 namespaces.add(tuple(head))
             elif not _ASSERTIONS.isdisjoint(head):
                 conditions[item] = []
-            elif not item.names or (item.depth and self._gives_layout(item, head)):
+            elif not item.names or (item.depth and self._goes_with_class(item, head)):
                 conditions[item] = [set()]
             else:
                 names = (code.words[at] for at in item.names)
@@ -137,9 +139,11 @@ class Dependencies:
             end = code.pairs[end + 1]
         return set(code.words[max(start, item.start) : end + 1])
 
-    def _gives_layout(self, member: Item, head: Sequence[str]) -> bool:
-        is_data = self._code.word(member.names[-1] + 1) != "(" and self._code.word(member.names[-1] - 1) not in TAGS
-        return "virtual" in head or (is_data and "operator" not in head and _STANDS_ALONE.isdisjoint(head))
+    def _goes_with_class(self, member: Item, head: Sequence[str]) -> bool:
+        """Data and virtual functions give the layout, and an operator is used without its name."""
+        code, name = self._code, member.names[-1]
+        is_data = code.word(name + 1) != "(" and code.word(name - 1) not in TAGS
+        return "virtual" in head or "operator" in head or (is_data and _STANDS_ALONE.isdisjoint(head))
 
 
 class Pruner:

@@ -62,8 +62,12 @@ def _with_sound_flow(code: Module, function: Function) -> str:
         if last:
             ending, successors[block.label] = code.text(*last), code.successors(last)
         else:
-            ending, successors[block.label] = (f"br label {following}", [following]) if following else (leave, [])
-        returns_another = ending.startswith("ret ") and not re.match(rf"ret {re.escape(returned)}( |,|$)", ending)
+            ending, successors[block.label] = (
+                (f"br label {following}", [following]) if following else (leave, [])
+            )
+        returns_another = ending.startswith("ret ") and not re.match(
+            rf"ret {re.escape(returned)}( |,|$)", ending
+        )
         endings[block.label] = leave if returns_another else ending
     predecessors: dict[str, list[str]] = {blocks[0].label: []}
     waiting = [blocks[0].label]

@@ -67,7 +67,9 @@ def delete_decoration(code: Module) -> Iterator[Edit]:
             edits.setdefault("!dbg", []).append(Splice(*line))
         elif first[0] != "!":
             for at in range(line[0] + 1, line[1]):
-                if (code.words[at] != opcode or first[0] == "@") and (end := _decoration_end(code, at, first)):
+                if (code.words[at] != opcode or first[0] == "@") and (
+                    end := _decoration_end(code, at, first)
+                ):
                     start = at - (code.words[at - 1] == ",")
                     edits.setdefault(code.words[at], []).append(Splice(start, end))
     return iter(edits.values())
@@ -88,7 +90,9 @@ def _decoration_end(code: Module, at: int, first: str) -> int | None:
 
 def delete_instructions(code: Module) -> Iterator[Edit]:
     for function in reversed(code.functions):
-        yield from ([Splice(*line)] for line in reversed(function.lines) if code.opcode(line) not in TERMINATORS)
+        yield from (
+            [Splice(*line)] for line in reversed(function.lines) if code.opcode(line) not in TERMINATORS
+        )
 
 
 def delete_branches(code: Module) -> Iterator[Edit]:
@@ -135,7 +139,10 @@ def return_early(code: Module) -> Iterator[Edit]:
         types = _types(code, function)
         for line in function.lines:
             if written := types.get(name := code.result(line)):
-                yield [Splice(*header, f"define {written}"), Splice(line[1] - 1, line[1], f"\nret {written} {name}\n")]
+                yield [
+                    Splice(*header, f"define {written}"),
+                    Splice(line[1] - 1, line[1], f"\nret {written} {name}\n"),
+                ]
 
 
 def _types(code: Module, function: Function) -> dict[str, str]:
@@ -168,7 +175,9 @@ def delete_parameters(code: Module) -> Iterator[Edit]:
     """With the argument in every call."""
     for name, places in code.places.items():
         if name[0] == "@" and not name.startswith("@llvm."):
-            lists = [code.elements(at + 1) for at in places if code.word(at + 1) == "(" and at + 1 in code.pairs]
+            lists = [
+                code.elements(at + 1) for at in places if code.word(at + 1) == "(" and at + 1 in code.pairs
+            ]
             for index in reversed(range(min(map(len, lists), default=0))):
                 uses = (code.places[code.words[parts[index][1] - 1]] for parts in lists)
                 if len(lists) > 1 or not _is_used(code, places[0], next(uses)):
@@ -184,7 +193,9 @@ def delete_elements(code: Module) -> Iterator[Edit]:
     """Of metadata and of types."""
     for start, end in code.globals:
         if code.words[start][0] in "!%":
-            yield from (edit for at in range(start, end) if at in code.pairs for edit in each_element(code, at))
+            yield from (
+                edit for at in range(start, end) if at in code.pairs for edit in each_element(code, at)
+            )
 
 
 def shorten_names(code: Module) -> Iterator[Edit]:
@@ -198,7 +209,9 @@ def shorten_names(code: Module) -> Iterator[Edit]:
             if code.is_local(at) or code.is_label(at):
                 local.setdefault(code.words[at].removeprefix("%"), []).append(at)
         fresh = (name for name in short_names() if f"%{name}" not in code.types)
-        yield [renamed(at, name) for places, name in zip(local.values(), fresh, strict=False) for at in places]
+        yield [
+            renamed(at, name) for places, name in zip(local.values(), fresh, strict=False) for at in places
+        ]
     fresh = (name for name in short_names() if code.places.keys().isdisjoint([f"@{name}", f"%{name}"]))
     for word, places in code.places.items():
         if (word[0] == "@" and not word.startswith("@llvm.")) or word in code.types:
