@@ -124,5 +124,5 @@ def test_an_instruction_is_left_alone_with_its_operands_as_parameters():
         return bool(re.search(r"udiv i32 %\w+, %", text))
 
     assert (
-        smallest(shrink_ir, IR, holds) == "define void @f(i32 %a) {\n  %b = udiv i32 %a, %a\n  ret void\n}\n"
+        smallest(shrink_ir, IR, holds) == "define void @a(i32 %a) {\n  %b = udiv i32 %a, %a\n  ret void\n}\n"
     )

@@ -109,7 +109,11 @@ def _size(source: str) -> tuple[int, str]:
 
 def _key(tokens: Sequence[str], edit: Edit) -> int:
     """The same in a later round, if nothing near the edit has changed."""
-    return hash(tuple((*tokens[max(0, at - _CONTEXT) : end + _CONTEXT], text) for at, end, text in edit))
+    around = (
+        (tokens[max(0, at - _CONTEXT) : at], text, tokens[at : end + _CONTEXT], end - at)
+        for at, end, text in edit
+    )
+    return hash(repr(list(around)))
 
 
 def _edited(original: Sequence[str], current: list[str], edits: Iterable[Edit]) -> list[str] | None:

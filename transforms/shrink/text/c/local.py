@@ -9,7 +9,6 @@ from transforms.shrink.text.c.tokens import (
     ANNOTATIONS,
     KEYWORDS,
     SECOND_ANGLE,
-    STATEMENTS,
     TAGS,
     TYPES,
     ends_operand,
@@ -31,6 +30,7 @@ _OPERATORS = (
 )
 _INFIX = frozenset().union(*_OPERATORS[1:]) | words(". ->")
 _PREFIX = words("* & && + -")
+_CONDITIONAL = words("if for while switch")
 _LONGEST_RUN = 3
 
 
@@ -76,7 +76,7 @@ def unwrap(code: Outline) -> Iterator[Edit]:
         first = code.words[item.start]
         if item.form is Form.NAMESPACE or (item.form is Form.FUNCTION and item.is_local):
             yield [Splice(item.start, item.body + 1), Splice(item.end - 1, item.end)]
-        if first in ("if", "for", "while", "switch"):
+        if first in _CONDITIONAL:
             yield [Splice(item.start, code.after(item.start + 1))]
         elif first == "do" and code.word(item.start + 1) == "{":
             yield [Splice(item.start, item.start + 2), Splice(code.after(item.start + 1) - 1, item.end)]
@@ -151,7 +151,7 @@ def open_brackets(code: Outline) -> Iterator[Edit]:
     """A bracketed part goes, with the word before it or without, or loses its brackets."""
     for start, end in code.pairs.items():
         opener, before = code.words[start], code.word(start - 1)
-        if before in STATEMENTS and before != "return":
+        if before in _CONDITIONAL and opener == "(":
             continue
         if opener in "(<" and (is_name(before) or before in KEYWORDS - TYPES):
             yield [Splice(start - 1, end + 1)]

@@ -113,7 +113,9 @@ class Outline(Bracketed):
             if word == ";" or (word == ":" and (at == start + 1 or first == "case")):
                 return at + 1, form, body
             if word == "{" and at in self.pairs:
-                goes_on = following in (",", "catch") or first == "do" or (following == "{" and is_name(before))
+                goes_on = (
+                    following in (",", "catch") or first == "do" or (following == "{" and is_name(before))
+                )
                 if likely in (Form.CLASS, Form.ENUM):
                     form, body, likely, settled = likely, at, Form.PLAIN, True
                 elif likely is not Form.PLAIN and not goes_on:

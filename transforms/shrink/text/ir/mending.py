@@ -43,6 +43,7 @@ def _function(text: str, types: frozenset[str], is_called: bool) -> str:
                 tokens[at] = " undef"
             else:
                 parameters[code.words[at]] = f"{written} {code.words[at]}"
+    tokens[function.name + 2] = tokens[function.name + 2].lstrip()
     if parameters:
         tokens[closer] = (", " if closer > function.name + 2 else "") + ", ".join(parameters.values()) + ")"
     return "".join(tokens)
