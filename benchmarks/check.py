@@ -24,7 +24,8 @@ from c4py.findings.finding import Finding, Origin
 from c4py.findings.folder import save_finding
 from c4py.findings.signature import UNGROUPED, Signature
 from c4py.system.pool import Pool, usable_cores
-from c4py.triage.reduction.steps import triage
+from c4py.triage.causes.known import Known, known_from
+from c4py.triage.examining import examine
 from harness.bench import Bench, open_bench
 from harness.judge import confirm_grown
 from harness.observation import Case, Effort
@@ -130,14 +131,18 @@ def _survey_chunk(chosen: Sequence[Bench], options: argparse.Namespace, part: tu
 def _groups(out: Path, failures: Sequence[Finding]) -> Counter[Signature]:
     """As a campaign groups them. Each group's reduced test gets a finding's folder."""
     groups: Counter[Signature] = Counter()
+    known: list[Known] = []
+    signatures: dict[str, Signature] = {}  # by id
     for failure in sorted(failures, key=lambda each: len(each.case.test.text)):
         if failure.origin.grown:
             confirm_grown(failure.case, failure.seen, load_model(_MODEL))
-        finding = triage(failure, failure.bench(), _TRIAGE_SECONDS, list(groups))
-        if finding.signature not in groups:
+        result = examine(failure, _TRIAGE_SECONDS, known)
+        if not (finding := result.finding).id in signatures and not result.duplicate_of:
             shutil.rmtree(out / finding.id, ignore_errors=True)
             save_finding(finding, out)
-        groups[finding.signature] += 1
+            signatures[finding.id] = finding.signature
+            known += [known_from(finding.id, finding)] if finding.cause else []
+        groups[signatures[result.duplicate_of or finding.id]] += 1
     return groups
 
 

@@ -1,4 +1,4 @@
-"""Work through the failures that await triage, without letting them crowd out the search for new ones."""
+"""Work through the failures that await triage, so that they neither pile up nor crowd out the search."""
 
 import time
 from collections import Counter
@@ -16,21 +16,21 @@ from c4py.campaign.workers import Workers
 from c4py.config import Config
 from c4py.findings.finding import Finding
 from c4py.findings.folder import Listed
-from c4py.findings.signature import Signature
-from c4py.triage.baseline import ask_baseline
-from c4py.triage.groups import untriaged_signature
-from c4py.triage.reduction.steps import triage
-from harness.observation import Verdict
+from c4py.triage.causes.known import Known
+from c4py.triage.examining import Examined, examine
+from c4py.triage.groups import is_told_by_words, untriaged_signature
 from litmus.errors import EnvironmentFailure
 from targets.compilers.compile import require_working
 from targets.machines import cores
 from targets.machines.machine import HostDown
 
-#: With less time than this, a duplicate would be left half reduced, and pass for a new finding.
+#: With less time than this, a failure would be left half reduced.
 _SHORTEST_TRIAGE = 10.0
-#: Failures that are probably duplicates get only this part of triage's time.
-_FAMILIAR_SHARE = 0.3
-#: Seconds beyond its share for failures that look new, so that a short campaign gets to its second fault.
+#: A failure is taken to need this long until some have been timed.
+_USUAL_SECONDS = 5.0
+#: With so many waiting, triage comes before the search, whatever its share.
+_CROWD = 16
+#: Seconds beyond its share, so that a short campaign gets to its second fault.
 _EXTRA_SECONDS = 30.0
 #: Isolation gets this part of triage's share, in addition to it.
 _ISOLATION_SHARE = 0.5
@@ -44,16 +44,14 @@ class _CompilerUnavailable(EnvironmentFailure):
 
 @dataclass(frozen=True)
 class _Triage:
-    title: str
+    category: Category
     failure: Finding
-    future: Future[Finding]
+    future: Future[Examined]
     started: float
     hurried: bool  # by the end of the campaign
 
 
 class Backlog:
-    """The failures of a category are triaged one at a time."""
-
     def __init__(
         self, config: Config, store: Store, recorder: Recorder, workers: Workers, progress: Progress
     ) -> None:
@@ -62,10 +60,12 @@ class Backlog:
         self._workers, self._progress = workers, progress
         self._began = time.monotonic()
         self._spent = 0.0  # on triage that gave no new reduced finding
-        self._served: Counter[Category] = Counter()
+        self._mean_seconds = _USUAL_SECONDS  # of one triage, lately
+        self._served: Counter[Category] = Counter()  # those that have ended
+        self._unfinished: set[str] = set()  # titles for which the time was too short
         self._hosts: dict[Category, str] = {}
         self._paused_until: dict[Category, float] = {}
-        self._running: dict[Category, _Triage] = {}
+        self._running: dict[str, _Triage] = {}  # by title
 
     @property
     def busy(self) -> bool:
@@ -76,23 +76,22 @@ class Backlog:
         if not self._limits.triage_share:
             yield from self._save_unreduced(every=True)
             return
-        for category in [category for category, each in self._running.items() if each.future.done()]:
-            yield from self._collect(category)
-        firsts = {
-            category: (title, familiar) for title, category, familiar in self._store.pending_titles()[::-1]
-        }
-        # Each category's first failure deserves a part of the time that is left.
-        unserved = sum(map(self._unserved, firsts))
-        seconds = min(self._limits.triage_seconds, left, max(_SHORTEST_TRIAGE, left / max(1, unserved)))
+        for title in [title for title, each in self._running.items() if each.future.done()]:
+            yield from self._collect(title)
         self._isolator.collect()
+        waiting = [row for row in self._store.pending_titles() if row[0] not in self._running]
+        pressing = len(waiting) >= _CROWD or (len(waiting) + 1) * self._mean_seconds >= left
+        # Each category's first failure deserves a part of the time that is left.
+        unserved = sum(map(self._unserved, {category for _, category, _ in waiting}))
+        seconds = min(self._limits.triage_seconds, left, max(_SHORTEST_TRIAGE, left / max(1, unserved)))
         # A new finding is worth more than the ranking of an old one, unless time would run out with none.
         last_chance = not self._isolator.served and left < _ISOLATE_FIRST_SECONDS
-        fresh = any(not familiar and self._within_share(False) for _, familiar in firsts.values())
-        if not unserved and (last_chance or not fresh) and self._isolation_due(left):
+        idle = not waiting or not (pressing or self._within_share)
+        if not unserved and (last_chance or idle) and self._isolation_due(left):
             self._isolator.start(left)
-        for category in sorted(firsts, key=lambda category: (firsts[category][1], self._served[category])):
-            title, familiar = firsts[category]
-            if self._due(category, familiar, left):
+        waiting.sort(key=lambda row: (row[0] in self._unfinished, row[2], self._served[row[1]]))
+        for title, category, _ in waiting if left > 0 else ():
+            if self._due(category, pressing):
                 self._start(category, title, seconds)
 
     def wind_down(self, left: float) -> bool:
@@ -110,31 +109,27 @@ class Backlog:
         return self._save_unreduced(every=not self._limits.triage_share)
 
     def _save_unreduced(self, every: bool) -> Iterator[Listed]:
-        for title, category, familiar in self._store.pending_titles():
-            # A crash's own words tell it from other crashes, which only reduction can do for a wrong outcome.
-            distinct = category.kind.at_compile_time
-            wanted = every or distinct or not (familiar or self._recorder.has_finding(category))
-            if title in self._recorder.known:  # it has its folder already
+        for title, category, _ in self._store.pending_titles():
+            maybe = every or category.kind.at_compile_time or not self._recorder.has_finding(category)
+            if not maybe or self._recorder.has_folder(title) or not (failure := self._recorder.failure(title)):
                 continue
-            failure = self._recorder.failure(title) if wanted else None
-            if failure and (found := self._recorder.settle(title, _untriaged(failure))):
+            is_wanted = every or is_told_by_words(failure) or self._recorder.is_surely_new(failure)
+            if is_wanted and (found := self._recorder.settle(title, Examined(_untriaged(failure)))):
                 yield found
 
     def _unserved(self, category: Category) -> bool:
         return not self._served[category] and not self._recorder.has_finding(category)
 
-    def _due(self, category: Category, familiar: bool, left: float) -> bool:
-        now, share = time.monotonic(), self._limits.triage_share * self._workers.size
-        if category in self._running or len(self._running) >= max(1, share):
+    def _due(self, category: Category, pressing: bool) -> bool:
+        """The failures of a category may all have one cause, so the first goes alone, and the rest if they can."""
+        if time.monotonic() < self._paused_until.get(category, 0):
             return False
-        if now < self._paused_until.get(category, 0):
-            return False
-        if self._unserved(category):
-            return left > 0
-        if len(self._running) + self._isolator.busy >= max(1, share):
-            return False
-        enough = left >= min(_SHORTEST_TRIAGE, self._limits.triage_seconds)
-        return enough and self._within_share(familiar)
+        if any(each.category == category for each in self._running.values()):
+            return pressing and bool(self._served[category])
+        room = max(1, self._limits.triage_share * self._workers.size) - len(self._running)
+        if pressing or self._unserved(category):
+            return pressing or room > 0
+        return room > self._isolator.busy and self._within_share
 
     def _isolation_due(self, left: float) -> bool:
         """A campaign's first finding is ranked whatever triage has spent."""
@@ -149,8 +144,9 @@ class Backlog:
     def _budget(self) -> float:
         return self._limits.triage_share * self._workers.size * (time.monotonic() - self._began)
 
-    def _within_share(self, familiar: bool) -> bool:
-        return self._spent <= (_FAMILIAR_SHARE * self._budget if familiar else self._budget + _EXTRA_SECONDS)
+    @property
+    def _within_share(self) -> bool:
+        return self._spent <= self._budget + _EXTRA_SECONDS
 
     def _start(self, category: Category, title: str, seconds: float) -> None:
         if category in self._hosts and not self._workers.free(self._hosts[category]):
@@ -159,37 +155,42 @@ class Backlog:
             return
         host = self._hosts[category] = failure.target.site.name
         if self._workers.free(host):
-            self._served[category] += 1
-            # A reopened finding is known itself.
-            others = [each for each in self._recorder.known.values() if each.title != title]
-            future = self._workers.submit(host, partial(run_triage, failure, seconds, others))
+            known, shared = self._recorder.known_beside(title), self._recorder.shared(failure)
+            future = self._workers.submit(host, partial(run_triage, failure, seconds, known, shared))
             hurried = seconds < self._limits.triage_seconds
-            self._running[category] = _Triage(title, failure, future, time.monotonic(), hurried)
+            self._running[title] = _Triage(category, failure, future, time.monotonic(), hurried)
 
-    def _collect(self, category: Category) -> Iterator[Listed]:
-        ended = self._running.pop(category)
+    def _collect(self, title: str) -> Iterator[Listed]:
+        ended = self._running.pop(title)
         took = time.monotonic() - ended.started
         self._spent += took
+        self._mean_seconds += (took - self._mean_seconds) / 4
+        self._served[ended.category] += 1
         try:
-            finding = ended.future.result()
+            result = ended.future.result()
         except (HostDown, _CompilerUnavailable):  # to save them unreduced would give many duplicates
-            self._paused_until[category] = time.monotonic() + _PAUSE
+            self._paused_until[ended.category] = time.monotonic() + _PAUSE
             return
         except Exception as error:
             raise_if_debugging(error)
-            self._progress.note(f"cannot reduce {ended.title!r}, so it is kept as it is: {error}")
-            finding = _untriaged(ended.failure)
-        half_done = ended.hurried and not finding.reduced and finding.title not in self._recorder.known
-        if half_done and self._recorder.has_finding(category):
-            return
-        if found := self._recorder.settle(ended.title, finding):
+            self._progress.note(f"cannot reduce {title!r}, so it is kept as it is: {error}")
+            result = Examined(_untriaged(ended.failure))
+        finding = result.finding
+        half_done = ended.hurried and not (finding.reduced or result.duplicate_of)
+        if half_done and not self._recorder.is_surely_new(ended.failure):
+            self._unfinished.add(title)
+        elif found := self._recorder.settle(title, result):
             self._spent -= took if found.reduced else 0
             yield found
 
 
-def run_triage(failure: Finding, seconds: float, known: Sequence[Signature]) -> Finding:
+def run_triage(
+    failure: Finding, seconds: float, known: Sequence[Known] = (), shared: Sequence[Finding] = ()
+) -> Examined:
     try:
-        return _triaged(failure, seconds, known)
+        cores.attend(failure.target.site)
+        with cores.working():
+            return examine(failure, seconds, known, shared)
     except EXPECTED:
         try:
             require_working(failure.bench().base)
@@ -197,17 +198,6 @@ def run_triage(failure: Finding, seconds: float, known: Sequence[Signature]) -> 
         except EXPECTED as error:
             raise _CompilerUnavailable(str(error)) from None
         raise
-
-
-def _triaged(failure: Finding, seconds: float, known: Sequence[Signature]) -> Finding:
-    cores.attend(failure.target.site)
-    with cores.working():
-        finding = triage(failure, failure.bench(), seconds, known)
-        # Reduction can lead from the patch's bug to an older one, which the baseline has too.
-        is_new = finding.signature not in known
-        if finding.baseline and is_new and ask_baseline(finding).verdict is not Verdict.OK:
-            return _untriaged(failure)
-        return finding
 
 
 def _untriaged(failure: Finding) -> Finding:

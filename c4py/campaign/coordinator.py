@@ -16,14 +16,15 @@ from c4py.campaign.progress import Progress, Snapshot
 from c4py.campaign.recorder import Recorder
 from c4py.campaign.runner import run_job
 from c4py.campaign.scheduler import Scheduler, TargetState
-from c4py.campaign.store import Store, judged, why_inconclusive
+from c4py.campaign.store import MAX_PENDING, Store, judged, why_inconclusive
 from c4py.campaign.subjects import Source
 from c4py.campaign.workers import Workers
 from c4py.config import Config
 from c4py.findings.folder import Listed
-from c4py.quantities import show_duration
+from c4py.quantities import plural, show_duration
 from c4py.system.pool import usable_cores
 from c4py.system.signals import stop_requests
+from harness.observation import Verdict
 from litmus.errors import InputError
 from targets.compilers.batch import HANG_FACTOR
 from targets.machines.cores import LOCAL
@@ -32,8 +33,9 @@ from targets.machines.machine import HostDown
 _TICK = 0.25
 #: A job that starts later than this before the end would build and have no time to run.
 _SHORTEST_JOB = 0.5
-#: How long running jobs may go past the end; and how long if the campaign has nothing to show yet.
-_GRACE, _FIRST_GRACE = 1.0, 15.0
+#: How long running jobs may go past the end; if the campaign has found nothing; and if it has judged nothing.
+_GRACE, _CONFIRMING_GRACE, _FIRST_GRACE = 1.0, 3.0, 15.0
+_RESERVE_SHARE, _RESERVE_SECONDS = 0.1, 15.0
 #: Triage verifies its result after its time is up.
 _TRIAGE_MARGIN = 1.0
 #: No worker gets a new job during a commit, so they are rare. After a kill, this much work is repeated.
@@ -144,6 +146,8 @@ class Coordinator:
             return "none of the tests can be judged"
         if doubt := why_inconclusive(self.counts, self._store.waiting()):
             return doubt
+        if dropped := self.recorder.dropped:
+            return f"{plural(dropped, 'failing test')} could not be examined"
         names = dict.fromkeys(state.entry.target.compilers for state in self.scheduler.unjudged())
         return f"no subject was judged with {', '.join(names)}" if names else ""
 
@@ -156,6 +160,12 @@ class Coordinator:
     @property
     def _left(self) -> float:
         return self._deadline - time.monotonic()
+
+    @property
+    def _left_to_search(self) -> float:
+        """Once tests fail, the end is kept for examining the last of them."""
+        failing = any(self.counts[verdict.value] for verdict in Verdict if verdict.failed)
+        return self._left - (min(_RESERVE_SECONDS, _RESERVE_SHARE * self._config.seconds) if failing else 0)
 
     def _allot_workers(self, host: str, host_cores: int = 0) -> None:
         """A remote host's size is known only after its first job."""
@@ -178,7 +188,9 @@ class Coordinator:
 
     def _candidates(self) -> list[TargetState]:
         """Near the end, a job starts only for a compiler that would otherwise go untested."""
-        if self._left >= _SHORTEST_JOB or not (self.counts["subjects"] or self._running):
+        if self._store.waiting() >= MAX_PENDING // 2 and self._backlog.busy:
+            return []  # until triage has caught up
+        if self._left_to_search >= _SHORTEST_JOB or not (self.counts["subjects"] or self._running):
             return self.scheduler.targets
         busy = {each.state.entry.target.compilers for each in self._running.values()}
         return [state for state in self._untried() if state.entry.target.compilers not in busy]
@@ -192,20 +204,25 @@ class Coordinator:
             return True
         if not self.counts["subjects"] or (self._untried() and not self.recorder.findings):
             return self._left < -_FIRST_GRACE
-        return self._left < -(_GRACE if self._running or self._backlog.busy else 0)
+        if self._running and not self.recorder.findings:  # a job is late if it has failures to confirm
+            return self._left < -_CONFIRMING_GRACE
+        if self._running or self._backlog.busy:
+            return self._left < -_GRACE
+        return (self._left if self._store.waiting() else self._left_to_search) < 0
 
     def _start(self, state: TargetState) -> None:
         config, stream = self._config, state.entry.stream
         unfinished = self._unfinished[stream]
         number = unfinished.pop(0) if unfinished else self._store.open_job(self._seed, stream)
-        job = plan_job(config, state.entry, number, self._files, time.time() + self._left)
+        job = plan_job(config, state.entry, number, self._files, time.time() + self._left_to_search)
         # A job with no file would generate tests, so one stays even if it is known to be of no use.
         drawn = job.recipe.sources
         sources = [each for each in drawn if each.path not in state.unusable] or drawn[:1]
         if not self._workers.share_our_files:
             sources = [Source.shipped(each.path) for each in sources]
         recipe = replace(job.recipe, sources=tuple(sources))
-        job = replace(job, recipe=recipe, known=self.recorder.settled[-_MOST_KNOWN:])
+        signatures = self.recorder.catalogue.signatures[-_MOST_KNOWN:]
+        job = replace(job, recipe=recipe, known=signatures, known_faults=self.recorder.faults.all())
         self.scheduler.started(state)
         running = _Running(job, state, time.monotonic())
         self._running[self._workers.submit(state.host, partial(run_job, job))] = running

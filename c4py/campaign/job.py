@@ -12,10 +12,15 @@ from c4py.campaign import novelty
 from c4py.campaign.store import TargetRow
 from c4py.campaign.subjects import Recipe, Source, files_for, positions
 from c4py.config import Config, Entry, Limits
+from c4py.findings.cause import Affected
 from c4py.findings.finding import Finding, Origin
 from c4py.findings.signature import Signature
+from c4py.triage.causes.known import Known
 from harness.observation import Observation
 from litmus.errors import InputError
+
+#: A finding's file that says why its baseline could not be asked.
+BASELINE_NOTE = "baseline.txt"
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,8 @@ class Job:
     limits: Limits
     deadline: float  # by ``time.time()``
     seen_code: Path
-    known: Sequence[Signature] = ()  # the campaign's groups
+    known: Sequence[Signature] = ()  # of the campaign's findings
+    known_faults: Sequence[Known] = ()
 
 
 def plan_job(config: Config, entry: Entry, number: int, files: Sequence[Path], deadline: float) -> Job:
@@ -55,7 +61,13 @@ class JobResult:
     counts: Counter[str] = field(default_factory=Counter)
     transforms: Counter[str] = field(default_factory=Counter)
     reasons: Counter[str] = field(default_factory=Counter)  # of the unknown
-    failures: list[Finding] = field(default_factory=list)
+    failures: list[Finding] = field(default_factory=list)  # that no known fault explains
+    shared: list[Finding] = field(default_factory=list)  # a few that the baseline has too
+    compiler: Affected | None = None
+    #: By a known fault's id: whether the compiler has it, the subjects that might hit it, and those that did.
+    surveyed: dict[str, bool | None] = field(default_factory=dict)
+    tried: Counter[str] = field(default_factory=Counter)
+    explained: Counter[str] = field(default_factory=Counter)
     faults: list[Fault] = field(default_factory=list)
     bad_files: dict[Path, InputError] = field(default_factory=dict)
     unjudged: dict[Path, Observation] = field(default_factory=dict)  # racy, or beyond the oracle

@@ -7,94 +7,83 @@ so a kill at any moment loses nothing that was announced. The caller holds the s
 import contextlib
 import hashlib
 import json
-from collections import Counter
-from collections.abc import Mapping
+from collections import Counter, defaultdict
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from c4py.campaign.catalogue import Catalogue, category_of
 from c4py.campaign.job import Fault, Job, JobResult
 from c4py.campaign.progress import Progress
 from c4py.campaign.store import Category, Pending, Store
 from c4py.config import Config
+from c4py.findings.cause import Affected
 from c4py.findings.finding import Finding
-from c4py.findings.folder import (
-    FINDINGS,
-    REPORT,
-    Listed,
-    finding_folders,
-    listed,
-    load_finding,
-    remove_partial_folders,
-    save_finding,
-    update_finding,
-)
+from c4py.findings.folder import Listed, load_finding
 from c4py.findings.record import pack, unpack
-from c4py.findings.signature import Signature
-from c4py.system.disk import make_output_folder, write_whole
-from c4py.triage.groups import resembles, traits
-from c4py.triage.report import with_report
-from harness.observation import Verdict
+from c4py.system.disk import write_whole
+from c4py.triage.causes.known import Fate, Known, may_show
+from c4py.triage.examining import Examined, of_baseline
+from c4py.triage.groups import untriaged_signature
 from litmus.errors import InputError
-from targets.machines.machine import Local
 
 FAULTS = "faults"
 _MOST_FAULTS = _MOST_REOPENED = 20
 #: Of a category. Only reduction groups wrong outcomes, so a very rare fault would make a folder each time.
 MOST_UNREDUCED = 20
+#: Of the latest failures that a compiler shares with its baseline.
+_MOST_SHARED = 60
 
 
 class Recorder:
     def __init__(self, config: Config, store: Store, progress: Progress) -> None:
-        self._progress = progress
-        self._config, self._store, self._parent = config, store, config.out / FINDINGS
-        make_output_folder(self._parent)
-        remove_partial_folders(self._parent)
-        self._saved: dict[str, Listed] = {}
-        #: Each group's id by its title. A folder that ``c4py reduce`` gave a new title keeps its id.
-        self._ids: dict[str, str] = {}
-        self._signatures: dict[str, Signature] = {}  # by title
-        self._hidden: set[str] = set()  # ids that are suppressed, or whose folder is damaged
-        self._categories: set[Category] = set()  # those with a finding that is shown
-        self._suppressed: set[Signature] = set()  # of crashes and errors that never reached triage
+        self._config, self._store, self._progress = config, store, progress
+        self.catalogue = Catalogue(config, progress)
+        self.faults = self.catalogue.faults
         self._symptoms: set[tuple[Category, bool]] = set()
-        self.findings: list[Listed] = []
-        self.added: list[Listed] = []  # to ``findings``, in order; one that is reduced later comes again
-        for folder in finding_folders(config.out):
-            try:
-                self._enter(listed(folder))
-            except InputError as error:
-                cause = f"{error.cause}; move that folder away, and the campaign can find it again"
-                progress.bad_file(folder, InputError(cause, error.file, error.line))
-                self._hidden.add(folder.name)
+        self._shared: defaultdict[str, list[Finding]] = defaultdict(list)  # by compiler
+        self.dropped = 0  # failures of this session that nobody will examine
 
     @property
-    def known(self) -> Mapping[str, Signature]:
-        """Each group by its title, whether or not it is suppressed."""
-        return self._signatures
+    def findings(self) -> list[Listed]:
+        return self.catalogue.findings
 
     @property
-    def settled(self) -> list[Signature]:
-        """The groups on which a job need not spend its confirmations."""
-        return [*self._suppressed, *self._signatures.values()]
+    def added(self) -> list[Listed]:
+        return self.catalogue.added
 
     def has_finding(self, category: Category) -> bool:
-        return category in self._categories
+        return self.catalogue.has_finding(category)
+
+    def has_folder(self, title: str) -> bool:
+        return self.catalogue.titled(title) is not None
+
+    def known_beside(self, title: str) -> list[Known]:
+        """A reopened finding is known itself."""
+        own = self.catalogue.titled(title)
+        return [each for each in self.faults.all() if not own or each.id != own.id]
+
+    def shared(self, failure: Finding) -> list[Finding]:
+        return self._shared[failure.target.compilers]
+
+    def is_surely_new(self, failure: Finding) -> bool:
+        """Without triage: its compiler has no finding of its kind, and no hidden fault looks like it."""
+        return not self.has_finding(category_of(failure)) and not self._is_familiar(failure)
 
     def record(self, job: Job, result: JobResult) -> Counter[str]:
         """Returns what it counted: nothing, if the job was recorded before."""
         store, counts = self._store, result.counts.copy()
         if not store.close_job(job.seed, job.entry.stream, job.number):
             return Counter()
+        if compiler := result.compiler:
+            for name, present in result.surveyed.items():
+                self.catalogue.note_presence(name, compiler, present)
+            for name, hits in result.explained.items():
+                counts += self._hit(name, compiler, hits)
+            self._shared[compiler.cc] = [*result.shared, *self._shared[compiler.cc]][:_MOST_SHARED]
+        self.faults.note_tests(result.tried, result.explained)
         for failure in result.failures:
-            group = store.group_of(failure.title) or self._ids.get(failure.title, failure.id)
-            if group in self._hidden or self._config.suppresses(failure):
-                counts["suppressed"] += 1
-                if failure.kind.at_compile_time:
-                    self._suppressed.add(failure.signature)
-            elif group in self._saved:
-                store.hit(group)
-            else:
-                counts["dropped"] += store.queue(self._pending(failure))
+            counts += self._file(failure)
+        self.dropped += counts["dropped"]
         store.describe(result.target)
         store.count(result.target.name, +counts)
         store.count_transforms(result.transforms)
@@ -120,82 +109,106 @@ class Recorder:
             self._store.discard(title)
             return None
 
-    def settle(self, title: str, finding: Finding) -> Listed | None:
+    def settle(self, title: str, result: Examined) -> Listed | None:
         """What the failures of ``title`` turned out to be. Returns the finding if it is new."""
-        if title in self._ids:
-            self._improve(self._ids[title], finding)
-        group, saved = self._ids.get(title) or self._ids.get(finding.title, finding.id), None
-        if group not in self._hidden and group not in self._saved:
-            if self._config.suppresses(finding):
-                self._hidden.add(group)
-                self._ids[finding.title], self._signatures[finding.title] = group, finding.signature
-            elif self._surplus(finding):
-                self._store.count(finding.target.name, {"dropped": 1})
-                self._store.discard(title)
-                return None
-            else:
-                self._enter(saved := listed(save_finding(_reported(finding), self._parent)))
-            self._store.mark_familiar(lambda marks: resembles(marks, [finding.signature]))
-        self._store.settle(title, group)
-        return saved
+        store, catalogue, finding = self._store, self.catalogue, result.finding
+        for each in result.shared:
+            self.faults.add(each)
+        if reopened := catalogue.titled(title):
+            catalogue.improve(reopened, finding)
+            store.settle(title, reopened.id)
+            return None
+        known = self.faults[result.duplicate_of] if result.duplicate_of else self.faults.cause_of(finding)
+        if known:
+            hits = self._hit(known.id, _compiler_of(finding), store.hits_waiting(title))
+            store.count(finding.target.name, hits)
+            store.discard(title)
+        elif same := catalogue.with_title_of(finding):
+            catalogue.adopt_cause(same, finding)
+            store.settle(title, same.id)
+        elif catalogue.hide(finding):
+            store.count(finding.target.name, {"suppressed": store.hits_waiting(title)})
+            store.discard(title)
+        elif self._surplus(finding):
+            store.count(finding.target.name, {"dropped": 1})
+            store.discard(title)
+        else:
+            saved = catalogue.save(finding)
+            store.settle(title, saved.id)
+            return saved
+        return None
 
     def reopen(self) -> None:
-        """Gives triage the findings that an earlier session had no time to reduce."""
+        """Gives triage the findings that have no measured cause, as those that were not reduced have none."""
         waiting = {title for title, *_ in self._store.pending_titles()}
-        unreduced = [found for found in self.findings if not found.reduced and found.title not in waiting]
-        for found in unreduced[:_MOST_REOPENED]:
+        tested = {entry.target.compilers for entry in self._config.entries}
+        unfinished = [
+            found
+            for found in self.findings
+            if found.title not in waiting
+            and (not found.reduced or (not found.cause and found.group.compilers in tested))
+        ]
+        for found in unfinished[:_MOST_REOPENED]:
             with contextlib.suppress(InputError):
                 pending = self._pending(load_finding(Path(found.path)))
                 self._store.queue(replace(pending, familiar=False, hits=0))
 
+    def _file(self, failure: Finding) -> Counter[str]:
+        """Counts it for what it is already known to be, or else queues it."""
+        if known := self.faults.cause_of(failure) or self._crash_of_baseline(failure):
+            return self._hit(known.id, _compiler_of(failure), 1)
+        found = self.catalogue.titled(failure.title)
+        group = self._store.group_of(failure.title) or (found.id if found else failure.id)
+        titled = replace(failure, signature=untriaged_signature(failure))
+        if self.catalogue.is_hidden(group) or self.catalogue.hide(failure) or self.catalogue.hide(titled):
+            return Counter(suppressed=1)
+        if group in self.catalogue:
+            self._store.hit(group)
+            return Counter()
+        return Counter(dropped=self._store.queue(self._pending(failure)))
+
+    def _crash_of_baseline(self, failure: Finding) -> Known | None:
+        """The baseline crashes with the same words on another test."""
+        if not (cause := failure.cause) or not any(each.cause == cause for each in self.shared(failure)):
+            return None
+        self.faults.add(known := of_baseline(failure))
+        return known
+
+    def _hit(self, name: str, compiler: Affected, hits: int) -> Counter[str]:
+        self.catalogue.note_presence(name, compiler, True)
+        if (fate := self.faults[name].fate) is not Fate.REPORTED:
+            return Counter({fate.value: hits})
+        self._store.hit(name, hits)
+        return Counter()
+
     def _surplus(self, finding: Finding) -> bool:
         if finding.reduced or finding.kind.at_compile_time or not self._config.limits.triage_share:
             return False
-        categories = [_category(found) for found in self.findings if not found.reduced]
-        return categories.count(_category(finding)) >= MOST_UNREDUCED
+        categories = [category_of(found) for found in self.findings if not found.reduced]
+        return categories.count(category_of(finding)) >= MOST_UNREDUCED
 
-    def _improve(self, group: str, finding: Finding) -> None:
-        """The folder keeps its id and its place, since it was announced."""
-        old = self._saved.get(group)
-        if old and old in self.findings and finding.reduced and Path(old.path).is_dir():
-            update_finding(_reported(finding), Path(old.path))
-            self.findings.remove(old)
-            self._enter(listed(Path(old.path)))
+    def _is_familiar(self, failure: Finding) -> bool:
+        compilers = failure.target.compilers
+        return any(
+            each.presence.get(compilers) and not each.cause.message and may_show(each.cause, failure.case.test)
+            for each in self.faults.all()
+        )
 
     def _pending(self, failure: Finding) -> Pending:
-        category, size = _category(failure), len(failure.case.test.text)
-        marks = frozenset() if failure.kind.at_compile_time else traits(failure)
+        category, size, familiar = category_of(failure), len(failure.case.test.text), self._is_familiar(failure)
         # A flood of lost orders must not keep the first wrong value waiting, nor the other way round.
         symptom = category, _has_stray_value(failure)
         if symptom not in self._symptoms and (category, not symptom[1]) in self._symptoms:
-            size, marks = 0, frozenset()
+            size, familiar = 0, False
         self._symptoms.add(symptom)
-        familiar = resembles(marks, self.known.values())
-        return Pending(failure.title, category, size, pack(failure), marks, familiar)
-
-    def _enter(self, found: Listed) -> None:
-        self._saved[found.id] = found
-        self._ids.setdefault(found.title, found.id)
-        self._signatures.setdefault(found.title, found.group)
-        if self._config.suppresses(found):
-            self._hidden.add(found.id)
-        else:
-            self.findings.append(found)
-            self.added.append(found)
-            self._categories.add(_category(found))
+        return Pending(failure.title, category, size, pack(failure), familiar)
 
 
-def _category(found: Finding | Listed) -> Category:
-    signature = found.signature if isinstance(found, Finding) else found.group
-    return Category(Verdict(found.kind), signature.compilers)
+def _compiler_of(failure: Finding) -> Affected:
+    return Affected(failure.target.compilers, failure.banner, failure.architecture)
 
 
 def _has_stray_value(failure: Finding) -> bool:
     """Whether a variable has a value that it has in no allowed state. A lost order seldom gives one."""
     allowed = {pair for state in failure.case.allowed for pair in enumerate(state)}
     return any(not allowed.issuperset(enumerate(state)) for state in failure.seen.forbidden)
-
-
-def _reported(finding: Finding) -> Finding:
-    """The report shows assembly, which is not worth a wait for a remote host here."""
-    return finding if REPORT in finding.files or finding.target.site != Local() else with_report(finding)

@@ -7,15 +7,20 @@ from dataclasses import replace
 
 from c4py.campaign.benches import draw_benches
 from c4py.campaign.difference import worth_judging
-from c4py.campaign.job import Fault, Job, JobResult
+from c4py.campaign.job import BASELINE_NOTE, Fault, Job, JobResult
 from c4py.campaign.novelty import Novelty
 from c4py.campaign.repeats import present_banner, repeated
+from c4py.campaign.steering import steer
 from c4py.campaign.store import TargetRow
 from c4py.campaign.subjects import Sampler, Subject, rng_for
+from c4py.findings.cause import Affected
 from c4py.findings.finding import Finding, Origin
 from c4py.findings.signature import UNGROUPED, Signature
 from c4py.triage.baseline import ask_baseline
-from c4py.triage.groups import first_signature, resembles, traits, untriaged_signature
+from c4py.triage.causes.crashes import crash_cause
+from c4py.triage.causes.known import has_flags_of
+from c4py.triage.causes.recognition import Recogniser
+from c4py.triage.groups import first_signature, untriaged_signature
 from c4py.triage.reduction.trial import with_limit
 from harness.audit import contradictions
 from harness.judge import TransformFault, confirm, confirm_grown
@@ -28,8 +33,9 @@ from targets.compilers.diagnosis import HANG_TITLE
 from targets.compilers.redact import redact
 from targets.machines import cores
 
-#: A compiler that fails everything must not turn every job into confirmations.
-_MOST_FRESH, _MOST_FAMILIAR = 6, 2
+#: Of a job's failures, so many get a reproducer at once. With no triage to follow, no more are kept.
+_MOST_IN_FULL = 6
+_MOST_SHARED = 3
 _ENOUGH_SIGHTINGS = 20
 #: Of the compile limit, once a hang is known. Any less, and sound batches would time out on a slow host.
 _LIMIT_SHARE_AFTER_HANG = 1 / 3
@@ -73,6 +79,10 @@ class Runner:
             bench.target.method,
         )
         self._result = JobResult(row, bad_files=self.sampler.bad_files, unjudged=self.sampler.unjudged)
+        self._result.compiler = Affected(bench.target.compilers, compiler.banner, compiler.arch.name)
+        self._recogniser = Recogniser(job.known_faults, bench, job.recipe.model)
+        self._result.surveyed = self._recogniser.surveyed
+        self._rewritten: set[Case] = set()
 
     def run(self) -> JobResult:
         return self.judge(worth_judging(self._job, self._benches, self.sampler, self._result.counts))
@@ -84,6 +94,7 @@ class Runner:
         subjects = [
             replace(each, case=replace(each.case, model=model)) for each in subjects if self._takes(each)
         ]
+        subjects = self._steered(subjects)
         cases = [each.case for each in subjects]
         observations = self._observe(cases) if cases else []
         counts, failed = self._result.counts, []
@@ -109,6 +120,13 @@ class Runner:
         self._result.counts["subjects"] += 1
         self._count(Observation.unknown(Cause.UNSUPPORTED, "the compiler lacks what the test requires"))
         return False
+
+    def _steered(self, subjects: Sequence[Subject]) -> list[Subject]:
+        known = [each for each in self._recogniser.present if has_flags_of(each.witness, self.bench)]
+        steered = steer(subjects, known, rng_for(self._job.seed, self._job.number, "steering"))
+        self._rewritten, self._result.tried = steered.rewritten, steered.tried
+        self._result.counts["steered"] += len(steered.rewritten) + steered.left_out
+        return steered.subjects
 
     def _observe(self, cases: Sequence[Case]) -> list[Observation]:
         """All hangs of a compiler are one finding, so once there is one, no other is worth its long proof."""
@@ -147,35 +165,37 @@ class Runner:
         )
 
     def _confirm(self, failed: list[_Failed]) -> None:
-        """The smallest of each title, and few like known ones, so that a common failure hides no rare one."""
-        job, confirmed, checked = self._job, [], []
-        room, taken = {False: _MOST_FRESH, True: _MOST_FAMILIAR}, set[Signature]()
+        """Each is explained by a known fault, or else goes to triage if it holds. The smallest come first."""
+        job, result, checked = self._job, self._result, []
+        confirmed: list[Finding] = []
+        taken: set[Signature] = set()
         for subject, seen in sorted(failed, key=lambda pair: len(pair[0].case.test.text)):
-            failure = self._failure(subject, subject.case, seen)
-            signature, at_run_time = untriaged_signature(failure), not failure.kind.at_compile_time
-            familiar = signature in job.known or (at_run_time and resembles(traits(failure), job.known))
-            if signature in taken or not room[familiar]:
-                self._result.counts["unconfirmed"] += 1
-                continue
             cores.give_way()
-            checked.append((subject, seen))
-            case, seen = self._checked(subject, seen)
-            if not seen.verdict.failed:
-                self._count(seen)
-            elif unshared := self._unless_shared(self._failure(subject, case, seen)):
-                confirmed.append(replace(unshared, signature=first_signature(unshared)))
-            elif time.time() < job.deadline:  # the baseline's own failures must not hide the patch's
-                taken.update([] if at_run_time else [signature])
-                continue
-            taken.add(signature)
-            room[familiar] -= 1
+            failure = self._failure(subject, subject.case, seen)
+            if known := self._recogniser.explain(failure):
+                result.counts[failure.kind.value] += 1
+                result.explained[known.id] += 1
+            elif failure.signature in taken:
+                result.counts["unconfirmed"] += 1
+            elif len(confirmed) >= _MOST_IN_FULL and not job.limits.triage_share:
+                result.counts.update(unconfirmed=1, dropped=1)
+            else:
+                checked.append((subject, seen))
+                case, seen = self._checked(subject, seen)
+                if not seen.verdict.failed:
+                    self._count(seen)
+                elif unshared := self._unless_shared(self._failure(subject, case, seen)):
+                    confirmed.append(unshared)
+                elif not failure.kind.at_compile_time:
+                    continue
+                taken.add(failure.signature)
         self._audit([pair for pair in checked if pair[1].forbidden])
         if any(failure.signature not in job.known for failure in confirmed):
             banner = present_banner(self.bench)
             confirmed = [replace(failure, banner=banner) for failure in confirmed]
-        for failure in confirmed:
-            self._result.counts[failure.kind.value] += 1
-            self._result.failures.append(failure.with_reproducer(self.bench))
+        for number, failure in enumerate(confirmed):
+            result.counts[failure.kind.value] += 1
+            result.failures.append(failure.with_reproducer(self.bench) if number < _MOST_IN_FULL else failure)
 
     def _unless_shared(self, failure: Finding) -> Finding | None:
         """A failure is shared only if the baseline is seen to fail in the same way."""
@@ -183,6 +203,7 @@ class Runner:
             return failure
         if theirs.verdict is failure.kind:
             self._result.counts["baseline"] += 1
+            self._result.shared += [failure][: _MOST_SHARED - len(self._result.shared)]
             return None
         said = theirs.reason.gist if theirs.reason else theirs.title
         reason = f"{theirs.verdict}: {said}" if said else theirs.verdict
@@ -192,12 +213,12 @@ class Runner:
             return None
         self._result.counts["baseline_unknown"] += 1
         note = f"The fault may be older than the change. The baseline, {failure.baseline}, gives {reason}\n"
-        return replace(failure, baseline="", files={"baseline.txt": redact(note, [failure.baseline])})
+        return replace(failure, baseline="", files={BASELINE_NOTE: redact(note, [failure.baseline])})
 
     def _checked(self, subject: Subject, seen: Observation) -> tuple[Case, Observation]:
         case = subject.case
         try:
-            if subject.trace:
+            if subject.trace or case in self._rewritten:
                 case, seen = confirm_grown(
                     case, seen, load_model(self._job.recipe.model), 5 * self._job.limits.oracle_seconds
                 )
@@ -209,7 +230,7 @@ class Runner:
             self._fault(cause := str(fault), subject)
         except InputError as error:
             cause = error.cause
-            if subject.path and not subject.trace:
+            if subject.path and not (subject.trace or case in self._rewritten):
                 self._result.bad_files[subject.path] = error
         return case, Observation.unknown(Cause.UNCONFIRMED, cause)
 
@@ -224,7 +245,7 @@ class Runner:
     def _failure(self, subject: Subject, case: Case, seen: Observation) -> Finding:
         bench, base = self.bench, self.bench.base
         origin = self._origin(subject)
-        return Finding(
+        failure = Finding(
             UNGROUPED,
             bench.own(case),
             seen,
@@ -236,3 +257,5 @@ class Runner:
             origin,
             self._job.entry.baseline,
         )
+        cause = crash_cause(seen, bench) if seen.verdict.at_compile_time else None
+        return replace(failure, signature=first_signature(failure), cause=cause if cause and cause.message else None)

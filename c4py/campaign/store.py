@@ -103,8 +103,7 @@ class Pending:
     category: Category
     size: int
     failure: str
-    traits: frozenset[str] = frozenset()
-    familiar: bool = False  # it resembles a known finding, so it waits behind the others
+    familiar: bool = False  # it has a known fault's operation, so it waits behind the others
     hits: int = 1
 
 
@@ -116,7 +115,7 @@ def judged(counts: Counter[str]) -> int:
 def why_inconclusive(counts: Counter[str], waiting: int) -> str:
     """Why a campaign with no findings has not passed. Empty if it has."""
     if waiting:
-        return f"{plural(waiting, 'failure')} to triage; resume the campaign"
+        return f"{plural(waiting, 'failing test')} not yet examined; resume the campaign"
     return "" if judged(counts) else "no subject was judged"
 
 
@@ -319,10 +318,10 @@ class Store(StoreReader):
         kind, compilers = pending.category
         self._rows("UPDATE pending SET hits = hits + ? WHERE title = ?", pending.hits, pending.title)
         self._rows(
-            "INSERT INTO pending VALUES (?, ?, ?, ?, ?, ?, ?, ?) "
-            "ON CONFLICT (title) DO UPDATE SET size = ?3, traits = ?6, failure = ?7 WHERE ?3 < size",
+            "INSERT INTO pending VALUES (?, ?, ?, ?, ?, '[]', ?, ?) "  # nothing reads traits any more
+            "ON CONFLICT (title) DO UPDATE SET size = ?3, failure = ?6 WHERE ?3 < size",
             *(pending.title, compilers, pending.size, pending.hits, pending.familiar),
-            *(json.dumps(sorted(pending.traits)), zlib.compress(pending.failure.encode(), 1), kind),
+            *(zlib.compress(pending.failure.encode(), 1), kind),
         )
         alike = "SELECT rowid FROM pending WHERE kind = ? AND compilers = ? ORDER BY familiar, size"
         sql = f"DELETE FROM pending WHERE rowid IN ({alike} LIMIT -1 OFFSET ?)"
@@ -333,18 +332,15 @@ class Store(StoreReader):
         rows = self._rows("SELECT title, kind, compilers, familiar FROM pending ORDER BY familiar, size")
         return [(title, Category(Verdict(kind), cc), familiar) for title, kind, cc, familiar in rows]
 
-    def mark_familiar(self, resembles: Callable[[frozenset[str]], bool]) -> None:
-        for title, traits in self._rows("SELECT title, traits FROM pending WHERE NOT familiar"):
-            if resembles(frozenset(json.loads(traits))):
-                self._rows("UPDATE pending SET familiar = 1 WHERE title = ?", title)
+    def hits_waiting(self, title: str) -> int:
+        return sum(hits for (hits,) in self._rows("SELECT hits FROM pending WHERE title = ?", title))
 
     def discard(self, title: str) -> None:
         self._rows("DELETE FROM pending WHERE title = ?", title)
 
     def settle(self, title: str, finding: str) -> None:
         """Failures of this title belong to ``finding``. A title that is forgotten is only triaged again."""
-        waited = self._rows("SELECT hits FROM pending WHERE title = ?", title)
-        self.hit(finding, waited[0][0] if waited else 0)
+        self.hit(finding, self.hits_waiting(title))
         self.discard(title)
         self._rows("INSERT OR REPLACE INTO titles VALUES (?, ?)", title, finding)
         self._rows("DELETE FROM titles WHERE rowid <= (SELECT max(rowid) FROM titles) - ?", MAX_TITLES)

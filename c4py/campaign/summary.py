@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from c4py.campaign.coordinator import Coordinator
+from c4py.campaign.known_faults import Unmatched
 from c4py.campaign.store import StoreReader
 from c4py.findings.folder import Listed
 from harness.levels import Level
@@ -58,6 +59,7 @@ class Summary:
     reasons: Mapping[str, int]  # why subjects of this session were not judged, the commonest first
     session: Session
     targets: tuple[Tested, ...]
+    unmatched: tuple[Unmatched, ...]
     idle: Mapping[str, str]  # the targets that judged nothing, each with its error if the user named it
     doubt: str  # why it has not passed although it found nothing
     trouble: str  # why it could not test what was asked for, if it found nothing
@@ -81,6 +83,7 @@ def summarise(campaign: Coordinator, store: StoreReader) -> Summary:
             Tested(t.name, t.compilers, bool(t.partners), state.subjects, state.error, levels.get(t.name))
             for state, t in targets
         ),
+        tuple(campaign.recorder.faults.unmatched()),
         _idle(campaign),
         "" if now.findings else campaign.doubt(),
         "" if now.findings or campaign.stopped else campaign.trouble(),

@@ -32,6 +32,7 @@ COMMANDS = {
     "generate": "Write tests that a model only just constrains.",
     "transform": "Grow tests without adding an outcome.",
     "findings": "List a campaign's findings.",
+    "suppress": "Keep a finding's fault quiet in later campaigns.",
     "report": "Write a campaign as one HTML page, and as JUnit XML.",
     "replay": "Reproduce a finding, or confirm its fix.",
     "reduce": "Shrink a finding, a failing test or a C file that crashes a compiler.",

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
+from c4py.campaign.known_faults import Unmatched
 from c4py.campaign.summary import Summary, Tested
 from c4py.cli.output import Output
 from c4py.cli.status import Status
@@ -30,6 +31,7 @@ _LABELS = {
 
 def conclude(summary: Summary, output: Output) -> Status:
     output.result(_fields(summary), "\n".join(_lines(summary)))
+    output.caution(map(_unmatched_line, summary.unmatched))
     if summary.trouble:
         raise EnvironmentFailure(summary.trouble)
     return Status.FINDING if summary.findings else output.verdict(summary.doubt)
@@ -45,6 +47,16 @@ def _fields(summary: Summary) -> dict[str, object]:
         "stopped": summary.stopped,
         **summary.counts,
         "reasons": summary.reasons,
+        "unmatched_suppressions": [
+            {
+                "line": each.rule.line,
+                "matches": each.rule.label,
+                "reason": each.rule.reason or None,
+                "url": each.rule.url or None,
+                "passing": each.passing,
+            }
+            for each in summary.unmatched
+        ],
         "session": asdict(summary.session),
         "targets": [
             {
@@ -78,6 +90,16 @@ def _lines(summary: Summary) -> Iterator[str]:
     yield plural(len(findings), "finding") if findings else "No findings"
     for found in findings:
         yield f"  {found.path}\n    {found.title}"
+        if found.affected:
+            yield f"    also with {', '.join(each.cc for each in found.affected)}"
+
+
+def _unmatched_line(unmatched: Unmatched) -> str:
+    rule = unmatched.rule
+    entry = f"{rule.place}: the suppression of {'; '.join(filter(None, (rule.label, rule.reason, rule.url)))}"
+    if unmatched.passing:
+        return f"{entry} no longer matches, and may be fixed: its test passes with {', '.join(unmatched.passing)}"
+    return f"{entry} matched nothing in this session"
 
 
 def _level_lines(targets: Sequence[Tested]) -> Iterator[str]:

@@ -10,22 +10,27 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from c4py.config.schema import CompilerTable, Root
+from c4py.config.schema import CompilerTable, Root, SuppressTable
 from c4py.config.settings import VERSION, Config, Entry, Limits, NamedMachine, Suppression
 from c4py.config.source import TomlFile
 from c4py.config.values import suggestion
+from c4py.findings.cause import RootCause, Witness
 from isolate.llm.settings import Settings
 from isolate.settings import Isolating, OwnBuild
 from litmus.capabilities import Capabilities
 from litmus.errors import InputError
 from litmus.files import read_text
-from litmus.records import Invalid, dotted, first_fault
+from litmus.records import Invalid, convert, dotted, first_fault
 from targets.compilers.choose import parse_machine
 from targets.compilers.family import Family, define_family, family_named
 
 
 def read_config(path: Path) -> Config:
-    file = TomlFile(path, read_text(path))
+    return parse_config(read_text(path), path)
+
+
+def parse_config(text: str, path: Path) -> Config:
+    file = TomlFile(path, text)
     values = file.values()
     try:
         # A later version may have other keys, so this comes first.
@@ -68,9 +73,7 @@ def _config(root: Root, file: TomlFile) -> Config:
         steps=root.transforms.steps,
         weights=_weights(root.transforms.weights),
         limits=Limits(**dict(root.limits)),
-        suppressions=tuple(
-            Suppression(each.id, each.kind, _pattern(each.title), _pattern(each.cc)) for each in root.suppress
-        ),
+        suppressions=tuple(_suppression(index, each, file) for index, each in enumerate(root.suppress)),
         isolating=replace(Isolating(**dict(root.isolate)), builds=tuple(builds)),
         llm=Settings(**dict(root.llm)) if root.llm else None,
     )
@@ -82,6 +85,22 @@ def _config(root: Root, file: TomlFile) -> Config:
             cause = f"{entry.target.name} is listed twice; give one entry several flag_sets"
             raise Invalid(("compilers", index, "cc"), cause)
     return replace(config, entries=tuple(entries.values()))
+
+
+def _suppression(index: int, table: SuppressTable, file: TomlFile) -> Suppression:
+    return Suppression(
+        table.id,
+        table.kind,
+        _pattern(table.title),
+        _pattern(table.cc),
+        convert(RootCause, table.cause.model_dump(), "cause") if table.cause else None,
+        convert(Witness, table.witness.model_dump(), "witness") if table.witness else None,
+        table.finding,
+        str(table.reason or ""),
+        table.url,
+        str(file.path),
+        file.line(("suppress", index)),
+    )
 
 
 def _pattern(text: str) -> re.Pattern[str] | None:

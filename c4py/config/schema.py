@@ -31,14 +31,19 @@ from c4py.config.values import (
 )
 from c4py.quantities import MAX_SEED
 from harness.observation import Verdict
+from harness.stages.stage import Part
 from harness.target import METHODS
 from isolate.llm.settings import Settings, check
 from isolate.settings import LEVELS, MAX_WITNESSES, Isolating
+from litmus.atomics import Order
 from litmus.cat import built_in_models
 from litmus.records import Invalid, UnknownKey
 from targets.compilers.choose import parse_machine
+from transforms.shrink.patterns import ANY, FLOATING, NEUTRAL
+from transforms.shrink.workarounds import Workaround
 
 _KINDS = [verdict.value for verdict in Verdict if verdict.failed]
+_ORDERS = [*(order.name.lower() for order in Order), ANY]
 _ARRAYS_OF_TABLES = ("compilers", "suppress", "builds")
 
 
@@ -94,19 +99,58 @@ class LimitsTable(Table):
     findings: Annotated[int, between(1, 10**6)] = Limits.findings
 
 
+class OperationTable(Table):
+    names: Annotated[list[Filled], Field(min_length=1)]
+    types: Annotated[list[Filled], Field(min_length=1)] = [ANY]
+    orders: Annotated[list[Annotated[str, one_of("order", _ORDERS)]], Field(min_length=1)] = [ANY]
+    operand: Annotated[str, one_of("operand", (NEUTRAL, FLOATING, ""))] = ""
+    spelling: Text = ""
+
+
+class CauseTable(Table):
+    kind: Annotated[str, one_of("kind", _KINDS)]
+    family: Filled
+    architecture: Filled
+    portable: bool = False
+    part: Annotated[str, one_of("part", [*Part, ""])] = ""
+    options: list[Text] = []
+    message: Text = ""
+    operations: list[OperationTable] = []
+    context: list[Text] = []
+    workarounds: list[Annotated[str, one_of("workaround", list(Workaround))]] = []
+    ordering: bool = False
+    runs_only: bool = False
+
+    @model_validator(mode="after")
+    def _has_a_workaround(self) -> Self:
+        if self.operations and not (self.workarounds or self.message):
+            raise Invalid(("operations",), "a cause with operations needs workarounds, or a message")
+        return self
+
+
+class WitnessTable(Table):
+    test: Filled
+    flags: list[Text] = []
+    version: Text = ""
+
+
 class SuppressTable(Table):
     id: Text = ""
     kind: Annotated[str, one_of("kind", [*_KINDS, ""])] = ""
     title: Pattern = ""
     cc: Pattern = ""
     reason: Any = None
+    url: Text = ""
+    finding: Text = ""
+    cause: CauseTable | None = None
+    witness: WitnessTable | None = None
 
     @model_validator(mode="after")
     def _matches_something(self) -> Self:
         if self.id and self.id.rpartition("-")[0] not in _KINDS:
             raise Invalid(("id",), f"{self.id!r} is not a finding's id, which is the name of its folder")
-        if not (self.id or self.kind or self.title or self.cc):
-            cause = "a suppression needs an id, a kind, a title or a cc: this one hides everything"
+        if not (self.id or self.kind or self.title or self.cc or self.cause):
+            cause = "a suppression needs an id, a kind, a title, a cc or a cause: this one hides everything"
             raise Invalid(("reason",), cause)
         return self
 

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Protocol
 
+from c4py.findings.cause import RootCause, Witness
 from harness.target import Target
 from isolate.llm.settings import Settings
 from isolate.settings import Isolating
@@ -64,6 +65,8 @@ class Described(Protocol):
     def title(self) -> str: ...
     @property
     def cc(self) -> str: ...
+    @property
+    def cause(self) -> RootCause | None: ...
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,27 @@ class Suppression:
     kind: str = ""
     title: re.Pattern[str] | None = None
     cc: re.Pattern[str] | None = None
+    cause: RootCause | None = None
+    witness: Witness | None = None
+    finding: str = ""  # the id of the finding that ``cause`` was measured on, whose record may have none
+    reason: str = ""
+    url: str = ""
+    file: str = ""
+    line: int | None = None
+
+    @property
+    def is_by_cause_alone(self) -> bool:
+        return bool(self.cause) and not (self.id or self.kind or self.title or self.cc)
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+    @property
+    def label(self) -> str:
+        """What it matches, in a few words."""
+        patterns = (each.pattern for each in (self.title, self.cc) if each)
+        return ", ".join(filter(None, (self.cause and self.cause.summary, self.finding, self.id, self.kind, *patterns)))
 
     def matches(self, found: Described) -> bool:
         return (
@@ -81,6 +105,7 @@ class Suppression:
             and self.kind in ("", found.kind)
             and bool(not self.title or self.title.search(found.title))
             and bool(not self.cc or self.cc.search(found.cc))
+            and (not self.cause or (self.cause.covers(found.cause) if found.cause else found.id == self.finding))
         )
 
 
@@ -125,4 +150,7 @@ class Config:
         return replace(target, host=host, machine=found.name, ssh_config=named.ssh_config)
 
     def suppresses(self, found: Described) -> bool:
-        return any(rule.matches(found) for rule in self.suppressions)
+        return bool(self.suppressions_of(found))
+
+    def suppressions_of(self, found: Described) -> list[Suppression]:
+        return [rule for rule in self.suppressions if rule.matches(found)]

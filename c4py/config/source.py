@@ -54,6 +54,8 @@ class TomlFile:
         for key in keys:
             if isinstance(key, str):
                 pattern = rf"{_BEFORE_KEY}[\"']?{re.escape(key)}[\"']?[ \t]*[=.\]]"
+            else:  # [name.part] belongs to the [[name]] above it
+                pattern = pattern.removesuffix(r"[=.\]]") + r"[=\]]"
             for _ in range(1 if isinstance(key, str) else key):
                 match = re.compile(pattern, re.MULTILINE).search(self.text, start + isinstance(key, int))
                 if not match:

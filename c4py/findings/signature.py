@@ -24,14 +24,6 @@ class Signature:
     def with_terms(self, terms: Iterable[str]) -> "Signature":
         return replace(self, terms=tuple(sorted(terms)))
 
-    def differs_only_in_terms(self, other: "Signature") -> bool:
-        return (self.compilers, self.symptom) == (other.compilers, other.symptom)
-
-    @property
-    def longest_term(self) -> str:
-        """It is taken to be the most specific."""
-        return max(self.terms, key=len, default="")
-
 
 #: Of a failure that has only just been seen.
 UNGROUPED = Signature("", "")

@@ -103,10 +103,13 @@ def _written() -> Iterator[sqlite3.Connection]:
         yield db
 
 
-def write_whole(path: Path, text: str, *, executable: bool = False, durable: bool = False) -> None:
+def write_whole(path: Path, text: str, *, executable: bool = False, durable: bool = False, keep_mode: bool = False) -> None:
     """Readers see the old file or the new one."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
+        if keep_mode and path.exists():  # before the text, which may not be for all to read
+            partial.touch()
+            partial.chmod(path.stat().st_mode)
         partial.write_text(text, encoding="utf-8", errors="surrogateescape")
         if executable:
             partial.chmod(partial.stat().st_mode | 0o111)

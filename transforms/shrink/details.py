@@ -100,6 +100,19 @@ def lower_floats(test: Test) -> Iterator[Edit]:
         yield from (swap(node, expression(each, DOUBLE)) for each in (0.5, 1, value))
 
 
+def retyped(test: Test, wanted: Mapping[Node, CType]) -> Edit:
+    """With these types for these declarators, and for the locations of their names."""
+    names = {node.declname: ctype for node, ctype in wanted.items()}
+    return Edit(
+        {node: [type_node(ctype, node.declname)] for node, ctype in wanted.items()},
+        {
+            each.name: holding(each.name, names[each.name], contents(each))
+            for each in test.locations
+            if each.name in names and isinstance(each.type, Int | Float)
+        },
+    )
+
+
 def simplify_types(test: Test) -> Iterator[Edit]:
     """Towards ``int``: a whole type at once, since pointers must agree, then each location and variable."""
     types = test.typed.types
@@ -113,18 +126,7 @@ def simplify_types(test: Test) -> Iterator[Edit]:
     }
 
     def to_int(chosen: Sequence[Node]) -> Edit:
-        return retyped({node: with_atomic(INT, integers[node].atomic) for node in chosen})
-
-    def retyped(wanted: Mapping[Node, CType]) -> Edit:
-        names = {node.declname: ctype for node, ctype in wanted.items()}
-        return Edit(
-            {node: [type_node(ctype, node.declname)] for node, ctype in wanted.items()},
-            {
-                each.name: holding(each.name, names[each.name], contents(each))
-                for each in test.locations
-                if each.name in names and isinstance(each.type, Int | Float)
-            },
-        )
+        return retyped(test, {node: with_atomic(INT, integers[node].atomic) for node in chosen})
 
     odd = [node for node, ctype in integers.items() if ctype.spelling != INT.spelling]
     yield to_int(odd)
@@ -137,18 +139,18 @@ def simplify_types(test: Test) -> Iterator[Edit]:
         values = {
             node: [number(types.enumerators[node.name])] for node in uses if node.name in types.enumerators
         }
-        yield retyped(enums) | Edit(values)
+        yield retyped(test, enums) | Edit(values)
     floating = [
         node for node in nodes if isinstance(node, c_ast.TypeDecl) and isinstance(types.of(node), Float)
     ]
     for name in dict.fromkeys(node.declname for node in floating if not types.of(node).atomic):
-        yield retyped({node: INT for node in floating if node.declname == name})
+        yield retyped(test, {node: INT for node in floating if node.declname == name})
     atomic = atomic_only(test)
     pointers = [each.type.type for thread in test.threads for each in parameters(thread)]
     for location in test.locations:
         if isinstance(location.type, Int) and not location.type.atomic and location.name in atomic:
             named = (each for each in pointers if each in integers and each.declname == location.name)
-            yield retyped(dict.fromkeys(named, with_atomic(location.type, True)))
+            yield retyped(test, dict.fromkeys(named, with_atomic(location.type, True)))
 
 
 def drop_qualifiers(test: Test) -> Iterator[Edit]:

@@ -53,7 +53,7 @@ def absorb_fences(test: Test) -> Iterator[Edit]:
 def _absorbing(call: Atomic, fences: Sequence[Atomic | None]) -> Iterator[Edit]:
     """The weakest order that has all of theirs, if the call takes one."""
     present = list(filter(None, fences))
-    wanted = [_known_orders(each)[0] for each in (call, *present)]
+    wanted = [known_orders(each)[0] for each in (call, *present)]
     orders = (each for each in ORDERS[call.kind] if all(map(each.includes, wanted)))
     if len(present) == len(fences) and (order := next(orders, None)) is not None:
         yield with_orders(call, [order]) | Edit({each.node: () for each in present})
@@ -68,7 +68,7 @@ def respell_operations(test: Test) -> Iterator[Edit]:
     """The same operation as a function of C11, or else as its plainest builtin, with an explicit order."""
     for call in calls(test):
         operation, operands = call.operation, call.operands
-        orders = _known_orders(call)
+        orders = known_orders(call)
         if operation.expected_by_value:
             continue
         if operation.by_pointer:
@@ -83,7 +83,7 @@ def respell_operations(test: Test) -> Iterator[Edit]:
 
 def _by_value(call: Atomic) -> Node:
     """GCC's generic builtins take their values, and give their result, through pointers."""
-    kind, orders = call.kind, _known_orders(call)
+    kind, orders = call.kind, known_orders(call)
     address, *pointers = call.operands
     values = list(map(_pointee, pointers))
     if kind is Kind.CAS:
@@ -105,7 +105,8 @@ def respell_operators(test: Test) -> Iterator[Edit]:
         if each.spelling is not Spelling.OPERATOR or operator not in _C11_OPERATORS:
             continue
         target, *values = each.operands
-        if isinstance(target, c_ast.UnaryOp) and (values or each.kind is Kind.LOAD):
+        values = values or ([number(1)] if each.kind is Kind.FETCH else [])
+        if isinstance(target, c_ast.UnaryOp):
             yield swap(each.node, atomic_call(each.kind, [target.expr, *values], [Order.SEQ_CST], operator))
 
 
@@ -121,7 +122,7 @@ def simplify_operations(test: Test) -> Iterator[Edit]:
     for call in calls(test):
         if call.kind not in UPDATES or call.operation.by_pointer:
             continue
-        address, value, order = call.operands[0], call.operands[-1], _known_orders(call)[0]
+        address, value, order = call.operands[0], call.operands[-1], known_orders(call)[0]
         for kind, operands in ((Kind.LOAD, [address]), (Kind.STORE, [address, value])):
             strongest = [each for each in ORDERS[kind] if order.includes(each)][-1]
             yield swap(call.node, atomic_call(kind, operands, [strongest]))
@@ -139,7 +140,7 @@ def simplify_compare_exchanges(test: Test) -> Iterator[Edit]:
         for call in calls_in(function):
             if call.kind is not Kind.CAS or call.operation.expected_by_value:
                 continue
-            (address, expected, value), (success, failure) = call.operands, _known_orders(call)
+            (address, expected, value), (success, failure) = call.operands, known_orders(call)
             result = _pointee(expected)
             for read in (
                 atomic_call(Kind.LOAD, [address], [failure]),
@@ -151,7 +152,7 @@ def simplify_compare_exchanges(test: Test) -> Iterator[Edit]:
                     yield edit | Edit(observed={name: True})
 
 
-def _known_orders(call: Atomic) -> list[Order]:
+def known_orders(call: Atomic) -> list[Order]:
     return [Order.SEQ_CST if order is None else order for order in call.orders]
 
 

@@ -1,6 +1,6 @@
 """Describe a sort of operation, whatever its place and its operands, and find those of a test."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from pycparser import c_ast
@@ -17,8 +17,12 @@ ANY = "*"
 CALL, FENCE, EXCHANGE, ANY_FETCH, ANY_COMPOUND = "call", "fence", "exchange", "fetch", "op="
 NEUTRAL, FLOATING = "neutral", "floating"
 #: These need the sign of their object, which the other compound assignments do not.
-SIGNED_COMPOUNDS = ("/=", "%=", ">>=")
+_SIGNED_COMPOUNDS = ("/=", "%=", ">>=")
 _WORDS = {operator: word for word, operator in FETCH_OPERATORS.items()} | {EXTREMES[1]: EXTREMES[0]}
+_POSTFIX = ("x++", "x--")
+#: From the commonest on. Any other is rarer than these.
+_COMMON_NAMES = ("load", "store", FENCE, EXCHANGE, *(f"fetch_{each}" for each in FETCH_OPERATORS), "compare-exchange")
+_COMMON_TYPES = (ANY, "32-bit", "64-bit", "pointer")
 _Choices: TypeAlias = tuple[str, ...]
 
 
@@ -48,6 +52,10 @@ class Pattern:
             and self.operand in ("", other.operand)
             and self.spelling in ("", other.spelling)
         )
+
+    def narrowed(self) -> "Pattern":
+        """To the operation in which the fault was seen."""
+        return replace(self, names=self.names[:1], types=self.types[:1], orders=self.orders[:1])
 
     @property
     def known_orders(self) -> list[Order]:
@@ -86,8 +94,41 @@ def _family_of(name: str) -> str:
     return ANY_COMPOUND if name.endswith("=") else name
 
 
-def pattern_of(test: Test, atomic: Atomic) -> Pattern:
-    """The narrowest that matches it."""
+def is_exotic(pattern: Pattern) -> bool:
+    """Whether compilers have code of its own for it."""
+    return pattern.names[0] not in _COMMON_NAMES or pattern.types[0] not in _COMMON_TYPES or bool(pattern.spelling)
+
+
+def rarity(pattern: Pattern) -> tuple[int, bool, _Choices]:
+    name = pattern.names[0]
+    rank = _COMMON_NAMES.index(name) if name in _COMMON_NAMES else len(_COMMON_NAMES)
+    return rank, pattern.types[0] != _COMMON_TYPES[1], pattern.orders
+
+
+def is_postfix(pattern: Pattern) -> bool:
+    return pattern.names[0] in _POSTFIX
+
+
+def may_tear(pattern: Pattern) -> bool:
+    """Whether its type may take more than one instruction to read or write."""
+    return pattern.types[0] in ("128-bit", "complex", "long double") or pattern.types[0].endswith(" struct")
+
+
+def operators_like(name: str, races: bool) -> _Choices:
+    """Those that a front end translates with the same code. ``races`` is for a fault that needs two threads."""
+    if name in _POSTFIX and races:
+        return _POSTFIX
+    if step := next((each for each in ("++", "--") if each in name), None):
+        return f"x{step}", f"{step}x"
+    return (ANY_COMPOUND,) if name == "+=" else _SIGNED_COMPOUNDS if name in _SIGNED_COMPOUNDS else ()
+
+
+def patterns_in(test: Test) -> list[Pattern]:
+    """The narrowest for each of its operations."""
+    return list(dict.fromkeys(_pattern_of(test, each) for each in test.typed.atomics.values()))
+
+
+def _pattern_of(test: Test, atomic: Atomic) -> Pattern:
     return Pattern(
         names_of(test, atomic)[:1],
         types_of(atomic)[:1] or (ANY,),

@@ -30,13 +30,11 @@ from transforms.shrink.parts import (
 )
 from transforms.shrink.search import edited
 from transforms.shrink.values import evaluated
+from transforms.shrink.workarounds import with_hidden
 
 _OPERATORS = {operator: word for word, operator in FETCH_OPERATORS.items()}
 _CONSTRUCTS = {"branch": (c_ast.If, c_ast.Switch, c_ast.TernaryOp), "loop": LOOPS, "goto": (c_ast.Goto,)}
 _FLOATING = "floating point"
-#: The terms that are about what surrounds the operations.
-CONTEXT_TERMS = frozenset({*_CONSTRUCTS, "call", _FLOATING, *words.PLACES})
-_ZERO = "c4_zero"
 
 
 def operation_terms(test: Test) -> set[str]:
@@ -79,25 +77,6 @@ def all_terms(test: Test) -> set[str]:
         words.operator_term(test, each) for each in _operators(test) if context or each.kind in UPDATES
     }
     return flow | context | (operation_terms(test) or accesses or {"plain access"})
-
-
-def plainer_term(term: str) -> str:
-    """On an int, and with the plainest floating operand.
-
-    A width of 128 bits stays, since it has code of its own in every compiler.
-    """
-    term = re.sub(r" \S+= (complex )?(float|double|long double)$", " += double", term)
-    return re.sub(r"\b(8|16|64)-bit ", "", term)
-
-
-def without_terms(test: Test, terms: Collection[str]) -> Test | None:
-    """With those operations relaxed, or gone if they cannot be."""
-    edit = Edit()
-    for call, term in [*((call, _term(call)) for call in calls(test)), *_standing_out(test)]:
-        if term in terms:
-            relaxes = call.order_nodes and not _relaxed(call)
-            edit |= with_orders(call, [Order.RELAXED] * 2) if relaxes else swap(call.node, number(0))
-    return edited(edit, test)
 
 
 def fenced(test: Test, spared: int) -> Test | None:
@@ -216,33 +195,7 @@ def _dropped(statement: Node, reads: Counter[str]) -> Node:
 
 def made_opaque(test: Test, visibility: Visibility) -> Test:
     """With the updates' operands and results passed through volatile variables, but for the visible ones."""
-    nodes = {}
-    for function in test.typed.functions:
-        added: dict[str, CType] = {}
-        for call in calls_in(function):
-            operation = call.operation
-            if (
-                operation.kind not in UPDATES
-                or operation.by_pointer
-                or not isinstance(call.type, Int | Float)
-            ):
-                continue
-            shown = visibility if operation.kind is visibility.kind else Visibility()
-            if not shown.operand:
-                added[_ZERO] = INT
-                nodes[call.operands[-1]] = [c_ast.BinaryOp("+", call.operands[-1], c_ast.ID(_ZERO))]
-            if not shown.result:
-                name = f"c4_kept{len(added)}"
-                added[name] = with_atomic(call.type, False)
-                nodes[call.node] = [c_ast.Assignment("=", c_ast.ID(name), call.node)]
-        if added:
-            body = function.node.body
-            items = [*(_volatile(ctype, name) for name, ctype in added.items()), *inner(body)]
-            nodes[body] = [changed(body, block_items=items)]
-    return (edited(Edit(nodes), test) if nodes else None) or test
-
-
-def _volatile(ctype: CType, name: str) -> Node:
-    decl = declaration(ctype, name, number(0))
-    decl.type.quals.append("volatile")
-    return decl
+    shown = [each for each in calls(test) if each.kind is visibility.kind]
+    others = [each for each in calls(test) if each.kind is not visibility.kind]
+    operands, results = (others if each else others + shown for each in (visibility.operand, visibility.result))
+    return with_hidden(test, operands, results) or test

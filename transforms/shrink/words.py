@@ -10,8 +10,7 @@ from litmus.types import INT, CType, Float, Int, Pointer, Struct, real_type, wit
 from transforms.shrink.parts import all_nodes, base_of, is_varying, operand_type, record_class
 
 _GLOBAL, _STATIC, _THREAD_LOCAL = "global variable", "static variable", "thread-local variable"
-_HEAP, _LENT, _VARYING = "heap object", "lent local", "variable-length array"
-PLACES = frozenset({_GLOBAL, _STATIC, _THREAD_LOCAL, _HEAP, _LENT, _VARYING})
+HEAP, _LENT, _VARYING = "heap object", "lent local", "variable-length array"
 
 
 def places(test: Test) -> list[str]:
@@ -20,7 +19,7 @@ def places(test: Test) -> list[str]:
     varying = [each for function in typed.functions for each in function.locals if is_varying(each)]
     return [
         *(_storage(each) for each in typed.lasting if each in typed.written),
-        *[_HEAP] * len(typed.allocations),
+        *[HEAP] * len(typed.allocations),
         *[_VARYING] * len(varying),
         *[_LENT] * len(_lent(test)),
     ]
@@ -30,7 +29,7 @@ def plain_places(test: Test) -> set[str]:
     """Those of the named and allocated objects that have no atomic part, if threads may share them."""
     typed = test.typed
     found = [(_storage(each), each.type) for each in typed.named_locations]
-    found += [(_HEAP, ctype) for ctype in typed.allocations.values()]
+    found += [(HEAP, ctype) for ctype in typed.allocations.values()]
     plain = {place for place, ctype in found if not any(part.atomic for part in within(ctype))}
     return plain if len(test.threads) > 1 else set()
 

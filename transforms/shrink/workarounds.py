@@ -15,7 +15,7 @@ from litmus.types import INT, VOID, CType, Float, Int, Pointer, is_aggregate, wi
 from transforms.shrink.edit import Edit, Node, changed
 from transforms.shrink.operations import atomic_call, with_orders
 from transforms.shrink.parts import UPDATES, inner
-from transforms.shrink.patterns import CALL, FENCE, Pattern, helper_calls, order_of
+from transforms.shrink.patterns import CALL, Pattern, helper_calls, order_of
 from transforms.shrink.search import edited
 
 
@@ -137,9 +137,11 @@ def _add_fences(rewrite: _Rewrite, pattern: Pattern) -> None:
 
 
 def _remove(rewrite: _Rewrite, pattern: Pattern) -> None:
+    """Where the fault needs an order, it is enough to relax the operation."""
+    needs_order = bool(pattern.known_orders) and Order.RELAXED not in pattern.known_orders
     for atomic in pattern.finds(rewrite.test):
-        if FENCE in pattern.names and atomic.order_nodes:
-            rewrite.nodes |= with_orders(atomic, [Order.RELAXED]).nodes
+        if needs_order and atomic.order_nodes:
+            rewrite.nodes |= with_orders(atomic, [Order.RELAXED] * 2).nodes
         else:
             rewrite.nodes[atomic.node] = [_nothing_of(rewrite.test.typed.type_of(atomic.node))]
 

@@ -4,6 +4,7 @@ import itertools
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from c4py.findings.finding import Finding
 from c4py.triage.reduction.trial import THOROUGH, Sighting, Trial
@@ -17,13 +18,22 @@ from targets.compilers.acceptance import refuses
 from targets.compilers.options import apart, options_of, together, words_of
 from transforms import Step, Trace, replay
 from transforms.shrink import shrink, sublists, terms, with_plainer_types
+from transforms.shrink.patterns import Pattern
 from transforms.shrink.terms import Visibility
+from transforms.shrink.workarounds import Workaround, worked_around
 
 #: Candidates in a batch. One that crashes the compiler costs a compile of its own, and a hang far more.
 _WIDTHS = {Verdict.FORBIDDEN: 24, Verdict.COMPILER_TIMEOUT: 1, Verdict.RUN_TIMEOUT: 1}
 _WIDTH = 6
 #: A flag with its arguments, after the number of its compiler: 0, or more for one that is mixed in.
 _Option = tuple[int, list[str]]
+
+
+class Mask(NamedTuple):
+    """Keeps a known fault from showing."""
+
+    patterns: tuple[Pattern, ...]
+    workarounds: tuple[Workaround, ...]
 
 
 class Shrinker:
@@ -37,6 +47,7 @@ class Shrinker:
         self.history: list[tuple[Test, Bench]] = []
         #: What the optimiser must see. All else is made opaque, so that one fault cannot turn into another.
         self.visibility: Visibility | None = None
+        self.masks: list[Mask] = []
         self.thoroughness = 1
         self._bench, self._on_smaller = bench, on_smaller
         self._width = _WIDTHS.get(failure.kind.plain, _WIDTH)
@@ -46,10 +57,15 @@ class Shrinker:
     def best(self) -> Test:
         return self.history[-1][0]
 
+    @property
+    def sighting(self) -> Sighting:
+        """Of the best test, as it was last tried."""
+        return self._sightings[self.best]
+
     def fails(
         self, tests: Sequence[Test], effort: Effort | None = None, bench: Bench | None = None
     ) -> list[bool]:
-        tried = [terms.made_opaque(test, self.visibility) if self.visibility else test for test in tests]
+        tried = [self._masked(test, self.visibility) for test in tests]
         found = self.trial.look(tried, bench or self._bench, effort or self.trial.effort(self.thoroughness))
         self._sightings |= {test: each for test, each in zip(tests, found, strict=True) if each}
         return list(map(bool, found))
@@ -90,13 +106,19 @@ class Shrinker:
         return True
 
     def shrink_flags(self) -> None:
+        """The level of optimisation stays, since unoptimised code hides what is wrong among spills."""
+        added = _added_options(self._bench)
+        levels = [each for each in added if each[1][0].startswith("-O")]
+
+        def bench_with(kept: Sequence[_Option]) -> Bench:
+            return _with_options(self._bench, [each for each in added if each in kept or each in levels])
+
         def fail(choices: Sequence[Sequence[_Option]]) -> list[bool]:
-            effort = self.trial.effort(THOROUGH)
-            benches = (_with_options(self._bench, each) for each in choices)
+            effort, benches = self.trial.effort(THOROUGH), map(bench_with, choices)
             return [_is_taken(each) and self.fails([self.best], effort, each)[0] for each in benches]
 
-        for options in sublists(_added_options(self._bench), fail):
-            self._bench = _with_options(self._bench, options)
+        for options in sublists([each for each in added if each not in levels], fail):
+            self._bench = bench_with(options)
             self.take(self.best)
 
     def least_visibilities(self) -> list[Visibility]:
@@ -109,7 +131,7 @@ class Shrinker:
         if terms.visibilities(self.best) and (respelled := terms.respelled(self.best)):
             self.take_if_it_fails(respelled)
         choices = terms.visibilities(self.best)
-        tests = [terms.made_opaque(self.best, each) for each in choices]
+        tests = [self._masked(self.best, each) for each in choices]
         found = self.trial.look(tests, self._bench, self.trial.effort(THOROUGH))
         enough = list(itertools.compress(choices, found))
         return [each for each in enough if not any(other != each and other.within(each) for other in enough)]
@@ -117,11 +139,22 @@ class Shrinker:
     def keep_needed_opacity(self) -> None:
         """If the test fails only with opaque operands, they become part of it and shrink with it."""
         effort = self.trial.effort(THOROUGH**2)
-        if self.visibility and not self.trial.look([self.best], self._bench, effort)[0]:
+        if self.visibility and not self.trial.look([self._masked(self.best)], self._bench, effort)[0]:
             opaque, self.visibility = terms.made_opaque(self.best, self.visibility), None
             if self.take_if_it_fails(opaque):
                 for test in self.smaller_than(opaque):
                     self.take(test)
+
+    def keep_needed_masks(self) -> None:
+        """If the best test has an operation with a known fault, it keeps the workaround, and so shows only its own."""
+        if (masked := self._masked(self.best)) != self.best:
+            self.masks = []
+            self.take_if_it_fails(masked, self.trial.effort(THOROUGH))
+
+    def _masked(self, test: Test, visibility: Visibility | None = None) -> Test:
+        for mask in self.masks:
+            test = worked_around(test, *mask) or test
+        return terms.made_opaque(test, visibility) if visibility else test
 
 
 def _growth(failure: Finding) -> tuple[Test, Trace | None]:

@@ -1,18 +1,16 @@
-"""The order of a reduction's steps: shrink, stop at a duplicate, verify, and choose the signature."""
+"""The order of a reduction's steps: shrink, stop at a duplicate, verify, title, and measure the cause."""
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from c4py.findings.finding import Finding
-from c4py.findings.signature import Signature
-from c4py.triage.reduction.naming import (
-    Duplicate,
-    final_signature,
-    needed_terms,
-    new_visibility,
-    rule_out_known_operations,
-)
+from c4py.triage.causes.known import Known
+from c4py.triage.causes.measuring import with_cause
+from c4py.triage.causes.recognition import Recogniser
+from c4py.triage.groups import is_told_by_words
+from c4py.triage.reduction.duplicates import Duplicate, mask_known_faults, new_visibility, require_new
+from c4py.triage.reduction.naming import final_signature, needed_part
 from c4py.triage.reduction.shrinker import Shrinker
 from c4py.triage.reduction.trial import THOROUGH, OutOfTime, Trial, hurried, with_limit
 from c4py.triage.reduction.verification import verified
@@ -21,11 +19,13 @@ from harness.bench import Bench
 from harness.observation import Verdict
 from litmus.test import Test
 from targets.compilers.batch import HANG_FACTOR
-from transforms.shrink.terms import operation_terms
+from transforms.shrink import count_statements
 
 #: A candidate has hung after this long. Only the result has to pass the real limit.
 _HURRIED_HANG_SECONDS = 0.02
 _VERIFYING_SHARE = 0.15
+#: A half-reduced test with more statements has too many operations that are not to blame.
+_MOST_TO_MEASURE = 16
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,7 @@ class Reduced:
     reproduced: bool
     verified: bool = False
     out_of_time: bool = False
-
-
-def triage(failure: Finding, bench: Bench, seconds: float, known: Collection[Signature]) -> Finding:
-    """The finding with its group's signature, within ``seconds``. ``known`` are the groups so far."""
-    result = reduce(failure, bench, seconds, known)
-    is_new = result.verified and result.finding.signature not in known
-    return with_new_files(result.finding) if is_new else result.finding
+    duplicate_of: Known | None = None
 
 
 def with_new_files(finding: Finding) -> Finding:
@@ -54,31 +48,37 @@ def reduce(
     failure: Finding,
     bench: Bench,
     seconds: float,
-    known: Collection[Signature] = (),
+    known: Sequence[Known] = (),
     on_smaller: Callable[[Test], None] = lambda test: None,
 ) -> Reduced:
-    """Ends early if the failure proves to be of a ``known`` group."""
+    """Ends early if the failure proves to be of a ``known`` fault."""
     deadline, bench = time.time() + seconds, bench.with_flags(failure.flags)
+    recogniser = Recogniser(known, bench, failure.model)
+    if explanation := recogniser.explain(failure):
+        return Reduced(failure, reproduced=True, duplicate_of=explanation)
     trial = Trial(failure, deadline - (proving_seconds(failure) or _VERIFYING_SHARE * seconds))
     if failure.kind is Verdict.COMPILER_TIMEOUT:
         bench = with_limit(bench, hurried(bench.target.compile_seconds))
     if failure.kind is Verdict.RUN_TIMEOUT:
         trial.hang_seconds = _HURRIED_HANG_SECONDS
     shrinker = Shrinker(failure, bench, trial, on_smaller)
-    needed: Collection[str] = ()
-    finished = late = False
+    needed, late = None, False
     try:
         if shrinker.start(seconds / 4):
-            _shrink(shrinker, known)
-            needed, finished = needed_terms(shrinker), True
+            _shrink(shrinker, recogniser)
+            needed = needed_part(shrinker)
+            shrinker.keep_needed_masks()
     except OutOfTime:
         late = True
     except Duplicate as duplicate:
-        return Reduced(replace(failure, signature=duplicate.signature), reproduced=True)
+        return Reduced(failure, reproduced=True, duplicate_of=duplicate.known)
     found = verified(failure, shrinker.history, trial, deadline)
-    finding = replace(found, reduced=failure.reduced or (finished and found.reduced)) if found else failure
-    signature = final_signature(finding, shrinker.visibility, needed, known)
-    return Reduced(replace(finding, signature=signature), bool(shrinker.history), bool(found), late)
+    finding = replace(found, reduced=failure.reduced or bool(needed and found.reduced)) if found else failure
+    finding = replace(finding, signature=final_signature(finding, shrinker.visibility, needed))
+    if found and (finding.reduced or count_statements(finding.case.test) <= _MOST_TO_MEASURE):
+        finding = with_cause(finding, needed)
+    same = (each for each in known if each.is_cause_of(finding))
+    return Reduced(finding, bool(shrinker.history), bool(found), late, next(same, None))
 
 
 def proving_seconds(failure: Finding) -> float:
@@ -86,22 +86,25 @@ def proving_seconds(failure: Finding) -> float:
     return HANG_FACTOR * failure.target.compile_seconds if failure.kind is Verdict.COMPILER_TIMEOUT else 0.0
 
 
-def _shrink(shrinker: Shrinker, known: Collection[Signature]) -> None:
-    _shrink_test(shrinker, known)
+def _shrink(shrinker: Shrinker, recogniser: Recogniser) -> None:
+    if shrinker.best != shrinker.failure.case.test:
+        require_new(shrinker, recogniser)
+    if not is_told_by_words(shrinker.failure):
+        mask_known_faults(shrinker, recogniser)
+    _shrink_test(shrinker, recogniser)
     shrinker.shrink_flags()
     # A second round starts from a smaller test, and makes up for what the first missed by chance.
     if shrinker.failure.kind.plain is Verdict.FORBIDDEN:
         shrinker.thoroughness = THOROUGH if shrinker.trial.rare else 1
-        _shrink_test(shrinker, known)
+        _shrink_test(shrinker, recogniser)
         shrinker.keep_needed_opacity()
 
 
-def _shrink_test(shrinker: Shrinker, known: Collection[Signature]) -> None:
+def _shrink_test(shrinker: Shrinker, recogniser: Recogniser) -> None:
     if shrinker.failure.kind.plain is Verdict.FORBIDDEN:
-        shrinker.visibility = new_visibility(shrinker, known)
-    rule_out_known_operations(shrinker, known, take=True)
+        shrinker.visibility = new_visibility(shrinker, recogniser)
     for test in shrinker.smaller_than(shrinker.best):
-        gained = operation_terms(test) - operation_terms(shrinker.best)
+        before = recogniser.suspects(shrinker.best)
         shrinker.take(test)
-        if gained:  # a simpler operation may be a known group's
-            rule_out_known_operations(shrinker, known, take=False)
+        if any(each not in before for each in recogniser.suspects(test)):
+            require_new(shrinker, recogniser)

@@ -1,0 +1,68 @@
+"""Widen the pattern of one wrong operation to the others that the same fault breaks.
+
+This is measured when the fault is found, so a fault that comes later in another of them is new.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from c4py.triage.causes.blame import has_same_code
+from c4py.triage.causes.probe import Probe
+from litmus.atomics import UPDATE_ORDERS, Order
+from transforms.shrink import patterns
+from transforms.shrink.patterns import ANY, ANY_FETCH, EXCHANGE, Pattern
+from transforms.shrink.variants import with_operator, with_order, with_width
+
+_WIDTHS = {f"{bits}-bit": bits for bits in (8, 16, 32, 64, 128)}
+_NARROW = ("8-bit", "16-bit")
+#: With any operand but 0, each of these changes its object. A fault of all three is one of every fetch.
+_OPERATORS = ("+", "-", "^")
+
+
+def widened(pattern: Pattern, probe: Probe) -> Pattern:
+    if pattern.names[0] == patterns.CALL:
+        return pattern
+    return replace(
+        pattern, names=_names(pattern, probe), types=_types(pattern, probe), orders=_orders(pattern, probe)
+    )
+
+
+def _names(pattern: Pattern, probe: Probe) -> tuple[str, ...]:
+    own = pattern.names[0]
+    if pattern.operand == patterns.NEUTRAL:
+        return own, ANY_FETCH
+    if own != EXCHANGE and not own.startswith(ANY_FETCH):
+        return _with_own(own, patterns.operators_like(own, len(probe.test.threads) > 1))
+    variants = (with_operator(probe.test, pattern, each) for each in ("", *_OPERATORS))
+    exchange, *fetches = probe.fails(list(map(probe.judged, variants)))
+    return _with_own(own, [ANY_FETCH, *[EXCHANGE] * bool(exchange)] if all(fetches) else [])
+
+
+def _types(pattern: Pattern, probe: Probe) -> tuple[str, ...]:
+    own = pattern.types[0]
+    if pattern.operand == patterns.FLOATING or (patterns.is_postfix(pattern) and len(probe.test.threads) > 1):
+        return own, ANY
+    if own not in _WIDTHS:
+        return pattern.types
+    others = [each for each in _WIDTHS if each != own]
+    answers = probe.fails([probe.judged(with_width(probe.test, pattern, _WIDTHS[each])) for each in others])
+    if False not in answers and True in answers:
+        return own, ANY
+    failing = [each for each, fails in zip(others, answers, strict=True) if fails]
+    return _with_own(own, [*failing, *(_NARROW if own in _NARROW else ())])
+
+
+def _orders(pattern: Pattern, probe: Probe) -> tuple[str, ...]:
+    """Two orders that get the same wrong code are lost by one fault."""
+    if ANY in pattern.orders or pattern.known_orders == [Order.RELAXED]:
+        return pattern.orders
+    others = [each for each in UPDATE_ORDERS[1:] if each not in pattern.known_orders]
+    found = [each for each in others if has_same_code(probe, pattern, each)]
+    if patterns.FENCE in pattern.names:  # unlike an access, it does not match with a stronger order
+        answers = probe.fails([probe.judged(with_order(probe.test, pattern, each)) for each in others])
+        found += [each for each, fails in zip(others, answers, strict=True) if fails]
+    return _with_own(pattern.orders[0], [each.name.lower() for each in found])
+
+
+def _with_own(own: str, others: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys((own, *others)))
