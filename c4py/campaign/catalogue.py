@@ -148,7 +148,7 @@ class Catalogue:
     def _know(self, found: Listed, rules: Sequence[Suppression], is_present: bool) -> None:
         record = load_record(Path(found.path))
         assert found.cause
-        witness = witness_of(record.text, record.target.cc, record.flags, record.compiler_version)
+        witness = witness_of(record.text, record.target, record.flags, record.compiler_version)
         known = Known(found.id, found.cause, witness, presence={found.group.compilers: True} if is_present else {})
         if not rules:
             self.faults.add(known)

@@ -39,6 +39,7 @@ from litmus.atomics import Order
 from litmus.cat import built_in_models
 from litmus.records import Invalid, UnknownKey
 from targets.compilers.choose import parse_machine
+from targets.compilers.weakening import Weakening
 from transforms.shrink.patterns import ANY, FLOATING, NEUTRAL
 from transforms.shrink.workarounds import Workaround
 
@@ -132,6 +133,7 @@ class WitnessTable(Table):
     test: Filled
     flags: list[Text] = []
     version: Text = ""
+    weakenings: list[Annotated[str, one_of("weakening", list(Weakening))]] = []
 
 
 class SuppressTable(Table):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from harness.observation import Verdict
+from targets.compilers.weakening import Weakening
 from transforms.shrink.patterns import ANY, Pattern
 from transforms.shrink.workarounds import Workaround
 
@@ -64,6 +65,7 @@ class Witness:
     test: str
     flags: tuple[str, ...] = ()  # those that it needs
     version: str = ""  # of the compiler that failed it
+    weakenings: tuple[Weakening, ...] = ()  # of its IR
 
 
 def _words(pattern: Pattern) -> str:

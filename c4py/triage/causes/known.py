@@ -7,6 +7,7 @@ from enum import StrEnum
 from c4py.findings.cause import RootCause, Witness
 from c4py.findings.finding import Finding
 from harness.bench import Bench
+from harness.target import Target
 from litmus.test import Test
 from targets.compilers.options import experimental_options, options_of, program_and_options, words_of
 from transforms.shrink.context import context_of
@@ -42,15 +43,15 @@ class Known:
 def known_from(name: str, finding: Finding) -> Known:
     """For a finding whose cause is measured."""
     assert finding.cause
-    witness = witness_of(finding.case.test.text, finding.target.cc, finding.flags, finding.banner)
+    witness = witness_of(finding.case.test.text, finding.target, finding.flags, finding.banner)
     return Known(name, finding.cause, witness, presence={finding.target.compilers: True})
 
 
-def witness_of(test: str, cc: str, flags: tuple[str, ...], version: str) -> Witness:
+def witness_of(test: str, target: Target, flags: tuple[str, ...], version: str) -> Witness:
     """Of the user's own options it has those that choose how code is made on any target."""
-    own = program_and_options(cc)[1]
+    own = program_and_options(target.cc)[1]
     chosen = words_of(each for each in own if each[0].startswith("-O") or experimental_options(["cc", *each]))
-    return Witness(test, (*chosen, *flags), version)
+    return Witness(test, (*chosen, *flags), version, target.weakenings)
 
 
 def has_flags_of(witness: Witness, bench: Bench) -> bool:

@@ -3,8 +3,9 @@
 import functools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from c4py.findings.cause import RootCause
+from c4py.findings.cause import RootCause, Witness
 from c4py.triage.baseline import baseline_bench
 from c4py.triage.causes.known import Known, lineage
 from c4py.triage.causes.probe import CHECKING, answer, checker_of, judged
@@ -22,7 +23,7 @@ _RUNNING = Effort(seconds=1.0, stop_after=1, one_hang=True)
 def survey(known: Sequence[Known], bench: Bench, model: str) -> dict[str, bool | None]:
     """By id, for those that the compiler may have and was not yet tried for. None if it cannot be told."""
     compilers, found = bench.target.compilers, dict[str, bool | None]()
-    alike: defaultdict[tuple[tuple[str, ...], bool], list[Known]] = defaultdict(list)
+    alike: defaultdict[tuple[Witness, bool], list[Known]] = defaultdict(list)
     for each in known:
         if compilers in each.presence or not each.holds_for(compilers) or not _suits(each.cause, bench):
             continue
@@ -31,9 +32,9 @@ def survey(known: Sequence[Known], bench: Bench, model: str) -> dict[str, bool |
         elif each.cause.kind in (Verdict.COMPILER_TIMEOUT, Verdict.RUN_TIMEOUT):  # the proof takes too long
             found[each.id] = bench.base.banner == each.witness.version or None
         else:
-            alike[each.witness.flags, each.cause.runs_only].append(each)
-    for (flags, runs_only), batch in alike.items():
-        flagged = baseline_bench(bench.target, flags)
+            alike[replace(each.witness, test="", version=""), each.cause.runs_only].append(each)
+    for (needs, runs_only), batch in alike.items():
+        flagged = baseline_bench(replace(bench.target, weakenings=needs.weakenings), needs.flags)
         found |= _tried(batch, flagged if runs_only else checker_of(flagged), model)
     return found
 

@@ -9,13 +9,13 @@ from typing import NamedTuple
 from c4py.findings.finding import Finding
 from c4py.triage.reduction.trial import THOROUGH, Sighting, Trial
 from harness.bench import Bench
+from harness.choices import AddedOption, Choice, choices_of, with_choices
 from harness.language import in_language
 from harness.observation import Effort, Verdict
 from litmus.errors import InputError
 from litmus.syntax import parse_test
 from litmus.test import Test
 from targets.compilers.acceptance import refuses
-from targets.compilers.options import apart, options_of, together, words_of
 from transforms import Step, Trace, replay
 from transforms.shrink import shrink, sublists, terms, with_plainer_types
 from transforms.shrink.patterns import Pattern
@@ -25,8 +25,6 @@ from transforms.shrink.workarounds import Workaround, worked_around
 #: Candidates in a batch. One that crashes the compiler costs a compile of its own, and a hang far more.
 _WIDTHS = {Verdict.FORBIDDEN: 24, Verdict.COMPILER_TIMEOUT: 1, Verdict.RUN_TIMEOUT: 1}
 _WIDTH = 6
-#: A flag with its arguments, after the number of its compiler: 0, or more for one that is mixed in.
-_Option = tuple[int, list[str]]
 
 
 class Mask(NamedTuple):
@@ -107,18 +105,18 @@ class Shrinker:
 
     def shrink_flags(self) -> None:
         """The level of optimisation stays, since unoptimised code hides what is wrong among spills."""
-        added = _added_options(self._bench)
-        levels = [each for each in added if each[1][0].startswith("-O")]
+        drawn = choices_of(self._bench)
+        levels = [each for each in drawn if isinstance(each, AddedOption) and each.words[0].startswith("-O")]
 
-        def bench_with(kept: Sequence[_Option]) -> Bench:
-            return _with_options(self._bench, [each for each in added if each in kept or each in levels])
+        def bench_with(kept: Sequence[Choice]) -> Bench:
+            return with_choices(self._bench, [each for each in drawn if each in kept or each in levels])
 
-        def fail(choices: Sequence[Sequence[_Option]]) -> list[bool]:
+        def fail(choices: Sequence[Sequence[Choice]]) -> list[bool]:
             effort, benches = self.trial.effort(THOROUGH), map(bench_with, choices)
             return [_is_taken(each) and self.fails([self.best], effort, each)[0] for each in benches]
 
-        for options in sublists([each for each in added if each not in levels], fail):
-            self._bench = bench_with(options)
+        for kept in sublists([each for each in drawn if each not in levels], fail):
+            self._bench = bench_with(kept)
             self.take(self.best)
 
     def least_visibilities(self) -> list[Visibility]:
@@ -168,24 +166,6 @@ def _growth(failure: Finding) -> tuple[Test, Trace | None]:
     return failure.case.test, None
 
 
-def _added_options(bench: Bench) -> list[_Option]:
-    flags = [bench.flags, *(partner.flags for partner in bench.target.partners)]
-    joiner = bench.base.arch.flags.joiner
-    return [
-        (number, option) for number, each in enumerate(flags) for option in apart(options_of(each), joiner)
-    ]
-
-
 def _is_taken(bench: Bench) -> bool:
     """A flag may need another, as an experimental extension does."""
     return not any(map(refuses, bench.compilers))
-
-
-def _with_options(bench: Bench, options: Sequence[_Option]) -> Bench:
-    own, *others = (
-        words_of(
-            together((option for owner, option in options if owner == number), bench.base.arch.flags.joiner)
-        )
-        for number in range(1 + len(bench.partners))
-    )
-    return bench.with_flags(own).with_partner_flags(others)

@@ -13,6 +13,7 @@ from harness.observation import Case, Effort, Observation, Verdict
 from litmus.cat import load_model
 from litmus.errors import InputError
 from litmus.test import Test
+from targets.compilers.compiler import Compiler
 
 T = TypeVar("T")
 #: How much longer the last round, and a question that decides the signature, wait for a failure.
@@ -66,7 +67,7 @@ class Trial:
         self._failure = failure
         self._model = load_model(failure.model)
         self._cases: dict[Test, Case | None] = {failure.case.test: failure.case}
-        self._passed: dict[tuple[Case, tuple[str, ...]], int] = {}  # for this many iterations
+        self._passed: dict[tuple[Case, tuple[Compiler, ...]], int] = {}  # for this many iterations
         self._oracle_seconds = _ORACLE_SECONDS[1]
         self._seed = failure.origin.seed % 2**30
 
@@ -79,7 +80,7 @@ class Trial:
     def look(self, tests: Sequence[Test], bench: Bench, effort: Effort) -> list[Sighting | None]:
         """For each test, the failure if it showed. A test that the oracle cannot judge shows none."""
         patience = effort.iterations or (math.inf if self.by_chance else 1)
-        commands = tuple(compiler.text for compiler in bench.compilers)
+        commands = tuple(bench.compilers)
         cases = [self._case(test) for test in tests]
         asked = [
             case

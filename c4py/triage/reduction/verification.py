@@ -27,7 +27,9 @@ def verified(
         for back, (test, bench) in stepping_back(history):
             test = replace(test, name=failure.origin.source.removesuffix(_SUFFIX) + _SUFFIX)
             if found := _measured(test, with_limit(bench, failure.target.compile_seconds), trial):
-                target = replace(failure.target, partners=bench.target.partners)
+                target = replace(
+                    failure.target, partners=bench.target.partners, weakenings=bench.target.weakenings
+                )
                 finding = replace(failure, target=target, flags=bench.flags, reduced=not back)
                 return _with_condition(replace(finding, case=found.case, seen=found.seen))
     return None
