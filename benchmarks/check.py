@@ -137,7 +137,7 @@ def _groups(out: Path, failures: Sequence[Finding]) -> Counter[Signature]:
         if failure.origin.grown:
             confirm_grown(failure.case, failure.seen, load_model(_MODEL))
         result = examine(failure, _TRIAGE_SECONDS, known)
-        if not (finding := result.finding).id in signatures and not result.duplicate_of:
+        if (finding := result.finding).id not in signatures and not result.duplicate_of:
             shutil.rmtree(out / finding.id, ignore_errors=True)
             save_finding(finding, out)
             signatures[finding.id] = finding.signature

@@ -111,7 +111,11 @@ class Backlog:
     def _save_unreduced(self, every: bool) -> Iterator[Listed]:
         for title, category, _ in self._store.pending_titles():
             maybe = every or category.kind.at_compile_time or not self._recorder.has_finding(category)
-            if not maybe or self._recorder.has_folder(title) or not (failure := self._recorder.failure(title)):
+            if (
+                not maybe
+                or self._recorder.has_folder(title)
+                or not (failure := self._recorder.failure(title))
+            ):
                 continue
             is_wanted = every or is_told_by_words(failure) or self._recorder.is_surely_new(failure)
             if is_wanted and (found := self._recorder.settle(title, Examined(_untriaged(failure)))):
@@ -121,7 +125,7 @@ class Backlog:
         return not self._served[category] and not self._recorder.has_finding(category)
 
     def _due(self, category: Category, pressing: bool) -> bool:
-        """The failures of a category may all have one cause, so the first goes alone, and the rest if they can."""
+        """The failures of a category may all have one cause, so they go one at a time unless time presses."""
         if time.monotonic() < self._paused_until.get(category, 0):
             return False
         if any(each.category == category for each in self._running.values()):

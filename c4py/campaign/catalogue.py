@@ -149,7 +149,9 @@ class Catalogue:
         record = load_record(Path(found.path))
         assert found.cause
         witness = witness_of(record.text, record.target, record.flags, record.compiler_version)
-        known = Known(found.id, found.cause, witness, presence={found.group.compilers: True} if is_present else {})
+        known = Known(
+            found.id, found.cause, witness, presence={found.group.compilers: True} if is_present else {}
+        )
         if not rules:
             self.faults.add(known)
         elif not any(rule.is_by_cause_alone for rule in rules):

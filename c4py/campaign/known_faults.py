@@ -31,7 +31,10 @@ class KnownFaults:
         for number, rule in enumerate(self._rules):
             # One with further keys holds only for some failures, which triage must title first.
             if rule.cause and rule.is_by_cause_alone:
-                self.add(Known(f"suppress-{number}", rule.cause, rule.witness or Witness(""), Fate.SUPPRESSED), [rule])
+                self.add(
+                    Known(f"suppress-{number}", rule.cause, rule.witness or Witness(""), Fate.SUPPRESSED),
+                    [rule],
+                )
 
     def __getitem__(self, name: str) -> Known:
         return self._known[name]

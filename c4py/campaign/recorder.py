@@ -190,12 +190,18 @@ class Recorder:
     def _is_familiar(self, failure: Finding) -> bool:
         compilers = failure.target.compilers
         return any(
-            each.presence.get(compilers) and not each.cause.message and may_show(each.cause, failure.case.test)
+            each.presence.get(compilers)
+            and not each.cause.message
+            and may_show(each.cause, failure.case.test)
             for each in self.faults.all()
         )
 
     def _pending(self, failure: Finding) -> Pending:
-        category, size, familiar = category_of(failure), len(failure.case.test.text), self._is_familiar(failure)
+        category, size, familiar = (
+            category_of(failure),
+            len(failure.case.test.text),
+            self._is_familiar(failure),
+        )
         # A flood of lost orders must not keep the first wrong value waiting, nor the other way round.
         symptom = category, _has_stray_value(failure)
         if symptom not in self._symptoms and (category, not symptom[1]) in self._symptoms:

@@ -1,7 +1,6 @@
 """Run one job: draw a batch of subjects, build and observe it, and confirm what failed."""
 
 import json
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -91,10 +90,8 @@ class Runner:
         for cause, subject in self.sampler.faults:
             self._fault(cause, subject)
         model = self._job.recipe.model
-        subjects = [
-            replace(each, case=replace(each.case, model=model)) for each in subjects if self._takes(each)
-        ]
-        subjects = self._steered(subjects)
+        subjects = self._steered([replace(each, case=replace(each.case, model=model)) for each in subjects])
+        subjects = list(filter(self._takes, subjects))
         cases = [each.case for each in subjects]
         observations = self._observe(cases) if cases else []
         counts, failed = self._result.counts, []
@@ -258,4 +255,6 @@ class Runner:
             self._job.entry.baseline,
         )
         cause = crash_cause(seen, bench) if seen.verdict.at_compile_time else None
-        return replace(failure, signature=first_signature(failure), cause=cause if cause and cause.message else None)
+        return replace(
+            failure, signature=first_signature(failure), cause=cause if cause and cause.message else None
+        )

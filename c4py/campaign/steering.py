@@ -62,7 +62,7 @@ def _share(known: Known) -> float:
 def _rewritten(subject: Subject, known: Sequence[Known]) -> Subject:
     test = original = subject.case.test
     for cause in (each.cause for each in known):
-        test = worked_around(test, cause.operations, cause.workarounds[-1:]) or test
+        test = worked_around(test, cause.operations, cause.workarounds[:1]) or test
     if test is original or test.variables != original.variables:
         return subject
     return replace(subject, original=test, case=replace(subject.case, test=test), trace=None)

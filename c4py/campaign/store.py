@@ -6,13 +6,12 @@ Findings live in folders beside it. Every table here is bounded, or grows only w
 import contextlib
 import errno
 import fcntl
-import json
 import os
 import sqlite3
 import time
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Self

@@ -98,7 +98,8 @@ def _unmatched_line(unmatched: Unmatched) -> str:
     rule = unmatched.rule
     entry = f"{rule.place}: the suppression of {'; '.join(filter(None, (rule.label, rule.reason, rule.url)))}"
     if unmatched.passing:
-        return f"{entry} no longer matches, and may be fixed: its test passes with {', '.join(unmatched.passing)}"
+        compilers = ", ".join(unmatched.passing)
+        return f"{entry} no longer matches, and the fault may be fixed: its test passes with {compilers}"
     return f"{entry} matched nothing in this session"
 
 

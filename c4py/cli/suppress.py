@@ -62,7 +62,10 @@ def _entry(found: Listed, finding: Finding, url: str, reason: str) -> dict[str, 
 def _measured(folder: Path, seconds: float, output: Output) -> Finding | None:
     """For a finding that was not reduced, or that an earlier release made. Its folder stays as it is."""
     output.note("Measuring the finding's cause")
-    failure, obstacle = open_finding(folder), "the failure did not show again, or could not be reduced in time"
+    failure, obstacle = (
+        open_finding(folder),
+        "the failure did not show again, or could not be reduced in time",
+    )
     try:
         if (finding := reduce(failure, failure.bench(), seconds).finding).cause:
             return finding

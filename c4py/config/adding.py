@@ -3,11 +3,9 @@
 import codecs
 import fcntl
 import os
-import shutil
-import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import MISSING, fields, is_dataclass
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +14,7 @@ from tomlkit.items import Array, Table
 
 from c4py.config.reader import parse_config
 from c4py.config.settings import VERSION, Config
-from c4py.system.disk import named_file, sync, write_whole
+from c4py.system.disk import named_file, write_whole
 from litmus.errors import InputError
 from litmus.files import read_text
 
@@ -87,7 +85,7 @@ def _plain(value: Any) -> Any:
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    """Two commands at once must not lose each other's entry. The file itself is replaced, so cannot be locked."""
+    """Two commands at once must not lose each other's entry. A lock on the file would go with it."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)

@@ -1,5 +1,6 @@
 """The tables and keys of a config, as declared types."""
 
+import itertools
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -40,11 +41,11 @@ from litmus.cat import built_in_models
 from litmus.records import Invalid, UnknownKey
 from targets.compilers.choose import parse_machine
 from targets.compilers.weakening import Weakening
-from transforms.shrink.patterns import ANY, FLOATING, NEUTRAL
+from transforms.shrink.patterns import ANY, FLOATING, NEUTRAL, orders_word
 from transforms.shrink.workarounds import Workaround
 
 _KINDS = [verdict.value for verdict in Verdict if verdict.failed]
-_ORDERS = [*(order.name.lower() for order in Order), ANY]
+_ORDERS = [ANY, *(orders_word(each) for count in (1, 2) for each in itertools.product(Order, repeat=count))]
 _ARRAYS_OF_TABLES = ("compilers", "suppress", "builds")
 
 

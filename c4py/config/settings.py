@@ -97,7 +97,11 @@ class Suppression:
     def label(self) -> str:
         """What it matches, in a few words."""
         patterns = (each.pattern for each in (self.title, self.cc) if each)
-        return ", ".join(filter(None, (self.cause and self.cause.summary, self.finding, self.id, self.kind, *patterns)))
+        return ", ".join(
+            filter(
+                None, (self.cause.summary if self.cause else "", self.finding, self.id, self.kind, *patterns)
+            )
+        )
 
     def matches(self, found: Described) -> bool:
         return (
@@ -105,7 +109,10 @@ class Suppression:
             and self.kind in ("", found.kind)
             and bool(not self.title or self.title.search(found.title))
             and bool(not self.cc or self.cc.search(found.cc))
-            and (not self.cause or (self.cause.covers(found.cause) if found.cause else found.id == self.finding))
+            and (
+                not self.cause
+                or (self.cause.covers(found.cause) if found.cause else found.id == self.finding)
+            )
         )
 
 

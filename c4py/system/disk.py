@@ -103,7 +103,9 @@ def _written() -> Iterator[sqlite3.Connection]:
         yield db
 
 
-def write_whole(path: Path, text: str, *, executable: bool = False, durable: bool = False, keep_mode: bool = False) -> None:
+def write_whole(
+    path: Path, text: str, *, executable: bool = False, durable: bool = False, keep_mode: bool = False
+) -> None:
     """Readers see the old file or the new one."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:

@@ -26,7 +26,9 @@ class Examined:
     shared: tuple[Known, ...] = ()  # the faults of the baseline that came to light
 
 
-def examine(failure: Finding, seconds: float, known: Sequence[Known], shared: Sequence[Finding] = ()) -> Examined:
+def examine(
+    failure: Finding, seconds: float, known: Sequence[Known], shared: Sequence[Finding] = ()
+) -> Examined:
     """Within about ``seconds``. ``shared`` are other failures, which the baseline was seen to have too."""
     deadline, learnt = time.time() + seconds, list[Known]()
     for _ in range(_MOST_DETOURS):
@@ -45,8 +47,8 @@ def examine(failure: Finding, seconds: float, known: Sequence[Known], shared: Se
         if theirs.verdict is not finding.kind or not finding.cause:
             break
         # The failure is this old fault in a rarer shape, or else the reduction has strayed from a new one.
-        old = with_cause(_on_baseline(replace(finding, seen=theirs)))
-        learnt.append(of_baseline(replace(finding, cause=old.cause)))
+        cause = with_cause(_on_baseline(replace(finding, seen=theirs))).cause
+        learnt.append(of_baseline(replace(finding, cause=cause)))
     return Examined(replace(failure, signature=untriaged_signature(failure)), shared=tuple(learnt))
 
 
@@ -61,11 +63,13 @@ def _on_baseline(failure: Finding) -> Finding:
 
 
 def _similar(finding: Finding, shared: Sequence[Finding]) -> list[Finding]:
-    """Those that have its very operation. If the baseline has the fault only in others, the change widened it."""
+    """Those that have its very operation. A fault that the baseline has only in others was widened."""
     if not (cause := finding.cause) or finding.kind.at_compile_time:
         return []
     narrow = replace(cause, operations=tuple(each.narrowed() for each in cause.operations))
-    return [each for each in shared if each.kind is finding.kind and may_show(narrow, each.case.test)][:_MOST_SAMPLES]
+    return [each for each in shared if each.kind is finding.kind and may_show(narrow, each.case.test)][
+        :_MOST_SAMPLES
+    ]
 
 
 def _has_same_cause(finding: Finding, sample: Finding) -> bool:

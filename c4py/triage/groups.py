@@ -36,7 +36,7 @@ def first_signature(failure: Finding) -> Signature:
 
 
 def is_told_by_words(failure: Finding) -> bool:
-    """Whether it needs no reduction to be told from others. All hangs are one, as each takes long to prove."""
+    """Whether it needs no reduction to be told from others. All hangs are one, as each is slow to prove."""
     kind = failure.kind
     return kind is Verdict.COMPILER_TIMEOUT or (kind.at_compile_time and bool(gist(failure.seen.title)))
 

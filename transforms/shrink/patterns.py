@@ -1,5 +1,6 @@
 """Describe a sort of operation, whatever its place and its operands, and find those of a test."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -11,6 +12,7 @@ from litmus.tree import STEPS, walk
 from litmus.typed import Atomic
 from litmus.types import INT, Float, Int, Pointer, Struct, is_complex, real_type, with_atomic
 from transforms.shrink.edit import Node
+from transforms.shrink.operations import known_orders
 from transforms.shrink.parts import constant_operand, is_absorbing, is_neutral, operand_type, record_class
 
 ANY = "*"
@@ -21,7 +23,14 @@ _SIGNED_COMPOUNDS = ("/=", "%=", ">>=")
 _WORDS = {operator: word for word, operator in FETCH_OPERATORS.items()} | {EXTREMES[1]: EXTREMES[0]}
 _POSTFIX = ("x++", "x--")
 #: From the commonest on. Any other is rarer than these.
-_COMMON_NAMES = ("load", "store", FENCE, EXCHANGE, *(f"fetch_{each}" for each in FETCH_OPERATORS), "compare-exchange")
+_COMMON_NAMES = (
+    "load",
+    "store",
+    FENCE,
+    EXCHANGE,
+    *(f"fetch_{each}" for each in FETCH_OPERATORS),
+    "compare-exchange",
+)
 _COMMON_TYPES = (ANY, "32-bit", "64-bit", "pointer")
 _Choices: TypeAlias = tuple[str, ...]
 
@@ -32,7 +41,7 @@ class Pattern:
 
     names: _Choices
     types: _Choices = (ANY,)
-    orders: _Choices = (ANY,)  # an access may also have a stronger one
+    orders: _Choices = (ANY,)  # a compare-exchange's are like acquire/relaxed
     operand: str = ""  # neutral or floating, if that matters
     spelling: str = ""  # __atomic or __sync, if that matters
 
@@ -48,7 +57,7 @@ class Pattern:
         return (
             _admits(self.names, {name, _family_of(name)})
             and _admits(self.types, {other.types[0]})
-            and (ANY in other.orders or self._has_order(Order[other.orders[0].upper()]))
+            and (ANY in other.orders or _admits(self.orders, {other.orders[0]}))
             and self.operand in ("", other.operand)
             and self.spelling in ("", other.spelling)
         )
@@ -57,25 +66,14 @@ class Pattern:
         """To the operation in which the fault was seen."""
         return replace(self, names=self.names[:1], types=self.types[:1], orders=self.orders[:1])
 
-    @property
-    def known_orders(self) -> list[Order]:
-        return [Order[each.upper()] for each in self.orders if each != ANY]
-
     def _matches(self, test: Test, atomic: Atomic) -> bool:
         names = names_of(test, atomic)
         return (
             _admits(self.names, {*names, *map(_family_of, names)})
             and _admits(self.types, set(types_of(atomic)))
-            and self._has_order(order_of(atomic))
+            and (None in atomic.orders or _admits(self.orders, {orders_word(known_orders(atomic))}))
             and self.spelling in ("", spelling_of(atomic))
             and self._has_operand(test, atomic)
-        )
-
-    def _has_order(self, order: Order) -> bool:
-        if ANY in self.orders:
-            return True
-        return (
-            order in self.known_orders if FENCE in self.names else any(map(order.includes, self.known_orders))
         )
 
     def _has_operand(self, test: Test, atomic: Atomic) -> bool:
@@ -96,7 +94,11 @@ def _family_of(name: str) -> str:
 
 def is_exotic(pattern: Pattern) -> bool:
     """Whether compilers have code of its own for it."""
-    return pattern.names[0] not in _COMMON_NAMES or pattern.types[0] not in _COMMON_TYPES or bool(pattern.spelling)
+    return (
+        pattern.names[0] not in _COMMON_NAMES
+        or pattern.types[0] not in _COMMON_TYPES
+        or bool(pattern.spelling)
+    )
 
 
 def rarity(pattern: Pattern) -> tuple[int, bool, _Choices]:
@@ -115,7 +117,7 @@ def may_tear(pattern: Pattern) -> bool:
 
 
 def operators_like(name: str, races: bool) -> _Choices:
-    """Those that a front end translates with the same code. ``races`` is for a fault that needs two threads."""
+    """Those that a front end translates with the same code. ``races``: the fault needs two threads."""
     if name in _POSTFIX and races:
         return _POSTFIX
     if step := next((each for each in ("++", "--") if each in name), None):
@@ -132,7 +134,7 @@ def _pattern_of(test: Test, atomic: Atomic) -> Pattern:
     return Pattern(
         names_of(test, atomic)[:1],
         types_of(atomic)[:1] or (ANY,),
-        (order_of(atomic).name.lower(),),
+        (ANY if set(atomic.orders) == {Order.RELAXED} else orders_word(known_orders(atomic)),),
         operand_of(test, atomic),
         spelling_of(atomic),
     )
@@ -167,10 +169,9 @@ def types_of(atomic: Atomic) -> _Choices:
     return ("bool", width) if isinstance(ctype, Int) and ctype.is_bool else (width,)
 
 
-def order_of(atomic: Atomic) -> Order:
-    """The weakest that includes all of its own. Compilers take one that is no constant for seq_cst."""
-    own = [Order.SEQ_CST if each is None else each for each in atomic.orders]
-    return next(each for each in Order if each is not Order.CONSUME and all(map(each.includes, own)))
+def orders_word(orders: Sequence[Order]) -> str:
+    """Compilers take consume for acquire."""
+    return "/".join((Order.ACQUIRE if each is Order.CONSUME else each).name.lower() for each in orders)
 
 
 def operand_of(test: Test, atomic: Atomic) -> str:

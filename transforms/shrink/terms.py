@@ -1,8 +1,8 @@
 """Say in a few words what an atomic call is, and make the tests that tell whether that matters."""
 
-import re
+import itertools
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
 from operator import or_
@@ -10,14 +10,13 @@ from operator import or_
 from pycparser import c_ast
 
 from litmus.atomics import FETCH_OPERATORS, Kind, Order, Spelling
-from litmus.syntax.literals import number
 from litmus.test import Test
-from litmus.tree import declaration, walk
+from litmus.tree import walk
 from litmus.typed import Atomic
-from litmus.types import INT, CType, Float, Int, Pointer, Struct, with_atomic
+from litmus.types import INT, Float, Int, Pointer, Struct
 from transforms.shrink import words
-from transforms.shrink.edit import Edit, Node, changed, identifiers, swap
-from transforms.shrink.operations import atomic_call, respell_operations, with_orders
+from transforms.shrink.edit import Edit, Node, identifiers
+from transforms.shrink.operations import atomic_call, respell_operations
 from transforms.shrink.parts import (
     LOOPS,
     UPDATES,
@@ -28,9 +27,10 @@ from transforms.shrink.parts import (
     is_neutral,
     statements,
 )
+from transforms.shrink.patterns import Pattern
 from transforms.shrink.search import edited
 from transforms.shrink.values import evaluated
-from transforms.shrink.workarounds import with_hidden
+from transforms.shrink.workarounds import HIDING, Workaround, with_hidden
 
 _OPERATORS = {operator: word for word, operator in FETCH_OPERATORS.items()}
 _CONSTRUCTS = {"branch": (c_ast.If, c_ast.Switch, c_ast.TernaryOp), "loop": LOOPS, "goto": (c_ast.Goto,)}
@@ -169,6 +169,14 @@ def visibility_term(test: Test, visibility: Visibility) -> str | None:
     return "".join(known) + sort + _kind(found[0].operation.kind)
 
 
+def plain_hidings(test: Test, pattern: Pattern) -> list[Workaround]:
+    """Those for which an operation plainly has something to hide. Another could cure only by chance."""
+    found = {each.node for each in pattern.finds(test)}
+    updates = [(call, unused) for call, unused in _updates(test) if call.node in found]
+    constant = any(evaluated(call.operands[-1], test.typed.types) is not None for call, _ in updates)
+    return list(itertools.compress(HIDING, (any(unused for _, unused in updates), constant)))
+
+
 def _updates(test: Test) -> Iterator[tuple[Atomic, bool]]:
     """Each with whether its result is plainly unused."""
     for index, function in enumerate(test.typed.functions):
@@ -197,5 +205,7 @@ def made_opaque(test: Test, visibility: Visibility) -> Test:
     """With the updates' operands and results passed through volatile variables, but for the visible ones."""
     shown = [each for each in calls(test) if each.kind is visibility.kind]
     others = [each for each in calls(test) if each.kind is not visibility.kind]
-    operands, results = (others if each else others + shown for each in (visibility.operand, visibility.result))
+    operands, results = (
+        others if each else others + shown for each in (visibility.operand, visibility.result)
+    )
     return with_hidden(test, operands, results) or test

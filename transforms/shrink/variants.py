@@ -1,4 +1,7 @@
-"""The same test with another order, operator or width for some operations. Each is None if it is not valid."""
+"""A test with other orders, operators or widths for some operations. Each is None if it is not valid."""
+
+from functools import reduce
+from operator import or_
 
 from pycparser import c_ast
 
@@ -11,19 +14,25 @@ from transforms.shrink.details import retyped
 from transforms.shrink.edit import Edit, swap
 from transforms.shrink.operations import atomic_call, known_orders, with_orders
 from transforms.shrink.parts import all_nodes, constant_operand
-from transforms.shrink.patterns import Pattern
+from transforms.shrink.patterns import Pattern, orders_word
 from transforms.shrink.search import edited
 
 
-def with_order(test: Test, pattern: Pattern, order: Order) -> Test | None:
-    """A compare-exchange gets the strongest failure order that goes with it."""
-    edit = Edit()
-    for atomic in pattern.finds(test):
-        choices = [each for each in valid_orders(atomic.kind) if each[0] is order and order.includes(each[-1])]
-        if not (choices and atomic.order_nodes):
-            return None
-        edit |= with_orders(atomic, choices[-1])
-    return edited(edit, test) if edit.nodes else None
+def with_other_orders(test: Test, pattern: Pattern) -> dict[str, Test | None]:
+    """By the word for each. It is empty if an operation's spelling fixes its order."""
+    found = pattern.finds(test)
+    if not found or not all(each.order_nodes for each in found):
+        return {}
+    return {
+        orders_word(orders): edited(reduce(or_, (with_orders(each, orders) for each in found)), test)
+        for orders in valid_orders(found[0].kind)
+        if orders_word(orders) not in pattern.orders
+    }
+
+
+def relaxed(test: Test, pattern: Pattern) -> Test | None:
+    edits = [with_orders(each, [Order.RELAXED] * 2) for each in pattern.finds(test) if each.order_nodes]
+    return edited(reduce(or_, edits), test) if edits else None
 
 
 def with_operator(test: Test, pattern: Pattern, operator: str) -> Test | None:

@@ -6,16 +6,16 @@ from enum import StrEnum
 from pycparser import c_ast
 
 from litmus import tree
-from litmus.atomics import Kind, Order
+from litmus.atomics import Kind, Order, Spelling
 from litmus.syntax.literals import number
 from litmus.test import Test
 from litmus.tree import declaration, walk
 from litmus.typed import Atomic
 from litmus.types import INT, VOID, CType, Float, Int, Pointer, is_aggregate, with_atomic
 from transforms.shrink.edit import Edit, Node, changed
-from transforms.shrink.operations import atomic_call, with_orders
-from transforms.shrink.parts import UPDATES, inner
-from transforms.shrink.patterns import CALL, Pattern, helper_calls, order_of
+from transforms.shrink.operations import atomic_call, known_orders, with_orders
+from transforms.shrink.parts import UPDATES, functions, inner, statements
+from transforms.shrink.patterns import ANY, CALL, Pattern, helper_calls
 from transforms.shrink.search import edited
 
 
@@ -71,23 +71,24 @@ class _Rewrite:
         self.nodes: dict[Node, Sequence[Node]] = {}
         self._declarations: dict[Node, Node] = {}  # by the node that needs it
         self._taken = {variable.name for variable in test.typed.uses}
+        self._statements = {each for function in functions(test) for each in statements(function.body)}
 
     def result(self) -> Test | None:
         return edited(Edit({**self.nodes, **self._bodies()}), self.test) if self.nodes else None
 
     def hide_operands(self, atomics: Iterable[Atomic]) -> None:
-        for atomic in filter(_is_update_by_value, atomics):
+        for atomic in filter(_is_update_call, atomics):
             operand = atomic.operands[-1]
-            if len(atomic.operands) > 1 and isinstance(self._type_of(operand), Int | Float):
+            if isinstance(self._type_of(operand), Int | Float):
                 self.nodes[operand] = [c_ast.BinaryOp("+", operand, self._variable(operand, INT, "volatile"))]
 
     def use_results(self, atomics: Iterable[Atomic]) -> None:
-        for node in (each.node for each in atomics if _is_update_by_value(each)):
+        for node in (each.node for each in atomics if _is_update_call(each)):
             if isinstance(ctype := self._type_of(node), Int | Float | Pointer):
                 self.nodes[node] = [c_ast.Assignment("=", self._variable(node, ctype, "volatile"), node)]
 
     def surround(self, node: Node, before: Sequence[Node], after: Sequence[Node]) -> None:
-        if after and (ctype := self._type_of(node)) != VOID:
+        if after and node not in self._statements and (ctype := self._type_of(node)) != VOID:
             value = self._variable(node, ctype)
             self.nodes[node] = [c_ast.ExprList([*before, c_ast.Assignment("=", value, node), *after, value])]
         elif before or after:
@@ -112,8 +113,12 @@ class _Rewrite:
         }
 
 
-def _is_update_by_value(atomic: Atomic) -> bool:
-    return atomic.kind in UPDATES and not atomic.operation.by_pointer
+def _is_update_call(atomic: Atomic) -> bool:
+    return (
+        atomic.kind in UPDATES
+        and atomic.spelling is not Spelling.OPERATOR
+        and not atomic.operation.by_pointer
+    )
 
 
 def _add_barriers(rewrite: _Rewrite, pattern: Pattern) -> None:
@@ -123,24 +128,23 @@ def _add_barriers(rewrite: _Rewrite, pattern: Pattern) -> None:
 
 
 def _add_fences(rewrite: _Rewrite, pattern: Pattern) -> None:
-    """They restate the pattern's orders and no others, so that the loss of another still shows."""
+    """They restate the operation's own order, so that a fault that loses another still shows."""
     for atomic in (each for each in pattern.finds(rewrite.test) if each.type):
-        lost = list(filter(order_of(atomic).includes, pattern.known_orders))
-        if Order.SEQ_CST in lost:
+        orders = known_orders(atomic)
+        if Order.SEQ_CST in orders:
             rewrite.surround(atomic.node, [_fence(Order.SEQ_CST)], [_fence(Order.SEQ_CST)])
         else:
-            before, after = (
-                [_fence(side)] if any(order.includes(side) for order in lost) else []
-                for side in (Order.RELEASE, Order.ACQUIRE)
+            releases = any(each.includes(Order.RELEASE) for each in orders)
+            acquires = any(each.includes(Order.ACQUIRE) for each in orders)
+            rewrite.surround(
+                atomic.node, [_fence(Order.RELEASE)] * releases, [_fence(Order.ACQUIRE)] * acquires
             )
-            rewrite.surround(atomic.node, before, after)
 
 
 def _remove(rewrite: _Rewrite, pattern: Pattern) -> None:
     """Where the fault needs an order, it is enough to relax the operation."""
-    needs_order = bool(pattern.known_orders) and Order.RELAXED not in pattern.known_orders
     for atomic in pattern.finds(rewrite.test):
-        if needs_order and atomic.order_nodes:
+        if ANY not in pattern.orders and atomic.order_nodes:
             rewrite.nodes |= with_orders(atomic, [Order.RELAXED] * 2).nodes
         else:
             rewrite.nodes[atomic.node] = [_nothing_of(rewrite.test.typed.type_of(atomic.node))]
@@ -150,7 +154,7 @@ def _nothing_of(ctype: CType) -> Node:
     if not is_aggregate(ctype):
         return number(0)
     name = c_ast.Typename(None, [], None, tree.type_node(with_atomic(ctype, False)))
-    return c_ast.CompoundLiteral(name, c_ast.InitList([number(0)]))
+    return c_ast.CompoundLiteral(name, c_ast.InitList([number(0)]), [])
 
 
 _WORKAROUNDS: Mapping[Workaround, Callable[[_Rewrite, Pattern], None]] = {

@@ -8,11 +8,11 @@ from dataclasses import replace
 from c4py.triage.causes.probe import Probe
 from harness.language import in_language
 from harness.stress.pieces import source_of
-from litmus.atomics import Order
 from litmus.test import Test
 from targets.compilers.compile import attempt
 from transforms.shrink.patterns import ANY, CALL, NEUTRAL, Pattern, is_exotic, patterns_in, rarity
-from transforms.shrink.variants import with_order
+from transforms.shrink.terms import plain_hidings
+from transforms.shrink.variants import relaxed
 from transforms.shrink.workarounds import HIDING, Workaround
 
 Blamed = tuple[Pattern, tuple[Workaround, ...]]
@@ -25,10 +25,10 @@ def blame(probe: Probe, suspects: Test) -> Blamed | None:
     """
     seen = patterns_in(probe.test)
     unordered = list(dict.fromkeys(replace(each, orders=(ANY,)) for each in seen))
-    ordered = [each for each in map(_with_any_operand, seen) if each.known_orders != [Order.RELAXED]]
+    ordered = [each for each in map(_with_any_operand, seen) if ANY not in each.orders]
     call = Pattern((CALL,))
     tries = [
-        *itertools.product(unordered, HIDING),
+        *((pattern, each) for pattern in unordered for each in plain_hidings(probe.test, pattern)),
         (call, Workaround.BARRIERS),
         *((each, Workaround.FENCES) for each in ordered),
     ]
@@ -47,9 +47,8 @@ def blame(probe: Probe, suspects: Test) -> Blamed | None:
     return None
 
 
-def has_same_code(probe: Probe, pattern: Pattern, order: Order) -> bool:
-    """Whether the compiler makes no difference between the operation's own order and this one."""
-    other = with_order(probe.test, pattern, order)
+def has_same_code(probe: Probe, other: Test | None) -> bool:
+    """Whether the compiler makes no difference between that test and the failing one."""
     return bool(other and (code := _code(probe, other)) and code == _code(probe, probe.test))
 
 
@@ -68,7 +67,9 @@ def _with_any_operand(pattern: Pattern) -> Pattern:
 def _all_lost(ordered: Sequence[Pattern], probe: Probe) -> list[Pattern]:
     """Where no one operation's fences cure the test, those without which the others' do not."""
     others = ([each for each in ordered if each != spared] for spared in ordered)
-    whole, *parts = probe.fails([probe.with_workaround(each, Workaround.FENCES) for each in (ordered, *others)])
+    whole, *parts = probe.fails(
+        [probe.with_workaround(each, Workaround.FENCES) for each in (ordered, *others)]
+    )
     return list(itertools.compress(ordered, parts)) if whole is False else []
 
 
@@ -76,7 +77,7 @@ def _likeliest(patterns: Sequence[Pattern], probe: Probe) -> Pattern:
     """The reducer would have done away with a rare operation that is not to blame."""
 
     def is_order_ignored(pattern: Pattern) -> bool:
-        return pattern.known_orders != [Order.RELAXED] and has_same_code(probe, pattern, Order.RELAXED)
+        return ANY not in pattern.orders and has_same_code(probe, relaxed(probe.test, pattern))
 
     if len(patterns) == 1:
         return patterns[0]

@@ -8,13 +8,13 @@ from dataclasses import replace
 
 from c4py.triage.causes.blame import has_same_code
 from c4py.triage.causes.probe import Probe
-from litmus.atomics import UPDATE_ORDERS, Order
 from transforms.shrink import patterns
 from transforms.shrink.patterns import ANY, ANY_FETCH, EXCHANGE, Pattern
-from transforms.shrink.variants import with_operator, with_order, with_width
+from transforms.shrink.variants import with_operator, with_other_orders, with_width
 
 _WIDTHS = {f"{bits}-bit": bits for bits in (8, 16, 32, 64, 128)}
 _NARROW = ("8-bit", "16-bit")
+_RELAXED = ("relaxed", "relaxed/relaxed")
 #: With any operand but 0, each of these changes its object. A fault of all three is one of every fetch.
 _OPERATORS = ("+", "-", "^")
 
@@ -53,15 +53,12 @@ def _types(pattern: Pattern, probe: Probe) -> tuple[str, ...]:
 
 
 def _orders(pattern: Pattern, probe: Probe) -> tuple[str, ...]:
-    """Two orders that get the same wrong code are lost by one fault."""
-    if ANY in pattern.orders or pattern.known_orders == [Order.RELAXED]:
-        return pattern.orders
-    others = [each for each in UPDATE_ORDERS[1:] if each not in pattern.known_orders]
-    found = [each for each in others if has_same_code(probe, pattern, each)]
-    if patterns.FENCE in pattern.names:  # unlike an access, it does not match with a stronger order
-        answers = probe.fails([probe.judged(with_order(probe.test, pattern, each)) for each in others])
-        found += [each for each, fails in zip(others, answers, strict=True) if fails]
-    return _with_own(pattern.orders[0], [each.name.lower() for each in found])
+    """Those that fail too, and those that get the same wrong code although this test cannot show it."""
+    variants = {} if ANY in pattern.orders else with_other_orders(probe.test, pattern)
+    variants = {word: test for word, test in variants.items() if word not in _RELAXED}
+    answers = zip(variants, probe.fails(list(map(probe.judged, variants.values()))), strict=True)
+    found = [word for word, fails in answers if fails or has_same_code(probe, variants[word])]
+    return _with_own(pattern.orders[0], found)
 
 
 def _with_own(own: str, others: Sequence[str]) -> tuple[str, ...]:

@@ -21,7 +21,7 @@ from transforms.shrink.workarounds import HIDING, Workaround, fully_fenced
 
 
 def with_cause(finding: Finding, suspects: Test | None = None) -> Finding:
-    """And with its stage. ``suspects`` has the operations that it needs, if those are not all of its test's."""
+    """And with its stage. ``suspects`` has the operations that it needs, if not all of its test's."""
     probe = Probe(finding, finding.bench())
     if finding.kind.at_compile_time:
         return replace(finding, cause=_of_crash(probe), stage=stage_of_crash(finding.seen.message))
@@ -57,13 +57,17 @@ def _of_wrong_code(probe: Probe, stage: Stage | None, suspects: Test) -> RootCau
     elif Workaround.BARRIERS in workarounds:
         needed -= {context.CONTROL_FLOW, context.THREADS}
     removed = Workaround.REMOVE in workarounds
-    ordering = removed and probe.fails([probe.refined(fully_fenced(probe.test))]) == [False]
+    ordering = removed and several and probe.fails([probe.refined(fully_fenced(probe.test))]) == [False]
     if removed and several and not ordering and may_tear(pattern):
         pattern = Pattern((ANY,), pattern.types)  # any two accesses of such a type may show it
     else:
         pattern = widened(pattern, probe)
     return replace(
-        cause, operations=(pattern,), context=tuple(sorted(needed)), workarounds=workarounds, ordering=ordering
+        cause,
+        operations=(pattern,),
+        context=tuple(sorted(needed)),
+        workarounds=workarounds,
+        ordering=ordering,
     )
 
 

@@ -61,7 +61,7 @@ class Probe:
         return [answers[case] if case else None for case in cases]
 
     def judged(self, test: Test | None) -> Case | None:
-        return test and judged(test, self.failure.model)
+        return judged(test, self.failure.model) if test else None
 
     def refined(self, test: Test | None) -> Case | None:
         """For a test that allows no more than the failing one, and so needs no oracle."""

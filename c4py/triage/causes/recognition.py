@@ -15,7 +15,8 @@ from c4py.triage.causes.probe import Probe
 from harness.bench import Bench
 from harness.observation import Case, Verdict
 from litmus.test import Test
-from transforms.shrink.workarounds import HIDING, Workaround, fully_fenced, worked_around
+from transforms.shrink.terms import plain_hidings
+from transforms.shrink.workarounds import Workaround, fully_fenced, worked_around
 
 
 class Recogniser:
@@ -47,7 +48,9 @@ class Recogniser:
             return None
         probe = Probe(failure, self._bench)
         suspects = [each for each in suspects if each.cause.kind is probe.failure.kind]
-        if probe.failure.kind is Verdict.RUN_TIMEOUT:  # each question would take as long as the proof of a hang
+        if (
+            probe.failure.kind is Verdict.RUN_TIMEOUT
+        ):  # each question would take as long as the proof of a hang
             return next(iter(suspects), None)
         suspects = self._showing(suspects, probe)
         alone = (each for each in suspects if is_cured_alike(each.cause, probe))
@@ -72,7 +75,7 @@ def is_cured_alike(cause: RootCause, probe: Probe) -> bool:
 
 
 def _other_answers(cause: RootCause, probe: Probe) -> Iterator[tuple[Case, bool]]:
-    for each in HIDING:
+    for each in plain_hidings(probe.test, cause.operations[0]):
         if each not in cause.workarounds and (case := probe.with_workaround(cause.operations, each)):
             yield case, True
     if Workaround.REMOVE in cause.workarounds and (case := probe.refined(fully_fenced(probe.test))):
@@ -85,7 +88,7 @@ def _together(known: Sequence[Known], probe: Probe) -> Known | None:
         return None
     test = probe.test
     for each in known:
-        test = worked_around(test, each.cause.operations, each.cause.workarounds) or test
+        test = worked_around(test, each.cause.operations, each.cause.workarounds[:1]) or test
     alone = [probe.with_workaround(each.cause.operations, each.cause.workarounds[0]) for each in known]
     *singly, jointly = probe.fails([*alone, case := probe.judged(test)])
     return known[0] if all(singly) and (jointly is False or not case) else None

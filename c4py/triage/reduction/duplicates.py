@@ -60,5 +60,5 @@ def _still_fails(shrinker: Shrinker) -> bool:
 
 
 def _of_any_type(pattern: Pattern) -> Pattern:
-    """A failure in the same operation may be the known fault in another form, so it is free to turn into it."""
+    """A failure in the same operation may be the known fault in another form, so it may turn into it."""
     return pattern if ANY in pattern.names else Pattern(pattern.names, orders=pattern.orders)

@@ -144,7 +144,7 @@ class Shrinker:
                     self.take(test)
 
     def keep_needed_masks(self) -> None:
-        """If the best test has an operation with a known fault, it keeps the workaround, and so shows only its own."""
+        """The best test keeps the workarounds that apply to it, and so shows no known fault."""
         if (masked := self._masked(self.best)) != self.best:
             self.masks = []
             self.take_if_it_fails(masked, self.trial.effort(THOROUGH))
