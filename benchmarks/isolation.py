@@ -19,7 +19,7 @@ def _labelled(found: tuple[Path, Result]) -> dict[str, object]:
     assert result.kill is not None
     folder, mutant = trial / FINDINGS / result.kill.finding, result.mutant
     if not (finding := load_finding(folder)).reduced:
-        update_finding(run_triage(finding, Limits.triage_seconds, ()), folder)
+        update_finding(run_triage(finding, Limits.triage_seconds).finding, folder)
     function = mutant.function.removeprefix("(anonymous namespace)::")
     return {
         "id": mutant.name,

@@ -14,8 +14,9 @@ from c4py.cli.output import Output
 from c4py.cli.progress import ConsoleProgress
 from c4py.config import Config, Entry
 from c4py.findings.finding import Finding, Origin
+from c4py.findings.folder import REPORT
 from c4py.findings.signature import Signature
-from c4py.triage.groups import resembles, traits
+from c4py.triage.examining import Examined
 from harness.judge import case_of
 from harness.observation import Observation, Verdict
 from harness.target import Target
@@ -27,8 +28,8 @@ from tests.samples import STORE_BUFFERING
 LOST_ORDER, WRONG_VALUE = (0, 0), (0, 7)
 
 
-def failure(name, state, ctype="atomic_int"):
-    text = STORE_BUFFERING.format(name=name, write="atomic_store_explicit").replace("atomic_int", ctype)
+def failure(name, state):
+    text = STORE_BUFFERING.format(name=name, write="atomic_store_explicit")
     case = case_of(parse_test(text), load_model("c11"))
     seen = Observation(Verdict.FORBIDDEN, {state: 1}, frozenset([state]), 1)
     signature = Signature("gcc", f"forbidden in {name}")
@@ -58,43 +59,33 @@ def test_the_first_failure_with_another_symptom_goes_ahead_of_smaller_ones(queue
     assert [title.split()[-1] for title, *_ in store.pending_titles()] == ["long", "a", "bb", "longer"]
 
 
-@pytest.mark.parametrize(("ctype", "familiar"), [("atomic_long", True), ("_Atomic __int128", False)])
-def test_a_known_operation_is_familiar_at_another_width_below_128_bits(ctype, familiar):
-    marks = traits(failure("wide", LOST_ORDER, ctype))
-    assert resembles(marks, [Signature("gcc", "forbidden", ("seq_cst store",))]) is familiar
-
-
-def test_plain_data_in_a_place_is_familiar_only_once_a_group_names_that_place():
-    text = "C t\n{}\nstatic int d;\nP0(atomic_int* x) { d = 1; atomic_store(x, 1); }\nP1() {}\nlocations [d]"
-    marks = traits(replace(failure("t", LOST_ORDER), case=case_of(parse_test(text), load_model("c11"))))
-    groups = [("seq_cst store",), ("heap object", "plain access"), ("plain access", "static variable")]
-    assert [resembles(marks, [Signature("gcc", "forbidden", each)]) for each in groups] == [
-        False,
-        False,
-        True,
-    ]
-
-
-@pytest.mark.parametrize(("fruitful", "served"), [(True, 4), (False, 2)])
-def test_only_triage_that_brings_nothing_new_uses_up_its_share(queue, monkeypatch, fruitful, served):
-    config, store, recorder = queue(*(failure(name, LOST_ORDER) for name in "abcd"))
+@pytest.mark.parametrize(
+    ("fruitful", "waiting", "left", "served"),
+    [(True, 4, 1000, 4), (False, 4, 1000, 2), (False, 4, 100, 4), (False, 20, 10_000, 4)],
+)
+def test_triage_that_brings_nothing_new_keeps_to_its_share_unless_failures_would_be_left(
+    queue, monkeypatch, fruitful, waiting, left, served
+):
+    config, store, recorder = queue(*(failure(f"t{number}", LOST_ORDER) for number in range(waiting)))
     clock = [0.0]
     monkeypatch.setattr(backlog_module, "time", type("Clock", (), {"monotonic": lambda: clock[0]}))
 
     class Slow:
-        size, calls = 1, 0
+        size, calls, idle = 1, 0, True
 
         def free(self, host):
-            return True
+            return self.idle
 
         def submit(self, host, call):
-            self.calls += 1
+            self.calls, self.idle = self.calls + 1, False
             signature = Signature("gcc", "forbidden", (f"fault {self.calls * fruitful}",))
-            (future := Future()).set_result(replace(call.args[0], signature=signature, reduced=True))
+            finding = replace(call.args[0], signature=signature, reduced=True, files={REPORT: ""})
+            (future := Future()).set_result(Examined(finding))
             return future
 
     backlog = Backlog(config, store, recorder, workers := Slow(), ConsoleProgress(Output(True)))
     for _ in range(4):
-        list(backlog.advance(1000))
+        workers.idle = True
+        list(backlog.advance(left))
         clock[0] += 100 if workers.calls < 3 else 0
     assert workers.calls == served

@@ -26,6 +26,7 @@ from c4py.cli.progress import ConsoleProgress
 from c4py.cli.summary import conclude
 from c4py.config import Config, Entry, Limits, Suppression, load_config
 from c4py.findings.signature import Signature
+from c4py.triage.examining import Examined
 from harness.target import Target
 from litmus.errors import EnvironmentFailure, InputError
 
@@ -129,7 +130,7 @@ def test_a_suppressed_crash_is_settled(cc, job, tmp_path):
         recorder = Recorder(config, store, ConsoleProgress(Output(True)))
         store.open_job(job.seed, job.entry.stream)
         recorder.record(job, run_job(job))
-    assert (recorder.findings, recorder.settled) == ([], [Signature(str(cc), "in swap")])
+    assert (recorder.findings, recorder.catalogue.signatures) == ([], [Signature(str(cc), "in swap")])
 
 
 def test_a_host_that_comes_up_late_may_refuse_us_while_it_boots():
@@ -171,7 +172,9 @@ def test_failures_that_cannot_be_reduced_do_not_fill_the_list(waiting, monkeypat
     rare = replace(crash, seen=replace(crash.seen, verdict=crash.kind.RUN_TIMEOUT))
 
     def is_saved(failure, name):
-        return bool(recorder.settle(name, replace(failure, signature=Signature("gcc", name))))
+        return bool(
+            recorder.settle(name, Examined(replace(failure, signature=Signature("gcc", name), cause=None)))
+        )
 
     assert [is_saved(rare, f"run-timeout in {number}") for number in range(3)] == [True, True, False]
     assert is_saved(replace(rare, reduced=True), "run-timeout with a fence")

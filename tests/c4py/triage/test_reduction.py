@@ -6,8 +6,10 @@ import pytest
 
 from c4py.findings.record import to_record
 from c4py.findings.signature import Signature
-from c4py.triage.groups import first_signature, group_of, resembles, traits, untriaged_signature
-from c4py.triage.reduction.steps import reduce, triage
+from c4py.triage.causes.known import known_from
+from c4py.triage.examining import examine
+from c4py.triage.groups import first_signature, untriaged_signature
+from c4py.triage.reduction.steps import reduce
 from harness.bench import Bench
 from harness.judge import case_of
 from harness.observation import Effort, Observation, Verdict
@@ -27,12 +29,8 @@ FENCE = "atomic_thread_fence(memory_order_seq_cst);"
 PLENTY = 600
 
 
-def forbidden(*terms, cc="gcc"):
-    return Signature(cc, "forbidden", terms)
-
-
 def reduced(failure, known=()):
-    return triage(failure, failure.bench(), PLENTY, known)
+    return examine(failure, PLENTY, known).finding
 
 
 def assert_real(finding):
@@ -72,19 +70,17 @@ def test_a_grown_failure_shrinks_to_its_original_and_loses_its_idle_flags(lab, c
 
 
 def test_a_known_fault_is_told_at_once_and_does_not_hide_another(lab, clang):
-    known = [forbidden("unused neutral fetch", cc=clang)]
+    known = [known_from("neutral", reduced(lab.failure(lab.buffering(NEUTRAL), clang, method="check")))]
     same = lab.failure(lab.buffering("atomic_fetch_and_explicit(z, -1, memory_order_acq_rel);"), clang)
-    assert resembles(traits(same), known)
-    assert reduced(same, known) == replace(same, signature=known[0])
+    assert examine(same, 0, known).duplicate_of == "neutral"
 
     other = lab.failure(lab.buffering(EXCHANGE), clang)
-    assert not resembles(traits(other), known)
     both = lab.failure(lab.buffering(NEUTRAL, EXCHANGE), clang)
     finding = reduced(both, known)
     assert_real(finding)
     assert finding.title == f"{clang}: forbidden with unused exchange"
     assert "exchange" in finding.case.test.text
-    assert reduced(other, [*known, finding.signature]).title == finding.title
+    assert examine(other, 0, [*known, known_from("exchange", finding)]).duplicate_of == "exchange"
 
 
 def test_a_lost_fence_has_one_title_whatever_the_other_thread_does(lab, reordering):
@@ -96,7 +92,7 @@ def test_a_lost_fence_has_one_title_whatever_the_other_thread_does(lab, reorderi
     assert_real(finding)
     assert finding.title == f"{cc}: forbidden with seq_cst fence"
     again = lab.failure(lab.buffering(FENCE), cc)
-    assert reduced(again, [finding.signature]) == replace(again, signature=finding.signature)
+    assert examine(again, 0, [known_from("fence", finding)]).duplicate_of == "fence"
 
 
 def test_a_failure_that_shows_once_in_a_million_runs(lab):
@@ -121,7 +117,7 @@ def test_a_crash_that_growth_brought_in_keeps_its_title_and_does_not_slide_into_
     )
     failure = lab.failure(lab.buffering(FENCE), cc, steps=20)
     finding = reduced(failure)
-    assert finding.signature == first_signature(failure) == untriaged_signature(failure)
+    assert finding.signature == untriaged_signature(failure)
     assert finding.seen.title == "SIGSEGV"
     assert count_statements(finding.case.test) <= 2
     assert "interesting.sh" in finding.files
@@ -203,37 +199,15 @@ def test_machine_code_that_is_only_read_reduces_with_its_partner_s_flags(lab, ne
     finding = reduced(replace(failure, target=mixed))
     assert_real(finding)
     assert count_statements(finding.case.test) == 6
-    assert [*finding.flags, *finding.target.partners[0].flags] == ["-O2"]
+    assert [*finding.flags, *finding.target.partners[0].flags] == ["-O2", "-O2"]
 
 
 def test_with_no_time_a_failure_is_titled_by_its_source(lab, reading):
     failure = lab.failure(lab.buffering(EXCHANGE), "gcc", method="check", steps=10)
-    assert triage(failure, failure.bench(), 0, ()) == replace(
-        failure, signature=Signature("gcc", "forbidden in SB")
-    )
+    assert examine(failure, 0, ()).finding == replace(failure, signature=Signature("gcc", "forbidden in SB"))
     assert first_signature(failure) != first_signature(
         lab.failure(lab.buffering(EXCHANGE), "gcc", method="check")
     )
-
-
-@pytest.mark.parametrize(
-    ("signature", "joins"),
-    [
-        (forbidden("seq_cst 128-bit load"), True),
-        (forbidden("seq_cst store"), False),
-        (forbidden("acquire fence", "seq_cst 128-bit load"), False),
-        (forbidden("seq_cst 128-bit load", cc="clang"), False),
-    ],
-)
-def test_a_shorter_test_of_a_known_fault_joins_its_group(signature, joins):
-    known = forbidden("seq_cst 128-bit load", "seq_cst store")
-    assert group_of(signature, [known]) == (known if joins else signature)
-
-
-@pytest.mark.parametrize("flow", ["branch", "call", "goto", "loop"])
-def test_a_fault_of_straight_code_is_not_hidden_by_one_that_needs_control_flow(flow):
-    straight = forbidden("acquire load")
-    assert group_of(straight, [forbidden("acquire load", flow)]) == straight
 
 
 def test_a_program_s_hang_is_searched_in_a_hurry_and_proved_in_full(lab, monkeypatch):
