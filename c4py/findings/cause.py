@@ -69,7 +69,7 @@ class Witness:
 
 
 def _words(pattern: Pattern) -> str:
-    types = () if ANY in pattern.types else pattern.types[:1]
+    types = () if {ANY, "32-bit"} & set(pattern.types) else pattern.types[:1]
     orders = () if ANY in pattern.orders else pattern.orders[:1]
     name = "access" if pattern.names[0] == ANY else pattern.names[0]
     operand = f"with a {pattern.operand} operand" if pattern.operand else ""

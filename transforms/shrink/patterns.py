@@ -18,6 +18,7 @@ from transforms.shrink.parts import constant_operand, is_absorbing, is_neutral, 
 ANY = "*"
 CALL, FENCE, EXCHANGE, ANY_FETCH, ANY_COMPOUND = "call", "fence", "exchange", "fetch", "op="
 NEUTRAL, FLOATING = "neutral", "floating"
+WIDTHS = {f"{bits}-bit": bits for bits in (8, 16, 32, 64, 128)}
 #: These need the sign of their object, which the other compound assignments do not.
 _SIGNED_COMPOUNDS = ("/=", "%=", ">>=")
 _WORDS = {operator: word for word, operator in FETCH_OPERATORS.items()} | {EXTREMES[1]: EXTREMES[0]}

@@ -9,10 +9,9 @@ from dataclasses import replace
 from c4py.triage.causes.blame import has_same_code
 from c4py.triage.causes.probe import Probe
 from transforms.shrink import patterns
-from transforms.shrink.patterns import ANY, ANY_FETCH, EXCHANGE, Pattern
+from transforms.shrink.patterns import ANY, ANY_FETCH, EXCHANGE, WIDTHS, Pattern
 from transforms.shrink.variants import with_operator, with_other_orders, with_width
 
-_WIDTHS = {f"{bits}-bit": bits for bits in (8, 16, 32, 64, 128)}
 _NARROW = ("8-bit", "16-bit")
 _RELAXED = ("relaxed", "relaxed/relaxed")
 #: With any operand but 0, each of these changes its object. A fault of all three is one of every fetch.
@@ -42,10 +41,10 @@ def _types(pattern: Pattern, probe: Probe) -> tuple[str, ...]:
     own = pattern.types[0]
     if pattern.operand == patterns.FLOATING or (patterns.is_postfix(pattern) and len(probe.test.threads) > 1):
         return own, ANY
-    if own not in _WIDTHS:
+    if own not in WIDTHS:
         return pattern.types
-    others = [each for each in _WIDTHS if each != own]
-    answers = probe.fails([probe.judged(with_width(probe.test, pattern, _WIDTHS[each])) for each in others])
+    others = [each for each in WIDTHS if each != own]
+    answers = probe.fails([probe.judged(with_width(probe.test, pattern, WIDTHS[each])) for each in others])
     if False not in answers and True in answers:
         return own, ANY
     failing = [each for each, fails in zip(others, answers, strict=True) if fails]

@@ -70,6 +70,6 @@ def _has(known: Known, case: Case, seen: Observation, bench: Bench) -> bool | No
     cause = known.cause
     fails = answer(seen, cause.kind, cause.message)
     if fails and cause.part and bench.base.banner != known.witness.version:
-        stage = stage_of(case, seen, bench)
+        stage = stage_of(case, seen, bench, detailed=False)
         return not stage or stage.part == cause.part or None
     return fails

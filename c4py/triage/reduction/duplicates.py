@@ -6,7 +6,8 @@ from c4py.triage.causes.known import Known
 from c4py.triage.causes.recognition import Recogniser
 from c4py.triage.reduction.shrinker import Mask, Shrinker
 from c4py.triage.reduction.trial import THOROUGH
-from transforms.shrink.patterns import ANY, Pattern
+from litmus.test import Test
+from transforms.shrink.patterns import ANY, WIDTHS, Pattern, types_of
 from transforms.shrink.terms import Visibility
 from transforms.shrink.workarounds import HIDING, worked_around
 
@@ -48,7 +49,7 @@ def mask_known_faults(shrinker: Shrinker, recogniser: Recogniser) -> None:
         is_alike = cause.kind.at_compile_time == shrinker.failure.kind.at_compile_time and not cause.message
         if not (is_alike and cause.workarounds) or cause.workarounds[0] in HIDING:
             continue
-        mask = Mask(tuple(map(_of_any_type, cause.operations)), cause.workarounds)
+        mask = Mask(tuple(_masked(each, shrinker.best) for each in cause.operations), cause.workarounds)
         shrinker.masks.append(mask)
         occurs = any(pattern.occurs_in(shrinker.best) for pattern in mask.patterns)
         if occurs and not (worked_around(shrinker.best, *mask) and _still_fails(shrinker)):
@@ -59,6 +60,13 @@ def _still_fails(shrinker: Shrinker) -> bool:
     return shrinker.fails([shrinker.best], shrinker.trial.effort(THOROUGH))[0]
 
 
-def _of_any_type(pattern: Pattern) -> Pattern:
-    """A failure in the same operation may be the known fault in another form, so it may turn into it."""
-    return pattern if ANY in pattern.names else Pattern(pattern.names, orders=pattern.orders)
+def _masked(pattern: Pattern, test: Test) -> Pattern:
+    """The fault was measured only at each width of an integer, and in one spelling.
+
+    The same operation in another form may well have it, and so must be free to turn into it.
+    """
+    if ANY in pattern.names:
+        return pattern
+    anyhow = Pattern(pattern.names, orders=pattern.orders)
+    types = {pattern.types[0], *(types_of(each)[0] for each in anyhow.finds(test) if each.type)}
+    return replace(anyhow, types=pattern.types) if types <= WIDTHS.keys() and not pattern.operand else anyhow

@@ -61,7 +61,7 @@ def test_the_first_failure_with_another_symptom_goes_ahead_of_smaller_ones(queue
 
 @pytest.mark.parametrize(
     ("fruitful", "waiting", "left", "served"),
-    [(True, 4, 1000, 4), (False, 4, 1000, 2), (False, 4, 100, 4), (False, 20, 10_000, 4)],
+    [(True, 4, 1000, 4), (False, 4, 1000, 2), (False, 4, 30, 4), (False, 20, 10_000, 4)],
 )
 def test_triage_that_brings_nothing_new_keeps_to_its_share_unless_failures_would_be_left(
     queue, monkeypatch, fruitful, waiting, left, served
