@@ -28,7 +28,6 @@ from harness.target import Target
 from litmus.errors import InputError
 
 
-
 def job_for(config, cc, litmus, known=(), number=0):
     entry = Entry(Target(cc, method="check"), random_flags=False)
     return replace(plan_job(config, entry, number, [litmus / "stores.litmus"], math.inf), known_faults=known)

@@ -112,7 +112,11 @@ def test_a_fault_of_the_baseline_is_not_reported_in_a_rarer_shape(lab, wider, fa
             "unable to map instruction: %N:_(s64) = G_LOAD %N:_(p0) :: (load (s64) from %ir.N)",
             "unable to map instruction: G_FENCE N, N (in function: _)",
         ),
-        ("Cannot select: i32,ch = AtomicLoadMin", "Cannot select: AtomicLoadUMax", "Cannot select: AtomicLoad"),
+        (
+            "Cannot select: i32,ch = AtomicLoadMin",
+            "Cannot select: AtomicLoadUMax",
+            "Cannot select: AtomicLoad",
+        ),
         ("in expand, at expr.c", "in expand, at expr.cc", "in fold, at expr.cc"),
     ],
 )
