@@ -44,6 +44,7 @@ class _Kind(IntEnum):
     EXCLUDED = 7
     FAILED = 8
     DOUBT = 9
+    ENDLESS = 10
 
 
 _ENDS = {
@@ -83,7 +84,7 @@ class _History(NamedTuple):
 
     events: int = 0
     step: int = 0
-    read: int = 0
+    read: int = _NONE
     chose: int = 0
 
 
@@ -160,9 +161,10 @@ class Answers:
     def _add_step(self, step: Step, history: _History) -> int:
         step, options = self._choose(step)
         updates = [_sources(write, "rmw") for write in _writes(step)]
-        if _is_futile(step) or (isinstance(step.then, Idle) and all(updates)):
-            step = Step((), step.then)
-        elif any(0 < reads < 1 << history.read for reads in updates):
+        waits = isinstance(step.then, Idle) and step.then.since <= history.read
+        if (waits and all(updates)) or (isinstance(step.then, Excluded) and not updates):
+            step = Step((), step.then)  # the rest of the turn changes nothing
+        elif any(reads and reads.bit_length() <= history.read for reads in updates):
             step, options = Step((), _READ_IN_UPDATE), []
         elif history.events + len(step.actions) > MAX_EVENTS:
             step, options = Step((), _TOO_LONG), []
@@ -201,7 +203,8 @@ class Answers:
         value = end.since if isinstance(end, Idle) else 0
         if isinstance(end, Finished):
             value = self._number(end.result)
-        self._add(_Row(_ENDS[type(end)], value=value, number=history.events), end)
+        kind = _Kind.ENDLESS if isinstance(end, Idle) and end.since > history.read else _ENDS[type(end)]
+        self._add(_Row(kind, value=value, number=history.events), end)
 
     def _row_of(self, action: Action, history: _History, in_update: bool, follows: bool) -> _Row:
         pieces, reads = _sources(action, "si"), _sources(action, "rmw")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
 
 from litmus.cat.specialise import specialised
-from litmus.cat.terms import Check, Demand, Model, Op, Role, Term
+from litmus.cat.terms import BASE_RELATIONS, C_TAGS, Check, Demand, Model, Op, Role, Term
 from litmus.oracle.bytecode import compile_exact, fact_names
 from litmus.oracle.explorer import Laws
 from litmus.oracle.laws import causal_orders, laws_of
@@ -42,16 +42,18 @@ def _united(term: Term) -> set[str]:
     return {term.name}
 
 
-def _order(model: Model, laws: Laws) -> Model | None:
-    orders = list(causal_orders(model))
+@lru_cache(maxsize=64)
+def _guarantees(model: Model, absent: frozenset[str]) -> tuple[Laws, Model | None]:
+    """The model's laws, and a model whose one check is on its causal order."""
+    model = specialised(model, absent) if absent else model
+    laws, orders = laws_of(model), list(causal_orders(model))
     if any({"po", "rf"} <= _united(order) for order in orders if order.op is Op.CLOSURE):
-        return None
+        return laws, None
     if laws.coherent:
-        orders.append(
-            _relation(Op.CLOSURE, _relation(Op.UNION, _relation(Op.INTERSECTION, "po", "loc"), "rf"))
-        )
+        same_cell = _relation(Op.INTERSECTION, "po", "loc")
+        orders.append(_relation(Op.CLOSURE, _relation(Op.UNION, same_cell, "rf")))
     order = reduce(lambda a, b: _relation(Op.UNION, a, b), orders, _relation(Op.EMPTY))
-    return replace(model, checks=(Check("order", Role.AXIOM, Demand.EMPTY, False, order),))
+    return laws, replace(model, checks=(Check("order", Role.AXIOM, Demand.EMPTY, False, order),))
 
 
 @lru_cache(maxsize=64)
@@ -75,9 +77,9 @@ def code_of(model: Model, used: tuple[str, ...], raised: frozenset[Check]) -> Co
     absent = fact_names(model).keys() - names
     checks = tuple(sorted((c for c in model.checks if c not in raised), key=lambda check: check.role.value))
     simple = specialised(replace(model, checks=checks), absent)
-    # A model may give up coherence only for some tag.
-    laws = laws_of(model) if all(laws_of(model)) else laws_of(specialised(model, absent - {"rmw"}))
-    order = _order(model, laws)
+    # A model may give up coherence only for a tag of its own, as LLVM's does for unordered accesses.
+    unusual = frozenset() if all(laws_of(model)) else frozenset(absent - C_TAGS - BASE_RELATIONS)
+    laws, order = _guarantees(model, unusual)
     # A read that takes another write has other edges of fr, and that write may move in co.
     order_words = compile_exact(specialised(order, absent | {"co"}), names)[0] if order else None
     return Code(checks, *compile_exact(simple, names), order_words, laws)

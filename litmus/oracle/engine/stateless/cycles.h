@@ -110,6 +110,23 @@ static void run_again(Search *x, Graph *g) {
     else add_choice(x, g, thread, action, run_again);
 }
 
+static const word *row_of(const Graph *g, const word *order, int e) { return order + e * ((g->count + 63) / 64); }
+
+/* Adds what the causal order puts after the set, and the other pieces of those accesses. */
+static void spread_influence(const Search *x, const Graph *g, const word *order, word *set) {
+    word done[MAX_WORDS] = {0};
+    for (int grown = 1; grown;) {
+        grown = 0;
+        for (int e = 0; e < g->count; e++) {
+            const int before = g->at[e].before;
+            if (action_at(x, g, e)->joined && has(set, e) != has(set, before)) put(set, e), put(set, before), grown = 1;
+            if (!has(set, e) || has(done, e)) continue;
+            for (int k = 0; k * 64 < g->count; k++) set[k] |= row_of(g, order, e)[k];
+            put(done, e), grown = 1;
+        }
+    }
+}
+
 /* Whether a write that is cut off may come back with another value or address, or not at all. */
 static int may_change(const Search *x, const Graph *g, const word *cut, int write) {
     const int depends = action_at(x, g, write)->depends;
@@ -123,7 +140,7 @@ static int may_change(const Search *x, const Graph *g, const word *cut, int writ
 }
 
 /* What else must run again: the rest of each thread and access, and each read of a write that may change. */
-static void spread_cut(const Search *x, const Graph *g, const word *kept, word *cut) {
+static void spread_cut(const Search *x, const Graph *g, const word *kept, const word *influenced, word *cut) {
     for (int grown = 1; grown;) {
         grown = 0;
         EACH(e, kept, MAX_WORDS) {
@@ -131,7 +148,8 @@ static void spread_cut(const Search *x, const Graph *g, const word *kept, word *
             if (has(cut, e)) {
                 if (action_at(x, g, e)->joined && !has(cut, entry->before)) put(cut, entry->before), grown = 1;
             } else if ((entry->before != NONE && has(cut, entry->before))
-                       || (is_read(x, g, e) && has(cut, entry->source) && may_change(x, g, cut, entry->source))) {
+                       || (is_read(x, g, e) && has(cut, entry->source) && has(influenced, entry->source)
+                           && may_change(x, g, cut, entry->source))) {
                 put(cut, e), grown = 1;
             }
         }
@@ -152,15 +170,18 @@ static void find_promises(const Search *x, const Graph *g, const word *kept, con
 }
 
 /* The `write` may have no place in coherence order yet. */
-static __attribute__((noinline)) void try_cycle(Search *x, const Graph *g, int read, int write, const word *prefix) {
-    word kept[MAX_WORDS], cut[MAX_WORDS] = {0}, promises[MAX_WORDS] = {0};
+static __attribute__((noinline)) void try_cycle(Search *x, const Graph *g, int read, int write, const word *prefix,
+                                                const word *order) {
+    word kept[MAX_WORDS], influenced[MAX_WORDS], cut[MAX_WORDS] = {0}, promises[MAX_WORDS] = {0};
     short moved[MAX_EVENTS];
     memcpy(kept, prefix, sizeof kept);
     for (int e = 0; e < g->frozen; e++) put(kept, e);
     const int rival = g->at[write].later == NONE ? write : updater_of(x, g, write);
     if (rival != NONE && has(kept, rival)) put(cut, rival);
     put(cut, read);
-    spread_cut(x, g, kept, cut);
+    memcpy(influenced, cut, sizeof cut);
+    spread_influence(x, g, order, influenced);
+    spread_cut(x, g, kept, influenced, cut);
     put(promises, write);
     find_promises(x, g, kept, cut, promises);
 
@@ -182,23 +203,19 @@ static __attribute__((noinline)) void try_cycle(Search *x, const Graph *g, int r
     give_back(x, start);
 }
 
-static int precedes(const Graph *g, const word *order, int a, int b) {
-    return has(order + a * ((g->count + 63) / 64), b);
-}
-
-/* Tries each pair in an execution that is over. */
+/* Tries each read of an execution that is over with each later write of its cell. */
 static __attribute__((noinline)) void seek_cycles(Search *x, const Graph *g) {
     if (!x->host->order) return;
     const word *order = causal_order(x, g);
-    word prefix[MAX_WORDS];
-    for (int write = 0; write < g->count; write++) {
-        if (g->at[write].role != ORDINARY || !is_write(x, g, write) || action_at(x, g, write)->starts != NONE) continue;
-        for (int read = g->at[write].cell, has_prefix = 0; read < g->count; read++) {
-            const Entry *entry = &g->at[read];
-            if (entry->cell != g->at[write].cell || !is_read(x, g, read) || entry->source == write) continue;
-            if (entry->thread == g->at[write].thread || precedes(g, order, read, write)) continue;
-            if (!has_prefix++) prefix_of(x, g, write, prefix);
-            if (read < g->frozen || has(prefix, read)) try_cycle(x, g, read, write, prefix);
+    for (int read = 0; read < g->count; read++) {
+        const Entry *entry = &g->at[read];
+        if (!is_read(x, g, read)) continue;
+        for (int write = g->at[entry->source].later; write != entry->cell; write = g->at[write].later) {
+            word prefix[MAX_WORDS];
+            if (entry->thread == g->at[write].thread || has(row_of(g, order, read), write)) continue;
+            if (action_at(x, g, write)->starts != NONE) continue;
+            prefix_of(x, g, write, prefix);
+            if (read < g->frozen || has(prefix, read)) try_cycle(x, g, read, write, prefix, order);
         }
     }
 }
@@ -208,5 +225,6 @@ static __attribute__((noinline)) void seek_cycles(Search *x, const Graph *g) {
 static void seek_cycle_of_updates(Search *x, const Graph *g, int write, const word *prefix) {
     const int own = read_half(x, g, write), read = own == NONE ? NONE : updater_of(x, g, g->at[own].source);
     if (!x->host->order || read == NONE || (read >= g->frozen && !has(prefix, read))) return;
-    if (!precedes(g, causal_order(x, g), read, write)) try_cycle(x, g, read, write, prefix);
+    const word *order = causal_order(x, g);
+    if (!has(row_of(g, order, read), write)) try_cycle(x, g, read, write, prefix, order);
 }

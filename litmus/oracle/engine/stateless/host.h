@@ -1,7 +1,8 @@
 /* What the search shares with Python: the threads' answers so far, and the questions that it asks.
    See stateless/answers.py and stateless/host.py. */
 
-enum { CHOICE = ACCESS_FENCE + 1, START, FINISHED, IDLE, EXCLUDED, FAILED, DOUBT };
+/* ENDLESS is idle in a loop that reads nothing. */
+enum { CHOICE = ACCESS_FENCE + 1, START, FINISHED, IDLE, EXCLUDED, FAILED, DOUBT, ENDLESS };
 
 /* A node of a thread's tree. A write or a fence is followed by the next action in the table, and a read, a choice
    or a start by the child whose key is the value. */

@@ -71,7 +71,7 @@ static void report_execution(Search *x, const Graph *g) {
         const Action *end = &x->actions[next];
         if (end->kind == FINISHED) {
             add_part(&outcome, 0, thread, end->value);
-        } else if (end->kind == IDLE && is_stuck(x, g, thread, end->value)) {
+        } else if (end->kind == ENDLESS || (end->kind == IDLE && is_stuck(x, g, thread, end->value))) {
             hangs |= thread < x->host->roots;
         } else {
             x->host->blocked++;
