@@ -25,6 +25,7 @@ class Bracketed:
                     pairs[opened.pop()] = at
         #: From each opening bracket to its closing one, the outer ones first.
         self.pairs = dict(sorted(pairs.items()))
+        self.openers = {closer: opener for opener, closer in pairs.items()}
 
     def word(self, at: int) -> str:
         return self.words[at] if 0 <= at < len(self.words) else ""

@@ -157,7 +157,7 @@ def open_brackets(code: Outline) -> Iterator[Edit]:
             yield [Splice(start - 1, end + 1)]
             if len(code.elements(start)) == 1 and opener == "(":
                 yield [Splice(start - 1, start + 1), Splice(end, end + 1)]
-        elif opener != "[":
+        if opener != "[" and not (is_name(before) and opener in "(<"):
             yield [Splice(start, start + 1), Splice(end, end + 1)]
         yield [Splice(start, end + 1, ";" if opener == "{" and code.word(end + 1) != ";" else "")]
         if opener != "{":
@@ -186,9 +186,8 @@ def delete_tokens(code: Outline) -> Iterator[Edit]:
             closes = (code.words[at] in (*CLOSERS.values(), SECOND_ANGLE) for at in code.outer(start, end))
             if not any(closes) and _may_meet(code.word(start - 1), code.word(end)):
                 yield [Splice(start, end)]
-    paired = {*code.pairs.values()}
     for at, word in enumerate(code.words):
-        if word in (*CLOSERS.values(), SECOND_ANGLE) and at not in paired:
+        if word in (*CLOSERS.values(), SECOND_ANGLE) and at not in code.openers:
             yield [Splice(at, at + 1)]
 
 

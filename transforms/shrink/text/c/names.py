@@ -89,9 +89,8 @@ def _definition(code: Outline, item: Item) -> str:
 def _use(code: Outline, at: int, with_subscripts: bool) -> Span:
     """A name with its tag, what qualifies it, and its arguments."""
     start, end = at, at + 1
-    openers = {closer: opener for opener, closer in code.pairs.items()} if code.word(at - 1) == "::" else {}
     while code.word(start - 1) == "::" or (with_subscripts and code.word(start - 1) in (".", "->")):
-        start = max(0, openers[start - 2] - 1 if start - 2 in openers else start - 2)
+        start = max(0, code.openers[start - 2] - 1 if start - 2 in code.openers else start - 2)
     start -= code.word(start - 1) in (*TAGS, "typename")
     is_function = any(code.word(each.names[0] + 1) == "(" for each in code.declarations[code.words[at]])
     following = ("<", *(["("] if is_function else []), *(["["] if with_subscripts else []))

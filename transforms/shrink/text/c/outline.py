@@ -19,6 +19,7 @@ from transforms.shrink.text.c.tokens import (
 _TAKE_BRACKETS = ANNOTATIONS | words("decltype typeof __typeof __typeof__ _Atomic")
 _AFTER_A_NAME = ANNOTATIONS | words("( ; , = [ { : final")
 _CASTS = words("static_cast const_cast dynamic_cast reinterpret_cast")
+_LOGICAL = words("&& || !")
 _DEEPEST = 200
 
 
@@ -60,7 +61,9 @@ class Outline(Bracketed):
         self.items = list(self._items(0, len(tokens), None))
 
     def render(self, tokens: list[str]) -> str:
-        return laid_out(tokens, self._templates)
+        """An edit's text may hold several tokens."""
+        apart = [each for token in tokens for each in (tokens_of(token) if " " in token[1:] else (token,))]
+        return laid_out(apart, self._templates)
 
     def text(self, start: int, end: int) -> str:
         """As one token of an edit."""
@@ -112,7 +115,7 @@ class Outline(Bracketed):
             word, before, following = self.words[at], self.word(at - 1), self.word(self.after(at))
             if word == ";" or (word == ":" and (at == start + 1 or first == "case")):
                 return at + 1, form, body
-            if word == "{" and at in self.pairs:
+            if word == "{" and at in self.pairs and not self._holds_requirements(at):
                 goes_on = (
                     following in (",", "catch") or first == "do" or (following == "{" and is_name(before))
                 )
@@ -126,11 +129,21 @@ class Outline(Bracketed):
                 likely, settled = Form.NAMESPACE, True
             elif word in TAGS and likely is Form.PLAIN:
                 likely = Form.ENUM if word == "enum" else Form.CLASS
-            elif word == "(" and before not in _TAKE_BRACKETS:
+            elif (
+                word == "("
+                and before not in _TAKE_BRACKETS
+                and (before not in _LOGICAL or self.word(at - 2) == "operator")
+            ):
                 likely = Form.FUNCTION
             elif word == "=" and before != "operator":
                 likely, settled = Form.PLAIN, True
         return end, form, body
+
+    def _holds_requirements(self, brace: int) -> bool:
+        at = self.openers.get(brace - 1, brace) - 1
+        return self.word(at) == "requires" and (
+            at == brace - 1 or self.word(at - 1) in (*_LOGICAL, "requires")
+        )
 
     def _declared(self, item: Item) -> Iterator[int]:
         first = self.words[item.start]
@@ -154,7 +167,7 @@ class Outline(Bracketed):
                 if name := next(inside, None) if at > item.start + 1 or not item.is_local else None:
                     yield name
             elif is_name(word) and (at > item.start or (is_member and following == "(")):
-                if following == "<" and (before in TAGS or self.word(self.after(at + 1)) == "("):
+                if following == "<" and (before in TAGS or self.word(self.after(at + 1)) in ("(", "=")):
                     following = self.word(self.after(at + 1))  # a specialisation
                 if following in _AFTER_A_NAME and (following != "(" or self.word(at + 2) not in ("*", "&")):
                     yield at

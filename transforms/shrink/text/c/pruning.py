@@ -9,8 +9,8 @@ from transforms.shrink.text.search import Search, Splice
 
 _UNEMITTED = words("static extern inline __inline __inline__ constexpr template typedef using friend")
 _STANDS_ALONE = words("typedef using static template friend")
-#: The language itself refers to these.
-_IMPLIED = words("operator initializer_list type_info begin end")
+#: For a name that the language itself refers to, the keyword with which it does.
+_IMPLIED = {"begin": "for", "end": "for", "type_info": "typeid", "initializer_list": "{"}
 _ASSERTIONS = words("static_assert _Static_assert")
 #: Each declaration that is needed for no visible reason takes a binary search, which must pay for itself.
 _MOST_SEARCHES, _WORTH_A_SEARCH = 6, 60
@@ -36,7 +36,7 @@ class Dependencies:
 
     def needed(self, roots: Iterable[Item]) -> tuple[set[Item], list[Item]]:
         """With those of the ``roots`` that no earlier one needs."""
-        kept, used, independent = set[Item](), set(_IMPLIED), []
+        kept, used, independent = set[Item](), set[str](), []
 
         def is_due(item: Item) -> bool:
             if item.parent and item.parent.form is not Form.NAMESPACE and item.parent not in kept:
@@ -106,7 +106,6 @@ class Dependencies:
         for item in self.items:
             for name in (code.words[at] for at in item.names):
                 common[name] = common.get(name, taken[item]) & taken[item]
-        common["operator"] = set()
         conditions, namespaces = dict[Item, list[set[str]]](), set[tuple[str, ...]]()
         for item in self.items:
             head = code.head(item)
@@ -120,9 +119,15 @@ class Dependencies:
                 conditions[item] = []
             elif not item.names or (item.depth and self._goes_with_class(item, head)):
                 conditions[item] = [set()]
+            elif "operator" in head:
+                wanted = taken[item] or {"new", "delete"}.intersection(head)
+                conditions[item] = [wanted] if wanted else []
             else:
-                names = (code.words[at] for at in item.names)
+                names = [code.words[at] for at in item.names]
                 conditions[item] = [{name} | taken[item] - common[name] for name in names]
+                conditions[item] += [
+                    {_IMPLIED[name]} for name in names if name in _IMPLIED and (item.depth or name in classes)
+                ]
         return conditions
 
     def _signature(self, item: Item) -> set[str]:
