@@ -15,13 +15,21 @@ from harness.judge import case_of
 from harness.observation import Case, Effort, Observation, Verdict
 from harness.target import Target
 from litmus.cat import load_model
+from litmus.condition import State
 from litmus.generator import stream
+from litmus.oracle.c.program import CProgram
+from litmus.oracle.solve import unfold_enough
+from litmus.test import Test
 from targets.compilers.support import supports
 from transforms import grow
 
 _BATCH = 50
 #: Jobs this early draw on the shapes that z3 enumerates within seconds.
 _JOBS = 8
+_FLAG = " -emit-llvm"
+_EQUAL, _STRONG = "equal", "equal, but that a weak compare-exchange became a strong one"
+_FAULT = "forbidden, and so is its machine code"
+EXPLAINED = {_EQUAL, _STRONG, _FAULT}
 
 
 def cases(bench: Bench, seed: int) -> Iterator[Case]:
@@ -38,18 +46,37 @@ def cases(bench: Bench, seed: int) -> Iterator[Case]:
                 yield case
 
 
-def result_of(case: Case, seen: Observation) -> str:
+def result_of(bench: Bench, case: Case, seen: Observation, effort: Effort) -> str:
+    """A difference is the compiler's own if its machine code, which is read by other means, has it too."""
+    allowed = bench.own(case).allowed
+    if seen.reason:
+        return f"unknown: {seen.reason.gist}"
+    if seen.verdict is Verdict.OK and seen.histogram.keys() == allowed:
+        return _EQUAL
     if seen.verdict is Verdict.OK:
-        return "equal" if seen.histogram.keys() == case.allowed else "fewer states"
-    return f"unknown: {seen.reason.gist}" if seen.reason else seen.verdict.value
+        return _STRONG if seen.histogram.keys() >= _if_strong(bench.own(case).test) else "fewer states"
+    if seen.verdict is Verdict.FORBIDDEN and bench.base.arch.checked and not bench.base.reads_ir:
+        (compiled,) = bench.with_cc(bench.base.text.removesuffix(_FLAG)).observe([case], effort)
+        if compiled.forbidden & seen.forbidden:
+            return _FAULT
+    return seen.verdict.value
+
+
+def _if_strong(test: Test) -> set[State]:
+    """libatomic has no weak compare-exchange."""
+    model = load_model("c11")
+    program = CProgram(test, model)
+    unfolded, _ = unfold_enough(program, model, time.thread_time() + 10)
+    rows, _ = unfolded.explorer.states(unfolded.finished | dict.fromkeys(unfolded.graph.spurious, False))
+    return set(map(program.state, rows))
 
 
 def compare(bench: Bench, batch: Sequence[Case], out: Path, seconds: float) -> Counter[str]:
     """The tests that differ are saved."""
-    results: Counter[str] = Counter()
-    for case, seen in zip(batch, bench.observe(batch, Effort(seconds=seconds)), strict=True):
-        results[result := result_of(bench.own(case), seen)] += 1
-        if result != "equal":
+    results, effort = Counter[str](), Effort(seconds=seconds)
+    for case, seen in zip(batch, bench.observe(batch, effort), strict=True):
+        results[result := result_of(bench, case, seen, effort)] += 1
+        if result != _EQUAL:
             out.mkdir(parents=True, exist_ok=True)
             path = out / f"{len(list(out.iterdir()))}.litmus"
             path.write_text(case.test.text)
@@ -65,7 +92,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--time", type=float, default=10.0, help="CPU seconds for a test")
     parser.add_argument("--out", type=Path, default=Path("c4py-out/ir"), help="for the tests that differ")
     options = parser.parse_args(arguments)
-    bench = open_bench(Target(f"{options.cc} -emit-llvm", method="check"))
+    bench = open_bench(Target(options.cc + _FLAG, method="check"))
     drawn, results, spent = islice(cases(bench, options.seed), options.count), Counter[str](), 0.0
     while batch := list(islice(drawn, _BATCH)):
         started = time.process_time()
@@ -74,7 +101,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for result, number in results.most_common():
         print(f"{number:6}  {result}")
     print(f"{1000 * spent / options.count:.0f} ms of CPU for each test's IR, without the compiler")
-    return int(results.keys() != {"equal"})
+    return int(not results.keys() <= EXPLAINED)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
-"""How far a compiler's code is judged. A level is named after its method."""
+"""How far a compiler's code is judged. A level is named after its method, but for a check of IR."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
 
 from targets.arch import ARCHS
+from targets.compilers.compiler import Compiler
 
 #: From the lowest.
 _MEANINGS = {
@@ -11,6 +12,8 @@ _MEANINGS = {
     "run": "wrong values show, and a lost order only if the machine reorders",
     "check": "all that the processor's model allows is explored",
 }
+_IR = " (LLVM IR)"
+_IR_MEANING = "all that LLVM's memory model allows the IR is explored, and no back end is judged"
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,12 @@ class Level:
 
     @property
     def meaning(self) -> str:
-        return _MEANINGS[self.name] + (f", since {self.limit}" if self.limit else "")
+        return _MEANINGS.get(self.name, _IR_MEANING) + (f", since {self.limit}" if self.limit else "")
+
+
+def architecture_of(compiler: Compiler) -> str:
+    """What it gives code for, as a campaign stores it."""
+    return compiler.arch.name + (_IR if compiler.emits_ir else "")
 
 
 def level_of(architecture: str, methods: Collection[str]) -> Level | None:
@@ -28,6 +36,8 @@ def level_of(architecture: str, methods: Collection[str]) -> Level | None:
     name = next((each for each in reversed(_MEANINGS) if each in methods), None)
     if name is None:
         return None
+    if architecture.endswith(_IR):
+        return Level("ir", "the command stops at IR") if name == "check" else Level(name, "no IR was checked")
     if name == "check":
         return Level(name, "")
     row = next((each for each in ARCHS if each.name == architecture), None)

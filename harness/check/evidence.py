@@ -12,8 +12,8 @@ from litmus.condition import one_of_states, sorted_states
 from litmus.explain import Picture, as_svg, as_text
 from litmus.logs import state_line
 from targets.compilers.batch import HANG_FACTOR
-from targets.compilers.compile import compile_argv, compile_source
-from targets.compilers.compiler import Compiler
+from targets.compilers.compile import compile_argv, compile_source, input_of
+from targets.compilers.compiler import C_SOURCE, Compiler
 from targets.compilers.diagnosis import Status
 from targets.compilers.options import program_and_options, words_of
 from targets.compilers.redact import redact
@@ -23,7 +23,7 @@ _SECONDS = 10.0
 
 
 def picture(checked: Checked) -> Picture:
-    """An execution that reaches the first forbidden state, over the disassembly."""
+    """An execution that reaches the first forbidden state, over the disassembly or the IR."""
     assert checked.witness
     test, program = checked.build.test, checked.build.program(checked.witness)
     state = sorted_states(checked.seen.forbidden)[0]
@@ -42,40 +42,57 @@ def evidence(
     mix = checked.witness or Mix((alone,) * len(case.test.threads))
     files, steps = {}, []
     for place, number in enumerate(mix.compilers, 1):
-        compiler, stem = compilers[number], "test" if place == 1 else f"test-{place}"
-        files[stem + PurePath(compiler.source).suffix] = source = build.source(mix, number)
+        compiler, stem, source = compilers[number], _stem(place), build.source(mix, number)
+        if compiler.reads_ir:
+            files[C_SOURCE] = source
+        name, contents = input_of(compiler, source)
+        files[stem + PurePath(name).suffix] = contents.decode(errors="replace")
         compiled = (
             compile_source(compiler, source, compile_seconds, assembly=True) if checked.witness else None
         )
         if compiled and compiled.status is Status.OK:
             files[f"{stem}.s"] = compiled.output.decode(errors="replace")
-        program, options = program_and_options(compiler.command)
-        assembly = f"{stem}.s" in files
-        argv = compile_argv(compiler, compiler.source, "test.s" if assembly else "test.o", assembly)
-        steps.append(
-            {
-                "variable": "CC" if place == 1 else f"CC{place}",
-                "stem": stem,
-                "ending": PurePath(compiler.source).suffix,
-                "program": program,
-                "flags": words_of(options),
-                "arguments": argv[len(compiler.command) :],
-            }
-        )
+        steps.append((compiler, f"{stem}.s" in files))
     if checked.witness:
         drawn = picture(checked)
         files |= {EXECUTION: as_text(drawn), "execution.svg": as_svg(drawn)}
-        files["disassembly.txt"] = _disassembly(checked, mix)
-    files["reproduce.sh"] = render(
-        "check/reproduce.sh.j2",
-        name=case.test.name,
-        steps=steps,
-        at_compile_time=at_compile_time,
-        arch=compilers[0].arch,
-        seconds=f"{HANG_FACTOR * compile_seconds:g}",
-        compares=all(f"{step['stem']}.s" in files for step in steps),
-    )
+        if not compilers[0].emits_ir:
+            files["disassembly.txt"] = _disassembly(checked, mix)
+    files["reproduce.sh"] = script(case.test.name, steps, compile_seconds, at_compile_time)
     return files
+
+
+def script(
+    name: str, steps: Sequence[tuple[Compiler, bool]], compile_seconds: float, at_compile_time: bool
+) -> str:
+    """Each step is a compiler, and whether the assembly or the IR that it gave was kept."""
+
+    def described(place: int, compiler: Compiler, assembly: bool) -> dict[str, object]:
+        program, options = program_and_options(compiler.command)
+        argv = compile_argv(compiler, compiler.source, "test.s" if assembly else "test.o", assembly)
+        return {
+            "variable": "CC" if place == 1 else f"CC{place}",
+            "stem": _stem(place),
+            "ending": PurePath(compiler.source).suffix,
+            "program": program,
+            "flags": words_of(options),
+            "arguments": argv[len(compiler.command) :],
+        }
+
+    first = steps[0][0]
+    return render(
+        "check/reproduce.sh.j2",
+        name=name,
+        steps=[described(place, *step) for place, step in enumerate(steps, 1)],
+        at_compile_time=at_compile_time,
+        arch=None if first.emits_ir else first.arch,
+        seconds=f"{HANG_FACTOR * compile_seconds:g}",
+        compares=all(assembly for _, assembly in steps),
+    )
+
+
+def _stem(place: int) -> str:
+    return "test" if place == 1 else f"test-{place}"
 
 
 def _disassembly(checked: Checked, mix: Mix) -> str:

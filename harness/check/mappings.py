@@ -111,7 +111,7 @@ def _compiled(compiler: Compiler, wanted: Sequence[Use], seconds: float) -> list
 def _essence(binary: Binary, entry: int, use: Use) -> tuple[str, ...]:
     """The instructions' own semantics say which of them matter, so no architecture needs a list."""
     processors: list[Interpreter] = []
-    address = binary.space.first_location
+    address = binary.space.locations[0]
 
     def start(cpu: Interpreter) -> None:
         processors.append(cpu)

@@ -1,4 +1,4 @@
-"""Hold the states that a test's machine code may reach to those that its source allows."""
+"""Hold the states that a test's machine code or IR may reach to those that its source allows."""
 
 import itertools
 import time
@@ -12,9 +12,11 @@ from harness.observation import Case, Effort, Observation, Verdict
 from litmus.condition import State
 from litmus.errors import InputError
 from litmus.oracle import Outcomes
+from litmus.types import INT
 from litmus.unknown import Cause, Unknown
 from targets.code.slots import ENDLESS
-from targets.compilers.compiler import Compiler
+from targets.compilers.compiler import PROBE_SECONDS, Compiler
+from targets.compilers.front_end import front_end
 from targets.machines import cores
 
 _SECONDS = 10.0
@@ -24,6 +26,7 @@ _SHORTEST = 0.1
 _LIBATOMIC_SHARE = 0.2
 _TOO_MUCH = (Cause.TIME, Cause.LOOP, Cause.LIMIT)
 _RACE = "the IR has a data race that the source has not, so any state may result"
+_SMALL_TYPES = Unknown(Cause.UNSUPPORTED, "the test may mean something else where int has 16 bits")
 _NEVER_ENDS = Unknown(Cause.ENDLESS, f"{ENDLESS}: no execution reaches its end")
 
 
@@ -120,13 +123,24 @@ class _Search:
         self._racy = found.racy
         if found.racy and found.states <= self._case.allowed:
             self._doubts.append(Unknown(Cause.UNDEFINED, _RACE))
-        if compiler.emits_ir:  # it has C's own orders, so there is no mapping that could be to blame
-            return found.states - self._case.allowed
+        if compiler.emits_ir:
+            return self._faults_of_ir(found.states - self._case.allowed)
         blame = sort_out(self._case, found.states - self._gaps, compiler.arch)
         self._gaps |= blame.gaps
         if blame.doubt and not blame.faults:
             self._doubts.append(blame.doubt)
         return blame.faults
+
+    def _faults_of_ir(self, forbidden: frozenset[State]) -> frozenset[State]:
+        """IR has C's own orders, so no mapping can be to blame. But a target's small types may be."""
+        compiler, test = self._build.compilers[0], self._case.test
+        if forbidden and compiler.arch.layout.int_size < INT.size:
+            (plain,) = build([test], [front_end(compiler)], PROBE_SECONDS)
+            found = None if plain.failure() else plain.program(Mix(())).outcomes(seconds=self._left)
+            if not found or found.unknown or not found.states <= self._case.allowed:
+                self._doubts.append(_SMALL_TYPES)
+                return frozenset()
+        return forbidden
 
     def _outcomes(self, mix: Mix) -> Outcomes:
         """libatomic's loops within loops may be too much to explore. It is then taken by its contract."""

@@ -11,16 +11,13 @@ from litmus.oracle.c.objects import has_padding
 from litmus.oracle.c.usage import likely_uses
 from litmus.test import Test
 from litmus.types import Int, Scalar, integer, with_atomic
-from targets.code.address_space import SPACING
+from targets.code.address_space import AddressSpace
 from targets.code.binary import Binary
 from targets.code.code import Code
 from targets.code.cpu import Interpreter
 from targets.code.processor import Processor
 from targets.code.program import MachineProgram, Observed, Thread
 from targets.code.sharing import Region, Use
-
-#: How far the thread's results lie after its table of locations.
-_OUT = 0x3000
 
 
 class Call(NamedTuple):
@@ -68,7 +65,9 @@ def program_of(
     # The emitted C spells out the sign of each char.
     if replace(arch.layout, char_is_signed=layout.char_is_signed) != layout:
         raise InputError(f"the test was read with another data layout than that of {arch}")
-    addresses = [space.first_location + index * SPACING for index in range(len(test.locations))]
+    if not _fits(emitted, space):
+        raise InputError("the test is too large for the target's addresses")
+    addresses = list(space.locations[: len(test.locations)])
     regions = []
     for location, address, image in zip(test.locations, addresses, emitted.images, strict=True):
         data = bytearray(image.data)
@@ -78,7 +77,7 @@ def program_of(
         regions.append(Region(location.name, address, bytes(data), location.type))
     if emitted.ends and any(code.constructs for code in linked):
         raise InputError("the object file has a constructor, which may initialise a variable")
-    outs = [each.above_frame + _OUT for each in (*space.threads[: len(linked)], space.threads[-1])]
+    outs = [each.results.start for each in (*space.threads[: len(linked)], space.threads[-1])]
 
     def place(slot: Slot) -> int:
         if slot.thread is not None and calls and calls[slot.thread].returns:
@@ -121,11 +120,20 @@ def program_of(
     return program
 
 
+def _fits(emitted: Emitted, space: AddressSpace) -> bool:
+    return (
+        len(emitted.threads) < len(space.threads)
+        and len(emitted.images) <= len(space.locations)
+        and all(len(image.data) < space.spacing for image in emitted.images)
+        and max(emitted.out_sizes) <= len(space.threads[0].results)
+    )
+
+
 def _start(addresses: list[int], entry: int, cpu: Interpreter) -> None:
     table = cpu.space.above_frame
     for index, address in enumerate(addresses):
         cpu.store(cpu.word(table + cpu.layout.pointer_size * index), cpu.word(address))
-    cpu.enter(entry, (table, table + _OUT))
+    cpu.enter(entry, (table, cpu.space.results.start))
 
 
 def _has_padded_atomic(test: Test, narrowest: int) -> bool:

@@ -60,7 +60,7 @@ class Interpreter(Executor):
     ) -> None:
         """It gives up after ``budget`` instructions, or at the ``deadline`` in ``time.thread_time``."""
         super().__init__(memory.code, features, memory.space)
-        self.graph, self.heap = memory.graph, Heap(memory.sharing, memory.code.space.heap, memory.thread)
+        self.graph, self.heap = memory.graph, Heap(memory.sharing, memory.code.space, memory.thread)
         self._memory, self._slots, self._guards = memory, memory.slots, memory.guards
         self._budget, self._deadline = budget, deadline
         self._step: int | None = None

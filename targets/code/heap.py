@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable
 
 from litmus.layout import round_up
-from targets.code.address_space import SPACING
+from targets.code.address_space import AddressSpace
 from targets.code.sharing import Region, Sharing
 from targets.isa.base import Unsupported
 
@@ -13,19 +13,19 @@ LARGEST = 1 << 18
 
 
 class Heap:
-    """One thread's view in one pass. Blocks lie at the ``addresses``."""
+    """One thread's view in one pass."""
 
-    def __init__(self, sharing: Sharing, addresses: range, thread: int) -> None:
-        self._sharing, self._addresses, self._thread = sharing, addresses, thread
+    def __init__(self, sharing: Sharing, space: AddressSpace, thread: int) -> None:
+        self._sharing, self._space, self._thread = sharing, space, thread
         self._calls: Counter[Hashable] = Counter()
 
     def common(self, key: Hashable, data: bytes, align: int = 1, unwritten: bool = False) -> int:
         """The address of the block that all threads know by this key."""
         blocks = self._sharing.blocks
         if key not in blocks:
-            address = round_up(self._addresses.start + len(blocks) * SPACING, align)
-            if address not in self._addresses:
-                raise Unsupported("the code allocates too many blocks")
+            address = round_up(self._space.heap.start + len(blocks) * self._space.spacing, align)
+            if address not in self._space.heap or len(data) + align > self._space.spacing:
+                raise Unsupported("the code allocates too many blocks, or too large a one")
             self._sharing.add_block(key, Region(f"heap{len(blocks)}", address, data, unwritten=unwritten))
         return blocks[key].address
 

@@ -67,6 +67,9 @@ class Image:
         start = self._add("", _THREAD_HEADER, gap=False)
         self._place_variables(start)
         self.thread_template = range(start, self._end)
+        thread = space.threads[0]
+        if len(self.thread_template) > thread.private.stop - thread.thread_pointer:
+            raise InputError("the thread-local variables are too large", module.file)
         self._place_variables(None)
         for name in (*module.functions, *module.declared):
             if not name.startswith("llvm.") and name not in self.symbols:
@@ -97,6 +100,8 @@ class Image:
             return [entry[1] for entry in entries if entry[1]]
 
     def _sort(self, name: str, definition: Operation) -> None:
+        if not definition.items:
+            raise InputError("expected a type")
         if name.startswith("llvm."):
             self._lists[name] = definition.items[0]
         elif definition.opcode == "alias":

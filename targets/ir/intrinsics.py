@@ -169,6 +169,7 @@ def _table() -> dict[str, Builder]:
         **dict.fromkeys(("memset", "memset.inline"), _fill),
         **{name: lanewise(extreme) for name, extreme in integers.EXTREMES.items()},
         "assume": _assume,
+        "bpf.passthrough": lambda cpu, number, value: value,
         "stackrestore": _restore_stack,
         "load.relative": _load_relative,
         "ptrmask": lanewise(lambda pointer, mask: pointer & ~(~mask).resize(pointer.bits)),
@@ -223,7 +224,7 @@ def intrinsic(name: str, arguments: list[Item], result: Item, layout: Layout) ->
             predicate = [word.split('"')[1] for each in arguments if not each.type for word in each.words][:1]
             return PURE[name](Operation(name, items, tuple(predicate)), layout)
     if name not in _INTRINSICS:
-        raise Unsupported("unsupported intrinsic")
+        raise Unsupported(f"unsupported intrinsic llvm.{name}")
     return _INTRINSICS[name](Operation(name, items), layout)
 
 

@@ -5,6 +5,8 @@ from functools import cache, partial
 
 from litmus.atomics import Order
 from litmus.errors import InputError
+from litmus.unknown import Cause
+from targets.code.executor import Executor
 from targets.ir.floating import FORMULAS, Real
 from targets.ir.integers import BINARY, EXTREMES, Binary, saturating
 from targets.ir.layout import Layout, Scalar
@@ -207,9 +209,11 @@ def _fence(operation: Operation, layout: Layout) -> Compute:
     return compute
 
 
-def allocate(cpu: Cpu, size: Word | int, align: int) -> Word:
+def allocate(cpu: Executor, size: Word | int, align: int) -> Word:
     """On the stack, until the function returns."""
     address = cpu.get(STACK) - size & -align
+    if address.known is not None and address.known not in cpu.space.stack:
+        raise Unsupported("the stack may overflow", Cause.LIMIT)
     cpu.discard(address, cpu.get(STACK))
     cpu.put(STACK, address)
     return address
@@ -220,7 +224,7 @@ def _alloca(operation: Operation, layout: Layout) -> Compute:
     size, align = layout.size(type), operation.number("align") or layout.align(type)
     bits = layout.pointer_bits_in(space)
 
-    def compute(cpu: Cpu, count: Lanes = ()) -> Lanes:
+    def compute(cpu: Executor, count: Lanes = ()) -> Lanes:
         total = address_in(cpu, count) * size if count else max(size, 1)
         return [Lane(allocate(cpu, total, align).resize(bits))]
 

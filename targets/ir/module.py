@@ -9,7 +9,7 @@ from typing import NamedTuple
 from litmus.errors import InputError
 from litmus.files import clean_text
 from targets.ir.layout import Layout
-from targets.ir.parser import name_of, parse
+from targets.ir.parser import name_of, parse, parse_instruction
 from targets.ir.tree import Operation, Type
 from targets.isa.decoding import MISFITS
 
@@ -75,6 +75,7 @@ class Module:
         index = 0
         while index < len(self._lines):
             index = self._read(index)
+        self._parse = parse if any(name.isdigit() for name in self.types) else parse_instruction
 
     @contextmanager
     def reading(self, line: int) -> Iterator[None]:
@@ -90,7 +91,7 @@ class Module:
 
     def parsed(self, statement: Statement) -> tuple[str | None, Operation]:
         with self.reading(statement.line):
-            return parse(statement.text)
+            return self._parse(statement.text)
 
     def statements(self, function: Definition) -> Iterator[Statement]:
         """Without those that only serve a debugger."""

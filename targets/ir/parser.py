@@ -30,6 +30,7 @@ _FLOATS = {
     )
 }
 _ESCAPE = re.compile(rb"\\(\\|[\dA-Fa-f]{2})")
+_NUMBERED = re.compile(r"%(\d+)(?![-\w$.])")
 _Items = tuple[Item, ...]
 
 
@@ -167,6 +168,32 @@ def _parser() -> Lark:
     grammar = Path(__file__).with_name("ir.lark").read_text(encoding="utf-8")
     tables = str(cache_dir("ir") / "parser-tables")
     return Lark(grammar, start="statement", parser="lalr", lexer="basic", transformer=_Build(), cache=tables)
+
+
+def parse_instruction(text: str) -> tuple[str | None, Operation]:
+    """As ``parse``, where no type has a number for a name.
+
+    Most instructions differ from an earlier one only in the numbers of their values, and are not parsed again.
+    """
+    numbers: dict[str, str] = {}
+
+    def renumbered(found: re.Match[str]) -> str:
+        numbers[new := str(len(numbers))] = found[1]
+        return f"%{new}"
+
+    def restored(item: Item) -> Item:
+        if isinstance(item.value, tree.Local) and item.value.name in numbers:
+            return Item(item.type, tree.Local(numbers[item.value.name]), item.words)
+        return item
+
+    if '"' in text or "blockaddress" in text:
+        return parse(text)
+    try:
+        name, found = parse(_NUMBERED.sub(renumbered, text))
+    except InputError:  # its message would have the wrong numbers
+        return parse(text)
+    items, onward = tuple(map(restored, found.items)), numbers.get(found.onward or "", found.onward)
+    return numbers.get(name or "", name), Operation(found.opcode, items, found.words, onward)
 
 
 @lru_cache(maxsize=1 << 15)

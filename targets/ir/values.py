@@ -16,7 +16,7 @@ from targets.isa.word import Word
 #: The slots that outlast a call. Those of SSA values are negative, and each depth of calls has its own.
 DEPTH, STACK = 0, 1
 RESULTS, ARGUMENTS = range(2, 200), range(200, 1000)
-FRAME_SLOTS = 1 << 20
+FRAME_SLOTS = 1 << 24
 DEPTH_BITS = 32
 
 
