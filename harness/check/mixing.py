@@ -21,9 +21,7 @@ def require_one_abi(compilers: Sequence[Compiler]) -> None:
     """Code of different ABIs is not meant to work together, so its failure would prove nothing."""
     first, *others = compilers
     for other in others:
-        if first.emits_ir or other.emits_ir:
-            cause = "only machine code is mixed, and not IR"
-        elif other.arch != first.arch:
+        if other.arch != first.arch:
             cause = f"one compiles for {first.arch} and the other for {other.arch}"
         elif difference := abi_difference(first, other):
             cause = f"their ABIs differ in {difference}"

@@ -50,7 +50,9 @@ class AddressSpace:
     ) -> None:
         self.locations, self.heap, self.spacing, self.code = locations[::spacing], heap, spacing, code
         #: One more than a test may have, for the code that reads the final state.
-        self.threads = [ThreadSpace(first_thread + number * sum(sizes), sizes) for number in range(threads + 1)]
+        self.threads = [
+            ThreadSpace(first_thread + number * sum(sizes), sizes) for number in range(threads + 1)
+        ]
 
     def owned(self, threads: int) -> range:
         """The own memory of the first so many threads."""

@@ -173,7 +173,7 @@ def _parser() -> Lark:
 def parse_instruction(text: str) -> tuple[str | None, Operation]:
     """As ``parse``, where no type has a number for a name.
 
-    Most instructions differ from an earlier one only in the numbers of their values, and are not parsed again.
+    Most instructions differ from an earlier one only in their values' numbers, and are not parsed again.
     """
     numbers: dict[str, str] = {}
 

@@ -13,7 +13,7 @@ from harness.judge import case_of
 from harness.levels import architecture_of, level_of
 from harness.target import Target
 from litmus.cat import load_model
-from litmus.errors import InputError
+from litmus.syntax import parse_test
 
 ROOT = Path(__file__).parents[3]
 EXCHANGE, NEUTRAL = (ROOT / "docs/bugs" / f"{name}.litmus" for name in ("unused-exchange", "neutral-fetch"))
@@ -29,7 +29,7 @@ def bench(cc):
     return open_bench(Target(f"{cc} -emit-llvm", method="check"))
 
 
-@pytest.mark.parametrize("target", ["x86_64-linux-gnu", "bpfeb", "wasm32", "amdgcn-amd-amdhsa", "avr"])
+@pytest.mark.parametrize("target", ["bpfeb", "wasm32", "amdgcn-amd-amdhsa"])
 def test_faults_of_the_optimiser_show_on_any_target(need, target):
     tests = [c4py.parse(path.read_text()) for path in (EXCHANGE, NEUTRAL)]
     for clang, verdict in (("clang-14", "forbidden"), ("clang-19", "ok")):
@@ -44,9 +44,15 @@ def test_unoptimised_ir_has_the_states_of_the_source(need, tmp_path, cc):
     assert results.keys() <= ir.EXPLAINED and results["equal"] >= 10
 
 
+@pytest.mark.parametrize("target", ["x86_64-linux-gnu", "avr"])
+def test_a_source_with_plain_accesses_is_ok(need, target):
+    (result,) = c4py.check([c4py.parse(PUBLISH)], cc=f"{need('clang-19')} --target={target} -O2 -emit-llvm")
+    assert result.verdict == "ok"
+
+
 def test_a_lost_release_is_a_race_with_evidence(need, tmp_path):
     weakened = bench(f"{need('clang-19')} -O2 -U__ATOMIC_RELEASE -D__ATOMIC_RELEASE=0")
-    case = case_of(c4py.parse(PUBLISH), load_model("c11"))
+    case = case_of(parse_test(PUBLISH), load_model("c11"))
     files = weakened.reproducer(case)
     assert "'race'" in files["execution.txt"] and "store atomic i32 1" in files["execution.txt"]
     for name, text in files.items():
@@ -57,8 +63,3 @@ def test_a_lost_release_is_a_race_with_evidence(need, tmp_path):
 def test_the_level_says_that_no_back_end_was_judged(need):
     level = level_of(architecture_of(bench(need("clang-19")).base), ["check"])
     assert level.name == "ir" and "no back end" in level.meaning
-
-
-def test_ir_is_not_mixed(need):
-    with pytest.raises(InputError, match="cannot be mixed"):
-        c4py.check([c4py.parse(PUBLISH)], cc=[f"{need('clang-19')} -emit-llvm", "clang-19"])

@@ -3,10 +3,10 @@ from functools import partial
 import pytest
 
 from litmus.types import integer
+from targets.code.program import Observed, Thread
 from targets.ir.code import IrCode
 from targets.ir.module import Module
 from targets.ir.program import IrProgram
-from targets.code.program import Observed, Thread
 
 
 def _program(text, *observed):

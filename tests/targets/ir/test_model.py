@@ -102,7 +102,9 @@ def test_a_racing_load_whose_value_is_dropped_is_no_fault(explore, use):
     assert (found.racy, found.unknown) == (False, None)
 
 
-@pytest.mark.parametrize("use", ["store i32 %x, ptr @a", "br i1 %big, label %on, label %on;on:", store("x", "")])
+@pytest.mark.parametrize(
+    "use", ["store i32 %x, ptr @a", "br i1 %big, label %on, label %on;on:", store("x", "")]
+)
 def test_a_use_of_its_undef_and_a_racing_store_are(program, use):
     racing = program(threads(PUBLISH, f"{SPECULATE};{use}"), "a")
     found = racing.outcomes()
@@ -112,7 +114,9 @@ def test_a_use_of_its_undef_and_a_racing_store_are(program, use):
 
 
 def test_a_racing_value_that_is_frozen_is_neither_a_fault_nor_passed(explore):
-    found = explore(threads(PUBLISH, f"{SPECULATE};%c = freeze i1 %big;br i1 %c, label %on, label %on;on:"), "a")
+    found = explore(
+        threads(PUBLISH, f"{SPECULATE};%c = freeze i1 %big;br i1 %c, label %on, label %on;on:"), "a"
+    )
     assert (found.racy, found.unknown.cause) == (False, Cause.UNWRITTEN)
 
 

@@ -68,8 +68,8 @@ def test_a_module_is_read_however_it_was_saved(change):
         ("i8 1, i32 2", "i8 1", 3, "does not fit its type"),
         ("i32 2 }", "i32 2x }", 3, "'2x' is no integer"),
         ("{ i8, i32 }", "{ i8, %pair }", 3, "holds itself"),
-        ("; a comment with a \"quote", "int main() { }", 1, "expected a definition"),
-        ("; a comment with a \"quote", 'target datalayout = "e-q"', 1, "unknown part 'q'"),
+        ('; a comment with a "quote', "int main() { }", 1, "expected a definition"),
+        ('; a comment with a "quote', 'target datalayout = "e-q"', 1, "unknown part 'q'"),
         ("%n) {", "%n ^) {", 5, "unexpected '^'"),
     ],
 )
@@ -133,7 +133,8 @@ def test_releases_spell_one_float_in_two_ways(type, older, newer):
 def test_aliases_constructors_and_addresses_in_initialisers():
     code = read("""
         @llvm.global_ctors = appending global [2 x { i32, ptr, ptr }] [
-            { i32, ptr, ptr } { i32 9, ptr @late, ptr null }, { i32, ptr, ptr } { i32 1, ptr @other, ptr null }]
+            { i32, ptr, ptr } { i32 9, ptr @late, ptr null },
+            { i32, ptr, ptr } { i32 1, ptr @other, ptr null }]
         @other = alias void (), ptr @early
         @a = global [4 x i16] zeroinitializer
         @p = global ptr getelementptr (i16, ptr @a, i64 3)

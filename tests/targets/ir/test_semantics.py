@@ -9,9 +9,21 @@ from targets.code.unwritten import PATTERN
 _INTEGERS = "add sub mul udiv urem shl lshr ashr and or xor"
 _BINARY_INTRINSICS = "smax smin umax umin sadd.sat ssub.sat uadd.sat usub.sat"
 _UPDATES = {
-    **{"xchg": 250, "add": 1, "sub": 13, "and": 2, "nand": 253, "or": 255, "xor": 253},
-    **{"max": 7, "min": 250, "umax": 250, "umin": 7},
-    **{"uinc_wrap": 8, "udec_wrap": 6, "usub_cond": 7, "usub_sat": 0},
+    "xchg": 250,
+    "add": 1,
+    "sub": 13,
+    "and": 2,
+    "nand": 253,
+    "or": 255,
+    "xor": 253,
+    "max": 7,
+    "min": 250,
+    "umax": 250,
+    "umin": 7,
+    "uinc_wrap": 8,
+    "udec_wrap": 6,
+    "usub_cond": 7,
+    "usub_sat": 0,
 }
 
 
@@ -41,7 +53,10 @@ def _drawn(rng):
         (f"{pick('sdiv srem')} i64 {a % 2**62}, {pick('-3 7 -1')}", "i64"),
         (f"icmp {pick('eq ne ult ule ugt uge slt sle sgt sge')} {ta}, {b}", "i1"),
         (f"{pick('sext zext')} i8 {a % 256} to i64", "i64"),
-        (f"fcmp {pick('oeq one olt oge ueq une ugt ule ord uno true')} {real} {x}, {pick(f'{y} {nan}')}", "i1"),
+        (
+            f"fcmp {pick('oeq one olt oge ueq une ugt ule ord uno true')} {real} {x}, {pick(f'{y} {nan}')}",
+            "i1",
+        ),
         (f"{pick('fptosi fptoui')} {real} {x} to {wide}", wide),
         (call(t, _BINARY_INTRINSICS, t, ta, tb), t),
         (call(t, "fshl fshr", t, ta, tb, tc), t),
@@ -74,7 +89,9 @@ def test_operations_agree_with_llvms_constant_folder(need, explore, order):
     for name in names:
         text, type = _drawn(rng)
         cast = "bitcast" if type == "i128" else "zext"
-        body.append(f"{text};%u = {cast} {type} %v to i128;store i128 %u, ptr @{name}".replace("%", f"%{name}"))
+        body.append(
+            f"{text};%u = {cast} {type} %v to i128;store i128 %u, ptr @{name}".replace("%", f"%{name}")
+        )
     head = "\n".join([f'target datalayout = "{order}"', *(f"@{name} = global i128 0" for name in names)])
     text = thread(";".join(body), head)
     argv = [need("opt-19"), "-S", "-passes=instcombine<no-verify-fixpoint>"]
@@ -124,7 +141,9 @@ def test_each_atomicrmw(explore, name, result):
     assert explore(thread(body, "@x = global i8 7\n@old = global i8 0"), "x", "old").states == {(result, 7)}
 
 
-@pytest.mark.parametrize(("name", "result"), [("fadd", 0x40800000), ("fsub", 0xBF800000), ("fmin", 0x3FC00000)])
+@pytest.mark.parametrize(
+    ("name", "result"), [("fadd", 0x40800000), ("fsub", 0xBF800000), ("fmin", 0x3FC00000)]
+)
 def test_atomicrmw_of_floats(explore, name, result):
     text = thread(f"%v = atomicrmw {name} ptr @x, float 2.5 seq_cst", "@x = global float 1.5")
     assert explore(text, "x").states == {(result,)}
