@@ -9,8 +9,10 @@ from harness.abi import unless_other_abi
 from harness.language import TargetLanguage, common_language, in_language, translated, unless_valid
 from harness.levels import cannot_judge
 from harness.observation import Case, Effort, Observation
+from harness.programs.program import WholeProgram
 from harness.target import METHODS, Target
 from litmus.errors import EnvironmentFailure, InputError
+from litmus.unknown import Cause
 from targets.compilers.choose import machine_for
 from targets.compilers.compiler import Compiler, identify
 from targets.compilers.flags import foreign_abi, runnable
@@ -19,6 +21,7 @@ from targets.machines.machine import Machine
 
 if TYPE_CHECKING:
     from harness.check.verdicts import Checked
+    from harness.programs.build import Build
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,10 @@ class Bench:
 
     def own(self, case: Case) -> Case:
         """The case as this bench judges it: in its language and layout, with the states that those allow."""
+        if isinstance(case.test, WholeProgram):
+            from harness.programs.method import own
+
+            return own(case, self.build(case.test))
         found = translated(case, self.language)
         if isinstance(found, Case) and self.base.reads_ir and self.target.checks:
             from harness.input_ir import with_input_states
@@ -84,8 +91,35 @@ class Bench:
 
     # Each method is imported at its first use: most commands need one or neither, and both are slow to load.
 
+    def build(self, program: WholeProgram) -> "Build":
+        from harness.programs.build import build_of
+
+        return build_of(program, self.compiler, self.target.compile_seconds)
+
     def observe(self, cases: Sequence[Case], effort: Effort) -> list[Observation]:
         """One for each case. A failure is not yet a finding: see ``harness.judge``."""
+        tests = [case for case in cases if not isinstance(case.test, WholeProgram)]
+        observed = iter(self._observe_tests(tests, effort) if tests else ())
+        return [
+            self._observe_program(case.test, case.model, effort)
+            if isinstance(case.test, WholeProgram)
+            else next(observed)
+            for case in cases
+        ]
+
+    def _observe_program(self, program: WholeProgram, model: str, effort: Effort) -> Observation:
+        """It is bad input only if the user's own command refuses it, and not if a drawn flag does."""
+        from harness.programs.method import observe
+
+        try:
+            return observe(self.build(program), model, self.target, self.machine, effort)
+        except InputError as error:
+            if not self.flags:
+                raise
+            self.with_flags(())._observe_program(program, model, effort)  # may raise in its turn
+            return Observation.unknown(Cause.UNSUPPORTED, error.cause)
+
+    def _observe_tests(self, cases: Sequence[Case], effort: Effort) -> list[Observation]:
         if self.target.checks:
             return [each.seen for each in self.check(cases, effort)]
         if self.target.only_compiles:
@@ -133,6 +167,10 @@ class Bench:
 
     def reproducer(self, case: Case, at_compile_time: bool = False) -> Mapping[str, str]:
         """Files, by name, that show the failure without c4py."""
+        if isinstance(case.test, WholeProgram):
+            from harness.programs import method
+
+            return method.reproducer(self.build(case.test), case.model, at_compile_time)
         (case,), _ = self._translated([self.own(case)])
         seconds = self.target.compile_seconds
         if self.target.runs:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from harness.bench import Bench
 from harness.language import common_language, in_language
 from harness.observation import Case, Observation, Verdict
+from harness.programs.program import WholeProgram
 from harness.stress.pieces import source_of
 from litmus.cat import Model
 from litmus.errors import InputError
@@ -61,6 +62,8 @@ def confirm_grown(
 
 def confirm(case: Case, seen: Observation, bench: Bench) -> Observation:
     """``seen``, or ``unknown`` where the test itself may be to blame. Raises ``InputError`` for invalid C."""
+    if isinstance(case.test, WholeProgram):  # its bench has done so
+        return seen
     if seen.verdict is Verdict.RUN_TIMEOUT and case.waits:
         return _unconfirmed(seen, "a thread of the test may wait for ever by itself")
     if seen.verdict is Verdict.COMPILE_ERROR and not _is_valid(case.test, bench):

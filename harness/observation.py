@@ -19,6 +19,8 @@ class Verdict(StrEnum):
     RUN_CRASH = "run-crash"
     RUN_TIMEOUT = "run-timeout"
     RACY = "racy"
+    #: A whole program's source can fail by itself.
+    ASSERTION_FAILS = "assertion-fails"
     UNKNOWN = "unknown"
     #: A forbidden state of mixed code, which no compiler shows alone.
     ABI_MISMATCH = "abi-mismatch"
@@ -30,7 +32,8 @@ class Verdict(StrEnum):
 
     @property
     def failed(self) -> bool:
-        return self not in (Verdict.OK, Verdict.RACY, Verdict.UNKNOWN)
+        """Whether the compiler is at fault."""
+        return self not in (Verdict.OK, Verdict.RACY, Verdict.ASSERTION_FAILS, Verdict.UNKNOWN)
 
     @property
     def at_compile_time(self) -> bool:

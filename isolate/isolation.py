@@ -10,6 +10,7 @@ from isolate.engine import isolate
 from isolate.failure import Failure, Kind, Outcome
 from isolate.families.litmus_tests import LitmusWitnesses, weaker_tests
 from isolate.families.programs import ProgramWitnesses
+from isolate.families.whole_programs import WholeProgramWitnesses
 from isolate.families.witness import Witness, WitnessSource
 from isolate.inputs.source_files import open_source_file
 from isolate.judging.building import is_driver, unoptimised
@@ -59,6 +60,10 @@ class Isolated:
 
 def isolate_test(trial: LitmusTrial, failure: Failure, plan: Plan) -> Isolated:
     return _isolate(failure, LitmusWitnesses(trial, failure, plan.seed), plan, weaker_tests(trial))
+
+
+def isolate_program(failure: Failure, plan: Plan) -> Isolated:
+    return _isolate(failure, WholeProgramWitnesses(failure, plan.seed), plan)
 
 
 def isolate_file(

@@ -11,6 +11,7 @@ from harness.judge import case_of, confirm
 from harness.language import in_language
 from harness.levels import cannot_judge
 from harness.observation import Case, Effort, Observation, Verdict
+from harness.programs.program import WholeProgram, program_at
 from litmus.cat import load_model
 from litmus.condition import State
 from litmus.data_layout import DataLayout
@@ -120,17 +121,28 @@ def _parsed(test: results.Test, layout: DataLayout) -> Test:
     return parse_for(test.text, test.file, layout)
 
 
-def answer_tests(
-    observer: Observer, result_of: Callable[[Judged], A], given: results.Test | list[results.Test]
+def answer_given(
+    given: results.Test | list[results.Test],
+    observer: Callable[[], Observer],
+    result_of: Callable[[Judged], A],
+    answer_program: Callable[[WholeProgram], A],
 ) -> A | list[A]:
     """All in this process, since it is not safe to fork one that may have threads."""
-    tests = given if isinstance(given, list) else [given]
-    found: list[A] = []
+    listed = given if isinstance(given, list) else [given]
+    programs = [program_at(test.file, test.text) for test in listed]
+    tests = [test for test, program in zip(listed, programs, strict=True) if not program]
+    answers = _answer_tests(observer(), result_of, tests) if tests or not listed else iter(())
+    found = [answer_program(program) if program else next(answers) for program in programs]
+    return found if isinstance(given, list) else found[0]
+
+
+def _answer_tests(
+    observer: Observer, result_of: Callable[[Judged], A], tests: Sequence[results.Test]
+) -> Iterator[A]:
     for start in range(0, len(tests), observer.largest_batch):
         batch = tests[start : start + observer.largest_batch]
         answers = answer_batch(observer, _parsed, result_of, batch)
         for test, answer in zip(batch, answers, strict=True):
             if isinstance(answer, InputError):
                 raise placed(answer, test)
-            found.append(answer)
-    return found if isinstance(given, list) else found[0]
+            yield answer

@@ -2,23 +2,28 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import overload
 
 from c4py.api import arguments
 from c4py.api.arguments import StrPath
-from c4py.api.batch import CompileObserver, Judged, Observer, answer_tests
+from c4py.api.batch import CompileObserver, Judged, Observer, answer_given
 from c4py.api.errors import environment_failures
 from c4py.api.parse import given_tests
+from c4py.api.programs import check_program
 from c4py.api.results import CheckResult, Test
 from c4py.api.settings import fresh_config
 from c4py.config import Config
 from harness.bench import Bench, open_as_far_as_possible
 from harness.check.evidence import picture
 from harness.observation import Case, Effort
+from harness.programs.search import Search
 from harness.target import Partner
 from litmus.condition import sorted_states
 from litmus.explain import as_text
 from litmus.logs import condition_holds, shown_states, state_object
+
+_SECONDS = 10.0
 
 
 @overload
@@ -26,7 +31,7 @@ def check(  # type: ignore[overload-overlap]  # a str is one path, though it is 
     tests: Test | StrPath,
     *,
     cc: str | Sequence[str],
-    time: float = 10.0,
+    time: float | None = None,
     model: StrPath = "c11",
     config: StrPath | None = None,
 ) -> CheckResult: ...
@@ -35,7 +40,7 @@ def check(
     tests: Iterable[Test | StrPath],
     *,
     cc: str | Sequence[str],
-    time: float = 10.0,
+    time: float | None = None,
     model: StrPath = "c11",
     config: StrPath | None = None,
 ) -> list[CheckResult]: ...
@@ -43,22 +48,29 @@ def check(
     tests: Test | StrPath | Iterable[Test | StrPath],
     *,
     cc: str | Sequence[str],
-    time: float = 10.0,
+    time: float | None = None,
     model: StrPath = "c11",
     config: StrPath | None = None,
 ) -> CheckResult | list[CheckResult]:
     """Compile with exactly ``cc``, and explore all that the machine code may do. Several commands are mixed.
 
-    One test gives a result, and several a list. After ``time`` seconds a test's verdict is unknown.
+    One test gives a result, and several a list. After ``time`` seconds a verdict is unknown: by default
+    10 for a litmus test, and 60 for a whole program.
     """
     listed = cc if isinstance(cc, Sequence) and not isinstance(cc, str | bytes) and cc else [cc]
-    commands, time = [arguments.words("cc", each) for each in listed], arguments.seconds(time)
+    commands = [arguments.words("cc", each) for each in listed]
+    time = None if time is None else arguments.seconds(time)
     if any(each.startswith("-") for each in commands[1:]):
         raise arguments.refusal("cc", "a command such as 'gcc -O2', or several whole commands to mix", cc)
     given = given_tests(tests)
     with environment_failures():
-        model = arguments.model("model", model)
-        return answer_tests(code_observer(fresh_config(config), commands, model, time), check_result, given)
+        model, settings = arguments.model("model", model), fresh_config(config)
+        return answer_given(
+            given,
+            partial(code_observer, settings, commands, model, time),
+            check_result,
+            partial(check_program, config=settings, commands=commands, search=Search(model, time)),
+        )
 
 
 @dataclass(frozen=True)
@@ -77,7 +89,8 @@ class CodeObserver:
             yield Judged(case.test, checked.seen, case.allowed, checked), blamed
 
 
-def code_observer(config: Config, commands: Iterable[str], model: str, seconds: float) -> Observer:
+def code_observer(config: Config, commands: Iterable[str], model: str, seconds: float | None) -> Observer:
+    seconds = seconds or _SECONDS
     first, *others = dict.fromkeys(commands)
     target = replace(config.target(first), method="check", partners=tuple(map(Partner, others)))
     bench, oracle_seconds = open_as_far_as_possible(target), max(seconds, config.limits.oracle_seconds)

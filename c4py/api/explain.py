@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from harness.programs.program import suffix_of
 from litmus.cat import load_model
 from litmus.condition import TRUE, Condition, Not, Proposition, Quantifier, all_of, split_register
 from litmus.errors import InputError
@@ -38,6 +39,10 @@ class Explained(NamedTuple):
 
 def explain_file(path: Path, state: str | None, model_name: str, seconds: float) -> Explained:
     """With no ``state``, the one that the test's condition looks for."""
+    if suffix_of(path):
+        raise InputError(
+            "for a whole program, `c4py outcomes` and `c4py check` show the execution", str(path)
+        )
     text, file = read_text(path), str(path)
     explain = _explain_c if language_of(text, file) == "C" else _explain_assembly
     return explain(text, file, state, model_name, seconds)

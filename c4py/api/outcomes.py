@@ -8,6 +8,8 @@ from c4py.api.arguments import StrPath
 from c4py.api.errors import environment_failures, placing
 from c4py.api.parse import given_test, parse_any
 from c4py.api.results import Outcomes, Test, Verdict
+from harness.programs.program import program_at
+from harness.programs.search import Search
 from litmus import oracle
 from litmus.cat import load_model
 from litmus.logs import shown_states, state_object
@@ -16,10 +18,20 @@ if TYPE_CHECKING:
     from targets.code.assembly import AssemblyTest
 
 
-def outcomes(test: Test | StrPath, *, model: StrPath = "c11", time: float = 60.0) -> Outcomes:
-    """Every final state that ``model`` allows. After ``time`` seconds the verdict is unknown."""
+def outcomes(
+    test: Test | StrPath, *, model: StrPath = "c11", time: float = 60.0, cc: str | None = None
+) -> Outcomes:
+    """Every final state that ``model`` allows. After ``time`` seconds the verdict is unknown.
+
+    A whole program is read for the target, the macros and the include folders of ``cc``.
+    """
+    cc = None if cc is None else arguments.words("cc", cc)
     with environment_failures():
         model, time, test = arguments.model("model", model), arguments.seconds(time), given_test(test)
+        if program := program_at(test.file, test.text):
+            from c4py.api.programs import program_outcomes  # slow to load
+
+            return program_outcomes(program, cc, Search(model, time))
         with placing(test):
             parsed = parse_any(test.text, test.file)
             return outcomes_result(parsed, test.file, explore(parsed, model, time))

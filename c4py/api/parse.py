@@ -9,6 +9,7 @@ import litmus.test
 from c4py.api import arguments
 from c4py.api.errors import environment_failures
 from c4py.api.results import Grown, Test
+from harness.programs.program import read_source, suffix_of
 from litmus.errors import InputError
 from litmus.files import read_text
 from litmus.syntax import parse_test
@@ -19,9 +20,14 @@ if TYPE_CHECKING:
 
 
 def parse(source: str | os.PathLike[str]) -> Test:
-    """Read a litmus test, in C or in assembly. A ``str`` is its text, and a ``Path`` is its file."""
+    """Read a litmus test, in C or in assembly. A ``str`` is its text, and a ``Path`` is its file.
+
+    A ``Path`` may also be that of a whole program, which is not looked at until it is compiled.
+    """
     if not isinstance(source, str):
         path = arguments.path("source", source, "a test's text or a Path")
+        if suffix_of(path) and not os.path.isdir(path):
+            return Test(name=path.stem, text=read_source(path), file=str(path))
         text, file = _read(path), str(path)
     elif "\n" not in source and source.lower().endswith(".litmus"):
         raise InputError(f"a str is a test's text; for a file, write parse(Path({source!r}))")

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import TypeAlias
 
 #: Final values, such as ``{"0:r0": 1, "x": 2}``. That of a pointer is the name of its location.
+#: A whole program has ``{"status": 0, "output": ""}``.
 State: TypeAlias = Mapping[str, int | str]
 
 
@@ -22,17 +23,25 @@ class Verdict(StrEnum):
     RUN_CRASH = "run-crash"
     RUN_TIMEOUT = "run-timeout"
     RACY = "racy"
+    #: A whole program's source can fail by itself, whatever compiles it.
+    ASSERTION_FAILS = "assertion-fails"
     UNKNOWN = "unknown"
 
     @property
     def failed(self) -> bool:
         """Whether the compiler is at fault."""
-        return self not in (Verdict.OK, Verdict.COMPILED, Verdict.RACY, Verdict.UNKNOWN)
+        return self not in (
+            Verdict.OK,
+            Verdict.COMPILED,
+            Verdict.RACY,
+            Verdict.ASSERTION_FAILS,
+            Verdict.UNKNOWN,
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Test:
-    """A litmus test, from `parse`, `generate` or `transform`. ``text`` is a whole ``.litmus`` file."""
+    """A test from `parse`, `generate` or `transform`. ``text`` is a ``.litmus`` file, or a whole program."""
 
     __test__ = False  # or pytest would collect it from a user's module
 
@@ -52,6 +61,10 @@ class Outcomes:
     racy: bool
     flags: tuple[str, ...]
     reason: str
+    execution: str = ""  # one in which a whole program races or fails
+    #: Of a whole program, as ``file:line``: the two accesses of a race, or what fails.
+    lines: tuple[str, ...] = ()
+    executions: int = 0  # of a whole program, that were explored
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,6 +100,8 @@ class RunResult:
     message: str
     #: States that the model forbids and the architecture's standard mapping reaches too. They are no fault.
     gaps: tuple[State, ...] = ()
+    #: Of a whole program, as ``file:line``: the two accesses of a race, or what fails.
+    lines: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,6 +122,9 @@ class CheckResult:
     gaps: tuple[State, ...] = ()
     #: Whether the test's own condition holds of ``states``. None if states that were not found could decide.
     holds: bool | None = None
+    #: Of a whole program, as ``file:line``: the two accesses of a race, or what fails.
+    lines: tuple[str, ...] = ()
+    executions: int = 0  # of a whole program, that were explored
 
 
 @dataclass(frozen=True, kw_only=True)

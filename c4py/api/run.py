@@ -4,23 +4,28 @@ import math
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import overload
 
 from c4py.api import arguments
 from c4py.api.arguments import StrPath
-from c4py.api.batch import CompileObserver, Judged, Observer, answer_tests
+from c4py.api.batch import CompileObserver, Judged, Observer, answer_given
 from c4py.api.errors import environment_failures
 from c4py.api.parse import given_tests
+from c4py.api.programs import run_program
 from c4py.api.results import RunResult, StateCount, Test
 from c4py.api.settings import fresh_config
 from c4py.config import Config
 from harness.bench import Bench, open_as_far_as_possible
 from harness.judge import unless_one_core
 from harness.observation import Case, Effort
+from harness.programs.search import Search
+from harness.target import Target
 from litmus.condition import sorted_states
 from litmus.logs import shown_counts, shown_states, state_object
 
 _ITERATIONS, _SECONDS = 1_000_000, 5.0
+_SOURCE_SECONDS = 20.0
 #: Past this, a larger batch saves no time in the compiler, and only takes memory.
 _LARGEST_BATCH = 250
 #: A batch's results come together, so it runs for about this long at most.
@@ -74,9 +79,14 @@ def run(
     seed = None if seed is None else arguments.seed(seed)
     given = given_tests(tests)
     with environment_failures():
-        model = arguments.model("model", model)
-        observer = stress_observer(fresh_config(config), cc, on, model, iterations, time, seed)
-        return answer_tests(observer, run_result, given)
+        model, settings = arguments.model("model", model), fresh_config(config)
+        target, effort = settings.target(cc, on), stress_effort(iterations, time, seed)
+        return answer_given(
+            given,
+            partial(stress_observer, settings, target, model, effort),
+            run_result,
+            partial(run_program, target=target, effort=effort, search=Search(model, source_seconds(effort))),
+        )
 
 
 @dataclass(frozen=True)
@@ -99,22 +109,22 @@ class StressObserver:
             yield Judged(case.test, unless_one_core(case, seen, self.bench.machine), case.allowed), self.bench
 
 
-def stress_observer(
-    config: Config,
-    cc: str,
-    machine: str | None,
-    model: str,
-    iterations: int | None,
-    seconds: float | None,
-    seed: int | None,
-) -> Observer:
+def stress_effort(iterations: int | None, seconds: float | None, seed: int | None) -> Effort:
     hard_limit = seconds is not None  # the user gave the time
     if iterations is None and seconds is None:
         iterations, seconds = _ITERATIONS, _SECONDS
-    effort = Effort(
+    return Effort(
         iterations, seconds, seed=secrets.randbits(31) if seed is None else seed, hard_limit=hard_limit
     )
-    bench = open_as_far_as_possible(config.target(cc, machine))
+
+
+def source_seconds(effort: Effort) -> float:
+    """How long a whole program's source is explored, before it is run."""
+    return max(_SOURCE_SECONDS, effort.seconds or 0)
+
+
+def stress_observer(config: Config, target: Target, model: str, effort: Effort) -> Observer:
+    bench = open_as_far_as_possible(target)
     oracle_seconds = max(10.0, config.limits.oracle_seconds)
     if bench.target.only_compiles:
         return CompileObserver(bench, model, oracle_seconds)

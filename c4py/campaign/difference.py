@@ -16,6 +16,7 @@ from c4py.campaign.digests import object_digests
 from c4py.campaign.job import Job
 from c4py.campaign.subjects import Sampler, Source, Subject, positions
 from harness.language import common_language, in_language
+from harness.programs.program import suffix_of
 from litmus.emit import emit, header_for
 from litmus.errors import InputError
 from litmus.language import C, Language
@@ -64,7 +65,8 @@ def codes_of(
 def worth_judging(job: Job, benches: Benches, sampler: Sampler, counts: Counter[str]) -> list[Subject]:
     """A job's subjects, less those that compile to the baseline's code and data, which are only counted."""
     ours, theirs = benches.tested.compiler, benches.baseline and benches.baseline.compiler
-    if not theirs or _release_and_processor(theirs) != _release_and_processor(ours):
+    has_programs = any(suffix_of(each.path) for each in job.recipe.sources)
+    if not theirs or has_programs or _release_and_processor(theirs) != _release_and_processor(ours):
         return list(sampler.subjects())
     seconds, path = benches.tested.target.compile_seconds, _cache_file(job, theirs)
     # If the baseline's code is cached, the subjects are made only when one must be judged.

@@ -24,6 +24,7 @@ from c4py.triage.reduction.trial import with_limit
 from harness.audit import contradictions
 from harness.judge import TransformFault, confirm, confirm_grown
 from harness.observation import Case, Effort, Observation, Verdict
+from harness.programs.program import WholeProgram
 from litmus.cat import load_model
 from litmus.errors import InputError
 from litmus.unknown import Cause
@@ -96,6 +97,9 @@ class Runner:
         observations = self._observe(cases) if cases else []
         counts, failed = self._result.counts, []
         for subject, seen in zip(subjects, observations, strict=True):
+            if subject.path and seen.verdict in (Verdict.RACY, Verdict.ASSERTION_FAILS):
+                self._result.unjudged[subject.path] = replace(seen, message=f"{subject.path}: {seen.message}")
+                continue
             counts.update(subjects=1, iterations=seen.iterations)
             self._result.transforms.update(subject.trace.actions if subject.trace else ())
             if self.bench.partners and seen.verdict.failed and seen.verdict is not Verdict.ABI_MISMATCH:
@@ -138,7 +142,7 @@ class Runner:
         ]
 
     def _audit(self, runs: Sequence[_Failed]) -> None:
-        if runs := [(subject, seen) for subject, seen in runs if seen.iterations]:
+        if runs := [(each, seen) for each, seen in runs if seen.iterations and each.case.test.threads]:
             for index, cause in contradictions([(each.case, seen) for each, seen in runs], self.bench):
                 self._fault(cause, runs[index][0])
 
@@ -254,7 +258,9 @@ class Runner:
             origin,
             self._job.entry.baseline,
         )
-        cause = crash_cause(seen, bench) if seen.verdict.at_compile_time else None
+        # A known fault is looked for in other compilers by its litmus test.
+        has_cause = seen.verdict.at_compile_time and not isinstance(case.test, WholeProgram)
+        cause = crash_cause(seen, bench) if has_cause else None
         return replace(
             failure, signature=first_signature(failure), cause=cause if cause and cause.message else None
         )

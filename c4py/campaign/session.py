@@ -17,6 +17,7 @@ from c4py.campaign.store import Store
 from c4py.campaign.summary import Summary, summarise
 from c4py.campaign.workers import LocalWorkers
 from c4py.config import Config
+from harness.programs.program import read_source, suffix_of
 from litmus.cat import built_in_models, load_model
 from litmus.errors import InputError
 from litmus.syntax import find_tests, read_test
@@ -103,8 +104,11 @@ def _usable_files(config: Config, progress: Progress) -> Iterator[Path]:
     enough = time.process_time() + min(longest, max(shortest, _READING_SHARE * config.seconds))
     for path in dict.fromkeys(_test_files(config.tests, progress)):
         try:
-            for caution in read_test(path).cautions if time.process_time() < enough else ():
-                progress.note(caution)
+            if suffix_of(path):
+                read_source(path)
+            elif time.process_time() < enough:
+                for caution in read_test(path).cautions:
+                    progress.note(caution)
         except InputError as error:
             progress.bad_file(path, error)
         else:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from harness.judge import case_of
 from harness.observation import Case, Observation
+from harness.programs.program import WholeProgram, program_at, read_source, suffix_of
 from litmus.capabilities import Capabilities
 from litmus.cat import Model, load_model
 from litmus.data_layout import LP64, DataLayout
@@ -42,10 +43,15 @@ class Source:
     path: Path
     text: str | None = None
 
+    def read(self) -> str:
+        if self.text is not None:
+            return self.text
+        return read_source(self.path) if suffix_of(self.path) else read_text(self.path)
+
     @staticmethod
     def shipped(path: Path) -> "Source":
         try:
-            return Source(path, read_text(path))
+            return Source(path, Source(path).read())
         except InputError:  # the job will meet the same trouble, and report it
             return Source(path)
 
@@ -97,6 +103,10 @@ class Sampler:
         rng, most = rng_for(self.seed, self.job, "growth"), self.recipe.steps
         enough, ungrown = None, set[Path | None]()
         for plain in self._files() if self.recipe.sources else self._generated():
+            if isinstance(plain.original, WholeProgram):  # it cannot be grown, so once is enough
+                yield from [] if plain.path in ungrown else [plain]
+                ungrown.add(plain.path)
+                continue
             # Compiling and running need the rest. The first test may take long, and does not count.
             enough = enough or time.time() + max(0.05, (self.deadline - time.time()) / 5)
             steps = steps_for(rng, most, self.job)
@@ -129,8 +139,12 @@ class Sampler:
         model = load_model(self.recipe.model)
         for source in self.recipe.sources:
             try:
-                text = read_text(source.path) if source.text is None else source.text
-                case = _case_of_text(text, str(source.path), self.layout, model, self.recipe.oracle_seconds)
+                text, file = source.read(), str(source.path)
+                if program := program_at(file, text):
+                    # Its states depend on the compiler's macros and target, so the bench finds them.
+                    case: Case | Observation = Case(program, frozenset())
+                else:
+                    case = _case_of_text(text, file, self.layout, model, self.recipe.oracle_seconds)
             except InputError as error:
                 self.bad_files[source.path] = error
                 continue

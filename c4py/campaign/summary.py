@@ -8,6 +8,7 @@ from c4py.campaign.known_faults import Unmatched
 from c4py.campaign.store import StoreReader
 from c4py.findings.folder import Listed
 from harness.levels import Level
+from harness.observation import Verdict
 
 #: What is counted beside subjects and iterations.
 COUNTS = (
@@ -63,6 +64,7 @@ class Summary:
     idle: Mapping[str, str]  # the targets that judged nothing, each with its error if the user named it
     doubt: str  # why it has not passed although it found nothing
     trouble: str  # why it could not test what was asked for, if it found nothing
+    failing_sources: int = 0  # whole programs that were left out, since they fail under any compiler
 
 
 def summarise(campaign: Coordinator, store: StoreReader) -> Summary:
@@ -87,6 +89,7 @@ def summarise(campaign: Coordinator, store: StoreReader) -> Summary:
         _idle(campaign),
         "" if now.findings else campaign.doubt(),
         "" if now.findings or campaign.stopped else campaign.trouble(),
+        campaign.left_out[Verdict.ASSERTION_FAILS],
     )
 
 

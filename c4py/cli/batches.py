@@ -1,11 +1,11 @@
-"""Printout many test files in batches, on every core, and print the answers: for ``run`` and ``check``."""
+"""Answer many test files in batches, on every core, and print the answers: for ``run`` and ``check``."""
 
 import gc
 import math
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,53 +13,53 @@ from c4py.api import results
 from c4py.api.batch import Judged, Observer, answer_batch
 from c4py.cli.heartbeat import heartbeat
 from c4py.cli.output import Output
+from c4py.cli.printout import Printout
+from c4py.cli.programs import program_answer
 from c4py.cli.status import Status
 from c4py.quantities import plural
 from c4py.system.pool import Pool, usable_cores
 from harness.observation import Verdict
+from harness.programs.program import WholeProgram, suffix_of
+from harness.programs.search import Progress
 from litmus.errors import InputError
 from litmus.syntax import read_test
 from targets.machines import cores
 
-#: The keys that the JSON leaves out where they are empty.
-_OPTIONAL = ("kind", "reason", "message", "execution")
 _ORDER = (*results.Verdict, Verdict.ABI_MISMATCH)
-
-
-@dataclass(frozen=True)
-class Printout:
-    """Only what is printed leaves a worker: a syntax tree costs more to send than to parse."""
-
-    verdict: Verdict | results.Verdict  # only the first knows a mismatch, and only the second ``compiled``
-    fields: dict[str, object]
-    text: str
-    cautions: tuple[str, ...] = ()
 
 
 Format = Callable[[Judged], Printout]
 
 
-def answer_files(observer: Observer, result_of: Format, files: Sequence[Path], output: Output) -> Status:
+def answer_files(
+    files: Sequence[Path],
+    observer: Callable[[], Observer],
+    result_of: Format,
+    answer_program: Callable[[WholeProgram, Progress], Printout],
+    output: Output,
+) -> Status:
     """Prints each answer in the order of the files, and then a summary."""
-    gc.freeze()  # or each worker would scan, and so copy, every module that it inherits
     verdicts: Counter[Verdict | results.Verdict] = Counter()
-    with heartbeat(lambda: f"{verdicts.total():,} of {plural(len(files), 'test')} done"):
-        for path, answer in zip(files, _answers(observer, result_of, files), strict=True):
+    progress, is_program = Progress(), {path: bool(suffix_of(path)) for path in files}
+    tests = [path for path in files if not is_program[path]]
+    answers = _answers(observer(), result_of, tests) if tests else iter(())
+    gc.freeze()  # or each worker would scan, and so copy, every module that it inherits
+    with heartbeat(lambda: progress.text or f"{verdicts.total():,} of {plural(len(files), 'test')} done"):
+        for path in files:
+            answer = program_answer(path, answer_program, progress) if is_program[path] else next(answers)
             if isinstance(answer, InputError):
                 output.bad_file(path, answer)
             else:
                 verdicts[answer.verdict] += 1
                 output.caution(answer.cautions)
                 output.result(answer.fields, answer.text)
+        next(answers, None)  # ends the workers
     counts = [f"{verdicts[verdict]:,} {verdict}" for verdict in _ORDER if verdicts[verdict]]
     counts += [plural(output.bad_files, "bad file")] if output.bad_files else []
     output.note(f"{plural(verdicts.total() + output.bad_files, 'test')}: {', '.join(counts)}")
     judged = Verdict.OK in verdicts or results.Verdict.COMPILED in verdicts
-    return output.status(any(verdict.failed for verdict in verdicts), judged=judged)
-
-
-def json_fields(result: object) -> dict[str, object]:
-    return {key: value for key, value in vars(result).items() if value or key not in _OPTIONAL}
+    failed = Verdict.ASSERTION_FAILS in verdicts or any(verdict.failed for verdict in verdicts)
+    return output.status(failed, judged=judged)
 
 
 def _cautioned(result_of: Format, judged: Judged) -> Printout:

@@ -1,21 +1,30 @@
 """``c4py outcomes``: every final state that a model allows."""
 
 import time
+from collections import Counter
 from pathlib import Path
 
 import click
 
 from c4py.api.outcomes import explore, outcomes_result
 from c4py.api.parse import parse_any
+from c4py.api.results import Verdict
 from c4py.cli import options
+from c4py.cli.heartbeat import heartbeat
 from c4py.cli.output import Output
+from c4py.cli.printout import Printout, json_fields
+from c4py.cli.programs import outcomes_printout, program_answer
 from c4py.cli.status import Status
 from c4py.quantities import plural
+from harness.programs.program import WholeProgram, suffix_of
+from harness.programs.search import Progress, Search
 from litmus.cat import built_in_models, load_model
 from litmus.errors import InputError
 from litmus.files import read_text
 from litmus.logs import herd_log, shown_states
 from litmus.test import Test
+
+_NOT_OK = (Verdict.RACY, Verdict.ASSERTION_FAILS, Verdict.UNKNOWN)
 
 
 @click.command("outcomes")
@@ -24,45 +33,69 @@ from litmus.test import Test
 @click.option(
     "--time", "seconds", type=options.DURATION, default="60s", help="Give up on a test after this long (60s)."
 )
+@options.compiler("For a whole program: the command that gives its target, -I and -D. By default Clang.")
 @options.as_json
-def command(paths: tuple[Path, ...], model_name: str, seconds: float, as_json: bool) -> Status:
-    """List every final state that a model allows, in herd7's log format."""
+def command(
+    paths: tuple[Path, ...], model_name: str, seconds: float, cc: str | None, as_json: bool
+) -> Status:
+    """List every final state that a model allows, in herd7's log format.
+
+    TESTS are litmus tests, folders of them, or whole programs: .c, .cpp and .ll files with a main.
+    """
     output = Output(as_json)
     if model_name not in built_in_models() and not Path(model_name).is_file():
         load_model(model_name)  # says which models there are
-    read = racy = unknown = 0
+    verdicts: Counter[str] = Counter()
     for path in output.test_files(paths):
-        started = time.perf_counter()
-        try:
-            test = parse_any(read_text(path), str(path))
-            found = explore(test, model_name, seconds)
-        except InputError as error:
-            if error.file == model_name:
-                raise
-            output.bad_file(path, error)
-            continue
-        output.caution(test.cautions if isinstance(test, Test) else ())
-        read, racy, unknown = read + 1, racy + found.racy, unknown + bool(found.unknown)
-        if as_json:
-            fields = dict(vars(outcomes_result(test, str(path), found)))
-            if not found.unknown:
-                del fields["verdict"], fields["reason"]
-            output.record(fields)
+        answer = (
+            _program(path, cc, model_name, seconds) if suffix_of(path) else _test(path, model_name, seconds)
+        )
+        if isinstance(answer, InputError):
+            output.bad_file(path, answer)
         else:
-            took = time.perf_counter() - started
-            output.line(
-                herd_log(
-                    test.name,
-                    test.condition,
-                    shown_states(test.condition, found.states),
-                    took,
-                    racy=found.racy,
-                    unknown=found.unknown,
-                    flags=found.flags,
-                )
-            )
-    counts = {"racy": racy, "unknown": unknown, "unread": output.bad_files}
-    if any(counts.values()) and read:
+            verdicts[answer.verdict] += 1
+            output.caution(answer.cautions)
+            output.result(answer.fields, answer.text)
+    counts = {each.value: verdicts[each] for each in _NOT_OK} | {"unread": output.bad_files}
+    if any(counts.values()) and verdicts:
         listed = ", ".join(f"{count:,} {word}" for word, count in counts.items() if count)
-        output.note(f"{plural(read + output.bad_files, 'test')}: {listed}")
-    return output.status(judged=read > unknown)
+        output.note(f"{plural(verdicts.total() + output.bad_files, 'test')}: {listed}")
+    return output.status(
+        Verdict.ASSERTION_FAILS in verdicts, judged=verdicts.total() > verdicts[Verdict.UNKNOWN]
+    )
+
+
+def _test(path: Path, model_name: str, seconds: float) -> Printout | InputError:
+    started = time.perf_counter()
+    try:
+        test = parse_any(read_text(path), str(path))
+        found = explore(test, model_name, seconds)
+    except InputError as error:
+        if error.file == model_name:
+            raise
+        return error
+    result = outcomes_result(test, str(path), found)
+    fields = json_fields(result)
+    if not found.unknown:
+        del fields["verdict"]
+    log = herd_log(
+        test.name,
+        test.condition,
+        shown_states(test.condition, found.states),
+        time.perf_counter() - started,
+        racy=found.racy,
+        unknown=found.unknown,
+        flags=found.flags,
+    )
+    return Printout(result.verdict, fields, log, tuple(test.cautions) if isinstance(test, Test) else ())
+
+
+def _program(path: Path, cc: str | None, model_name: str, seconds: float) -> Printout | InputError:
+    from c4py.api.programs import program_outcomes  # slow to load
+
+    def answer(program: WholeProgram, progress: Progress) -> Printout:
+        return outcomes_printout(program_outcomes(program, cc, Search(model_name, seconds, progress)))
+
+    progress = Progress()
+    with heartbeat(lambda: progress.text or f"reading {path}"):
+        return program_answer(path, answer, progress)

@@ -12,7 +12,7 @@ from c4py.cli import options
 from c4py.cli.output import Output
 from c4py.cli.status import Status
 from c4py.config import load_config
-from c4py.findings.folder import TEST, listed
+from c4py.findings.folder import RECORD, listed
 from c4py.quantities import plural
 from harness.target import METHODS
 
@@ -75,7 +75,7 @@ def _shown(result: Reduction) -> tuple[dict[str, object], str]:
     if not result.reproduced:
         said = f"{result.path}: no failure showed, so there is nothing to reduce"
         return {"path": result.path, "reproduced": False}, said
-    if Path(result.file).name == TEST:
+    if (Path(result.path) / RECORD).exists():
         keys = ["statements_before", "statements"]
         more = {"group": asdict(listed(Path(result.path)).group)}
         lines = [result.cc, f"From {plural(result.statements_before, 'statement')} to {result.statements}"]

@@ -4,13 +4,18 @@ from pathlib import Path
 
 import click
 
-from c4py.api.batch import Judged
-from c4py.api.run import run_result, stress_observer
+from c4py.api.batch import Judged, Observer
+from c4py.api.programs import run_program
+from c4py.api.run import run_result, source_seconds, stress_effort, stress_observer
 from c4py.cli import options
-from c4py.cli.batches import Printout, answer_files, json_fields
+from c4py.cli.batches import answer_files
 from c4py.cli.output import Output
+from c4py.cli.printout import Printout, json_fields
+from c4py.cli.programs import run_printout
 from c4py.cli.status import Status
 from c4py.config import load_config
+from harness.programs.program import WholeProgram
+from harness.programs.search import Progress, Search
 from litmus.cat import load_model
 from litmus.condition import sorted_states
 from litmus.logs import gap_lines, litmus_log, shown_counts, state_line
@@ -42,16 +47,27 @@ def command(
     """Compile tests with exactly CMD, run them under stress, and print their states as litmus7 does.
 
     A test ends at the first limit that is given. With neither, the limits are 1M iterations and 5s.
+
+    TESTS are litmus tests, folders of them, or whole programs: .c, .cpp and .ll files with a main.
     """
     output, config = Output(as_json), load_config(config_path)
     load_model(model_name)
     if not (files := output.test_files(paths)):
         return Status.BAD_INPUT
-    observer = stress_observer(config, cc, machine_name, model_name, iterations, seconds, seed)
-    machine = observer.bench.machine
-    if observer.bench.target.runs and not machine.facts().parallel:
-        output.note(f"c4py: {machine.name} runs one thread at a time, so a missing fence cannot show")
-    return answer_files(observer, _record if as_json else _log, files, output)
+    target, effort = config.target(cc, machine_name), stress_effort(iterations, seconds, seed)
+
+    def observer() -> Observer:
+        made = stress_observer(config, target, model_name, effort)
+        machine = made.bench.machine
+        if made.bench.target.runs and not machine.facts().parallel:
+            output.note(f"c4py: {machine.name} runs one thread at a time, so a missing fence cannot show")
+        return made
+
+    def answer_program(program: WholeProgram, progress: Progress) -> Printout:
+        search = Search(model_name, source_seconds(effort), progress)
+        return run_printout(run_program(program, target, effort, search))
+
+    return answer_files(files, observer, _record if as_json else _log, answer_program, output)
 
 
 def _record(judged: Judged) -> Printout:

@@ -32,6 +32,8 @@ _LABELS = {
 def conclude(summary: Summary, output: Output) -> Status:
     output.result(_fields(summary), "\n".join(_lines(summary)))
     output.caution(map(_unmatched_line, summary.unmatched))
+    if summary.failing_sources:
+        return Status.FINDING
     if summary.trouble:
         raise EnvironmentFailure(summary.trouble)
     return Status.FINDING if summary.findings else output.verdict(summary.doubt)

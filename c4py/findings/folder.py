@@ -16,6 +16,7 @@ from c4py.findings.finding import Finding
 from c4py.findings.record import Record, from_record, read_record, to_record
 from c4py.findings.signature import Signature
 from c4py.system.disk import sync, write_whole
+from harness.programs.program import WholeProgram
 from litmus.errors import InputError
 from litmus.files import read_text
 from litmus.logs import histogram_lines
@@ -45,6 +46,12 @@ class Listed:
     experimental: tuple[str, ...] = ()
     cause: RootCause | None = None
     affected: tuple[Affected, ...] = ()  # the other compilers that have the fault
+
+
+def test_file(finding: Finding) -> str:
+    """The name of the file in its folder that shows its test."""
+    test = finding.case.test
+    return test.file_name if isinstance(test, WholeProgram) else TEST
 
 
 def save_finding(finding: Finding, parent: Path) -> Path:
@@ -206,7 +213,7 @@ def _files(finding: Finding) -> dict[str, str]:
     own_model = os.path.isabs(finding.model) and os.path.isfile(finding.model)
     files = {
         **finding.files,
-        TEST: finding.case.test.text,
+        test_file(finding): finding.case.test.text,
         "command.txt": "\n".join([*finding.commands, f"# {finding.banner}", f"# {place}", ""]),
         "histogram.txt": "".join(f"{line}\n" for line in table),
         "output.txt": seen.message,

@@ -11,6 +11,7 @@ from c4py.findings.cause import Affected, RootCause
 from c4py.findings.finding import Finding, Origin
 from c4py.findings.signature import Signature, signature_of_title
 from harness.observation import Case, Observation, Verdict
+from harness.programs.program import SUFFIXES, WholeProgram, program_of
 from harness.stages.stage import Stage
 from harness.target import Target
 from litmus.cat import load_model
@@ -22,6 +23,7 @@ from litmus.language import Language
 from litmus.logs import state_object
 from litmus.records import convert, parse_record
 from litmus.syntax import parse_test
+from litmus.test import Test
 from targets.compilers.family import define_family
 
 VERSION = 1
@@ -58,6 +60,7 @@ class Record:
     reduced: bool
     test: str
     text: str
+    program: str = ""  # if the text is a whole program, the ending of its file's name
     cxx: int = 0  # the year of the C++ standard for which ``allowed`` holds; 0 for C
     layout: DataLayout | None = None  # and the data layout, unless that is LP64
     waits: bool
@@ -109,6 +112,7 @@ def to_record(finding: Finding) -> Record:
         reduced=finding.reduced,
         test=case.test.name,
         text=case.test.text,
+        program=case.test.suffix if isinstance(case.test, WholeProgram) else "",
         cxx=case.test.language.cxx,
         layout=None if case.test.layout == LP64 else case.test.layout,
         waits=case.waits,
@@ -128,9 +132,7 @@ def to_record(finding: Finding) -> Record:
 
 def from_record(record: Record, file: str, files: Mapping[str, str]) -> Finding:
     try:
-        test = replace(
-            parse_test(record.text, file, record.layout or LP64, stored=True), language=Language(record.cxx)
-        )
+        test = _test_of(record, file)
     except InputError as error:  # its line is one of the test, and not of the file
         where = f", line {error.line}" if error.line else ""
         raise _damaged(f"text{where}: {error.cause}", file) from None
@@ -174,6 +176,13 @@ def from_record(record: Record, file: str, files: Mapping[str, str]) -> Finding:
     )
 
 
+def _test_of(record: Record, file: str) -> Test:
+    if record.program:
+        return program_of(record.test, record.text, record.program)
+    test = parse_test(record.text, file, record.layout or LP64, stored=True)
+    return replace(test, language=Language(record.cxx))
+
+
 def read_record(text: str, file: str) -> Record:
     return _read(Record, text, file)
 
@@ -192,6 +201,7 @@ def _read(kind: type[R], text: str, file: str) -> R:
     record = convert(kind, parse_record(text, "finding", VERSION, file), "finding", file)
     sound = {
         "kind must be a failure": record.kind.failed,
+        f"program must be one of {', '.join(SUFFIXES)}": record.program in ("", *SUFFIXES),
         "iterations must not be negative": record.iterations >= 0,
         "states.count must not be negative": all(row.count >= 0 for row in record.states),
         "seconds must be finite and not negative": 0 <= record.seconds < math.inf,

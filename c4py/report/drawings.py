@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass
 
 from c4py.report.evidence import Evidence
+from harness.programs.program import WholeProgram
 from litmus.cat import load_model
 from litmus.condition import one_of_states, sorted_states
 from litmus.errors import EnvironmentFailure, InputError
@@ -38,7 +39,9 @@ class Drawings:
             for name, svg in evidence.files.items()
             if name.endswith(".svg")
         ]
-        return [self._forbidden(evidence), *saved] if evidence.finding.seen.forbidden else saved
+        finding = evidence.finding
+        has_state = finding.seen.forbidden and not isinstance(finding.case.test, WholeProgram)
+        return [self._forbidden(evidence), *saved] if has_state else saved
 
     def _forbidden(self, evidence: Evidence) -> Drawing:
         caption, finding, started = "Why the model forbids it", evidence.finding, time.thread_time()

@@ -11,6 +11,7 @@ from c4py.triage.retrial import observe_again, retrial_of
 from c4py.triage.user_files import compile_input
 from harness.language import in_language
 from harness.observation import Effort, Verdict
+from harness.programs.program import WholeProgram
 from harness.stress.pieces import source_of
 from isolate.failure import Failure, Kind, Outcome
 from isolate.inputs.source_files import Input, SourceFile
@@ -75,7 +76,11 @@ class FindingSuspect:
         self._finding = self._retrial.finding
         self._bench = self._finding.bench()
         self.compiler = self._bench.compiler
-        self.source = source_of(in_language(finding.case.test, self._bench.language))
+        if isinstance(test := finding.case.test, WholeProgram):
+            build = self._bench.build(test)
+            self.compiler, self.source = build.compiler, build.input
+        else:
+            self.source = source_of(in_language(test, self._bench.language))
 
     def result(self) -> Result:
         seen = self._retrial.observe(replace(self._effort, seed=next(self._seeds)))

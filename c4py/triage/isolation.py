@@ -5,10 +5,12 @@ import hashlib
 from c4py.findings.finding import Finding
 from c4py.triage.retrial import effort_to_see, retrial_of
 from c4py.triage.stored import open_finding
-from harness.observation import Verdict
+from harness.observation import Effort, Verdict
+from harness.programs.program import WholeProgram
 from isolate.failure import Failure
-from isolate.isolation import Isolated, isolate_file, isolate_test
+from isolate.isolation import Isolated, isolate_file, isolate_program, isolate_test
 from isolate.judging.litmus_tests import LitmusTrial
+from isolate.judging.whole_programs import program_failure
 from isolate.ranking.labelled import Bug
 from isolate.settings import Plan
 from litmus.errors import EnvironmentFailure, InputError
@@ -25,9 +27,14 @@ def trial_of(finding: Finding) -> LitmusTrial:
 def isolate_finding(finding: Finding, plan: Plan, cc: str | None = None) -> tuple[Failure, Isolated] | None:
     """With ``cc`` in place of its own compiler. None if the test passes."""
     retrial = retrial_of(finding, cc)
-    trial = trial_of(retrial.finding)
-    if not (failure := trial.failure()):
-        seen = retrial.observe(trial.effort)
+    if isinstance(program := finding.case.test, WholeProgram):
+        trial = None
+        failure = program_failure(retrial.finding.bench().build(program), finding.model, finding.kind)
+    else:
+        trial = trial_of(retrial.finding)
+        failure = trial.failure()
+    if not failure:
+        seen = retrial.observe(trial.effort if trial else Effort())
         if seen.verdict is Verdict.OK:
             return None
         reason = (
@@ -36,7 +43,7 @@ def isolate_finding(finding: Finding, plan: Plan, cc: str | None = None) -> tupl
             else f"{seen.verdict} showed, but not when it was to be measured"
         )
         raise EnvironmentFailure(f"the test could not be judged: {reason}")
-    isolated = isolate_test(trial, failure, plan)
+    isolated = isolate_test(trial, failure, plan) if trial else isolate_program(failure, plan)
     if finding.target.partners:
         isolated = isolated.noting(f"of the mixed compilers, only {isolated.cc} was examined")
     return failure, isolated

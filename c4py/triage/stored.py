@@ -4,7 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from c4py.findings.finding import Finding
-from c4py.findings.folder import RECORD, TEST, folder_of, load_finding
+from c4py.findings.folder import RECORD, folder_of, load_finding, test_file
+from harness.programs.program import WholeProgram
 from litmus.cat import load_model
 from litmus.errors import InputError
 from litmus.explain.gaps import follows_orders
@@ -14,6 +15,8 @@ from litmus.oracle import outcomes
 def open_finding(path: Path) -> Finding:
     """No stored verdict is trusted: the model must still forbid all that the record takes as forbidden."""
     finding, file = load_finding(path), str(folder_of(path) / RECORD)
+    if isinstance(finding.case.test, WholeProgram):  # its source is explored again whenever it is judged
+        return replace(finding, case=replace(finding.case, model=finding.model))
     try:
         model = load_model(finding.model)
         found = outcomes(finding.case.test, model)
@@ -33,7 +36,7 @@ def open_finding(path: Path) -> Finding:
 
 def edit_warning(finding: Finding, path: Path) -> str | None:
     """Commands read the test from the record, which someone who edits its copy does not expect."""
-    copy = folder_of(path) / TEST
+    copy = folder_of(path) / test_file(finding)
     text = finding.case.test.text
     if not copy.is_file() or copy.read_text("utf-8", "surrogateescape").split() == text.split():
         return None

@@ -20,6 +20,8 @@ from targets.compilers.compile import Compiled, attempt_file, passes_front_end, 
 from targets.compilers.compiler import Compiler, for_module
 from targets.compilers.diagnosis import Status, first_error
 from targets.compilers.front_end import front_end
+from targets.ir.code import IrCode
+from targets.ir.module import Module
 from targets.machines import cores
 from targets.machines.machine import Local
 
@@ -42,7 +44,9 @@ class Build:
     @cached_property
     def lines(self) -> dict[Line, str]:
         """The user's own."""
-        return dict(numbered_lines(self.program.source, self.program.file_name))
+        program = self.program
+        name = os.path.basename(program.file) if program.suffix == IR else ""
+        return dict(numbered_lines(program.source, name or program.file_name))
 
     @cached_property
     def input(self) -> str:
@@ -63,6 +67,19 @@ class Build:
         if not _MAIN.search(found.ir):
             raise InputError("there is no main, so this is no whole program", self.program.file or None)
         return found
+
+    @cached_property
+    def source_code(self) -> IrCode:
+        """Damage in a user's own IR is bad input. What cannot be read of Clang's raises ``Undecided``."""
+        ir, layout = self.reference.ir, self.compiler.arch.layout
+        if self.program.suffix == IR:
+            code = IrCode(Module(ir, self.program.file or self.program.file_name), layout)
+            code.verify()
+            return code
+        try:
+            return IrCode(Module(ir), layout)
+        except InputError as error:
+            raise Undecided(Unknown(Cause.UNSUPPORTED, f"Clang's IR cannot be read: {error}")) from None
 
     @cached_property
     def compiled(self) -> Compiled:

@@ -11,7 +11,7 @@ from litmus.condition import TRUE, Condition, Quantifier, State
 from litmus.files import read_limited
 from litmus.test import Test
 
-C, CXX, IR = ".c", ".cpp", ".ll"
+SUFFIXES = C, CXX, IR = ".c", ".cpp", ".ll"
 _LANGUAGES = {".c": C, ".ll": IR, **dict.fromkeys((".cpp", ".cc", ".cxx", ".c++", ".C"), CXX)}
 VARIABLES = ("status", "output")
 _MAX_BYTES = 16 << 20
@@ -48,6 +48,11 @@ class WholeProgram(Test):
     @cached_property
     def text(self) -> str:
         return self.source
+
+    @property
+    def statements(self) -> int:
+        """Roughly."""
+        return self.source.count("\n  " if self.suffix == IR else ";")
 
     @property
     def file_name(self) -> str:

@@ -55,9 +55,9 @@ def is_clang(compiler: Compiler) -> bool:
     return compiler.family.llvm and not (compiler.reads_ir or compiler.family.mode_flag)
 
 
-def default_clang() -> Compiler:
+def default_clang(cxx: bool) -> Compiler:
     """For this machine."""
-    return _find_clang(Local().facts().arch, Local())
+    return _find_clang(Local().facts().arch, Local(), cxx)
 
 
 def reference_of(program: WholeProgram, tested: Compiler) -> Reference:
@@ -105,7 +105,7 @@ def _reader_for(tested: Compiler) -> Compiler:
         clang = replace(tested, command=(*program, *words_of(kept), *language))
     else:
         shared = words_of(option for option in kept if not option[0].startswith(("-std=", "--std")))
-        found = _find_clang(tested.arch, tested.host)
+        found = _find_clang(tested.arch, tested.host, tested.cxx)
         clang = found.with_flags([*shared, *_dialect(macros_of(tested)), *language])
     clang = replace(clang.with_flags(_UNOPTIMISED), cxx=tested.cxx)
     # A wrapper script may put its own -O2 after ours.
@@ -129,16 +129,32 @@ def _dialect(macros: Mapping[str, str]) -> Iterator[str]:
 
 
 @functools.cache
-def _find_clang(arch: Arch, host: Machine) -> Compiler:
-    """On the tested compiler's host if it has one, since the headers are there."""
+def _find_clang(arch: Arch, host: Machine, cxx: bool) -> Compiler:
+    """The first that finds its language's headers. With none such, the command may yet say where they are."""
+    first = None
+    for clang in _clangs(arch, host):
+        if _finds_headers(clang, cxx):
+            return clang
+        first = first or clang
+    if not first:
+        raise EnvironmentFailure(
+            f"whole programs are read by Clang, and PATH has none for {arch}; install clang"
+        )
+    return first
+
+
+def _clangs(arch: Arch, host: Machine) -> Iterator[Compiler]:
+    """Those on the tested compiler's host come first, since its headers are there."""
     for place in dict.fromkeys((host, Local())):
         found = (re.fullmatch(r"clang(?:-(\d+))?", each.name) for each in programs_on_path(place))
         for name in sorted(filter(None, found), key=lambda each: (bool(each[1]), -int(each[1] or 0))):
             with suppress(EnvironmentFailure, InputError):
-                return identify([name[0], f"--target={arch.triple}"], place)
-    raise EnvironmentFailure(
-        f"a whole program is read by Clang, and there is none for {arch} on PATH; install clang"
-    )
+                yield identify([name[0], f"--target={arch.triple}"], place)
+
+
+def _finds_headers(clang: Compiler, cxx: bool) -> bool:
+    language, header = ("c++", "cstdlib") if cxx else ("c", "stdlib.h")
+    return clang.host.run([*clang.command, "-E", "-x", language, "-"], f"#include <{header}>".encode()).ok
 
 
 def _predefined(compiler: Compiler) -> Mapping[str, str]:

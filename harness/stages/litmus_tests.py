@@ -7,9 +7,11 @@ from harness.check.ir import ir_outcomes
 from harness.check.verdicts import check
 from harness.language import in_language
 from harness.observation import Case, Effort, Observation, Verdict
+from harness.programs.program import WholeProgram
 from harness.stages.crashes import stage_of_crash
 from harness.stages.search import find_stage
 from harness.stages.stage import Stage
+from harness.stages.whole_programs import program_stage
 from litmus.emit import emit, header_for
 from targets.compilers.batch import unit_source
 from targets.compilers.compiler import Compiler
@@ -27,6 +29,8 @@ def stage_of(case: Case, seen: Observation, bench: Bench, detailed: bool = True)
     compiler, seconds = bench.compiler, bench.target.compile_seconds
     if seen.verdict is not Verdict.FORBIDDEN or bench.partners or not compiler.family.llvm:
         return None
+    if isinstance(case.test, WholeProgram):
+        return program_stage(bench.build(case.test), case.model, detailed)
     case, language = bench.own(case), language_of(compiler)
     source = emit(in_language(case.test, language), _PREFIX, target=compiler.arch.layout).source
 

@@ -21,12 +21,12 @@ ROOT = Path(__file__).resolve().parents[2]
 MANUAL = (ROOT / "docs/api.md").read_text()
 SIGNATURES = {
     "parse": "(source)",
-    "outcomes": "(test, *, model='c11', time=60.0)",
+    "outcomes": "(test, *, model='c11', time=60.0, cc=None)",
     "generate": "(*, model='c11', events=6, threads=4, count=None, seed=0, against=None, variants=False, "
     "int128=False, sweep=False)",
     "transform": "(test, *, seed=0, steps=100, count=1, weights=None, gnu=True, int128=False)",
     "run": "(tests, *, cc, iterations=None, time=None, on=None, model='c11', config=None, seed=None)",
-    "check": "(tests, *, cc, time=10.0, model='c11', config=None)",
+    "check": "(tests, *, cc, time=None, model='c11', config=None)",
     "isolate": "(path, *, cc=None, good=None, level=None, time=None, witnesses=None, seed=0, coverage=True, "
     "config=None)",
     "fuzz": "(tests=(), *, cc=(), time=None, seed=None, out=None, on=None, model=None, method=(), "
@@ -39,11 +39,12 @@ SIGNATURES = {
 }
 FIELDS = {
     "Test": "name text file",
-    "Outcomes": "test file verdict states racy flags reason",
+    "Outcomes": "test file verdict states racy flags reason execution lines executions",
     "Grown": "test source actions",
-    "RunResult": "test file verdict iterations seconds states forbidden reason message gaps",
+    "RunResult": "test file verdict iterations seconds states forbidden reason message gaps lines",
     "StateCount": "state count allowed",
-    "CheckResult": "test file verdict kind states forbidden reason message execution mixes gaps holds",
+    "CheckResult": "test file verdict kind states forbidden reason message execution mixes gaps holds lines "
+    "executions",
     "Isolation": "reproduced ranking kind cc toolchain guilty_pass stack witnesses notes seconds",
     "Suspect": "file function score evidence",
     "Campaign": "findings doubt subjects iterations seconds seed counts reasons notes",

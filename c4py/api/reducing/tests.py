@@ -6,7 +6,7 @@ from c4py.api.reducing import Listener, Request
 from c4py.api.triage_results import Reduction
 from c4py.config import Config
 from c4py.findings.finding import Finding
-from c4py.findings.folder import TEST, listed, parent_with_room, save_finding, update_finding
+from c4py.findings.folder import listed, parent_with_room, save_finding, test_file, update_finding
 from c4py.quantities import plural
 from c4py.system.disk import make_output_folder
 from c4py.triage.intake import benches_for, failure_of
@@ -14,6 +14,7 @@ from c4py.triage.reduction.steps import Reduced, proving_seconds, reduce, with_n
 from c4py.triage.retrial import last_look
 from c4py.triage.stored import open_finding
 from harness.observation import Verdict
+from harness.programs.program import WholeProgram
 from litmus.errors import EnvironmentFailure, InputError
 from litmus.test import Test
 from transforms.shrink import count_statements
@@ -57,17 +58,17 @@ def _judge_unreduced(failure: Finding, folder: Path) -> Reduction:
         raise EnvironmentFailure(f"{folder}: the test could not be judged: {seen.message}")
     note = (
         f"The test gives {seen.verdict}, but not as it was found, so the finding stays as it was. "
-        f"To reduce what shows here, give its {TEST} with --cc."
+        f"To reduce what shows here, give its {test_file(failure)} with --cc."
     )
     return _result(failure, failure, folder, note)
 
 
 def _reduced(failure: Finding, seconds: float, listener: Listener) -> Reduced:
-    shown = count_statements(failure.case.test)
+    shown = _statements(failure.case.test)
 
     def show(test: Test) -> None:
         nonlocal shown
-        if (count := count_statements(test)) < shown:
+        if (count := _statements(test)) < shown:
             listener.progress(f"  {plural(shown := count, 'statement')}")
 
     listener.progress(f"Reducing {plural(shown, 'statement')}")
@@ -85,9 +86,13 @@ def _result(before: Finding, after: Finding, folder: Path, *notes: str) -> Reduc
         cc=after.cc,
         title=after.title,
         reduced=after.reduced,
-        file=str(folder.absolute() / TEST),
+        file=str(folder.absolute() / test_file(after)),
         text=after.case.test.text,
-        statements_before=count_statements(before.case.test),
-        statements=count_statements(after.case.test),
+        statements_before=_statements(before.case.test),
+        statements=_statements(after.case.test),
         notes=notes,
     )
+
+
+def _statements(test: Test) -> int:
+    return test.statements if isinstance(test, WholeProgram) else count_statements(test)

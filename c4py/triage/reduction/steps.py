@@ -8,15 +8,17 @@ from c4py.findings.finding import Finding
 from c4py.triage.causes.known import Known
 from c4py.triage.causes.measuring import with_cause
 from c4py.triage.causes.recognition import Recogniser
-from c4py.triage.groups import is_told_by_words
+from c4py.triage.groups import is_told_by_words, untriaged_signature
 from c4py.triage.reduction.duplicates import Duplicate, mask_known_faults, new_visibility, require_new
 from c4py.triage.reduction.naming import final_signature, needed_part
+from c4py.triage.reduction.programs import reduce_program
 from c4py.triage.reduction.shrinker import Shrinker
 from c4py.triage.reduction.trial import THOROUGH, OutOfTime, Trial, hurried, with_limit
 from c4py.triage.reduction.verification import verified
 from c4py.triage.report import with_report
 from harness.bench import Bench
 from harness.observation import Verdict
+from harness.programs.program import WholeProgram
 from litmus.test import Test
 from targets.compilers.batch import HANG_FACTOR
 from transforms.shrink import count_statements
@@ -53,6 +55,10 @@ def reduce(
 ) -> Reduced:
     """Ends early if the failure proves to be of a ``known`` fault."""
     deadline, bench = time.time() + seconds, bench.with_flags(failure.flags)
+    if isinstance(failure.case.test, WholeProgram):
+        smaller = reduce_program(failure, bench, deadline - _VERIFYING_SHARE * seconds, on_smaller)
+        titled = replace(smaller or failure, signature=untriaged_signature(failure))
+        return Reduced(titled, reproduced=bool(smaller), verified=bool(smaller))
     recogniser = Recogniser(known, bench, failure.model)
     if explanation := recogniser.explain(failure):
         return Reduced(failure, reproduced=True, duplicate_of=explanation)
