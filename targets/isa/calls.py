@@ -31,12 +31,13 @@ class Call:
         """An argument that takes one word."""
         return self.cpu.argument(self.skip(), bits)
 
-    def integer(self, bits: int) -> Word:
+    def integer(self, bits: int, variadic: bool = False) -> Word:
         if bits <= self._bits:
             return self.word(bits)
         if _by_address(self.cpu, bits):
             return self.cpu.load(self.word(), bits, atom=self._bits)
-        self._next += self._convention.even_pairs and self._next % 2
+        if self._convention.even_pairs or (variadic and self._convention.even_variadic_pairs):
+            self._next += self._next % 2
         return self.words(bits)
 
     def words(self, bits: int) -> Word:

@@ -34,6 +34,8 @@ class Convention:
     caller_frame: int = 0
     #: Whether an argument of two words starts at an even one.
     even_pairs: bool = False
+    #: Whether it does so at least among variadic arguments.
+    even_variadic_pairs: bool = False
     #: Whether an integer of two words is passed, and returned, by its address.
     pairs_by_address: bool = False
     #: The register in which a function expects the address of its own global offset table, if any does.

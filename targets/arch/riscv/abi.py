@@ -41,6 +41,7 @@ class Abi(NamedTuple):
             arguments=tuple(range(SLOTS["a0"], min(SLOTS["a7"] + 1, general))),
             results=(SLOTS["a0"], SLOTS["a1"]),
             stack_pointer=SLOTS["sp"],
+            even_variadic_pairs=True,
             scratch=tuple(slot for name, slot in SLOTS.items() if name not in (*preserved, "zero", "ra")),
             preserved=preserved,
         )

@@ -93,7 +93,9 @@ def exit_thread(cpu: Stepper, result: Word) -> None:
 
 
 def exit_at_once(cpu: Stepper, status: Word) -> NoReturn:
-    finish(cpu, Absent.EXITED, cpu.number(status.resize(8)))
+    if (code := status.resize(8)).undefined:
+        cpu.suspect("the program ends with no exit status", Cause.UNWRITTEN)
+    finish(cpu, Absent.EXITED, code.node)
 
 
 def exit_program(cpu: Stepper, status: Word) -> None:

@@ -80,7 +80,7 @@ def _converted(call: Call, cpu: Stepper, found: re.Match[str]) -> str:
         case "p":
             return _integer(cpu, call.word(), False, "%#x")
         case "d" | "i" | "u" | "o" | "x" | "X":
-            word = call.integer(_LENGTHS.get(length, cpu.layout.pointer_bits))
+            word = call.integer(_LENGTHS.get(length, cpu.layout.pointer_bits), variadic=True)
             return _integer(cpu, word, kind in "di", form + ("" if most is None else f".{most}") + kind)
     raise Unsupported(f"the conversion %{kind} is not supported")
 

@@ -50,7 +50,7 @@ def whole(test, emitted, prefix):
         place = f"out{slot.thread}" if slot.location is None else f"location{slot.location}"
         bits = f"*(__UINT{8 * slot.size}_TYPE__ *)({place} + {slot.offset}) >> {slot.shift}"
         lines.append(f'printf("%llu ", (unsigned long long)({bits}));')
-    return "\n".join([HEADER, emitted.source, *lines, "}"])
+    return "\n".join([HEADER, emitted.source, *lines, "return 0; }"])
 
 
 def difference(stepped, command, test):

@@ -48,7 +48,7 @@ def test_the_library_of_cxx(stepped):
 def test_the_first_turn_of_a_wait_is_idle(stepped, command, wait):
     found = stepped(command, program(f"{wait} sched_yield(); assert(plain)", "plain = 1; x = 1")).explore()
     assert results(found) == {Result((), 0, "")}
-    assert found.counts.executions == (1 if command == IR else 2)  # with and without LSE
+    assert found.counts.executions == 1
 
 
 def test_a_turn_that_changes_what_is_read_later_is_not_idle(stepped):
@@ -98,7 +98,7 @@ def test_a_free_races_with_a_use(stepped):
         (("if (*block) x = 1", "", "", "block = malloc(4)"), Cause.UNWRITTEN, "nothing wrote"),
         (("x = rand()", ""), Cause.UNSUPPORTED, "rand"),
         (("block[100] = 1", "", "", "block = malloc(4)"), Cause.UNDEFINED, "out of bounds"),
-        (("for (;;) atomic_thread_fence(memory_order_seq_cst)", ""), Cause.LIMIT, "events"),
+        (("for (;;) x++", ""), Cause.LIMIT, "events"),
     ],
 )
 def test_what_has_no_answer(stepped, parts, cause, text):
