@@ -90,6 +90,10 @@ class Cpu(Protocol):
     def is_private(self, address: Word) -> bool:
         """Whether it is a known place that no other thread can reach."""
 
+    def was_read_from(self, word: Word, address: Word) -> bool:
+        """Whether the word is sure to depend on nothing but reads of that address."""
+        return not word.sources
+
     def load(self, address: Word, bits: int, tags: Tags = (), atom: int | None = None) -> Word: ...
 
     def store(self, address: Word, value: Word, tags: Tags = (), atom: int | None = None) -> None: ...

@@ -127,7 +127,7 @@ def read(code: bytes) -> ObjectFile:
             sections[header.info].relocations.extend(file.relocations(header))
         elif header.kind == _SYMBOL_TABLE:
             symbols += file.symbols(header)
-    constructs = any(each.kind == _CONSTRUCTORS for each in file.headers)
+    constructs = any(each.kind == _CONSTRUCTORS for each in file.headers) or ".ctors" in file.names
     attributes = b"".join(file.data(each) for each in file.headers if each.kind == _ATTRIBUTES)
     return ObjectFile(sections, symbols, constructs, file.flags, attributes)
 

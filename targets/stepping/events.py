@@ -206,6 +206,9 @@ class Events(Executor):
     def is_private(self, address: Word) -> bool:
         return address.node in self.space.private and not self.world.memory.cell(address.node)
 
+    def was_read_from(self, word: Word, address: Word) -> bool:
+        return all(self.status.reads.get(address.node, 0) >> event & 1 for event, _, _ in word.sources)
+
     def _plan(self, address: Word, size: int, writes: bool) -> Plan:
         if address.undefined:
             self.suspect(UNWRITTEN, Cause.UNWRITTEN)
@@ -284,7 +287,8 @@ class Events(Executor):
             writes[cell.address] = self._event(Access.WRITE, cell.address, value, request, edges)
         if not writes:
             self.number(address)
-        self._slots.write(address.node, word.depending_on(address.sources))
+        if not (parts and old and is_same(word, old.value)):  # what it put back is no store of its own
+            self._slots.write(address.node, word.depending_on(address.sources))
         return writes
 
     def _note_store(self, cell: Part, new: Word, is_update: bool) -> None:
@@ -304,6 +308,9 @@ class Events(Executor):
             word, events = self._read(address + offset, size, request)
             words.append(word)
             reads.update(events)
+        if reads:
+            mask = self.status.reads.get(address.node, 0) | sum(1 << event for event in reads.values())
+            self.status = self.status._replace(reads={**self.status.reads, address.node: mask})
         return Reservation(address.node, concatenate(words, self.layout.byte_order), reads)
 
     def load(self, address: Word, bits: int, tags: Tags = (), atom: int | None = None) -> Word:

@@ -44,6 +44,8 @@ class Status(NamedTuple):
     frame: Frame | None = None
     #: Masks of the events that branches have used, directly and by way of a selection.
     control: tuple[int, int] = (0, 0)
+    #: For each address, a mask of the events that have read it.
+    reads: Mapping[int, int] = {}
     reservation: Reservation | None = None
     #: The latest visits of each site, since the thread last did what another could tell.
     visits: Mapping[Site, tuple[Visit, ...]] = {}

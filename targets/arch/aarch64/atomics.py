@@ -85,10 +85,11 @@ def _without_result(fetch: Semantics) -> Semantics:
 
 def _compare_and_swap(tags: tuple[Tags, Tags], cpu: Cpu, expected: Word, new: Word, at: Address) -> Word:
     """On success the result may come early from the register, which holds the same value."""
-    old = cpu.update(locate(cpu, at), new.bits, lambda _: new, *tags, only_if=expected.equals)
+    address = locate(cpu, at)
+    old = cpu.update(address, new.bits, lambda _: new, *tags, only_if=expected.equals)
     matched = old.equals(expected)
-    # With nothing to wait for, the early result allows all that the late one does.
-    is_early = cpu.either() if expected.sources and matched.known != 0 else 1
+    # The early result allows all that the late one does, if it waits only for older reads of the same place.
+    is_early = 1 if matched.known == 0 or cpu.was_read_from(expected, address) else cpu.either()
     early = (matched.independent() & is_early).pick(expected.depending_on(matched.picked), old)
     return old.independent().depending_on(early.sources)
 

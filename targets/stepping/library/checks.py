@@ -17,6 +17,7 @@ _ABORTS = {
     "__VERIFIER_error": "__VERIFIER_error is called",
 }
 _PAUSES = ("sched_yield", "pthread_yield", "thrd_yield", "sleep", "usleep", "nanosleep", "thrd_sleep")
+_LIBCXX_SLEEP = "_ZNSt3__111this_thread9sleep_forERKNS_6chrono8durationIxNS_5ratioILl1ELl1000000000EEEEE"
 _HINTS = ("loop_begin", "loop_bound", "spin_start", "spin_end", "annotate_begin", "annotate_end", "opt_begin")
 
 
@@ -56,7 +57,7 @@ def _time(place: int, result: int | None, cpu: Stepper) -> int | None:
 
 CHECKS: dict[str, Routine] = {
     **{name: partial(_abort, text) for name, text in _ABORTS.items()},
-    **dict.fromkeys((*_PAUSES, "srand", *(f"__VERIFIER_{name}" for name in _HINTS)), succeed),
+    **dict.fromkeys((*_PAUSES, _LIBCXX_SLEEP, "srand", *(f"__VERIFIER_{name}" for name in _HINTS)), succeed),
     "__assert_fail": partial(_assertion_fails, 0, 1, 2),
     "_ZSt21__glibcxx_assert_failPKciS0_S0_": partial(_assertion_fails, 3, 0, 1),
     "__VERIFIER_assert": _assert,

@@ -20,6 +20,8 @@ _NAME = b"program"
 
 def run_main(cpu: Stepper) -> None:
     code, size = cpu.world.code, cpu.layout.pointer_size
+    if code.constructs and not code.constructors:
+        raise Unsupported("constructors are run only from ELF's init arrays")
     name = cpu.heap.common("argv[0]", _NAME + b"\0")
     vector = cpu.heap.common("argv", name.to_bytes(size, cpu.layout.byte_order) + bytes(2 * size))
     arguments = [cpu.word(number) for number in (1, vector, vector + 2 * size)]

@@ -41,7 +41,7 @@ def test_the_library_of_cxx(stepped):
     "wait",
     [
         "while (!get(&x))",
-        "while (!atomic_exchange(&x, 0))",
+        "while (!atomic_exchange(&x, 0)) while (!x)",
         "for (int seen = 1; !atomic_compare_exchange_weak(&x, &seen, 2); seen = 1)",
     ],
 )
