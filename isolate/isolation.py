@@ -21,7 +21,9 @@ from isolate.ranking.evidence import Probe
 from isolate.ranking.results import Isolation, Ranked
 from isolate.settings import Level, OwnBuild, Plan
 from litmus.errors import EnvironmentFailure, InputError
+from targets.compilers.compile import attempt
 from targets.compilers.compiler import Compiler
+from targets.compilers.diagnosis import Status
 from targets.toolchains.record import Toolchain
 
 
@@ -74,6 +76,8 @@ def isolate_file(
     given = file.given_to(cc)
     source, compiler = given.source, given.in_place
     trusted = file.given_to(good).in_place if good else None
+    if file.recorded and attempt(compiler, source, plan.compile_seconds).status is Status.OK:
+        return None  # the program of a crash report is not to be run
     try:
         failure = failure_of(source, compiler, trusted, plan.compile_seconds, sanitize=sanitize)
     except InputError as error:

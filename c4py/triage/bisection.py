@@ -144,10 +144,13 @@ class _ProgramSuspect:
 def file_suspects(
     file: SourceFile, commands: Sequence[str | None], good: str | None, seconds: float
 ) -> Sequence[Suspect]:
-    """If a compiler crashes or hangs on the file, that is the failure. Otherwise the program is run."""
+    """If a compiler crashes or hangs on the file, that is the failure. Otherwise the program is run.
+
+    That of a crash report never is.
+    """
     inputs = [file.given_to(cc) for cc in commands]
     crashing = [_CrashSuspect(each, seconds) for each in inputs]
-    if any(each.result().answer is BisectState.BAD for each in reversed(crashing)):
+    if file.recorded or any(each.result().answer is BisectState.BAD for each in reversed(crashing)):
         return crashing
     if good:
         reference = file.given_to(good).in_place

@@ -1,5 +1,6 @@
 """See whether a compiler crashes on a file that a user brings, hangs on it or miscompiles it."""
 
+import functools
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -19,6 +20,9 @@ from targets.compilers.diagnosis import Status
 
 #: LLVM goes on to say where in the input it was, which differs between two files with one fault.
 _PLACE_IN_INPUT = re.compile(r"( :: \(| \(in function: | in function |, debug-location ).*")
+_NO_PLACE = re.compile(
+    r"crash|SIG\w+|(Segmentation fault|Illegal instruction|Bus error|Aborted)( signal .*)?"
+)
 
 
 @dataclass(frozen=True)
@@ -43,8 +47,8 @@ class FileFailure:
 
     @property
     def group(self) -> object:
-        """One crash comes with many flags. Nothing tells whether two hangs or miscompiles are one fault."""
-        if self.compiled.status is not Status.CRASH:
+        """One crash comes with many flags. Only a title that names a place can tell that two are one."""
+        if self.compiled.status is not Status.CRASH or _NO_PLACE.fullmatch(self.compiled.title):
             return self.file.path
         return self.compiler.banner, self.compiler.arch.name, symptom_of(self.compiled)
 
@@ -63,15 +67,23 @@ def source_file_at(path: Path) -> Path | None:
 
 
 def compile_input(given: Input, seconds: float) -> tuple[str, Compiled]:
-    """The first of its forms that crashes or hangs the compiler. If none does, the file as it was written."""
-    for source in given.forms():
-        compiled = compile_source(_compiler_for(given, source), source, HANG_FACTOR * seconds)
-        if compiled.status not in (Status.OK, Status.ERROR):
-            break
-    return source, compiled
+    """The best of its forms that crashes or hangs the compiler. If none does, the file as it was written."""
+
+    @functools.cache
+    def compiled(source: str) -> Compiled:
+        return compile_source(_compiler_for(given, source), source, HANG_FACTOR * seconds)
+
+    def fails(source: str) -> bool:
+        return compiled(source).status in (Status.CRASH, Status.TIMEOUT)
+
+    forms = given.forms()
+    source = next(filter(fails, forms)) if fails(forms[0]) or fails(given.source) else given.source
+    return source, compiled(source)
 
 
-def failure_in(file: SourceFile, cc: str | None, good: str | None, seconds: float) -> FileFailure | None:
+def failure_in(
+    file: SourceFile, cc: str | None, good: str | None, seconds: float, may_run: bool = True
+) -> FileFailure | None:
     """None if the compiler does its job. A file that it only refuses, or that is undefined, is bad input."""
     given = file.given_to(cc)
     source, compiled = compile_input(given, seconds)
@@ -80,14 +92,12 @@ def failure_in(file: SourceFile, cc: str | None, good: str | None, seconds: floa
             raise refusal(given.compiler, compiled)
         if compiled.status is not Status.OK:
             return FileFailure(file, source, _compiler_for(given, source), compiled, seconds)
+        if file.recorded or not may_run:
+            return None
         return _miscompile(file, given, file.given_to(good) if good else None, compiled, seconds)
     except InputError as error:
-        line = (
-            error.line
-            if file.path == file.source_path and file.contents == given.source and not file.recorded
-            else None
-        )
-        raise InputError(error.cause, str(file.path), line) from None
+        is_as_written = file.contents == given.source and not file.recorded
+        raise InputError(error.cause, str(file.path), error.line if is_as_written else None) from None
 
 
 def _miscompile(

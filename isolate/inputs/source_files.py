@@ -41,6 +41,8 @@ _BITCODE = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 #: What the command writes, and where, is ours to say.
 _OUTPUT_OPTIONS = ("-c", "-S", "-E", "-o", "-fsyntax-only", "-freport-bug")
 _LINE_MARKER = re.compile(r"^[ \t]*#[ \t]*(?:line\b|\d).*\n?", re.MULTILINE)
+#: What a compiler forgives only there. Unlike the many markers, this one goes once that code has.
+_AS_SYSTEM_HEADER = '# 1 "test" 3\n'
 _DIRECTIVE = re.compile(r"^\s*#\s*(?!pragma|line|ident)[a-z]", re.MULTILINE)
 
 
@@ -69,7 +71,9 @@ class Input:
         forms = [self.source]
         if _DIRECTIVE.search(self.source) and (expanded := self._preprocessed()):
             forms.insert(0, expanded)
-        return list(dict.fromkeys([*(_LINE_MARKER.sub("", each) for each in forms), *forms]))
+        bare = [_LINE_MARKER.sub("", each) for each in forms]
+        lenient = [_AS_SYSTEM_HEADER + bare[0]] if bare[0] != forms[0] else []
+        return list(dict.fromkeys([*bare, *lenient, *forms]))
 
     def _preprocessed(self) -> str:
         compiler = self.in_place

@@ -11,7 +11,7 @@ from c4py.config import Config
 from c4py.quantities import plural
 from c4py.system.disk import make_output_folder
 from c4py.system.signals import Stopped
-from c4py.triage.reduction.files import reduce_file, save_file
+from c4py.triage.reduction.files import ReducedFile, reduce_file, save_file
 from c4py.triage.user_files import FileFailure, failure_in
 from isolate.inputs.source_files import open_source_file
 from litmus.errors import EnvironmentFailure, InputError
@@ -22,9 +22,10 @@ _TOLD_AT = 0.7
 
 def reduce_source_file(path: Path, request: Request, config: Config, listener: Listener) -> Reduction:
     deadline = time.time() + request.seconds
-    if not (failure := _failure(path, request, config)):
+    failure = failure_in(open_source_file(path), request.cc, request.good, config.limits.compile_seconds)
+    if not failure:
         return Reduction(path=str(path.absolute()), reproduced=False)
-    return _reduce_group([failure], deadline, request, listener)
+    return _saved(failure, _reduced(failure, deadline, request, listener), [failure], request.out)
 
 
 def reduce_files(
@@ -32,9 +33,10 @@ def reduce_files(
 ) -> Iterator[Reduction]:
     """The groups share the time, and what one leaves goes to the rest."""
     deadline, groups, unjudged = time.time() + request.seconds, dict[object, list[FileFailure]](), []
+    limit, may_run = config.limits.compile_seconds, bool(request.good)
     for path in files:
         try:
-            failure = _failure(path, request, config)
+            failure = failure_in(open_source_file(path), request.cc, request.good, limit, may_run)
         except InputError as error:
             listener.bad_file(path, error)
         except EnvironmentFailure as error:
@@ -48,19 +50,22 @@ def reduce_files(
     if unjudged and not groups:
         raise EnvironmentFailure(unjudged[0])
     listener.progress(f"{plural(len(groups), 'group')} among {plural(len(files), 'file')}")
+    results: dict[tuple[str, str], Reduction] = {}
     for done, group in enumerate(groups.values()):
+        first = min(group, key=lambda failure: len(failure.source))
         share = (deadline - time.time()) / (len(groups) - done)
-        yield _reduce_group(group, time.time() + share, request, listener)
+        reduced = _reduced(first, time.time() + share, request, listener)
+        # Failures whose titles could not tell are one if they come down to the same source.
+        key = (reduced.failure.signature.title, reduced.failure.source)
+        if same := results.get(key):
+            results[key] = replace(same, inputs=(*same.inputs, *_paths(group)))
+        else:
+            results[key] = _saved(first, reduced, group, request.out)
+            listener.progress(f"  saved in {results[key].path}")
+    yield from results.values()
 
 
-def _failure(path: Path, request: Request, config: Config) -> FileFailure | None:
-    return failure_in(open_source_file(path), request.cc, request.good, config.limits.compile_seconds)
-
-
-def _reduce_group(
-    group: Sequence[FileFailure], deadline: float, request: Request, listener: Listener
-) -> Reduction:
-    first = min(group, key=lambda failure: len(failure.source))
+def _reduced(first: FileFailure, deadline: float, request: Request, listener: Listener) -> ReducedFile:
     make_output_folder(request.out)
     best, told = first.source, len(first.source)
 
@@ -71,14 +76,21 @@ def _reduce_group(
 
     listener.progress(f"Reducing {plural(told, 'character')} of {first.file.path}")
     try:
-        result = reduce_file(first, deadline, request.tools, on_smaller)
+        return reduce_file(first, deadline, request.tools, on_smaller)
     except (KeyboardInterrupt, Stopped, EnvironmentFailure):
         if best is not first.source:
             listener.progress(
                 f"The best so far is kept in {save_file(replace(first, source=best), request.out)}"
             )
         raise
-    last, folder = result.failure, save_file(result.failure, request.out).absolute()
+
+
+def _paths(group: Sequence[FileFailure]) -> tuple[str, ...]:
+    return tuple(str(each.file.path.absolute()) for each in group)
+
+
+def _saved(first: FileFailure, result: ReducedFile, group: Sequence[FileFailure], out: Path) -> Reduction:
+    last, folder = result.failure, save_file(result.failure, out).absolute()
     return Reduction(
         path=str(folder),
         reproduced=True,
@@ -91,6 +103,6 @@ def _reduce_group(
         text=last.source,
         characters_before=len(first.source),
         characters=len(last.source),
-        inputs=tuple(str(each.file.path.absolute()) for each in group),
+        inputs=_paths(group),
         notes=result.notes,
     )

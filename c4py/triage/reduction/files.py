@@ -9,7 +9,7 @@ from c4py.findings.folder import REPORT, parent_with_room
 from c4py.system.disk import write_whole
 from c4py.system.pool import usable_cores
 from c4py.triage.interestingness import SCRIPT, interestingness_script
-from c4py.triage.reduction.crashes import SameCrash
+from c4py.triage.reduction.crashes import SameCrash, with_fewer_options
 from c4py.triage.reduction.sources import reduce_source
 from c4py.triage.reduction.tools import tool_for
 from c4py.triage.reduction.trial import stepping_back
@@ -49,7 +49,8 @@ def reduce_file(
 
     if not failure.reference:
         crash = SameCrash(failure)
-        return reduced(crash, crash.verified, on_smaller)
+        result = reduced(crash, crash.verified, on_smaller)
+        return replace(result, failure=with_fewer_options(result.failure, deadline))
     if failure.compiler.takes_ir:
         return ReducedFile(failure, notes=("it is not reduced, since no sanitizer can keep IR well defined",))
     same = SameMiscompile(failure.source, failure.compiler, failure.reference, failure.seconds)

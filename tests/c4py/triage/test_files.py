@@ -69,17 +69,21 @@ def test_a_crash_script_is_read_and_never_run(need, lab):
     before = {path: path.read_bytes() for path in Path().iterdir()}
     result = c4py.reduce(script, tools=False)
     assert (result.text, Path(result.file).name) == ("#pragma clang __debug parser_crash\n", "test.cpp")
-    assert ("-cc1" in result.cc, "-O1" in result.cc, "evil" in result.cc) == (True, True, False)
+    assert ("-cc1" in result.cc, "-O1" in result.cc, "evil" in result.cc) == (True, False, False)
     assert {path: path.read_bytes() for path in Path().iterdir() if path.is_file()} == before
     assert len(list(Path(result.path, "origin").iterdir())) == 2
     older = open_source_file(script).given_to(need("clang-14")).compiler
-    assert (older.version[:2], older.cxx, "-O1" in older.command) == ("14", True, True)
+    assert (older.version[:2], older.cxx, "-O1" in older.command and "evil" not in older.text) == (
+        "14",
+        True,
+        True,
+    )
 
 
 def test_gcc_s_report_gives_its_flags_and_loses_its_line_markers(lab):
-    bad = lab.crashing("bad", "grep -qs boom test.cpp")
+    bad = lab.crashing("bad", 'grep -qs boom test.cpp && echo "$*" | grep -q -e -O2')
     result = c4py.reduce(written("ccAbCdEf.out", GCC_REPORT), cc=bad, tools=False)
-    assert (result.text, result.cc) == ("boom\n", f"{bad} -D_GNU_SOURCE -O2 -std=c++17 -x c++")
+    assert (result.text, result.cc) == ("boom\n", f"{bad} -O2 -x c++")
 
 
 @pytest.mark.parametrize(
@@ -118,6 +122,14 @@ def test_a_folder_of_ir_and_bitcode_is_grouped(need, cli):
     text = Path(group["file"]).read_text()
     assert ("crc32b" in text, "mul" in text, len(text)) == (True, False, group["characters"])
     assert subprocess.run(["./interesting.sh", group["file"]], cwd=group["path"]).returncode == 0
+
+
+def test_crashes_that_name_no_place_are_one_only_if_they_reduce_alike(lab):
+    bad = lab.wrapper("bad", "grep -qs -e boom -e bang test.c && kill -SEGV $$")
+    for name, text in (("a", "boom;"), ("b", "boom"), ("c", "bang"), ("d", "int main(void) { return 5; }")):
+        written(f"in/{name}.c", text + "\n")
+    groups = c4py.reduce("in", cc=bad, tools=False).groups
+    assert [(each.text, len(each.inputs)) for each in groups] == [("boom\n", 2), ("bang\n", 1)]
 
 
 def test_ir_is_bisected_and_isolated(need):

@@ -19,6 +19,7 @@ _COARSE: _Passes = (
 )
 _MEDIUM: _Passes = (
     (names.dissolve_namespaces, True),
+    (names.shorten_names, True),
     (local.unwrap, False),
     (local.delete_elements, True),
     (names.delete_parameters, False),
@@ -26,7 +27,6 @@ _MEDIUM: _Passes = (
     (local.simplify_expressions, False),
 )
 _FINE: _Passes = (
-    (names.shorten_names, True),
     (local.delete_items, False),
     (local.simplify_words, True),
     (local.open_brackets, False),

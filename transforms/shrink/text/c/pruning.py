@@ -1,5 +1,6 @@
 """Keep only the declarations that some others need. Most of a preprocessed file is headers that none does."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 
@@ -12,6 +13,7 @@ _STANDS_ALONE = words("typedef using static template friend")
 #: For a name that the language itself refers to, the keyword with which it does.
 _IMPLIED = {"begin": "for", "end": "for", "type_info": "typeid", "initializer_list": "{"}
 _ASSERTIONS = words("static_assert _Static_assert")
+_OF_HEADERS = re.compile(r"#pragma (GCC|clang) (visibility|diagnostic|system_header)")
 #: Each declaration that is needed for no visible reason takes a binary search, which must pay for itself.
 _MOST_SEARCHES, _WORTH_A_SEARCH = 6, 60
 _FIRST_TRIES = (1, 2, 4)
@@ -115,7 +117,7 @@ class Dependencies:
                     [] if tuple(head) in namespaces else [set(head[:3]) - {"inline", "namespace"}]
                 )
                 namespaces.add(tuple(head))
-            elif not _ASSERTIONS.isdisjoint(head):
+            elif not _ASSERTIONS.isdisjoint(head) or _OF_HEADERS.match(head[0]):
                 conditions[item] = []
             elif not item.names or (item.depth and self._goes_with_class(item, head)):
                 conditions[item] = [set()]

@@ -63,6 +63,7 @@ def laid_out(tokens: Sequence[str], templates: Collection[str]) -> str:
     """A statement a line."""
     lines, line = [], ""
     blocks: list[bool] = []  # for each open bracket, whether it holds statements
+    classes: set[int] = set()  # the depths of those that are open
     depth, angles, closed_template = 0, 0, False
     earlier = before = ""
     for token, following in zip(tokens, [*tokens[1:], ""], strict=False):
@@ -90,8 +91,13 @@ def laid_out(tokens: Sequence[str], templates: Collection[str]) -> str:
         if token in ("{", "("):
             holds_list = before in ("=", ",", "return") or (before == "{" and not in_block)
             blocks.append(token == "{" and following != "}" and not holds_list)
+            if blocks[-1] and not TAGS.isdisjoint((earlier, before)):
+                classes.add(depth)
             depth += blocks[-1]
             ends_line = blocks[-1]
+        elif closes_block and depth in classes:
+            classes.remove(depth)
+            ends_line = False
         else:
             ends_line = in_block and (token == ";" or (token == "}" and following not in (";", ",", ")")))
         if ends_line:
