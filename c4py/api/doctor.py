@@ -16,7 +16,7 @@ from c4py.quantities import plural
 from c4py.triage.reduction.tools import C_REDUCER, IR_REDUCER
 from harness.bench import Bench, open_bench
 from harness.judge import case_of
-from harness.levels import level_of
+from harness.levels import architecture_of, level_of
 from harness.observation import Case, Effort, Observation, Verdict
 from harness.target import METHODS, Target
 from litmus.cat import load_model
@@ -155,9 +155,11 @@ def _compiler(target: Target, discovered: bool = False) -> Check:
         return Check("compiler", target.name, Health.FAILED, str(error))
     # The stress runtime takes seconds to build, and there may be a dozen cross compilers on PATH.
     works, advice = _methods(target, compiler, briefly=discovered)
-    level = level_of(compiler.arch.name, works)
+    level = level_of(architecture_of(compiler), works)
     if level and level.limit:
         advice.append(level.meaning)
+    if compiler.family.llvm and not (compiler.has_row or compiler.emits_ir or compiler.reads_ir):
+        advice.append("with -emit-llvm, its IR can be checked")
     if compiler.family.name == "generic":
         advice.append("its family is unknown, so only -O levels are drawn; define one in the config")
     status = Health.FAILED if not works else Health.LIMITED if advice else Health.OK
@@ -182,6 +184,9 @@ def _methods(target: Target, compiler: Compiler, briefly: bool) -> tuple[dict[st
         tried = replace(target, method=method)
         if tried.only_compiles:
             if works or (target.machine and compiler.has_row):
+                continue
+        elif compiler.emits_ir:
+            if tried.runs and not target.machine:
                 continue
         elif not compiler.has_row and not target.machine:
             continue

@@ -76,5 +76,5 @@ def _conclusion(finding: Finding, seen: Observation) -> str:
     if finding.kind.at_compile_time:
         return "Not reproduced: the test compiles"
     if not finding.target.runs:
-        return "Not reproduced: the machine code allows no forbidden state"
+        return "Not reproduced: the compiled code allows no forbidden state"
     return f"Not reproduced in {plural(seen.iterations, 'iteration')}"

@@ -5,6 +5,7 @@ import pytest
 
 from litmus.errors import InputError
 from targets.code.code import Line
+from targets.compilers.bitcode import as_text
 from targets.ir.code import IrCode
 from targets.ir.module import Module
 from targets.ir.parser import parse_type
@@ -157,3 +158,10 @@ def test_a_module_of_cxx_is_read_with_its_lines(need, command):
     places = [code.lines(each.address) for each in steps if "atomicrmw" in each.text]
     assert places and all(lines[0].file.endswith("atomic_base.h") for lines in places)
     assert any(lines[-1].file.endswith(source.name) for lines in places)
+
+
+def test_bitcode_is_read_through_llvm_dis(need):
+    bitcode = subprocess.run([need("llvm-as-19")], input=MODULE.encode(), capture_output=True, check=True).stdout
+    assert contents(read(as_text(bitcode, "f.bc")), "a b;") == b'";\0'
+    with pytest.raises(InputError, match=r"f\.bc: llvm-dis.* cannot read it"):
+        as_text(bitcode[:100], "f.bc")
