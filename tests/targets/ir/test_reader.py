@@ -161,7 +161,9 @@ def test_a_module_of_cxx_is_read_with_its_lines(need, command):
 
 
 def test_bitcode_is_read_through_llvm_dis(need):
-    bitcode = subprocess.run([need("llvm-as-19")], input=MODULE.encode(), capture_output=True, check=True).stdout
+    bitcode = subprocess.run(
+        [need("llvm-as-19")], input=MODULE.encode(), capture_output=True, check=True
+    ).stdout
     assert contents(read(as_text(bitcode, "f.bc")), "a b;") == b'";\0'
     with pytest.raises(InputError, match=r"f\.bc: llvm-dis.* cannot read it"):
         as_text(bitcode[:100], "f.bc")
