@@ -3,10 +3,11 @@
 import difflib
 import re
 import shlex
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from harness.stages.stage import BEFORE
+from harness.stages.steps import InIr
 from targets.compilers.compile import attempt, attempt_file
 from targets.compilers.compiler import IR_SOURCE, PROBE_SECONDS, TRIVIAL, Compiler, identify
 from targets.compilers.diagnosis import Status
@@ -15,9 +16,6 @@ from targets.compilers.options import program_and_options, words_of
 from targets.compilers.pipelines import default_pipelines, printed_pipeline
 from targets.compilers.release import tool_of
 from targets.memo import remember
-
-#: Whether a module shows the failure. None if that cannot be told.
-InIr = Callable[[str], bool | None]
 
 _MOST_TRIED = 8
 _MNEMONIC = re.compile(r"^\s+([a-z][\w.]*)", re.MULTILINE)

@@ -10,9 +10,11 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from harness.stages.commands import InIr, back_end_command, lowering_command, optimiser_command
+from harness.stages.attributes import misdescribed
+from harness.stages.commands import back_end_command, lowering_command, optimiser_command
 from harness.stages.dumps import Dump, Trace, back_end_of, back_end_trace, optimiser_trace, with_limit
 from harness.stages.stage import Part, Stage
+from harness.stages.steps import InIr, Step, faulty_step
 from targets.compilers.compile import attempt, input_of
 from targets.compilers.compiler import Compiler
 from targets.compilers.lto import uses_lto
@@ -20,13 +22,14 @@ from targets.compilers.lto import uses_lto
 #: Whether the source fails under a compiler, which has more flags than the failing one. None if unknown.
 InCode = Callable[[Compiler], bool | None]
 
-#: So many modules that cannot be judged end a search, since each may have used up its time.
-_MOST_UNKNOWN = 12
 _FENCE = re.compile(r"^\s+fence ", re.MULTILINE)
+#: A lowering starts a loop of compare-exchanges with a plain load. It races, which no processor minds.
+_FIRST_GUESS = re.compile(
+    r"= load (?!atomic)(.*)(, align \d+.*\n  br label .*\n\n.*\n(?:  .*\n)*?  .* cmpxchg )"
+)
 #: A machine instruction with a note of the memory that it accesses, or a barrier, which has no register.
 _ACCESS = re.compile(r"^(?:\d+B)?\s+(.* :: \(.*|[A-Z][^%$\n]*)$", re.MULTILINE)
 _INCIDENTAL = re.compile(r"%[\w.:]+|\b(?:killed|dead|renamable|undef) ")
-_JUDGED = "the IR allows the state after this pass, and not before it"
 
 
 def find_stage(
@@ -41,21 +44,6 @@ def find_stage(
     return _Search(
         compiler, source, seconds, functools.cache(in_ir), functools.cache(in_code), detailed
     ).run()
-
-
-@dataclass(frozen=True)
-class _Step:
-    """From a module that is right to one that is wrong. Those between them could not be judged."""
-
-    before: Dump
-    passes: Sequence[Dump]
-
-    def stage(self, part: Part) -> Stage:
-        names = list(dict.fromkeys(each.name or "the link" for each in self.passes))
-        stage = Stage(part, "", self.before.text, self.passes[-1].text)
-        if len(names) == 1:
-            return replace(stage, name=names[0], note=_JUDGED)
-        return replace(stage, note=f"one of {', '.join(names)}: the IR between them cannot be judged")
 
 
 @dataclass(frozen=True)
@@ -82,28 +70,30 @@ class _Search:
             )
         if self.in_ir(modules[-1].text) is False:
             return None if compiler.emits_ir else self._in_back_end(modules[-1].text, trace)
-        if not (step := self._faulty_step(modules)):
+        if not (step := faulty_step(modules, self.in_ir)):
             return None
+        if earlier := self._in_attributes(modules[: modules.index(step.before) + 1]):
+            return earlier
         stage = step.stage(Part.OPTIMISER)
         if not (stage.name and self.detailed):
             return stage
         return replace(stage, command=optimiser_command(compiler, stage.name, stage.before, self.in_ir))
 
-    def _faulty_step(self, modules: Sequence[Dump]) -> _Step | None:
-        """A bisection that steps around what cannot be judged. None unless it has seen both answers."""
-        right, wrong, unknown = -1, len(modules), set[int]()
-        while len(unknown) < _MOST_UNKNOWN:
-            if not (open_ := [at for at in range(right + 1, wrong) if at not in unknown]):
-                break
-            at = open_[len(open_) // 2]
-            if (shows := self.in_ir(modules[at].text)) is None:
-                unknown.add(at)
-            elif shows:
-                wrong = at
-            else:
-                right = at
-        found = right >= 0 and wrong < len(modules)
-        return _Step(modules[right], modules[right + 1 : wrong + 1]) if found else None
+    def _in_attributes(self, modules: Sequence[Dump]) -> Stage | None:
+        """The pass that gave a function the wrong attribute which it has in the last of these modules."""
+        if not (wrong := misdescribed(modules[-1].text) - misdescribed(modules[0].text)):
+            return None
+
+        def has_them(module: str) -> bool:
+            return bool(misdescribed(module) & wrong)
+
+        at = next(at for at, each in enumerate(modules) if has_them(each.text))
+        stage = Step(modules[at - 1], modules[at : at + 1]).stage(Part.OPTIMISER)
+        note = f"its attributes deny that {min(wrong)} synchronises, and a later pass relies on them"
+        command = (
+            optimiser_command(self.compiler, stage.name, stage.before, has_them) if self.detailed else ""
+        )
+        return replace(stage, command=command, note=note)
 
     def _in_back_end(self, module: str, whole: Trace | None) -> Stage:
         """``whole`` is the trace of the compile, unless that is nothing but the back end."""
@@ -121,14 +111,18 @@ class _Search:
         return self._with_machine_pass(stage, trace, whole.optional - trace.optional if whole else 0)
 
     def _in_lowering(self, modules: Sequence[Dump]) -> Stage | None:
-        step = self._faulty_step(modules) if self.in_ir(modules[-1].text) is not False else None
+        def in_ir(module: str) -> bool | None:
+            return self.in_ir(_FIRST_GUESS.sub(r"= load atomic \1 monotonic\2", module))
+
+        step = faulty_step(modules, in_ir) if in_ir(modules[-1].text) is not False else None
         if not step or not (stage := step.stage(Part.BACK_END)).name:
             return None
         # Fences that stand in for an access's order mean what the target says, which is more than IR does.
         if len(_FENCE.findall(stage.after)) > len(_FENCE.findall(modules[0].text)):
             return None
-        option = step.passes[-1].option
-        return replace(stage, command=lowering_command(self.compiler, option, stage.before, self.in_ir))
+        return replace(
+            stage, command=lowering_command(self.compiler, step.passes[-1].option, stage.before, in_ir)
+        )
 
     def _with_machine_pass(self, stage: Stage, trace: Trace, earlier: int) -> Stage:
         """Machine instructions are judged only at the end, so here the optional passes are turned off."""

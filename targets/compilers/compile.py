@@ -37,7 +37,7 @@ class Compiled:
     @property
     def error_line(self) -> int | None:
         """Of the first error, if that is in the source itself."""
-        found = re.match(r"test\.c(?:pp)?:(\d+):", first_error(self.messages))
+        found = re.match(r"(?:\S+: (?:error: )?)*test\.(?:c|cpp|ll):(\d+):", first_error(self.messages))
         return int(found[1]) if found else None
 
 
@@ -117,12 +117,12 @@ def _needs_front_end(compiler: Compiler, source: str) -> bool:
 
 
 def _attempt_through_ir(tool: Compiler, source: str, seconds: float, assembly: bool) -> Compiled:
-    """What Clang does wrong with the source is no fault of the tool."""
+    """What Clang does wrong with the source, such as making invalid IR, is no fault of the tool."""
     made = attempt(front_end(tool), source, max(seconds, PROBE_SECONDS))
     if made.status is not Status.OK:
         return replace(made, status=Status.ERROR, title=f"Clang gives no IR: {made.title}", declined=True)
     compiled = attempt_file(tool, tool.source, made.output, seconds, assembly)
-    if compiled.status is Status.CRASH and (said := refusal(tool.family, compiled.messages)):
+    if compiled.status is not Status.OK and (said := refusal(tool.family, compiled.messages)):
         return replace(compiled, status=Status.ERROR, title=said, declined=True)
     return compiled
 

@@ -109,7 +109,7 @@ def stated_limit(family: Family, words: str, source: str, even_fatal: bool) -> s
 
 
 def refusal(family: Family, words: str) -> str:
-    """What a crash objects to in the command, if that is all that it does."""
+    """What a failure objects to in the command or the input, if that is all that it does."""
     line = first_error(words)
     return _normalised(line, "") if any(re.search(each, line) for each in family.refusals) else ""
 

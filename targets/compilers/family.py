@@ -55,7 +55,7 @@ class Family:
     troubles: tuple[str, ...] = ()  # patterns for a failure that is not the compiler's fault
     limits: tuple[str, ...] = ()  # patterns for an error which says that the target cannot do something
     fatal_errors: tuple[str, ...] = ()  # patterns for a deliberate stop; the group is its message
-    refusals: tuple[str, ...] = ()  # patterns for a crash that only objects to the command
+    refusals: tuple[str, ...] = ()  # patterns for a failure that only objects to the command or the IR
     crash_statuses: tuple[int, ...] = ()
     trouble_statuses: tuple[int, ...] = ()
 

@@ -116,3 +116,9 @@ def test_the_link_falls_back_from_global_isel_as_a_compile_does(need):
     need("ld.lld-19")
     flags = "--target=armv7a-linux-gnueabihf -fuse-ld=lld -O2 -fglobal-isel -flto=thin"
     assert compile_source(identify(f"{need('clang-19')} {flags}"), SOURCE).output.startswith(b"\x7fELF")
+
+
+def test_invalid_ir_from_clang_is_no_fault_of_the_tool(need):
+    """Clang 19 compares these doubles with ``icmp``."""
+    source = "double f(double *x) { return __atomic_max_fetch(x, 2.5, __ATOMIC_RELAXED); }"
+    assert all(attempt(identify(need(tool)), source, 10).declined for tool in ("opt-19", "llc-19"))
