@@ -8,6 +8,8 @@ from pathlib import Path
 from litmus.errors import InputError
 
 MAX_BYTES = 1 << 20
+#: In a finding's folder, the wrong machine code. The folder itself stands only for the test beside it.
+HERD_EVIDENCE = "herd7.litmus"
 _NOT_TEXT = "the file is not UTF-8 text: save it as UTF-8"
 
 
@@ -29,6 +31,7 @@ def find_tests(paths: Iterable[str | Path]) -> list[Path]:
                 for folder, _, names in os.walk(path)
                 for name in names
                 if name.lower().endswith(".litmus") and not name.startswith(("._", ".#"))
+                if name != HERD_EVIDENCE
             )
             if not files:
                 raise InputError("there is no .litmus file in this folder", str(path))

@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from c4py.campaign.store import TargetRow
+from c4py.filing.wording import EXPECTED_AND_SEEN
 from c4py.findings.finding import commands_of
 from c4py.findings.folder import load_record
 from c4py.findings.record import Record
 from c4py.report.text import excerpt
-from c4py.triage.report import EXPECTED_AND_SEEN, public_title
+from c4py.triage.report import public_title
 from harness.observation import Verdict
 from litmus.condition import Value
 from litmus.logs import state_line
