@@ -136,7 +136,9 @@ def finding_of(fault: Fault) -> Finding | None:
     (seen,) = bench.observe([case], Effort(seconds=10, stop_after=1, mixes=None))
     compiler, signature = bench.compiler, Signature(bench.target.compilers, fault.test)
     origin = Origin(test.name, test.text)
-    found = Finding(signature, bench.own(case), seen, bench.target, (), compiler.banner, compiler.arch.name, "c11", origin)
+    found = Finding(
+        signature, bench.own(case), seen, bench.target, (), compiler.banner, compiler.arch.name, "c11", origin
+    )
     return replace(found, reduced=True) if seen.verdict.failed else None
 
 
@@ -146,7 +148,9 @@ def passes(test: Path, fault: Fault, compiler: str, options: argparse.Namespace)
     with tempfile.TemporaryDirectory() as scratch:
         folder, dropped = Path(scratch, "testsuite"), _ONLY_CLANG if name == "gcc" else _ONLY_GCC
         folder.mkdir()  # DejaGnu goes by this name
-        (shim := folder / "cc").write_text(_SHIM.format(dropped=dropped, program=program_of(name, fault.triple), flags=flags))
+        (shim := folder / "cc").write_text(
+            _SHIM.format(dropped=dropped, program=program_of(name, fault.triple), flags=flags)
+        )
         shim.chmod(0o755)
         shutil.copy(test, folder)
         if "dg-do" in test.read_text():
@@ -181,7 +185,9 @@ def _dejagnu(folder: Path, test: str, triple: str, suite: Path) -> str:
 
 
 def _output(argv: list[str], folder: Path) -> str:
-    done = subprocess.run(argv, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=300)
+    done = subprocess.run(
+        argv, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=300
+    )
     return done.stdout
 
 
@@ -222,16 +228,27 @@ def measure(fault: Fault, options: argparse.Namespace, counts: Counter[str]) -> 
         if not options.no_tools:
             facts["IR test fails on the bad release"] = passes(test, fault, fault.bad, options) is False
             # An older release may not read a newer one's IR.
-            if re.fullmatch(r"clang-\d+", fault.good) and fault.good > fault.bad and shutil.which(fault.good.replace("clang", "opt")):
+            if (
+                re.fullmatch(r"clang-\d+", fault.good)
+                and fault.good > fault.bad
+                and shutil.which(fault.good.replace("clang", "opt"))
+            ):
                 facts["IR test has a newer good release"] = True
                 facts["IR test passes on it"] = passes(test, fault, fault.good, options) is True
     if HERD_EVIDENCE in screen.files:
         facts["assembly test"] = True
         if not options.no_tools:
-            (place / "herd7.log").write_text(said := _output(["prlimit", f"--cpu={_HERD_SECONDS}", "herd7", HERD_EVIDENCE], place))
+            (place / "herd7.log").write_text(
+                said := _output(["prlimit", f"--cpu={_HERD_SECONDS}", "herd7", HERD_EVIDENCE], place)
+            )
             facts["herd7 confirms"] = bool(re.search(r"(?m)^Observation \S+ (Sometimes|Always)", said))
-    counts.update({name: int(holds) for name, holds in facts.items()} | {"CPU milliseconds": round(1000 * seconds)})
-    notes = [*(f"NOT: {name}" for name, holds in facts.items() if not holds and name != "IR"), *screen.missing]
+    counts.update(
+        {name: int(holds) for name, holds in facts.items()} | {"CPU milliseconds": round(1000 * seconds)}
+    )
+    notes = [
+        *(f"NOT: {name}" for name, holds in facts.items() if not holds and name != "IR"),
+        *screen.missing,
+    ]
     return "\n    ".join([f"{lines} lines, {seconds:.1f} s, {screen.title}", *notes])
 
 

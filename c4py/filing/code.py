@@ -68,7 +68,9 @@ def translation_of(
     if mix.operations:
         first = mix.threads[0]
         linked = Binary(objects[first], *objects[:first], *objects[first + 1 :], arch=arch)
-        routes = {site.symbol: site.version(by) for site, by in zip(source.sites, mix.operations, strict=True)}
+        routes = {
+            site.symbol: site.version(by) for site, by in zip(source.sites, mix.operations, strict=True)
+        }
         binaries = (linked.redirected(routes),) * len(mix.threads)
     else:
         alone = [Binary(each, arch=arch) for each in objects]

@@ -99,11 +99,17 @@ class Comparison:
         trials = sorted([self.own, *self.releases], key=lambda each: version_of(each.compiler))
         trials += [self.stranger] if self.stranger and self.stranger.fails is not None else []
         words = {True: "Fails", False: "Passes", None: "Could not be judged"}
-        groups = {word: [each.compiler for each in trials if each.fails is fails] for fails, word in words.items()}
+        groups = {
+            word: [each.compiler for each in trials if each.fails is fails] for fails, word in words.items()
+        }
         said = [f"{word}: {_listed(compilers)}." for word, compilers in groups.items() if compilers]
         if not self.passing_releases and self.cure:
             how, _, flags = self.name_of(self.cure).partition(" ")
-            said.append(f"It also passes {how} {code(flags)}." if groups["Passes"] else f"It passes {how} {code(flags)}.")
+            said.append(
+                f"It also passes {how} {code(flags)}."
+                if groups["Passes"]
+                else f"It passes {how} {code(flags)}."
+            )
         return " ".join(said)
 
 

@@ -73,7 +73,9 @@ class Dossier:
             return
         states = sorted_states(finding.seen.forbidden)
         if found and found.own.code:
-            states = [each for each in states if each in found.own.code.wrong_states] or found.own.code.wrong_states
+            states = [
+                each for each in states if each in found.own.code.wrong_states
+            ] or found.own.code.wrong_states
         breach = breach_of(finding, states[0])
         facts |= {"Wrong state": state_sentence(finding, states[0]), "Rule": breach.rule}
         self._symptom = breach.symptom
@@ -89,10 +91,15 @@ class Dossier:
             self._stage(finding.stage)
         if not bench:
             return
-        screen.commands = [command_for(*each, finding.kind) for each in zip(bench.compilers, files, strict=False)]
+        screen.commands = [
+            command_for(*each, finding.kind) for each in zip(bench.compilers, files, strict=False)
+        ]
+        # A program may be in another language than its compiler's own, and opt and llc read IR.
+        if screen.source_file != bench.compiler.source or bench.compiler.reads_ir:
+            return
         if not bench.partners:
             screen.link = link_to(screen.source, [bench.compiler], finding.commands)
-        if not finding.kind.at_compile_time and "test.s" not in finding.files and not bench.compiler.reads_ir:
+        if not finding.kind.at_compile_time and "test.s" not in finding.files:
             with suppress(EnvironmentFailure, InputError):
                 made = attempt(bench.compiler, screen.source, finding.target.compile_seconds, assembly=True)
                 self._add("test.s", made.output.decode(errors="replace"), "The assembly.")
@@ -130,7 +137,9 @@ class Dossier:
             screen.facts["Source"] = _NEEDS_HARNESS
             return
         for name, text in texts.items():
-            self._add(name, text, f"The source, which was seen to fail with no harness{self._limit(reproducer)}.")
+            self._add(
+                name, text, f"The source, which was seen to fail with no harness{self._limit(reproducer)}."
+            )
 
     def _limit(self, reproducer: Reproducer) -> str:
         hangs = self._finding.kind is Verdict.COMPILER_TIMEOUT
@@ -150,22 +159,30 @@ class Dossier:
         if wrong and (function := found.function) and (right := found.right[0].code):
             lines = (listing.lines_of(each, function) for each in (wrong, right))
             screen.rows = listing.beside(*lines, table_of(found.own.compiler.arch))
-            screen.head = Row(False, f"wrong: {found.name_of(found.own)}", f"right: {found.name_of(found.right[0])}")
+            screen.head = Row(
+                False, f"wrong: {found.name_of(found.own)}", f"right: {found.name_of(found.right[0])}"
+            )
             screen.caption = f"The code of `{function}`, with `!` where the two differ:"
             if found.pattern and len(wrong.source.threads) > 1:
                 self._symptom = found.pattern.complaint
         elif wrong:
             screen.rows = listing.execution(wrong)
-            screen.caption = "The code, with `!` at each access on the way to the state, and what it reads or writes:"
+            screen.caption = (
+                "The code, with `!` at each access on the way to the state, and what it reads or writes:"
+            )
 
     def _mixed(self, found: Comparison) -> None:
         mix, screen = found.reproducer.mix, self._screen
         assert mix and found.own.code
-        screen.rows = listing.parts(found.own.code, mix, list(map(release_of, found.reproducer.bench.compilers)))
+        screen.rows = listing.parts(
+            found.own.code, mix, list(map(release_of, found.reproducer.bench.compilers))
+        )
         part = "operation, which the files have in a function of its own" if mix.operations else "thread"
         screen.caption = f"The code of each {part}:"
         if self._finding.kind is Verdict.ABI_MISMATCH:
-            screen.facts["Mix"] = "Each compiler's own code is right. The fault needs code from more than one."
+            screen.facts["Mix"] = (
+                "Each compiler's own code is right. The fault needs code from more than one."
+            )
         screen.missing.append("There is no regression test, since a suite tests one compiler.")
 
     def _regressions(self, found: Comparison, stage: Stage | None) -> None:
@@ -173,8 +190,14 @@ class Dossier:
         for test in tests:
             self._add(test.file, redact(test.text, self._finding.commands), test.description)
         if not tests:
-            why = "no ordering tells the right code from the wrong" if found.right else "no right code is at hand"
-            self._screen.missing.append(f"There is no regression test: no run here showed the fault, and {why}.")
+            why = (
+                "no ordering tells the right code from the wrong"
+                if found.right
+                else "no right code is at hand"
+            )
+            self._screen.missing.append(
+                f"There is no regression test: no run here showed the fault, and {why}."
+            )
 
     def _herd(self, found: Comparison) -> None:
         assert found.own.code

@@ -12,7 +12,7 @@ from targets.compilers.compiler import Compiler
 from targets.compilers.options import program_and_options, words_of
 from targets.compilers.redact import redact
 
-_SITE = "https://godbolt.org/clientstate/"
+SITE = "https://godbolt.org/clientstate/"
 #: Servers refuse a longer one.
 _LONGEST = 8000
 #: From this release on, LLVM's first is x.1.0, and x.0.0 is its main branch.
@@ -32,7 +32,7 @@ def link_to(source: str, compilers: Sequence[Compiler], commands: Sequence[str])
     state = json.dumps({"sessions": [session]}, separators=(",", ":"))
     # Without these characters, base64 has neither + nor /.
     state = re.sub(r"[>?~\x7f]", lambda found: f"\\u{ord(found[0]):04x}", state)
-    link = _SITE + base64.b64encode(state.encode()).decode()
+    link = SITE + base64.b64encode(state.encode()).decode()
     return link if _id_of(compilers[0]) and len(link) <= _LONGEST else ""
 
 

@@ -26,7 +26,13 @@ class Untranslatable(Exception):
 
 
 def flattened(
-    code: Code, entry: int, table: Herd, dialect: Dialect, stack: int, name_of: Callable[[int], str], label: str
+    code: Code,
+    entry: int,
+    table: Herd,
+    dialect: Dialect,
+    stack: int,
+    name_of: Callable[[int], str],
+    label: str,
 ) -> list[str]:
     """The lines, with what it calls inlined. The stack pointer starts at ``stack``.
 
@@ -55,7 +61,11 @@ def _labelled(lines: list[tuple[str, _Place | None]], label: str) -> list[str]:
             count += not last
             names[place] = last = f"{label}{count}"
     written = [_TARGET.sub(names.get(place, ""), text) or names.get(place, "") + ":" for text, place in lines]
-    return [line for at, line in enumerate(written) if line != ":" and not (line[-1] == ":" and line in written[:at])]
+    return [
+        line
+        for at, line in enumerate(written)
+        if line != ":" and not (line[-1] == ":" and line in written[:at])
+    ]
 
 
 class _Walk:
@@ -76,7 +86,9 @@ class _Walk:
             if target is not None:
                 self.visit(target, known)
 
-    def _translated(self, instruction: Instruction, place: _Place, known: _Known) -> Iterator[tuple[str, _Place | None]]:
+    def _translated(
+        self, instruction: Instruction, place: _Place, known: _Known
+    ) -> Iterator[tuple[str, _Place | None]]:
         jump, meaning, following = self._table.jump, instruction.meaning, self._after(place)
         targets = {"@return": self._after(place[:-1]) if place[:-1] else _END, "@skip": following}
         if meaning.target is not None:
@@ -86,7 +98,11 @@ class _Walk:
             return
         if instruction.address in getattr(self._code, "externals", ()):
             raise Untranslatable(f"the code calls `{instruction.text}`, whose instructions are not at hand")
-        text = re.sub(rf"#?{meaning.target:#x}\b", "@target", instruction.text) if meaning.target else instruction.text
+        text = (
+            re.sub(rf"#?{meaning.target:#x}\b", "@target", instruction.text)
+            if meaning.target
+            else instruction.text
+        )
         for step in _rewritten(text, self._table.steps):
             if (call := re.fullmatch(self._table.call, step)) and (callee := self._value(call, known)):
                 yield jump, (*place, (callee, callee))
@@ -114,14 +130,18 @@ class _Walk:
     def _folded(self, step: str, known: _Known, instruction: Instruction) -> str:
         """With a location's name for an address that is a constant. Empty if it only works one out."""
         for pattern, times in self._table.sums:
-            if (found := re.fullmatch(pattern, step)) and (value := self._value(found, known, times)) is not None:
+            if (found := re.fullmatch(pattern, step)) and (
+                value := self._value(found, known, times)
+            ) is not None:
                 known[self._slot(found["to"])] = value
                 return ""
         if (found := re.search(self._table.address, step)) and (address := self._value(found, known)):
             step = step.replace(found[0], self._table.named.format(self._name_of(address)))
         first, _, others = step.partition(" ")[2].partition(",")
         if any(self._slot(word) in known for word in _WORD.findall(others if first.isalnum() else step)):
-            raise Untranslatable(f"herd7 has no stack or global to take the address of, as in `{instruction.text}`")
+            raise Untranslatable(
+                f"herd7 has no stack or global to take the address of, as in `{instruction.text}`"
+            )
         with suppress(KeyError):
             del known[self._slot(first)]
         return step
@@ -134,7 +154,9 @@ class _Walk:
         if not self._table.renames:
             return line
         mnemonic, space, operands = line.partition(" ")
-        return mnemonic + space + _WORD.sub(lambda word: (self._dialect.register(word[0]) or word)[0], operands)
+        return (
+            mnemonic + space + _WORD.sub(lambda word: (self._dialect.register(word[0]) or word)[0], operands)
+        )
 
 
 def _rewritten(text: str, rewrites: Rewrites) -> list[str]:

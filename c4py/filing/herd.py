@@ -38,7 +38,9 @@ def assembly_test(code: Translation, name: str) -> str:
     except InputError as error:
         raise Untranslatable(f"the code does not fit herd7's notation ({error.cause})") from None
     reached = {frozenset(zip(program.variables, state, strict=True)) for state in found.states}
-    wrong, *possible = (frozenset(writer.values(each).items()) for each in (code.wrong_states[0], *code.outcomes.states))
+    wrong, *possible = (
+        frozenset(writer.values(each).items()) for each in (code.wrong_states[0], *code.outcomes.states)
+    )
     if wrong not in reached or found.unknown:
         raise Untranslatable("the state does not show with instructions and registers as herd7 has them")
     if not reached.issubset(possible) and not code.outcomes.unknown:
@@ -91,7 +93,9 @@ class _Writer:
         is_mixed = any(count > 1 for _, count in self.shapes.values())
         if is_mixed and not self.table.mixed:
             raise Untranslatable(f"herd7 has no accesses of several sizes for {self.row.herd_name}")
-        condition = " /\\ ".join(f"{variable}={_number(value)}" for variable, value in self.values(state).items())
+        condition = " /\\ ".join(
+            f"{variable}={_number(value)}" for variable, value in self.values(state).items()
+        )
         lines = [f"{self.row.herd_name} {name}", *(["Variant=mixed"] if is_mixed else []), "{"]
         lines += [*(f"  {each};" for each in self.inits.values()), "}"]
         lines += [" " + " | ".join(map(str.ljust, row, widths)) + " ;" for row in rows]
@@ -108,7 +112,11 @@ class _Writer:
     def _home(self, slot: Slot) -> str:
         if slot.location is not None:
             return self.source.test.locations[slot.location].name
-        return f"{slot.thread}:{self.table.result}" if self._returns(slot) else f"p{slot.thread}_{result_name(slot)}"
+        return (
+            f"{slot.thread}:{self.table.result}"
+            if self._returns(slot)
+            else f"p{slot.thread}_{result_name(slot)}"
+        )
 
     def _parts(self, slot: Slot, value: Value) -> Iterator[tuple[str, Value]]:
         home = self._home(slot)
@@ -136,7 +144,9 @@ class _Writer:
         return name
 
     def _elements(self, data: bytes, size: int) -> list[int]:
-        return [int.from_bytes(data[at : at + size], self.layout.byte_order) for at in range(0, len(data), size)]
+        return [
+            int.from_bytes(data[at : at + size], self.layout.byte_order) for at in range(0, len(data), size)
+        ]
 
     def _declare(self, name: str, data: bytes, size: int) -> None:
         numbers = list(map(_number, self._elements(data, size)))
@@ -151,7 +161,12 @@ class _Writer:
             return
         if image.pointers:
             raise Untranslatable("an array or a struct holds a pointer")
-        parts = [number for slot in self.source.emitted.slots if slot.location == index for number in (slot.offset, slot.size)]
+        parts = [
+            number
+            for slot in self.source.emitted.slots
+            if slot.location == index
+            for number in (slot.offset, slot.size)
+        ]
         self._declare(location.name, image.data, math.gcd(self.layout.pointer_size, len(image.data), *parts))
 
     def _thread(self, number: int) -> list[str]:
@@ -173,10 +188,14 @@ class _Writer:
         for register, argument in zip(registers, arguments, strict=False):
             self._pass(f"{number}:{register}", argument)
         first = _STACK + convention.stack_arguments
-        stacked = {first + at * self.layout.pointer_size: each for at, each in enumerate(arguments[len(registers) :])}
+        stacked = {
+            first + at * self.layout.pointer_size: each for at, each in enumerate(arguments[len(registers) :])
+        }
         name_of = partial(self._extra, thread.code, number, stacked)
         assert self.row.isa.dialect
-        return flattened(thread.code, thread.entry, self.table, self.row.isa.dialect, _STACK, name_of, f"L{number}")
+        return flattened(
+            thread.code, thread.entry, self.table, self.row.isa.dialect, _STACK, name_of, f"L{number}"
+        )
 
     def _pass(self, register: str, location: str) -> None:
         """A register may hold both an argument and the result."""

@@ -6,27 +6,29 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from c4py.filing.code import SECONDS
+from c4py.filing.reproducer import Reproducer, Trial
+from c4py.filing.text import code
 from harness.check.ir import ir_code
-from harness.stages.search import find_stage
+from harness.observation import Verdict
+from harness.stages.crashes import stage_of_crash
 from harness.stages.litmus_tests import shows_in_ir
+from harness.stages.search import find_stage
+from harness.stages.stage import BEFORE, Part, Stage
 from litmus.condition import State
 from litmus.errors import InputError
 from targets.code.compiled import program_of
-from targets.ir.program import IrProgram
-from c4py.filing.reproducer import Reproducer, Trial
-from c4py.filing.text import code
-from harness.observation import Verdict
-from harness.stages.crashes import stage_of_crash
-from harness.stages.stage import BEFORE, Part, Stage
 from targets.compilers.compile import attempt, attempt_file
 from targets.compilers.compiler import IR_SOURCE, PROBE_SECONDS, Compiler, identify
 from targets.compilers.diagnosis import Status
 from targets.compilers.llvm_commands import values_of
 from targets.compilers.release import tool_of
+from targets.ir.program import IrProgram
 
 AFTER = "after.ll"
 #: Comments, and lines that say who made the module.
-_NOISE = re.compile(r"^(; (ModuleID|Function Attrs)|source_filename|!llvm\.ident|!\d+ = !\{!\"[^\"]*clang version).*\n", re.M)
+_NOISE = re.compile(
+    r"^(; (ModuleID|Function Attrs)|source_filename|!llvm\.ident|!\d+ = !\{!\"[^\"]*clang version).*\n", re.M
+)
 
 
 def stage_of(reproducer: Reproducer, trial: Trial) -> Stage | None:
@@ -48,7 +50,11 @@ def ir_files(stage: Stage) -> dict[str, tuple[str, str]]:
     files = {}
     if stage.before:
         about = f"The IR that {code(stage.name) if stage.name else stage.title} is given. "
-        about += f"{code(stage.command)} shows the fault." if stage.command else "No `opt` or `llc` at hand shows the fault alone."
+        about += (
+            f"{code(stage.command)} shows the fault."
+            if stage.command
+            else "No `opt` or `llc` at hand shows the fault alone."
+        )
         files[BEFORE] = (f"; {stage.command}\n" if stage.command else "") + tidied(stage.before), about
     if stage.after.startswith("; ModuleID"):
         files[AFTER] = tidied(stage.after), f"The wrong IR, as {stage.title} leaves it."
@@ -72,7 +78,9 @@ def _searched(reproducer: Reproducer, wrong: Sequence[State]) -> Stage | None:
             return None
         return shows_in_ir(found, frozenset(wrong), reproducer.case)
 
-    return find_stage(compiler, source.text(), reproducer.seconds, in_ir, lambda other: reproducer.attempt(other).fails)
+    return find_stage(
+        compiler, source.text(), reproducer.seconds, in_ir, lambda other: reproducer.attempt(other).fails
+    )
 
 
 def _with_crashing_tool(stage: Stage, compiler: Compiler, source: str) -> Stage:
@@ -87,7 +95,11 @@ def _with_crashing_tool(stage: Stage, compiler: Compiler, source: str) -> Stage:
     level = next((word for word in reversed(compiler.command) if word.startswith("-O")), "-O0")
     level = level if level in ("-O0", "-O1", "-O3") else "-O2"
     selector = ["-global-isel"] if "-fglobal-isel" in compiler.command and not in_optimiser else []
-    tool = identify([program], compiler.host).with_flags([level, *selector, *values_of(compiler.command, "mllvm")])
+    tool = identify([program], compiler.host).with_flags(
+        [level, *selector, *values_of(compiler.command, "mllvm")]
+    )
     quick = replace(tool, command=("env", compiler.family.quick_crash, *tool.command))
     crashes = attempt_file(quick, IR_SOURCE, module, PROBE_SECONDS).status is Status.CRASH
-    return replace(stage, command=shlex.join([*tool.command, BEFORE, "-o", "/dev/null"])) if crashes else stage
+    return (
+        replace(stage, command=shlex.join([*tool.command, BEFORE, "-o", "/dev/null"])) if crashes else stage
+    )

@@ -61,7 +61,9 @@ def beside(wrong: Sequence[str], right: Sequence[str], table: Table) -> list[Row
     rows = [
         Row(tag != "equal", left, other)
         for tag, start, stop, other_start, other_stop in matcher.get_opcodes()
-        for left, other in itertools.zip_longest(wrong[start:stop], right[other_start:other_stop], fillvalue="")
+        for left, other in itertools.zip_longest(
+            wrong[start:stop], right[other_start:other_stop], fillvalue=""
+        )
     ]
     for marks in (
         [table.roles(row.left) != table.roles(row.right) for row in rows],
@@ -84,7 +86,9 @@ def execution(code: Translation) -> list[Row]:
     for column in code.program.picture("", wanted, seconds=SECONDS)[1].columns:
         if any(row.code for row in column.rows):
             rows.append(Row(False, f"{column.title}:"))
-            rows += [Row(bool(row.action), "  " + row.code.partition("  ")[2], row.action) for row in column.rows]
+            rows += [
+                Row(bool(row.action), "  " + row.code.partition("  ")[2], row.action) for row in column.rows
+            ]
     return rows
 
 
@@ -103,9 +107,9 @@ def parts(code: Translation, mix: Mix, compilers: Sequence[str]) -> list[Row]:
 def laid_out(head: Row | None, rows: Sequence[Row], most: int) -> str:
     """In at most so many lines. The rows that are farthest from a mark give way first."""
     shown = [*filter(None, [head]), *_around_marks(rows, most - bool(head))]
-    width = max((len(row.left) for row in shown if row.right), default=0)
+    width = max((len(row.left) for row in shown if row.right or head), default=0)
     lines = (
-        f"{'!' if row.marked else ' '} {row.left:{width}}{f'  | {row.right}' if row.right else ''}"
+        f"{'!' if row.marked else ' '} {row.left:{width}}{f'  | {row.right}' if row.right or head else ''}"
         for row in shown
     )
     return "\n".join(map(str.rstrip, lines))

@@ -51,7 +51,11 @@ def other_family(own: Compiler) -> Compiler | None:
     """The newest that compiles for the same target, with the options that mean the same to both."""
     options = [each for each in program_and_options(own.command)[1] if setting_of(each) in _COMMON_SETTINGS]
     for each in sorted(_on_path(own), key=version_of, reverse=True):
-        if not own.reads_ir and each.family.llvm != own.family.llvm and (each.family.llvm or each.arch == own.arch):
+        if (
+            not own.reads_ir
+            and each.family.llvm != own.family.llvm
+            and (each.family.llvm or each.arch == own.arch)
+        ):
             target = [] if each.arch == own.arch else [[f"{TARGET}={own.arch.triple}"]]
             return _like(own, each, [*target, *options])
     return None
@@ -72,7 +76,9 @@ def _like(own: Compiler, other: Compiler, options: Sequence[Option]) -> Compiler
     """It is not probed with the options, which would cost more than the one compile that it is for."""
     language = ["-x", "c++"] if own.cxx and ["-x", "c++"] not in options else []
     command = (*other.command, *words_of(options), *language)
-    return replace(other, command=command, arch=own.arch, cxx=own.cxx, assembles=own.assembles, weakenings=own.weakenings)
+    return replace(
+        other, command=command, arch=own.arch, cxx=own.cxx, assembles=own.assembles, weakenings=own.weakenings
+    )
 
 
 def _on_path(own: Compiler) -> Iterator[Compiler]:

@@ -64,7 +64,9 @@ class Pattern:
         return bool(re.search(self.regex, text, re.DOTALL))
 
 
-def telling_pattern(table: Table, function: str, bounds: Bounds, wrong: str, right: Sequence[str]) -> Pattern | None:
+def telling_pattern(
+    table: Table, function: str, bounds: Bounds, wrong: str, right: Sequence[str]
+) -> Pattern | None:
     """``wrong`` and each of ``right`` is a whole file."""
     wrong, right = bounds.within(wrong), list(map(bounds.within, right))
     for steps, complaint in _shapes(table) if wrong and all(right) else ():
@@ -94,5 +96,7 @@ def _shapes(table: Table) -> Iterator[tuple[tuple[Step, ...], str]]:
         yield (Step(access), Step(ordering, following)), f"no {name} between the {kind} and the {next_kind}"
     for (name, ordering), (kind, access) in pairs:
         yield (Step(ordering, access),), f"no {name} before the first {kind}"
-    for (count, ordinal), ((name, ordering), (kind, access)) in itertools.product(enumerate(_ORDINALS, 2), pairs):
+    for (count, ordinal), ((name, ordering), (kind, access)) in itertools.product(
+        enumerate(_ORDINALS, 2), pairs
+    ):
         yield (*[Step(access)] * count, Step(ordering)), f"no {name} after the {ordinal} {kind}"

@@ -113,11 +113,17 @@ def _run_test(found: Comparison, surely: bool) -> Regression | None:
 
 def _for_suite(reproducer: Reproducer, source: str, check: _Check) -> Regression:
     own = reproducer.bench.compiler
-    options = [*words_of(program_and_options((own if check.runs else reproducer.command(own)).command)[1]), *check.flags]
+    options = [
+        *words_of(program_and_options((own if check.runs else reproducer.command(own)).command)[1]),
+        *check.flags,
+    ]
     seconds = _HANG_SECONDS if reproducer.finding.kind is Verdict.COMPILER_TIMEOUT else 0
     source = input_of(own, source)[1].decode(errors="replace")
     if own.family.name == "gcc":
-        suite, action = "DejaGnu", "run" if check.runs else "compile" if check.pattern or not own.assembles else "assemble"
+        suite, action = (
+            "DejaGnu",
+            "run" if check.runs else "compile" if check.pattern or not own.assembles else "assemble",
+        )
         text = render(
             "dejagnu.j2",
             check=check,

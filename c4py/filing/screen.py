@@ -21,7 +21,10 @@ from targets.compilers.diagnosis import Status
 #: Less those of the title, the fences, the caption, the link and the gaps between them.
 _LINES = 44
 _LEAST_LISTING = 9
-_MISCOMPILED = ("The program behaves as it does under a command that is taken to be right.", "Linked and run, it does not.")
+_MISCOMPILED = (
+    "The program behaves as it does under a command that is taken to be right.",
+    "Linked and run, it does not.",
+)
 #: Of a crash's messages: the stack's addresses, the command again, and requests to report it.
 _NOISE = re.compile(r"\s*#?\d+\s+(0x|\S+\s+0x)|0\.\tProgram arguments|PLEASE|Please |See <|Stack dump|$")
 _CLOSING = re.compile(r"\S+: error: clang frontend command|.*clang version")
@@ -74,7 +77,9 @@ def command_for(compiler: Compiler, file: str, kind: Verdict) -> str:
 def file_summary(source: str, compiler: Compiler, compiled: Compiled, said: str) -> Summary:
     """Of any file on which a compiler fails. ``said`` is the gist of its messages."""
     kind = Verdict.FORBIDDEN if compiled.status is Status.OK else Verdict(compiled.status)
-    screen = Screen(compiler.source, source, compiled.messages, [command_for(compiler, compiler.source, kind)])
+    screen = Screen(
+        compiler.source, source, compiled.messages, [command_for(compiler, compiler.source, kind)]
+    )
     screen.facts = dict(zip(("Expected", "Seen"), EXPECTED_AND_SEEN.get(kind, _MISCOMPILED), strict=True))
     if stage := stage_of_crash(compiled.messages):
         screen.facts["Pass"] = pass_sentence(stage)

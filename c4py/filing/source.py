@@ -57,7 +57,10 @@ class Source:
     @property
     def functions(self) -> list[str]:
         """The threads, and then their helpers."""
-        return [*self.threads, *(f"{self.prefix}g_{name}" if self.prefix else name for name in self.test.typed.helpers)]
+        return [
+            *self.threads,
+            *(f"{self.prefix}g_{name}" if self.prefix else name for name in self.test.typed.helpers),
+        ]
 
     def text(self, number: int = 0) -> str:
         """As the compiler of this number in a mix is given it."""

@@ -51,7 +51,11 @@ class Table:
 
     def roles(self, instruction: str) -> frozenset[str]:
         """The orderings and the mistakes that it is, and whether it is an update."""
-        named = self.orderings | self.mistakes | {name: each for name, each in self.accesses.items() if name == _UPDATE}
+        named = (
+            self.orderings
+            | self.mistakes
+            | {name: each for name, each in self.accesses.items() if name == _UPDATE}
+        )
         return frozenset(name for name in named if re.search(f" ({named[name]})", f" {instruction}"))
 
 

@@ -9,8 +9,9 @@ from c4py.filing.code import SECONDS
 from c4py.filing.text import code
 from c4py.findings.finding import Finding
 from harness.observation import Verdict
+from harness.programs.program import Failing, WholeProgram
 from litmus.cat import load_model
-from litmus.condition import State, one_of_states, sorted_states, split_register
+from litmus.condition import State, Value, one_of_states, sorted_states, split_register
 from litmus.errors import EnvironmentFailure, InputError
 from litmus.explain import Picture, explain_test
 from litmus.printer import print_program
@@ -46,6 +47,11 @@ _AXIOMS = {
         "all seq_cst operations have one total order (C17 7.17.3)",
     ),
 }
+_FAILINGS: dict[Value, str] = {
+    Failing.ASSERTION: "a failed assertion",
+    Failing.CRASH: "a crash",
+    Failing.HANG: "a hang",
+}
 _MOST_ALLOWED = 3
 _MOST_OPERATIONS = 2
 
@@ -56,7 +62,9 @@ class Breach:
     rule: str
 
 
-def title_of(kind: Verdict, architecture: str, compilers: Sequence[str], operations: str, symptom: str) -> str:
+def title_of(
+    kind: Verdict, architecture: str, compilers: Sequence[str], operations: str, symptom: str
+) -> str:
     """All but the compilers may be empty."""
     verb = _VERBS.get(kind, "miscompiles" if len(compilers) == 1 else "miscompile")
     symptom = symptom or _RUN_SYMPTOMS.get(kind, "")
@@ -78,6 +86,11 @@ def operations_of(finding: Finding, function: str) -> str:
 
 def state_words(test: Test, state: State) -> str:
     """As in "`r0 = 1` in `P0` and `x = 2`"."""
+    if isinstance(test, WholeProgram):
+        status, output = state
+        return _FAILINGS.get(status, f"exit status {status}") + (
+            f" and the output {code(str(output))}" if output else ""
+        )
     parts = []
     for variable, value in zip(test.variables, state, strict=True):
         thread, name = split_register(variable)
@@ -113,6 +126,12 @@ def breach_of(finding: Finding, state: State) -> Breach:
 
 
 def _wrong_value(test: Test, state: State, allowed: Sequence[State]) -> str:
+    if isinstance(test, WholeProgram):
+        return (
+            f"it can end with {state_words(test, (state[0], ''))}"
+            if all(state[0] != each[0] for each in allowed)
+            else "its output is wrong"
+        )
     for at, (variable, value) in enumerate(zip(test.variables, state, strict=True)):
         if value not in (right := {each[at] for each in allowed}):
             instead = f", not {right.pop()}" if len(right) == 1 else ", which it cannot be"

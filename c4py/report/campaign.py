@@ -78,7 +78,8 @@ class Campaign:
     def commands(self) -> frozenset[str]:
         """Each compiler and baseline as the user gave it, with any environment variables that it sets."""
         given = [text for each in self.tested for text in (each.target.name, each.target.cc)]
-        given += [card.record.baseline for card in (*self.findings, *self.suppressed)]
+        for card in (*self.findings, *self.suppressed):
+            given += [card.record.baseline, *(each.cc for each in card.compilers)]
         return frozenset(text for text in given if "=" in text)
 
     def hits(self, card: Card) -> int:

@@ -1,11 +1,16 @@
-"""What is shown of every finding. It comes from ``finding.json`` alone, and so is quick to read."""
+"""What is shown of every finding. It comes from its record and its summary, and so is quick to read."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from c4py.campaign.store import TargetRow
+from c4py.filing.explorer import SITE
+from c4py.filing.summary import FILE as SUMMARY
+from c4py.filing.summary import Summary, read_summary
 from c4py.filing.wording import EXPECTED_AND_SEEN
+from c4py.findings.cause import Affected
 from c4py.findings.finding import commands_of
 from c4py.findings.folder import load_record
 from c4py.findings.record import Record
@@ -13,6 +18,8 @@ from c4py.report.text import excerpt
 from c4py.triage.report import public_title
 from harness.observation import Verdict
 from litmus.condition import Value
+from litmus.errors import InputError
+from litmus.files import read_text
 from litmus.logs import state_line
 from targets.compilers.redact import redact
 
@@ -39,7 +46,21 @@ class Card:
         self.title = public_title(record.group_signature(), record.message, self.all_commands)
         self.message = excerpt(redact(record.message, self.all_commands))
         self.expected, self.seen = _expected_and_seen(record)
+        self.summary = _summary(folder, self.all_commands) if record.reduced else None
+        own = Affected(target.compilers, record.compiler_version, record.architecture)
+        self.compilers = [own, *record.affected]
         self.states, self.more_states = states[:_MOST_STATES], len(states[_MOST_STATES:])
+
+
+def _summary(folder: Path, commands: Sequence[str]) -> Summary | None:
+    """The record says all that matters without it. A link to any other place is not passed on."""
+    if (path := folder / SUMMARY).is_symlink():
+        return None
+    try:
+        summary = read_summary(read_text(path), str(path)).redacted(commands)
+    except InputError:
+        return None
+    return summary if summary.link.startswith(SITE) else replace(summary, link="")
 
 
 def _states(record: Record) -> list[StateRow]:

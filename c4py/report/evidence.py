@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from c4py.filing.source import STEM
+from c4py.filing.summary import FILE as SUMMARY
 from c4py.findings.finding import Finding
 from c4py.findings.folder import RECORD, REPORT, TEST, load_finding
 from c4py.triage.interestingness import SCRIPT
@@ -19,6 +21,7 @@ from targets.compilers.redact import redact, redact_parts
 _UNSHOWN = {
     RECORD,
     RANKING,
+    SUMMARY,
     TEST,
     "command.txt",
     "histogram.txt",
@@ -27,7 +30,14 @@ _UNSHOWN = {
     "libc.c",
     "plan.txt",
 }
-_MOST_FILES = 20
+_MOST_FILES = 24
+_PLAIN_ASSEMBLY = f"{STEM}.s"
+#: Directives and comments that say nothing of what the code does.
+_NOISE = re.compile(
+    r"\s*(\.(cfi_\w+|file|loc|ident|p2align|align|type|size|globl|text|addrsig\w*|attribute|option)\b"
+    r"|\.L(FB|FE|func_\w+|tmp|VL|BB|BE)\d+:|(#|//)( |$)|$)"
+)
+_DEBUG_SECTION = re.compile(r"\s*\.section\s+\"?\.(debug|note)")
 _FENCED = re.compile(r"^(?:`([^`\n]+\.s)`\n\n)?(`{3,})(\w*)\n(.*?)\n\2$", re.MULTILINE | re.DOTALL)
 
 
@@ -46,7 +56,9 @@ def read_evidence(folder: Path) -> Evidence:
     if SCRIPT in files:
         files[SCRIPT] = redact_parts(files[SCRIPT], finding.commands, finding.seen.message)
     assembly = _assembly(files.pop(REPORT, ""))
-    assembly = assembly or {name: files.pop(name) for name in list(files) if name.endswith(".s")}
+    assembly = assembly or {name: _tidied(files.pop(name)) for name in list(files) if name.endswith(".s")}
+    if _PLAIN_ASSEMBLY in assembly:
+        assembly = {_PLAIN_ASSEMBLY: assembly[_PLAIN_ASSEMBLY]}
     try:
         return Evidence(finding, assembly, files, load_ranked(finding, folder), "")
     except InputError as error:
@@ -71,7 +83,17 @@ def _files(folder: Path) -> Iterator[tuple[str, str]]:
 
 
 def _assembly(report: str) -> dict[str, str]:
-    """Triage put the listings in its report, less their noise, while the compiler was at hand."""
+    """The first release kept the listings of a run only in its report."""
     return {
         name or "test.s": text for name, _, language, text in _FENCED.findall(report) if language == "asm"
     }
+
+
+def _tidied(assembly: str) -> str:
+    lines, wanted = [], True
+    for line in assembly.splitlines():
+        if re.match(r"\s*\.(section|text|data)\b", line):
+            wanted = not _DEBUG_SECTION.match(line)
+        if wanted and not _NOISE.match(line):
+            lines.append(line)
+    return "\n".join(lines)

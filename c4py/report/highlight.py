@@ -12,6 +12,8 @@ from pygments.token import Comment, Keyword, Name, Number, String
 
 from c4py.report.text import excerpt, visible
 
+#: Stands for the file of a listing in which ``!`` marks a line.
+MARKED = "marked"
 _LEXERS = {".c": "c", ".cpp": "cpp", ".litmus": "c", ".s": "gas"}
 _STYLES = ((Comment, "c"), (String, "c"), (Keyword, "k"), (Number, "n"), (Name.Function, "k"))
 _ATOMIC = re.compile(r"(_*atomic|memory_order|__sync|__ATOMIC)_\w+")
@@ -20,6 +22,8 @@ _ATOMIC = re.compile(r"(_*atomic|memory_order|__sync|__ATOMIC)_\w+")
 def runs(text: str, file: str) -> list[tuple[str, str]]:
     """Each is a CSS class, or none, and its text."""
     text, language = visible(excerpt(text)), _LEXERS.get(PurePath(file).suffix)
+    if file == MARKED:
+        return [("m" if line.startswith("!") else "", line) for line in text.splitlines(keepends=True)]
     if not language:
         return [("", text)]
     styled = [

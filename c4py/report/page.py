@@ -12,6 +12,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from c4py.campaign.store import judged
+from c4py.filing.text import spans
 from c4py.quantities import plural, show_count, show_duration
 from c4py.report import tables
 from c4py.report.campaign import Campaign
@@ -48,6 +49,7 @@ def render(template: str, commands: Collection[str], **values: object) -> str:
         quote=shlex.quote,
         runs=lambda text, file: runs(redact(text, commands), file),
         places=places,
+        spans=spans,
     )
     page = environment.get_template(template).render(now=datetime.now(UTC), version=version("c4py"), **values)
     return visible(page)
@@ -64,6 +66,7 @@ def as_html(campaign: Campaign) -> str:
         history=history,
         findings=findings,
         kinds=Counter(card.record.kind.value for card in findings),
+        affected=Counter(cc for card in findings for cc in dict.fromkeys(each.cc for each in card.compilers)),
         drawings=Drawings(),
         plots=_plots(campaign),
         set_aside=tables.set_aside(history),

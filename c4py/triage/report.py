@@ -15,6 +15,7 @@ from c4py.findings.signature import Signature
 from c4py.triage.interestingness import SCRIPT, interestingness_script
 from harness.check.evidence import EXECUTION
 from harness.observation import Verdict
+from harness.programs.program import WholeProgram
 from harness.stress.pieces import source_of
 from litmus.condition import State, sorted_states
 from litmus.errors import EnvironmentFailure, InputError
@@ -28,15 +29,23 @@ from targets.compilers.redact import redact, redact_parts
 def with_report(finding: Finding) -> Finding:
     """Call this last: the report shows the test, the flags and the reproducer as they are now."""
     name, seen, commands = source_name(finding), finding.seen, [*finding.commands, finding.baseline]
-    source = finding.files.get(name) or source_of(finding.case.test)
+    test = finding.case.test
+    source = test.text if isinstance(test, WholeProgram) else finding.files.get(name) or source_of(test)
     said = redact_parts(seen.title, commands, seen.message) if finding.kind.at_compile_time else ""
     dossier = Dossier(finding, name, source, said)
     summary = dossier.summary().redacted(commands)
-    files = dossier.files | {summaries.FILE: summary.text, REPORT: redact(_report(finding, summary), commands)}
+    files = dossier.files | {
+        summaries.FILE: summary.text,
+        REPORT: redact(_report(finding, summary), commands),
+    }
     if finding.kind in (Verdict.COMPILER_CRASH, Verdict.COMPILER_TIMEOUT):
         with suppress(EnvironmentFailure, InputError):
             script = interestingness_script(
-                finding.bench().compiler, Status(seen.verdict), seen.title, seen.message, finding.target.compile_seconds
+                finding.bench().compiler,
+                Status(seen.verdict),
+                seen.title,
+                seen.message,
+                finding.target.compile_seconds,
             )
             files |= {SCRIPT: script, name: source}
     return replace(finding, files={**finding.files, **files})
@@ -44,6 +53,8 @@ def with_report(finding: Finding) -> Finding:
 
 def source_name(finding: Finding) -> str:
     """Of what its compiler was given. Where C and C++ are mixed, the test's language may not tell."""
+    if isinstance(finding.case.test, WholeProgram):
+        return finding.case.test.file_name
     usual = CXX_SOURCE if finding.case.test.language.cxx else C_SOURCE
     return next((name for name in (IR_SOURCE, CXX_SOURCE) if name in finding.files), usual)
 

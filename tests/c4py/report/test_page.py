@@ -10,6 +10,7 @@ from dataclasses import replace
 import pytest
 
 from c4py.campaign.store import FILE, Store, TargetRow
+from c4py.findings.cause import Affected
 from c4py.findings.folder import load_finding, update_finding
 from c4py.triage.report import with_report
 from harness.observation import Observation, Verdict
@@ -268,3 +269,19 @@ def test_it_fits_a_phone_and_has_contrast_in_light_and_dark(real, show):
         background, contrast = page.execute_script(LOWEST_CONTRAST)
         assert (background > 0.5) == (scheme == "light")
         assert contrast >= 4.5  # WCAG's level AA
+
+
+def test_a_reduced_finding_opens_with_its_first_screen_and_its_compilers(real, copy, show):
+    folder = copy / "findings" / real.forbidden.name
+    other = Affected("clang <i> -O2", "clang version 99", "aarch64")
+    finding = with_report(replace(load_finding(folder), reduced=True, affected=(other,)))
+    update_finding(finding, folder)
+    page = show(copy)
+    one(page, f"#{folder.name} > summary").click()
+    assert "miscompiles" in one(page, f"#{folder.name} h3").text
+    assert "int P0(_Atomic int *x" in one(page, ".screen pre").text
+    assert texts(page, ".screen .m") and "Rule" in words(page, ".screen dt")
+    assert one(page, ".screen a").get_attribute("href").startswith("https://godbolt.org/clientstate/")
+    assert texts(page, f"#{folder.name} .compilers code") == [real.cc, other.cc]
+    one(page, "#filter option[value^=clang]").click()
+    assert words(page, ".finding:not([hidden]) .kind") == ["forbidden"]
