@@ -6,9 +6,8 @@ from functools import cached_property
 
 from c4py.filing.listing import suspects
 from c4py.filing.others import other_family, other_flags, other_releases, release_of, version_of
-from c4py.filing.patterns import Pattern, in_assembly, telling_pattern
+from c4py.filing.patterns import Pattern, telling_pattern
 from c4py.filing.reproducer import Reproducer, Trial, Way
-from c4py.filing.tables import table_of
 from c4py.filing.text import code
 from harness.observation import Verdict
 from targets.compilers.compiler import Compiler
@@ -73,10 +72,11 @@ class Comparison:
     @cached_property
     def pattern(self) -> Pattern | None:
         """One that all the right code meets, or else the first."""
-        table = table_of(self.own.compiler.arch)
-        right = [self.reproducer.assembly(each.compiler) for each in self.right] if self.functions else []
+        if not (wrong := self.own.code) or not self.functions:
+            return None
+        right = [self.reproducer.assembly(each.compiler) for each in self.right]
         found = (
-            telling_pattern(table, function, in_assembly(function), self.assembly, right[:count])
+            telling_pattern(wrong.table, function, wrong.bounds(function), self.assembly, right[:count])
             for count in range(len(right), 0, -1)
             for function in self.functions
         )

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 
 from c4py.filing import ir, listing
+from c4py.filing.code import MachineCode
 from c4py.filing.comparison import Comparison
 from c4py.filing.explorer import link_to
 from c4py.filing.flatten import Untranslatable
@@ -15,7 +16,6 @@ from c4py.filing.reproducer import Reproducer, reproduce
 from c4py.filing.screen import Screen, command_for
 from c4py.filing.source import STEM, plain_source
 from c4py.filing.summary import Summary
-from c4py.filing.tables import table_of
 from c4py.filing.text import code
 from c4py.filing.wording import EXPECTED_AND_SEEN, breach_of, operations_of, state_sentence, title_of
 from c4py.findings.finding import Finding
@@ -31,6 +31,11 @@ from targets.compilers.redact import redact
 _FURTHER_SOURCE = re.compile(r"test-\d+\.c(pp)?")
 _HARNESSED = "The functions take their arguments from c4py's harness, since {}."
 _NEEDS_HARNESS = _HARNESSED.format("the fault was not seen without it")
+
+
+def further_sources(finding: Finding) -> list[str]:
+    """The files that the other compilers of a mix were given, with the harness."""
+    return sorted(filter(_FURTHER_SOURCE.fullmatch, finding.files))
 
 
 class Dossier:
@@ -49,7 +54,7 @@ class Dossier:
             # A campaign may keep hundreds of findings that it did not reduce, so nothing is spent on those.
             if finding.reduced and finding.case.test.threads and (again := reproduce(finding, bench)):
                 found = Comparison(*again)
-        self._describe(found)
+        self._describe(found, bool(bench and bench.compiler.emits_ir))
         if found:
             self._measure(found)
         else:
@@ -66,7 +71,7 @@ class Dossier:
         if text:
             self.files[name], self._screen.files[name] = text, about
 
-    def _describe(self, found: Comparison | None) -> None:
+    def _describe(self, found: Comparison | None, is_ir: bool) -> None:
         finding, facts = self._finding, self._screen.facts
         if not finding.seen.forbidden:
             facts |= dict(zip(("Expected", "Seen"), EXPECTED_AND_SEEN.get(finding.kind, ()), strict=False))
@@ -77,12 +82,12 @@ class Dossier:
                 each for each in states if each in found.own.code.wrong_states
             ] or found.own.code.wrong_states
         breach = breach_of(finding, states[0])
-        facts |= {"Wrong state": state_sentence(finding, states[0]), "Rule": breach.rule}
+        facts |= {"Wrong state": state_sentence(finding, states[0], is_ir), "Rule": breach.rule}
         self._symptom = breach.symptom
 
     def _as_given(self, bench: Bench | None) -> None:
         finding, screen = self._finding, self._screen
-        files = [screen.source_file, *filter(_FURTHER_SOURCE.fullmatch, sorted(finding.files))]
+        files = [screen.source_file, *further_sources(finding)]
         screen.commands = [f"{cc} -c {file}" for cc, file in zip(finding.commands, files, strict=False)]
         if finding.case.test.threads:
             unreduced = _HARNESSED.format("the test is not fully reduced")
@@ -118,8 +123,8 @@ class Dossier:
             kin = found.passing_releases[:1] or ([found.cure] if found.cure else [])
             compilers = [reproducer.command(each.compiler) for each in (found.own, *kin)]
             screen.link = link_to(screen.source, compilers, self._finding.commands)
-        if found.own.code:
-            self._herd(found)
+        if isinstance(found.own.code, MachineCode):
+            self._herd(found.own.code)
 
     def _sources(self, reproducer: Reproducer) -> None:
         source, compilers, screen = reproducer.source, reproducer.bench.compilers, self._screen
@@ -155,10 +160,9 @@ class Dossier:
         if found.own.compiled:
             screen.messages = found.own.compiled.messages
         elif found.reproducer.source.calls:
-            self._add(f"{STEM}.s", found.assembly, "Its assembly.")
+            self._add(f"{STEM}.s", found.assembly, "What the command makes of it.")
         if wrong and (function := found.function) and (right := found.right[0].code):
-            lines = (listing.lines_of(each, function) for each in (wrong, right))
-            screen.rows = listing.beside(*lines, table_of(found.own.compiler.arch))
+            screen.rows = listing.beside(wrong.lines_of(function), right.lines_of(function), wrong.table)
             screen.head = Row(
                 False, f"wrong: {found.name_of(found.own)}", f"right: {found.name_of(found.right[0])}"
             )
@@ -186,7 +190,7 @@ class Dossier:
         screen.missing.append("There is no regression test, since a suite tests one compiler.")
 
     def _regressions(self, found: Comparison, stage: Stage | None) -> None:
-        tests = list(filter(None, [source_test(found), stage and ir_test(found, stage)]))
+        tests = list(filter(None, [source_test(found), ir_test(found, stage) if stage else None]))
         for test in tests:
             self._add(test.file, redact(test.text, self._finding.commands), test.description)
         if not tests:
@@ -199,10 +203,9 @@ class Dossier:
                 f"There is no regression test: no run here showed the fault, and {why}."
             )
 
-    def _herd(self, found: Comparison) -> None:
-        assert found.own.code
+    def _herd(self, wrong: MachineCode) -> None:
         try:
-            text = assembly_test(found.own.code, self._finding.id)
+            text = assembly_test(wrong, self._finding.id)
         except Untranslatable as reason:
             self._screen.missing.append(f"There is no test for herd7: {reason}.")
         else:

@@ -105,7 +105,8 @@ class _Walk:
         )
         for step in _rewritten(text, self._table.steps):
             if (call := re.fullmatch(self._table.call, step)) and (callee := self._value(call, known)):
-                yield jump, (*place, (callee, callee))
+                tail = (*place[:-1], (place[-1][0], callee))
+                yield jump, (*place, (callee, callee)) if meaning.falls_through else tail
                 return
             for line in _rewritten(self._folded(step, known, instruction), self._table.spelling):
                 target = _TARGET.search(line)

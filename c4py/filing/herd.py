@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
-from c4py.filing.code import SECONDS, Translation
+from c4py.filing.code import SECONDS, MachineCode
 from c4py.filing.flatten import Untranslatable, flattened
 from c4py.filing.source import result_name
 from c4py.filing.tables import table_of
@@ -25,7 +25,7 @@ _STACK_BYTES = 1 << 16
 _MOST_SLOTS = 8
 
 
-def assembly_test(code: Translation, name: str) -> str:
+def assembly_test(code: MachineCode, name: str) -> str:
     """Its condition is the first wrong state. Raises ``Untranslatable``.
 
     The test is read back. It must reach that state, and none that the machine code does not.
@@ -67,7 +67,7 @@ def _number(value: Value) -> str:
 
 @dataclass
 class _Writer:
-    code: Translation
+    code: MachineCode
     #: What the initial state says of each location and register.
     inits: dict[str, str] = field(default_factory=dict)
     #: For each location, the size of its elements, and how many it has.
@@ -76,8 +76,8 @@ class _Writer:
     extras: dict[tuple[int, int], str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.source, self.layout = self.code.source, self.code.binaries[0].arch.layout
-        self.row = _row_for(self.code.binaries[0].arch)
+        self.source, self.layout = self.code.source, self.code.arch.layout
+        self.row = _row_for(self.code.arch)
         self.table = table_of(self.row).herd7[str(self.row.herd_name)]
         if not self.source.calls:
             raise Untranslatable("the fault shows only in code that finds its locations through the harness")

@@ -5,10 +5,9 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
-from c4py.filing.code import SECONDS
+from c4py.filing.code import Ir
 from c4py.filing.reproducer import Reproducer, Trial
 from c4py.filing.text import code
-from harness.check.ir import ir_code
 from harness.observation import Verdict
 from harness.stages.crashes import stage_of_crash
 from harness.stages.litmus_tests import shows_in_ir
@@ -16,13 +15,11 @@ from harness.stages.search import find_stage
 from harness.stages.stage import BEFORE, Part, Stage
 from litmus.condition import State
 from litmus.errors import InputError
-from targets.code.compiled import program_of
 from targets.compilers.compile import attempt, attempt_file
 from targets.compilers.compiler import IR_SOURCE, PROBE_SECONDS, Compiler, identify
 from targets.compilers.diagnosis import Status
 from targets.compilers.llvm_commands import values_of
 from targets.compilers.release import tool_of
-from targets.ir.program import IrProgram
 
 AFTER = "after.ll"
 #: Comments, and lines that say who made the module.
@@ -71,9 +68,7 @@ def _searched(reproducer: Reproducer, wrong: Sequence[State]) -> Stage | None:
 
     def in_ir(module: str) -> bool | None:
         try:
-            codes = [ir_code(module, compiler)] * len(source.threads)
-            program = program_of(IrProgram, source.test, source.emitted, "", codes, calls=source.calls)
-            found = program.outcomes(seconds=SECONDS)
+            found = Ir(reproducer.case, source, compiler.arch, module, compiler).outcomes
         except InputError:
             return None
         return shows_in_ir(found, frozenset(wrong), reproducer.case)

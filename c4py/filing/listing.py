@@ -6,16 +6,16 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from c4py.filing.code import SECONDS, Translation
-from c4py.filing.tables import Table, table_of
+from c4py.filing.code import SECONDS, MachineCode, Translation
+from c4py.filing.tables import Table
 from harness.check.builds import Mix
-from harness.check.listing import listing
 from litmus.condition import one_of_states
 
 _MOST_IN_A_ROW = 12
 #: With more, the two have too little in common to be lined up.
 _MOST_MARKS = 10
-_LABEL = re.compile(r"^L\d+: ")
+#: A label, or the name of a result in IR.
+_LABEL = re.compile(r"^(L\d+:|%\S+ =) ")
 
 
 class Row(NamedTuple):
@@ -24,20 +24,15 @@ class Row(NamedTuple):
     right: str = ""
 
 
-def lines_of(code: Translation, function: str) -> list[str]:
-    """Empty if it has no such function."""
-    threads = code.source.threads
-    binary = code.binaries[threads.index(function) if function in threads else 0]
-    return listing(binary, binary.symbols[function]) if function in binary.symbols else []
-
-
 def suspects(wrong: Translation, right: Translation) -> list[str]:
     """The functions that differ, the likeliest first: a thread whose right code alone cures the test."""
-    source, table = wrong.source, table_of(wrong.binaries[0].arch)
-    pairs = {name: (lines_of(wrong, name), lines_of(right, name)) for name in source.functions}
+    source, table = wrong.source, wrong.table
+    pairs = {name: (wrong.lines_of(name), right.lines_of(name)) for name in source.functions}
     differing = [name for name, (left, other) in pairs.items() if left and other and left != other]
 
     def cures(name: str) -> bool:
+        if not isinstance(wrong, MachineCode) or not isinstance(right, MachineCode):
+            return False
         # Two objects would each have their own copy of a variable.
         if name not in source.threads or source.test.typed.named_locations:
             return False
@@ -52,7 +47,7 @@ def suspects(wrong: Translation, right: Translation) -> list[str]:
 
 
 def beside(wrong: Sequence[str], right: Sequence[str], table: Table) -> list[Row]:
-    """Where instructions that order differ, only those are marked. Else all that differ in kind, or at all."""
+    """Where instructions that order differ, only those are marked. Else all that differ."""
 
     def kind(line: str) -> object:
         return _LABEL.sub("", line).split()[0], table.roles(line)
@@ -94,11 +89,11 @@ def execution(code: Translation) -> list[Row]:
 
 def parts(code: Translation, mix: Mix, compilers: Sequence[str]) -> list[Row]:
     """The instructions of each part of a mix. Of a long one, only those that order."""
-    source, table = code.source, table_of(code.binaries[0].arch)
+    source, table = code.source, code.table
     made = [(site.call, site.version(by), by) for site, by in zip(source.sites, mix.operations, strict=True)]
     rows = []
     for what, function, by in made or zip(source.threads, source.threads, mix.threads, strict=True):
-        lines = lines_of(code, function)
+        lines = code.lines_of(function)
         shown = "; ".join(lines) if len(lines) <= _MOST_IN_A_ROW else " ... ".join(filter(table.roles, lines))
         rows += [Row(False, f"{what}, from {compilers[by]}:"), Row(False, f"    {shown}")]
     return rows

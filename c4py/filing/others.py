@@ -20,6 +20,7 @@ from targets.compilers.options import (
     setting_of,
     words_of,
 )
+from targets.compilers.release import tool_of
 from targets.machines.machine import Local
 
 #: GCC and Clang spell these alike.
@@ -52,8 +53,7 @@ def other_family(own: Compiler) -> Compiler | None:
     options = [each for each in program_and_options(own.command)[1] if setting_of(each) in _COMMON_SETTINGS]
     for each in sorted(_on_path(own), key=version_of, reverse=True):
         if (
-            not own.reads_ir
-            and each.family.llvm != own.family.llvm
+            each.family.llvm != own.family.llvm
             and (each.family.llvm or each.arch == own.arch)
         ):
             target = [] if each.arch == own.arch else [[f"{TARGET}={own.arch.triple}"]]
@@ -83,17 +83,21 @@ def _like(own: Compiler, other: Compiler, options: Sequence[Option]) -> Compiler
 
 def _on_path(own: Compiler) -> Iterator[Compiler]:
     """A cross compiler for another processor is told by its name, which saves a probe of each."""
-    for name in _names(own.reads_ir) if own.host == Local() else ():
+    for name in _names() if own.host == Local() else ():
         processor, is_prefixed, _ = name.partition("-linux-")
         if not is_prefixed or own.arch.triple.partition("-")[0] == processor.partition("-")[0]:
             with suppress(EnvironmentFailure, InputError):
-                yield identify([name])
+                found = identify([name])
+                if not own.reads_ir:
+                    yield found
+                elif found.family.llvm and (tool := tool_of(found, own.family.name)):
+                    yield identify([tool])
 
 
 @functools.cache
-def _names(reads_ir: bool) -> list[str]:
+def _names() -> list[str]:
     """Each file once, by its name with a version if it has one."""
-    drivers = [pattern for family in families() if family.reads_ir == reads_ir for pattern in family.programs]
-    programs = [each for each in programs_on_path(Local()) if re.fullmatch("|".join(drivers), each.name)]
+    drivers = "|".join(pattern for family in families() if not family.reads_ir for pattern in family.programs)
+    programs = [each for each in programs_on_path(Local()) if re.fullmatch(drivers, each.name)]
     programs.sort(key=lambda each: (each.name[-1].isdigit(), -len(each.name)))
     return list({each.inode: each.name for each in programs}.values())

@@ -11,7 +11,7 @@ from c4py.filing.comparison import Comparison
 from c4py.filing.ir import tidied
 from c4py.filing.patterns import Pattern, in_ir, telling_pattern
 from c4py.filing.reproducer import Reproducer, Way
-from c4py.filing.tables import Table
+from c4py.filing.tables import IR_TABLE
 from c4py.filing.text import render
 from harness.observation import Verdict
 from harness.stages.stage import BEFORE, Stage
@@ -23,14 +23,6 @@ from targets.compilers.options import program_and_options, words_of
 
 _STEM = "regression"
 _HANG_SECONDS = 60
-_IR = Table(
-    orderings={
-        "release ordering": "(fence|store atomic|atomicrmw|cmpxchg)[^;=]* (release|acq_rel|seq_cst)",
-        "acquire ordering": "(fence|load atomic|atomicrmw|cmpxchg)[^;=]* (acquire|acq_rel|seq_cst)",
-        "call": "call ",
-    },
-    accesses={"atomic update": "atomicrmw |cmpxchg ", "store": "store ", "load": "load "},
-)
 
 
 @dataclass(frozen=True)
@@ -72,7 +64,7 @@ def ir_test(found: Comparison, stage: Stage) -> Regression | None:
         return None
     if stage.after.startswith("; ModuleID"):
         patterns = (
-            telling_pattern(_IR, name, in_ir(name), stage.after, [stage.before])
+            telling_pattern(IR_TABLE, name, in_ir(name), stage.after, [stage.before])
             for name in found.reproducer.source.functions
         )
         pattern = next(filter(None, patterns), None)

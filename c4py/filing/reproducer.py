@@ -92,7 +92,7 @@ class Reproducer:
         if compiler != self.bench.compiler and compiler.family.quick_crash:
             given = replace(given, command=("env", compiler.family.quick_crash, *given.command))
         compiled = attempt(given, self.source.text(), self.seconds)
-        same = compiled.status == self.finding.kind
+        same = compiled.status.value == self.finding.kind.value
         # Another release may refuse a flag, so only its own words show that it refuses the source.
         if same and compiled.status is Status.ERROR and compiled.title != self.finding.seen.title:
             same = False

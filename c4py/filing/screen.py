@@ -28,6 +28,7 @@ _MISCOMPILED = (
 #: Of a crash's messages: the stack's addresses, the command again, and requests to report it.
 _NOISE = re.compile(r"\s*#?\d+\s+(0x|\S+\s+0x)|0\.\tProgram arguments|PLEASE|Please |See <|Stack dump|$")
 _CLOSING = re.compile(r"\S+: error: clang frontend command|.*clang version")
+_IR_TRIMMINGS = re.compile(r"[;!]|attributes |source_filename|target datalayout")
 #: The harness's way to include <stdatomic.h>.
 _HEADER = re.compile(r"\A/\* The compiler's own.*?#endif\n", re.DOTALL)
 
@@ -50,6 +51,8 @@ class Screen:
 
     def summary(self, title: str) -> Summary:
         source = list(filter(str.strip, _HEADER.sub("#include <stdatomic.h>\n", self.source).splitlines()))
+        if self.source_file.endswith(".ll") and len(source) > _LINES // 2:
+            source = [line for line in source if not _IR_TRIMMINGS.match(line)]
         free = _LINES - len(self.commands) - len(self.facts)
         room = max(_LEAST_LISTING, free - len(source))
         listing = laid_out(self.head, self.rows, room) if self.rows else cut(_gist(self.messages), room)

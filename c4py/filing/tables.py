@@ -59,6 +59,16 @@ class Table:
         return frozenset(name for name in named if re.search(f" ({named[name]})", f" {instruction}"))
 
 
+IR_TABLE = Table(
+    orderings={
+        "release ordering": "(fence|store atomic|atomicrmw|cmpxchg)[^;=]* (release|acq_rel|seq_cst)",
+        "acquire ordering": "(fence|load atomic|atomicrmw|cmpxchg)[^;=]* (acquire|acq_rel|seq_cst)",
+        "call": "call ",
+    },
+    accesses={"atomic update": "atomicrmw |cmpxchg ", "store": "store ", "load": "load "},
+)
+
+
 @functools.cache
 def table_of(arch: Arch) -> Table:
     path = arch.folder / "filing.toml"

@@ -98,16 +98,19 @@ def state_words(test: Test, state: State) -> str:
     return " and ".join(parts)
 
 
-def state_sentence(finding: Finding, state: State) -> str:
+def state_sentence(finding: Finding, state: State, is_ir: bool) -> str:
     test, seen = finding.case.test, finding.seen
     start = print_program(test.locations, test.prelude, test.threads, test.typed.types).split("\n\n")[0]
-    opening = f"From {code(values)} t" if (values := start.strip("{ }\n")) else "T"
-    who = "he threads, run at once," if len(test.threads) > 1 else "he code"
+    who = "the threads, run at once," if len(test.threads) > 1 else "the code"
+    opening = f"From {code(values)} {who}" if (values := start.strip("{ }\n")) else who.capitalize()
     if seen.iterations and state in seen.forbidden:
-        how = f"That showed in {seen.histogram[state]:,} of {seen.iterations:,} runs on {code(finding.target.machine)}."
+        machine = code(finding.target.machine)
+        how = f"That showed in {seen.histogram[state]:,} of {seen.iterations:,} runs on {machine}."
+    elif is_ir:
+        how = "LLVM's memory model allows that for the IR."
     else:
         how = "The processor's memory model allows that for the machine code."
-    return f"{opening}{who} can end with {state_words(test, state)}. {how}"
+    return f"{opening} can end with {state_words(test, state)}. {how}"
 
 
 def breach_of(finding: Finding, state: State) -> Breach:
@@ -147,7 +150,8 @@ def _allowed(test: Test, allowed: Sequence[State]) -> str:
 
 def _cycle(picture: Picture) -> str:
     events = {row.name: f"{column.title}:{row.action}" for column in picture.columns for row in column.rows}
-    steps, last = [], None
+    steps: list[str] = []
+    last = None
     for arrow in (each for each in picture.arrows if each.marked):
         start = "" if arrow.source == last else f"{'; ' if steps else ''}{events[arrow.source]}"
         steps.append(f"{start} -{arrow.relation}-> {events[arrow.target]}")

@@ -84,4 +84,4 @@ def _expected_and_seen(record: Record) -> tuple[str, str]:
     expected = f"A final state that the model {Path(record.model).name} allows."
     if record.iterations:
         return expected, f"A forbidden state, in {sum(forbidden):,} of {record.iterations:,} iterations."
-    return expected, "The processor's model lets the machine code reach a forbidden state. Nothing was run."
+    return expected, "Its own memory model lets the compiled code reach a forbidden state. Nothing was run."

@@ -35,7 +35,9 @@ class Drawings:
 
     def of(self, evidence: Evidence) -> list[Drawing]:
         saved = [
-            Drawing(f"The machine code's execution ({name})", evidence.files.get(f"{name[:-4]}.txt", ""), svg)
+            Drawing(
+                f"The compiled code's execution ({name})", evidence.files.get(f"{name[:-4]}.txt", ""), svg
+            )
             for name, svg in evidence.files.items()
             if name.endswith(".svg")
         ]

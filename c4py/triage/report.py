@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from c4py.filing import summary as summaries
-from c4py.filing.dossier import Dossier
+from c4py.filing.dossier import Dossier, further_sources
 from c4py.filing.screen import file_summary
 from c4py.filing.summary import Summary
 from c4py.filing.text import render
@@ -72,6 +72,11 @@ def _report(finding: Finding, summary: Summary) -> str:
         title=public_title(finding.signature, seen.message, finding.commands),
         lines_of=lines_of,
         histogram=histogram_lines(variables, seen.histogram, seen.forbidden),
+        further_sources={
+            name: finding.files[name]
+            for name in further_sources(finding)
+            if name in "".join(summary.commands)
+        },
         execution=finding.files.get(EXECUTION),
     )
 

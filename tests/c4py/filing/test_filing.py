@@ -98,17 +98,28 @@ def test_a_lost_order_has_all_that_a_maintainer_needs(need, tmp_path):
     assert (folder / "regression.c.edited-1").read_text() == "mine"
 
 
+def test_a_fault_of_opt_is_shown_in_its_ir(need, tmp_path):
+    finding = finding_of((BUGS / "neutral-fetch.litmus").read_text(), f"{need('opt-14')} -passes=instcombine")
+    folder, summary, _ = filed(finding, tmp_path)
+    assert summary.source_file == "repro.ll" and "for the IR" in summary.facts["Wrong state"]
+    assert re.search(r"(?m)^! .*load atomic.*\| .*atomicrmw", summary.listing)
+    assert [lit(folder / "regression.ll", opt=need(f"opt-{release}")) for release in (14, 19)] == [
+        False,
+        True,
+    ]
+
+
 def test_the_pattern_for_dejagnu_is_met_by_another_compiler_s_code(need, tmp_path):
-    gcc = need("riscv64-linux-gnu-gcc")
+    gcc = need("aarch64-linux-gnu-gcc")
     finding = finding_of(
         BUFFERING, redefining(tmp_path, gcc, "atomic_store_explicit(p, v, o)", "(*(volatile int *)(p) = v)")
     )
     text = (filed(finding, tmp_path)[0] / "regression.c").read_text()
-    assert "{ dg-do compile { target riscv64*-*-* } }" in text
+    assert "{ dg-do compile { target aarch64*-*-* } }" in text
     pattern = re.search(r"scan-assembler \{(.*)\} \} \}", text)[1]
     for cc, passes in (
         (finding.cc, False),
-        (f"{need('clang-19')} --target=riscv64 -ffreestanding -O1", True),
+        (f"{need('clang-19')} --target=aarch64 -ffreestanding -O1", True),
     ):
         assembly = subprocess.check_output([*cc.split(), "-S", "-o", "-", "-xc", "-"], input=text, text=True)
         assert bool(re.search(pattern, assembly, re.DOTALL)) == passes
@@ -150,7 +161,7 @@ def test_a_mix_shows_each_operation_with_its_compiler(need, tmp_path):
     _, summary, _ = filed(finding, tmp_path)
     assert "disagree" in summary.title and len(summary.commands) == 2
     assert re.search(r"atomic_compare_exchange.*, from gcc.*\n.*lr\.w", summary.listing)
-    assert "herd7.litmus" in summary.files
+    assert "herd7.litmus" in summary.files, summary.missing
 
 
 @pytest.mark.parametrize(

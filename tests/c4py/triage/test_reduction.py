@@ -62,7 +62,7 @@ def test_a_grown_failure_shrinks_to_its_original_and_loses_its_idle_flags(lab, c
     for part in (
         finding.case.test.text,
         "clang-14 -O2 -c test.c",
-        "t0_P1:",
+        "P1(_Atomic int *x",
         f"{finding.seen.hits:,} of",
         "FORBIDDEN",
     ):
@@ -170,7 +170,6 @@ def test_a_method_without_iterations_is_asked_in_batches(lab, reading):
     assert finding.title == "gcc: forbidden with release fence"
     assert max(reading) > 10
     assert "Nothing was run" in finding.files["report.md"]
-    assert "nop" in finding.files["report.md"]
 
 
 def test_only_the_needed_extension_stays_and_is_said_to_be_experimental(lab, need):
