@@ -52,10 +52,7 @@ def other_family(own: Compiler) -> Compiler | None:
     """The newest that compiles for the same target, with the options that mean the same to both."""
     options = [each for each in program_and_options(own.command)[1] if setting_of(each) in _COMMON_SETTINGS]
     for each in sorted(_on_path(own), key=version_of, reverse=True):
-        if (
-            each.family.llvm != own.family.llvm
-            and (each.family.llvm or each.arch == own.arch)
-        ):
+        if each.family.llvm != own.family.llvm and (each.family.llvm or each.arch == own.arch):
             target = [] if each.arch == own.arch else [[f"{TARGET}={own.arch.triple}"]]
             return _like(own, each, [*target, *options])
     return None

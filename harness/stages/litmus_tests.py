@@ -1,5 +1,6 @@
 """The stage of a litmus test's failure."""
 
+from collections.abc import Set
 from dataclasses import replace
 
 from harness.bench import Bench
@@ -12,7 +13,9 @@ from harness.stages.crashes import stage_of_crash
 from harness.stages.search import find_stage
 from harness.stages.stage import Stage
 from harness.stages.whole_programs import program_stage
+from litmus.condition import State
 from litmus.emit import emit, header_for
+from litmus.oracle import Outcomes
 from targets.compilers.batch import unit_source
 from targets.compilers.compiler import Compiler
 from targets.compilers.dialect import language_of
@@ -36,9 +39,7 @@ def stage_of(case: Case, seen: Observation, bench: Bench, detailed: bool = True)
 
     def in_ir(module: str) -> bool | None:
         found = ir_outcomes(case.test, module, compiler, _EXPLORING_SECONDS, _PREFIX)
-        if found.states & seen.forbidden or (found.racy and not found.states <= case.allowed):
-            return True
-        return None if found.unknown or found.racy or not found.states else False
+        return shows_in_ir(found, seen.forbidden, case)
 
     def in_code(other: Compiler) -> bool | None:
         if not other.arch.checked:
@@ -50,3 +51,10 @@ def stage_of(case: Case, seen: Observation, bench: Bench, detailed: bool = True)
 
     whole = unit_source(header_for(language, source), [source])
     return find_stage(compiler, whole, seconds, in_ir, in_code, detailed)
+
+
+def shows_in_ir(found: Outcomes, wrong: Set[State], case: Case) -> bool | None:
+    """Whether a module with these outcomes has the fault. None if that cannot be told."""
+    if found.states & wrong or (found.racy and not found.states <= case.allowed):
+        return True
+    return None if found.unknown or found.racy or not found.states else False
