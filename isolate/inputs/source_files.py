@@ -16,10 +16,11 @@ from isolate.inputs.crash_reports import (
 )
 from isolate.judging.files import read_bytes, read_c_file, seeing_neighbours
 from litmus.errors import EnvironmentFailure, InputError
+from targets.compilers.bitcode import as_text
 from targets.compilers.command import split_command
 from targets.compilers.compile import attempt, attempt_file
 from targets.compilers.compiler import PROBE_SECONDS, Compiler, for_module, identify
-from targets.compilers.diagnosis import Status, first_error
+from targets.compilers.diagnosis import Status
 from targets.compilers.front_end import front_end
 from targets.compilers.options import program_and_options, words_of
 from targets.compilers.release import tool_of
@@ -142,10 +143,7 @@ class SourceFile:
     def _disassembled(self, compiler: Compiler, bitcode: bytes) -> str:
         if not (tool := tool_of(compiler, "llvm-dis")):
             raise EnvironmentFailure(f"{self.path} is bitcode, and there is no llvm-dis {compiler.version}")
-        done = compiler.host.run([tool, "-", "-o", "-"], bitcode, PROBE_SECONDS)
-        if not done.ok:
-            raise InputError(f"{tool} cannot read it: {first_error(done.messages)}", str(self.path))
-        return done.stdout.decode(errors="replace")
+        return as_text(bitcode, str(self.path), [tool], compiler.host)
 
     def _require_same_as_text(self, compiler: Compiler, module: str, bitcode: bytes) -> None:
         """Text loses the order of a value's uses, which some faults need."""

@@ -7,6 +7,7 @@ import pytest
 
 from transforms.shrink import shrink_ir, shrink_text
 from transforms.shrink.text.c.outline import Outline
+from transforms.shrink.text.c.pruning import Dependencies
 from transforms.shrink.text.c.tokens import tokens_of
 from transforms.shrink.text.ir import passes
 from transforms.shrink.text.ir.mending import mended
@@ -77,6 +78,17 @@ def test_declarations_are_found_in_namespaces_and_classes():
         "f",
     }
     assert set(Outline(CXX).declarations) == names
+
+
+def test_what_is_left_of_the_standard_library_still_compiles(need):
+    def gxx(source, mode):
+        argv = [need("g++"), "-std=c++20", mode, "-xc++", "-"]
+        return subprocess.run(argv, input=source, text=True, capture_output=True)
+
+    whole = gxx("#include <vector>\nint f() { return std::vector{1, 2}.back(); }", "-E").stdout
+    graph = Dependencies(Outline(re.sub(r"(?m)^# \d.*", "", whole)))
+    left = graph.text(graph.needed(graph.likely_roots())[0])
+    assert (gxx(left, "-fsyntax-only").returncode, len(left) < len(whole) / 2) == (0, True)
 
 
 def test_a_name_goes_with_all_its_uses():

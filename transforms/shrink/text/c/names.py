@@ -19,7 +19,11 @@ def delete_decoration(code: Outline) -> Iterator[Edit]:
             Splice(at, code.after(at + 1) if takes_brackets and code.word(at + 1) == "(" else at + 1)
             for at in code.places.get(word, ())
         ]
-    yield [Splice(start, end + 1) for start, end in code.pairs.items() if code.text(start, start + 2) == "[["]
+    yield [
+        Splice(start, end + 1)
+        for start, end in code.pairs.items()
+        if code.words[start] == code.words[start + 1] == "["
+    ]
     access = [at for word in ("public", "private", "protected") for at in code.places.get(word, ())]
     classes = [at for at in code.places.get("class", ()) if code.word(at - 1) not in ("<", ",", "enum")]
     yield [
@@ -67,7 +71,9 @@ def replace_names(code: Outline) -> Iterator[Edit]:
         for text in filter(None, [_definition(code, item), "int" if is_type else "0"]):
             edits.append([*gone, *(Splice(*_use(code, at, text == "0"), text) for at in uses)])
         if not is_type:
-            edits.append([*gone, *(Splice(each.start, each.end) for each in _statements_with(code, uses))])
+            edits.append(
+                [*gone, *(Splice(each.start, each.end) for at in uses if (each := code.innermost.get(at)))]
+            )
     return reversed(edits)
 
 
@@ -97,11 +103,6 @@ def _use(code: Outline, at: int, with_subscripts: bool) -> Span:
     while end in code.pairs and code.words[end] in following:
         end = code.after(end)
     return start, end
-
-
-def _statements_with(code: Outline, places: list[int]) -> list[Item]:
-    innermost = {at: item for item in code.items for at in places if item.start <= at < item.end}
-    return list(innermost.values())
 
 
 def delete_parameters(code: Outline) -> Iterator[Edit]:

@@ -58,7 +58,7 @@ class Outline(Bracketed):
         super().__init__(tokens, angles)
         self._templates = {tokens[at - 1] for at in angles if at in self.pairs}
         #: In the order of the text, each before those inside it.
-        self.items = list(self._items(0, len(tokens), None))
+        self.items = list(self._items(0, len(tokens), None, False))
 
     def render(self, tokens: list[str]) -> str:
         """An edit's text may hold several tokens."""
@@ -83,6 +83,10 @@ class Outline(Bracketed):
         return found
 
     @cached_property
+    def innermost(self) -> dict[int, Item]:
+        return {at: item for item in self.items for at in range(item.start, item.end)}
+
+    @cached_property
     def declarations(self) -> dict[str, list[Item]]:
         found: dict[str, list[Item]] = {}
         for item in self.items:
@@ -90,9 +94,8 @@ class Outline(Bracketed):
                 found.setdefault(name, []).append(item)
         return found
 
-    def _items(self, start: int, end: int, parent: Item | None) -> Iterator[Item]:
+    def _items(self, start: int, end: int, parent: Item | None, is_local: bool) -> Iterator[Item]:
         depth = parent.depth + (parent.form is not Form.NAMESPACE) if parent else 0
-        is_local = bool(parent and (parent.is_local or parent.form in (Form.FUNCTION, Form.PLAIN)))
         while start < end and depth < _DEEPEST:
             item = Item(start, *self._extent(start, end), parent, depth, is_local)
             item.names = list(self._declared(item))
@@ -101,7 +104,8 @@ class Outline(Bracketed):
                 if self.words[start] == "{" and start in self.pairs:
                     last = self.words[self.pairs[start] - 1]
                     if last in (";", "}", ":") or last[0] == "#":
-                        yield from self._items(start + 1, self.pairs[start], item)
+                        is_scope = start == item.body and item.form in (Form.NAMESPACE, Form.CLASS)
+                        yield from self._items(start + 1, self.pairs[start], item, is_local or not is_scope)
                     start = self.pairs[start]
                 start += 1
 
@@ -167,7 +171,7 @@ class Outline(Bracketed):
                 if name := next(inside, None) if at > item.start + 1 or not item.is_local else None:
                     yield name
             elif is_name(word) and (at > item.start or (is_member and following == "(")):
-                if following == "<" and (before in TAGS or self.word(self.after(at + 1)) in ("(", "=")):
+                if following == "<" and (before in TAGS or self.word(self.after(at + 1)) in ("(", "=", ";")):
                     following = self.word(self.after(at + 1))  # a specialisation
                 if following in _AFTER_A_NAME and (following != "(" or self.word(at + 2) not in ("*", "&")):
                     yield at

@@ -82,7 +82,7 @@ class Dependencies:
     def _is_of_the_system(self, item: Item) -> bool:
         head = self._code.head(item)
         names = head[:3] if item.form is Form.NAMESPACE else [self._code.words[at] for at in item.names]
-        return head[0] == "extern" or any(name == "std" or name.startswith("__") for name in names)
+        return "extern" in head[:1] or any(name == "std" or name.startswith("__") for name in names)
 
     def _is_emitted(self, item: Item) -> bool:
         head = self._code.head(item)
@@ -117,7 +117,7 @@ class Dependencies:
                     [] if tuple(head) in namespaces else [set(head[:3]) - {"inline", "namespace"}]
                 )
                 namespaces.add(tuple(head))
-            elif not _ASSERTIONS.isdisjoint(head) or _OF_HEADERS.match(head[0]):
+            elif not _ASSERTIONS.isdisjoint(head) or _OF_HEADERS.match(code.words[item.start]):
                 conditions[item] = []
             elif not item.names or (item.depth and self._goes_with_class(item, head)):
                 conditions[item] = [set()]
