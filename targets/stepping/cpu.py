@@ -5,20 +5,20 @@ from contextlib import contextmanager
 from functools import partial
 from typing import NoReturn
 
-from litmus.atomics import Order
-from litmus.oracle.stateless.protocol import Choosing, Doubt, End, Idle, Reading, Step
+from litmus.oracle.stateless.protocol import Choosing, Doubt, Reading, Step
 from litmus.unknown import Cause
 from targets.code.executor import LOST_JUMP, LOST_RETURN, MAY_TRAP_WITHOUT
 from targets.isa.base import Instruction, Semantics, Unsupported
-from targets.isa.cpu import Tags
 from targets.isa.decoding import MISFIT, MISFITS
 from targets.isa.word import Word
+from targets.stepping import locking
+from targets.stepping.accesses import NULL_PAGE, Accesses
 from targets.stepping.ends import Fault, FaultKind
-from targets.stepping.events import NULL_PAGE, Events, Pause, Stop
+from targets.stepping.events import Events, Pause, Stop
 from targets.stepping.liveness import Liveness
-from targets.stepping.point import Frame, Point, Visit
+from targets.stepping.point import Frame, Point
 from targets.stepping.slots import Layers, Slots
-from targets.stepping.value import Value, unwritten
+from targets.stepping.value import unwritten
 from targets.stepping.world import World
 
 #: Between two reads of shared memory.
@@ -26,12 +26,9 @@ _MAX_INSTRUCTIONS = 1_000_000
 #: After each so many, the thread is watched for a loop that it never leaves.
 _WATCH_PERIOD = 4096
 _MAX_CALL_DEPTH = 1000
-#: The most turns that a loop may take to come back to a state.
-_MAX_PERIOD = 3
 #: Left between a routine's frame and that of a function which it calls. It is more than any red zone.
 _ROUTINE_FRAME = 1024
 _STACK_ALIGN = 64
-_LOCK_BITS = 32
 #: No register has more bytes.
 _WIDEST = 64
 
@@ -56,15 +53,13 @@ class _Heap:
         return block
 
 
-class Stepper(Events):
+class Stepper(Accesses):
     """``program`` has the instruction at each address. A thread keeps its one, since frames refer to it."""
 
     def __init__(self, world: World, thread: int, program: Mapping[int, Instruction]) -> None:
         super().__init__(world, thread)
         self.heap, self._program, self.liveness = _Heap(self), program, Liveness()
         self._next: int | None = None
-        #: How many events came before the instruction.
-        self._events_before = 0
 
     def run(self, point: Point, answer: Hashable) -> Step:
         """The ``answer`` is None unless the point is where the thread paused."""
@@ -74,14 +69,14 @@ class Stepper(Events):
         self._actions, self._retags, self._answers = [], None, iter(answers)
         self.caller = point.status.frame.caller if point.status.frame else 0
         address, status, count = point.address, point.status, 0
-        watched: tuple[int, Visit] | None = None
+        watched: Point | None = None
         try:
             for count in range(_MAX_INSTRUCTIONS):
                 status, self._events_before = self.status, self._events
                 if count % _WATCH_PERIOD == _WATCH_PERIOD - 1:
-                    watched = address, Visit(slots.copy(), status, self._events)
-                elif watched and watched[0] == address:
-                    self._stop_if_endless(watched[1])
+                    watched = Point(self.thread, address, slots.copy(), status, self._events)
+                elif watched and watched.address == address:
+                    self._stop_if_endless(watched)
                     watched = None
                 address = self._execute(address)
                 slots.commit()
@@ -94,10 +89,15 @@ class Stepper(Events):
             if count == 0 and answers:
                 here = point._replace(given=self._events, answers=answers)
                 self.liveness.note(point.site, slots.used)
-                return self._paused(here, pause)
-            here = Point(self.thread, address, slots.frozen(), status, self._events_before, self._events)
-            self.liveness.note(point.site, slots.used, here.site, slots.written)
-            return self._arrive(here, pause)
+            else:
+                read = self._actions[-1] if self._actions and not pause.choices else None
+                here = Point(
+                    self.thread, address, slots.frozen(), status, self._events_before, self._events, read
+                )
+                self.liveness.note(point.site, slots.used, here.site, slots.written)
+            return Step(
+                self._actions, Choosing(here, pause.choices) if pause.choices else Reading(here), self._retags
+            )
 
     def slots_of(self, layers: Layers, initial: Callable[[int, int], Word] | None = None) -> Slots:
         initial = initial or self.world.memory.initial
@@ -122,46 +122,10 @@ class Stepper(Events):
     def _give_up(self, detail: str, cause: Cause) -> NoReturn:
         self.stop(Doubt(self.reason(detail, cause)))
 
-    def _paused(self, point: Point, pause: Pause) -> Step:
-        then = Choosing(point, pause.choices) if pause.choices else Reading(point)
-        return Step(self._actions, then, self._retags)
-
-    def _arrive(self, point: Point, pause: Pause) -> Step:
-        """At an instruction's first read or choice, which is not made if the thread was here like this."""
-        status, site = point.status, point.site
-        earlier = status.visits.get(site, ())
-        for visit in earlier:
-            if self._is_like(visit, point, pause) and self.liveness.is_dead(
-                site, self._slots.differences(visit.layers)
-            ):
-                del self._actions[max(0, point.events - self._given) :]
-                end: End = Idle(visit.events, self.world.sites.number(site))
-                return Step(self._actions, Doubt(status.doubt) if status.doubt else end, self._retags)
-        visit = Visit(point.layers, status._replace(visits={}), point.events)
-        visits = {**status.visits, site: (visit, *earlier[: _MAX_PERIOD - 1])}
-        return self._paused(point._replace(status=status._replace(visits=visits)), pause)
-
-    def _is_like(self, visit: Visit, point: Point, pause: Pause) -> bool:
-        """A spurious failure is not explored if all that it does is to repeat some stores."""
-        now, then = point.status, visit.status
-        stores = (
-            now.repeated_stores != then.repeated_stores and now.spurious_failures == then.spurious_failures
-        )
-        reserved = [status.reservation and status.reservation.reads for status in (now, then)]
-        return now.held == then.held and not stores and (not pause.choices or reserved[0] == reserved[1])
-
-    def _stop_if_endless(self, visit: Visit) -> None:
+    def _stop_if_endless(self, visit: Point) -> None:
         same = visit.events == self._events and visit.status == self.status
         if same and not self._slots.differences(visit.layers):
             self.wait()
-
-    def wait(self) -> NoReturn:
-        """The instruction must be tried again, and has changed nothing."""
-        self.stop(Idle(self._events_before, self.origin))
-
-    def word(self, number: int, bits: int | None = None) -> Word:
-        bits = bits or self._bits
-        return Value(number & (1 << bits) - 1, bits)
 
     def undefined(self, bits: int) -> Word:
         return unwritten(-self.address * _WIDEST, bits)
@@ -276,76 +240,10 @@ class Stepper(Events):
         """The rest of a routine is an instruction of its own, which can be tried again by itself."""
         self.jump(self.world.address_of(run, *operands))
 
-    def tags(self, order: Order) -> Tags:
-        return self.isa.order_tags.get(order, ())
-
-    def barrier(self) -> None:
-        """What a processor needs before a write to release, and after a read to acquire."""
-        if not self.isa.order_tags:
-            self.fence(*self.isa.barrier)
-
-    def load_acquire(self, address: Word, bits: int) -> int:
-        number = self.number(self.load(address, bits, self.tags(Order.ACQUIRE)))
-        self.barrier()
-        return number
-
-    def store_release(self, address: Word, value: Word) -> None:
-        self.barrier()
-        self.store(address, value, self.tags(Order.RELEASE))
-
-    def change(
-        self, address: Word, order: Order, new: Callable[[int], int | None], bits: int = _LOCK_BITS
-    ) -> int | None:
-        """An update of the library's own. It gives the old number, or None if ``new`` has none for that."""
-        acquires, releases = order.includes(Order.ACQUIRE), order.includes(Order.RELEASE)
-        if releases:
-            self.barrier()
-        old = self.update(
-            address,
-            bits,
-            lambda old: old.like(new(old.node) or 0),
-            self.tags(Order.ACQUIRE if acquires else Order.RELAXED) or self.isa.update_tags,
-            self.tags(Order.RELEASE if releases else Order.RELAXED) or self.isa.update_tags,
-            lambda old: old.derived(new(old.node) is not None, 1),
-        )
-        if new(old.node) is None:
-            return None
-        if acquires:
-            self.barrier()
-        return old.node
-
-    def take(self, lock: Word, new: Callable[[int], int | None], bits: int = _LOCK_BITS) -> bool:
-        """Try a lock. Unless some thread can see it held, a turn that takes it and lets it go is idle."""
-        visits = self.status.visits
-        if self.change(lock, Order.ACQUIRE, new, bits) is None:
-            return False
-        visits = {} if lock.node in self.world.tried else visits
-        self.status = self.status._replace(held=(*self.status.held, lock.node), visits=visits)
-        return True
-
-    @contextmanager
-    def letting_go(self, lock: Word) -> Iterator[None]:
-        """A turn that began with the lock held has let other threads in, and so is not idle."""
-        held = list(self.status.held)
-        if lock.node not in held:
-            raise Unsupported("a thread unlocks what it has not locked", Cause.UNDEFINED)
-        held.remove(lock.node)
-        visits = {
-            site: tuple(visit for visit in earlier if lock.node not in visit.status.held)
-            for site, earlier in self.status.visits.items()
-        }
-        yield
-        self.status = self.status._replace(held=tuple(held), visits=visits)
-
-    def lock(self, mutex: Word, bits: int = _LOCK_BITS) -> None:
-        if not self._skipping and not self.take(mutex, if_free, bits):
-            self.wait()
-
-    def unlock(self, mutex: Word, bits: int = _LOCK_BITS) -> None:
+    def lock(self, mutex: Word) -> None:
         if not self._skipping:
-            with self.letting_go(mutex):
-                self.store_release(mutex, self.word(0, bits))
+            locking.lock(self, mutex)
 
-
-def if_free(state: int) -> int | None:
-    return None if state else 1
+    def unlock(self, mutex: Word) -> None:
+        if not self._skipping:
+            locking.unlock(self, mutex)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping
 from typing import NamedTuple
 
+from litmus.oracle.stateless.protocol import Action
 from litmus.unknown import Unknown
 from targets.isa.base import Instruction
 from targets.isa.word import Word
@@ -30,14 +31,6 @@ class Reservation(NamedTuple):
     is_disturbed: bool = False
 
 
-class Visit(NamedTuple):
-    """The thread was at a site in this state, after so many events."""
-
-    layers: Layers
-    status: "Status"
-    events: int
-
-
 class Status(NamedTuple):
     """All but the registers and memory."""
 
@@ -47,8 +40,8 @@ class Status(NamedTuple):
     #: For each address, a mask of the events that have read it.
     reads: Mapping[int, int] = {}
     reservation: Reservation | None = None
-    #: The latest visits of each site, since the thread last did what another could tell.
-    visits: Mapping[Site, tuple[Visit, ...]] = {}
+    #: Its latest points at each site, with their answers, since it last did what another thread can tell.
+    visits: Mapping[Site, tuple["Point", ...]] = {}
     #: How often it has stored again what it stored last, where other threads store too.
     repeated_stores: int = 0
     spurious_failures: int = 0
@@ -72,6 +65,8 @@ class Point(NamedTuple):
     #: How many came before the instruction, and how many the search has been given.
     events: int = 0
     given: int = 0
+    #: The instruction's first read, if that is what it waits for.
+    read: Action | None = None
     answers: tuple[Hashable, ...] = ()
 
     @property

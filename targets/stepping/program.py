@@ -7,7 +7,7 @@ from dataclasses import replace
 from litmus.cat import Model
 from litmus.errors import InputError
 from litmus.limits import MAX_THREADS
-from litmus.oracle.stateless.protocol import Choosing, Idle, Location, Reading, Restart, Step
+from litmus.oracle.stateless.protocol import Choosing, Idle, Location, Restart, Step
 from litmus.oracle.stateless.results import Counts, Exploration
 from litmus.oracle.stateless.search import explore
 from litmus.unknown import Cause, Undecided, Unknown
@@ -20,6 +20,7 @@ from targets.stepping.ends import Absent, Partial, stored
 from targets.stepping.library import routine
 from targets.stepping.library.lifetime import run_main
 from targets.stepping.library.output import provide_streams
+from targets.stepping.loops import advance, paused_at
 from targets.stepping.point import Launch, Point
 from targets.stepping.world import JOIN_CELLS, START_CELLS, World
 
@@ -142,19 +143,17 @@ class SteppedProgram:
         memory.start_from(memory.loaded)
         world.freed = frozenset()
         (cpu := self._cpus[0]).begin_search(is_alone=True)
-        step = cpu.run(Point(0, world.address_of(run_main)), None)
-        while isinstance(step.then, Choosing) and isinstance(point := step.then.point, Point):
+        step = advance(cpu, Point(0, world.address_of(run_main)), None)
+        while (point := paused_at(step)) and isinstance(step.then, Choosing):
             self._check_time()
-            if not isinstance(cpu.run(point, 1).then, Idle):
+            if step.then.count > 2 or not isinstance(advance(cpu, point, 1).then, Idle):
                 break
-            step = cpu.run(point, 0)
-        if not isinstance(step.then, Reading | Choosing):
+            step = advance(cpu, point, 0)
+        if not point:
             return step
-        point = step.then.point
-        assert isinstance(point, Point)
         memory.start_from(cpu.slots_of(point.layers, memory.loaded).peek)
         world.freed, registers = point.status.freed, cpu.slots_of(point.layers).registers()
-        return point._replace(layers=(registers,), status=point.status._replace(visits={}))
+        return Point(0, point.address, (registers,), point.status._replace(visits={}))
 
     def _check_time(self) -> None:
         if time.thread_time() > self._deadline:
@@ -166,7 +165,7 @@ class SteppedProgram:
         self._runs += 1
         if self._runs % _RUNS_BETWEEN_CHECKS == 0:
             self._restart_if_wrong()
-        return self._cpus[point.thread].run(Point(*point) if isinstance(point, Launch) else point, value)
+        return advance(self._cpus[point.thread], Point(*point) if isinstance(point, Launch) else point, value)
 
     def location(self, cell: int) -> Location:
         memory, bits = self._world.memory, self.code.layout.pointer_bits

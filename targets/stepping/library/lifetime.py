@@ -9,6 +9,7 @@ from litmus.oracle.stateless.protocol import Finished
 from litmus.unknown import Cause
 from targets.isa.base import Unsupported
 from targets.isa.word import Word
+from targets.stepping import locking
 from targets.stepping.cpu import Stepper
 from targets.stepping.ends import Absent, Result, stored
 from targets.stepping.library.calls import decoded, load_pointer
@@ -47,13 +48,13 @@ def add_handler(of_thread: bool, cpu: Stepper) -> int:
     if cpu.number(cpu.argument(0)) in cpu.world.code.externals:
         return 0
     table, size = _handlers(cpu, of_thread), cpu.layout.pointer_size
-    cpu.lock(table + size)
+    locking.lock(cpu, table + size)
     count = cpu.number(load_pointer(cpu, table)) + 1
     if count > _MAX_HANDLERS:
         raise Unsupported(f"more than {_MAX_HANDLERS} functions are to run at exit", Cause.LIMIT)
     for index, word in ((0, cpu.word(count)), (2 * count, cpu.argument(0)), (2 * count + 1, cpu.argument(1))):
         cpu.store(table + index * size, word)
-    cpu.unlock(table + size)
+    locking.unlock(cpu, table + size)
     return 0
 
 
@@ -84,8 +85,8 @@ def _destroy_specifics(cpu: Stepper, then: Callable[[], None]) -> None:
 def finish(cpu: Stepper, result: object, status: int | None = None) -> NoReturn:
     """The ``result`` is for the thread that joins this one."""
     if cpu.thread or (status is None and not cpu.is_alone):
-        cpu.barrier()
-        cpu.write_cell(JOIN_CELLS + cpu.thread, result, cpu.tags(Order.RELEASE))
+        locking.barrier(cpu)
+        cpu.write_cell(JOIN_CELLS + cpu.thread, result, locking.tags(cpu, Order.RELEASE))
     text, lineage = decoded(cpu.status.text), cpu.world.threads.keys[cpu.thread]
     cpu.stop(Finished(Result(lineage, status, text) if text or status is not None else None))
 

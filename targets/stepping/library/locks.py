@@ -8,7 +8,8 @@ from functools import partial
 
 from litmus.atomics import Order
 from targets.isa.word import Word
-from targets.stepping.cpu import Stepper, if_free
+from targets.stepping import locking
+from targets.stepping.cpu import Stepper
 from targets.stepping.library.calls import (
     INT_BITS,
     Routine,
@@ -56,13 +57,13 @@ def _takes_again(cpu: Stepper, mutex: Word) -> bool:
 
 def _lock(has_kind: bool, cpu: Stepper) -> int:
     if not (has_kind and _takes_again(cpu, cpu.argument(0))):
-        cpu.lock(cpu.argument(0))
+        locking.lock(cpu, cpu.argument(0))
     return 0
 
 
 def _try_lock(has_kind: bool, busy: int, cpu: Stepper) -> int:
     cpu.world.tried.add((mutex := cpu.argument(0)).node)
-    return 0 if (has_kind and _takes_again(cpu, mutex)) or cpu.take(mutex, if_free) else busy
+    return 0 if (has_kind and _takes_again(cpu, mutex)) or locking.take(cpu, mutex, locking.if_free) else busy
 
 
 def _unlock(cpu: Stepper) -> int:
@@ -71,7 +72,7 @@ def _unlock(cpu: Stepper) -> int:
         held.remove(mutex.node)
         cpu.status = cpu.status._replace(held=tuple(held))
     else:
-        cpu.unlock(mutex)
+        locking.unlock(cpu, mutex)
     return 0
 
 
@@ -81,14 +82,14 @@ def _take_shared(writes: bool, only_tries: bool, cpu: Stepper) -> int:
 
     if only_tries:
         cpu.world.tried.add(cpu.argument(0).node)
-    if cpu.take(cpu.argument(0), taken):
+    if locking.take(cpu, cpu.argument(0), taken):
         return 0
     return _BUSY if only_tries else cpu.wait()
 
 
 def _let_go_shared(cpu: Stepper) -> int:
-    with cpu.letting_go(lock := cpu.argument(0)):
-        cpu.change(lock, Order.RELEASE, lambda state: 0 if state == _WRITER else state - 1)
+    with locking.letting_go(cpu, lock := cpu.argument(0)):
+        locking.change(cpu, lock, Order.RELEASE, lambda state: 0 if state == _WRITER else state - 1)
     return 0
 
 
@@ -98,12 +99,12 @@ def _mutex_of_wait(by_lock: bool, cpu: Stepper) -> Word:
 
 
 def _wait(by_lock: bool, cpu: Stepper) -> None:
-    cpu.unlock(_mutex_of_wait(by_lock, cpu))
+    locking.unlock(cpu, _mutex_of_wait(by_lock, cpu))
     cpu.proceed(_wake, by_lock)
 
 
 def _wake(cpu: Stepper, by_lock: bool) -> None:
-    cpu.lock(_mutex_of_wait(by_lock, cpu))
+    locking.lock(cpu, _mutex_of_wait(by_lock, cpu))
     give(cpu, 0)
 
 
@@ -116,35 +117,38 @@ def _barrier_wait(cpu: Stepper) -> int:
     """The barrier counts every arrival, and each round ends at a multiple of its size."""
     barrier = cpu.argument(0)
     size = max(1, cpu.number(cpu.load(barrier + INT_BITS // 8, INT_BITS)))
-    arrived = (cpu.change(barrier, Order.ACQ_REL, lambda count: count + 1) or 0) + 1
+    arrived = (locking.change(cpu, barrier, Order.ACQ_REL, lambda count: count + 1) or 0) + 1
     if arrived % size:
         cpu.proceed(_await_round, arrived - arrived % size + size)
     return _SERIAL_THREAD
 
 
 def _await_round(cpu: Stepper, end: int) -> None:
-    if cpu.load_acquire(cpu.argument(0), INT_BITS) < end:
+    if locking.load_acquire(cpu, cpu.argument(0), INT_BITS) < end:
         cpu.wait()
     give(cpu, 0)
 
 
 def _semaphore_wait(cpu: Stepper) -> int:
-    if cpu.change(cpu.argument(0), Order.ACQUIRE, lambda count: count - 1 if count else None) is None:
+    if (
+        locking.change(cpu, cpu.argument(0), Order.ACQUIRE, lambda count: count - 1 if count else None)
+        is None
+    ):
         cpu.wait()
     return 0
 
 
 def _semaphore_post(cpu: Stepper) -> int:
-    cpu.change(cpu.argument(0), Order.RELEASE, lambda count: count + 1)
+    locking.change(cpu, cpu.argument(0), Order.RELEASE, lambda count: count + 1)
     return 0
 
 
 def _once(cpu: Stepper) -> int:
     def done(_: Word) -> None:
-        cpu.store_release(cpu.argument(0), cpu.word(_DONE, INT_BITS))
+        locking.store_release(cpu, cpu.argument(0), cpu.word(_DONE, INT_BITS))
         give(cpu, 0)
 
-    state = cpu.change(cpu.argument(0), Order.ACQUIRE, {0: _RUNNING, _DONE: _DONE}.get)
+    state = locking.change(cpu, cpu.argument(0), Order.ACQUIRE, {0: _RUNNING, _DONE: _DONE}.get)
     if state is None:
         cpu.wait()
     if state != _DONE:
@@ -155,15 +159,15 @@ def _once(cpu: Stepper) -> int:
 def _guard_acquire(cpu: Stepper) -> int:
     """Inline code tests the first byte. The second is the lock."""
     guard = cpu.argument(0)
-    cpu.lock(guard + 1, 8)
-    if is_done := cpu.number(cpu.load(guard, 8, cpu.tags(Order.RELAXED))):
-        cpu.unlock(guard + 1, 8)
+    locking.lock(cpu, guard + 1, 8)
+    if is_done := cpu.number(cpu.load(guard, 8, locking.tags(cpu, Order.RELAXED))):
+        locking.unlock(cpu, guard + 1, 8)
     return int(not is_done)
 
 
 def _guard_release(cpu: Stepper) -> None:
-    cpu.store_release(cpu.argument(0), cpu.word(1, 8))
-    cpu.unlock(cpu.argument(0) + 1, 8)
+    locking.store_release(cpu, cpu.argument(0), cpu.word(1, 8))
+    locking.unlock(cpu, cpu.argument(0) + 1, 8)
 
 
 _NOTHING = (

@@ -8,6 +8,7 @@ from litmus.oracle.stateless.protocol import Start
 from litmus.unknown import Cause
 from targets.isa.base import Unsupported
 from targets.isa.word import Word
+from targets.stepping import locking
 from targets.stepping.cpu import Stepper
 from targets.stepping.ends import Absent, Partial, loaded, stored
 from targets.stepping.events import Pause
@@ -46,14 +47,14 @@ def _create(cpu: Stepper, body: _Body, function: int, argument: Word) -> int:
     child = cpu.world.child(cpu.thread, cpu.status.children)
     cpu.store(cpu.argument(0), cpu.word(child + 1))
     launch = Launch(child, cpu.world.address_of(_begin, body, function, stored(argument)))
-    cpu.barrier()
-    cpu.write_cell(START_CELLS + child, 1, cpu.tags(Order.RELEASE), Start(child, launch))
+    locking.barrier(cpu)
+    cpu.write_cell(START_CELLS + child, 1, locking.tags(cpu, Order.RELEASE), Start(child, launch))
     return 0
 
 
 def _begin(cpu: Stepper, body: _Body, function: int, argument: int | Partial) -> None:
-    cpu.read_cell(START_CELLS + cpu.thread, cpu.tags(Order.ACQUIRE))
-    cpu.barrier()
+    cpu.read_cell(START_CELLS + cpu.thread, locking.tags(cpu, Order.ACQUIRE))
+    locking.barrier(cpu)
     body(cpu, function, loaded(argument, cpu.layout.pointer_bits))
 
 
@@ -84,12 +85,12 @@ def _await(cpu: Stepper, handle: Word) -> Word:
     thread = cpu.number(handle) - 1
     if thread not in range(len(cpu.world.threads.keys)):
         raise Unsupported("what is joined is no thread", Cause.UNDEFINED)
-    result = cpu.read_cell(JOIN_CELLS + thread, cpu.tags(Order.ACQUIRE))
+    result = cpu.read_cell(JOIN_CELLS + thread, locking.tags(cpu, Order.ACQUIRE))
     if result is Absent.RUNNING:
         cpu.wait()
     if result is Absent.EXITED:
         finish(cpu, result)
-    cpu.barrier()
+    locking.barrier(cpu)
     return loaded(result, handle.bits)
 
 
@@ -131,14 +132,21 @@ def _once_proxy(cpu: Stepper) -> None:
 def _release_weak(cpu: Stepper) -> None:
     """The count is one less than the number of owners."""
     counts, bits = cpu.argument(0), cpu.layout.pointer_bits
-    if cpu.change(counts + 2 * cpu.layout.pointer_size, Order.ACQ_REL, lambda count: count - 1, bits) == 0:
+    if (
+        locking.change(
+            cpu, counts + 2 * cpu.layout.pointer_size, Order.ACQ_REL, lambda count: count - 1, bits
+        )
+        == 0
+    ):
         cpu.invoke(virtual(cpu, counts, _ON_ZERO_WEAK), [counts], partial(give, cpu))
 
 
 def _add_to_count(cpu: Stepper) -> Word:
     """libstdc++ counts references so, where it does not trust the compiler's atomics."""
     amount = cpu.number(cpu.argument(1, INT_BITS))
-    return cpu.word(cpu.change(cpu.argument(0), Order.ACQ_REL, lambda count: count + amount) or 0, INT_BITS)
+    return cpu.word(
+        locking.change(cpu, cpu.argument(0), Order.ACQ_REL, lambda count: count + amount) or 0, INT_BITS
+    )
 
 
 _ATTRIBUTES = ("init", "destroy", "setdetachstate", "setstacksize", "setscope")

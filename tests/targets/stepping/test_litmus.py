@@ -25,7 +25,11 @@ TESTS = [
        locations [1:r]""",
 ]
 DRIVER = """
-static void *run{n}(void *out) {{ {prefix}P{n}(locations, out); return 0; }}
+static void *run{n}(void *out) {{
+  void (*volatile thread)(void *const *, void *) = {prefix}P{n};  // so that it is not inlined
+  thread(locations, out);
+  return 0;
+}}
 static _Alignas(16) char out{n}[{size}];
 """
 
@@ -69,7 +73,10 @@ def difference(stepped, command, test):
 
 def is_plain(test):
     emitted = emit(test, "t_")
-    whole_numbers = all(isinstance(slot.type, Int) and slot.size <= 8 for slot in emitted.slots)
+    whole_numbers = all(
+        isinstance(slot.type, Int) and slot.size in (1, 2, 4, 8) and not slot.type.is_bool
+        for slot in emitted.slots
+    )
     return whole_numbers and not emitted.ends and not any(image.pointers for image in emitted.images)
 
 

@@ -56,14 +56,21 @@ def test_a_turn_that_changes_what_is_read_later_is_not_idle(stepped):
     assert {result.text for result in results(stepped("gcc -O0", source).explore())} == {"0", "1"}
 
 
+def test_a_failed_compare_exchange_is_not_explored_beside_a_load_of_its_value(stepped):
+    add = "for (int old = get(&x); !atomic_compare_exchange_weak(&x, &old, 2 * old + {});)"
+    found = stepped(IR, program(add.format(1), add.format(2), "return x")).explore()
+    assert ({result.status for result in results(found)}, found.counts.executions) == ({4, 5}, 2)
+
+
 def test_a_loop_that_polls_under_a_mutex_is_explored_to_its_end(stepped):
     poll = "for (int seen = 0; !seen;) { pthread_mutex_lock(&m); seen = plain; pthread_mutex_unlock(&m); }"
     source = program(poll, "pthread_mutex_lock(&m); plain = 1; pthread_mutex_unlock(&m)")
     assert results(stepped(IR, source).explore())
 
 
-def test_a_wait_that_never_ends_is_a_hang(stepped):
-    assert stepped("gcc -O2", program("while (!plain);", "plain = 1")).explore().hang
+@pytest.mark.parametrize("wait", ["while (!plain)", "if (!x) while (!x)"])
+def test_a_wait_that_never_ends_is_a_hang(stepped, wait):
+    assert stepped("gcc -O2", program(f"{wait};", "plain = 1")).explore().hang
 
 
 @pytest.mark.parametrize(

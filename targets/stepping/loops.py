@@ -1,0 +1,122 @@
+"""End a thread's history where a shorter one has all of its futures, as after an idle turn of a loop."""
+
+from collections.abc import Hashable, Iterator, Sequence
+
+from litmus.atomics import Order
+from litmus.oracle.graph import Access
+from litmus.oracle.stateless.protocol import Action, Choosing, Doubt, Excluded, Finished, Idle, Reading, Step
+from targets.stepping.cpu import Stepper
+from targets.stepping.point import Frame, Point, Status
+
+#: The most turns that a loop may take to come back to a state.
+_MAX_PERIOD = 3
+#: With how many earlier reads of its cell a read is compared.
+_MAX_EARLIER_READS = 2
+
+
+def advance(cpu: Stepper, point: Point, answer: Hashable) -> Step:
+    """As ``cpu.run``."""
+    if answer is None or point.answers:
+        step = cpu.run(point, answer)
+        return _idle(cpu, step) or step
+    status = point.status
+    visit = point._replace(status=status._replace(visits={}), answers=(answer,))
+    visits = {**status.visits, point.site: (visit, *status.visits.get(point.site, ())[: _MAX_PERIOD - 1])}
+    step = cpu.run(point._replace(status=status._replace(visits=visits)), answer)
+    return _idle(cpu, step) or _retried(cpu, point, answer, step) or step
+
+
+def paused_at(step: Step) -> Point | None:
+    point = step.then.point if isinstance(step.then, Reading | Choosing) else None
+    return point if isinstance(point, Point) else None
+
+
+def _idle(cpu: Stepper, step: Step) -> Step | None:
+    """If the thread is back where it was, and nothing live has changed, it does not read there again."""
+    point = paused_at(step)
+    if not point or point.answers:
+        return None
+    now = point.status
+    for visit in now.visits.get(point.site, ()):
+        then = visit.status
+        # A spurious failure is not explored if all that it does is to repeat some stores.
+        stores = (
+            now.repeated_stores != then.repeated_stores and now.spurious_failures == then.spurious_failures
+        )
+        reserved = [status.reservation and status.reservation.reads for status in (now, then)]
+        same_reservation = isinstance(step.then, Reading) or reserved[0] == reserved[1]
+        if not stores and same_reservation and now.held == then.held and _is_same(cpu, point, visit):
+            before = max(0, len(step.actions) - (point.given - point.events))
+            end = Doubt(now.doubt) if now.doubt else Idle(visit.events, cpu.world.sites.number(point.site))
+            return Step(step.actions[:before], end, step.retags)
+    return None
+
+
+def _is_same(cpu: Stepper, a: Point, b: Point) -> bool:
+    return cpu.liveness.is_dead(a.site, cpu.slots_of(a.layers).differences(b.layers))
+
+
+def _retried(cpu: Stepper, point: Point, answer: Hashable, step: Step) -> Step | None:
+    """If an earlier read of the cell would have led to the same state with this answer, that one takes it.
+
+    So it is when a compare-exchange fails and gives the next try its value, or a loop's first turn is peeled.
+    """
+    if not isinstance(step.then, Reading | Finished):
+        return None
+    earlier = sorted(_weaker_reads(point), key=lambda visit: -visit.events)
+    for visit in earlier[:_MAX_EARLIER_READS]:
+        if _leads_to_same(cpu, step, cpu.run(visit._replace(answers=()), answer)):
+            has_waited = visit.answers == (answer,)
+            return Step(
+                (), Idle(visit.events, cpu.world.sites.number(point.site)) if has_waited else Excluded()
+            )
+    return None
+
+
+def _weaker_reads(point: Point) -> Iterator[Point]:
+    """The visits that read the same cell, and order no more than this read does."""
+    if (read := point.read) and read.cell >= 0 and not point.status.doubt:
+        tags = {*read.tags, Order.RELAXED.tag}
+        for visit in (visit for visits in point.status.visits.values() for visit in visits):
+            same_cell = visit.read and visit.read.cell == read.cell and tags.issuperset(visit.read.tags)
+            now, then = point.status, visit.status
+            if same_cell and (now.held, now.repeated_stores) == (then.held, then.repeated_stores):
+                yield visit
+
+
+def _leads_to_same(cpu: Stepper, step: Step, shorter: Step) -> bool:
+    if step.retags != shorter.retags or not _adds_only_fences(step.actions, shorter.actions):
+        return False
+    a, b = paused_at(step), paused_at(shorter)
+    if not a or not b:
+        return step.then == shorter.then
+    if a.answers or b.answers or not b.read or a.site != b.site:
+        return False
+    same_status = _lasting(a.status) == _lasting(b.status) and _invoked(a.status) is _invoked(b.status)
+    return same_status and _is_same(cpu, a, b)
+
+
+def _adds_only_fences(actions: Sequence[Action], fewer: Sequence[Action]) -> bool:
+    wanted = [_gist(action) for action in reversed(fewer)]
+    for action in actions:
+        if wanted and _gist(action) == wanted[-1]:
+            wanted.pop()
+        elif action.access is not Access.FENCE:
+            return False
+    return not wanted
+
+
+def _gist(action: Action) -> tuple[object, ...]:
+    return action.access, action.cell, action.value, action.tags, action.starts, "rmw" in dict(action.edges)
+
+
+def _lasting(status: Status) -> tuple[object, ...]:
+    return status.held, status.blocks, status.freed, status.children, status.text, status.doubt
+
+
+def _invoked(status: Status) -> Frame | None:
+    """The innermost call by a routine of the library, which keeps values where no slot shows them."""
+    frame = status.frame
+    while frame and frame.caller:
+        frame = frame.parent
+    return frame
