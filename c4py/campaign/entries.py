@@ -131,7 +131,19 @@ def _by_method(entry: Entry, baseline: str | None) -> list[Entry]:
             obstacles.append(obstacle)
     if obstacles and (asked or not opened):
         raise obstacles[0 if asked else -1]
-    return opened
+    return opened if entry.methods else [*opened, *_as_ir(opened[0])]
+
+
+def _as_ir(entry: Entry) -> Iterator[Entry]:
+    """A Clang whose code can only be compiled can still have its IR checked."""
+    if not (entry.target.only_compiles and _is_local(entry.target)):
+        return
+    compiler = open_bench(entry.target).base
+    if compiler.family.llvm and not compiler.reads_ir:
+        target = replace(entry.target, cc=f"{entry.target.cc} -emit-llvm", method="check")
+        with contextlib.suppress(EnvironmentFailure, InputError):
+            open_bench(target)
+            yield replace(entry, target=target, baseline=entry.baseline and f"{entry.baseline} -emit-llvm")
 
 
 def _is_worth_applying(target: Target, others: Sequence[Entry], discovered: bool) -> bool:

@@ -1,5 +1,6 @@
 """IR as an instruction set, with a row for each module."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -22,7 +23,7 @@ from targets.isa.word import Word
 #: Sets of reads: see ``ir.cat``.
 UNUSED, KEPT = "UNUSED", "KEPT"
 _TAGS = frozenset({SINGLE_THREAD, UNUSED, KEPT}.union(*ORDER_TAGS.values()))
-_CONVENTION = Convention(tuple(ARGUMENTS), (RESULTS[0], RESULTS[1]), STACK, scratch=(), preserved={})
+_CONVENTION = Convention(tuple(ARGUMENTS), tuple(RESULTS), STACK, scratch=(), preserved={})
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -52,7 +53,7 @@ def row_of(module: Module, layout: DataLayout | None) -> IrRow:
         layout=layout,
         qemu="",
         qemu_cpu="",
-        has_unordered=" unordered" in module.text,
+        has_unordered=bool(re.search(r"\sunordered\b", module.text)),
         has_pairs="ppc_fp128" in module.text,
     )
 

@@ -114,7 +114,7 @@ class Module:
         """The statement that begins at an index, and the index after it."""
         text, index = self._code(start), start + 1
         while text and (_is_open(text) or (index < stop and _CONTINUES.match(self._lines[index]))):
-            if index == stop or (text[-1] not in "([{," and "switch" not in text and self._begins(index)):
+            if index == stop or (text[-1] not in "([{," and self._begins(index)):
                 raise InputError("a bracket is not closed", self.file, start + 1)
             text, index = f"{text} {self._code(index)}".rstrip(), index + 1
         return text, index

@@ -68,4 +68,4 @@ class Call:
 
 
 def _by_address(cpu: Cpu, bits: int) -> bool:
-    return bits > cpu.layout.pointer_bits * (1 if cpu.convention.pairs_by_address else 2)
+    return bits > cpu.layout.pointer_bits * (1 if cpu.convention.pairs_by_address else len(cpu.convention.results))

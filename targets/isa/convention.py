@@ -19,8 +19,8 @@ class Convention:
 
     #: Those for integers and pointers. Each further argument has a word of the stack.
     arguments: tuple[int, ...]
-    #: A result of two words lies in them as it would in memory.
-    results: tuple[int, int]
+    #: A result of several words lies in them as it would in memory. A wider integer goes by its address.
+    results: tuple[int, ...]
     stack_pointer: int
     #: The slots that a library routine need not preserve.
     scratch: tuple[int, ...]
