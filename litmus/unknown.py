@@ -46,7 +46,9 @@ class Unknown:
     @property
     def gist(self) -> str:
         """One line without the place or an instruction's operands, so that like reasons add up."""
-        detail, mnemonic = self.detail.partition("\n")[0], self.instruction.partition(" ")[0]
+        words = self.instruction.split()
+        mnemonic = next(iter(words[2:] if words[1:2] == ["="] else words), "")  # IR names a result first
+        detail = self.detail.partition("\n")[0]
         return str(replace(self, detail=detail, place="", instruction=mnemonic))
 
 

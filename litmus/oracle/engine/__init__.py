@@ -38,6 +38,7 @@ def _build(source: Path, target: Path) -> None:
             arguments = [
                 "-std=gnu11",
                 "-O2",
+                "-ftree-vectorize",
                 "-shared",
                 "-fPIC",
                 str(source),

@@ -55,7 +55,7 @@ static void bound(const void *execution, const Instruction *i, word *out, int si
 static int may_satisfy(const Problem *p, Model *m, const State *s) {
     static const char one_lane[64 * MAX_WORDS];
     const Input input = {p->events, one_lane, bound, &(Partial){p, s}};
-    if (p->words == 1) return !run_model(m, m->length, &input, 1);
-    if (p->words == 2) return !run_model(m, m->length, &input, 2);
-    return !run_model(m, m->length, &input, p->words);
+    if (p->words == 1) return !run_model(m, &input, 1);
+    if (p->words == 2) return !run_model(m, &input, 2);
+    return !run_model(m, &input, p->words);
 }

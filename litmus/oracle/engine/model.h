@@ -137,10 +137,10 @@ INLINE void operate(int code, word *restrict out, const word *a, const word *b, 
     }
 }
 
-/* The first requirement that is not met among the first `length` instructions, or NULL. */
-INLINE const Instruction *run_model(Model *m, int length, const Input *input, const int W) {
+/* The first requirement that is not met, or NULL. */
+INLINE const Instruction *run_model(Model *m, const Input *input, const int W) {
     const int n = input->events;
-    for (int pc = 0; pc < length; pc++) {
+    for (int pc = 0; pc < m->length; pc++) {
         const Instruction *i = &m->code[pc];
         const int size = m->is_set[i->target] ? W : n * W;
         const long ran = m->ran_at[pc];
@@ -170,7 +170,7 @@ INLINE const Instruction *run_model(Model *m, int length, const Input *input, co
             operate(i->code, m->spare, m->slot[i->a], m->slot[i->b], size, input->lanes, n, W);
         }
         m->ran_at[pc] = ++m->clock;
-        if (memcmp(m->spare, m->slot[i->target], sizeof(word) * size)) {
+        if (!ran || memcmp(m->spare, m->slot[i->target], sizeof(word) * size)) {
             word *old = m->slot[i->target];
             m->slot[i->target] = m->spare;
             m->spare = old;

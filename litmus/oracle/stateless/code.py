@@ -14,18 +14,12 @@ from litmus.oracle.laws import causal_orders, laws_of
 
 @dataclass(frozen=True)
 class Code:
-    """``order`` gives the model's causal order. It is None if the model has no load buffering."""
+    """The ``parts`` are the axioms, the other ``checks``, and the causal order if there is load buffering."""
 
+    parts: tuple["array[int] | None", ...]
     checks: tuple[Check, ...]
-    words: "array[int]"
     ends: list[int]
-    order: "array[int] | None"
     laws: Laws
-
-    @property
-    def axioms_end(self) -> int:
-        axioms = sum(check.role is Role.AXIOM for check in self.checks)
-        return self.ends[axioms - 1] if axioms else 0
 
     def check_at(self, instruction: int) -> Check:
         return self.checks[bisect_right(self.ends, instruction)]
@@ -75,11 +69,13 @@ def code_of(model: Model, used: tuple[str, ...], raised: frozenset[Check]) -> Co
     """Facts are numbered by their place in ``used``. The checks that were ``raised`` are left out."""
     names = {name: number for number, name in enumerate(used)}
     absent = fact_names(model).keys() - names
-    checks = tuple(sorted((c for c in model.checks if c not in raised), key=lambda check: check.role.value))
-    simple = specialised(replace(model, checks=checks), absent)
     # A model may give up coherence only for a tag of its own, as LLVM's does for unordered accesses.
     unusual = frozenset() if all(laws_of(model)) else frozenset(absent - C_TAGS - BASE_RELATIONS)
     laws, order = _guarantees(model, unusual)
+    axioms = tuple(check for check in model.checks if check.role is Role.AXIOM)
+    checks = tuple(check for check in model.checks if check.role is not Role.AXIOM and check not in raised)
+    axiom_words, _ = compile_exact(specialised(replace(model, checks=axioms), absent), names)
+    check_words, ends = compile_exact(specialised(replace(model, checks=checks), absent), names)
     # A read that takes another write has other edges of fr, and that write may move in co.
     order_words = compile_exact(specialised(order, absent | {"co"}), names)[0] if order else None
-    return Code(checks, *compile_exact(simple, names), order_words, laws)
+    return Code((axiom_words, check_words if checks else None, order_words), checks, ends, laws)

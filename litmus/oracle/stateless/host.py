@@ -36,11 +36,12 @@ class Host(ctypes.Structure):
         ("actions", ctypes.c_void_p),
         ("facts", ctypes.c_void_p),
         ("ask", _Ask),
-        *((name, ctypes.c_void_p) for name in ("checks", "order", "entries")),
+        ("code", ctypes.c_void_p * 3),
+        ("entries", ctypes.c_void_p),
         *((name, ctypes.c_long) for name in ("executions", "blocked", "cyclic", "model_runs")),
         *(
             (name, ctypes.c_int)
-            for name in ("roots", "names", "si", "coherent", "atomic", "axioms_end", "version")
+            for name in ("roots", "names", "si", "coherent", "atomic", "version")
         ),
         ("arguments", ctypes.c_int * 3),
         ("answer", ctypes.c_int),
@@ -50,16 +51,15 @@ class Host(ctypes.Structure):
 
     def use(self, code: Code, names: Mapping[str, int]) -> None:
         """The caller keeps the code alive."""
-        self.checks, self.axioms_end = code.words.buffer_info()[0], code.axioms_end
+        self.code[:] = [words.buffer_info()[0] if words else None for words in code.parts]
         self.names, self.si = len(names), names.get("si", -1)
-        self.order = code.order.buffer_info()[0] if code.order else None
         self.coherent, self.atomic = code.laws
         self.version += 1
 
     def snapshot(self, answers: Answers) -> Snapshot:
         return Snapshot(answers, ctypes.string_at(self.entries, self.count * ENTRY.size), tuple(self.ends))
 
-    def run(self, answers: Answers, answer: Callable[..., int]) -> None:
+    def run(self, answers: Answers, answer: Callable[[Question, int, int, int], int]) -> None:
         """``answer`` takes a question and three arguments. What it raises ends the search."""
         raised: list[BaseException] = []
 
@@ -68,7 +68,7 @@ class Host(ctypes.Structure):
         def serve() -> Generator[None, int, None]:
             try:
                 while True:
-                    self.answer = answer((yield), *self.arguments)
+                    self.answer = answer(Question((yield)), *self.arguments)
             except GeneratorExit:
                 raise
             except BaseException as error:

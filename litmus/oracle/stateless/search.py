@@ -1,5 +1,6 @@
 """Explore a whole program under a model."""
 
+import math
 import resource
 import time
 from collections.abc import Callable
@@ -21,8 +22,9 @@ from litmus.unknown import Cause, TooLarge, Undecided, Unknown
 #: What the process may grow by.
 MAX_MEBIBYTES = 800
 _PROGRESS_SECONDS = 0.2
-#: After a doubt only a fault changes the answer. One is sought for so many more steps and runs of the model.
-_WORK_AFTER_DOUBT = 20_000
+#: After a doubt only a fault changes the answer. One is sought for so much more work: about a second's.
+_WORK_AFTER_DOUBT = 2500
+_WORK = {Question.STEP: 1, Question.PROGRESS: 25}
 _GIVEN_UP = {
     Question.NOT_EXTENSIBLE: Unknown(
         Cause.UNSUPPORTED,
@@ -71,7 +73,7 @@ class _Search:
         self._host, self.found = Host(), Exploration()
         self._raised = frozenset[Check]()
         self._steps = 0
-        self._last_work: int | None = None
+        self._work_left = math.inf
 
     def counts(self) -> Counts:
         host = self._host
@@ -88,25 +90,25 @@ class _Search:
         self._code: Code = code_of(self._model, tuple(self._answers.used), self._raised)
         self._host.use(self._code, self._answers.used)
 
-    def _answer(self, question: int, subject: int, a: int, b: int) -> int:
-        work = self._host.model_runs + self._steps
-        if self._last_work is not None and work > self._last_work:
+    def _answer(self, question: Question, subject: int, a: int, b: int) -> int:
+        self._work_left -= _WORK.get(question, 0)
+        if self._work_left < 0:
             raise _Stop
-        if question == Question.STEP:
+        if question is Question.STEP:
             self._limits.check(self.counts)
             row = self._answers.follow(subject, a)
             self._steps = self._answers.steps
             if len(self._answers.used) != self._host.names:
                 self._compile()
             return row
-        if question == Question.PROGRESS:
+        if question is Question.PROGRESS:
             self._limits.check(self.counts)
-        elif reason := _GIVEN_UP.get(Question(question)):
+        elif reason := _GIVEN_UP.get(question):
             raise Undecided(reason)
         else:
-            self._note(Question(question), subject, a, b)
-            if question == Question.DOUBT and not self._exhaustive:
-                self._last_work = work + _WORK_AFTER_DOUBT
+            self._note(question, subject, a, b)
+            if question is Question.DOUBT and not self._exhaustive:
+                self._work_left = _WORK_AFTER_DOUBT
         return 0
 
     def _note(self, question: Question, subject: int, a: int, b: int) -> None:

@@ -124,34 +124,33 @@ static void reload(Search *x) {
     free_blocks(&x->model_blocks);
     x->version = host->version;
     x->facts = allocate(x, &x->model_blocks, sizeof(word) * RELATION_WORDS * host->names);
-    if (!load_model(&x->checks.model, host->checks, RELATION_WORDS, &x->model_blocks)
-        || (host->order && !load_model(&x->order.model, host->order, RELATION_WORDS, &x->model_blocks)))
-        give_up(x, TELL_NO_MEMORY);
+    for (int part = 0; part < CODES; part++)
+        if (host->code[part] && !load_model(&x->evaluators[part].model, host->code[part], RELATION_WORDS, &x->model_blocks))
+            give_up(x, TELL_NO_MEMORY);
 }
 
-static const Instruction *evaluate(Search *x, const Graph *g, Evaluator *evaluator, int only_axioms) {
+/* The requirement that the graph does not meet, or NULL. */
+static const Instruction *evaluate(Search *x, const Graph *g, int part) {
+    if (!x->host->code[part]) return NULL;
     spend(x, g->count * (1 + g->count / 64));
     if (x->version != x->host->version) reload(x);
+    Evaluator *evaluator = &x->evaluators[part];
     Model *m = &evaluator->model;
-    const int W = g->count <= 64 ? 1 : (g->count + 63) / 64, length = only_axioms ? x->host->axioms_end : m->length;
     if (evaluator->events != g->count) memset(m->ran_at, 0, sizeof(long) * m->length);
     evaluator->events = g->count;
     x->host->model_runs++;
+    const int W = g->count <= 64 ? 1 : (g->count + 63) / 64;
     gather(x, g, W);
     const Input input = {g->count, x->base->lanes, fill, x->base};
-    if (W == 1) return run_model(m, length, &input, 1);
-    if (W == 2) return run_model(m, length, &input, 2);
-    if (W == 3) return run_model(m, length, &input, 3);
-    return run_model(m, length, &input, W);
+    return W == 1 ? run_model(m, &input, 1) : W == 2 ? run_model(m, &input, 2) : run_model(m, &input, W);
 }
 
-static int is_consistent(Search *x, const Graph *g) { return !evaluate(x, g, &x->checks, 1); }
-
-static int has_other_checks(const Search *x) { return x->host->axioms_end < x->host->checks[1]; }
+static int is_consistent(Search *x, const Graph *g) { return !evaluate(x, g, AXIOMS); }
 
 /* The rows of the model's causal order, until it is asked for again. */
 static const word *causal_order(Search *x, const Graph *g) {
-    const Instruction *holds = evaluate(x, g, &x->order, 0);
+    const Instruction *holds = evaluate(x, g, ORDER);
     const size_t size = sizeof(word) * g->count * x->base->W;
-    return holds ? memcpy(x->base->order, x->order.model.slot[holds->target], size) : memset(x->base->order, 0, size);
+    if (!holds) return memset(x->base->order, 0, size);
+    return memcpy(x->base->order, x->evaluators[ORDER].model.slot[holds->target], size);
 }

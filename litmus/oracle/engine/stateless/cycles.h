@@ -205,7 +205,7 @@ static __attribute__((noinline)) void try_cycle(Search *x, const Graph *g, int r
 
 /* Tries each read of an execution that is over with each later write of its cell. */
 static __attribute__((noinline)) void seek_cycles(Search *x, const Graph *g) {
-    if (!x->host->order) return;
+    if (!x->host->code[ORDER]) return;
     const word *order = causal_order(x, g);
     for (int read = 0; read < g->count; read++) {
         const Entry *entry = &g->at[read];
@@ -224,7 +224,7 @@ static __attribute__((noinline)) void seek_cycles(Search *x, const Graph *g) {
    other's read, this is its chance. */
 static void seek_cycle_of_updates(Search *x, const Graph *g, int write, const word *prefix) {
     const int own = read_half(x, g, write), read = own == NONE ? NONE : updater_of(x, g, g->at[own].source);
-    if (!x->host->order || read == NONE || (read >= g->frozen && !has(prefix, read))) return;
+    if (!x->host->code[ORDER] || read == NONE || (read >= g->frozen && !has(prefix, read))) return;
     const word *order = causal_order(x, g);
     if (!has(row_of(g, order, read), write)) try_cycle(x, g, read, write, prefix, order);
 }

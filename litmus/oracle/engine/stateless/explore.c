@@ -38,7 +38,7 @@ static void add_read(Search *x, Graph *g, int thread, int action) {
         g->at[e].source = write;
         if (write != last && child && is_blocked(x, child) && !read->joined) {
             /* The thread would be blocked for good, but the read may be in a race. */
-            if (has_other_checks(x)) allowed = passes_checks(x, g);
+            if (evaluate(x, g, CHECKS) && (allowed = is_consistent(x, g))) judge(x, g);
         } else if ((allowed = (write == last && !read->joined) || is_consistent(x, g))) {
             visit(x, g);
         }
@@ -142,7 +142,7 @@ static __attribute__((noinline)) int review_ends(Search *x, const Graph *g) {
         const int end = next_action(x, g, thread), kind = end == NONE ? NONE : x->actions[end].kind;
         if (kind == FAILED || kind == DOUBT) report_end(x, g, thread, kind == FAILED ? TELL_FAILURE : TELL_DOUBT);
         if ((kind == IDLE || kind == EXCLUDED) && is_blocked_for_good(x, g, thread)) {
-            if (has_other_checks(x)) judge(x, g);
+            judge(x, g);
             x->host->blocked++;
             return 0;
         }

@@ -25,16 +25,18 @@ typedef struct {
 enum { ASK_STEP, TELL_PROGRESS, TELL_OUTCOME, TELL_FAILURE, TELL_DOUBT, TELL_HANG, TELL_RAISED, TELL_NOT_EXTENSIBLE,
        TELL_TOO_LONG, TELL_NO_MEMORY };
 
+/* The parts of the model: its axioms, its other checks, and its causal order. */
+enum { AXIOMS, CHECKS, ORDER, CODES };
+
 typedef struct {
     Action *actions; /* the first are the STARTs of the first threads */
     const uint32_t *facts;
     void (*ask)(int question);
-    /* The axioms and then the other checks; and the causal order, unless the model has no load buffering. */
-    const int *checks, *order;
+    const int *code[CODES]; /* NULL where there is nothing to check, or no load buffering */
     const void *entries; /* of the execution that a question is about */
     long executions, blocked, cyclic, model_runs;
     int roots, names, si, coherent, atomic;
-    int axioms_end, version; /* the version changes with the code */
+    int version; /* it changes with the code */
     int arguments[3], answer; /* the search stops if there is no answer */
     int count, ends[MAX_THREADS];
 } Host;
@@ -76,7 +78,8 @@ typedef struct {
     int threads; /* no higher number has been seen */
     int version, depth, work;
     int told[TELL_NO_MEMORY];
-    Evaluator checks, order;
+    Evaluator evaluators[CODES];
+    long judged;
     struct Base *base;
     word *facts; /* a relation for each name */
     Graph *spare;

@@ -1,6 +1,15 @@
 /* Judge an execution that the search has reached, and tell Python what is new. */
 
+/* The search takes for granted that an access can always follow the latest write, and does not run the model then.
+   It tests that on each execution that it shows, on the first ones that it reaches, and on a sample of the rest. */
+enum { ALL_CONFIRMED = 1024, SAMPLE = 16 };
+
+static void confirm(Search *x, const Graph *g) {
+    if (!is_consistent(x, g)) give_up(x, TELL_NOT_EXTENSIBLE);
+}
+
 static void show(Search *x, const Graph *g, int question, int a, int b, int c) {
+    confirm(x, g);
     for (int thread = 0; thread < MAX_THREADS; thread++) x->host->ends[thread] = next_action(x, g, thread);
     x->host->entries = g->at, x->host->count = g->count;
     ask(x, question, a, b, c);
@@ -18,7 +27,7 @@ static void show_cause(Search *x, const Graph *g, int question, int subject, int
 }
 
 static void show_raised(Search *x, const Graph *g, const Instruction *check) {
-    const Model *m = &x->checks.model;
+    const Model *m = &x->evaluators[CHECKS].model;
     const int W = x->base->W, is_set = m->is_set[check->target];
     if (check->a == EMPTY)
         for (int a = 0; a < (is_set ? 1 : g->count); a++)
@@ -27,18 +36,9 @@ static void show_raised(Search *x, const Graph *g, const Instruction *check) {
     show(x, g, TELL_RAISED, check - m->code, NONE, NONE);
 }
 
-/* Whether the graph is consistent. If so, Python hears of each check that it raises. */
-static int passes_checks(Search *x, const Graph *g) {
-    for (const Instruction *check; (check = evaluate(x, g, &x->checks, 0));) {
-        if (check - x->checks.model.code < x->host->axioms_end) return 0;
-        show_raised(x, g, check);
-    }
-    return 1;
-}
-
-/* The search takes for granted that an event can always follow the latest write. This is where that is tested. */
+/* Python hears of each check that the graph raises, and takes it out of the code. */
 static void judge(Search *x, const Graph *g) {
-    if (!passes_checks(x, g)) give_up(x, TELL_NOT_EXTENSIBLE);
+    for (const Instruction *check; (check = evaluate(x, g, CHECKS));) show_raised(x, g, check);
 }
 
 /* The thread has failed, or is in doubt. A race on the way there is told first. */
@@ -64,6 +64,7 @@ static int is_stuck(const Search *x, const Graph *g, int thread, int since) {
 static void report_execution(Search *x, const Graph *g) {
     Key outcome = {0, 0};
     int hangs = 0;
+    if (x->judged++ < ALL_CONFIRMED || x->judged % SAMPLE == 0) confirm(x, g);
     judge(x, g);
     for (int thread = 0; thread < x->threads; thread++) {
         const int next = next_action(x, g, thread);
