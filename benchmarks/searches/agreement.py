@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache, reduce
 
@@ -26,17 +27,21 @@ def _without_dependent_cycles(model: Model) -> Model:
     return replace(model, checks=(*model.checks, Check("causal", Role.AXIOM, Demand.ACYCLIC, False, causes)))
 
 
-def _symbolic(program: Program, machine: Machine, model: Model) -> tuple[set[State], bool]:
-    """The states, and whether there is a race."""
+def _symbolic(program: Program, machine: Machine, model: Model) -> set[State | str]:
+    """The states, and whether there is a race or a hang."""
     unfolding = Unfolding(program, CELLS, machine.initial_tags)
-    explorer = Explorer(
-        unfolding.graph, model, laws_of(model), time.thread_time() + _SECONDS, [unfolding.idle]
-    )
+    deadline, conditions = time.thread_time() + _SECONDS, [unfolding.idle, unfolding.hangs]
+    explorer = Explorer(unfolding.graph, model, laws_of(model), deadline, conditions)
     states, unknown = explorer.states({unfolding.idle: False})
     if unknown:
         raise Undecided(unknown)
     races = (check for check in model.checks if check.role is Role.UNDEFINED)
-    return set(states), any(explorer.find({}, (*axioms(model), (race, False))) for race in races)
+    racy = any(explorer.find({}, (*axioms(model), (race, False))) for race in races)
+    return _findings(states, racy, explorer.find({unfolding.hangs: True}) is not None)
+
+
+def _findings(states: Iterable[State], racy: bool, hangs: bool) -> set[State | str]:
+    return {*states, *(name for name, found in (("a race", racy), ("a hang", hangs)) if found)}
 
 
 def _state(outcome: Outcome) -> State:
@@ -47,7 +52,7 @@ def _state(outcome: Outcome) -> State:
 
 def _states_tell_executions_apart(program: Program) -> bool:
     writes = [line for thread in program for line in thread if line.kind in ("store", "update")]
-    constants = [0, *(line.constant for line in writes)]
+    constants = [*((cell, 0) for cell in range(CELLS)), *((line.cells[0], line.constant) for line in writes)]
     stores = Counter(cell for line in writes if line.kind == "store" for cell in line.cells)
     is_plain = not any(line.weak or (len(line.cells) > 1) for thread in program for line in thread)
     return is_plain and len(set(constants)) == len(constants) and max(stores.values(), default=0) <= 2
@@ -62,15 +67,13 @@ def compare(program: Program, machine: Machine) -> tuple[str | None, Counts]:
     found = explore(Interpreter(program, machine.initial_tags), model, _SECONDS, exhaustive=True)
     if found.unknown:
         raise Undecided(found.unknown)
-    states, racy = set(map(_state, found.outcomes)), found.fault is not None
+    states = set(map(_state, found.outcomes))
+    ours = _findings(states, found.fault is not None, found.hang is not None)
     least = _symbolic(program, machine, _without_dependent_cycles(model) if machine.file == "c11" else model)
-    most = least if machine.file != "c11" or least == (states, racy) else _symbolic(program, machine, model)
-    if missing := least[0] - states:
-        return f"misses {sorted(missing)[:3]}", found.counts
-    if extra := states - most[0]:
-        return f"invents {sorted(extra)[:3]}", found.counts
-    if not least[1] <= racy <= most[1]:
-        return "invents a race" if racy else "misses a race", found.counts
+    if missing := least - ours:
+        return f"misses {min(missing, key=str)}", found.counts
+    if extra := ours - (_symbolic(program, machine, model) if ours != least else least):
+        return f"invents {min(extra, key=str)}", found.counts
     if _states_tell_executions_apart(program) and found.counts.executions != len(states):
         return f"visits {found.counts.executions} executions for {len(states)}", found.counts
     return None, found.counts

@@ -9,7 +9,9 @@ import targets.arch
 from benchmarks.searches.language import Line, Program, Tags
 from litmus.cat import C_TAGS, Model, load_model
 
-CELLS = 3
+_DATA_CELLS = 3
+#: Each of three threads may have one for its start and one for its end.
+CELLS = _DATA_CELLS + 6
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,10 @@ class Machine:
     @property
     def initial_tags(self) -> Tags:
         return ("NA",) if self.is_c else ()
+
+    @property
+    def full_fence(self) -> Line:
+        return Line("fence", tags=tuple(self.fences.split(",")[0].split()))
 
 
 _C = Machine(
@@ -71,9 +77,19 @@ def model_of(machine: Machine) -> Model:
     return load_model(Path(targets.arch.__file__).parent / machine.file, tags)
 
 
+def _signal(machine: Machine, cell: int, starts: int | None = None) -> list[Line]:
+    store = Line("store", (cell,), constant=1, starts=starts)
+    return [replace(store, write_tags=("A", "REL"))] if machine.is_c else [machine.full_fence, store]
+
+
+def _await(machine: Machine, cell: int) -> list[Line]:
+    load = Line("load", (cell,), waits=True)
+    return [replace(load, tags=("A", "ACQ"))] if machine.is_c else [load, machine.full_fence]
+
+
 def draw(rng: Random, machine: Machine, lines: int) -> Program:
     """Each program has its own mix, so that some are all updates, and some all load buffering."""
-    threads, cells = rng.choice((2, 2, 3, 3, 4)), rng.randint(1 + (rng.random() < 0.9), CELLS)
+    threads, cells = rng.choice((2, 2, 3, 3, 4)), rng.randint(1 + (rng.random() < 0.9), _DATA_CELLS)
     ordered, dependent, waiting, wide, repeated = (rng.choice((0, 0, 0.2, 0.5)) for _ in range(5))
     weights = [3, 3, rng.choice((0, 1, 4)), 4 * ordered]
     reads_first = rng.random() < 0.5
@@ -119,11 +135,17 @@ def draw(rng: Random, machine: Machine, lines: int) -> Program:
     for _ in range(lines - threads):
         lengths[min(rng.sample(range(threads), 2), key=lengths.__getitem__)] += 1
     program = []
-    for length in lengths:
-        thread: list[Line] = []
-        while len(thread) < length:
-            thread.append(
-                line([at for at, each in enumerate(thread) if each.reads], len(thread) == length - 1)
-            )
+    children = range(1, threads) if rng.random() < 0.3 else range(0)
+    for number, length in enumerate(lengths):
+        thread = _await(machine, _DATA_CELLS + number - 1) if number in children else []
+        spawning = rng.randrange(length) if number == 0 else None
+        for place in range(length):
+            for child in children if place == spawning else ():
+                thread += _signal(machine, _DATA_CELLS + child - 1, child)
+            registers = [at for at, each in enumerate(thread) if each.reads and each.cells[0] < _DATA_CELLS]
+            thread.append(line(registers, place == length - 1))
         program.append(thread)
+    for child in children:
+        program[child] += _signal(machine, CELLS - child)
+        program[0] += _await(machine, CELLS - child)
     return program

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from litmus.oracle.graph import NO_CELL, Access, Graph
 from litmus.oracle.guards import ALWAYS, NEVER, Guard
-from litmus.oracle.stateless.protocol import Action, Choosing, Finished, Idle, Location, Reading, Step
+from litmus.oracle.stateless.protocol import Action, Choosing, Finished, Idle, Location, Reading, Start, Step
 from litmus.oracle.values import ZERO, Node, Op
 
 Tags = tuple[str, ...]
@@ -36,6 +36,7 @@ class Line:
     waits: bool = False
     weak: bool = False
     amo: bool = False
+    starts: int | None = None  # a thread, whose first line waits for this store
 
     @property
     def reads(self) -> bool:
@@ -72,10 +73,11 @@ class Interpreter:
         self._program, self._initial_tags = program, initial_tags
 
     def start(self) -> list[_Point]:
-        return [_Point(thread) for thread in range(len(self._program))]
+        started = {line.starts for lines in self._program for line in lines}
+        return [_Point(thread) for thread in range(len(self._program)) if thread not in started]
 
     def location(self, cell: int) -> Location:
-        return Location("xyzuvw"[cell], _BITS, 0, self._initial_tags, observed=True)
+        return Location(f"x{cell}", _BITS, 0, self._initial_tags, observed=True)
 
     def run(self, at: _Point, value: Hashable) -> Step:
         lines, actions, chosen = self._program[at.thread], list[Action](), None
@@ -120,6 +122,7 @@ class Interpreter:
 
     def _writes(self, line: Line, at: _Point) -> list[Action]:
         value = (line.constant + _SCALE * at.register(line.data)) % (1 << _BITS)
+        starts = None if line.starts is None else Start(line.starts, _Point(line.starts))
         writes = []
         for piece, cell in enumerate(line.cells):
             edges = [
@@ -132,17 +135,20 @@ class Interpreter:
                 read = 1 << at.events - len(line.cells) + piece
                 edges += [("rmw", read), ("amo", read if line.amo else 0)]
             writes.append(
-                Action(Access.WRITE, cell, value, line.write_tags, at.line, tuple(edges), piece > 0)
+                Action(Access.WRITE, cell, value, line.write_tags, at.line, tuple(edges), piece > 0, starts)
             )
         return writes
 
 
 class Unfolding:
-    """The graph's outputs are all that is read, and each cell's last value. ``idle`` is 1 if a line waits."""
+    """The graph's outputs are all that is read, and each cell's last value.
+
+    ``idle`` is 1 if a line waits, and ``hangs`` if besides each such line would wait for ever.
+    """
 
     def __init__(self, program: Program, cells: int, initial_tags: Tags = ()) -> None:
         graph = self.graph = Graph()
-        self._idle = NEVER
+        self._idle = self._may_pass = NEVER
         for cell in range(cells):
             graph.add_cell(str(cell), _BITS, ZERO, initial_tags)
         for self._thread, lines in enumerate(program):
@@ -153,6 +159,7 @@ class Unfolding:
                 self._add_line(number, line)
         graph.outputs += [graph.values.final(cell, _BITS, False) for cell in range(cells)]
         self.idle = graph.guards.node(self._idle)
+        self.hangs = graph.guards.node(graph.guards.without(self._idle, self._may_pass))
 
     def _register(self, line: int | None) -> Node:
         return self.graph.events[self._reads[line][0]].value if line in self._reads else ZERO
@@ -179,6 +186,7 @@ class Unfolding:
                 passes = guards.both(
                     guard, guards.equal(self._register(number), values.constant(line.expects))
                 )
+        matches = passes
         if line.weak:
             passes = guards.without(passes, graph.fails_spuriously())
         for read in self._reads[number] if line.success_tags else ():
@@ -187,6 +195,13 @@ class Unfolding:
             for tag in line.success_tags or ():
                 graph.tag(tag, read, passes)
         if line.waits:
+            stuck = guards.without(guard, matches)
+            for cell, read in zip(line.cells, self._reads[number], strict=True):
+                is_last = guards.equal(graph.events[read].value, values.final(cell, _BITS, False))
+                stuck = guards.both(stuck, is_last)
+            self._may_pass = guards.either(
+                self._may_pass, guards.without(guards.without(guard, passes), stuck)
+            )
             self._idle = guards.either(self._idle, guards.without(guard, passes))
             self._alive = guards.without(self._alive, guards.without(guard, passes))
         if line.waits or line.expects is not None:

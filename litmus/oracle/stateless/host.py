@@ -39,10 +39,7 @@ class Host(ctypes.Structure):
         ("code", ctypes.c_void_p * 3),
         ("entries", ctypes.c_void_p),
         *((name, ctypes.c_long) for name in ("executions", "blocked", "cyclic", "model_runs")),
-        *(
-            (name, ctypes.c_int)
-            for name in ("roots", "names", "si", "coherent", "atomic", "version")
-        ),
+        *((name, ctypes.c_int) for name in ("roots", "names", "si", "coherent", "atomic", "version")),
         ("arguments", ctypes.c_int * 3),
         ("answer", ctypes.c_int),
         ("count", ctypes.c_int),
@@ -72,6 +69,7 @@ class Host(ctypes.Structure):
             except GeneratorExit:
                 raise
             except BaseException as error:
+                self.answer = -1
                 raised.append(error)
             yield
 

@@ -30,7 +30,7 @@ static void find_cycles(const Search *x, const Graph *g, word *left) {
     }
 }
 
-static __attribute__((noinline)) void add_seed(Search *x, const Graph *g) {
+static NOINLINE void add_seed(Search *x, const Graph *g) {
     word kept[MAX_WORDS] = {0};
     short moved[MAX_EVENTS];
     find_cycles(x, g, kept);
@@ -91,11 +91,15 @@ static void write_again(Search *x, Graph *g, int thread, int action) {
     pop(x, g);
 }
 
-/* The goal's own thread comes last, so that it finds all the pieces of its write. */
+/* The goal's write comes first if it is at hand, so that its read finds all its pieces. The read's thread is next,
+   so that the others find its new writes. */
 static int owing_thread(Search *x, const Graph *g) {
+    const Entry *write = &g->at[x->goal.write];
+    if (write->role == PROMISE && next_action(x, g, write->thread) == write->action) return write->thread;
     const int own = x->goal.thread, next = next_action(x, g, own);
-    int found = next == NONE || x->actions[next].number <= x->goal.number ? own : NONE;
-    for (int e = 0; e < g->count; e++) if (is_owed(x, g, e) && (found = g->at[e].thread) != own) break;
+    if (next == NONE || x->actions[next].number <= x->goal.number) return own;
+    int found = NONE;
+    for (int e = 0; e < g->count && found != own; e++) if (is_owed(x, g, e)) found = g->at[e].thread;
     return found;
 }
 
@@ -170,7 +174,7 @@ static void find_promises(const Search *x, const Graph *g, const word *kept, con
 }
 
 /* The `write` may have no place in coherence order yet. */
-static __attribute__((noinline)) void try_cycle(Search *x, const Graph *g, int read, int write, const word *prefix,
+static NOINLINE void try_cycle(Search *x, const Graph *g, int read, int write, const word *prefix,
                                                 const word *order) {
     word kept[MAX_WORDS], influenced[MAX_WORDS], cut[MAX_WORDS] = {0}, promises[MAX_WORDS] = {0};
     short moved[MAX_EVENTS];
@@ -204,7 +208,7 @@ static __attribute__((noinline)) void try_cycle(Search *x, const Graph *g, int r
 }
 
 /* Tries each read of an execution that is over with each later write of its cell. */
-static __attribute__((noinline)) void seek_cycles(Search *x, const Graph *g) {
+static NOINLINE void seek_cycles(Search *x, const Graph *g) {
     if (!x->host->code[ORDER]) return;
     const word *order = causal_order(x, g);
     for (int read = 0; read < g->count; read++) {

@@ -79,7 +79,7 @@ static void revisit_pieces(Search *x, Graph *g, int piece) {
 }
 
 /* The graph without what was added since the read and is not in the `prefix`. NULL if no piece is of the cell. */
-static __attribute__((noinline)) Graph *cut_back(Search *x, const Graph *g, int *read, int cell, const word *prefix) {
+static NOINLINE Graph *cut_back(Search *x, const Graph *g, int *read, int cell, const word *prefix) {
     word kept[MAX_WORDS];
     short moved[MAX_EVENTS];
     memcpy(kept, prefix, sizeof kept);
@@ -94,14 +94,17 @@ static __attribute__((noinline)) Graph *cut_back(Search *x, const Graph *g, int 
 
 static void revisit_reads(Search *x, const Graph *g, int write) {
     const int cell = g->at[write].cell;
-    int first = cell;
-    while (first < write && (g->at[first].cell != cell || g->at[first].thread == g->at[write].thread || !is_read(x, g, first)))
-        first++;
+    int first = write; /* the earliest entry that may be revisited */
+    for (int e = write - 1; e > cell; e--)
+        if (g->at[e].cell == cell && g->at[e].thread != g->at[write].thread && is_read(x, g, e))
+            for (int piece = e;; piece = g->at[piece].before) {
+                if (piece < first) first = piece;
+                if (!action_at(x, g, piece)->joined) break;
+            }
     if (first == write) return;
     word prefix[MAX_WORDS];
     prefix_of(x, g, write, prefix);
     seek_cycle_of_updates(x, g, write, prefix);
-    for (int e = first; e < write; e++) if (action_at(x, g, e)->joined && g->at[e].before < first) first = 0;
     /* If a piece has been revisited by a write outside the prefix, the later pieces are revisited without it.
        It may keep them from the latest writes, and their update too. That is excused, in one `thread`. */
     for (int e = write - 1, thread = NONE; e >= first && e >= g->frozen; e--) {
@@ -137,7 +140,7 @@ static void add_next(Search *x, Graph *g, int thread) {
 }
 
 /* Reports the threads that have gone wrong. False if nothing is to be gained from the graph. */
-static __attribute__((noinline)) int review_ends(Search *x, const Graph *g) {
+static NOINLINE int review_ends(Search *x, const Graph *g) {
     for (int thread = 0; thread < x->threads; thread++) {
         const int end = next_action(x, g, thread), kind = end == NONE ? NONE : x->actions[end].kind;
         if (kind == FAILED || kind == DOUBT) report_end(x, g, thread, kind == FAILED ? TELL_FAILURE : TELL_DOUBT);
@@ -152,7 +155,7 @@ static __attribute__((noinline)) int review_ends(Search *x, const Graph *g) {
 
 static void visit(Search *x, Graph *g) {
     spend(x, 8);
-    if (x->depth == MAX_DEPTH) give_up(x, TELL_TOO_LONG);
+    if (x->depth == MAX_DEPTH) give_up(x, TELL_NO_MEMORY);
     int thread = urgent_thread(x, g);
     if (thread == NONE && !review_ends(x, g)) return;
     if (thread == NONE && (thread = next_thread(x, g)) == NONE) {

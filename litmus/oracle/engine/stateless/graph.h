@@ -110,12 +110,11 @@ static void close_prefix(const Search *x, const Graph *g, word *set) {
         again = NONE;
         for (int e = top; e >= 0; e--) {
             const Entry *entry = &g->at[e];
-            if (has(set, e)) {
-                if (entry->before != NONE) put(set, entry->before);
-                if (!is_read(x, g, e) || has(set, entry->source)) continue;
-                put(set, entry->source);
-                if (entry->source > e && entry->source > again) again = entry->source;
-            }
+            if (!has(set, e)) continue;
+            if (entry->before != NONE) put(set, entry->before);
+            if (!is_read(x, g, e) || has(set, entry->source)) continue;
+            put(set, entry->source);
+            if (entry->source > e && entry->source > again) again = entry->source;
         }
         if (again != NONE) continue;
         for (int e = 0; e < g->count; e++)

@@ -1,6 +1,9 @@
 /* What the search shares with Python: the threads' answers so far, and the questions that it asks.
    See stateless/answers.py and stateless/host.py. */
 
+/* For functions with large frames, which must stay out of the recursion. */
+#define NOINLINE __attribute__((noinline))
+
 /* ENDLESS is idle in a loop that reads nothing. */
 enum { CHOICE = ACCESS_FENCE + 1, START, FINISHED, IDLE, EXCLUDED, FAILED, DOUBT, ENDLESS };
 

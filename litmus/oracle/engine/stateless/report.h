@@ -16,7 +16,7 @@ static void show(Search *x, const Graph *g, int question, int a, int b, int c) {
 }
 
 /* Shows only what leads to the entries `a` and `b`. */
-static void show_cause(Search *x, const Graph *g, int question, int subject, int a, int b) {
+static NOINLINE void show_cause(Search *x, const Graph *g, int question, int subject, int a, int b) {
     word kept[MAX_WORDS] = {0};
     short moved[MAX_EVENTS];
     if (a != NONE) put(kept, a), put(kept, b);
