@@ -24,8 +24,8 @@
 
 #include "cycles.h"
 
-/* So many take about 2 MiB of stack. */
-enum { MAX_DEPTH = 5000 };
+/* So many take about 3 MiB of stack. */
+enum { MAX_DEPTH = 8000 };
 
 static Continuation visit;
 
