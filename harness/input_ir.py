@@ -12,6 +12,7 @@ from targets.compilers.compiler import Compiler
 from targets.compilers.front_end import front_end
 
 _SECONDS = 10.0
+_WRONG_INPUT = Unknown(Cause.UNCONFIRMED, "the IR that Clang makes of the test has a forbidden state already")
 
 
 def check_tool(
@@ -19,18 +20,27 @@ def check_tool(
 ) -> Iterator[Checked]:
     """An input is explored only if the tool's output has a state that the C has not, which few have."""
     results = list(check(cases, [tool], compile_seconds, effort))
-    suspects = [at for at, each in enumerate(results) if each.seen.forbidden]
-    inputs = with_input_states(
-        [cases[at] for at in suspects], tool, compile_seconds, effort.seconds or _SECONDS
-    )
+    seconds = effort.seconds or _SECONDS
+
+    def inputs_of_failures(of: Compiler) -> dict[int, Case | Unknown]:
+        failed = [at for at, each in enumerate(results) if each.seen.forbidden]
+        inputs = with_input_states([cases[at] for at in failed], of, compile_seconds, seconds)
+        return {at: own for at, own in zip(failed, inputs, strict=True) if own != cases[at]}
+
+    def doubt(at: int, reason: Unknown) -> None:
+        results[at] = Checked(Observation(Verdict.UNKNOWN).undecided(reason), results[at].build)
+
     wider = {}
-    for at, own in zip(suspects, inputs, strict=True):
+    for at, own in inputs_of_failures(tool).items():
         if isinstance(own, Unknown):
-            results[at] = Checked(Observation(Verdict.UNKNOWN).undecided(own), results[at].build)
-        elif own != cases[at]:
+            doubt(at, own)
+        else:
             wider[at] = own
     for at, each in zip(wider, check(list(wider.values()), [tool], compile_seconds, effort), strict=True):
         results[at] = each
+    # IR that is wrong already may also break a promise that it makes, and a pass may rely on that.
+    for at, own in inputs_of_failures(replace(tool, weakenings=())).items() if wider else ():
+        doubt(at, own if isinstance(own, Unknown) else _WRONG_INPUT)
     return iter(results)
 
 

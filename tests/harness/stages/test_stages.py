@@ -138,3 +138,9 @@ def test_a_crash_has_the_pass_of_its_stack_dump(need):
     assert stage_of_crash(dump).title == "X86 DAG->DAG Instruction Selection in the back end"
     assert stage_of_crash("".join(dump.splitlines(keepends=True)[:3])).part is Part.FRONT_END
     assert stage_of_crash("internal compiler error: in f, at expr.cc:1") is None
+
+
+def test_opt_is_not_blamed_for_what_clang_gets_wrong(need):
+    """Clang 19 stores 2 in the bool, and says of the load that it gives 0 or 1."""
+    text = "C bool\n{ x = 1; }\nP0(_Atomic _Bool* x) { _Bool r0 = *x += 1; }\nexists (0:r0=0)\n"
+    assert not observed(text, checking(f"{need('opt-19')} -O2"))[1].verdict.failed
