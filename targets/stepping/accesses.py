@@ -1,6 +1,6 @@
 """Turn a thread's accesses into events on cells, or into changes of its own slots."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 
 from litmus.oracle.graph import Access
 from litmus.oracle.guards import ALWAYS
@@ -13,7 +13,7 @@ from targets.isa.word import Source, Sources, Word, concatenate
 from targets.stepping.ends import Absent, Fault, FaultKind, loaded, stored
 from targets.stepping.events import Events, Request, edges_of, masks_of
 from targets.stepping.memory import Part, Plan
-from targets.stepping.point import Reservation
+from targets.stepping.point import Reservation, Seen
 from targets.stepping.slots import Slots, is_same
 from targets.stepping.value import Value
 from targets.stepping.world import World
@@ -88,6 +88,10 @@ class Accesses(Events):
                 reads[part.address] = self._event(Access.READ, part.address, 0, request, together)
                 if (answer := self._answer()) is Absent.FREED:
                     self.fail(Fault(FaultKind.MEMORY, _FREED))
+                if answer != self.status.updated.get(part.address, (None, None))[1]:
+                    self.status = self.status._replace(
+                        seen=(*self.status.seen, Seen(part.address, answer, reads[part.address]))
+                    )
                 words.append(loaded(answer, 8 * part.size))
             else:
                 words.append(self._slots.read(part.address, part.size))
@@ -113,8 +117,10 @@ class Accesses(Events):
             if cell.is_cell:
                 where = cell.address - address.node, cell.size, order
                 new = word.bytes_at(*where)
-                if not old or not is_same(new, old.value.bytes_at(*where)):
-                    self._note_store(cell, new, bool(old))
+                if not old:
+                    self._note_store(cell, new)
+                elif not is_same(new, before := old.value.bytes_at(*where)):
+                    self._note_update(cell.address, stored(before), stored(new))
             read = 1 << old.reads[cell.address] if old and cell.address in old.reads else 0
             edges = (
                 *edges_of("data", masks_of(new.sources)),
@@ -129,15 +135,34 @@ class Accesses(Events):
             self._slots.write(address.node, word.depending_on(address.sources))
         return writes
 
-    def _note_store(self, cell: Part, new: Word, is_update: bool) -> None:
+    def _note_store(self, cell: Part, new: Word) -> None:
         """If no other thread writes the cell, no reader can tell a repeated store from the last."""
-        slots = self._slots
-        if is_update or not is_same(new, slots.peek(cell.address, cell.size)):
+        slots, (address, size, _, writer) = self._slots, cell
+        if address in self.status.updated and self.status.updated[address][0] == stored(new):
+            self._put_back(address)
+            return
+        self.world.own_locks.overwritten.add(address)
+        if not is_same(new, slots.peek(address, size)) or (
+            writer is None and not slots.has_written(address, size)
+        ):
             self.note_effect()
-        elif cell.writer is None and slots.has_written(cell.address, cell.size):
+        elif writer is None:
             self.status = self.status._replace(repeated_stores=self.status.repeated_stores + 1)
-        elif cell.writer is None:
-            self.note_effect()
+
+    def _note_update(self, cell: int, old: Hashable, new: Hashable) -> None:
+        if self.status.updated.get(cell) == (new, old):
+            self._put_back(cell)
+            return
+        self.note_effect(may_be_undone=cell not in self.status.updated)
+        self.status = self.status._replace(updated={**self.status.updated, cell: (old, new)})
+
+    def _put_back(self, cell: int) -> None:
+        """A turn that began after the update has let other threads see the old value, and so is not idle."""
+        self.note_effect(may_be_undone=True)
+        status, updated = self.status, dict(self.status.updated)
+        self.world.own_locks.between[cell].add(updated.pop(cell)[1])
+        visits = status.visits_where(lambda then: cell not in then.updated)
+        self.status = status._replace(updated=updated, put_back=(*status.put_back, cell), visits=visits)
 
     def _load(self, address: Word, bits: int, atom: int | None, request: Request) -> Reservation:
         size = self._piece(address, bits, atom, request.exclusive or bool(request.tags))
@@ -243,4 +268,5 @@ class Accesses(Events):
         with self.unordered():
             for cell in cells:
                 self.write_cell(cell.address, Absent.FREED)
-        self.status = self.status._replace(freed=self.status.freed | {block}, visits={})
+        self.status = self.status._replace(freed=self.status.freed | {block})
+        self.note_effect()

@@ -49,7 +49,8 @@ class _Heap:
         key = cpu.thread, cpu.status.blocks, size, align, zeroed
         block = self._memory.block(key, size, align, b"" if zeroed else None)
         self._memory.allocated[block] = size
-        cpu.status = cpu.status._replace(blocks=cpu.status.blocks + 1, visits={})
+        cpu.status = cpu.status._replace(blocks=cpu.status.blocks + 1)
+        cpu.note_effect()
         return block
 
 
@@ -66,7 +67,7 @@ class Stepper(Accesses):
         answers = point.answers if answer is None else (*point.answers, answer)
         slots = self._slots = self.slots_of(point.layers)
         self.status, self._events, self._given = point.status, point.events, point.given
-        self._actions, self._retags, self._answers = [], None, iter(answers)
+        self._actions, self._retags, self._answers, self.acted_on = [], None, iter(answers), []
         self.caller = point.status.frame.caller if point.status.frame else 0
         address, status, count = point.address, point.status, 0
         watched: Point | None = None

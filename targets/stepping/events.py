@@ -13,7 +13,7 @@ from targets.isa.base import Unsupported
 from targets.isa.cpu import Tags
 from targets.isa.word import NO_SOURCES, Sources, Word
 from targets.stepping.ends import Fault
-from targets.stepping.point import Status, site_of
+from targets.stepping.point import Seen, Status, site_of
 from targets.stepping.value import Value
 from targets.stepping.world import World
 
@@ -66,6 +66,8 @@ class Events(Executor):
         self._events = self._events_before = self._given = 0
         #: Those of the read of a compare-exchange, once it has succeeded.
         self._retags: Tags | None = None
+        #: The reads after which, in this run, it has done more than wait.
+        self.acted_on: list[Seen] = []
         self._step: int | None = None
         #: The rest of the instruction, or of a part that has a condition, does nothing.
         self._skipping = False
@@ -113,10 +115,10 @@ class Events(Executor):
                 self.status = self.status._replace(control=control)
         return word.node
 
-    def note_effect(self) -> None:
-        """The thread has done what no idle turn of a loop does."""
-        if self.status.visits:
-            self.status = self.status._replace(visits={})
+    def note_effect(self, may_be_undone: bool = False) -> None:
+        """The thread has done more than wait. No idle turn does that, unless it also undoes it."""
+        self.acted_on += self.status.seen
+        self.status = self.status._replace(seen=(), visits=self.status.visits if may_be_undone else {})
 
     def choice(self, count: int) -> int:
         answer = 0 if self._skipping else next(self._answers, None)

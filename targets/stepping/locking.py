@@ -9,6 +9,7 @@ from targets.isa.base import Unsupported
 from targets.isa.cpu import Tags
 from targets.isa.word import Word
 from targets.stepping.accesses import Accesses
+from targets.stepping.point import Status
 
 _LOCK_BITS = 32
 
@@ -58,11 +59,11 @@ def change(
 
 def take(cpu: Accesses, lock: Word, new: Callable[[int], int | None], bits: int = _LOCK_BITS) -> bool:
     """Try a lock. Unless some thread can see it held, a turn that takes it and lets it go is idle."""
-    visits = cpu.status.visits
+    before = cpu.status
     if change(cpu, lock, Order.ACQUIRE, new, bits) is None:
         return False
-    visits = {} if lock.node in cpu.world.tried else visits
-    cpu.status = cpu.status._replace(held=(*cpu.status.held, lock.node), visits=visits)
+    visits = {} if lock.node in cpu.world.tried else before.visits
+    _restore(cpu, before._replace(held=(*before.held, lock.node), visits=visits))
     return True
 
 
@@ -73,12 +74,19 @@ def letting_go(cpu: Accesses, lock: Word) -> Iterator[None]:
     if lock.node not in held:
         raise Unsupported("a thread unlocks what it has not locked", Cause.UNDEFINED)
     held.remove(lock.node)
-    visits = {
-        site: tuple(visit for visit in earlier if lock.node not in visit.status.held)
-        for site, earlier in cpu.status.visits.items()
-    }
+    before = cpu.status
     yield
-    cpu.status = cpu.status._replace(held=tuple(held), visits=visits)
+    _restore(
+        cpu,
+        before._replace(
+            held=tuple(held), visits=before.visits_where(lambda then: lock.node not in then.held)
+        ),
+    )
+
+
+def _restore(cpu: Accesses, to: Status) -> None:
+    """The accesses of a library's lock are no part of what a loop's turn does."""
+    cpu.status = cpu.status._replace(held=to.held, visits=to.visits, updated=to.updated, put_back=to.put_back)
 
 
 def lock(cpu: Accesses, mutex: Word, bits: int = _LOCK_BITS) -> None:

@@ -6,7 +6,7 @@ from litmus.atomics import Order
 from litmus.oracle.graph import Access
 from litmus.oracle.stateless.protocol import Action, Choosing, Doubt, Excluded, Finished, Idle, Reading, Step
 from targets.stepping.cpu import Stepper
-from targets.stepping.point import Frame, Point, Status
+from targets.stepping.point import Frame, Point, Seen, Status
 
 #: The most turns that a loop may take to come back to a state.
 _MAX_PERIOD = 3
@@ -16,14 +16,31 @@ _MAX_EARLIER_READS = 2
 
 def advance(cpu: Stepper, point: Point, answer: Hashable) -> Step:
     """As ``cpu.run``."""
-    if answer is None or point.answers:
-        step = cpu.run(point, answer)
-        return _idle(cpu, step) or step
+    is_first = answer is not None and not point.answers
+    step = cpu.run(_with_visit(point, answer) if is_first else point, answer)
+    status, acted_on, idle = cpu.status, cpu.acted_on, _idle(cpu, step)
+    if is_first and not idle and (retried := _retried(cpu, point, answer, step)):
+        return retried
+    step = idle or step
+    if status.spurious_failures == point.status.spurious_failures:
+        acted_on += _before_wait(status.seen, step)
+    cpu.world.own_locks.acted_on.update(each[:2] for each in acted_on)
+    return step
+
+
+def _before_wait(seen: Sequence[Seen], step: Step) -> list[Seen]:
+    """A thread that stops here might later use what it read, unless it waits for just that to change."""
+    if not isinstance(step.then, Idle | Excluded):
+        return []
+    earlier = (each for each in seen if isinstance(step.then, Excluded) or each.event < step.then.since)
+    return [each for each in earlier if each[:2] != seen[-1][:2]]
+
+
+def _with_visit(point: Point, answer: Hashable) -> Point:
     status = point.status
     visit = point._replace(status=status._replace(visits={}), answers=(answer,))
     visits = {**status.visits, point.site: (visit, *status.visits.get(point.site, ())[: _MAX_PERIOD - 1])}
-    step = cpu.run(point._replace(status=status._replace(visits=visits)), answer)
-    return _idle(cpu, step) or _retried(cpu, point, answer, step) or step
+    return point._replace(status=status._replace(visits=visits))
 
 
 def paused_at(step: Step) -> Point | None:
@@ -45,11 +62,17 @@ def _idle(cpu: Stepper, step: Step) -> Step | None:
         )
         reserved = [status.reservation and status.reservation.reads for status in (now, then)]
         same_reservation = isinstance(step.then, Reading) or reserved[0] == reserved[1]
-        if not stores and same_reservation and now.held == then.held and _is_same(cpu, point, visit):
+        if not stores and same_reservation and _is_undone(cpu, then, now) and _is_same(cpu, point, visit):
             before = max(0, len(step.actions) - (point.given - point.events))
             end = Doubt(now.doubt) if now.doubt else Idle(visit.events, cpu.world.sites.number(point.site))
             return Step(step.actions[:before], end, step.retags)
     return None
+
+
+def _is_undone(cpu: Stepper, then: Status, now: Status) -> bool:
+    """Whether the thread has let go of each lock that it has taken in between."""
+    same = (now.held, now.updated) == (then.held, then.updated)
+    return same and cpu.world.own_locks.are_locks(now.put_back[len(then.put_back) :])
 
 
 def _is_same(cpu: Stepper, a: Point, b: Point) -> bool:
@@ -63,7 +86,7 @@ def _retried(cpu: Stepper, point: Point, answer: Hashable, step: Step) -> Step |
     """
     if not isinstance(step.then, Reading | Finished):
         return None
-    earlier = sorted(_weaker_reads(point), key=lambda visit: -visit.events)
+    earlier = sorted(_weaker_reads(cpu, point), key=lambda visit: -visit.events)
     for visit in earlier[:_MAX_EARLIER_READS]:
         if _leads_to_same(cpu, step, cpu.run(visit._replace(answers=()), answer)):
             has_waited = visit.answers == (answer,)
@@ -73,14 +96,14 @@ def _retried(cpu: Stepper, point: Point, answer: Hashable, step: Step) -> Step |
     return None
 
 
-def _weaker_reads(point: Point) -> Iterator[Point]:
+def _weaker_reads(cpu: Stepper, point: Point) -> Iterator[Point]:
     """The visits that read the same cell, and order no more than this read does."""
     if (read := point.read) and read.cell >= 0 and not point.status.doubt:
         tags = {*read.tags, Order.RELAXED.tag}
         for visit in (visit for visits in point.status.visits.values() for visit in visits):
             same_cell = visit.read and visit.read.cell == read.cell and tags.issuperset(visit.read.tags)
             now, then = point.status, visit.status
-            if same_cell and (now.held, now.repeated_stores) == (then.held, then.repeated_stores):
+            if same_cell and now.repeated_stores == then.repeated_stores and _is_undone(cpu, then, now):
                 yield visit
 
 
@@ -111,7 +134,15 @@ def _gist(action: Action) -> tuple[object, ...]:
 
 
 def _lasting(status: Status) -> tuple[object, ...]:
-    return status.held, status.blocks, status.freed, status.children, status.text, status.doubt
+    return (
+        status.held,
+        status.updated,
+        status.blocks,
+        status.freed,
+        status.children,
+        status.text,
+        status.doubt,
+    )
 
 
 def _invoked(status: Status) -> Frame | None:

@@ -31,6 +31,12 @@ class Reservation(NamedTuple):
     is_disturbed: bool = False
 
 
+class Seen(NamedTuple):
+    cell: int
+    value: Hashable
+    event: int
+
+
 class Status(NamedTuple):
     """All but the registers and memory."""
 
@@ -45,6 +51,11 @@ class Status(NamedTuple):
     #: How often it has stored again what it stored last, where other threads store too.
     repeated_stores: int = 0
     spurious_failures: int = 0
+    #: Its reads since it last did more than wait.
+    seen: tuple[Seen, ...] = ()
+    #: The old and the new value of its last update of each cell, until it has ``put_back`` the old one.
+    updated: Mapping[int, tuple[Hashable, Hashable]] = {}
+    put_back: tuple[int, ...] = ()
     #: The library's locks that it holds, as often as it took each.
     held: tuple[int, ...] = ()
     blocks: int = 0
@@ -53,6 +64,9 @@ class Status(NamedTuple):
     text: str = ""
     #: Why it has no answer, unless it goes on to fail.
     doubt: Unknown | None = None
+
+    def visits_where(self, holds: Callable[["Status"], bool]) -> dict[Site, tuple["Point", ...]]:
+        return {site: tuple(one for one in some if holds(one.status)) for site, some in self.visits.items()}
 
 
 class Point(NamedTuple):

@@ -11,6 +11,7 @@ from targets.code.processor import Features
 from targets.isa.base import Semantics, Unsupported
 from targets.stepping.liveness import Site
 from targets.stepping.memory import Memory
+from targets.stepping.own_locks import OwnLocks
 
 _Key = TypeVar("_Key", bound=Hashable)
 #: The cells through which a thread is started and joined are these, plus its number.
@@ -50,6 +51,7 @@ class World:
         #: The locks that some thread only tries, and so can see held.
         self.tried: set[int] = set()
         self._known_tried = 0
+        self.own_locks = OwnLocks()
         self._routines = Numbering[tuple[Semantics, tuple[Hashable, ...]]]()
 
     def address_of(self, run: Semantics, *operands: Hashable) -> int:
@@ -73,4 +75,4 @@ class World:
     def learn(self) -> bool:
         """Whether the threads have shown something that makes their earlier answers wrong."""
         known, self._known_tried = self._known_tried, len(self.tried)
-        return self.memory.learn() or known != self._known_tried
+        return self.memory.learn() | self.own_locks.learn() | (known != self._known_tried)

@@ -87,6 +87,7 @@ def finish(cpu: Stepper, result: object, status: int | None = None) -> NoReturn:
     if cpu.thread or (status is None and not cpu.is_alone):
         locking.barrier(cpu)
         cpu.write_cell(JOIN_CELLS + cpu.thread, result, locking.tags(cpu, Order.RELEASE))
+    cpu.note_effect()
     text, lineage = decoded(cpu.status.text), cpu.world.threads.keys[cpu.thread]
     cpu.stop(Finished(Result(lineage, status, text) if text or status is not None else None))
 

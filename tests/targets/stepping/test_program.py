@@ -62,10 +62,22 @@ def test_a_failed_compare_exchange_is_not_explored_beside_a_load_of_its_value(st
     assert ({result.status for result in results(found)}, found.counts.executions) == ({4, 5}, 2)
 
 
-def test_a_loop_that_polls_under_a_mutex_is_explored_to_its_end(stepped):
-    poll = "for (int seen = 0; !seen;) { pthread_mutex_lock(&m); seen = plain; pthread_mutex_unlock(&m); }"
-    source = program(poll, "pthread_mutex_lock(&m); plain = 1; pthread_mutex_unlock(&m)")
-    assert results(stepped(IR, source).explore())
+@pytest.mark.parametrize(
+    ("lock", "unlock"),
+    [
+        ("pthread_mutex_lock(&m)", "pthread_mutex_unlock(&m)"),
+        ("while (atomic_exchange(&x, 1)) while (x)", "x = 0"),
+    ],
+)
+def test_a_loop_that_polls_under_a_lock_is_explored_to_its_end(stepped, lock, unlock):
+    poll = f"for (int seen = 0; !seen;) {{ {lock}; seen = plain; {unlock}; }}"
+    assert results(stepped(IR, program(poll, f"{lock}; plain = 1; {unlock}")).explore())
+
+
+def test_a_turn_is_not_idle_if_another_thread_can_see_the_lock_held(stepped):
+    poll = "for (int seen = 0; !seen; seen = get(&y)) { atomic_exchange(&x, 1); x = 0; } assert(!plain)"
+    source = program(poll, "if (x && !x && x) plain = 1; y = 1")
+    assert stepped(IR, source).explore().fault
 
 
 @pytest.mark.parametrize("wait", ["while (!plain)", "if (!x) while (!x)"])
