@@ -48,7 +48,7 @@ class _Triage:
     failure: Finding
     future: Future[Examined]
     started: float
-    hurried: bool  # by the end of the campaign
+    seconds: float
 
 
 class Backlog:
@@ -62,7 +62,7 @@ class Backlog:
         self._spent = 0.0  # on triage that gave no new reduced finding
         self._mean_seconds = _USUAL_SECONDS  # of one triage, lately
         self._served: Counter[Category] = Counter()  # those that have ended
-        self._unfinished: set[str] = set()  # titles for which the time was too short
+        self._too_short: dict[str, float] = {}  # by title, the seconds that were not enough
         self._hosts: dict[Category, str] = {}
         self._paused_until: dict[Category, float] = {}
         self._running: dict[str, _Triage] = {}  # by title
@@ -89,9 +89,9 @@ class Backlog:
         idle = not waiting or not (pressing or self._within_share)
         if not unserved and (last_chance or idle) and self._isolation_due(left):
             self._isolator.start(left)
-        waiting.sort(key=lambda row: (row[0] in self._unfinished, row[2], self._served[row[1]]))
-        for title, category, _ in waiting if left > 0 else ():
-            if self._due(category, pressing):
+        waiting.sort(key=lambda row: (row[2], self._served[row[1]]))
+        for title, category, _ in waiting:
+            if seconds > self._too_short.get(title, 0) and self._due(category, pressing):
                 self._start(category, title, seconds)
 
     def wind_down(self, left: float) -> bool:
@@ -161,8 +161,7 @@ class Backlog:
         if self._workers.free(host):
             known, shared = self._recorder.known_beside(title), self._recorder.shared(failure)
             future = self._workers.submit(host, partial(run_triage, failure, seconds, known, shared))
-            hurried = seconds < self._limits.triage_seconds
-            self._running[title] = _Triage(category, failure, future, time.monotonic(), hurried)
+            self._running[title] = _Triage(category, failure, future, time.monotonic(), seconds)
 
     def _collect(self, title: str) -> Iterator[Listed]:
         ended = self._running.pop(title)
@@ -180,9 +179,10 @@ class Backlog:
             self._progress.note(f"cannot reduce {title!r}, so it is kept as it is: {error}")
             result = Examined(_untriaged(ended.failure))
         finding = result.finding
-        half_done = ended.hurried and not (finding.reduced or result.duplicate_of)
+        hurried = ended.seconds < self._limits.triage_seconds  # by the end of the campaign
+        half_done = hurried and not (finding.reduced or result.duplicate_of)
         if half_done and not self._recorder.is_surely_new(ended.failure):
-            self._unfinished.add(title)
+            self._too_short[title] = ended.seconds
         elif found := self._recorder.settle(title, result):
             self._spent -= took if found.reduced else 0
             yield found

@@ -12,7 +12,7 @@ from c4py.campaign.known_faults import KnownFaults
 from c4py.campaign.progress import Progress
 from c4py.campaign.store import Category
 from c4py.config import Config, Suppression
-from c4py.findings.cause import Affected
+from c4py.findings.cause import Affected, RootCause
 from c4py.findings.finding import Finding
 from c4py.findings.folder import (
     FINDINGS,
@@ -86,7 +86,10 @@ class Catalogue:
 
     def hide(self, finding: Finding) -> bool:
         """Whether the config suppresses it, or its folder is damaged. Its fault is then known."""
-        rules = self._config.suppressions_of(finding)
+        # Another fault may have the id of the finding that a rule was made from.
+        rules = [
+            each for each in self._config.suppressions_of(finding) if not each.cause or each.covers(finding)
+        ]
         if rules:
             self.faults.note_match(rules)
             self._signatures[finding.signature] = None
@@ -107,14 +110,14 @@ class Catalogue:
     def improve(self, old: Listed, finding: Finding) -> None:
         """The folder keeps its id and its place, since it was announced."""
         if old.reduced:
-            self.adopt_cause(old, finding)
+            self.adopt_cause(old, finding.cause)
         elif finding.reduced and Path(old.path).is_dir():
             update_finding(_with_files(replace(finding, affected=old.affected)), Path(old.path))
             self._enter(listed(Path(old.path)), is_present=True)
 
-    def adopt_cause(self, old: Listed, finding: Finding) -> None:
-        if finding.cause and not old.cause:
-            self._rewrite(replace(old, cause=finding.cause))
+    def adopt_cause(self, old: Listed, cause: RootCause | None) -> None:
+        if cause and not (old.cause and old.reduced):
+            self._rewrite(replace(old, cause=cause))
 
     def note_presence(self, name: str, compiler: Affected, present: bool | None) -> None:
         self.faults.note_presence(name, compiler.cc, present)

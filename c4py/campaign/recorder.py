@@ -23,7 +23,7 @@ from c4py.findings.record import pack, unpack
 from c4py.system.disk import write_whole
 from c4py.triage.causes.known import Fate, Known, may_show
 from c4py.triage.examining import Examined, of_baseline
-from c4py.triage.groups import untriaged_signature
+from c4py.triage.groups import signature_of
 from litmus.errors import InputError
 
 FAULTS = "faults"
@@ -66,7 +66,7 @@ class Recorder:
         return self._shared[failure.target.compilers]
 
     def is_surely_new(self, failure: Finding) -> bool:
-        """Without triage: its compiler has no finding of its kind, and no hidden fault looks like it."""
+        """Without triage: its compiler has no finding of its kind, and no known fault looks like it."""
         return not self.has_finding(category_of(failure)) and not self._is_familiar(failure)
 
     def record(self, job: Job, result: JobResult) -> Counter[str]:
@@ -114,17 +114,19 @@ class Recorder:
         store, catalogue, finding = self._store, self.catalogue, result.finding
         for each in result.shared:
             self.faults.add(each)
+        known = self.faults[result.duplicate_of] if result.duplicate_of else None
         if reopened := catalogue.titled(title):
-            catalogue.improve(reopened, finding)
+            if known and not finding.reduced:
+                catalogue.adopt_cause(reopened, known.cause)
+            else:
+                catalogue.improve(reopened, finding)
             store.settle(title, reopened.id)
-            return None
-        known = self.faults[result.duplicate_of] if result.duplicate_of else self.faults.cause_of(finding)
-        if known:
+        elif known := known or self.faults.cause_of(finding):
             hits = self._hit(known.id, _compiler_of(finding), store.hits_waiting(title))
             store.count(finding.target.name, hits)
             store.discard(title)
         elif same := catalogue.with_title_of(finding):
-            catalogue.adopt_cause(same, finding)
+            catalogue.adopt_cause(same, finding.cause)
             store.settle(title, same.id)
         elif catalogue.hide(finding):
             store.count(finding.target.name, {"suppressed": store.hits_waiting(title)})
@@ -159,8 +161,11 @@ class Recorder:
             return self._hit(known.id, _compiler_of(failure), 1)
         found = self.catalogue.titled(failure.title)
         group = self._store.group_of(failure.title) or (found.id if found else failure.id)
-        titled = replace(failure, signature=untriaged_signature(failure))
-        if self.catalogue.is_hidden(group) or self.catalogue.hide(failure) or self.catalogue.hide(titled):
+        # Triage does not change a crash's title, so a rule for that title can hide it at once.
+        titled = (
+            replace(failure, signature=signature_of(failure)) if failure.kind.at_compile_time else failure
+        )
+        if self.catalogue.is_hidden(group) or self.catalogue.hide(titled):
             return Counter(suppressed=1)
         if group in self.catalogue:
             self._store.hit(group)
@@ -190,7 +195,7 @@ class Recorder:
     def _is_familiar(self, failure: Finding) -> bool:
         compilers = failure.target.compilers
         return any(
-            each.presence.get(compilers)
+            each.presence.get(compilers, each.fate is Fate.REPORTED)
             and not each.cause.message
             and may_show(each.cause, failure.case.test)
             for each in self.faults.all()

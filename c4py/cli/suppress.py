@@ -40,10 +40,10 @@ def command(path: Path, config_path: Path, url: str, reason: str, as_json: bool)
 
     def is_needed(config: Config) -> bool:
         rules = config.suppressions_of(found)
-        return not any(rule.is_by_cause_alone or (rule.id and not finding.cause) for rule in rules)
+        return not any(rule.is_by_cause_alone or (rule.id and not found.cause) for rule in rules)
 
     finding = load_finding(folder)
-    if not finding.cause and not any(rule.is_by_cause_alone for rule in config.suppressions_of(found)):
+    if is_needed(config) and not (finding.cause and finding.reduced):
         finding = _measured(folder, config.limits.triage_seconds, output) or finding
     added = add_suppression(config_path, _entry(found, finding, url, reason), is_needed)
     fields = {"id": found.id, "config": str(config_path), "added": added}
@@ -71,5 +71,5 @@ def _measured(folder: Path, seconds: float, output: Output) -> Finding | None:
             return finding
     except (EnvironmentFailure, InputError) as error:
         obstacle = str(error)
-    output.note(f"c4py: its cause is not known, so only its id is matched: {obstacle}")
+    output.note(f"c4py: it could not be measured, so the entry may miss other forms of the fault: {obstacle}")
     return None

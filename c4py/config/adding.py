@@ -62,9 +62,9 @@ def _table(values: Mapping[str, Any]) -> Table:
     for key, value in values.items():
         if isinstance(value, dict):
             value = _table(value)
-        elif isinstance(value, list):
-            value, items = tomlkit.array(), value
-            value.extend(items)
+        elif isinstance(value, list) and isinstance(value[0], dict):
+            rows = ("{" + tomlkit.dumps(each).strip().replace("\n", ", ") + "}" for each in value)
+            value = tomlkit.array(f"[{', '.join(rows)}]")
         elif isinstance(value, str) and "\n" in value:
             value = tomlkit.string(value, multiline=True)
         table.add(key, value)

@@ -5,14 +5,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from c4py.findings.cause import RootCause, Witness
 from harness.target import Target
 from isolate.llm.settings import Settings
 from isolate.settings import Isolating
 from litmus.errors import InputError
 from targets.compilers.choose import parse_machine
+
+if TYPE_CHECKING:  # it imports the transforms, which most commands do not need
+    from c4py.findings.cause import RootCause, Witness
 
 VERSION = 1
 MAX_STEPS = 10_000
@@ -66,7 +68,9 @@ class Described(Protocol):
     @property
     def cc(self) -> str: ...
     @property
-    def cause(self) -> RootCause | None: ...
+    def cause(self) -> "RootCause | None": ...
+    @property
+    def reduced(self) -> bool: ...
 
 
 @dataclass(frozen=True)
@@ -77,9 +81,9 @@ class Suppression:
     kind: str = ""
     title: re.Pattern[str] | None = None
     cc: re.Pattern[str] | None = None
-    cause: RootCause | None = None
-    witness: Witness | None = None
-    finding: str = ""  # the id of the finding that ``cause`` was measured on, whose record may have none
+    cause: "RootCause | None" = None
+    witness: "Witness | None" = None
+    finding: str = ""  # the id of the finding that ``cause`` was measured on, if its record lacks the same
     reason: str = ""
     url: str = ""
     file: str = ""
@@ -109,11 +113,14 @@ class Suppression:
             and self.kind in ("", found.kind)
             and bool(not self.title or self.title.search(found.title))
             and bool(not self.cc or self.cc.search(found.cc))
-            and (
-                not self.cause
-                or (self.cause.covers(found.cause) if found.cause else found.id == self.finding)
-            )
+            and (not self.cause or self.covers(found) or self._was_made_from(found))
         )
+
+    def covers(self, found: Described) -> bool:
+        return bool(self.cause and found.cause and self.cause.covers(found.cause))
+
+    def _was_made_from(self, found: Described) -> bool:
+        return found.id == self.finding and not (found.cause and found.reduced)
 
 
 @dataclass(frozen=True)

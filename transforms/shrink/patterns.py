@@ -192,5 +192,5 @@ def spelling_of(atomic: Atomic) -> str:
 
 def helper_calls(test: Test) -> list[Node]:
     typed = test.typed
-    nodes = (node for function in typed.functions for node in walk(function.node.body))
+    nodes = (node for each in typed.functions if each.callees for node in walk(each.node.body))
     return [node for node in nodes if isinstance(node, c_ast.FuncCall) and node.name.name in typed.helpers]

@@ -13,9 +13,10 @@ from harness.bench import Bench
 from harness.observation import Case, Effort, Observation, Verdict
 from harness.stages.litmus_tests import stage_of
 from litmus.data_layout import DataLayout
-from litmus.errors import InputError
+from litmus.errors import EnvironmentFailure, InputError
 from litmus.requirements import in_least_language
 from litmus.syntax import parse_for
+from targets.machines.machine import HostDown
 
 _RUNNING = Effort(seconds=1.0, stop_after=1, one_hang=True)
 
@@ -34,8 +35,13 @@ def survey(known: Sequence[Known], bench: Bench, model: str) -> dict[str, bool |
         else:
             alike[replace(each.witness, test="", version=""), each.cause.runs_only].append(each)
     for (needs, runs_only), batch in alike.items():
-        flagged = baseline_bench(replace(bench.target, weakenings=needs.weakenings), needs.flags)
-        found |= _tried(batch, flagged if runs_only else checker_of(flagged), model)
+        try:
+            flagged = baseline_bench(replace(bench.target, weakenings=needs.weakenings), needs.flags)
+            found |= _tried(batch, flagged if runs_only else checker_of(flagged), model)
+        except HostDown:
+            raise
+        except (EnvironmentFailure, InputError):  # another compiler's flags must not cost this one its jobs
+            found |= dict.fromkeys(each.id for each in batch)
     return found
 
 
