@@ -23,6 +23,7 @@ from c4py.triage.groups import first_signature, untriaged_signature
 from c4py.triage.reduction.trial import with_limit
 from harness.audit import contradictions
 from harness.judge import TransformFault, confirm, confirm_grown
+from harness.levels import architecture_of
 from harness.observation import Case, Effort, Observation, Verdict
 from harness.programs.program import WholeProgram
 from litmus.cat import load_model
@@ -74,7 +75,7 @@ class Runner:
             job.entry.target.name,
             compiler.text,
             compiler.banner,
-            compiler.arch.name,
+            architecture_of(compiler),
             bench.machine.name,
             bench.target.method,
         )

@@ -63,12 +63,19 @@ def _table(values: Mapping[str, Any]) -> Table:
         if isinstance(value, dict):
             value = _table(value)
         elif isinstance(value, list) and isinstance(value[0], dict):
-            rows = ("{" + tomlkit.dumps(each).strip().replace("\n", ", ") + "}" for each in value)
-            value = tomlkit.array(f"[{', '.join(rows)}]")
+            value = _inline_tables(value)
         elif isinstance(value, str) and "\n" in value:
             value = tomlkit.string(value, multiline=True)
         table.add(key, value)
     return table
+
+
+def _inline_tables(rows: list[dict[str, Any]]) -> Array:
+    array = tomlkit.array()
+    for row in rows:
+        (table := tomlkit.inline_table()).update(row)
+        array.append(table)
+    return array
 
 
 def _plain(value: Any) -> Any:
