@@ -7,8 +7,8 @@ import operator
 from collections.abc import Callable
 from functools import reduce
 
+from litmus.errors import InputError
 from litmus.floats import Format
-from litmus.unknown import Cause
 from targets.ir.layout import Layout
 from targets.ir.tree import Float, Operation, Type
 from targets.ir.values import Compute, Lane, Lanes, any_of, lanewise
@@ -37,9 +37,9 @@ class Real:
     def __init__(self, type: Type | None, layout: Layout) -> None:
         lane = layout.lane(type)
         if not isinstance(lane, Float):
-            raise TypeError
+            raise InputError("expected a floating type")
         if lane.format is None:
-            raise Unsupported(f"arithmetic on the type '{lane.name}'", Cause.UNSUPPORTED)
+            raise Unsupported(f"arithmetic on the type '{lane.name}'")
         self.format, self.bits = lane.format, lane.bits
         self._swapped = self.format is Format.PAIR and layout.byte_order == "big"
 

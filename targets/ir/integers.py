@@ -4,8 +4,9 @@ import operator
 from collections.abc import Callable
 from functools import partial
 
+from litmus.errors import InputError
 from targets.ir.layout import Layout
-from targets.ir.tree import Operation
+from targets.ir.tree import Int, Operation, Pointer
 from targets.ir.values import Compute, Lane, Lanes, any_of, defined, lanewise
 from targets.isa.cpu import Cpu
 from targets.isa.word import Word
@@ -87,6 +88,8 @@ _REVERSIBLE = {"nsw": True, "nuw": False}
 def binary(operation: Operation, layout: Layout) -> Compute:
     """Also of a comparison."""
     opcode = operation.opcode
+    if not isinstance(layout.lane(operation.items[0].type), Int | Pointer):
+        raise InputError(f"{opcode} takes only integers")
     apply = _PREDICATES[operation.words[-1]] if opcode == "icmp" else BINARY[opcode]
     breaches = [BREACHES[opcode, word] for word in operation.words if (opcode, word) in BREACHES]
     if opcode in SHIFTS:

@@ -62,6 +62,7 @@ def test_a_module_is_read_however_it_was_saved(change):
         ("i32 0, label %done", "i32 0, label %gone", 9, "%gone is not defined"),
         ("  ret i32 %r\n", "", 13, "no terminator"),
         ("ret i32 %r", "ret i64 %v", 14, "%v has another type"),
+        ("  ret", "  %c = icmp ult float 1.0, 2.0\n  ret", 14, "icmp takes only integers"),
         ("%r = phi", "%v = phi", 13, "%v is defined twice"),
         ("%entry ], [ %v, %entry", "%done", 13, "no value for %entry"),
         ("%r\n}", "%r", 5, "no closing brace"),
