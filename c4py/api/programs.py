@@ -25,7 +25,7 @@ from targets.machines.machine import Machine
 
 
 def program_outcomes(program: WholeProgram, cc: str | None, search: Search) -> Outcomes:
-    target = Target(cc or default_clang(program.suffix == CXX).text)
+    target = target_for(program, Target(cc or default_clang(program.suffix == CXX).text))
     build = build_of(program, target.compiler(), target.compile_seconds)
     judged = judge_source(build, search)
     if judged.seen.reason:

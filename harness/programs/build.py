@@ -112,9 +112,11 @@ class Build:
 
 def target_for(program: WholeProgram, target: Target) -> Target:
     """IR names its own architecture, which counts unless the command names one."""
-    if program.suffix != IR:
-        return target
-    return replace(target, cc=for_module(target.compiler(), program.source).text)
+    if program.suffix == IR:
+        return replace(target, cc=for_module(target.compiler(), program.source).text)
+    # A C driver is probed with C, for which it refuses a standard of C++.
+    names_cxx = program.suffix == CXX and re.search(r"\s--?std=\w+\+\+", target.cc)
+    return replace(target, cc=f"{target.cc} -x c++") if names_cxx else target
 
 
 def build_of(program: WholeProgram, compiler: Compiler, compile_seconds: float) -> Build:
