@@ -12,7 +12,7 @@ from litmus.files import read_limited
 from litmus.test import Test
 
 SUFFIXES = C, CXX, IR = ".c", ".cpp", ".ll"
-_LANGUAGES = {".c": C, ".ll": IR, **dict.fromkeys((".cpp", ".cc", ".cxx", ".c++", ".C"), CXX)}
+_LANGUAGES = {".c": C, ".ll": IR, ".bc": IR, **dict.fromkeys((".cpp", ".cc", ".cxx", ".c++", ".C"), CXX)}
 VARIABLES = ("status", "output")
 _MAX_BYTES = 16 << 20
 _LITMUS_HEADER = re.compile(rb"\s*C[ \t]+[^\s(;=]+[ \t]*\r?\n")
@@ -77,7 +77,12 @@ def suffix_of(path: str | Path) -> str | None:
 
 def read_source(path: str | Path) -> str:
     """Compilers take any bytes in a comment."""
-    return read_limited(path, _MAX_BYTES).decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    data = read_limited(path, _MAX_BYTES)
+    if Path(path).suffix == ".bc":
+        from targets.compilers.bitcode import as_text  # the compilers are slow to load
+
+        return as_text(data, str(path))
+    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
 
 def read_program(path: Path) -> WholeProgram:
