@@ -79,7 +79,9 @@ def run_session(
         )
         config = replace(config, entries=cluster.ask(choose) if cluster else choose())
         if files and all(map(suffix_of, files)):  # a whole program is one file, which compilers cannot share
-            config = replace(config, entries=tuple(each for each in config.entries if not each.target.partners))
+            config = replace(
+                config, entries=tuple(each for each in config.entries if not each.target.partners)
+            )
         store = stack.enter_context(Store(config.out))
         seeds = (config.seed, store.last_seed(), secrets.randbelow(2**31))
         config = replace(config, seed=next(each for each in seeds if each is not None))

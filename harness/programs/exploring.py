@@ -112,8 +112,9 @@ def _once(key: tuple[object, ...], explore: Callable[[float], Explored], search:
 
 
 def _state(outcome: Outcome) -> State:
-    """Threads print in any order, so their output is joined in the order of their creation."""
-    results = sorted(result for _, result in outcome.results if isinstance(result, Result))
+    """Threads print in any order, so their output is joined in that of their creation, with main's last."""
+    ended = (result for _, result in outcome.results if isinstance(result, Result))
+    results = sorted(ended, key=lambda each: (not each.lineage, each.lineage))
     status = next((each.status for each in results if each.status is not None), 0)
     return status, "".join(each.text for each in results)
 

@@ -40,6 +40,7 @@ _SUSPICIOUS = (
 _SECONDS = 60.0
 #: In the user's text, this goes before the name of a macro that only the tested compiler has so.
 _PREFIX = "c4py"
+_EXTERN_INLINE = re.compile(r"\bextern\b[^;{]*inline|inline_*\s+extern\b")
 _QUESTION = re.compile(r"\b__has_(builtin|feature|extension|\w*attribute|warning)\b")
 
 
@@ -64,6 +65,9 @@ def reference_of(program: WholeProgram, tested: Compiler) -> Reference:
     """Raises ``Undecided`` if Clang cannot read the program, and ``EnvironmentFailure`` if there is none."""
     clang = _reader_for(tested)
     code = only_code(program.source)
+    if not tested.cxx and re.search(r"\binline\b", code) and not _EXTERN_INLINE.search(code):
+        # In C99 a plain inline function has no code unless it is inlined, and at -O0 none is.
+        clang = clang.with_flags(["-fgnu89-inline"])
     own = _differences(code, tested, clang)
     # The system's headers must go on seeing Clang's own macros, so those of the user's text are renamed.
     renamed = {name for name in own if name.startswith("_")}

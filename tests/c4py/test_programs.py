@@ -132,7 +132,10 @@ def test_a_run_blames_the_compiler_only_if_the_source_cannot_fail(write, miscomp
     assert (right.verdict, right.iterations) in (("ok", 5), ("unknown", 5))
     wrong = c4py.run(write(waiting), cc=miscompiler, iterations=5)
     assert wrong.verdict == "forbidden" and "== 42" in wrong.reason
-    assert c4py.run(write(waiting.replace("data, 42", "data, 41")), cc=CLANG, iterations=5).verdict == "assertion-fails"
+    assert (
+        c4py.run(write(waiting.replace("data, 42", "data, 41")), cc=CLANG, iterations=5).verdict
+        == "assertion-fails"
+    )
 
 
 def test_a_finding_holds_its_headers_and_is_replayed(write, miscompiler, tmp_path):
@@ -142,7 +145,9 @@ def test_a_finding_holds_its_headers_and_is_replayed(write, miscompiler, tmp_pat
     (subject,) = Sampler(recipe, 0, 0, Capabilities()).subjects()
     bench = open_bench(Target(miscompiler, method="check")).with_flags(["-fno-inline"])
     (seen,) = bench.observe([subject.case], Effort())
-    failure = Finding(UNGROUPED, subject.case, seen, bench.target, bench.flags, "", "", "c11", Origin("program", ""))
+    failure = Finding(
+        UNGROUPED, subject.case, seen, bench.target, bench.flags, "", "", "c11", Origin("program", "")
+    )
     finding = with_new_files(reduce(failure, bench, 0.0).finding)
     folder = save_finding(finding, tmp_path)
     path.with_name("set.h").unlink()
