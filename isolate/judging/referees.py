@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 
 from isolate.judging.building import is_driver
 from isolate.judging.sanitizers import (
@@ -62,12 +63,15 @@ class Referees:
         self._builds: list[_Build] = []
         self.standing: Standing = {}
         self.notes: list[str] = []
-        second = _second_compiler(reference)
-        own = _working(reference, SANITIZERS, seconds) if is_driver(reference) else None
-        other = _working(second, _SECOND_SANITIZERS if own else SANITIZERS, seconds) if second else None
+        own = _working([reference], SANITIZERS, seconds) if is_driver(reference) else None
+        other = _working(
+            list(_second_compilers(reference)), _SECOND_SANITIZERS if own else SANITIZERS, seconds
+        )
         if not other:
             self.notes.append("there is no second compiler to check the program; install both GCC and Clang")
-        for build in filter(None, (own, other)):
+        # No sanitizer sees a breach of the rule on aliasing, but another optimiser is likely to act on it.
+        optimised = _Build(other.compiler, ("-O2",)) if other else None
+        for build in filter(None, (optimised, own, other)):
             warned, ran = self._run(build, source, seconds)
             if ran and not same_result(ran, right):
                 report = REPORT.search(ran.messages)
@@ -79,7 +83,7 @@ class Referees:
 
     @property
     def able(self) -> bool:
-        return any(build.flags for build in self.standing)
+        return any(flag.startswith("-fsanitize=") for build in self.standing for flag in build.flags)
 
     def judge(self, source: str, right: Completed, run_seconds: float) -> Standing | None:
         """None if one objects. Otherwise what to set ``standing`` to, if the program is kept."""
@@ -99,21 +103,23 @@ class Referees:
         return doubts_in(said), ran
 
 
-def _working(compiler: Compiler, choices: Sequence[tuple[str, ...]], seconds: float) -> _Build | None:
+def _working(
+    compilers: Sequence[Compiler], choices: Sequence[tuple[str, ...]], seconds: float
+) -> _Build | None:
     """The first with which a program runs: a sanitizer may lack its library, or not start on this kernel."""
 
-    def runs(flags: tuple[str, ...]) -> bool:
+    def runs(compiler: Compiler, flags: tuple[str, ...]) -> bool:
         ran = build_and_run(_NOTHING, compiler, flags, seconds, seconds)[1]
         return bool(ran and ran.ok)
 
-    for flags in choices:
-        if remember(("sanitizes", compiler.key, flags), partial(runs, flags)):
+    for flags, compiler in product(choices, compilers):
+        if remember(("sanitizes", compiler.key, flags), partial(runs, compiler, flags)):
             return _Build(compiler, flags)
     return None
 
 
-def _second_compiler(first: Compiler) -> Compiler | None:
-    """One of another family, for the same target and language."""
+def _second_compilers(first: Compiler) -> Iterator[Compiler]:
+    """Those of another family, for the same target and language."""
     options = [each for each in program_and_options(first.command)[1] if _MEANING.match(each[0])]
     for command in _other_commands(first):
         with suppress(EnvironmentFailure, InputError):
@@ -121,8 +127,7 @@ def _second_compiler(first: Compiler) -> Compiler | None:
                 [*command, *words_of(options), *(["-x", "c++"] if first.cxx else [])], first.host
             )
             if found.arch == first.arch and found.family.llvm != first.family.llvm:
-                return found
-    return None
+                yield found
 
 
 def _other_commands(first: Compiler) -> Iterator[list[str]]:

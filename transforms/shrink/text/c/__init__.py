@@ -53,5 +53,10 @@ def shrink_text(source: str, fails: Fails, width: int = 1) -> Iterator[str]:
             if len(search.best) < _START_AGAIN * size:
                 return
 
-    whole = outline(source)
-    return search.rounds(whole.render(list(whole.words)), one_round)
+    def laid_out(text: str) -> str:
+        return outline(text).render(list(outline(text).words))
+
+    yield from search.rounds(laid_out(source), one_round)
+    # The last edit was laid out with what was known of the source before it.
+    if len(tidy := laid_out(search.best)) < len(search.best) and fails([tidy])[0]:
+        yield tidy

@@ -77,6 +77,7 @@ def unwrap(code: Outline) -> Iterator[Edit]:
         if item.form is Form.NAMESPACE or (item.form is Form.FUNCTION and item.is_local):
             yield [Splice(item.start, item.body + 1), Splice(item.end - 1, item.end)]
         if first in _CONDITIONAL:
+            yield [Splice(item.start, item.end + 1)] if code.word(item.end) == "else" else []
             yield [Splice(item.start, code.after(item.start + 1))]
         elif first == "do" and code.word(item.start + 1) == "{":
             yield [Splice(item.start, item.start + 2), Splice(code.after(item.start + 1) - 1, item.end)]
