@@ -35,7 +35,7 @@ COMMANDS = {
     "suppress": "Keep a finding's fault quiet in later campaigns.",
     "report": "Write a campaign as one HTML page, and as JUnit XML.",
     "replay": "Reproduce a finding, or confirm its fix.",
-    "reduce": "Shrink a finding, a failing test or a C file that crashes a compiler.",
+    "reduce": "Shrink a finding, a failing test, or C, C++ or IR that shows a fault.",
     "bisect": "Name the first bad compiler, and the optimisation to blame.",
     "isolate": "Rank the compiler's source files and functions to blame.",
     "evaluate": "Score isolation on bugs whose faulty files are known.",

@@ -61,7 +61,8 @@ class FailureContext:
 
 def context_of(failure: Failure, meter: Meter | None) -> FailureContext:
     compiler, does = failure.compiler, _KINDS[failure.kind]
-    headline = f"{compiler.family.name} {compiler.version} for {compiler.arch.name} {does} a C program."
+    program = "an LLVM IR module" if compiler.takes_ir else "a C++ program" if compiler.cxx else "a C program"
+    headline = f"{compiler.family.name} {compiler.version} for {compiler.arch.name} {does} {program}."
     return FailureContext(headline, compiler.command, failure.source, meter.toolchain.source if meter else "")
 
 

@@ -25,10 +25,12 @@ def pass_dumps(failure: Failure) -> dict[str, str]:
     compiler = failure.compiler
     if compiler.family.name not in _FLAGS or compiler.host != Local():
         return {}
-    argv = compile_argv(compiler.with_flags(_FLAGS[compiler.family.name]), "test.c", "test.s", assembly=True)
+    argv = compile_argv(
+        compiler.with_flags(_FLAGS[compiler.family.name]), compiler.source, "test.s", assembly=True
+    )
     with tempfile.TemporaryDirectory(dir=scratch_folder()) as name:
         folder = Path(name)
-        (folder / "test.c").write_text(failure.source, errors="replace")
+        (folder / compiler.source).write_text(failure.source, errors="replace")
         try:
             done = run_process(argv, seconds=_SLOWER * failure.seconds, cwd=folder)
         except EnvironmentFailure:

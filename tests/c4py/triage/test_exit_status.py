@@ -146,7 +146,9 @@ def test_a_compiler_that_is_wrong_at_every_level_is_held_to_the_oldest(cli, lab)
     wrong = lab.wrapper("wrong", "sed -i s/right/wrong/ test.c 2>/dev/null")
     status, records = cli("bisect", "in.c", "--cc", "gcc", "--cc", wrong)
     assert (status, records[-1]["first_bad"]) == (1, wrong)
-    assert cli("reduce", "in.c", "--cc", wrong, "--good", "gcc", "--time=0.1s")[0] == 1
+    status, (record,) = cli("reduce", "in.c", "--cc", wrong, "--good", "gcc", "--time=0.1s")
+    assert (status, record["kind"]) == (1, "wrong-code")
+    assert "gcc: exit status 0\nright" in (lab.folder / record["path"] / "report.md").read_text()
 
 
 @pytest.mark.parametrize("command", ["bisect", "reduce"])
