@@ -1,12 +1,14 @@
 """Report each fault of docs/bugs.md, and give what goes with the report to the tools that it is for.
 
 python -m benchmarks.filing OUT [--only REGEX] [--lit lit.py] [--gcc-testsuite DIR] [--no-tools]
+python -m benchmarks.filing OUT --planted
 
 Regression tests go to lit, or to DejaGnu with the files of a GCC source tree's gcc/testsuite. FileCheck,
 runtest, herd7, qemu-user and the compilers come from PATH. A fault whose compiler is absent is left out.
 """
 
 import argparse
+import itertools
 import os
 import re
 import resource
@@ -21,6 +23,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from c4py.filing import summary
+from c4py.filing.code import MachineCode
+from c4py.filing.flatten import Untranslatable
+from c4py.filing.herd import assembly_test
+from c4py.filing.reproducer import reproduce
 from c4py.findings.finding import Finding, Origin
 from c4py.findings.folder import REPORT, save_finding
 from c4py.findings.signature import Signature
@@ -87,7 +93,7 @@ FAULTS = (
     Fault("cas-acquire-on-sc", _RV, "gcc", "clang-22"),
     Fault("failed-cas-overtakes-store", _RV, "gcc", "clang-22"),
     Fault("sync-fetch-as-swap", _A64, "gcc", "clang-22"),
-    Fault("helper-cas-torn", _A64, "gcc", f"clang-22 {_INLINE}"),
+    Fault("helper-cas-torn", _A64, "clang-22", f"clang-22 {_INLINE}"),
     Fault("cas-expected-not-extended", _RV, "gcc", "clang-22"),
     Fault("pointer-fetch-unscaled", _X86, "gcc", "clang-22"),
     Fault("static-across-call", _X86, "gcc", "gcc -O0"),
@@ -103,6 +109,9 @@ FAULTS = (
     Fault("libatomic-exchange-unlocked", "s390x-linux-gnu", "gcc"),
     Fault("mixed-store-and-cas", _RV, "clang-17", partner="gcc"),
 )
+_HERD_TRIPLES = (_A64, _ARM, _PPC, _RV, _X86, "i686-linux-gnu", _MIPS64)
+_PLANTED_IN = (("gcc", "-O2"), ("clang-19", "-O1"))
+_PLANTED_TESTS = ("global-isel-store", "cas-without-release", "unused-exchange")
 #: Stands in for the compiler that a test names, less the options that are for another family.
 _SHIM = """#!/bin/sh
 for word; do
@@ -238,10 +247,7 @@ def measure(fault: Fault, options: argparse.Namespace, counts: Counter[str]) -> 
     if HERD_EVIDENCE in screen.files:
         facts["assembly test"] = True
         if not options.no_tools:
-            (place / "herd7.log").write_text(
-                said := _output(["prlimit", f"--cpu={_HERD_SECONDS}", "herd7", HERD_EVIDENCE], place)
-            )
-            facts["herd7 confirms"] = bool(re.search(r"(?m)^Observation \S+ (Sometimes|Always)", said))
+            facts["herd7 confirms"] = herd_confirms(place)
     counts.update(
         {name: int(holds) for name, holds in facts.items()} | {"CPU milliseconds": round(1000 * seconds)}
     )
@@ -252,6 +258,31 @@ def measure(fault: Fault, options: argparse.Namespace, counts: Counter[str]) -> 
     return "\n    ".join([f"{lines} lines, {seconds:.1f} s, {screen.title}", *notes])
 
 
+def planted(out: Path, counts: Counter[str]) -> None:
+    """The real faults do not reach all of herd7's languages, so here every order is made relaxed."""
+    orders = ("ACQUIRE", "RELEASE", "ACQ_REL", "SEQ_CST")
+    relaxed = " ".join(f"-U__ATOMIC_{order} -D__ATOMIC_{order}=0" for order in orders)
+    for triple, (compiler, level), test in itertools.product(_HERD_TRIPLES, _PLANTED_IN, _PLANTED_TESTS):
+        finding = finding_of(Fault(test, triple, compiler, flags=f"{level} {relaxed}"))
+        again = finding and reproduce(finding, finding.bench())
+        if not again or not isinstance(code := again[1].code, MachineCode):
+            continue
+        (place := out / f"planted-{triple}-{compiler}-{test}").mkdir(parents=True, exist_ok=True)
+        try:
+            (place / HERD_EVIDENCE).write_text(assembly_test(code, test))
+            answer = "confirmed" if herd_confirms(place) else "NOT confirmed"
+        except Untranslatable as reason:
+            answer = "no test"
+            print(f"{place.name}: {reason}", flush=True)
+        counts[f"{triple}: {answer}"] += 1
+
+
+def herd_confirms(folder: Path) -> bool:
+    said = _output(["prlimit", f"--cpu={_HERD_SECONDS}", "herd7", HERD_EVIDENCE], folder)
+    (folder / "herd7.log").write_text(said)
+    return bool(re.search(r"(?m)^Observation \S+ (Sometimes|Always)", said))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("out", type=Path, help="for the findings' folders")
@@ -259,10 +290,13 @@ def main() -> None:
     parser.add_argument("--lit", default=shutil.which("lit"), type=os.path.abspath)
     parser.add_argument("--gcc-testsuite", type=Path)
     parser.add_argument("--no-tools", action="store_true", help="only write the folders")
+    parser.add_argument("--planted", action="store_true", help="give herd7 planted faults instead")
     options, counts = parser.parse_args(), Counter[str]()
-    if not options.no_tools and not (options.lit and options.gcc_testsuite):
+    if options.planted:
+        planted(options.out, counts)
+    elif not options.no_tools and not (options.lit and options.gcc_testsuite):
         parser.error("give --lit and --gcc-testsuite, or --no-tools")
-    for fault in FAULTS:
+    for fault in () if options.planted else FAULTS:
         if re.search(options.only, fault.test):
             print(f"{fault.test}: {measure(fault, options, counts)}", flush=True)
     for name, count in counts.items():

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 
 from c4py.filing.tables import Herd, Rewrites
-from targets.code.code import Code
+from targets.code.binary import Binary
 from targets.isa.base import Dialect, Instruction, signed
 
 #: For each call that is open, from the thread's own function on: its entry and the instruction's address.
@@ -26,7 +25,7 @@ class Untranslatable(Exception):
 
 
 def flattened(
-    code: Code,
+    code: Binary,
     entry: int,
     table: Herd,
     dialect: Dialect,
@@ -69,7 +68,7 @@ def _labelled(lines: list[tuple[str, _Place | None]], label: str) -> list[str]:
 
 
 class _Walk:
-    def __init__(self, code: Code, table: Herd, dialect: Dialect, name_of: Callable[[int], str]) -> None:
+    def __init__(self, code: Binary, table: Herd, dialect: Dialect, name_of: Callable[[int], str]) -> None:
         self._code, self._table, self._dialect, self._name_of = code, table, dialect, name_of
         #: Each with the place that it may branch to.
         self.lines: dict[_Place, list[tuple[str, _Place | None]]] = {}
@@ -96,7 +95,7 @@ class _Walk:
         if instruction.text.startswith("(to "):  # from a routine's name to the library that has it
             yield jump, targets["@target"]
             return
-        if instruction.address in getattr(self._code, "externals", ()):
+        if instruction.address in self._code.externals:
             raise Untranslatable(f"the code calls `{instruction.text}`, whose instructions are not at hand")
         text = (
             re.sub(rf"#?{meaning.target:#x}\b", "@target", instruction.text)
@@ -143,8 +142,7 @@ class _Walk:
             raise Untranslatable(
                 f"herd7 has no stack or global to take the address of, as in `{instruction.text}`"
             )
-        with suppress(KeyError):
-            del known[self._slot(first)]
+        known.pop(self._slot(first), None)
         return step
 
     def _checked(self, line: str, instruction: Instruction) -> str:

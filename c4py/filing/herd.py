@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -17,9 +17,10 @@ from litmus.layout import part_at, split_path
 from litmus.types import Int, Pointer
 from targets.arch import Arch
 from targets.code.assembly import LANGUAGES, parse_assembly
-from targets.code.code import Code
+from targets.code.binary import Binary
 
-_STACK = 0x7000_0000
+#: Far from all code and data.
+_STACK = 1 << 56
 _STACK_BYTES = 1 << 16
 #: herd7 tries every write for each read, even of a stack slot.
 _MOST_SLOTS = 8
@@ -30,22 +31,41 @@ def assembly_test(code: MachineCode, name: str) -> str:
 
     The test is read back. It must reach that state, and none that the machine code does not.
     """
-    writer = _Writer(code)
-    text = writer.text(name, code.wrong_states[0])
+    writer, state = _Writer(code), code.wrong_states[0]
+    columns = writer.columns()
+    wrong, *possible = (frozenset(writer.values(each).items()) for each in (state, *code.outcomes.states))
+    reached = _states(writer.text(name, columns, state))
+    if wrong not in reached:
+        raise Untranslatable("the state does not show with instructions and registers as herd7 has them")
+    if not reached.issubset(possible) and not code.outcomes.unknown:
+        raise Untranslatable("herd7's instructions would give the code states that it does not have")
+    # herd7 goes round each loop twice, which with several loops can take it many minutes.
+    straight = [_without_loops(column, writer.table.jump) for column in columns]
+    loops = sum(len(_backward(column)) for column in columns)
+    once = loops > 1 and wrong in _states(writer.text(name, straight, state))
+    return writer.text(name, columns, state, once)
+
+
+def _states(text: str) -> set[frozenset[tuple[str, Value]]]:
     try:
         program = parse_assembly(text).program
         found = program.outcomes(seconds=SECONDS)
     except InputError as error:
         raise Untranslatable(f"the code does not fit herd7's notation ({error.cause})") from None
-    reached = {frozenset(zip(program.variables, state, strict=True)) for state in found.states}
-    wrong, *possible = (
-        frozenset(writer.values(each).items()) for each in (code.wrong_states[0], *code.outcomes.states)
-    )
-    if wrong not in reached or found.unknown:
-        raise Untranslatable("the state does not show with instructions and registers as herd7 has them")
-    if not reached.issubset(possible) and not code.outcomes.unknown:
-        raise Untranslatable("herd7's instructions would give the code states that it does not have")
-    return text
+    if found.unknown:
+        raise Untranslatable(f"c4py cannot check it ({found.unknown.gist})")
+    return {frozenset(zip(program.variables, state, strict=True)) for state in found.states}
+
+
+def _backward(lines: Sequence[str]) -> list[int]:
+    return [at for at, line in enumerate(lines) if f"{line.split()[-1]}:" in lines[:at]]
+
+
+def _without_loops(lines: Sequence[str], jump: str) -> list[str]:
+    """An execution that would branch backwards never ends."""
+    backward = _backward(lines)
+    kept = [f"{line.rpartition(' ')[0]} Stuck" if at in backward else line for at, line in enumerate(lines)]
+    return [*kept, jump.replace("@target", "End"), "Stuck:", jump.replace("@target", "Stuck"), "End:"]
 
 
 def _row_for(arch: Arch) -> Arch:
@@ -84,10 +104,12 @@ class _Writer:
         if self.source.emitted.ends:
             raise Untranslatable("the state has a variable at file scope")
 
-    def text(self, name: str, state: State) -> str:
+    def columns(self) -> list[list[str]]:
         for index in range(len(self.source.test.locations)):
             self._declare_location(index)
-        columns = [[f"P{number}", *self._thread(number)] for number in range(len(self.source.threads))]
+        return [[f"P{number}", *self._thread(number)] for number in range(len(self.source.threads))]
+
+    def text(self, name: str, columns: Sequence[Sequence[str]], state: State, once: bool = False) -> str:
         widths = [max(map(len, column)) for column in columns]
         rows = itertools.zip_longest(*columns, fillvalue="")
         is_mixed = any(count > 1 for _, count in self.shapes.values())
@@ -96,7 +118,8 @@ class _Writer:
         condition = " /\\ ".join(
             f"{variable}={_number(value)}" for variable, value in self.values(state).items()
         )
-        lines = [f"{self.row.herd_name} {name}", *(["Variant=mixed"] if is_mixed else []), "{"]
+        lines = [f"{self.row.herd_name} {name}", *(["Variant=mixed"] if is_mixed else [])]
+        lines += ["Unroll=0", "{"] if once else ["{"]
         lines += [*(f"  {each};" for each in self.inits.values()), "}"]
         lines += [" " + " | ".join(map(str.ljust, row, widths)) + " ;" for row in rows]
         return "\n".join([*lines, f"exists ({condition})", ""])
@@ -171,6 +194,7 @@ class _Writer:
 
     def _thread(self, number: int) -> list[str]:
         thread, call = self.code.program.threads[number], self.source.calls[number]
+        assert isinstance(thread.code, Binary)
         arguments = [self.source.test.locations[index].name for index in call.locations]
         for slot in (each for each in self.source.emitted.slots if each.thread == number):
             home = self._home(slot)
@@ -202,7 +226,7 @@ class _Writer:
         declared = self.inits.pop(f"type of {register}", register)
         self.inits[register] = f"{declared} = {location}"
 
-    def _extra(self, code: Code, thread: int, stacked: dict[int, str], address: int) -> str:
+    def _extra(self, code: Binary, thread: int, stacked: dict[int, str], address: int) -> str:
         on_stack = abs(address - _STACK) < _STACK_BYTES
         if (key := (thread if on_stack else -1, address)) in self.extras:
             return self.extras[key]

@@ -14,6 +14,7 @@ from litmus.condition import one_of_states
 _MOST_IN_A_ROW = 12
 #: With more, the two have too little in common to be lined up.
 _MOST_MARKS = 10
+_ROUTINE = re.compile(r"\b__\w+")
 #: A label, or the name of a result in IR.
 _LABEL = re.compile(r"^(L\d+:|%\S+ =) ")
 
@@ -49,8 +50,11 @@ def suspects(wrong: Translation, right: Translation) -> list[str]:
 def beside(wrong: Sequence[str], right: Sequence[str], table: Table) -> list[Row]:
     """Where instructions that order differ, only those are marked. Else all that differ."""
 
+    def role(line: str) -> object:
+        return table.roles(line), tuple(_ROUTINE.findall(line))
+
     def kind(line: str) -> object:
-        return _LABEL.sub("", line).split()[0], table.roles(line)
+        return _LABEL.sub("", line).split()[0], role(line)
 
     matcher = difflib.SequenceMatcher(None, [*map(kind, wrong)], [*map(kind, right)], autojunk=False)
     rows = [
@@ -61,7 +65,7 @@ def beside(wrong: Sequence[str], right: Sequence[str], table: Table) -> list[Row
         )
     ]
     for marks in (
-        [table.roles(row.left) != table.roles(row.right) for row in rows],
+        [role(row.left) != role(row.right) for row in rows],
         [row.marked for row in rows],
         [row.left != row.right for row in rows],
     ):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from c4py.filing.tables import Table
+from c4py.filing.tables import ACQUIRE, RELEASE, Table
 
 _ORDINALS = ("second", "third", "fourth")
 
@@ -90,8 +90,11 @@ def _shapes(table: Table) -> Iterator[tuple[tuple[Step, ...], str]]:
     for name, each in (*orderings, *accesses):
         yield (Step(each),), f"no {name}"
     for (name, ordering), (kind, access) in pairs:
-        yield (Step(access), Step(ordering)), f"no {name} after the {kind}"
-        yield (Step(ordering), Step(access)), f"no {name} before the {kind}"
+        # One barrier may be both, and the wrong name would shut out a fix that uses a weaker one.
+        if name != RELEASE:
+            yield (Step(access), Step(ordering)), f"no {name} after the {kind}"
+        if name != ACQUIRE:
+            yield (Step(ordering), Step(access)), f"no {name} before the {kind}"
     for ((name, ordering), (kind, access)), (next_kind, following) in itertools.product(pairs, accesses):
         yield (Step(access), Step(ordering, following)), f"no {name} between the {kind} and the {next_kind}"
     for (name, ordering), (kind, access) in pairs:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from litmus.records import convert
 from targets.arch import Arch
 
-_UPDATE = "atomic update"
+ACQUIRE, RELEASE, _UPDATE = "acquire ordering", "release ordering", "atomic update"
 #: Patterns with their replacements, which are applied one after another.
 Rewrites = tuple[tuple[str, str], ...]
 
@@ -43,7 +43,8 @@ class Table:
 
     #: By row, the id of its GCC on Compiler Explorer. ``{c}`` is ``c`` for C, and nothing for C++.
     explorer: dict[str, str] = field(default_factory=dict)
-    #: Patterns by name: for every way to order accesses so, for accesses, and for what no right code needs.
+    #: Patterns by name: for every way to order accesses so (the weakest first), for accesses, and for
+    #: what no right code needs.
     orderings: dict[str, str] = field(default_factory=dict)
     accesses: dict[str, str] = field(default_factory=dict)
     mistakes: dict[str, str] = field(default_factory=dict)
@@ -61,11 +62,11 @@ class Table:
 
 IR_TABLE = Table(
     orderings={
-        "release ordering": "(fence|store atomic|atomicrmw|cmpxchg)[^;=]* (release|acq_rel|seq_cst)",
-        "acquire ordering": "(fence|load atomic|atomicrmw|cmpxchg)[^;=]* (acquire|acq_rel|seq_cst)",
+        RELEASE: "(fence|store atomic|atomicrmw|cmpxchg)[^;=]* (release|acq_rel|seq_cst)",
+        ACQUIRE: "(fence|load atomic|atomicrmw|cmpxchg)[^;=]* (acquire|acq_rel|seq_cst)",
         "call": "call ",
     },
-    accesses={"atomic update": "atomicrmw |cmpxchg ", "store": "store ", "load": "load "},
+    accesses={_UPDATE: "atomicrmw |cmpxchg ", "store": "store ", "load": "load ", "branch": "br "},
 )
 
 
