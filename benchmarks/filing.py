@@ -42,7 +42,7 @@ from litmus.syntax import read_test
 _BUGS = Path(__file__).parents[1] / "docs" / "bugs"
 _A64, _PPC, _RV = "aarch64-linux-gnu", "powerpc64le-linux-gnu", "riscv64-linux-gnu"
 _X86, _ARM, _LOONG = "x86_64-linux-gnu", "arm-linux-gnueabihf", "loongarch64-linux-gnu"
-_HERD_SECONDS = 10
+_LIMITED = ("prlimit", "--cpu=10")
 _INLINE, _MIPS64 = "-mno-outline-atomics", "mips64-linux-gnuabi64"
 
 
@@ -166,11 +166,12 @@ def passes(test: Path, fault: Fault, compiler: str, options: argparse.Namespace)
             said = _dejagnu(folder, test.name, fault.triple, options.gcc_testsuite)
         else:
             (folder / "lit.cfg").write_text(_LIT.format(cc=str(shim), release=name.partition("-")[2]))
-            said = _output([sys.executable, options.lit, "-v", test.name], folder)
+            said = _output([*_LIMITED, sys.executable, options.lit, "-v", test.name], folder)
     (test.parent / f"{test.suffix[1:]}-{name}{flags}.log").write_text(said)
     failed = re.findall(r"(?m)^FAIL: .*", said)
-    # A test that does not even compile has not shown the fault.
-    if re.search(r"excess errors", "".join(failed)) and "assemble" not in test.read_text():
+    # A test that does not build, or that is killed, has not shown the fault.
+    unbuilt = "excess errors" in "".join(failed) and "assemble" not in test.read_text()
+    if unbuilt or re.search(r"linker command failed|ld returned|exit status: -(9|15|24)\b", said):
         return None
     return False if failed else True if re.search(r"(?m)^PASS: ", said) else None
 
@@ -278,7 +279,7 @@ def planted(out: Path, counts: Counter[str]) -> None:
 
 
 def herd_confirms(folder: Path) -> bool:
-    said = _output(["prlimit", f"--cpu={_HERD_SECONDS}", "herd7", HERD_EVIDENCE], folder)
+    said = _output([*_LIMITED, "herd7", HERD_EVIDENCE], folder)
     (folder / "herd7.log").write_text(said)
     return bool(re.search(r"(?m)^Observation \S+ (Sometimes|Always)", said))
 

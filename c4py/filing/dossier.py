@@ -56,13 +56,16 @@ class Dossier:
                 found = Comparison(*again)
         self._describe(found, bool(bench and bench.compiler.emits_ir))
         if found:
-            self._measure(found)
+            with suppress(EnvironmentFailure, InputError):  # what was measured until then still holds
+                self._measure(found)
         else:
             self._as_given(bench)
         if finding.experimental:
             options = ", ".join(map(code, finding.experimental))
             self._screen.facts["Options"] = f"The compiler treats as experimental or internal: {options}."
         names = list(map(release_of, bench.compilers)) if bench else [finding.banner]
+        if found and found.reproducer.mix:
+            names = [names[number] for number in found.reproducer.mix.compilers]
         operations = operations_of(finding, found.function if found else "")
         title = title_of(finding.kind, finding.architecture, names, operations, self._symptom)
         return self._screen.summary(title)

@@ -20,7 +20,8 @@ from targets.machines.machine import Machine
 
 _MOST_STATES = 32
 _INT_BITS = 31
-_RUN_SECONDS = 15.0
+#: For a program that ends at once, and for one that takes a second or two of CPU time.
+_SECONDS, _LONG_SECONDS = 3.0, 15.0
 _ENDINGS = {
     Verdict.RUN_CRASH: ("SIGSEGV", "SIGBUS", "SIGABRT", "SIGTRAP", "SIGFPE", "SIGILL"),
     Verdict.RUN_TIMEOUT: ("SIGXCPU",),
@@ -56,7 +57,8 @@ class Driver:
         return self.shows(built[0], machine) if built else None
 
     def shows(self, program: bytes, machine: Machine) -> bool | None:
-        done = machine.run(["./test"], b"", _RUN_SECONDS, {"test": program})
+        is_long = self.threaded or self.kind is Verdict.RUN_TIMEOUT
+        done = machine.run(["./test"], b"", _LONG_SECONDS if is_long else _SECONDS, {"test": program})
         if done.ok:
             return None if self.threaded else False
         return done.ending in _ENDINGS.get(self.kind, ("exit status 1",)) or None

@@ -42,17 +42,17 @@ def assembly_test(code: MachineCode, name: str) -> str:
     # herd7 goes round each loop twice, which with several loops can take it many minutes.
     straight = [_without_loops(column, writer.table.jump) for column in columns]
     loops = sum(len(_backward(column)) for column in columns)
-    once = loops > 1 and wrong in _states(writer.text(name, straight, state))
+    once = loops > 1 and wrong in _states(writer.text(name, straight, state), whole=False)
     return writer.text(name, columns, state, once)
 
 
-def _states(text: str) -> set[frozenset[tuple[str, Value]]]:
+def _states(text: str, whole: bool = True) -> set[frozenset[tuple[str, Value]]]:
     try:
         program = parse_assembly(text).program
         found = program.outcomes(seconds=SECONDS)
     except InputError as error:
         raise Untranslatable(f"the code does not fit herd7's notation ({error.cause})") from None
-    if found.unknown:
+    if found.unknown and whole:
         raise Untranslatable(f"c4py cannot check it ({found.unknown.gist})")
     return {frozenset(zip(program.variables, state, strict=True)) for state in found.states}
 

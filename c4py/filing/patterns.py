@@ -95,7 +95,10 @@ def _shapes(table: Table) -> Iterator[tuple[tuple[Step, ...], str]]:
             yield (Step(access), Step(ordering)), f"no {name} after the {kind}"
         if name != ACQUIRE:
             yield (Step(ordering), Step(access)), f"no {name} before the {kind}"
-    for ((name, ordering), (kind, access)), (next_kind, following) in itertools.product(pairs, accesses):
+    # Between two accesses the right code's own barrier is the best guess, so the strongest comes first.
+    for (name, ordering), (kind, access), (next_kind, following) in itertools.product(
+        reversed(orderings), accesses, accesses
+    ):
         yield (Step(access), Step(ordering, following)), f"no {name} between the {kind} and the {next_kind}"
     for (name, ordering), (kind, access) in pairs:
         yield (Step(ordering, access),), f"no {name} before the first {kind}"

@@ -11,6 +11,7 @@ from c4py.filing.comparison import Comparison
 from c4py.filing.ir import tidied
 from c4py.filing.patterns import Pattern, in_ir, telling_pattern
 from c4py.filing.reproducer import Reproducer, Way
+from c4py.filing.screen import mode_of
 from c4py.filing.tables import IR_TABLE
 from c4py.filing.text import render
 from harness.observation import Verdict
@@ -19,7 +20,9 @@ from litmus.errors import EnvironmentFailure, InputError
 from targets.compilers.choose import machine_for
 from targets.compilers.compile import input_of
 from targets.compilers.compiler import Compiler
+from targets.compilers.lto import lto_link
 from targets.compilers.options import program_and_options, words_of
+from targets.compilers.redact import redact
 
 _STEM = "regression"
 _HANG_SECONDS = 60
@@ -104,42 +107,41 @@ def _run_test(found: Comparison, surely: bool) -> Regression | None:
 
 
 def _for_suite(reproducer: Reproducer, source: str, check: _Check) -> Regression:
-    own = reproducer.bench.compiler
-    options = [
-        *words_of(program_and_options((own if check.runs else reproducer.command(own)).command)[1]),
-        *check.flags,
-    ]
-    seconds = _HANG_SECONDS if reproducer.finding.kind is Verdict.COMPILER_TIMEOUT else 0
+    own, finding = reproducer.bench.compiler, reproducer.finding
+    given = program_and_options((own if check.runs else reproducer.command(own)).command)[1]
+    options = [redact(word, finding.commands) for word in (*words_of(given), *check.flags)]
+    seconds = _HANG_SECONDS if finding.kind is Verdict.COMPILER_TIMEOUT else 0
     source = input_of(own, source)[1].decode(errors="replace")
-    if own.family.name == "gcc":
-        suite, action = (
-            "DejaGnu",
-            "run" if check.runs else "compile" if check.pattern or not own.assembles else "assemble",
-        )
-        text = render(
-            "dejagnu.j2",
-            check=check,
-            action=action,
-            processor=own.arch.triple.partition("-")[0],
-            options=_for_tcl([*options, *check.libraries]),
-            seconds=seconds,
-            source=source,
-        )
-    else:
-        command = f"{_tool(own)} {shlex.join(options).replace('%', '%%')}".rstrip()
-        suite, runs = "lit", _run_lines(own, f"timeout {seconds} {command}" if seconds else command, check)
-        text = render("lit.j2", comment=";" if own.reads_ir else "//", check=check, runs=runs, source=source)
+    suite, write = ("DejaGnu", _for_dejagnu) if own.family.name == "gcc" else ("lit", _for_lit)
+    text = write(own, options, seconds, source, check)
     return Regression(_STEM + PurePath(own.source).suffix, text, f"A test for {suite}. {check.description}.")
 
 
-def _run_lines(compiler: Compiler, command: str, check: _Check) -> list[str]:
-    family = compiler.family
+def _for_dejagnu(compiler: Compiler, options: Sequence[str], seconds: int, source: str, check: _Check) -> str:
+    linking = check.libraries if check.runs else lto_link(compiler)
+    compiling = "assemble" if compiler.assembles and not check.pattern else "compile"
+    return render(
+        "dejagnu.j2",
+        check=check,
+        action="run" if check.runs else "link" if linking else compiling,
+        processor=compiler.arch.triple.partition("-")[0],
+        options=_for_tcl([*options, *linking]),
+        seconds=seconds,
+        source=source,
+    )
+
+
+def _for_lit(compiler: Compiler, options: Sequence[str], seconds: int, source: str, check: _Check) -> str:
+    command = [*([f"timeout {seconds}"] if seconds else []), _tool(compiler)]
+    command += [shlex.quote(word).replace("%", "%%") for word in options]
     if check.runs:
-        emulator = f"{compiler.arch.qemu} " if "-static" in check.flags else ""
-        return [" ".join([command, "%s -o %t", *check.libraries]), f"{emulator}%t"]
-    whole = compiler.assembles and not check.pattern
-    mode = family.ir_flags if compiler.emits_ir else family.object_flags if whole else family.assembly_flags
-    return [" ".join([command, *mode, "%s -o", "- | FileCheck %s" if check.pattern else "%t"])]
+        emulator = [compiler.arch.qemu] if "-static" in check.flags else []
+        runs = [[*command, "%s -o %t", *check.libraries], [*emulator, "%t"]]
+    else:
+        output = "- | FileCheck %s" if check.pattern else "%t"
+        runs = [[*command, *mode_of(compiler, not check.pattern), "%s -o", output]]
+    comment = ";" if compiler.reads_ir else "//"
+    return render("lit.j2", comment=comment, check=check, runs=map(" ".join, runs), source=source)
 
 
 def _for_tcl(words: Sequence[str]) -> str:

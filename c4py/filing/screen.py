@@ -17,6 +17,7 @@ from harness.stages.crashes import stage_of_crash
 from targets.compilers.compile import Compiled
 from targets.compilers.compiler import Compiler
 from targets.compilers.diagnosis import Status
+from targets.compilers.lto import lto_link
 
 #: Less those of the title, the fences, the caption, the link and the gaps between them.
 _LINES = 44
@@ -70,11 +71,18 @@ class Screen:
         )
 
 
+def mode_of(compiler: Compiler, whole: bool) -> Sequence[str]:
+    """The flags for assembly, or for an object file if the ``whole`` compile matters or makes the code."""
+    family = compiler.family
+    if compiler.emits_ir:
+        return family.ir_flags
+    return lto_link(compiler) or (
+        family.object_flags if whole and compiler.assembles else family.assembly_flags
+    )
+
+
 def command_for(compiler: Compiler, file: str, kind: Verdict) -> str:
-    """It writes assembly, unless the fault is that no object file comes out."""
-    family, whole = compiler.family, kind.at_compile_time and compiler.assembles
-    mode = family.ir_flags if compiler.emits_ir else family.object_flags if whole else family.assembly_flags
-    return shlex.join([*compiler.command, *mode, file])
+    return shlex.join([*compiler.command, *mode_of(compiler, kind.at_compile_time), file])
 
 
 def file_summary(source: str, compiler: Compiler, compiled: Compiled, said: str) -> Summary:

@@ -82,6 +82,13 @@ class Campaign:
             given += [card.record.baseline, *(each.cc for each in card.compilers)]
         return frozenset(text for text in given if "=" in text)
 
+    def findings_of(self, tested: Tested) -> list[Card]:
+        """Its own, and those of another compiler whose fault it has too."""
+        name = tested.target.cc, tested.target.architecture
+        shared = () if tested.mixed else self.findings
+        own = [*tested.findings, *(card for card in shared if name in card.shared_with)]
+        return list(dict.fromkeys(own))
+
     def hits(self, card: Card) -> int:
         return max(1, self.history.hits[card.record.id])
 

@@ -42,13 +42,14 @@ class Card:
         compiler = target.cc, record.compiler_version, record.architecture
         self.target = TargetRow(target.name, *compiler, target.machine, target.method)
         self.commands = commands_of(target, record.flags)
-        self.all_commands = [*self.commands, record.baseline]
+        self.all_commands = [*self.commands, record.baseline, *(each.cc for each in record.affected)]
         self.title = public_title(record.group_signature(), record.message, self.all_commands)
         self.message = excerpt(redact(record.message, self.all_commands))
         self.expected, self.seen = _expected_and_seen(record)
         self.summary = _summary(folder, self.all_commands) if record.reduced else None
         own = Affected(target.compilers, record.compiler_version, record.architecture)
         self.compilers = [own, *record.affected]
+        self.shared_with = {(each.cc, each.architecture) for each in record.affected}
         self.states, self.more_states = states[:_MOST_STATES], len(states[_MOST_STATES:])
 
 

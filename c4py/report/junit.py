@@ -73,7 +73,8 @@ def _own_cases(campaign: Campaign, nothing_judged: bool) -> Iterator[Element]:
 def _details(card: Card) -> str:
     parts = [
         f"Command: {card.record.cc}\nCompiler: {card.target.version}\n"
-        f"Expected: {card.expected}\nSeen: {card.seen}",
+        + "".join(f"Also in: {each.cc}\n" for each in card.record.affected)
+        + f"Expected: {card.expected}\nSeen: {card.seen}",
         "\n".join(f"Forbidden: {row.state}" for row in card.states if row.forbidden),
         card.message,
         excerpt(card.record.text),

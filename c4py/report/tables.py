@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from c4py.report.campaign import Campaign, History, Tested
+from c4py.report.card import Card
 from harness.levels import Level
 from transforms import CATALOGUE
 
@@ -47,8 +48,12 @@ def reasons(history: History) -> list[tuple[str, int]]:
 def by_compiler(campaign: Campaign) -> dict[str, dict[str, Counter[str]]]:
     """The counts, with ``findings``, for each compiler's release and then each architecture."""
     rows: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+    found: dict[tuple[str, str], set[Card]] = defaultdict(set)
     for each in sorted(campaign.tested, key=_release):
-        rows[_release(each)][each.target.architecture].update(each.counts, findings=len(each.findings))
+        release, architecture = _release(each), each.target.architecture
+        found[release, architecture].update(campaign.findings_of(each))
+        rows[release][architecture].update(each.counts)
+        rows[release][architecture]["findings"] = len(found[release, architecture])
     return {release: dict(cells) for release, cells in rows.items()}
 
 
