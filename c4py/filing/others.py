@@ -59,10 +59,11 @@ def other_family(own: Compiler) -> Compiler | None:
 
 
 def other_flags(own: Compiler) -> Iterator[Compiler]:
-    """The least changes first: no experimental option, and then lower levels."""
+    """The least changes first: no experimental option, no choice of processor, and then lower levels."""
     program, options = program_and_options(own.command)
     experimental = options_of(" ".join(experimental_options(own.command)).split())
-    choices = [not_overridden(options, experimental)] if experimental else []
+    processor = [each for each in options if each[0].startswith("-m")]
+    choices = [not_overridden(options, each) for each in (experimental, processor)]
     choices += [[*not_overridden(options, [[level]]), [level]] for level in ("-O1", "-O0")]
     for choice in choices:
         if sorted(map(list, choice)) != sorted(options):
