@@ -14,12 +14,15 @@ from harness.bench import Bench, open_bench
 from harness.judge import case_of
 from harness.observation import Case, Effort, Observation, Verdict
 from harness.target import Target
+from litmus.atomics import Kind
 from litmus.cat import load_model
 from litmus.condition import State
 from litmus.generator import stream
+from litmus.oracle.c.objects import has_padding
 from litmus.oracle.c.program import CProgram
 from litmus.oracle.solve import unfold_enough
 from litmus.test import Test
+from litmus.unknown import Cause
 from targets.compilers.support import supports
 from transforms import grow
 
@@ -28,8 +31,9 @@ _BATCH = 50
 _JOBS = 8
 _FLAG = " -emit-llvm"
 _EQUAL, _STRONG = "equal", "equal, but that a weak compare-exchange became a strong one"
-_FAULT = "forbidden, and so is its machine code"
-EXPLAINED = {_EQUAL, _STRONG, _FAULT}
+_PADDING = "fewer states, where C lets a compare-exchange fail on padding"
+_FAULT = "forbidden or endless, and so is its machine code"
+EXPLAINED = {_EQUAL, _STRONG, _PADDING, _FAULT}
 
 
 def cases(bench: Bench, seed: int) -> Iterator[Case]:
@@ -48,18 +52,21 @@ def cases(bench: Bench, seed: int) -> Iterator[Case]:
 
 def result_of(bench: Bench, case: Case, seen: Observation, effort: Effort) -> str:
     """A difference is the compiler's own if its machine code, which is read by other means, has it too."""
-    allowed = bench.own(case).allowed
-    if seen.reason:
-        return f"unknown: {seen.reason.gist}"
-    if seen.verdict is Verdict.OK and seen.histogram.keys() == allowed:
-        return _EQUAL
+    own = bench.own(case)
     if seen.verdict is Verdict.OK:
-        return _STRONG if seen.histogram.keys() >= _if_strong(bench.own(case).test) else "fewer states"
-    if seen.verdict is Verdict.FORBIDDEN and bench.base.arch.checked and not bench.base.reads_ir:
+        if seen.histogram.keys() == own.allowed:
+            return _EQUAL
+        if seen.histogram.keys() >= _if_strong(own.test):
+            return _STRONG
+        swapped = (each.type for each in own.test.typed.atomics.values() if each.kind is Kind.CAS)
+        return _PADDING if any(each and has_padding(each) for each in swapped) else "fewer states"
+    result = f"unknown: {seen.reason.gist}" if seen.reason else seen.verdict.value
+    if bench.base.arch.checked:
         (compiled,) = bench.with_cc(bench.base.text.removesuffix(_FLAG)).observe([case], effort)
-        if compiled.forbidden & seen.forbidden:
+        endless = [each.reason and each.reason.cause is Cause.ENDLESS for each in (seen, compiled)]
+        if compiled.forbidden & seen.forbidden or all(endless):
             return _FAULT
-    return seen.verdict.value
+    return result
 
 
 def _if_strong(test: Test) -> set[State]:

@@ -82,7 +82,8 @@ class Body:
             raise InputError("a phi must stand at the start of its block")
         (block.phis if is_phi else block.instructions).append(parsed)
         if parsed.name is not None:
-            self._define(parsed.name, self._may_be_poison(parsed.operation))
+            promised = not {"range", "nonnull"}.isdisjoint(parsed.statement.attached)
+            self._define(parsed.name, promised or self._may_be_poison(parsed.operation))
 
     def _may_be_poison(self, operation: Operation) -> bool:
         """A wrong no only turns that poison into ``undef``."""

@@ -90,7 +90,7 @@ class IrCode(Code):
             return ()
         module, statement = self.module, place[1]
         own = (Line(module.file, statement.line),) if module.file else ()
-        return source_lines(module.metadata, statement.debug) or own
+        return source_lines(module.metadata, statement.attached.get("dbg")) or own
 
     def describe(self, address: int) -> str:
         if place := self._place(address):

@@ -11,6 +11,7 @@ from litmus.errors import InputError
 from litmus.unknown import Cause
 from targets.ir import calls, tree
 from targets.ir.blocks import Body, Parsed
+from targets.ir.integers import within
 from targets.ir.intrinsics import assembly, intrinsic
 from targets.ir.memory import ACCESSES
 from targets.ir.module import Definition, Module, Statement
@@ -18,7 +19,7 @@ from targets.ir.operands import Operands, Symbols
 from targets.ir.operations import PURE
 from targets.ir.parser import parse_type
 from targets.ir.runtime import runtime_call
-from targets.ir.tree import Item, Operation
+from targets.ir.tree import Item
 from targets.ir.values import Compute, Reader, Register, defined, frame_of
 from targets.isa.base import Meaning, Unsupported
 from targets.isa.cpu import Cpu
@@ -109,16 +110,23 @@ class _Translator:
         statement = parsed.statement
         with self._module.reading(statement.line):
             try:
-                makers = self._makers(parsed.operation, self._body.registers.get(parsed.name or ""))
+                makers = self._makers(parsed)
             except Unsupported as trouble:
                 refused = refusal(str(trouble), trouble.cause)
                 makers = [lambda: refused]
         self._pending += [(statement, "" if at else statement.text, make) for at, make in enumerate(makers)]
 
-    def _makers(self, operation: Operation, result: Register | None) -> list[Callable[[], Meaning]]:
+    def _makers(self, parsed: Parsed) -> list[Callable[[], Meaning]]:
+        operation, result = parsed.operation, self._body.registers.get(parsed.name or "")
         opcode, items, reader = operation.opcode, operation.items, self._operands.reader
         if opcode in _BUILDERS:
-            meaning = self._computed(_BUILDERS[opcode](operation, self._layout), operation.operands, result)
+            compute, ranges = (
+                _BUILDERS[opcode](operation, self._layout),
+                self._module.ranges(parsed.statement),
+            )
+            meaning = self._computed(
+                within(compute, ranges) if ranges else compute, operation.operands, result
+            )
             return [lambda: meaning]
         if opcode in ("call", "invoke"):
             meaning = self._call(items[0], list(items[1:]), result)

@@ -1,8 +1,8 @@
 """Operations on integers, and where their flags make the result poison."""
 
 import operator
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
 
 from litmus.errors import InputError
 from targets.ir.layout import Layout
@@ -125,6 +125,16 @@ def resize(operation: Operation, layout: Layout) -> Compute:
         return [one(*lane) for lane in value]
 
     return compute
+
+
+def within(compute: Compute, ranges: Sequence[tuple[int, int]]) -> Compute:
+    """Its result is poison outside the ranges. Each leaves out its end, and may wrap around."""
+
+    def one(word: Word, poison: Word | None) -> Lane:
+        inside = reduce(operator.or_, ((word - low).less(high - low, False) for low, high in ranges))
+        return Lane(word, any_of((poison, ~inside)))
+
+    return lambda cpu, *operands: [one(*lane) for lane in compute(cpu, *operands)]
 
 
 def saturating(opcode: str, signed: bool, a: Word, b: Word) -> Word:

@@ -1,4 +1,4 @@
-"""LLVM's intrinsic functions, and inline assembly that has no instruction."""
+"""LLVM's intrinsic functions, and inline assembly that does nothing."""
 
 import re
 from collections.abc import Callable
@@ -21,6 +21,8 @@ from targets.isa.word import Word, concatenate
 #: The types that end an overloaded name.
 _TYPES = re.compile(r"\.(?:[ipvfa]\d|bf16|ppcf128|nxv\d|sl?_).*")
 _STRICT = "experimental.constrained."
+#: What a spin loop tells a processor, in the words of x86, Arm and POWER.
+_ONLY_WAITS = re.compile(rb"(?:[\s;]|pause|rep[\s;]+nop|yield|or (\d+), ?\1, ?\1)*", re.IGNORECASE)
 _HINTS = (
     *("lifetime.start", "lifetime.end", "invariant.end", "experimental.noalias.scope.decl", "prefetch"),
     *("donothing", "sideeffect", "fake.use", "pseudoprobe", "var.annotation", "codeview.annotation"),
@@ -229,12 +231,12 @@ def intrinsic(name: str, arguments: list[Item], result: Item, layout: Layout) ->
 
 
 def assembly(code: Assembly, result: Item, layout: Layout) -> Compute:
-    """An empty one gives each output the input that is tied to it."""
+    """One that does nothing gives each output the input that is tied to it."""
     constraints = [each for each in code.constraints.split(",") if each and not each.startswith(("~", "!"))]
     outputs = [at for at, each in enumerate(constraints) if each.startswith("=") and "*" not in each]
     inputs = [each for at, each in enumerate(constraints) if at not in outputs]
     tied = {int(each): at for at, each in enumerate(inputs) if each.isdigit()}
-    if code.template.strip() or tied.keys() != set(outputs):
+    if not _ONLY_WAITS.fullmatch(code.template) or tied.keys() != set(outputs):
         raise Unsupported("inline assembly")
     widths = layout.widths(result.type)
 

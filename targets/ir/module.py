@@ -1,9 +1,10 @@
 """Cut the text of a module into its definitions. A function's statements are found only at need."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import NamedTuple
 
 from litmus.errors import InputError
@@ -18,6 +19,7 @@ _STRING = re.compile(r'"[^"]*"')
 _COMMENT = re.compile(r'("[^"]*")|;.*')
 _ATTACHMENT = re.compile(r'("[^"]*")|,?\s*(?<!\S)!([-\w$.]+)\s+!(\d+|\{[^}]*\})')
 _CONTINUES = re.compile(r"\s*(?:to|unwind|cleanup|catch|filter)(?:[\s,]|$)")
+_INTEGER = re.compile(r"\bi\d+ (-?\d+)")
 _LABEL = re.compile(rf"({_NAME}):\s*")
 _FUNCTION = re.compile(rf'(?:"[^"]*"|[^@"])*@({_NAME})\s*\(')
 _DEFINED = re.compile(rf"([@%])({_NAME})\s*=")
@@ -31,8 +33,8 @@ _DEBUG = re.compile(r"#dbg_|(?:tail )?call [^@]*@llvm\.dbg\.|uselistorder")
 class Statement(NamedTuple):
     line: int
     text: str
-    #: The number of the metadata that has its place in the source.
-    debug: str | None = None
+    #: The numbers of its metadata, by names such as ``dbg``.
+    attached: Mapping[str, str] = MappingProxyType({})
     #: Of the block that it begins, if the text names that.
     label: str | None = None
 
@@ -47,9 +49,9 @@ class Definition:
 
 def _statement(line: int, text: str, label: str | None = None) -> Statement:
     if "!" not in text:
-        return Statement(line, text, None, label)
-    debug = next((found[3] for found in _ATTACHMENT.finditer(text) if found[2] == "dbg"), None)
-    return Statement(line, _ATTACHMENT.sub(r"\1", text), debug, label)
+        return Statement(line, text, label=label)
+    attached = {found[2]: found[3] for found in _ATTACHMENT.finditer(text) if found[2]}
+    return Statement(line, _ATTACHMENT.sub(r"\1", text), attached, label)
 
 
 def _is_open(text: str) -> bool:
@@ -92,6 +94,12 @@ class Module:
     def parsed(self, statement: Statement) -> tuple[str | None, Operation]:
         with self.reading(statement.line):
             return self._parse(statement.text)
+
+    def ranges(self, statement: Statement) -> list[tuple[int, int]]:
+        """Those in which its result lies, if its metadata promises any."""
+        node = self.metadata.get(statement.attached.get("range", ""), "")
+        ends = list(map(int, _INTEGER.findall(node))) or ([1, 0] if "nonnull" in statement.attached else [])
+        return list(zip(ends[::2], ends[1::2], strict=True))
 
     def statements(self, function: Definition) -> Iterator[Statement]:
         """Without those that only serve a debugger."""

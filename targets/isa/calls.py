@@ -68,4 +68,6 @@ class Call:
 
 
 def _by_address(cpu: Cpu, bits: int) -> bool:
-    return bits > cpu.layout.pointer_bits * (1 if cpu.convention.pairs_by_address else len(cpu.convention.results))
+    return bits > cpu.layout.pointer_bits * (
+        1 if cpu.convention.pairs_by_address else len(cpu.convention.results)
+    )

@@ -8,6 +8,7 @@ from targets.code.unwritten import PATTERN
 
 _INTEGERS = "add sub mul udiv urem shl lshr ashr and or xor"
 _BINARY_INTRINSICS = "smax smin umax umin sadd.sat ssub.sat uadd.sat usub.sat"
+_RANGES = "!0 = !{i32 1, i32 5}\n!1 = !{i32 7, i32 9, i32 -2, i32 1}"
 _UPDATES = {
     "xchg": 250,
     "add": 1,
@@ -29,7 +30,7 @@ _UPDATES = {
 
 def thread(body, head=""):
     lines = body.replace(";", "\n")
-    return f"{head}\n@r = global i32 0\ndefine void @P0() {{\n{lines}\nret void\n}}"
+    return f"{head}\n@r = global i32 0\ndefine void @P0() {{\n{lines}\nret void\n}}\n{_RANGES}"
 
 
 def _drawn(rng):
@@ -117,6 +118,8 @@ def test_operations_agree_with_llvms_constant_folder(need, explore, order):
         ("zext nneg i8 -1 to i32", True),
         ("trunc nuw i64 -1 to i32", True),
         ("trunc nsw i64 -1 to i32", False),
+        ("load i32, ptr @r, !range !0", True),
+        ("load i32, ptr @r, !range !1", False),
         ("and i32 poison, 0", True),
         ("and i32 undef, 0", False),
         ("select i1 true, i32 1, i32 poison", False),
@@ -192,9 +195,10 @@ def test_phis_take_their_values_at_once(explore):
     assert explore(thread(body), "r").states == {(1,)}
 
 
-def test_only_empty_assembly_has_a_meaning(explore):
+def test_only_assembly_that_does_nothing_has_a_meaning(explore):
     body = '%v = call i32 asm sideeffect "", "=r,0,~{memory}"(i32 5);store i32 %v, ptr @r'
     assert explore(thread(body), "r").states == {(5,)}
+    assert explore(thread(body.replace('""', r'"rep\0A\09nop"')), "r").states == {(5,)}
     reason = explore(thread(body.replace('""', '"mfence"')), "r").unknown
     assert (reason.cause, reason.detail, reason.place) == (Cause.UNSUPPORTED, "inline assembly", "t.ll:4")
 
