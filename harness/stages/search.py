@@ -10,9 +10,9 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from harness.stages.attributes import misdescribed
 from harness.stages.commands import back_end_command, lowering_command, optimiser_command
 from harness.stages.dumps import Dump, Trace, back_end_of, back_end_trace, optimiser_trace, with_limit
+from harness.stages.promises import has_invariant_loads, misdescribed, without_invariant_loads
 from harness.stages.stage import Part, Stage
 from harness.stages.steps import InIr, Step, faulty_step
 from targets.compilers.compile import attempt, input_of
@@ -72,28 +72,30 @@ class _Search:
             return None if compiler.emits_ir else self._in_back_end(modules[-1].text, trace)
         if not (step := faulty_step(modules, self.in_ir)):
             return None
-        if earlier := self._in_attributes(modules[: modules.index(step.before) + 1]):
-            return earlier
-        stage = step.stage(Part.OPTIMISER)
+        stage, earlier = step.stage(Part.OPTIMISER), modules[: modules.index(step.before) + 1]
+        if wrong := misdescribed(stage.before) - misdescribed(modules[0].text):
+            promise = f"denies in its attributes that {min(wrong)} synchronises"
+            return self._first_to_promise(earlier, lambda module: bool(misdescribed(module) & wrong), promise)
+        stage = self._with_command(stage, self.in_ir)
+        if stage.command and has_invariant_loads(stage.before) and not has_invariant_loads(modules[0].text):
+            without = replace(stage, before=without_invariant_loads(stage.before))
+            if not self._with_command(without, self.in_ir).command:
+                return self._first_to_promise(earlier, has_invariant_loads, "marks a load as invariant")
+        return stage
+
+    def _with_command(self, stage: Stage, shows: InIr) -> Stage:
         if not (stage.name and self.detailed):
             return stage
-        return replace(stage, command=optimiser_command(compiler, stage.name, stage.before, self.in_ir))
+        return replace(stage, command=optimiser_command(self.compiler, stage.name, stage.before, shows))
 
-    def _in_attributes(self, modules: Sequence[Dump]) -> Stage | None:
-        """The pass that gave a function the wrong attribute which it has in the last of these modules."""
-        if not (wrong := misdescribed(modules[-1].text) - misdescribed(modules[0].text)):
-            return None
-
-        def has_them(module: str) -> bool:
-            return bool(misdescribed(module) & wrong)
-
-        at = next(at for at, each in enumerate(modules) if has_them(each.text))
+    def _first_to_promise(
+        self, modules: Sequence[Dump], has_it: Callable[[str], bool], promise: str
+    ) -> Stage:
+        at = next(at for at, each in enumerate(modules) if has_it(each.text))
         stage = Step(modules[at - 1], modules[at : at + 1]).stage(Part.OPTIMISER)
-        note = f"its attributes deny that {min(wrong)} synchronises, and a later pass relies on them"
-        command = (
-            optimiser_command(self.compiler, stage.name, stage.before, has_them) if self.detailed else ""
+        return self._with_command(
+            replace(stage, note=f"it {promise}, and a later pass relies on that"), has_it
         )
-        return replace(stage, command=command, note=note)
 
     def _in_back_end(self, module: str, whole: Trace | None) -> Stage:
         """``whole`` is the trace of the compile, unless that is nothing but the back end."""

@@ -11,10 +11,10 @@ from harness.bench import open_bench
 from harness.choices import choices_of, with_choices
 from harness.judge import case_of
 from harness.observation import Effort, Verdict
-from harness.stages.attributes import misdescribed
 from harness.stages.crashes import stage_of_crash
 from harness.stages.dumps import Dump
 from harness.stages.litmus_tests import stage_of
+from harness.stages.promises import misdescribed
 from harness.stages.stage import BEFORE, Part
 from harness.stages.steps import faulty_step
 from harness.target import Target

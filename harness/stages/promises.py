@@ -1,6 +1,6 @@
-"""Find functions whose attributes deny that they synchronise.
+"""Find what a module promises of memory, and may not keep.
 
-Such an attribute adds no state itself. It lets a later pass, which is right to believe it, add one.
+A wrong promise adds no state itself. It lets a later pass, which is right to believe it, add one.
 """
 
 import re
@@ -12,10 +12,11 @@ _ORDERED = re.compile(r'^(?!.*"singlethread").* (?:acquire|release|acq_rel|seq_c
 #: To LLVM a fence writes all memory, and an ordered access writes at least its own.
 _SPARES_SOME = re.compile(r" memory\((?!readwrite)| (?:argmemonly|inaccessiblemem\w*only|writeonly) ")
 _ONLY_READS = re.compile(r" memory\((?![^)]*write)| (?:readnone|readonly|nosync) ")
+_INVARIANT = re.compile(r", !invariant\.load !\d+")
 
 
 def misdescribed(module: str) -> set[str]:
-    """Of the functions that the module calls."""
+    """The functions that the module calls, and whose attributes deny that they synchronise."""
     groups, found = dict(_GROUP.findall(module)), set()
     for name, number, body in _FUNCTION.findall(module):
         attributes = groups.get(number, "")
@@ -25,3 +26,11 @@ def misdescribed(module: str) -> set[str]:
         if denies and module.count(f"{name}(") > 1:
             found.add(name)
     return found
+
+
+def has_invariant_loads(module: str) -> bool:
+    return bool(_INVARIANT.search(module))
+
+
+def without_invariant_loads(module: str) -> str:
+    return _INVARIANT.sub("", module)
