@@ -135,7 +135,8 @@ class Trials:
         finding, limits = load_finding(folder), self.config.limits
         if limits.triage_share and not finding.reduced:
             try:
-                update_finding(run_triage(finding, limits.triage_seconds).finding, folder)
+                if not (result := run_triage(finding, limits.triage_seconds)).duplicate_of:
+                    update_finding(result.finding, folder)
             except (EnvironmentFailure, InputError) as error:
                 self.progress.note(f"cannot reduce {folder}, so it is kept as it is: {error}")
         method = "crash" if finding.kind.at_compile_time else finding.target.method

@@ -18,9 +18,10 @@ from litmus.test import Test
 from targets.compilers.acceptance import refuses
 from transforms import Step, Trace, replay
 from transforms.shrink import shrink, sublists, terms, with_plainer_types
+from transforms.shrink.parts import calls
 from transforms.shrink.patterns import Pattern
 from transforms.shrink.terms import Visibility
-from transforms.shrink.workarounds import Workaround, worked_around
+from transforms.shrink.workarounds import Workaround, with_hidden, worked_around
 
 #: Candidates in a batch. One that crashes the compiler costs a compile of its own, and a hang far more.
 _WIDTHS = {Verdict.FORBIDDEN: 24, Verdict.COMPILER_TIMEOUT: 1, Verdict.RUN_TIMEOUT: 1}
@@ -144,10 +145,18 @@ class Shrinker:
                     self.take(test)
 
     def keep_needed_masks(self) -> None:
-        """The best test keeps the workarounds that apply to it, and so shows no known fault."""
-        if (masked := self._masked(self.best)) != self.best:
+        """The best test keeps whatever has hidden a second fault in it, and so shows only one."""
+        visibility = self.visibility if self._has_second_visible_fault() else None
+        if (masked := self._masked(self.best, visibility)) != self.best:
             self.masks = []
             self.take_if_it_fails(masked, self.trial.effort(THOROUGH))
+
+    def _has_second_visible_fault(self) -> bool:
+        """Whether the test still fails once the updates that had to be visible are hidden, and no others."""
+        kind = self.visibility and self.visibility.kind
+        updates = [each for each in calls(self.best) if each.kind is kind]
+        hidden = with_hidden(self.best, updates, updates)
+        return bool(hidden and self.trial.look([self._masked(hidden)], self._bench, self.trial.effort())[0])
 
     def _masked(self, test: Test, visibility: Visibility | None = None) -> Test:
         for mask in self.masks:

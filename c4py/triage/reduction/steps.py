@@ -22,12 +22,13 @@ from harness.programs.program import WholeProgram
 from litmus.test import Test
 from targets.compilers.batch import HANG_FACTOR
 from transforms.shrink import count_statements
+from transforms.shrink.workarounds import Workaround
 
 #: A candidate has hung after this long. Only the result has to pass the real limit.
 _HURRIED_HANG_SECONDS = 0.02
 _VERIFYING_SHARE = 0.15
-#: A half-reduced test with more statements has too many operations that are not to blame.
-_MOST_TO_MEASURE = 16
+#: Statements of a half-reduced test: to measure its cause, and to blame an operation that no workaround cures.
+_MOST_TO_MEASURE, _MOST_TO_GUESS = 40, 12
 
 
 @dataclass(frozen=True)
@@ -82,9 +83,16 @@ def reduce(
     finding = replace(found, reduced=failure.reduced or bool(needed and found.reduced)) if found else failure
     finding = replace(finding, signature=final_signature(finding, shrinker.visibility, needed))
     if found and (finding.reduced or count_statements(finding.case.test) <= _MOST_TO_MEASURE):
-        finding = with_cause(finding, needed)
+        finding = _with_trusted_cause(finding, needed)
     same = (each for each in known if each.is_cause_of(finding))
     return Reduced(finding, bool(shrinker.history), bool(found), late, next(same, None))
+
+
+def _with_trusted_cause(finding: Finding, needed: Test | None) -> Finding:
+    measured = with_cause(finding, needed)
+    is_cured = measured.cause and set(measured.cause.workarounds) - {Workaround.REMOVE}
+    is_small = finding.reduced or count_statements(finding.case.test) <= _MOST_TO_GUESS
+    return measured if is_cured or is_small else finding
 
 
 def proving_seconds(failure: Finding) -> float:
