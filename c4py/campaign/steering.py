@@ -32,12 +32,11 @@ def steer(subjects: Sequence[Subject], known: Sequence[Known], rng: random.Rando
     result = Steered()
     for subject in subjects:
         near, draw = [each for each in known if may_show(each.cause, subject.case.test)], rng.random()
-        avoided = [each for each in near if draw < _share(each)]
+        # The first is never steered, so that a job always judges something.
+        avoided = [each for each in near if draw < _share(each)] if result.subjects else []
         if any(map(_has_no_workaround, avoided)):
-            if result.subjects or subject is not subjects[-1]:  # a job judges something
-                result.left_out += 1
-                continue
-            avoided = []
+            result.left_out += 1
+            continue
         if (rewritten := _rewritten(subject, avoided)) is subject:
             avoided = []
         else:

@@ -93,7 +93,7 @@ def _lines(summary: Summary) -> Iterator[str]:
     for found in findings:
         yield f"  {found.path}\n    {found.title}"
         if found.affected:
-            yield f"    also with {', '.join(each.cc for each in found.affected)}"
+            yield f"    also in: {', '.join(each.cc for each in found.affected)}"
 
 
 def _unmatched_line(unmatched: Unmatched) -> str:

@@ -25,15 +25,6 @@ def places(test: Test) -> list[str]:
     ]
 
 
-def plain_places(test: Test) -> set[str]:
-    """Those of the named and allocated objects that have no atomic part, if threads may share them."""
-    typed = test.typed
-    found = [(_storage(each), each.type) for each in typed.named_locations]
-    found += [(HEAP, ctype) for ctype in typed.allocations.values()]
-    plain = {place for place, ctype in found if not any(part.atomic for part in within(ctype))}
-    return plain if len(test.threads) > 1 else set()
-
-
 def places_hold_plain_data(test: Test) -> bool:
     """There are such objects, and no atomic operation can be on one."""
     typed = test.typed
