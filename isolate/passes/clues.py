@@ -117,7 +117,8 @@ def diagnostics_of(
         clues += (Clue(file, None, "loss", 1.7, says) for file in pass_files.back_end_files())
     if stage and (name := stage.name or _UNNAMED.get(stage.part)):
         stages, says = {name}, f"the state is first added by {stage.title}"
-        files = pass_files.back_end_files() if name == EMISSION else pass_files.of(name)
+        # A loss says more of where in the back end the fault lies.
+        files = pass_files.of(name) if name != EMISSION else [] if lost else pass_files.back_end_files()
         clues += (Clue(file, None, "stage", 1.0 if name == EMISSION else 2.0, says) for file in files)
     for loss in lost:
         says = f"a passing program ({loss.difference}) becomes the same as the failing one in {loss.stage}"
