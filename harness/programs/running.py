@@ -53,6 +53,9 @@ def run(build: Build, machine: Machine, effort: Effort, search: Search) -> Judge
         seen = seen.undecided(replace(seen.reason, context=f"{how}, and the source has no answer: "))
     elif seen.verdict is Verdict.OK:
         seen = _blamed(seen, runs, source.allowed, build, search)
+    if seen.verdict is Verdict.OK and not (machine.facts().parallel or machine.facts().emulated):
+        reason = f"no run failed, but {machine.name} has one core, so no threads ran at once"
+        seen = seen.undecided(Unknown(Cause.MACHINE, reason))
     return replace(source, seen=seen)
 
 
