@@ -21,7 +21,6 @@ from isolate.ranking.spectrum import Run, Spectrum, Vector
 from isolate.ranking.topics import relevance
 from isolate.settings import Level
 from targets.compilers.command import program_words
-from targets.compilers.compile import SOURCE
 from targets.compilers.compiler import Compiler, identify
 from targets.machines.janitor import scratch_folder
 
@@ -78,14 +77,16 @@ class Probe:
         env = {**self.env, "GCOV_PREFIX": aside, "LLVM_PROFILE_FILE": aside / "raw"}
         cc = self.meter.toolchain.cc
         words = ("env", *(f"{name}={value}" for name, value in env.items()), *shlex.split(cc), *self.flags)
-        return replace(identify(cc), command=words, arch=self.failure.compiler.arch)
+        stock = self.failure.compiler
+        return replace(identify(cc), command=words, arch=stock.arch, cxx=stock.cxx, takes_ir=stock.takes_ir)
 
     @contextmanager
     def compiling(self, flags: Flags, source: str | None = None) -> Iterator[Invocation]:
         source = self.failure.source if source is None else source
-        arguments = [*self.flags, *flags, *self.failure.compiler.family.quiet_flags, "-w", "-c", SOURCE]
+        name = self.failure.compiler.source
+        arguments = [*self.flags, *flags, *self.failure.compiler.family.quiet_flags, "-w", "-c", name]
         with tempfile.TemporaryDirectory(dir=scratch_folder()) as folder:
-            Path(folder, SOURCE).write_text(source, errors="replace")
+            Path(folder, name).write_text(source, errors="replace")
             yield Invocation([*arguments, "-o", "test.o"], Path(folder), self.seconds, self.env)
 
     def profile(self, flags: Flags = (), source: str | None = None) -> Profile:

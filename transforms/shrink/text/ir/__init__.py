@@ -16,12 +16,13 @@ _PASSES = (
     (passes.delete_globals, True),
     (passes.delete_branches, True),
     (passes.join_blocks, True),
+    (passes.delete_debug_fields, True),
+    (passes.delete_elements, True),
     (passes.choose_branches, False),
     (passes.delete_parameters, True),
     (passes.return_early, False),
     (passes.shorten_names, True),
     (passes.replace_values, False),
-    (passes.delete_elements, True),
 )
 
 

@@ -15,6 +15,7 @@ _NEEDED = re.compile(
     r"|catch|null|undef|poison|zeroinitializer|true|false|[usof]?(eq|ne|[lg][te])|ord|uno|vscale|getelementptr"
     r"|bitcast|ptrtoint|inttoptr|monotonic|acquire|release|acq_rel|seq_cst|unordered|atomic|align"
 )
+_NEEDED_FIELD = re.compile(r"language|file|filename|directory|scope|unit|tag|var|expr|baseType|types")
 
 
 def delete_unreferenced(code: Module) -> Iterator[Edit]:
@@ -189,12 +190,36 @@ def _is_used(code: Module, name: int, places: list[int]) -> bool:
     return function is not None and any(function.header[1] <= at < function.end for at in places)
 
 
+def delete_debug_fields(code: Module) -> Iterator[Edit]:
+    """Each field of each kind of node at once. A field that cannot go loses its text."""
+    edits: dict[tuple[str, str], list[Splice]] = {}
+    for opener in code.pairs:
+        if (node := code.word(opener - 1)).startswith("!DI"):
+            parts = [part for part in code.elements(opener) if code.word(part[0] + 1) == ":"]
+            kept = [part for part in parts if _NEEDED_FIELD.fullmatch(code.words[part[0]])]
+            for start, end in parts:
+                if (start, end) not in kept:
+                    precedes = not kept or start < kept[0][0]
+                    splice = (
+                        Splice(start, end + (code.words[end] == ",")) if precedes else Splice(start - 1, end)
+                    )
+                elif code.words[end - 1][0] == '"':
+                    splice = Splice(end - 1, end, ' "a"')
+                else:
+                    continue
+                edits.setdefault((node, code.words[start]), []).append(splice)
+    return iter(edits.values())
+
+
 def delete_elements(code: Module) -> Iterator[Edit]:
-    """Of metadata and of types."""
+    """Of lists of metadata, and of types."""
     for start, end in code.globals:
         if code.words[start][0] in "!%":
             yield from (
-                edit for at in range(start, end) if at in code.pairs for edit in each_element(code, at)
+                edit
+                for at in range(start, end)
+                if at in code.pairs and code.words[at] == "{"
+                for edit in each_element(code, at)
             )
 
 
