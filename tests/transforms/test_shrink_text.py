@@ -141,6 +141,6 @@ def test_an_instruction_is_left_alone_with_its_operands_as_parameters():
 
 
 def test_debug_information_keeps_only_the_fields_that_it_must_have():
-    source = '!n = !{!0}\n!0 = !DILocalVariable(name: "x", arg: 1, scope: !1, line: 3)\n!1 = !DIFile(filename: "b.c")\n'
+    source = '!0 = !DILocalVariable(name: "x", arg: 1, scope: !1, line: 3)\n!1 = !DIFile(filename: "b.c")\n'
     left = smallest(shrink_ir, source, lambda text: "scope" in text and "filename" in text)
-    assert left.split("\n")[1:] == ["!0 = !DILocalVariable( scope: !1)", '!1 = !DIFile(filename: "a")', ""]
+    assert left == '!0 = !DILocalVariable( scope: !1)\n!1 = !DIFile(filename: "a")\n'
