@@ -27,7 +27,7 @@ from transforms.shrink.workarounds import Workaround
 #: A candidate has hung after this long. Only the result has to pass the real limit.
 _HURRIED_HANG_SECONDS = 0.02
 _VERIFYING_SHARE = 0.15
-#: Statements of a half-reduced test: to measure its cause, and to blame an operation that no workaround cures.
+#: Statements of a half-reduced test: to measure its cause, and to blame an operation that nothing cures.
 _MOST_TO_MEASURE, _MOST_TO_GUESS = 40, 12
 
 
