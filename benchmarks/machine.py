@@ -86,7 +86,7 @@ def _report(title: str, tally: Tally, count: int) -> None:
     unknown, wrong, faulty = tally.unknown.total(), len(tally.wrong), len(tally.faulty)
     print(
         f"{title}: {tally.agreed} programs agree, {wrong} differ, {unknown} unknown, {faulty} crash or hang, "
-        f"{count - tally.agreed - wrong - unknown - faulty} do not compile"
+        f"{count - tally.agreed - wrong - unknown - faulty} cannot be run"
     )
     print("".join(f"  {line}\n" for line in (*tally.wrong, *tally.faulty)), end="")
     for reason, times in tally.unknown.most_common():

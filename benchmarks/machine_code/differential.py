@@ -1,5 +1,6 @@
 """Run compiled single-thread programs on a processor or qemu, and through our semantics, and compare."""
 
+import signal
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -79,7 +80,8 @@ def _executable(machine: Machine, code: bytes, names: Sequence[str]) -> bytes:
 
 
 def _really(compiler: Compiler, code: bytes, tests: dict[str, Emitted]) -> dict[str, State | None]:
-    """None for a test that crashes or hangs. One that calls a routine which no library has is left out."""
+    """None for a test that crashes or hangs. One that needs a routine or an instruction which no library
+    or emulator has is left out."""
     machine = machine_for(compiler)
     executable = _executable(machine, code, [f"{prefix}P0" for prefix in tests])
     blocks = {
@@ -96,7 +98,8 @@ def _really(compiler: Compiler, code: bytes, tests: dict[str, Emitted]) -> dict[
             if index < ended:
                 states[prefix] = _state(tests[prefix], done.stdout[index * _BLOCK : (index + 1) * _BLOCK])
             elif done.signal:
-                states[prefix] = None
+                if done.signal != signal.SIGILL or not machine.facts().emulated:
+                    states[prefix] = None
             elif done.status != _CALLED_A_MISSING_ROUTINE:
                 raise RuntimeError(f"the programs of {compiler.text} failed: {done.ending} {done.messages}")
     return states
