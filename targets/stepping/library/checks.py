@@ -61,7 +61,6 @@ CHECKS: dict[str, Routine] = {
     "__assert_fail": partial(_assertion_fails, 0, 1, 2),
     "_ZSt21__glibcxx_assert_failPKciS0_S0_": partial(_assertion_fails, 3, 0, 1),
     "__VERIFIER_assert": _assert,
-    "__VERIFIER_tid": lambda cpu: cpu.thread,
     "__VERIFIER_assume": _assume,
     "__VERIFIER_nondet_bool": lambda cpu: cpu.choice(2),
     "__errno_location": lambda cpu: cpu.heap.own("errno", bytes(INT_BITS // 8)),

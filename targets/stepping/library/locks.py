@@ -7,6 +7,8 @@ again, and a signal does nothing.
 from functools import partial
 
 from litmus.atomics import Order
+from litmus.unknown import Cause
+from targets.isa.base import Unsupported
 from targets.isa.word import Word
 from targets.stepping import locking
 from targets.stepping.cpu import Stepper
@@ -116,7 +118,8 @@ def _barrier_init(cpu: Stepper) -> int:
 def _barrier_wait(cpu: Stepper) -> int:
     """The barrier counts every arrival, and each round ends at a multiple of its size."""
     barrier = cpu.argument(0)
-    size = max(1, cpu.number(cpu.load(barrier + INT_BITS // 8, INT_BITS)))
+    if not (size := cpu.number(cpu.load(barrier + INT_BITS // 8, INT_BITS))):
+        raise Unsupported("the barrier was not initialised", Cause.UNDEFINED)
     arrived = (locking.change(cpu, barrier, Order.ACQ_REL, lambda count: count + 1) or 0) + 1
     if arrived % size:
         cpu.proceed(_await_round, arrived - arrived % size + size)

@@ -85,6 +85,8 @@ def _await(cpu: Stepper, handle: Word) -> Word:
     thread = cpu.number(handle) - 1
     if thread not in range(len(cpu.world.threads.keys)):
         raise Unsupported("what is joined is no thread", Cause.UNDEFINED)
+    if thread == cpu.thread:
+        raise Unsupported("a thread joins itself", Cause.UNDEFINED)
     result = cpu.read_cell(JOIN_CELLS + thread, locking.tags(cpu, Order.ACQUIRE))
     if result is Absent.RUNNING:
         cpu.wait()
@@ -165,7 +167,7 @@ THREADS: dict[str, Routine] = {
     "thrd_create": partial(_create_with, 1),
     "pthread_join": partial(_join, None),
     "thrd_join": partial(_join, INT_BITS),
-    **dict.fromkeys(("pthread_self", "thrd_current"), lambda cpu: cpu.thread + 1),
+    **dict.fromkeys(("pthread_self", "thrd_current", "__VERIFIER_tid"), lambda cpu: cpu.thread + 1),
     **dict.fromkeys(
         ("pthread_equal", "thrd_equal"), lambda cpu: cpu.argument(0).equals(cpu.argument(1)).resize(INT_BITS)
     ),
