@@ -13,6 +13,8 @@ from harness.observation import Verdict
 from targets.compilers.compiler import Compiler
 from targets.compilers.options import not_overridden, program_and_options, words_of
 
+_LIBATOMIC = "__atomic_"
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -75,6 +77,8 @@ class Comparison:
         if not (wrong := self.own.code) or not self.functions:
             return None
         right = [self.reproducer.assembly(each.compiler) for each in self.right]
+        # What libatomic does inside a call shows in no pattern.
+        right = [each for each in right if (_LIBATOMIC in each) == (_LIBATOMIC in self.assembly)]
         found = (
             telling_pattern(wrong.table, function, wrong.bounds(function), self.assembly, right[:count])
             for count in range(len(right), 0, -1)

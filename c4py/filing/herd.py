@@ -228,8 +228,16 @@ class _Writer:
 
     def _extra(self, code: Binary, thread: int, stacked: dict[int, str], address: int) -> str:
         on_stack = abs(address - _STACK) < _STACK_BYTES
-        if (key := (thread if on_stack else -1, address)) in self.extras:
-            return self.extras[key]
+        key = thread if on_stack else -1, address
+        name = self.extras.get(key) or self._new_extra(code, key, stacked)
+        if "%" not in self.table.named:
+            return name
+        # A symbolic register belongs to one thread.
+        self.inits[f"%{name}p{thread}"] = f"%{name}p{thread} = {name}"
+        return f"{name}p{thread}"
+
+    def _new_extra(self, code: Binary, key: tuple[int, int], stacked: dict[int, str]) -> str:
+        on_stack, address = key[0] >= 0, key[1]
         if len(self.extras) >= _MOST_SLOTS:
             raise Untranslatable(f"the code uses over {_MOST_SLOTS} stack slots and variables")
         name = self.extras[key] = f"{'stack' if on_stack else 'global'}{len(self.extras)}"
@@ -244,6 +252,4 @@ class _Writer:
             if (value := code.constant(address, size)) is None:
                 raise Untranslatable("the code reads data that only a linker supplies")
             self._declare(name, value.to_bytes(size, self.layout.byte_order), size)
-        if "%" in self.table.named:
-            self.inits[f"%{name}"] = f"%{name} = {name}"
         return name
