@@ -105,6 +105,8 @@ def _shrink(shrinker: Shrinker, recogniser: Recogniser) -> None:
         require_new(shrinker, recogniser)
     if not is_told_by_words(shrinker.failure):
         mask_known_faults(shrinker, recogniser)
+    if shrinker.failure.bench().base.reads_ir:  # a pipeline names the fault better than a small test does
+        shrinker.shrink_flags()
     _shrink_test(shrinker, recogniser)
     shrinker.shrink_flags()
     # A second round starts from a smaller test, and makes up for what the first missed by chance.
