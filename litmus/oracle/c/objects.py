@@ -223,11 +223,12 @@ class Objects:
         return self.all[index] if 0 <= index < len(self.all) else None
 
     def address_of(self, name: str) -> int:
-        """Of a location or a part of one, such as ``a[1]``."""
-        location, path = split_path(name)
+        """Of a location or a part of one, such as ``a[1]``, or of a byte in that, as in ``a[1]+2``."""
+        start, _, extra = name.partition("+")
+        location, path = split_path(start)
         part = part_at(self.locations[location].type, path)
         assert part
-        return self.locations[location].address + part.offset
+        return self.locations[location].address + part.offset + int(extra or 0)
 
     def name_of(self, address: int) -> str | None:
         """Of an address in a location, or just past its end."""

@@ -19,6 +19,8 @@ from c4py.filing.text import code, spans
 from c4py.findings.finding import Finding, Origin
 from c4py.findings.folder import save_finding, update_finding
 from c4py.findings.signature import Signature
+from c4py.report.drawings import Drawings
+from c4py.report.evidence import Evidence
 from c4py.triage.report import with_report
 from harness.bench import open_bench
 from harness.judge import case_of
@@ -215,3 +217,9 @@ def test_code_spans_are_read_back():
         (False, " c "),
         (True, "d"),
     ]
+
+
+def test_a_pointer_into_the_middle_of_an_int_can_be_explained(need):
+    finding = finding_of((BUGS / "pointer-fetch-unscaled.litmus").read_text(), f"{need('gcc')} -O2")
+    (drawing,) = Drawings().of(Evidence(finding, {}, {}, None, ""))
+    assert "forbids x=y[0]+1" in drawing.text
