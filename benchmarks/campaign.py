@@ -35,7 +35,7 @@ from c4py.campaign.workers import LocalWorkers, Workers
 from c4py.cli.output import Output
 from c4py.cli.progress import ConsoleProgress
 from c4py.config import Config, Entry, Limits
-from c4py.findings.folder import finding_folders, load_finding
+from c4py.finding.folder import finding_folders, load_finding
 from c4py.quantities import parse_duration
 from harness.target import Target
 

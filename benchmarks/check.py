@@ -20,9 +20,9 @@ from pathlib import Path
 from benchmarks.compilers import LEVELS, commands_for
 from c4py.campaign.subjects import EARLY_JOBS, steps_for
 from c4py.config import Config
-from c4py.findings.finding import Finding, Origin
-from c4py.findings.folder import save_finding
-from c4py.findings.signature import UNGROUPED, Signature
+from c4py.finding.finding import Finding, Origin
+from c4py.finding.folder import save_finding
+from c4py.finding.signature import UNGROUPED, Signature
 from c4py.system.pool import Pool, usable_cores
 from c4py.triage.causes.known import Known, known_from
 from c4py.triage.examining import examine

@@ -27,9 +27,9 @@ from c4py.filing.code import MachineCode
 from c4py.filing.flatten import Untranslatable
 from c4py.filing.herd import assembly_test
 from c4py.filing.reproducer import reproduce
-from c4py.findings.finding import Finding, Origin
-from c4py.findings.folder import REPORT, save_finding
-from c4py.findings.signature import Signature
+from c4py.finding.finding import Finding, Origin
+from c4py.finding.folder import REPORT, save_finding
+from c4py.finding.signature import Signature
 from c4py.triage.reduction.steps import with_new_files
 from harness.bench import open_bench
 from harness.judge import case_of

@@ -10,7 +10,7 @@ from pathlib import Path
 from c4py.campaign.backlog import run_triage
 from c4py.campaign.mutation.results import Result, load_result, result_folders
 from c4py.config import Limits
-from c4py.findings.folder import FINDINGS, load_finding, update_finding
+from c4py.finding.folder import FINDINGS, load_finding, update_finding
 from c4py.system.pool import Pool, usable_cores
 
 

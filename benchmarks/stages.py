@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path, PurePath
 
 from c4py.campaign.mutation.results import load_result, result_folders
-from c4py.findings.folder import load_finding
+from c4py.finding.folder import load_finding
 from harness.stages.litmus_tests import stage_of
 from harness.stages.stage import Part, Stage
 from isolate.passes.files import PassFiles, pass_files

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from c4py.findings.finding import Finding
+from c4py.finding.finding import Finding
 from c4py.triage.intake import failure_of
 from c4py.triage.reduction.steps import reduce
 from harness.bench import Bench, open_bench

@@ -67,16 +67,6 @@ if TYPE_CHECKING:
     from c4py.api.triage_results import Bisection, Campaign, Finding, Reduction, Replay, Tried
     from litmus.errors import EnvironmentFailure, InputError
 else:  # a type checker that saw __getattr__ would accept any name
-    import sys
-    from types import ModuleType
-
-    class _Package(ModuleType):
-        def __setattr__(self, name: str, value: object) -> None:
-            """Importing the package ``c4py.findings`` would hide the function of that name."""
-            if not (name in __all__ and isinstance(value, ModuleType)):
-                super().__setattr__(name, value)
-
-    sys.modules[__name__].__class__ = _Package
 
     def __getattr__(name: str) -> object:
         """They are imported at their first use, so that ``c4py --help`` waits for none."""

@@ -12,7 +12,7 @@ from c4py.api.settings import fresh_config
 from c4py.api.triage_results import Finding
 from c4py.campaign.store import StoreReader, why_inconclusive
 from c4py.config import Config
-from c4py.findings.folder import Listed, finding_folders, listed, require_campaign
+from c4py.finding.folder import Listed, finding_folders, listed, require_campaign
 from litmus.errors import EnvironmentFailure, InputError
 
 

@@ -15,7 +15,7 @@ from c4py.campaign.progress import Snapshot
 from c4py.campaign.session import Overrides, run_session
 from c4py.campaign.store import StoreReader
 from c4py.config import MAX_STEPS, Config
-from c4py.findings.folder import Listed
+from c4py.finding.folder import Listed
 from litmus.errors import EnvironmentFailure, InputError
 
 

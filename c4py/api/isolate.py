@@ -9,8 +9,8 @@ from c4py.api.errors import environment_failures, keywords_for_flags
 from c4py.api.results import Isolation, Suspect
 from c4py.api.settings import fresh_config
 from c4py.config import Config
-from c4py.findings.finding import Finding
-from c4py.findings.folder import RECORD
+from c4py.finding.finding import Finding
+from c4py.finding.folder import RECORD
 from c4py.triage.isolation import isolate_finding
 from c4py.triage.stored import edit_warning, open_finding
 from c4py.triage.user_files import source_file_at

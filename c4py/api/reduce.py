@@ -13,7 +13,7 @@ from c4py.api.reducing.tests import reduce_finding, reduce_test
 from c4py.api.settings import fresh_config
 from c4py.api.triage_results import Reduction
 from c4py.config import Config
-from c4py.findings.folder import FINDINGS, RECORD, TEST, folder_of
+from c4py.finding.folder import FINDINGS, RECORD, TEST, folder_of
 from c4py.triage.user_files import source_file_at
 from isolate.inputs.source_files import source_files_under
 from litmus.errors import InputError

@@ -11,8 +11,8 @@ from c4py.api.results import StateCount, Verdict
 from c4py.api.settings import fresh_config
 from c4py.api.triage_results import Replay
 from c4py.config import Config
-from c4py.findings.finding import Finding
-from c4py.findings.folder import folder_of, load_record
+from c4py.finding.finding import Finding
+from c4py.finding.folder import folder_of, load_record
 from c4py.triage.retrial import effort_to_see, moved, retrial_of
 from c4py.triage.stored import edit_warning, open_finding
 from harness.judge import confirm

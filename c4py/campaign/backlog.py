@@ -14,8 +14,8 @@ from c4py.campaign.recorder import Recorder
 from c4py.campaign.store import Category, Store
 from c4py.campaign.workers import Workers
 from c4py.config import Config
-from c4py.findings.finding import Finding
-from c4py.findings.folder import Listed
+from c4py.finding.finding import Finding
+from c4py.finding.folder import Listed
 from c4py.triage.causes.known import Known
 from c4py.triage.examining import Examined, examine
 from c4py.triage.groups import is_told_by_words, untriaged_signature

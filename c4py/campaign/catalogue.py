@@ -12,9 +12,9 @@ from c4py.campaign.known_faults import KnownFaults
 from c4py.campaign.progress import Progress
 from c4py.campaign.store import Category
 from c4py.config import Config, Suppression
-from c4py.findings.cause import Affected, RootCause
-from c4py.findings.finding import Finding
-from c4py.findings.folder import (
+from c4py.finding.cause import Affected, RootCause
+from c4py.finding.finding import Finding
+from c4py.finding.folder import (
     FINDINGS,
     REPORT,
     Listed,
@@ -26,7 +26,7 @@ from c4py.findings.folder import (
     save_finding,
     update_finding,
 )
-from c4py.findings.signature import Signature
+from c4py.finding.signature import Signature
 from c4py.system.disk import make_output_folder
 from c4py.triage.causes.known import Fate, Known, known_from, witness_of
 from c4py.triage.report import with_report

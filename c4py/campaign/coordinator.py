@@ -20,7 +20,7 @@ from c4py.campaign.store import MAX_PENDING, Store, judged, why_inconclusive
 from c4py.campaign.subjects import Source
 from c4py.campaign.workers import Workers
 from c4py.config import Config
-from c4py.findings.folder import Listed
+from c4py.finding.folder import Listed
 from c4py.quantities import plural, show_duration
 from c4py.system.pool import usable_cores
 from c4py.system.signals import stop_requests

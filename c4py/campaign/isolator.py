@@ -12,8 +12,8 @@ from c4py.campaign.progress import Progress
 from c4py.campaign.recorder import Recorder
 from c4py.campaign.workers import Workers
 from c4py.config import Config
-from c4py.findings.finding import Finding
-from c4py.findings.folder import Listed, load_finding
+from c4py.finding.finding import Finding
+from c4py.finding.folder import Listed, load_finding
 from c4py.triage.isolation import isolate_finding, trial_of
 from c4py.triage.ranking import FILE, load_ranked, save_ranked
 from isolate.isolation import Isolated

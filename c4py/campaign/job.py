@@ -12,9 +12,9 @@ from c4py.campaign import novelty
 from c4py.campaign.store import TargetRow
 from c4py.campaign.subjects import Recipe, Source, files_for, positions
 from c4py.config import Config, Entry, Limits
-from c4py.findings.cause import Affected
-from c4py.findings.finding import Finding, Origin
-from c4py.findings.signature import Signature
+from c4py.finding.cause import Affected
+from c4py.finding.finding import Finding, Origin
+from c4py.finding.signature import Signature
 from c4py.triage.causes.known import Known
 from harness.observation import Observation
 from litmus.errors import InputError

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from c4py.config import Suppression
-from c4py.findings.cause import Witness
-from c4py.findings.finding import Finding
+from c4py.finding.cause import Witness
+from c4py.finding.finding import Finding
 from c4py.triage.causes.known import Fate, Known
 
 #: Before any test is tried, a fault counts as hit by one test in so many.

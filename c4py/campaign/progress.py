@@ -8,7 +8,7 @@ from typing import Protocol
 
 from c4py.campaign.scheduler import TargetState
 from c4py.config import Config
-from c4py.findings.folder import Listed
+from c4py.finding.folder import Listed
 from litmus.errors import InputError
 
 

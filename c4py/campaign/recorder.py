@@ -16,10 +16,10 @@ from c4py.campaign.job import Fault, Job, JobResult
 from c4py.campaign.progress import Progress
 from c4py.campaign.store import Category, Pending, Store
 from c4py.config import Config
-from c4py.findings.cause import Affected
-from c4py.findings.finding import Finding
-from c4py.findings.folder import Listed, load_finding
-from c4py.findings.record import pack, unpack
+from c4py.finding.cause import Affected
+from c4py.finding.finding import Finding
+from c4py.finding.folder import Listed, load_finding
+from c4py.finding.record import pack, unpack
 from c4py.system.disk import write_whole
 from c4py.triage.causes.known import Fate, Known, may_show
 from c4py.triage.examining import Examined, of_baseline

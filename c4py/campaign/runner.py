@@ -12,9 +12,9 @@ from c4py.campaign.repeats import present_banner, repeated
 from c4py.campaign.steering import steer
 from c4py.campaign.store import TargetRow
 from c4py.campaign.subjects import Sampler, Subject, rng_for
-from c4py.findings.cause import Affected
-from c4py.findings.finding import Finding, Origin
-from c4py.findings.signature import UNGROUPED, Signature
+from c4py.finding.cause import Affected
+from c4py.finding.finding import Finding, Origin
+from c4py.finding.signature import UNGROUPED, Signature
 from c4py.triage.baseline import ask_baseline
 from c4py.triage.causes.crashes import crash_cause
 from c4py.triage.causes.known import has_flags_of

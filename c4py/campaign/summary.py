@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from c4py.campaign.coordinator import Coordinator
 from c4py.campaign.known_faults import Unmatched
 from c4py.campaign.store import StoreReader
-from c4py.findings.folder import Listed
+from c4py.finding.folder import Listed
 from harness.levels import Level
 from harness.observation import Verdict
 

@@ -49,7 +49,7 @@ def command(
     if not style and ending not in ("", "txt", *_FORMATS):
         raise click.UsageError("--out must end in .txt, .dot or .svg, or come with --format.")
     if path.is_dir():
-        from c4py.findings.folder import (  # it brings in the compilers, which a file does not need
+        from c4py.finding.folder import (  # it brings in the compilers, which a file does not need
             TEST,
             folder_of,
         )

@@ -12,7 +12,7 @@ from c4py.cli.progress import ConsoleProgress
 from c4py.cli.status import Status
 from c4py.cli.summary import conclude
 from c4py.config import load_config
-from c4py.findings.folder import FINDINGS
+from c4py.finding.folder import FINDINGS
 from c4py.report.campaign import read_campaign
 from c4py.report.junit import as_junit
 from c4py.report.saving import prepare, save_report

@@ -12,8 +12,8 @@ from c4py.cli.output import Output
 from c4py.cli.ranking_table import as_text
 from c4py.cli.status import Status
 from c4py.config import load_config
-from c4py.findings.finding import Finding
-from c4py.findings.folder import folder_of
+from c4py.finding.finding import Finding
+from c4py.finding.folder import folder_of
 from c4py.triage.isolation import isolate_finding
 from c4py.triage.ranking import save_ranked
 from c4py.triage.stored import edit_warning

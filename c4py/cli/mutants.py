@@ -19,7 +19,7 @@ from c4py.cli.output import Output
 from c4py.cli.progress import MutantProgress
 from c4py.cli.status import Status
 from c4py.config import Config, load_config
-from c4py.findings.folder import FINDINGS
+from c4py.finding.folder import FINDINGS
 from c4py.quantities import plural
 from c4py.report.mutants import mutants_page, read_rows
 from c4py.report.saving import prepare, save_report

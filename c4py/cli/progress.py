@@ -14,7 +14,7 @@ from rich.text import Text
 from c4py.campaign.progress import Snapshot
 from c4py.cli.output import Output
 from c4py.config import Config
-from c4py.findings.folder import Listed
+from c4py.finding.folder import Listed
 from c4py.quantities import plural, show_count, show_duration
 from litmus.errors import InputError
 

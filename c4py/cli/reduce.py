@@ -12,7 +12,7 @@ from c4py.cli import options
 from c4py.cli.output import Output
 from c4py.cli.status import Status
 from c4py.config import load_config
-from c4py.findings.folder import RECORD, listed
+from c4py.finding.folder import RECORD, listed
 from c4py.quantities import plural
 from harness.target import METHODS
 

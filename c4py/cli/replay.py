@@ -10,7 +10,7 @@ from c4py.cli import options
 from c4py.cli.output import Output
 from c4py.cli.status import Status
 from c4py.config import load_config
-from c4py.findings.finding import Finding
+from c4py.finding.finding import Finding
 from c4py.quantities import plural
 from harness.observation import Observation, Verdict
 from litmus.errors import EnvironmentFailure

@@ -9,8 +9,8 @@ from c4py.cli.output import Output
 from c4py.cli.status import Status
 from c4py.config import Config
 from c4py.config.adding import add_suppression, existing_config
-from c4py.findings.finding import Finding
-from c4py.findings.folder import Listed, folder_of, listed, load_finding
+from c4py.finding.finding import Finding
+from c4py.finding.folder import Listed, folder_of, listed, load_finding
 from c4py.triage.causes.known import known_from
 from c4py.triage.reduction.steps import reduce
 from c4py.triage.stored import open_finding

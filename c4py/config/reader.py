@@ -14,7 +14,7 @@ from c4py.config.schema import CompilerTable, Root, SuppressTable
 from c4py.config.settings import VERSION, Config, Entry, Limits, NamedMachine, Suppression
 from c4py.config.source import TomlFile
 from c4py.config.values import suggestion
-from c4py.findings.cause import RootCause, Witness
+from c4py.finding.cause import RootCause, Witness
 from isolate.llm.settings import Settings
 from isolate.settings import Isolating, OwnBuild
 from litmus.capabilities import Capabilities

@@ -14,7 +14,7 @@ from litmus.errors import InputError
 from targets.compilers.choose import parse_machine
 
 if TYPE_CHECKING:  # it imports the transforms, which most commands do not need
-    from c4py.findings.cause import RootCause, Witness
+    from c4py.finding.cause import RootCause, Witness
 
 VERSION = 1
 MAX_STEPS = 10_000

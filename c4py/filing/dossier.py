@@ -18,7 +18,7 @@ from c4py.filing.source import STEM, plain_source
 from c4py.filing.summary import Summary
 from c4py.filing.text import code
 from c4py.filing.wording import EXPECTED_AND_SEEN, breach_of, operations_of, state_sentence, title_of
-from c4py.findings.finding import Finding
+from c4py.finding.finding import Finding
 from harness.bench import Bench
 from harness.observation import Verdict
 from harness.stages.stage import Stage

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from c4py.filing.code import SECONDS, Translation, translation_of
 from c4py.filing.driver import Driver, driver_of
 from c4py.filing.source import Source, harnessed_source, outlined_source, plain_source
-from c4py.findings.finding import Finding
+from c4py.finding.finding import Finding
 from harness.bench import Bench
 from harness.check.builds import Mix
 from harness.observation import Case, Effort, Verdict

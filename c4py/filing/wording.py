@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from c4py.filing.code import SECONDS
 from c4py.filing.text import code
-from c4py.findings.finding import Finding
+from c4py.finding.finding import Finding
 from harness.observation import Verdict
 from harness.programs.program import Failing, WholeProgram
 from litmus.cat import load_model

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from c4py.campaign.store import FILE, Sample, StoreReader, TargetRow, judged
 from c4py.config import Config
-from c4py.findings.folder import finding_folders, require_campaign
+from c4py.finding.folder import finding_folders, require_campaign
 from c4py.report.card import Card
 from c4py.report.evidence import Evidence, read_evidence
 from c4py.report.text import visible

@@ -10,10 +10,10 @@ from c4py.filing.explorer import SITE
 from c4py.filing.summary import FILE as SUMMARY
 from c4py.filing.summary import Summary, read_summary
 from c4py.filing.wording import EXPECTED_AND_SEEN
-from c4py.findings.cause import Affected
-from c4py.findings.finding import commands_of
-from c4py.findings.folder import load_record
-from c4py.findings.record import Record
+from c4py.finding.cause import Affected
+from c4py.finding.finding import commands_of
+from c4py.finding.folder import load_record
+from c4py.finding.record import Record
 from c4py.report.text import excerpt
 from c4py.triage.report import public_title
 from harness.observation import Verdict

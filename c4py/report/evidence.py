@@ -7,8 +7,8 @@ from pathlib import Path
 
 from c4py.filing.source import STEM
 from c4py.filing.summary import FILE as SUMMARY
-from c4py.findings.finding import Finding
-from c4py.findings.folder import RECORD, REPORT, TEST, load_finding
+from c4py.finding.finding import Finding
+from c4py.finding.folder import RECORD, REPORT, TEST, load_finding
 from c4py.triage.interestingness import SCRIPT
 from c4py.triage.ranking import FILE as RANKING
 from c4py.triage.ranking import load_ranked

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from c4py.campaign.mutation.results import METHODS, Result, Score, load_result, result_folders, stored_terms
-from c4py.findings.folder import FINDINGS, TEST, listed
+from c4py.finding.folder import FINDINGS, TEST, listed
 from c4py.report.page import render
 from c4py.report.plots import count_plot
 from litmus.errors import InputError

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
-from c4py.findings.finding import Finding
+from c4py.finding.finding import Finding
 from c4py.triage.retrial import effort_to_see
 from harness.bench import Bench, open_bench
 from harness.observation import Effort, Observation, Verdict

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from c4py.findings.finding import Finding
+from c4py.finding.finding import Finding
 from c4py.triage.retrial import observe_again, retrial_of
 from c4py.triage.user_files import compile_input
 from harness.language import in_language

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from c4py.findings.finding import Finding
+from c4py.finding.finding import Finding
 from c4py.triage.baseline import ask_baseline, baseline_bench
 from c4py.triage.causes.known import Fate, Known, known_from, may_show
 from c4py.triage.causes.measuring import with_cause

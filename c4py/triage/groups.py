@@ -8,8 +8,8 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
 
-from c4py.findings.finding import Finding
-from c4py.findings.signature import Signature
+from c4py.finding.finding import Finding
+from c4py.finding.signature import Signature
 from c4py.triage.causes.crashes import gist
 from harness.observation import Verdict
 

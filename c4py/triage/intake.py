@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from c4py.findings.finding import Finding, Origin
-from c4py.findings.signature import UNGROUPED
+from c4py.finding.finding import Finding, Origin
+from c4py.finding.signature import UNGROUPED
 from c4py.triage.groups import untriaged_signature
 from c4py.triage.retrial import why_no_state_shows
 from harness.bench import Bench, open_bench

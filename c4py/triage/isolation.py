@@ -2,7 +2,7 @@
 
 import hashlib
 
-from c4py.findings.finding import Finding
+from c4py.finding.finding import Finding
 from c4py.triage.retrial import effort_to_see, retrial_of
 from c4py.triage.stored import open_finding
 from harness.observation import Effort, Verdict

@@ -7,8 +7,8 @@ import os
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from c4py.findings.finding import Finding
-from c4py.findings.folder import digest_of, set_aside
+from c4py.finding.finding import Finding
+from c4py.finding.folder import digest_of, set_aside
 from c4py.system.disk import write_whole
 from isolate.ranking.results import Ranked
 from litmus.errors import InputError

@@ -9,9 +9,9 @@ from c4py.filing.dossier import Dossier, further_sources
 from c4py.filing.screen import file_summary
 from c4py.filing.summary import Summary
 from c4py.filing.text import render
-from c4py.findings.finding import Finding
-from c4py.findings.folder import REPORT
-from c4py.findings.signature import Signature
+from c4py.finding.finding import Finding
+from c4py.finding.folder import REPORT
+from c4py.finding.signature import Signature
 from c4py.triage.interestingness import SCRIPT, interestingness_script
 from harness.check.evidence import EXECUTION
 from harness.observation import Verdict

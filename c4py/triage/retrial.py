@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from c4py.config import Config
-from c4py.findings.finding import Finding
+from c4py.finding.finding import Finding
 from c4py.quantities import plural
 from harness.bench import Bench, open_bench
 from harness.judge import confirm

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
-from c4py.findings.finding import Finding
-from c4py.findings.folder import RECORD, folder_of, load_finding, test_file
+from c4py.finding.finding import Finding
+from c4py.finding.folder import RECORD, folder_of, load_finding, test_file
 from harness.programs.program import WholeProgram
 from litmus.cat import load_model
 from litmus.errors import InputError

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from c4py.findings.folder import RECORD, REPORT, TEST
-from c4py.findings.signature import Signature
+from c4py.finding.folder import RECORD, REPORT, TEST
+from c4py.finding.signature import Signature
 from isolate.failure import Kind
 from isolate.inputs.source_files import Input, SourceFile, is_source_file
 from isolate.judging.building import unoptimised

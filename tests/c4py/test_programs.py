@@ -9,9 +9,9 @@ import c4py
 from benchmarks.programs import EXAMPLES, WEAKENINGS, weakened
 from c4py import cli
 from c4py.campaign.subjects import Recipe, Sampler, Source
-from c4py.findings.finding import Finding, Origin
-from c4py.findings.folder import save_finding
-from c4py.findings.signature import UNGROUPED
+from c4py.finding.finding import Finding, Origin
+from c4py.finding.folder import save_finding
+from c4py.finding.signature import UNGROUPED
 from c4py.triage.reduction.steps import reduce, with_new_files
 from c4py.triage.stored import open_finding
 from harness.bench import open_bench

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from c4py.findings.record import pack, unpack
+from c4py.finding.record import pack, unpack
 from c4py.triage.intake import failure_of
 from harness.abi import agree_on_atomics, unless_other_abi
 from harness.bench import open_bench

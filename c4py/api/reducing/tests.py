@@ -5,8 +5,8 @@ from pathlib import Path
 from c4py.api.reducing import Listener, Request
 from c4py.api.triage_results import Reduction
 from c4py.config import Config
-from c4py.findings.finding import Finding
-from c4py.findings.folder import listed, parent_with_room, save_finding, test_file, update_finding
+from c4py.finding.finding import Finding
+from c4py.finding.folder import listed, parent_with_room, save_finding, test_file, update_finding
 from c4py.quantities import plural
 from c4py.system.disk import make_output_folder
 from c4py.triage.intake import benches_for, failure_of

@@ -19,7 +19,7 @@ from c4py.campaign.runner import run_job
 from c4py.campaign.store import Store, judged
 from c4py.campaign.workers import LocalWorkers
 from c4py.config import Config, Entry
-from c4py.findings.folder import finding_folders, load_finding, update_finding
+from c4py.finding.folder import finding_folders, load_finding, update_finding
 from litmus.errors import EnvironmentFailure, InputError
 from targets.toolchains.mutants import Mutant
 

@@ -2,7 +2,7 @@
 
 import re
 
-from c4py.findings.cause import RootCause
+from c4py.finding.cause import RootCause
 from c4py.triage.causes.known import lineage
 from harness.bench import Bench
 from harness.observation import Observation

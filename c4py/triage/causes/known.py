@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from c4py.findings.cause import RootCause, Witness
-from c4py.findings.finding import Finding
+from c4py.finding.cause import RootCause, Witness
+from c4py.finding.finding import Finding
 from harness.bench import Bench
 from harness.target import Target
 from litmus.test import Test

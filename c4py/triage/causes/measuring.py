@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from c4py.findings.cause import RootCause
-from c4py.findings.finding import Finding
+from c4py.finding.cause import RootCause
+from c4py.finding.finding import Finding
 from c4py.triage.causes.blame import blame
 from c4py.triage.causes.crashes import crash_cause
 from c4py.triage.causes.extent import widened

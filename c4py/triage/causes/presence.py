@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from c4py.findings.cause import RootCause, Witness
+from c4py.finding.cause import RootCause, Witness
 from c4py.triage.baseline import baseline_bench
 from c4py.triage.causes.known import Known, lineage
 from c4py.triage.causes.probe import CHECKING, answer, checker_of, judged

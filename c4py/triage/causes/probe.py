@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from c4py.findings.finding import Finding
+from c4py.finding.finding import Finding
 from c4py.triage.causes.crashes import gist
 from c4py.triage.retrial import effort_to_see
 from harness.bench import Bench

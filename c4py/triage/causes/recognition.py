@@ -6,8 +6,8 @@ what cures that test.
 
 from collections.abc import Iterator, Sequence
 
-from c4py.findings.cause import RootCause
-from c4py.findings.finding import Finding
+from c4py.finding.cause import RootCause
+from c4py.finding.finding import Finding
 from c4py.triage.causes.crashes import crash_cause
 from c4py.triage.causes.known import Known, may_show, options_in
 from c4py.triage.causes.presence import survey, witness_case

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from c4py.findings.folder import REPORT, parent_with_room
+from c4py.finding.folder import REPORT, parent_with_room
 from c4py.system.disk import write_whole
 from c4py.system.pool import usable_cores
 from c4py.triage.interestingness import SCRIPT, interestingness_script

@@ -3,8 +3,8 @@
 import itertools
 from dataclasses import replace
 
-from c4py.findings.finding import Finding
-from c4py.findings.signature import Signature
+from c4py.finding.finding import Finding
+from c4py.finding.signature import Signature
 from c4py.triage.groups import signature_of, untriaged_signature
 from c4py.triage.reduction.shrinker import Shrinker
 from harness.observation import Verdict

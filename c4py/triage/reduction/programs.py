@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from c4py.findings.finding import Finding
+from c4py.finding.finding import Finding
 from c4py.triage.reduction.sources import reduce_source
 from c4py.triage.reduction.trial import hurried, stepping_back
 from harness.bench import Bench

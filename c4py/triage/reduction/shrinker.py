@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from c4py.findings.finding import Finding
+from c4py.finding.finding import Finding
 from c4py.triage.reduction.trial import THOROUGH, Sighting, Trial
 from harness.bench import Bench
 from harness.choices import AddedOption, Choice, choices_of, with_choices

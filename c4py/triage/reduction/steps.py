@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from c4py.findings.finding import Finding
+from c4py.finding.finding import Finding
 from c4py.triage.causes.known import Known
 from c4py.triage.causes.measuring import with_cause
 from c4py.triage.causes.recognition import Recogniser

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from c4py.findings.finding import Finding
+from c4py.finding.finding import Finding
 from harness.bench import Bench
 from harness.judge import case_of
 from harness.observation import Case, Effort, Observation, Verdict

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from c4py.findings.finding import Finding
+from c4py.finding.finding import Finding
 from c4py.triage.reduction.trial import THOROUGH, OutOfTime, Sighting, Trial, stepping_back, with_limit
 from harness.bench import Bench
 from harness.judge import confirm

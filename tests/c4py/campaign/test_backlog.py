@@ -13,9 +13,9 @@ from c4py.campaign.store import Store, TargetRow
 from c4py.cli.output import Output
 from c4py.cli.progress import ConsoleProgress
 from c4py.config import Config, Entry
-from c4py.findings.finding import Finding, Origin
-from c4py.findings.folder import REPORT
-from c4py.findings.signature import Signature
+from c4py.finding.finding import Finding, Origin
+from c4py.finding.folder import REPORT
+from c4py.finding.signature import Signature
 from c4py.triage.examining import Examined
 from harness.judge import case_of
 from harness.observation import Observation, Verdict

@@ -17,7 +17,7 @@ from benchmarks.campaign import leftovers
 from c4py.campaign.entries import CompilerOptions, choose_entries
 from c4py.campaign.store import StoreReader
 from c4py.config import Config
-from c4py.findings.folder import listed
+from c4py.finding.folder import listed
 from targets.compilers.compiler import identify
 
 

@@ -21,7 +21,7 @@ from c4py.campaign.runner import run_job
 from c4py.cli.output import Output
 from c4py.cli.progress import MutantProgress
 from c4py.config import Config, Limits
-from c4py.findings.folder import load_finding
+from c4py.finding.folder import load_finding
 from c4py.report.mutants import mutants_page, read_rows
 from litmus.errors import InputError
 from targets.toolchains import llvm_mutants

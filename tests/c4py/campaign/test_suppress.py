@@ -19,7 +19,7 @@ from c4py.cli import group
 from c4py.cli.output import Output
 from c4py.cli.progress import ConsoleProgress
 from c4py.config import Config, Entry, Limits, load_config
-from c4py.findings.folder import listed, load_finding, save_finding
+from c4py.finding.folder import listed, load_finding, save_finding
 from c4py.triage.causes.known import known_from
 from c4py.triage.causes.measuring import with_cause
 from c4py.triage.causes.probe import CHECKING

@@ -25,7 +25,7 @@ from c4py.cli.output import Output
 from c4py.cli.progress import ConsoleProgress
 from c4py.cli.summary import conclude
 from c4py.config import Config, Entry, Limits, Suppression, load_config
-from c4py.findings.signature import Signature
+from c4py.finding.signature import Signature
 from c4py.triage.examining import Examined
 from harness.target import Target
 from litmus.errors import EnvironmentFailure, InputError

@@ -16,9 +16,9 @@ from c4py.filing.listing import Row, laid_out
 from c4py.filing.reproducer import reproduce
 from c4py.filing.summary import read_summary
 from c4py.filing.text import code, spans
-from c4py.findings.finding import Finding, Origin
-from c4py.findings.folder import save_finding, update_finding
-from c4py.findings.signature import Signature
+from c4py.finding.finding import Finding, Origin
+from c4py.finding.folder import save_finding, update_finding
+from c4py.finding.signature import Signature
 from c4py.report.drawings import Drawings
 from c4py.report.evidence import Evidence
 from c4py.triage.report import with_report

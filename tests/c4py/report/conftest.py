@@ -13,8 +13,8 @@ import pytest
 from selenium import webdriver
 
 from c4py.cli import group
-from c4py.findings.folder import finding_folders, load_finding, save_finding
-from c4py.findings.signature import Signature
+from c4py.finding.folder import finding_folders, load_finding, save_finding
+from c4py.finding.signature import Signature
 from tests.samples import STORE_BUFFERING
 
 #: Whatever obeys any of this leaves a file named ``pwned``, or a page with an element too many.

@@ -10,8 +10,8 @@ from dataclasses import replace
 import pytest
 
 from c4py.campaign.store import FILE, Store, TargetRow
-from c4py.findings.cause import Affected
-from c4py.findings.folder import load_finding, update_finding
+from c4py.finding.cause import Affected
+from c4py.finding.folder import load_finding, update_finding
 from c4py.triage.report import with_report
 from harness.observation import Observation, Verdict
 

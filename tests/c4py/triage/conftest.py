@@ -10,8 +10,8 @@ from dataclasses import replace
 import pytest
 
 from c4py.cli import main
-from c4py.findings.finding import Finding, Origin
-from c4py.findings.signature import UNGROUPED
+from c4py.finding.finding import Finding, Origin
+from c4py.finding.signature import UNGROUPED
 from harness.bench import open_bench
 from harness.judge import case_of
 from harness.observation import Effort

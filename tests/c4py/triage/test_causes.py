@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from c4py.findings.record import pack, unpack
+from c4py.finding.record import pack, unpack
 from c4py.triage.causes.crashes import gist
 from c4py.triage.causes.known import Fate, known_from
 from c4py.triage.causes.measuring import with_cause

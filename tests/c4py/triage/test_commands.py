@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from c4py.findings.folder import listed, load_finding, save_finding
+from c4py.finding.folder import listed, load_finding, save_finding
 from c4py.triage.bisection import BisectState, first_bad
 from c4py.triage.groups import first_signature
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from c4py.findings.folder import save_finding
+from c4py.finding.folder import save_finding
 from c4py.triage.retrial import retrial_of
 from harness.check.verdicts import Checked
 from harness.observation import Effort, Observation, Verdict

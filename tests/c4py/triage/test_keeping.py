@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from c4py.findings.folder import load_finding, save_finding, update_finding
-from c4py.findings.signature import Signature
+from c4py.finding.folder import load_finding, save_finding, update_finding
+from c4py.finding.signature import Signature
 from c4py.triage.ranking import FILE, load_ranked, save_ranked
 from c4py.triage.report import with_report
 from isolate.ranking.results import Ranked

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from c4py.findings.record import to_record
-from c4py.findings.signature import Signature
+from c4py.finding.record import to_record
+from c4py.finding.signature import Signature
 from c4py.triage.causes.known import known_from
 from c4py.triage.examining import examine
 from c4py.triage.groups import first_signature, untriaged_signature

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from c4py.cli import main
-from c4py.findings.finding import Finding, Origin
-from c4py.findings.folder import load_finding, save_finding
-from c4py.findings.signature import Signature
+from c4py.finding.finding import Finding, Origin
+from c4py.finding.folder import load_finding, save_finding
+from c4py.finding.signature import Signature
 from c4py.triage.report import with_report
 from c4py.triage.stored import open_finding
 from harness.judge import case_of

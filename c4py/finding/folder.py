@@ -11,10 +11,10 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from c4py.findings.cause import Affected, RootCause
-from c4py.findings.finding import Finding
-from c4py.findings.record import Record, from_record, read_record, to_record
-from c4py.findings.signature import Signature
+from c4py.finding.cause import Affected, RootCause
+from c4py.finding.finding import Finding
+from c4py.finding.record import Record, from_record, read_record, to_record
+from c4py.finding.signature import Signature
 from c4py.system.disk import sync, write_whole
 from harness.programs.program import WholeProgram
 from litmus.errors import InputError

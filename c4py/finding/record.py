@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
-from c4py.findings.cause import Affected, RootCause
-from c4py.findings.finding import Finding, Origin
-from c4py.findings.signature import Signature, signature_of_title
+from c4py.finding.cause import Affected, RootCause
+from c4py.finding.finding import Finding, Origin
+from c4py.finding.signature import Signature, signature_of_title
 from harness.observation import Case, Observation, Verdict
 from harness.programs.program import SUFFIXES, WholeProgram, program_of
 from harness.stages.stage import Stage

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from c4py.findings.cause import Affected, RootCause
-from c4py.findings.signature import Signature
+from c4py.finding.cause import Affected, RootCause
+from c4py.finding.signature import Signature
 from harness.bench import Bench, open_bench
 from harness.observation import Case, Observation, Verdict
 from harness.stages.stage import Stage
