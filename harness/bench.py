@@ -60,6 +60,13 @@ class Bench:
         partners = tuple(replace(partner, flags=tuple(each)) for partner, each in pairs)
         return replace(self, target=replace(self.target, partners=partners))
 
+    def unmixed(self) -> Iterator["Bench"]:
+        """Each of its compilers alone, with the flags that it has here."""
+        alone = replace(self.target, partners=())
+        yield replace(self, target=alone, partners=())
+        for partner in self.target.partners:
+            yield open_bench(replace(alone, cc=partner.cc, family=None)).with_flags(partner.flags)
+
     def with_weakenings(self, weakenings: Sequence[Weakening]) -> "Bench":
         return replace(self, target=replace(self.target, weakenings=tuple(weakenings)))
 

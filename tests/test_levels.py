@@ -122,7 +122,8 @@ def test_doctor_says_why_the_level_is_not_higher(clang, command):
 
 def test_a_campaign_finds_and_replays_a_crash(clang, command, tmp_path):
     (tmp_path / "c.toml").write_text(
-        f'[[compilers]]\ncc = "{clang("bpf -O2")}"\nrandom_flags = false\nmethods = ["compile"]\n[limits]\nbatch = 1\n'
+        f'[[compilers]]\ncc = "{clang("bpf -O2")}"\nrandom_flags = false\nmethods = ["compile"]\n'
+        "[limits]\nbatch = 1\n"
     )
     options = ("--config", "c.toml", "--steps", "0", "--no-reduce", "--max-findings", "1", "--jobs", "1")
     status, (*_, summary) = command("fuzz", *options, "--seed", "1", test=SUBTRACT)

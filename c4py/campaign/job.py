@@ -64,10 +64,11 @@ class JobResult:
     failures: list[Finding] = field(default_factory=list)  # that no known fault explains
     shared: list[Finding] = field(default_factory=list)  # a few that the baseline has too
     compiler: Affected | None = None
-    #: By a known fault's id: whether the compiler has it, the subjects that might hit it, and those that did.
+    #: By a known fault's id: whether the compiler has it, and the subjects that might hit it.
     surveyed: dict[str, bool | None] = field(default_factory=dict)
     tried: Counter[str] = field(default_factory=Counter)
-    explained: Counter[str] = field(default_factory=Counter)
+    #: Those that did hit it, by its id and the compiler, which in a mixed job may be either.
+    explained: Counter[tuple[str, Affected]] = field(default_factory=Counter)
     faults: list[Fault] = field(default_factory=list)
     bad_files: dict[Path, InputError] = field(default_factory=dict)
     unjudged: dict[Path, Observation] = field(default_factory=dict)  # racy, or beyond the oracle

@@ -77,10 +77,10 @@ class Recorder:
         if compiler := result.compiler:
             for name, present in result.surveyed.items():
                 self.catalogue.note_presence(name, compiler, present)
-            for name, hits in result.explained.items():
-                counts += self._hit(name, compiler, hits)
             self._shared[compiler.cc] = [*result.shared, *self._shared[compiler.cc]][:_MOST_SHARED]
-        self.faults.note_tests(result.tried, result.explained)
+        for (name, affected), hits in result.explained.items():
+            counts += self._hit(name, affected, hits)
+        self.faults.note_tests(result.tried, Counter(name for name, _ in result.explained.elements()))
         for failure in result.failures:
             counts += self._file(failure)
         self.dropped += counts["dropped"]

@@ -1,5 +1,6 @@
 """Run one job: draw a batch of subjects, build and observe it, and confirm what failed."""
 
+import copy
 import json
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,6 +23,7 @@ from c4py.triage.causes.recognition import Recogniser
 from c4py.triage.groups import first_signature, untriaged_signature
 from c4py.triage.reduction.trial import with_limit
 from harness.audit import contradictions
+from harness.bench import Bench
 from harness.judge import TransformFault, confirm, confirm_grown
 from harness.levels import architecture_of
 from harness.observation import Case, Effort, Observation, Verdict
@@ -55,6 +57,10 @@ def run_job(job: Job) -> JobResult:
         return replace(Runner(job).run(), host_cores=host_cores)
 
 
+def _affected(bench: Bench) -> Affected:
+    return Affected(bench.target.compilers, bench.base.banner, bench.base.arch.name)
+
+
 class Runner:
     def __init__(self, job: Job) -> None:
         self._job = job
@@ -80,7 +86,7 @@ class Runner:
             bench.target.method,
         )
         self._result = JobResult(row, bad_files=self.sampler.bad_files, unjudged=self.sampler.unjudged)
-        self._result.compiler = Affected(bench.target.compilers, compiler.banner, compiler.arch.name)
+        self._result.compiler = _affected(bench)
         self._recogniser = Recogniser(job.known_faults, bench, job.recipe.model)
         self._result.surveyed = self._recogniser.surveyed
         self._rewritten: set[Case] = set()
@@ -103,17 +109,30 @@ class Runner:
                 continue
             counts.update(subjects=1, iterations=seen.iterations)
             self._result.transforms.update(subject.trace.actions if subject.trace else ())
-            if self.bench.partners and seen.verdict.failed and seen.verdict is not Verdict.ABI_MISMATCH:
-                counts["unconfirmed"] += 1  # that is for the compiler's own jobs to report
-            elif seen.verdict.failed:
+            if seen.verdict.failed:
                 failed.append((subject, seen))
             else:
                 self._count(seen)
-        self._confirm(failed)
+        self._confirm(self._blame_alone(failed) if self.bench.partners else failed)
         if self._job.number % _AUDIT_PERIOD == _AUDIT_PERIOD - 1:
             self._audit([pair for pair in zip(subjects, observations, strict=True) if not pair[1].forbidden])
         counts.update(jobs=1, faults=len(self._result.faults))
         return self._result
+
+    def _blame_alone(self, failed: list[_Failed]) -> list[_Failed]:
+        """In a mixed job, what one compiler fails by itself is that one's failure. Returns the others."""
+        mismatches = [pair for pair in failed if pair[1].verdict is Verdict.ABI_MISMATCH]
+        rest = [pair for pair in failed if pair[1].verdict is not Verdict.ABI_MISMATCH]
+        for bench in self.bench.unmixed():
+            if not rest:
+                break
+            alone = copy.copy(self)
+            alone.bench = bench
+            alone._recogniser = Recogniser(self._job.known_faults, bench, self._job.recipe.model)
+            again = list(zip(rest, alone._observe([subject.case for subject, _ in rest]), strict=True))
+            alone._confirm([(subject, seen) for (subject, _), seen in again if seen.verdict.failed])
+            rest = [pair for pair, seen in again if not seen.verdict.failed]
+        return mismatches + rest
 
     def _takes(self, subject: Subject) -> bool:
         """A user's file is tried in any case, since the user asked what this compiler does with it."""
@@ -176,7 +195,7 @@ class Runner:
             failure = self._failure(subject, subject.case, seen)
             if known := self._recogniser.explain(failure):
                 result.counts[failure.kind.value] += 1
-                result.explained[known.id] += 1
+                result.explained[known.id, _affected(self.bench)] += 1
             elif failure.signature in taken:
                 result.counts["unconfirmed"] += 1
             elif len(confirmed) >= _MOST_IN_FULL and not job.limits.triage_share:

@@ -152,11 +152,10 @@ class _Search:
         return self.alone[index]
 
     def attempt(self, group: Group, seconds: float) -> Compiled:
-        """Naming a stack's functions is most of a crash's time, so it is done once for each title."""
+        """A stack's functions are named once for each title."""
         compiler, text = self.compiler, self.text(group)
         if self.crashes and compiler.family.quick_crash:
-            quick = replace(compiler, command=("env", compiler.family.quick_crash, *compiler.command))
-            compiled = attempt(quick, text, seconds)
+            compiled = attempt(compiler.crashing_quickly(), text, seconds)
             if compiled.status is not Status.CRASH or compiled.title in self.crashes or len(group) > 1:
                 return compiled
         compiled = attempt(compiler, text, seconds)

@@ -92,6 +92,11 @@ class Compiler:
         """The same compiler with more flags. They are not checked, and must not change the target."""
         return replace(self, command=(*self.command, *flags))
 
+    def crashing_quickly(self) -> "Compiler":
+        """It does not name the functions on its stack, which takes most of a crash's time."""
+        setting = self.family.quick_crash
+        return replace(self, command=("env", setting, *self.command)) if setting else self
+
 
 class _Probed(TypedDict):
     family: str

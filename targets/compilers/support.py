@@ -121,7 +121,7 @@ def _built(compiler: Compiler, linker: Linker | None, *parts: str) -> _Built:
     source = _HEAD + "\n".join(parts)
 
     def probe() -> list[bool]:
-        compiled = attempt(compiler, source, PROBE_SECONDS)
+        compiled = attempt(compiler.crashing_quickly(), source, PROBE_SECONDS)
         if compiled.status is not Status.OK:
             # A crash is a finding and not a lack, so the tests that meet it must go ahead.
             return [compiled.status is not Status.ERROR]

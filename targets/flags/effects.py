@@ -43,7 +43,7 @@ def effect_of(plain: Compiler, flags: tuple[str, ...], surroundings: bool = True
     source = ("#define SURROUNDINGS\n" if surroundings else "") + PROBE
 
     def probe() -> list[str]:
-        compiled = attempt(compiler, source, PROBE_SECONDS)
+        compiled = attempt(compiler.crashing_quickly(), source, PROBE_SECONDS)
         said = objections(plain, compiled) or ""
         status = Status.ERROR if said and compiled.status is Status.OK else compiled.status
         return [status.value, said, compiled.title, base64.b64encode(compiled.output).decode()]

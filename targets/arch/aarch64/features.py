@@ -2,6 +2,7 @@
 
 import re
 
+from targets.arch.acle import arm_profile
 from targets.isa.base import Command, announced
 
 #: For each feature, the mnemonics that need it and one such instruction.
@@ -43,6 +44,6 @@ def _promises_lse2(command: Command) -> bool | None:
     rcpc2 = promises(command, "ilrcpc")
     if rcpc2 is False and command.assembles(_OF_ARMV8_4) is False:
         return False
-    if rcpc2 and command.macros.get("__ARM_ARCH_PROFILE") != "'R'" and command.assembles(_OF_ARMV8_4):
+    if rcpc2 and arm_profile(command.macros) != "R" and command.assembles(_OF_ARMV8_4):
         return True
     return None

@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+from targets.arch.acle import arm_profile
 from targets.arch.arm import dialect, memory
 from targets.arch.arm.decode import decode
 from targets.arch.arm.operands import CASE, FIRST_FLOAT, FLAGS, FLOAT_FLAGS, LINK, SP
@@ -24,11 +25,11 @@ def _promises(command: Command, feature: str) -> bool | None:
         return None
     if feature in _MACROS:
         return _MACROS[feature] in macros
-    version, profile = int(macros.get("__ARM_ARCH", "0")), macros.get("__ARM_ARCH_PROFILE")
+    version, profile = int(macros.get("__ARM_ARCH", "0")), arm_profile(macros)
     if feature == "lpae":
-        if version == 7 and profile == "'A'" and "__ARM_FEATURE_IDIV" in macros:
+        if version == 7 and profile == "A" and "__ARM_FEATURE_IDIV" in macros:
             return command.assembles("hvc #0")
-        return version >= 8 and profile != "'M'"
+        return version >= 8 and profile != "M"
     return version >= 8 if feature == "v8" else feature in command.features
 
 

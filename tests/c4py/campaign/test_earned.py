@@ -3,6 +3,7 @@
 import base64
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,7 @@ from c4py.campaign.store import Category, Pending, Store
 from c4py.cli import group
 from c4py.config import Config, Entry, Limits
 from harness.observation import Verdict
-from harness.target import Target
+from harness.target import Partner, Target
 from targets.compilers.compiler import identify
 from tests.samples import DATA
 
@@ -106,6 +107,15 @@ def test_a_baseline_that_calls_libatomic_hides_no_failure(need):
     path = DATA / "wrong-verdicts" / "baseline-unknown.litmus"
     result = run_job(job(path, cc, f"{need('aarch64-linux-gnu-gcc-12')} -O2"))
     assert ([each.kind for each in result.failures], result.counts["baseline"]) == (["forbidden"], 0)
+
+
+@pytest.mark.parametrize("commands", [(WEAK, "gcc"), ("gcc", WEAK)])
+def test_what_one_compiler_of_a_mix_fails_alone_is_its_own_failure(need, litmus, commands):
+    need("gcc")
+    planned = job(litmus / "stores.litmus", commands[0], "")
+    mixed = replace(planned.entry.target, partners=(Partner(commands[1]),))
+    result = run_job(replace(planned, entry=replace(planned.entry, target=mixed)))
+    assert [(each.kind, each.cc) for each in result.failures] == [("forbidden", WEAK)]
 
 
 def test_shared_failures_leave_room_for_the_others(need, litmus):

@@ -6,6 +6,7 @@ from litmus.unknown import Cause
 from targets.arch.arm import ARM, ARMEB
 from targets.code.assembly import parse_assembly
 from targets.code.processor import Processor
+from targets.isa.base import Command
 from tests.targets.isa import threads
 
 V7, V8 = (), ("v8", "lpae")
@@ -152,3 +153,12 @@ def test_herd7s_files_get_its_answers(barrier, states):
         exists (1:R0=1 /\\ 1:R1=0)"""
     )
     assert len(test.program.outcomes().states) == states
+
+
+@pytest.mark.parametrize(
+    ("version", "profile", "lpae"),
+    [("7", "'A'", True), ("7", "65", True), ("7", "82", False), ("8", "'M'", False), ("8", "77", False)],
+)
+def test_lpae_is_told_from_the_macros_of_clang_and_of_gcc(version, profile, lpae):
+    macros = {"__ARM_ARCH": version, "__ARM_ARCH_PROFILE": profile, "__ARM_FEATURE_IDIV": "1"}
+    assert ARM.isa.promises(Command(("cc",), macros, set(), lambda _: True), "lpae") is lpae
