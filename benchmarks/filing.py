@@ -78,7 +78,7 @@ FAULTS = (
     Fault("lsfe-long-double-crash", _A64, "clang-22", "clang-22 -march=armv9-a", "-O2 -march=armv9.6-a+lsfe"),
     Fault("global-isel-store", _X86, "clang-22", "clang-19", "-O2 -fglobal-isel"),
     Fault("global-isel-cas-not-extended", _RV, "clang-22", "clang-19", "-O0 -fglobal-isel"),
-    Fault("fast-isel-no-retry", _A64, "clang-19", "gcc", f"-O2 {_INLINE} -mllvm -fast-isel"),
+    Fault("fast-isel-no-retry", _A64, "clang-19", "gcc", "-O2 -mllvm -fast-isel"),
     Fault("bool-sum", _X86, "clang-22", "clang-23"),
     Fault("exclusive-status-to-wzr", _A64, "clang-19", "clang-20", f"-O2 {_INLINE}"),
     Fault("wide-load-after-stlr", _A64, "clang-22", "clang-23", "-O2 -march=armv8.4-a"),
