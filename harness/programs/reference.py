@@ -32,7 +32,8 @@ _OWN = re.compile(
 _PRELUDE = ("-include", "-imacros")
 #: Clang refuses by default much old C that GCC only warns of.
 _LENIENT = "-Wno-everything"
-_UNOPTIMISED = ("-O0", "-g", "-emit-llvm", _LENIENT)
+#: With no sanitizer, the front end's option only marks where the scopes of locals begin and end.
+_UNOPTIMISED = ("-O0", "-g", "-emit-llvm", "-Xclang", "-fsanitize-address-use-after-scope", _LENIENT)
 _SUSPICIOUS = (
     *("-Wall", "-Wno-unused", "-Wno-empty-body", "-Wno-parentheses", "-Wno-misleading-indentation"),
     *("-Wconditional-uninitialized", "-Wstrict-prototypes", "-Wcast-function-type"),

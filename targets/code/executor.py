@@ -57,6 +57,13 @@ class Executor(Cpu):
     def discard(self, start: Word, end: Word) -> None:
         pass
 
+    def local(self, size: int, align: int) -> Word | None:
+        """The address of a variable that lives until the function returns, unless it is on the stack."""
+        return None
+
+    def set_scope(self, local: Word, is_open: bool) -> None:
+        pass
+
     def frozen(self, word: Word) -> Word:
         return word
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from litmus.errors import InputError
@@ -62,6 +63,14 @@ class Body:
         if block or not self.blocks:
             raise InputError(f"the function @{function.name} ends with no terminator", module.file, line)
 
+    @cached_property
+    def escaping(self) -> set[str]:
+        """The values of the entry block that are more than the address of loads and stores."""
+        parsed = (each for block in self.blocks.values() for each in (*block.phis, *block.instructions))
+        values = (item.value for each in parsed for item in _passed_on(each.operation))
+        names = {value.name for value in values if isinstance(value, tree.Local)}
+        return names.intersection(each.name for each in next(iter(self.blocks.values())).instructions)
+
     def _fresh(self, name: str | None) -> str:
         name = str(self._next) if name is None else name
         if name in self.registers or name in self.blocks:
@@ -99,6 +108,13 @@ class Body:
         if isinstance(item.value, tree.Local) and item.type != tree.LABEL:
             return item.value.name not in self.registers or self.registers[item.value.name].may_be_poison
         return item.value == tree.POISON or isinstance(item.value, tree.Aggregate)
+
+
+def _passed_on(operation: Operation) -> list[Item]:
+    callee = operation.items[0].value if operation.opcode == "call" else None
+    if isinstance(callee, tree.Global) and callee.name.startswith(("llvm.lifetime.", "llvm.dbg.")):
+        return []
+    return operation.operands[:-1] if operation.opcode in ("load", "store") else operation.operands
 
 
 def _parsed(module: Module, statement: Statement) -> Parsed:

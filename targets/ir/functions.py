@@ -13,7 +13,7 @@ from targets.ir import calls, tree
 from targets.ir.blocks import Body, Parsed
 from targets.ir.integers import within
 from targets.ir.intrinsics import assembly, intrinsic
-from targets.ir.memory import ACCESSES
+from targets.ir.memory import ACCESSES, alloca
 from targets.ir.module import Definition, Module, Statement
 from targets.ir.operands import Operands, Symbols
 from targets.ir.operations import PURE
@@ -119,6 +119,9 @@ class _Translator:
     def _makers(self, parsed: Parsed) -> list[Callable[[], Meaning]]:
         operation, result = parsed.operation, self._body.registers.get(parsed.name or "")
         opcode, items, reader = operation.opcode, operation.items, self._operands.reader
+        if opcode == "alloca" and parsed.name in self._body.escaping:
+            meaning = self._computed(alloca(operation, self._layout, True), operation.operands, result)
+            return [lambda: meaning]
         if opcode in _BUILDERS:
             compute, ranges = (
                 _BUILDERS[opcode](operation, self._layout),

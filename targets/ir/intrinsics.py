@@ -24,7 +24,7 @@ _STRICT = "experimental.constrained."
 #: What a spin loop tells a processor, in the words of x86, Arm and POWER.
 _ONLY_WAITS = re.compile(rb"(?:[\s;]|pause|rep[\s;]+nop|yield|or (\d+), ?\1, ?\1)*", re.IGNORECASE)
 _HINTS = (
-    *("lifetime.start", "lifetime.end", "invariant.end", "experimental.noalias.scope.decl", "prefetch"),
+    *("invariant.end", "experimental.noalias.scope.decl", "prefetch"),
     *("donothing", "sideeffect", "fake.use", "pseudoprobe", "var.annotation", "codeview.annotation"),
     *("x86.sse2.pause", "aarch64.hint", "arm.hint", "riscv.pause"),
 )
@@ -57,6 +57,11 @@ def _trap(cpu: Cpu, *_: Lanes) -> Lanes:
 def _save_stack(call: Operation, layout: Layout) -> Compute:
     bits = layout.bits(call.items[-1].type)
     return lambda cpu: [Lane(cpu.get(STACK).resize(bits))]
+
+
+def _set_scope(is_open: bool, cpu: Executor, *arguments: Lanes) -> Lanes:
+    cpu.set_scope(arguments[-1][0].word, is_open)
+    return ()
 
 
 def _restore_stack(cpu: Cpu, pointer: Lanes) -> Lanes:
@@ -172,6 +177,8 @@ def _table() -> dict[str, Builder]:
         **{name: lanewise(extreme) for name, extreme in integers.EXTREMES.items()},
         "assume": _assume,
         "bpf.passthrough": lambda cpu, number, value: value,
+        "lifetime.start": partial(_set_scope, True),
+        "lifetime.end": partial(_set_scope, False),
         "stackrestore": _restore_stack,
         "load.relative": _load_relative,
         "ptrmask": lanewise(lambda pointer, mask: pointer & ~(~mask).resize(pointer.bits)),

@@ -219,20 +219,21 @@ def allocate(cpu: Executor, size: Word | int, align: int) -> Word:
     return address
 
 
-def _alloca(operation: Operation, layout: Layout) -> Compute:
+def alloca(operation: Operation, layout: Layout, escapes: bool = False) -> Compute:
     type, space = operation.items[0].type, operation.number("addrspace") or 0
     size, align = layout.size(type), operation.number("align") or layout.align(type)
     bits = layout.pointer_bits_in(space)
 
     def compute(cpu: Executor, count: Lanes = ()) -> Lanes:
         total = address_in(cpu, count) * size if count else max(size, 1)
-        return [Lane(allocate(cpu, total, align).resize(bits))]
+        local = cpu.local(total, align) if escapes and isinstance(total, int) else None
+        return [Lane((local or allocate(cpu, total, align)).resize(bits))]
 
     return compute
 
 
 ACCESSES: dict[str, Builder] = {
-    "alloca": _alloca,
+    "alloca": alloca,
     "load": _load,
     "store": _store,
     "atomicrmw": _update,

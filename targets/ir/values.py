@@ -57,7 +57,7 @@ def settled(cpu: Cpu, lane: Lane) -> Word:
 def defined(cpu: Cpu, lane: Lane) -> Word:
     """For an operand that must not be poison, such as an address."""
     if lane.poison is not None and lane.poison.known != 0:
-        cpu.doubt(lane.poison, "the code may use poison")
+        cpu.doubt_poison(lane.poison)
     return lane.word
 
 

@@ -87,6 +87,9 @@ class Cpu(Protocol):
     def doubt(self, condition: Word, detail: str) -> None:
         """Executions in which the condition holds have no answer, as when a division may trap."""
 
+    def doubt_poison(self, condition: Word) -> None:
+        self.doubt(condition, "the code may use poison")
+
     def is_private(self, address: Word) -> bool:
         """Whether it is a known place that no other thread can reach."""
 

@@ -20,7 +20,8 @@ from targets.stepping.world import World
 
 #: No program has memory below this address.
 NULL_PAGE = 1 << 12
-_FREED = "a block is used after it was freed"
+_FREED = Fault(FaultKind.MEMORY, "a block is used after it was freed")
+_ENDED = Fault(FaultKind.MEMORY, "a local variable is used after its life has ended")
 
 
 def _sources(reads: dict[int, int]) -> Sources:
@@ -60,9 +61,15 @@ class Accesses(Events):
                 if address.undefined:
                     self.fail(Fault(FaultKind.MEMORY, "an access goes through a pointer that nothing wrote"))
                 raise
-        if plan.block and (plan.block in self.status.freed or plan.block in self.world.freed):
-            self.fail(Fault(FaultKind.MEMORY, _FREED))
+        if plan.owner == self.thread:
+            if plan.block not in self.status.locals:
+                self.fail(_ENDED)
+        elif plan.block and (plan.block in self.status.freed or plan.block in self.world.freed):
+            self.fail(_FREED)
         return plan
+
+    def misuse_of(self, block: int) -> Fault:
+        return _ENDED if block in self.world.memory.locals else _FREED
 
     def _piece(self, address: Word, bits: int, atom: int | None, ordered: bool) -> int:
         """The bytes in each single-copy atomic piece of an access."""
@@ -79,15 +86,17 @@ class Accesses(Events):
 
     def _read(self, address: Word, size: int, request: Request) -> tuple[Word, dict[int, int]]:
         """One single-copy atomic piece, and the event for each of its cells."""
-        parts, words = self._plan(address, size, False).parts, []
+        parts, block, _ = self._plan(address, size, False)
+        words = []
         reads: dict[int, int] = {}
         for part in parts or [Part(address.node, size)]:
             is_own = part.writer == self.thread and not request.tags and not request.exclusive
             if part.is_cell and not is_own:
+                self.note_touch(part.address, writes=False, is_plain=not request.tags)
                 together = self._together(reads, request)
                 reads[part.address] = self._event(Access.READ, part.address, 0, request, together)
                 if (answer := self._answer()) is Absent.FREED:
-                    self.fail(Fault(FaultKind.MEMORY, _FREED))
+                    self.fail(self.misuse_of(block))
                 if answer != self.status.updated.get(part.address, (None, None))[1]:
                     self.status = self.status._replace(
                         seen=(*self.status.seen, Seen(part.address, answer, reads[part.address]))
@@ -117,6 +126,7 @@ class Accesses(Events):
             if cell.is_cell:
                 where = cell.address - address.node, cell.size, order
                 new = word.bytes_at(*where)
+                self.note_touch(cell.address, writes=True, is_plain=not request.tags)
                 if not old:
                     self._note_store(cell, new)
                 elif not is_same(new, before := old.value.bytes_at(*where)):
@@ -254,19 +264,3 @@ class Accesses(Events):
     def clear_reservation(self) -> None:
         if not self._skipping:
             self.status = self.status._replace(reservation=None)
-
-    def free(self, pointer: Word) -> None:
-        """Other threads see it as a plain write of each cell."""
-        if not (block := self.number(pointer)):
-            return
-        if block not in self.world.memory.allocated:
-            self.fail(Fault(FaultKind.MEMORY, "what is freed is no block of the heap"))
-        cells = [] if self.is_alone else self.world.memory.free(self.thread, block)
-        is_freed = block in self.status.freed or block in self.world.freed
-        if is_freed or (cells and cells[0].address < block and self.read_cell(block - 1) is Absent.FREED):
-            self.fail(Fault(FaultKind.MEMORY, "a block is freed twice"))
-        with self.unordered():
-            for cell in cells:
-                self.write_cell(cell.address, Absent.FREED)
-        self.status = self.status._replace(freed=self.status.freed | {block})
-        self.note_effect()

@@ -12,55 +12,39 @@ from targets.isa.base import Instruction, Semantics, Unsupported
 from targets.isa.decoding import MISFIT, MISFITS
 from targets.isa.word import Word
 from targets.stepping import locking
-from targets.stepping.accesses import NULL_PAGE, Accesses
+from targets.stepping.accesses import NULL_PAGE
+from targets.stepping.blocks import Blocks
 from targets.stepping.ends import Fault, FaultKind
-from targets.stepping.events import Events, Pause, Stop
-from targets.stepping.liveness import Liveness
+from targets.stepping.events import Pause, Stop
+from targets.stepping.liveness import Liveness, Site
 from targets.stepping.point import Frame, Point
 from targets.stepping.slots import Layers, Slots
-from targets.stepping.value import unwritten
+from targets.stepping.value import unwritten_register
 from targets.stepping.world import World
 
 #: Between two reads of shared memory.
 _MAX_INSTRUCTIONS = 1_000_000
+#: The limit at first, when a thread may wait for a write that is not yet known to be shared.
+_FIRST_INSTRUCTIONS = 10_000
 #: After each so many, the thread is watched for a loop that it never leaves.
 _WATCH_PERIOD = 4096
 _MAX_CALL_DEPTH = 1000
 #: Left between a routine's frame and that of a function which it calls. It is more than any red zone.
 _ROUTINE_FRAME = 1024
 _STACK_ALIGN = 64
-#: No register has more bytes.
-_WIDEST = 64
 
 
-class _Heap:
-    def __init__(self, cpu: Events) -> None:
-        self._cpu, self._memory = cpu, cpu.world.memory
-
-    def common(self, key: Hashable, data: bytes, align: int = 1) -> int:
-        return self._memory.block(key, len(data), align, data)
-
-    def own(self, key: Hashable, data: bytes, align: int = 1) -> int:
-        return self._memory.block((self._cpu.thread, key), len(data), align, data)
-
-    def fresh(self, caller: int, size: int, align: int, zeroed: bool) -> int:
-        """Its address follows from the thread's own history, and so not from the interleaving."""
-        cpu = self._cpu
-        key = cpu.thread, cpu.status.blocks, size, align, zeroed
-        block = self._memory.block(key, size, align, b"" if zeroed else None)
-        self._memory.allocated[block] = size
-        cpu.status = cpu.status._replace(blocks=cpu.status.blocks + 1)
-        cpu.note_effect()
-        return block
-
-
-class Stepper(Accesses):
+class Stepper(Blocks):
     """``program`` has the instruction at each address. A thread keeps its one, since frames refer to it."""
 
     def __init__(self, world: World, thread: int, program: Mapping[int, Instruction]) -> None:
         super().__init__(world, thread)
-        self.heap, self._program, self.liveness = _Heap(self), program, Liveness()
+        self._program, self.liveness = program, Liveness()
         self._next: int | None = None
+        self.is_patient = self.was_cut_short = False
+        #: The mask of what is blurred at each site, and the sites at which that proved wrong.
+        self.counters: dict[Site, int] = {}
+        self.no_counters: set[Site] = set()
 
     def run(self, point: Point, answer: Hashable) -> Step:
         """The ``answer`` is None unless the point is where the thread paused."""
@@ -68,11 +52,13 @@ class Stepper(Accesses):
         slots = self._slots = self.slots_of(point.layers)
         self.status, self._events, self._given = point.status, point.events, point.given
         self._actions, self._retags, self._answers, self.acted_on = [], None, iter(answers), []
+        self.is_guessing = False
         self.caller = point.status.frame.caller if point.status.frame else 0
         address, status, count = point.address, point.status, 0
         watched: Point | None = None
+        limit = _MAX_INSTRUCTIONS if self.is_alone or self.is_patient else _FIRST_INSTRUCTIONS
         try:
-            for count in range(_MAX_INSTRUCTIONS):
+            for count in range(limit):
                 status, self._events_before = self.status, self._events
                 if count % _WATCH_PERIOD == _WATCH_PERIOD - 1:
                     watched = Point(self.thread, address, slots.copy(), status, self._events)
@@ -81,7 +67,8 @@ class Stepper(Accesses):
                     watched = None
                 address = self._execute(address)
                 slots.commit()
-            self._give_up(f"a thread runs over {_MAX_INSTRUCTIONS} instructions in a row", Cause.LIMIT)
+            self.was_cut_short |= limit < _MAX_INSTRUCTIONS
+            self._give_up(f"a thread runs over {limit} instructions in a row", Cause.LIMIT)
         except Stop as stop:
             self.liveness.note(point.site, slots.used)
             return Step(self._actions, stop.end, self._retags)
@@ -129,7 +116,7 @@ class Stepper(Accesses):
             self.wait()
 
     def undefined(self, bits: int) -> Word:
-        return unwritten(-self.address * _WIDEST, bits)
+        return unwritten_register(-self.address, bits)
 
     def forget(self, *slots: int) -> None:
         if not self._skipping:
@@ -143,7 +130,7 @@ class Stepper(Accesses):
     def get(self, slot: int, bits: int | None = None) -> Word:
         word, bits = self._slots.get(slot), bits or self._bits
         if word is None:
-            return unwritten(slot * _WIDEST, bits)
+            return unwritten_register(slot, bits)
         return word if word.bits == bits else word.resize(bits)
 
     def put(self, slot: int, word: Word) -> None:
@@ -157,6 +144,10 @@ class Stepper(Accesses):
     def doubt(self, condition: Word, detail: str) -> None:
         if condition.most and not self._skipping and self.number(condition.independent()):
             self._give_up(detail, Cause.UNDEFINED)
+
+    def doubt_poison(self, condition: Word) -> None:
+        if not (condition.undefined and self.status.counter):  # a blurred counter is taken not to overflow
+            super().doubt_poison(condition)
 
     @contextmanager
     def only_if(self, condition: Word) -> Iterator[None]:
@@ -205,7 +196,8 @@ class Stepper(Accesses):
         path = (*parent.path, self.address) if parent else (self.address,)
         if len(path) > _MAX_CALL_DEPTH:
             raise Unsupported(f"calls are nested more than {_MAX_CALL_DEPTH} deep", Cause.LIMIT)
-        self.status = self.status._replace(frame=Frame(caller, self.instruction, then, parent, path))
+        frame = Frame(caller, self.instruction, then, parent, path, len(self.status.locals))
+        self.status = self.status._replace(frame=frame)
         self.caller, self._next, self._skipping = caller, entry, True
 
     def leave(self, address: Word | None = None, condition: Word | None = None) -> None:
@@ -214,6 +206,7 @@ class Stepper(Accesses):
         frame = self.status.frame
         if not frame or (address and address.known != self.caller):
             raise Unsupported(LOST_RETURN, Cause.UNDEFINED)
+        self.end_locals(frame.locals)
         self.status = self.status._replace(frame=frame.parent)
         self.instruction, self.caller = frame.call, frame.parent.caller if frame.parent else 0
         if frame.then:

@@ -14,6 +14,7 @@ from targets.isa.cpu import Tags
 from targets.isa.word import NO_SOURCES, Sources, Word
 from targets.stepping.ends import Fault
 from targets.stepping.point import Seen, Status, site_of
+from targets.stepping.skipped import Touch
 from targets.stepping.value import Value
 from targets.stepping.world import World
 
@@ -68,6 +69,8 @@ class Events(Executor):
         self._retags: Tags | None = None
         #: The reads after which, in this run, it has done more than wait.
         self.acted_on: list[Seen] = []
+        #: Whether it has paused at a branch on a blurred value.
+        self.is_guessing = False
         self._step: int | None = None
         #: The rest of the instruction, or of a part that has a condition, does nothing.
         self._skipping = False
@@ -107,18 +110,34 @@ class Events(Executor):
 
     def number(self, word: Word) -> int:
         """The word decides where the thread goes, or what it accesses."""
-        if word.undefined:
+        number = word.node
+        if word.undefined and word.bits == 1 and self.status.counter:
+            self.is_guessing = True
+            number = self.choice(2)  # unless it has the answer, it pauses here
+            self.is_guessing = False
+        elif word.undefined:
             self.suspect(UNWRITTEN, Cause.UNWRITTEN)
         if word.sources and not self._skipping:
             (plain, picked), before = masks_of(word.sources), self.status.control
             if (control := (before[0] | plain, before[1] | picked)) != before:
                 self.status = self.status._replace(control=control)
-        return word.node
+        return number
 
     def note_effect(self, may_be_undone: bool = False) -> None:
         """The thread has done more than wait. No idle turn does that, unless it also undoes it."""
         self.acted_on += self.status.seen
-        self.status = self.status._replace(seen=(), visits=self.status.visits if may_be_undone else {})
+        if may_be_undone:
+            self.status = self.status._replace(seen=())
+        else:
+            self.world.skipped.note(self.status.touched, None)
+            self.status = self.status._replace(seen=(), visits={}, touched=())
+
+    def note_touch(self, cell: int, writes: bool, is_plain: bool) -> None:
+        if self.isa.order_tags:
+            status, touch = self.status, Touch(self.thread, self.origin, cell, writes, is_plain)
+            self.world.skipped.note(status.touched, touch)
+            visits = {} if touch in self.world.kept and touch not in status.touched else status.visits
+            self.status = status._replace(touched=(*status.touched, touch), visits=visits)
 
     def choice(self, count: int) -> int:
         answer = 0 if self._skipping else next(self._answers, None)
@@ -142,6 +161,7 @@ class Events(Executor):
         request: Request,
         edges: Edges = (),
         starts: Start | None = None,
+        misuse: Fault | None = None,
     ) -> int:
         event = self._events
         if event >= _MAX_EVENTS:
@@ -151,8 +171,9 @@ class Events(Executor):
         if event >= self._given:
             edges += edges_of("addr", masks_of(request.address)) + edges_of("ctrl", self.status.control)
             edges, same_step = tuple(edge for edge in edges if edge[1]), event > request.step
+            tags = self._tags_of(request)
             self._actions.append(
-                Action(access, cell, value, self._tags_of(request), self.origin, edges, same_step, starts)
+                Action(access, cell, value, tags, self.origin, edges, same_step, starts, misuse)
             )
         return event
 
@@ -179,8 +200,15 @@ class Events(Executor):
         self._event(Access.READ, cell, 0, self._request(tags))
         return self._answer()
 
-    def write_cell(self, cell: int, value: Hashable, tags: Tags = (), starts: Start | None = None) -> None:
-        self._event(Access.WRITE, cell, value, self._request(tags), (), starts)
+    def write_cell(
+        self,
+        cell: int,
+        value: Hashable,
+        tags: Tags = (),
+        starts: Start | None = None,
+        misuse: Fault | None = None,
+    ) -> None:
+        self._event(Access.WRITE, cell, value, self._request(tags), (), starts, misuse)
         self.note_effect()
 
     def fence(self, *tags: str) -> None:

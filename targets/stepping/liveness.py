@@ -36,6 +36,9 @@ class Liveness:
                 self._was_wrong |= bool(news & self._taken_as_dead[site])
                 pending += ((before, news & ~written) for before, written in self._written[site].items())
 
+    def live(self, site: Site, among: int) -> int:
+        return among & self._live[site]
+
     def is_dead(self, site: Site, changed: int) -> bool:
         if changed & self._live[site]:
             return False

@@ -86,7 +86,9 @@ def letting_go(cpu: Accesses, lock: Word) -> Iterator[None]:
 
 def _restore(cpu: Accesses, to: Status) -> None:
     """The accesses of a library's lock are no part of what a loop's turn does."""
-    cpu.status = cpu.status._replace(held=to.held, visits=to.visits, updated=to.updated, put_back=to.put_back)
+    cpu.status = cpu.status._replace(
+        held=to.held, visits=to.visits, touched=to.touched, updated=to.updated, put_back=to.put_back
+    )
 
 
 def lock(cpu: Accesses, mutex: Word, bits: int = _LOCK_BITS) -> None:

@@ -4,9 +4,10 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from litmus.atomics import Order
 from litmus.oracle.graph import Access
-from litmus.oracle.stateless.protocol import Action, Choosing, Doubt, Excluded, Finished, Idle, Reading, Step
+from litmus.oracle.stateless.protocol import Action, Doubt, Excluded, Finished, Idle, Reading, Step
+from targets.stepping.counters import note_counter, run_blurred
 from targets.stepping.cpu import Stepper
-from targets.stepping.point import Frame, Point, Seen, Status
+from targets.stepping.point import Point, Seen, Status, paused_at
 
 #: The most turns that a loop may take to come back to a state.
 _MAX_PERIOD = 3
@@ -17,7 +18,7 @@ _MAX_EARLIER_READS = 2
 def advance(cpu: Stepper, point: Point, answer: Hashable) -> Step:
     """As ``cpu.run``."""
     is_first = answer is not None and not point.answers
-    step = cpu.run(_with_visit(point, answer) if is_first else point, answer)
+    step = run_blurred(cpu, _with_visit(point, answer) if is_first else point, answer)
     status, acted_on, idle = cpu.status, cpu.acted_on, _idle(cpu, step)
     if is_first and not idle and (retried := _retried(cpu, point, answer, step)):
         return retried
@@ -43,18 +44,14 @@ def _with_visit(point: Point, answer: Hashable) -> Point:
     return point._replace(status=status._replace(visits=visits))
 
 
-def paused_at(step: Step) -> Point | None:
-    point = step.then.point if isinstance(step.then, Reading | Choosing) else None
-    return point if isinstance(point, Point) else None
-
-
 def _idle(cpu: Stepper, step: Step) -> Step | None:
     """If the thread is back where it was, and nothing live has changed, it does not read there again."""
     point = paused_at(step)
     if not point or point.answers:
         return None
     now = point.status
-    for visit in now.visits.get(point.site, ()):
+    visits = now.visits.get(point.site, ())
+    for visit in visits:
         then = visit.status
         # A spurious failure is not explored if all that it does is to repeat some stores.
         stores = (
@@ -62,11 +59,26 @@ def _idle(cpu: Stepper, step: Step) -> Step | None:
         )
         reserved = [status.reservation and status.reservation.reads for status in (now, then)]
         same_reservation = isinstance(step.then, Reading) or reserved[0] == reserved[1]
-        if not stores and same_reservation and _is_undone(cpu, then, now) and _is_same(cpu, point, visit):
+        if stores or not same_reservation or not _is_undone(cpu, then, now):
+            continue
+        if _is_same(cpu, point, visit):
+            _note_skipped(cpu, then, now)
             before = max(0, len(step.actions) - (point.given - point.events))
             end = Doubt(now.doubt) if now.doubt else Idle(visit.events, cpu.world.sites.number(point.site))
             return Step(step.actions[:before], end, step.retags)
+        if visit is visits[-1] and point.read and _repeats(visits):
+            note_counter(cpu, point, visits[0])
     return None
+
+
+def _repeats(visits: Sequence[Point]) -> bool:
+    """Whether each of the last turns has read the same value from the same cell."""
+    reads = {(visit.read and visit.read.cell, visit.answers) for visit in visits}
+    return len(visits) == _MAX_PERIOD and len(reads) == 1
+
+
+def _note_skipped(cpu: Stepper, then: Status, now: Status) -> None:
+    cpu.world.skipped.turns.add(now.touched[len(then.touched) :])
 
 
 def _is_undone(cpu: Stepper, then: Status, now: Status) -> bool:
@@ -89,6 +101,7 @@ def _retried(cpu: Stepper, point: Point, answer: Hashable, step: Step) -> Step |
     earlier = sorted(_weaker_reads(cpu, point), key=lambda visit: -visit.events)
     for visit in earlier[:_MAX_EARLIER_READS]:
         if _leads_to_same(cpu, step, cpu.run(visit._replace(answers=()), answer)):
+            _note_skipped(cpu, visit.status, point.status)
             has_waited = visit.answers == (answer,)
             return Step(
                 (), Idle(visit.events, cpu.world.sites.number(point.site)) if has_waited else Excluded()
@@ -115,8 +128,7 @@ def _leads_to_same(cpu: Stepper, step: Step, shorter: Step) -> bool:
         return step.then == shorter.then
     if a.answers or b.answers or not b.read or a.site != b.site:
         return False
-    same_status = _lasting(a.status) == _lasting(b.status) and _invoked(a.status) is _invoked(b.status)
-    return same_status and _is_same(cpu, a, b)
+    return a.status.is_like(b.status) and _is_same(cpu, a, b)
 
 
 def _adds_only_fences(actions: Sequence[Action], fewer: Sequence[Action]) -> bool:
@@ -131,23 +143,3 @@ def _adds_only_fences(actions: Sequence[Action], fewer: Sequence[Action]) -> boo
 
 def _gist(action: Action) -> tuple[object, ...]:
     return action.access, action.cell, action.value, action.tags, action.starts, "rmw" in dict(action.edges)
-
-
-def _lasting(status: Status) -> tuple[object, ...]:
-    return (
-        status.held,
-        status.updated,
-        status.blocks,
-        status.freed,
-        status.children,
-        status.text,
-        status.doubt,
-    )
-
-
-def _invoked(status: Status) -> Frame | None:
-    """The innermost call by a routine of the library, which keeps values where no slot shows them."""
-    frame = status.frame
-    while frame and frame.caller:
-        frame = frame.parent
-    return frame

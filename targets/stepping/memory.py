@@ -40,26 +40,35 @@ class Plan(NamedTuple):
     """How to make an access. It has no ``parts`` if it touches no cell."""
 
     parts: tuple[Part, ...] = ()
-    #: The address of the block of the heap that it is in, or 0.
+    #: The address of the block that it is in, if that is a local or may be freed.
     block: int = 0
+    #: The thread whose local that is.
+    owner: int | None = None
+
+
+class Local(NamedTuple):
+    thread: int
+    size: int
 
 
 @dataclass(eq=False)
 class _Area:
-    """A thread's own memory, a section of variables, or a block of the heap."""
+    """A thread's own memory, a section of variables, or a block."""
 
+    start: int
     uses: set[Use] = field(default_factory=set)
-    #: The threads that free it, which is a write of all that any thread uses.
-    freers: set[int] = field(default_factory=set)
+    #: The threads that begin or end its life, which is a write of all that any thread uses.
+    owners: set[int] = field(default_factory=set)
     cells: list[Part] = field(default_factory=list)
 
     def find_cells(self) -> list[Part]:
-        if len({use.thread for use in self.uses}) < 2:
+        if len({use.thread for use in self.uses} | self.owners) < 2:
             return []
-        frees = (use._replace(thread=thread, writes=True) for use in self.uses for thread in self.freers)
+        inside = (use for use in self.uses if use.address >= self.start)
+        writes = (use._replace(thread=thread, writes=True) for use in inside for thread in self.owners)
         return [
             Part(span.address, span.size, True, min(span.writers) if len(span.writers) == 1 else None)
-            for _, span in sorted(spans_of({*self.uses, *frees}).items())
+            for _, span in sorted(spans_of({*self.uses, *writes}).items())
             if span.writers and len(span.users) > 1
         ]
 
@@ -79,6 +88,9 @@ class Memory:
         #: The blocks that may not be written, and those that may be freed.
         self.read_only: set[int] = set()
         self.allocated: dict[int, int] = {}
+        self.locals: dict[int, Local] = {}
+        #: The blocks that get their zeros while other threads run.
+        self.zeroed_later: set[int] = set()
         self._start: Callable[[int, int], Word] = self.loaded
         self._initial: dict[tuple[int, int], Word] = {}
 
@@ -89,7 +101,9 @@ class Memory:
         in_code = any(number in code.addresses for code in self._codes)
         return in_code or number in self._contents.owned or bool(self._regions.region_at(number, ends=True))
 
-    def block(self, key: Hashable, size: int, align: int = 1, data: bytes | None = None) -> int:
+    def block(
+        self, key: Hashable, size: int, align: int = 1, data: bytes | None = None, name: str = ""
+    ) -> int:
         """The same key gives the same block. Zeros follow its ``data``. With none, nothing has written it."""
         blocks = self._regions.blocks
         if key not in blocks:
@@ -99,11 +113,16 @@ class Memory:
             if address + size not in self._code.space.heap:
                 raise Unsupported("the code allocates too much memory", Cause.LIMIT)
             self._free_from = address + size
-            region = Region(
-                f"heap{len(blocks)}", address, (data or b"").ljust(size, b"\0"), None, data is None
-            )
+            name = name or f"heap{len(blocks) - len(self.locals)}"
+            region = Region(name, address, (data or b"").ljust(size, b"\0"), None, data is None)
             self._regions.add_block(key, region)
         return blocks[key].address
+
+    def local(self, thread: int, site: Hashable, size: int, align: int) -> int:
+        """No two locals share a block, so a pointer to one that has ended does not lead to another."""
+        block = self.block((Local, thread, site), size, align, name=f"P{thread}.local{len(self.locals)}")
+        self.locals[block] = Local(thread, size)
+        return block
 
     def loaded(self, address: int, size: int) -> Word:
         """What bytes hold before the program runs."""
@@ -124,6 +143,12 @@ class Memory:
         if (word := self._initial.get((address, size))) is None:
             word = self._initial[address, size] = self._start(address, size)
         return word
+
+    def initial_cell(self, cell: Part) -> Word:
+        region = self._regions.region_at(cell.address)
+        if region and region.address in self.zeroed_later:
+            return unwritten(cell.address, 8 * cell.size, self._order)
+        return self.initial(cell.address, cell.size)
 
     def _area_at(self, address: int, size: int, writes: bool) -> int | None:
         """Where it starts. A constant is in none."""
@@ -148,8 +173,13 @@ class Memory:
         known = address in self.library_variables or address in code.feature_flags
         return known or code.isa.function_descriptors
 
+    def _area(self, start: int) -> _Area:
+        if start not in self._areas:
+            self._areas[start] = _Area(start)
+        return self._areas[start]
+
     def _note(self, start: int, use: Use) -> _Area:
-        area = self._areas.setdefault(start, _Area())
+        area = self._area(start)
         if use not in area.uses:
             area.uses.add(use)
             self._grown.add(area)
@@ -158,16 +188,18 @@ class Memory:
     def plan(self, thread: int | None, address: int, size: int, writes: bool) -> Plan:
         """There is no ``thread`` while ``main`` is alone. Raises ``Unsupported`` for a wrong address."""
         start = self._area_at(address, size, writes)
-        block = start if start and start in self.allocated else 0
+        local = self.locals.get(start or 0)
+        block = start if start and (local or start in self.allocated) else 0
+        owner = local.thread if local else None
         if start is None or thread is None:
-            return Plan((), block)
+            return Plan((), block, owner)
         self._note(start, Use(address, size, thread, writes))
         parts = []
         for cell, run in groupby(self._cell_of_each(address, address + size)):
             length = len(list(run))
             parts.append(cell or Part(address, length))
             address += length
-        return Plan(tuple(parts) if any(part.is_cell for part in parts) else (), block)
+        return Plan(tuple(parts) if any(part.is_cell for part in parts) else (), block, owner)
 
     def _cell_of_each(self, address: int, end: int) -> Iterator[Part | None]:
         """A cell that lies only partly in the bytes is cut in the next search."""
@@ -179,9 +211,17 @@ class Memory:
 
     def free(self, thread: int, block: int) -> list[Part]:
         """The cells of the block. If several threads free it, the first is the byte before it."""
-        area = self._note(block, Use(block - 1, 1, thread, True))
-        area.freers.add(thread)
-        return area.cells
+        self.claim(thread, block)
+        return self._note(block, Use(block - 1, 1, thread, True)).cells
+
+    def claim(self, thread: int, block: int) -> None:
+        """The thread begins or ends the block's life."""
+        if thread not in (area := self._area(block)).owners:
+            area.owners.add(thread)
+            self._grown.add(area)
+
+    def cells_of(self, block: int) -> list[Part]:
+        return [cell for cell in self._area(block).cells if cell.address >= block]
 
     def cell(self, address: int) -> Part | None:
         return self._cells.get(address)

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Hashable, Mapping
 from typing import NamedTuple
 
-from litmus.oracle.stateless.protocol import Action
+from litmus.oracle.stateless.protocol import Action, Choosing, Reading, Step
 from litmus.unknown import Unknown
 from targets.isa.base import Instruction
 from targets.isa.word import Word
 from targets.stepping.liveness import Site
+from targets.stepping.skipped import Touch
 from targets.stepping.slots import Layers
 
 
@@ -21,6 +22,8 @@ class Frame(NamedTuple):
     parent: "Frame | None"
     #: The addresses of all the calls so far, the outermost first.
     path: tuple[int, ...]
+    #: How many of the thread's locals are those of its callers.
+    locals: int
 
 
 class Reservation(NamedTuple):
@@ -51,8 +54,9 @@ class Status(NamedTuple):
     #: How often it has stored again what it stored last, where other threads store too.
     repeated_stores: int = 0
     spurious_failures: int = 0
-    #: Its reads since it last did more than wait.
+    #: Its reads since it last did more than wait, and in IR all its accesses.
     seen: tuple[Seen, ...] = ()
+    touched: tuple[Touch, ...] = ()
     #: The old and the new value of its last update of each cell, until it has ``put_back`` the old one.
     updated: Mapping[int, tuple[Hashable, Hashable]] = {}
     put_back: tuple[int, ...] = ()
@@ -60,10 +64,33 @@ class Status(NamedTuple):
     held: tuple[int, ...] = ()
     blocks: int = 0
     freed: frozenset[int] = frozenset()
+    #: The blocks of the locals in all its frames.
+    locals: tuple[int, ...] = ()
+    out_of_scope: frozenset[int] = frozenset()
     children: int = 0
+    joined: frozenset[int] = frozenset()
     text: str = ""
+    #: The last site at which a counter was blurred.
+    counter: Site = ()
     #: Why it has no answer, unless it goes on to fail.
     doubt: Unknown | None = None
+
+    def is_like(self, other: "Status") -> bool:
+        """Whether they are the same in all that outlasts a loop."""
+        return self._lasting == other._lasting and self._invoked is other._invoked
+
+    @property
+    def _lasting(self) -> tuple[object, ...]:
+        threads = self.children, self.joined
+        return self.held, self.updated, self.blocks, self.freed, threads, self.text, self.doubt
+
+    @property
+    def _invoked(self) -> Frame | None:
+        """The innermost call by a routine of the library, which keeps values where no slot shows them."""
+        frame = self.frame
+        while frame and frame.caller:
+            frame = frame.parent
+        return frame
 
     def visits_where(self, holds: Callable[["Status"], bool]) -> dict[Site, tuple["Point", ...]]:
         return {site: tuple(one for one in some if holds(one.status)) for site, some in self.visits.items()}
@@ -93,6 +120,11 @@ class Launch(NamedTuple):
 
     thread: int
     address: int
+
+
+def paused_at(step: Step) -> Point | None:
+    point = step.then.point if isinstance(step.then, Reading | Choosing) else None
+    return point if isinstance(point, Point) else None
 
 
 def site_of(status: Status, address: int) -> Site:

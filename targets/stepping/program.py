@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
 from litmus.cat import Model
+from litmus.cat.terms import Role
 from litmus.errors import InputError
 from litmus.limits import MAX_THREADS
 from litmus.oracle.stateless.protocol import Choosing, Idle, Location, Restart, Step
@@ -20,8 +21,9 @@ from targets.stepping.ends import Absent, Partial, stored
 from targets.stepping.library import routine
 from targets.stepping.library.lifetime import run_main
 from targets.stepping.library.output import provide_streams
-from targets.stepping.loops import advance, paused_at
-from targets.stepping.point import Launch, Point
+from targets.stepping.loops import advance
+from targets.stepping.point import Launch, Point, paused_at
+from targets.stepping.skipped import Touch
 from targets.stepping.world import JOIN_CELLS, START_CELLS, World
 
 #: A search goes on for so many runs before it is asked whether it must begin again, so that one restart
@@ -90,7 +92,7 @@ class SteppedProgram:
         def on_each(assumed: frozenset[str]) -> Exploration:
             found = None
             for _ in features.processors(assumed):
-                more = self._search(model, progress, exhaustive)
+                more = self._searches(model, progress, exhaustive)
                 found = _united(found, more) if found else more
                 if found.fault and not exhaustive:
                     break
@@ -104,6 +106,24 @@ class SteppedProgram:
         if weaker.outcomes.keys() <= stronger.outcomes.keys() and not (weaker.unknown or weaker.fault):
             return stronger
         return replace(stronger, unknown=stronger.unknown or weaker.unknown or features.undecided_reason)
+
+    def _searches(
+        self, model: Model, progress: Callable[[Counts], None] | None, exhaustive: bool
+    ) -> Exploration:
+        """The first search finds every outcome. If all is well, others seek the faults that it can miss."""
+        world = self._world
+
+        def search(kept: frozenset[Touch] = frozenset(), sleeps: bool = False) -> Exploration:
+            world.kept, world.sleeps = kept, sleeps
+            return self._search(model, progress, exhaustive)
+
+        found = last = search()
+        has_races = any(check.role is not Role.AXIOM for check in model.checks)
+        if _is_well(last) and has_races and (suspects := world.skipped.suspects()):
+            last = search(kept=suspects)
+        if _is_well(last) and world.has_waited:
+            last = search(sleeps=True)
+        return replace(found, fault=last.fault, hang=last.hang, unknown=last.unknown)
 
     def _search(
         self, model: Model, progress: Callable[[Counts], None] | None, exhaustive: bool
@@ -120,6 +140,8 @@ class SteppedProgram:
                     self, model, max(0.0, self._deadline - time.thread_time()), report, exhaustive
                 )
                 self._restart_if_wrong()
+                if not found.fault:
+                    self._restart_if_cut_short()
             except Restart:
                 restarts += 1
             else:
@@ -131,10 +153,17 @@ class SteppedProgram:
         if self._world.learn() or not self._main:
             raise Restart
 
+    def _restart_if_cut_short(self) -> None:
+        if hasty := [cpu for cpu in self._cpus if cpu.was_cut_short]:
+            for cpu in hasty:
+                cpu.is_patient = True
+            raise Restart
+
     def start(self) -> Sequence[Point | Step]:
         self._main = self._main or self._prelude()
         for cpu in self._cpus:
             cpu.begin_search()
+            cpu.was_cut_short = False
         return [self._main]
 
     def _prelude(self) -> Point | Step:
@@ -173,7 +202,7 @@ class SteppedProgram:
         if cell < 0:
             return Location(memory.name(-cell), bits, 0, tags)
         if part := memory.cell(cell):
-            return Location(memory.name(cell), 8 * part.size, stored(memory.initial(cell, part.size)), tags)
+            return Location(memory.name(cell), 8 * part.size, stored(memory.initial_cell(part)), tags)
         if cell < JOIN_CELLS:
             return Location(f"start of P{cell - START_CELLS}", bits, 0, tags)
         return Location(f"end of P{cell - JOIN_CELLS}", bits, Absent.RUNNING, tags)
@@ -195,6 +224,10 @@ class SteppedProgram:
             return f"{defined:#x} in part" if (defined := value.number & ~value.undefined) else "unwritten"
         is_address = isinstance(value, int) and self._world.memory.is_address(value)
         return f"&{self._world.memory.name(value)}" if is_address and isinstance(value, int) else str(value)
+
+
+def _is_well(found: Exploration) -> bool:
+    return not (found.fault or found.hang or found.unknown)
 
 
 def _united(a: Exploration, b: Exploration) -> Exploration:

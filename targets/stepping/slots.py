@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby, repeat
 from typing import Any
 
+from litmus.cat.relations import members
 from litmus.data_layout import ByteOrder
 from targets.isa.word import Word, concatenate
-from targets.stepping.value import unwritten
+from targets.stepping.value import unwritten, unwritten_register
 
 #: Memory is kept in lines of this many bytes.
 _LINE = 32
@@ -132,6 +133,17 @@ class Slots:
 
     def discard(self, address: int, size: int) -> None:
         self._fill(address, address + size, _DISCARDED)
+
+    def blur(self, mask: int) -> None:
+        """Each register and each stored word that has a part in the mask gets any value."""
+        for key, held in _flat(self._layers).items() if mask else ():
+            part = mask >> self._positions[key] & (1 << _LINE) - 1
+            if key >= _FIRST_ADDRESS:
+                entries = (held[offset] for offset in members(part))
+                for start, word in (each for each in entries if each and each is not _DISCARDED):
+                    self.write(start, unwritten(start, word.bits, self._order).depending_on(word.sources))
+            elif held and part & 1:
+                self.put(key, unwritten_register(key, held.bits).depending_on(held.sources))
 
     def _fill(self, address: int, end: int, entry: _Entry) -> None:
         while address < end:

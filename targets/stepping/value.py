@@ -10,6 +10,8 @@ from targets.isa.word import NO_SOURCES, Sources, Word
 
 #: So many undefined bits have the same pattern only if one is a copy of the other.
 _TELLING_BITS = 16
+#: No register has more bytes.
+_WIDEST = 64
 
 
 class _Identity(dict[Node, int]):
@@ -219,3 +221,7 @@ def unwritten(place: int, bits: int, order: ByteOrder = "little") -> Value:
     pattern = bytes(0xC1 | crc32(str(at).encode()) & 0xFF for at in range(place, place - (-bits // 8)))
     mask = (1 << bits) - 1
     return Value(int.from_bytes(pattern, order) & mask, bits, NO_SOURCES, mask)
+
+
+def unwritten_register(slot: int, bits: int) -> Value:
+    return unwritten(slot * _WIDEST, bits)

@@ -12,6 +12,7 @@ from targets.isa.base import Semantics, Unsupported
 from targets.stepping.liveness import Site
 from targets.stepping.memory import Memory
 from targets.stepping.own_locks import OwnLocks
+from targets.stepping.skipped import Skipped, Touch
 
 _Key = TypeVar("_Key", bound=Hashable)
 #: The cells through which a thread is started and joined are these, plus its number.
@@ -51,7 +52,12 @@ class World:
         #: The locks that some thread only tries, and so can see held.
         self.tried: set[int] = set()
         self._known_tried = 0
-        self.own_locks = OwnLocks()
+        self.own_locks, self.skipped = OwnLocks(), Skipped()
+        #: A turn that has one of these is idle only if an earlier turn had it too.
+        self.kept: frozenset[Touch] = frozenset()
+        #: Whether a thread has waited on a condition variable, and whether only a signal ends such a wait.
+        self.has_waited = self.sleeps = False
+        self.has_grandchildren = False
         self._routines = Numbering[tuple[Semantics, tuple[Hashable, ...]]]()
 
     def address_of(self, run: Semantics, *operands: Hashable) -> int:
@@ -70,6 +76,7 @@ class World:
         number = self.threads.number((*self.threads.keys[parent], ordinal))
         if number >= MAX_THREADS:
             raise Unsupported(f"the program has more than {MAX_THREADS} threads", Cause.LIMIT)
+        self.has_grandchildren |= parent > 0
         return number
 
     def learn(self) -> bool:

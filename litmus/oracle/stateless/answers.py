@@ -73,6 +73,7 @@ class _Row(NamedTuple):
     facts_end: int = 0
     retags: int = _NONE
     retags_end: int = _NONE
+    is_last: bool = False
 
 
 #: The engine's links between actions come after a row's fields.
@@ -204,7 +205,8 @@ class Answers:
         if isinstance(end, Finished):
             value = self._number(end.result)
         kind = _Kind.ENDLESS if isinstance(end, Idle) and end.since > history.read else _ENDS[type(end)]
-        self._add(_Row(kind, value=value, number=history.events), end)
+        exits = isinstance(end, Finished) and end.exits
+        self._add(_Row(kind, value=value, number=history.events, is_last=exits), end)
 
     def _row_of(self, action: Action, history: _History, in_update: bool, follows: bool) -> _Row:
         pieces, reads = _sources(action, "si"), _sources(action, "rmw")
@@ -234,7 +236,7 @@ class Answers:
             root,
             False,
             *self._add_facts(action.tags, action.edges),
-        )
+        )._replace(is_last=action.misuse is not None)
 
     def _initial_write(self, cell: int) -> int:
         if cell not in self._cells:

@@ -24,7 +24,8 @@ class Question(IntEnum):
     RAISED = 6
     NOT_EXTENSIBLE = 7
     TOO_LONG = 8
-    NO_MEMORY = 9
+    MISUSE = 9
+    NO_MEMORY = 10
 
 
 def _address(memory: mmap.mmap) -> int:

@@ -63,6 +63,8 @@ class Action(NamedTuple):
     edges: tuple[tuple[str, int], ...] = ()
     same_step: bool = False  # ``po`` does not order it with the event before
     starts: Start | None = None  # on a write
+    #: On a write that frees its cell: the ``detail`` of the failure of another thread that writes it next.
+    misuse: object = None
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,7 @@ class Choosing:
 @dataclass(frozen=True)
 class Finished:
     result: Hashable = None  # a part of the outcome, unless it is None
+    exits: bool = False  # the program ends, so no other thread waits for ever
 
 
 @dataclass(frozen=True)

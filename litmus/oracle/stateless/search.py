@@ -4,6 +4,7 @@ import math
 import resource
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from litmus.cat.terms import Check, Model, Role
@@ -15,8 +16,8 @@ from litmus.oracle.laws import laws_of
 from litmus.oracle.stateless.answers import Answers
 from litmus.oracle.stateless.code import Code, code_of, with_whole_accesses
 from litmus.oracle.stateless.host import Host, Question
-from litmus.oracle.stateless.protocol import Doubt, Restart, Threads
-from litmus.oracle.stateless.results import Counts, Exploration, Failure, Raised
+from litmus.oracle.stateless.protocol import Doubt, Failed, Restart, Threads
+from litmus.oracle.stateless.results import Counts, Exploration, Failure, Raised, Trace
 from litmus.unknown import Cause, TooLarge, Undecided, Unknown
 
 #: What the process may grow by.
@@ -43,6 +44,11 @@ class _Stop(Exception):
 
 def _peak_mebibytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+
+
+def _misuse(trace: Trace, thread: int, freeing: int, write: int) -> Failure:
+    end = Failed(trace.actions[freeing].misuse, trace.actions[write].origin)
+    return Failure(replace(trace, ends={**trace.ends, thread: end}), thread)
 
 
 class _Limits:
@@ -125,6 +131,8 @@ class _Search:
             found.unknown = doubt.reason
         elif question is Question.FAILURE:
             found.fault = found.fault or Failure(shown.trace(), subject)
+        elif question is Question.MISUSE:
+            found.fault = found.fault or _misuse(shown.trace(), subject, *shown.events(a), *shown.events(b))
         else:
             raised = Raised(shown.trace(), self._code.check_at(subject), shown.events(a, b))
             if raised.check.role is Role.FLAG:

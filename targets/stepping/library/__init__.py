@@ -8,6 +8,7 @@ from targets.isa.base import Meaning
 from targets.isa.decoding import refusal
 from targets.stepping.library.calls import Routine, run_routine
 from targets.stepping.library.checks import CHECKS
+from targets.stepping.library.conditions import CONDITIONS
 from targets.stepping.library.locks import LOCKS
 from targets.stepping.library.output import OUTPUT
 from targets.stepping.library.text import TEXT
@@ -18,6 +19,7 @@ _THROWS = re.compile(r"__cxa_(allocate_exception|(re)?throw)\w*|_Z\w+\d__throw_\
 _ROUTINES: dict[str, Routine] = {
     **string_routines(bytewise=False),
     **CHECKS,
+    **CONDITIONS,
     **LOCKS,
     **OUTPUT,
     **TEXT,

@@ -82,24 +82,61 @@ def _destroy_specifics(cpu: Stepper, then: Callable[[], None]) -> None:
     then()
 
 
-def finish(cpu: Stepper, result: object, status: int | None = None) -> NoReturn:
-    """The ``result`` is for the thread that joins this one."""
-    if cpu.thread or (status is None and not cpu.is_alone):
+def await_thread(cpu: Stepper, thread: int) -> object:
+    """Gives its result."""
+    result = cpu.read_cell(JOIN_CELLS + thread, locking.tags(cpu, Order.ACQUIRE))
+    if result is Absent.RUNNING:
+        cpu.wait()
+    if result is Absent.EXITED:
+        _finish(cpu, result)
+    locking.barrier(cpu)
+    cpu.status = cpu.status._replace(joined=cpu.status.joined | {thread})
+    return result
+
+
+def _give_result(cpu: Stepper, result: object) -> None:
+    """To the thread that joins this one."""
+    if not cpu.is_alone:
         locking.barrier(cpu)
         cpu.write_cell(JOIN_CELLS + cpu.thread, result, locking.tags(cpu, Order.RELEASE))
+
+
+def _finish(cpu: Stepper, result: object, status: int | None = None) -> NoReturn:
+    if cpu.thread or status is None:
+        _give_result(cpu, result)
     cpu.note_effect()
     text, lineage = decoded(cpu.status.text), cpu.world.threads.keys[cpu.thread]
-    cpu.stop(Finished(Result(lineage, status, text) if text or status is not None else None))
+    exits = status is not None
+    cpu.stop(Finished(Result(lineage, status, text) if text or exits else None, exits))
+
+
+def _end_thread(cpu: Stepper, result: object) -> None:
+    if cpu.thread:
+        _finish(cpu, result)
+    _give_result(cpu, result)
+    cpu.proceed(_outlast, 1)
+
+
+def _outlast(cpu: Stepper, ordinal: int) -> None:
+    """After ``main`` has called ``pthread_exit``, the program ends with its last thread."""
+    if ordinal <= cpu.status.children:
+        await_thread(cpu, cpu.world.child(cpu.thread, ordinal))
+        cpu.proceed(_outlast, ordinal + 1)
+    elif cpu.world.has_grandchildren:
+        raise Unsupported("main calls pthread_exit, and other threads start threads")
+    else:
+        exit_program(cpu, cpu.word(0))
 
 
 def exit_thread(cpu: Stepper, result: Word) -> None:
-    _run_handlers(cpu, True, partial(_destroy_specifics, cpu, partial(finish, cpu, stored(result))))
+    cpu.end_locals()
+    _run_handlers(cpu, True, partial(_destroy_specifics, cpu, partial(_end_thread, cpu, stored(result))))
 
 
 def exit_at_once(cpu: Stepper, status: Word) -> NoReturn:
     if (code := status.resize(8)).undefined:
         cpu.suspect("the program ends with no exit status", Cause.UNWRITTEN)
-    finish(cpu, Absent.EXITED, code.node)
+    _finish(cpu, Absent.EXITED, code.node)
 
 
 def exit_program(cpu: Stepper, status: Word) -> None:

@@ -1,8 +1,4 @@
-"""Mutexes and the other ways in which threads wait for each other, with glibc's layouts.
-
-A wait on a condition variable may always end for no reason. So it only lets go of the mutex and takes it
-again, and a signal does nothing.
-"""
+"""Mutexes and the other ways in which threads wait for each other, with glibc's layouts."""
 
 from functools import partial
 
@@ -12,14 +8,7 @@ from targets.isa.base import Unsupported
 from targets.isa.word import Word
 from targets.stepping import locking
 from targets.stepping.cpu import Stepper
-from targets.stepping.library.calls import (
-    INT_BITS,
-    Routine,
-    first_argument,
-    give,
-    load_pointer,
-    succeed,
-)
+from targets.stepping.library.calls import INT_BITS, Routine, first_argument, give, succeed
 
 _BUSY, _C11_BUSY, _SERIAL_THREAD = 16, 1, -1
 _RECURSIVE = 1
@@ -95,21 +84,6 @@ def _let_go_shared(cpu: Stepper) -> int:
     return 0
 
 
-def _mutex_of_wait(by_lock: bool, cpu: Stepper) -> Word:
-    """C++ passes a ``unique_lock``, which starts with a pointer to the mutex."""
-    return load_pointer(cpu, cpu.argument(1)) if by_lock else cpu.argument(1)
-
-
-def _wait(by_lock: bool, cpu: Stepper) -> None:
-    locking.unlock(cpu, _mutex_of_wait(by_lock, cpu))
-    cpu.proceed(_wake, by_lock)
-
-
-def _wake(cpu: Stepper, by_lock: bool) -> None:
-    locking.lock(cpu, _mutex_of_wait(by_lock, cpu))
-    give(cpu, 0)
-
-
 def _barrier_init(cpu: Stepper) -> int:
     _set(cpu, cpu.argument(0) + INT_BITS // 8, cpu.argument(2))
     return _set(cpu, cpu.argument(0), 0)
@@ -174,11 +148,9 @@ def _guard_release(cpu: Stepper) -> None:
 
 
 _NOTHING = (
-    *(f"pthread_{kind}_destroy" for kind in ("mutex", "mutexattr", "spin", "rwlock", "barrier", "cond")),
-    *(f"{prefix}_{name}" for prefix in ("pthread_cond", "cnd") for name in ("init", "signal", "broadcast")),
-    *("cnd_destroy", "mtx_destroy", "sem_destroy"),
+    *(f"pthread_{kind}_destroy" for kind in ("mutex", "mutexattr", "spin", "rwlock", "barrier")),
+    *("mtx_destroy", "sem_destroy"),
 )
-_CONDITION = ("C1Ev", "D1Ev", "10notify_oneEv", "10notify_allEv")
 LOCKS: dict[str, Routine] = {
     **dict.fromkeys(_NOTHING, succeed),
     **dict.fromkeys(
@@ -204,14 +176,6 @@ LOCKS: dict[str, Routine] = {
         for kind in ("rd", "wr")
     },
     "pthread_rwlock_unlock": _let_go_shared,
-    **dict.fromkeys(("pthread_cond_wait", "cnd_wait"), partial(_wait, False)),
-    **{
-        f"{std}18condition_variable{name}": first_argument
-        for std in ("_ZNSt", _LIBCXX)
-        for name in _CONDITION
-    },
-    "_ZNSt18condition_variable4waitERSt11unique_lockISt5mutexE": partial(_wait, True),
-    f"{_LIBCXX}18condition_variable4waitERNS_11unique_lockINS_5mutexEEE": partial(_wait, True),
     "pthread_barrier_init": _barrier_init,
     "pthread_barrier_wait": _barrier_wait,
     "sem_init": lambda cpu: _set(cpu, cpu.argument(0), cpu.argument(2)),

@@ -11,7 +11,15 @@ from targets.isa.base import Unsupported, signed
 from targets.isa.calls import Call
 from targets.isa.word import Word
 from targets.stepping.cpu import Stepper
-from targets.stepping.library.calls import INT_BITS, Routine, first_argument, read_text, succeed, write_text
+from targets.stepping.library.calls import (
+    INT_BITS,
+    Routine,
+    first_argument,
+    load_pointer,
+    read_text,
+    succeed,
+    write_text,
+)
 from targets.stepping.world import World
 
 _CONVERSION = re.compile(r"%([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?(hh|ll|[hlztjL]?)(.)", re.DOTALL)
@@ -21,6 +29,9 @@ _ADDRESS, _REAL = "(address)", "(real)"
 _COUT = "_ZSt4cout"
 _FILES, _STREAMS = ("stdin", "stdout", "stderr"), (_COUT, "_ZSt4cerr", "_ZSt4clog")
 _OSTREAM = "IcSt11char_traitsIcEERSt13basic_ostreamIT_T0_ES6_"
+_STRING_INSERTER = (
+    "_ZStlsIcSt11char_traitsIcESaIcEERSt13basic_ostreamIT_T0_ES7_RKNSt7__cxx1112basic_stringIS4_S5_T1_EE"
+)
 _MANIPULATORS = {f"_ZSt4endl{_OSTREAM}": "\n", f"_ZSt5flush{_OSTREAM}": ""}
 #: The integer types by their mangled names: their bits, unless they have a pointer's, and if they are signed.
 _INTEGERS = {
@@ -139,6 +150,11 @@ def _insert(kind: str, cpu: Stepper) -> Word:
             text = read_text(cpu, call.word())
         case "":
             text = read_text(cpu, call.word(), cpu.number(call.word()), ends=False)
+        case "Ss":
+            string = call.word()
+            text = read_text(
+                cpu, load_pointer(cpu, string), cpu.number(load_pointer(cpu, string, 1)), ends=False
+            )
         case "PKv":
             text = _integer(cpu, call.word(), False, "%#x")
         case "f" | "d" | "e":
@@ -183,6 +199,7 @@ OUTPUT: dict[str, Routine] = {
     **{f"_ZSt16__ostream_insert{_OSTREAM}PKS3_{size}": partial(_insert, "") for size in "il"},
     **{f"_ZNSo5writeEPKc{size}": partial(_insert, "") for size in "il"},
     **{name: partial(_manipulate, name) for name in _MANIPULATORS},
+    _STRING_INSERTER: partial(_insert, "Ss"),
     "_ZNSo3putEc": partial(_insert, "c"),
     "_ZNSolsEPFRSoS_E": partial(_manipulate, None),
     **dict.fromkeys(("_ZNSo5flushEv", "_ZNSt8ios_base4InitC1Ev", "_ZNSt8ios_base4InitD1Ev"), first_argument),

@@ -5,7 +5,7 @@ from functools import partial
 from targets.code.strings import read_block, write_block
 from targets.isa.word import Word
 from targets.stepping.cpu import Stepper
-from targets.stepping.library.calls import Routine, read_text, write_text
+from targets.stepping.library.calls import Routine, first_argument, read_text, write_text
 
 
 def _text(cpu: Stepper, index: int, limit: int | None = None) -> str:
@@ -52,7 +52,10 @@ def _realloc(cpu: Stepper) -> int:
     return block
 
 
+#: Of ``std::allocator<char>``. From C++20 on, all else of libstdc++'s ``std::string`` is in its headers.
+_ALLOCATOR = [f"_ZNSaIcE{name}" for n in "12" for name in (f"C{n}Ev", f"C{n}ERKS_", f"D{n}Ev")]
 TEXT: dict[str, Routine] = {
+    **dict.fromkeys(_ALLOCATOR, first_argument),
     "strlen": lambda cpu: len(_text(cpu, 0)),
     "strnlen": lambda cpu: len(_text(cpu, 0, 1)),
     "strcmp": partial(_compare, None),

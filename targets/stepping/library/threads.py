@@ -10,7 +10,7 @@ from targets.isa.base import Unsupported
 from targets.isa.word import Word
 from targets.stepping import locking
 from targets.stepping.cpu import Stepper
-from targets.stepping.ends import Absent, Partial, loaded, stored
+from targets.stepping.ends import Partial, loaded, stored
 from targets.stepping.events import Pause
 from targets.stepping.library.calls import (
     INT_BITS,
@@ -23,14 +23,14 @@ from targets.stepping.library.calls import (
 )
 from targets.stepping.library.lifetime import (
     add_handler,
+    await_thread,
     exit_at_once,
     exit_program,
     exit_thread,
-    finish,
     specific,
 )
 from targets.stepping.point import Launch
-from targets.stepping.world import JOIN_CELLS, START_CELLS
+from targets.stepping.world import START_CELLS
 
 #: Among the virtual functions of libstdc++'s ``thread::_State``.
 _DELETE, _RUN = 1, 2
@@ -43,6 +43,7 @@ def _create(cpu: Stepper, body: _Body, function: int, argument: Word) -> int:
     """The first argument says where the handle goes."""
     if cpu.is_alone:
         raise Pause
+    cpu.end_earlier_locals()
     cpu.status = cpu.status._replace(children=cpu.status.children + 1)
     child = cpu.world.child(cpu.thread, cpu.status.children)
     cpu.store(cpu.argument(0), cpu.word(child + 1))
@@ -87,13 +88,9 @@ def _await(cpu: Stepper, handle: Word) -> Word:
         raise Unsupported("what is joined is no thread", Cause.UNDEFINED)
     if thread == cpu.thread:
         raise Unsupported("a thread joins itself", Cause.UNDEFINED)
-    result = cpu.read_cell(JOIN_CELLS + thread, locking.tags(cpu, Order.ACQUIRE))
-    if result is Absent.RUNNING:
-        cpu.wait()
-    if result is Absent.EXITED:
-        finish(cpu, result)
-    locking.barrier(cpu)
-    return loaded(result, handle.bits)
+    if thread in cpu.status.joined:
+        raise Unsupported("a thread is joined twice", Cause.UNDEFINED)
+    return loaded(await_thread(cpu, thread), handle.bits)
 
 
 def _join(bits: int | None, cpu: Stepper) -> int:

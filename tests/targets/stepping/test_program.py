@@ -31,6 +31,13 @@ def test_the_library_of_c(stepped, command):
     assert results(found) == {Result((), 3, "12 1 7 8 four | 01a c -5 1 1\nexit\nlast\n")}
 
 
+def test_the_strings_of_cxx20(stepped):
+    source = """#include <iostream>
+        int main(int n, char **) { std::cout << "arguments of this program: " + std::to_string(n); }"""
+    found = stepped("g++ -std=c++20", source, "c++").explore()
+    assert results(found) == {Result((), 0, "arguments of this program: 1")}
+
+
 def test_the_library_of_cxx(stepped):
     found = stepped("g++ -O1", (DATA / "programs" / "library.cpp").read_text(), "c++").explore()
     assert results(found) == {Result((), 0, "1 12\nglobal 4\n")}
@@ -117,7 +124,7 @@ def test_a_free_races_with_a_use(stepped):
         (("if (*block) x = 1", "", "", "block = malloc(4)"), Cause.UNWRITTEN, "nothing wrote"),
         (("x = rand()", ""), Cause.UNSUPPORTED, "rand"),
         (("block[100] = 1", "", "", "block = malloc(4)"), Cause.UNDEFINED, "out of bounds"),
-        (("for (;;) x++", ""), Cause.LIMIT, "events"),
+        (("for (;; x++) putchar(0)", ""), Cause.LIMIT, "events"),
     ],
 )
 def test_what_has_no_answer(stepped, parts, cause, text):

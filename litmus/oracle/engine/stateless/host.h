@@ -22,11 +22,12 @@ typedef struct {
     int observed;     /* on an initial write */
     int facts, facts_end; /* each is a name, a count of words, and a mask of the sources in so many; a tag has 0 */
     int retags, retags_end; /* those that an update's read has once this write follows it, if not NONE */
+    int is_last;      /* a write that no other thread may overwrite, or an end that ends every thread */
     int child, sibling, key;
 } Action;
 
 enum { ASK_STEP, TELL_PROGRESS, TELL_OUTCOME, TELL_FAILURE, TELL_DOUBT, TELL_HANG, TELL_RAISED, TELL_NOT_EXTENSIBLE,
-       TELL_TOO_LONG, TELL_NO_MEMORY };
+       TELL_TOO_LONG, TELL_MISUSE, TELL_NO_MEMORY };
 
 /* The parts of the model: its axioms, its other checks, and its causal order. */
 enum { AXIOMS, CHECKS, ORDER, CODES };

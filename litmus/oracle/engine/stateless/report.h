@@ -36,9 +36,21 @@ static void show_raised(Search *x, const Graph *g, const Instruction *check) {
     show(x, g, TELL_RAISED, check - m->code, NONE, NONE);
 }
 
+/* A write to memory that another thread has freed. */
+static void seek_misuse(Search *x, const Graph *g) {
+    for (int e = 0; e < g->count && !x->told[TELL_MISUSE]; e++) {
+        if (!action_at(x, g, e)->is_last || g->at[e].role != ORDINARY) continue;
+        const int next = g->at[e].later;
+        if (next == NONE || next == g->at[e].cell || g->at[next].thread == g->at[e].thread) continue;
+        x->told[TELL_MISUSE] = 1;
+        show_cause(x, g, TELL_MISUSE, g->at[next].thread, e, next);
+    }
+}
+
 /* Python hears of each check that the graph raises, and takes it out of the code. */
 static void judge(Search *x, const Graph *g) {
     for (const Instruction *check; (check = evaluate(x, g, CHECKS));) show_raised(x, g, check);
+    seek_misuse(x, g);
 }
 
 /* The thread has failed, or is in doubt. A race on the way there is told first. */
@@ -63,7 +75,7 @@ static int is_stuck(const Search *x, const Graph *g, int thread, int since) {
 /* No thread can go on. */
 static void report_execution(Search *x, const Graph *g) {
     Key outcome = {0, 0};
-    int hangs = 0;
+    int hangs = 0, exits = 0;
     if (x->judged++ < ALL_CONFIRMED || x->judged % SAMPLE == 0) confirm(x, g);
     judge(x, g);
     for (int thread = 0; thread < x->threads; thread++) {
@@ -72,6 +84,7 @@ static void report_execution(Search *x, const Graph *g) {
         const Action *end = &x->actions[next];
         if (end->kind == FINISHED) {
             add_part(&outcome, 0, thread, end->value);
+            exits |= end->is_last;
         } else if (end->kind == ENDLESS || (end->kind == IDLE && is_stuck(x, g, thread, end->value))) {
             hangs |= thread < x->host->roots;
         } else {
@@ -79,7 +92,7 @@ static void report_execution(Search *x, const Graph *g) {
             return;
         }
     }
-    if (hangs) {
+    if (hangs && !exits) {
         x->host->blocked++;
         if (!x->told[TELL_HANG]) show(x, g, TELL_HANG, 0, 0, 0);
         x->told[TELL_HANG] = 1;
