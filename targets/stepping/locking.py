@@ -12,6 +12,8 @@ from targets.stepping.accesses import Accesses
 from targets.stepping.point import Status
 
 _LOCK_BITS = 32
+#: A state of a mutex, beside free and held.
+DESTROYED = 2
 
 
 def tags(cpu: Accesses, order: Order) -> Tags:
@@ -102,4 +104,6 @@ def unlock(cpu: Accesses, mutex: Word, bits: int = _LOCK_BITS) -> None:
 
 
 def if_free(state: int) -> int | None:
+    if state == DESTROYED:
+        raise Unsupported("a mutex is used after it was destroyed", Cause.UNDEFINED)
     return None if state else 1

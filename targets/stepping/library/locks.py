@@ -148,8 +148,8 @@ def _guard_release(cpu: Stepper) -> None:
 
 
 _NOTHING = (
-    *(f"pthread_{kind}_destroy" for kind in ("mutex", "mutexattr", "spin", "rwlock", "barrier")),
-    *("mtx_destroy", "sem_destroy"),
+    *(f"pthread_{kind}_destroy" for kind in ("mutexattr", "rwlock", "barrier")),
+    "sem_destroy",
 )
 LOCKS: dict[str, Routine] = {
     **dict.fromkeys(_NOTHING, succeed),
@@ -158,6 +158,10 @@ LOCKS: dict[str, Routine] = {
         lambda cpu: _set(cpu, cpu.argument(0), 0),
     ),
     "pthread_mutexattr_settype": lambda cpu: _set(cpu, cpu.argument(0), cpu.argument(1)),
+    **dict.fromkeys(
+        ("pthread_mutex_destroy", "pthread_spin_destroy", "mtx_destroy"),
+        lambda cpu: _set(cpu, cpu.argument(0), locking.DESTROYED),
+    ),
     "pthread_mutex_init": _mutex_init,
     "mtx_init": lambda cpu: _set_mutex(cpu, cpu.argument(1) & _RECURSIVE),
     **dict.fromkeys(("pthread_mutex_lock", "mtx_lock", f"{_LIBCXX}5mutex4lockEv"), partial(_lock, True)),

@@ -65,5 +65,6 @@ int main(int argc, char **argv) {
   pthread_join(thread, &text);
   printf("%d %d %d %d %-5s| %03x %c %lld %d %d\n", first, made, own, destroyed, (char *)text, 26, 'c', -5LL, argc, !argv[1]);
   free(text);
+  pthread_mutex_destroy(&other);
   return 3;
 }

@@ -122,6 +122,7 @@ def test_a_free_races_with_a_use(stepped):
     ("parts", "cause", "text"),
     [
         (("if (*block) x = 1", "", "", "block = malloc(4)"), Cause.UNWRITTEN, "nothing wrote"),
+        (("", "pthread_mutex_lock(&m)", "", "pthread_mutex_destroy(&m)"), Cause.UNDEFINED, "destroyed"),
         (("x = rand()", ""), Cause.UNSUPPORTED, "rand"),
         (("block[100] = 1", "", "", "block = malloc(4)"), Cause.UNDEFINED, "out of bounds"),
         (("for (;; x++) putchar(0)", ""), Cause.LIMIT, "events"),
