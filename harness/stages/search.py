@@ -74,7 +74,7 @@ class _Search:
             return None
         stage, earlier = step.stage(Part.OPTIMISER), modules[: modules.index(step.before) + 1]
         if wrong := misdescribed(stage.before) - misdescribed(modules[0].text):
-            promise = f"denies in its attributes that {min(wrong)} synchronises"
+            promise = "denies in its attributes that a function synchronises"
             return self._first_to_promise(earlier, lambda module: bool(misdescribed(module) & wrong), promise)
         stage = self._with_command(stage, self.in_ir)
         if stage.command and has_invariant_loads(stage.before) and not has_invariant_loads(modules[0].text):
@@ -93,9 +93,8 @@ class _Search:
     ) -> Stage:
         at = next(at for at, each in enumerate(modules) if has_it(each.text))
         stage = Step(modules[at - 1], modules[at : at + 1]).stage(Part.OPTIMISER)
-        return self._with_command(
-            replace(stage, note=f"it {promise}, and a later pass relies on that"), has_it
-        )
+        note = f"it {promise}, and a later pass relies on that"
+        return self._with_command(replace(stage, note=note, promise=promise), has_it)
 
     def _in_back_end(self, module: str, whole: Trace | None) -> Stage:
         """``whole`` is the trace of the compile, unless that is nothing but the back end."""

@@ -23,6 +23,7 @@ class Stage:
     after: str = ""  # the module that it gives, or the assembly if it ends in machine code
     command: str = ""  # of opt or llc, which was seen to take the step alone on ``BEFORE``; may be empty
     note: str = ""  # how it was told, or why no pass is named
+    promise: str = ""  # what the pass wrongly promises, if that is its fault; it names nothing in the test
 
     @property
     def title(self) -> str:

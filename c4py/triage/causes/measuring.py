@@ -43,6 +43,8 @@ def _of_wrong_code(probe: Probe, stage: Stage | None, suspects: Test) -> RootCau
     kind, several = probe.failure.kind, len(probe.test.threads) > 1
     cause = RootCause(kind, *lineage(probe.bench), options=options_in(probe.bench))
     cause = replace(cause, part=stage.part.value if stage else "", runs_only=probe.bench.target.runs)
+    if stage and stage.promise:
+        cause = replace(cause, promise=f"{stage.name} {stage.promise}")
     if kind is Verdict.RUN_TIMEOUT:  # each question would take as long as the proof of a hang
         return replace(cause, operations=tuple(patterns_in(probe.test)), workarounds=(Workaround.REMOVE,))
     optimised = _needs_optimising(probe)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from c4py.finding.cause import RootCause
 from c4py.finding.record import pack, unpack
 from c4py.triage.causes.crashes import gist
 from c4py.triage.causes.known import Fate, known_from
@@ -14,8 +15,10 @@ from c4py.triage.causes.presence import survey
 from c4py.triage.causes.recognition import Recogniser
 from c4py.triage.examining import examine
 from harness.bench import open_bench
+from harness.observation import Verdict
 from harness.target import Target
 from litmus.syntax import parse_test, read_test
+from transforms.shrink.patterns import Pattern
 
 BUGS = Path(__file__).resolve().parents[3] / "docs" / "bugs"
 RISCV = "riscv64-linux-gnu-gcc-12 -O2"
@@ -123,3 +126,13 @@ def test_a_fault_of_the_baseline_is_not_reported_in_a_rarer_shape(lab, wider, fa
 def test_a_crash_is_told_by_its_words_without_operands_and_types(one, same, other):
     assert gist(one) == gist(same) != gist(other)
     assert gist("SIGSEGV") == ""
+
+
+def test_a_wrong_promise_is_one_fault_whatever_it_breaks():
+    store, fetch = (
+        RootCause(Verdict.FORBIDDEN, "opt", "x86", promise="A marks it", operations=(Pattern((name,)),))
+        for name in ("store", "fetch")
+    )
+    assert store.covers(fetch)
+    assert not store.covers(replace(store, promise="B marks it"))
+    assert not store.covers(replace(fetch, promise=""))
