@@ -217,6 +217,7 @@ def test_isolate_agrees_on_a_finding(command, clang):
     agree(found, *command("isolate", folder, "--no-coverage", "--time", "1ms"), "seconds", "level", "llm")
 
 
+@pytest.mark.slow
 def test_isolate_agrees_on_a_c_file(command):
     cc = "gcc -O1"
     found = c4py.isolate(MISCOMPILED, cc=cc, level="function", coverage=False)

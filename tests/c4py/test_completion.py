@@ -39,6 +39,7 @@ def offered(line):
     return done.stdout.split(), done.stderr
 
 
+@pytest.mark.slow
 def test_tab_in_bash(home):
     lines = {
         "redu\t--meth\tch\t--cc clang-\t": "reduce|--method|check|--cc|clang-77",

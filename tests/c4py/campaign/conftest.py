@@ -109,11 +109,11 @@ def litmus(tools):
 
 @pytest.fixture
 def config(tmp_path):
-    """Writes a config whose jobs are small and whose triage is short."""
+    """Writes a config whose jobs are small, whose triage is short, and which isolates nothing."""
 
     def write(text=""):
         path = tmp_path / "c4py.toml"
-        path.write_text(f'{text}\n[limits]\nbatch = 4\ntriage_time = "2s"\n')
+        path.write_text(f'{text}\n[limits]\nbatch = 4\ntriage_time = "2s"\n[isolate]\nenabled = false\n')
         return path
 
     return write

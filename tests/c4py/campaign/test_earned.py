@@ -21,9 +21,16 @@ from targets.compilers.compiler import identify
 from tests.samples import DATA
 
 WEAK = "gcc -U__ATOMIC_SEQ_CST -D__ATOMIC_SEQ_CST=0"
-#: Its objects hold no machine code, so `check` has no verdict on them.
-UNREADABLE = "clang-14 -emit-llvm"
+#: Its code calls a sanitizer, so `check` has no verdict on it.
+UNREADABLE = "gcc -fsanitize=thread"
 QUICK = ("--method", "check", "--steps", 0, "--time", "0.1s", "--jobs", 1, "--no-reduce", "--junit", "a.xml")
+
+
+def named(*commands):
+    """Options for these compilers, with no time spent on finding flags to draw."""
+    tables = (f'[[compilers]]\ncc = "{cc}"\nrandom_flags = false\n' for cc in commands)
+    Path("named.toml").write_text("".join(tables))
+    return "--config", "named.toml"
 
 
 def errors():
@@ -54,20 +61,20 @@ def wrapper(first):
 
 def test_nothing_judged_is_no_pass(c4py, litmus):
     assert c4py("check", litmus, "--cc", UNREADABLE).status == 3
-    assert c4py("fuzz", litmus, "--cc", UNREADABLE, *QUICK).status == 3
+    assert c4py("fuzz", litmus, *named(UNREADABLE), *QUICK).status == 3
     assert errors() == [f"{UNREADABLE} (check)"]
     assert statuses() == [3, 3]
     assert errors() == [f"{UNREADABLE} (check)"]
 
 
 def test_each_named_compiler_must_be_judged(c4py, litmus):
-    ended = c4py("fuzz", litmus, "--cc", "gcc", "--cc", UNREADABLE, *QUICK)
+    ended = c4py("fuzz", litmus, *named("gcc", UNREADABLE), *QUICK)
     assert (ended.status, errors()) == (3, [f"{UNREADABLE} (check)"])
     assert f"no subject was judged with {UNREADABLE}" in ended.stderr
 
 
 def test_a_short_campaign_waits_for_each_named_compiler(c4py, litmus):
-    ended = c4py("fuzz", litmus, "--cc", "gcc", "--cc", "gcc -O1", "--cc", "gcc -O2", *QUICK)
+    ended = c4py("fuzz", litmus, *named("gcc", "gcc -O1", "gcc -O2"), *QUICK)
     assert (ended.status, errors()) == (0, [])
 
 

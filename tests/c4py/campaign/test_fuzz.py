@@ -25,7 +25,7 @@ from targets.compilers.compiler import identify
 def caught(c4py, weakening_cc, tmp_path_factory):
     """A campaign that was given no tests."""
     folder = tmp_path_factory.mktemp("caught")
-    (folder / "c4py.toml").write_text('[limits]\ntriage_time = "3s"\n')
+    (folder / "c4py.toml").write_text('[limits]\ntriage_time = "3s"\n[isolate]\nenabled = false\n')
     options = ("--config", "c4py.toml", "--time", "1m", "--seed", "1", "--max-findings", "1", "--json")
     return c4py("fuzz", "--method=run", "--cc", weakening_cc, *options, cwd=folder)
 

@@ -80,6 +80,7 @@ def test_a_kill_is_a_reduced_finding_that_replays(c4py, trial):
     assert c4py("replay", path).status == 1
 
 
+@pytest.mark.slow
 def test_it_resumes_and_gives_only_survivors_more_time(c4py, trial):
     command, _, before, _ = trial
     assert c4py(*command, "--ids", "1,5").records[:2] == [before[1], before[5]]

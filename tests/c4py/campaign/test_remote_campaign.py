@@ -59,6 +59,7 @@ def test_a_hosts_compiler_is_caught_and_the_finding_replays(c4py, start, config,
     assert c4py("replay", finding["path"]).status == 3
 
 
+@pytest.mark.slow
 def test_through_a_jump_host(c4py, start, config, start_sshd, until_jobs):
     gate, box = start_sshd("gate"), start_sshd()
     box.config.write_text(box.stanza("ProxyJump gate") + gate.stanza())
@@ -68,7 +69,7 @@ def test_through_a_jump_host(c4py, start, config, start_sshd, until_jobs):
     assert "Accepted publickey" in gate.log.read_text()
 
 
-@pytest.mark.parametrize("name", ["aarch64", "ppc64le"])
+@pytest.mark.parametrize("name", ["aarch64", pytest.param("ppc64le", marks=pytest.mark.slow)])
 def test_under_qemu_on_the_far_side(c4py, start, config, sshd, until_jobs, need, name):
     arch = arch_named(name)
     need(arch.qemu)

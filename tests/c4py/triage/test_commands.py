@@ -41,7 +41,7 @@ def test_a_finding_shrinks_in_place_and_keeps_its_id_and_its_origin(lab):
     after = load_finding(folder)
     assert (status, record["statements_before"], record["statements"]) == (1, 3, 1)
     assert (record["id"], listed(folder).id) == (folder.name, folder.name)
-    assert (after.origin, after.flags, after.reduced) == (before.origin, (), True)
+    assert (after.origin, after.flags, after.reduced) == (before.origin, ("-O2",), True)
     assert (folder / "test.litmus").read_text() in (folder / "report.md").read_text()
     assert subprocess.run([folder / "interesting.sh"], cwd=folder).returncode == 0
 

@@ -95,6 +95,7 @@ def test_a_lost_fence_has_one_title_whatever_the_other_thread_does(lab, reorderi
     assert examine(again, 0, [known_from("fence", finding)]).duplicate_of == "fence"
 
 
+@pytest.mark.slow
 def test_a_failure_that_shows_once_in_a_million_runs(lab):
     wrong = "({ static int n; __atomic_fetch_xor(p, (v) + (++n % 1000000 == 0), order); })"
     cc = lab.redefining("rare", "atomic_fetch_xor_explicit(p, v, order)", wrong)

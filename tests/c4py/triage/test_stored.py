@@ -130,7 +130,7 @@ def test_a_c_file_that_hangs_is_reduced_and_its_folder_can_be_given_again(lab):
     cc = lab.wrapper("slow", "grep -qs forever test.c && exec sleep 60")
     (lab.folder / "c4py.toml").write_text("[limits]\ncompile_time = '0.1s'\n")
     (lab.folder / "in.i").write_text("forever\n" + "/* a large file */\n" * 60_000)
-    status, (record,) = lab.c4py("reduce", "in.i", "--cc", cc, "--config", "c4py.toml")
+    status, (record,) = lab.c4py("reduce", "in.i", "--cc", cc, "--config", "c4py.toml", "--no-tools")
     assert (status, record["kind"], record["reduced"]) == (1, "compiler-timeout", True)
     assert Path(record["path"], "test.c").read_text().split() == ["forever"]
     assert lab.c4py("reduce", record["path"], "--cc", "gcc")[1].count("does not crash") == 1

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+import c4py
 from tests.samples import DATA, HOSTED_ARCHS
 
 BOTH_ZERO = {"0:r0": 0, "1:r0": 0}
@@ -67,8 +68,8 @@ def test_bad_and_racy_files_do_not_stop_the_rest(desk, x86):
     assert (done.returncode, done.stderr.splitlines()[-1]) == (2, "3 tests: 1 ok, 1 racy, 1 bad file")
 
 
-def test_an_object_with_no_code_is_unknown_and_no_compiler_is_the_environment(desk, need):
-    cc = f"{need('clang-14')} -emit-llvm"
+def test_a_call_of_an_unknown_function_is_unknown_and_no_compiler_is_the_environment(desk, need):
+    cc = f"{need('clang-14')} -fsanitize=thread"
     (record,) = desk.c4py("check", desk.buffering(), "--cc", cc, "--json").records
     assert record["verdict"] == "unknown"
     assert desk.c4py("check", "SB.litmus", "--cc", "no-such-cc").returncode == 3
@@ -95,7 +96,7 @@ def test_a_crash_is_pinned_on_its_own_test(desk, x86):
     assert [record["verdict"] for record in done.records] == ["ok", "compiler-crash", "ok", "ok"]
 
 
-def test_each_known_bug_shows_with_the_bad_compiler_only(desk):
+def test_each_known_bug_shows_with_the_bad_compiler_only():
     bugs = json.loads((DATA / "known-bugs/index.json").read_text())
     cases = [
         (bug["name"], bug[side], verdict)
@@ -106,8 +107,7 @@ def test_each_known_bug_shows_with_the_bad_compiler_only(desk):
     if not cases:
         pytest.skip("none of their compilers is on PATH")
     for name, cc, verdict in cases:
-        done = desk.c4py("check", DATA / f"known-bugs/{name}.litmus", "--cc", cc, "--json")
-        assert done.records[0]["verdict"] == verdict, (name, cc)
+        assert c4py.check(DATA / f"known-bugs/{name}.litmus", cc=cc).verdict == verdict, (name, cc)
 
 
 @pytest.mark.parametrize("command", ["outcomes", "check", "run"])

@@ -11,9 +11,11 @@ from c4py.config import Config
 ONE_FINDING = ("--method", "check", "--max-findings", "1", "--time", "5m", "--seed", "1", "--json")
 
 
-def found(desk, *commands, steps=3):
+def found(desk, *commands, steps=3, isolating="enabled = false"):
     test = desk.buffering(extra="atomic_fetch_add(x, 0);")
-    done = desk.c4py("fuzz", test, *(f"--cc={cc}" for cc in commands), *ONE_FINDING, f"--steps={steps}")
+    tables = "".join(f"[[compilers]]\ncc = {json.dumps(cc)}\nrandom_flags = false\n" for cc in commands)
+    config = desk.write("c.toml", f"{tables}[isolate]\n{isolating}\n")
+    done = desk.c4py("fuzz", test, "--config", config, *ONE_FINDING, f"--steps={steps}")
     assert done.returncode == 1
     (finding,) = done.records[-1]["findings"]
     return finding, Path(finding["path"])
@@ -32,7 +34,9 @@ def reproduce(folder, **variables):
 
 
 def test_no_evidence_holds_the_value_of_a_variable(desk, x86, fenceless):
-    _, folder = found(desk, f"env -u UNSET TOKEN=hidden123 {wrapped(desk, fenceless)}")
+    _, folder = found(
+        desk, f"env -u UNSET TOKEN=hidden123 {wrapped(desk, fenceless)}", isolating='time = "2s"'
+    )
     holders = {path.name for path in folder.iterdir() if path.is_file() and "hidden123" in path.read_text()}
     assert holders <= {"finding.json", "isolation.json", "command.txt", "reproduce.sh"}
     assert "TOKEN=$TOKEN" in (folder / "disassembly.txt").read_text()

@@ -49,7 +49,11 @@ class Processor(Local):
         return replace(Local().facts(), arch=self.arch, features=cpu_features(self.cpuinfo))
 
 
-@pytest.mark.parametrize("arch", HOSTED_ARCHS, ids=str)
+@pytest.mark.parametrize(
+    "arch",
+    [*HOSTED_ARCHS[:2], *(pytest.param(each, marks=pytest.mark.slow) for each in HOSTED_ARCHS[2:])],
+    ids=str,
+)
 @pytest.mark.parametrize("family", ["gcc", "clang"])
 def test_what_is_drawn_compiles_links_and_runs(need, family, arch):
     need(arch.qemu), need(arch.cross_gcc)

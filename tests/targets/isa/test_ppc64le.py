@@ -126,6 +126,7 @@ def test_what_is_not_covered_is_not_taken_for_a_neighbour(word):
     assert list(disassemble("little", struct.pack("<I", word), 0)) == [(4, ".long", hex(word))]
 
 
+@pytest.mark.slow
 def test_every_instruction_does_what_it_does_under_qemu(need, disagreements):
     cases = []
     for line in every_instruction():
