@@ -111,16 +111,9 @@ def test_a_mistake_is_explained(c4py, arguments, cause):
 
 def test_a_campaign_ranks_its_finding_and_the_report_shows_it(c4py, need):
     Path("idle.litmus").write_text(IDLE_UPDATE)
-    fuzz = [
-        "fuzz",
-        "idle.litmus",
-        "--cc",
-        f"{need('clang-14')} -O2",
-        "--method",
-        "check",
-        "--max-findings",
-        "1",
-    ]
+    compiler = f'[[compilers]]\ncc = "{need("clang-14")} -O2"\nrandom_flags = false\n'
+    Path("c.toml").write_text(f"{compiler}[limits]\nbatch = 2\nworkers = 1\n")
+    fuzz = ["fuzz", "idle.litmus", "--config", "c.toml", "--method", "check", "--max-findings", "1"]
     done = subprocess.run(
         [sys.executable, "-m", "c4py", *fuzz, "--steps", "0", "--seed", "1"], capture_output=True
     )

@@ -87,7 +87,7 @@ def test_a_report_names_a_variable_without_its_value_and_the_finding_replays(cli
     failure = lab.failure(lab.litmus(SWAPS), cc)
     folder = save_finding(with_report(replace(failure, signature=Signature(cc, "crash"))), lab.folder)
     (lab.folder / "in.c").write_text("exchange\n")
-    reduced = Path(cli("reduce", "in.c", "--cc", cc)[1][0]["path"])
+    reduced = Path(cli("reduce", "in.c", "--cc", cc, "--no-tools")[1][0]["path"])
     for report in (folder / "report.md", reduced / "report.md"):
         assert ("KEY=$KEY" in report.read_text(), "secret" in report.read_text()) == (True, False)
     assert cli("replay", folder)[0] == 1

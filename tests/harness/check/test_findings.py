@@ -14,7 +14,7 @@ ONE_FINDING = ("--method", "check", "--max-findings", "1", "--time", "5m", "--se
 def found(desk, *commands, steps=3, isolating="enabled = false"):
     test = desk.buffering(extra="atomic_fetch_add(x, 0);")
     tables = "".join(f"[[compilers]]\ncc = {json.dumps(cc)}\nrandom_flags = false\n" for cc in commands)
-    config = desk.write("c.toml", f"{tables}[isolate]\n{isolating}\n")
+    config = desk.write("c.toml", f"{tables}[limits]\nbatch = 2\nworkers = 1\n[isolate]\n{isolating}\n")
     done = desk.c4py("fuzz", test, "--config", config, *ONE_FINDING, f"--steps={steps}")
     assert done.returncode == 1
     (finding,) = done.records[-1]["findings"]
