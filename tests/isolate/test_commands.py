@@ -109,6 +109,7 @@ def test_a_mistake_is_explained(c4py, arguments, cause):
     assert status == 2 and cause in err
 
 
+@pytest.mark.slow
 def test_a_campaign_ranks_its_finding_and_the_report_shows_it(c4py, need):
     Path("idle.litmus").write_text(IDLE_UPDATE)
     compiler = f'[[compilers]]\ncc = "{need("clang-14")} -O2"\nrandom_flags = false\n'

@@ -5,6 +5,8 @@ import os
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from c4py.campaign.entries import CompilerOptions, choose_entries
 from c4py.config import Config
 
@@ -58,6 +60,7 @@ def test_a_checked_finding_stands_alone_replays_and_bisects(desk, x86, fenceless
     assert (last["last_good"], last["first_bad"]) == (x86, fenceless)
 
 
+@pytest.mark.slow
 def test_a_campaign_mixes_its_compilers(desk, x86, leading):
     # Growth could spell a load in a way that the header leaves alone, which would fail without mixing.
     finding, folder = found(desk, x86, leading, steps=0)
