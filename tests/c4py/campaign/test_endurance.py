@@ -25,6 +25,7 @@ def closed_port():
         yield held.getsockname()[1]
 
 
+@pytest.mark.slow
 def test_kills_lose_and_duplicate_nothing(need, tmp_path):
     need("gcc")
     found = kills(tmp_path, 3)
@@ -128,6 +129,7 @@ def dask(tmp_path):
             process.wait()
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_survives_the_loss_of_a_worker(
     c4py, dask, crashing_cc, litmus, config, until_jobs, tmp_path
 ):

@@ -47,6 +47,7 @@ def test_a_baseline_keeps_the_flags_that_it_can(need):
     assert baseline_bench(Target("gcc -O1"), flags).flags == flags[3:]
 
 
+@pytest.mark.slow
 def test_code_that_the_baseline_makes_too_is_not_judged(c4py, litmus, config):
     # Some drawn flags, such as -flto, leave no machine code to compare.
     settings = config('[[compilers]]\ncc = "gcc -O1"\nrandom_flags = false')

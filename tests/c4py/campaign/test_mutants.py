@@ -101,6 +101,7 @@ def test_the_report_has_the_matrix_the_plot_and_the_test(c4py, trial):
     assert "<b>[red]" not in page and "&lt;b&gt;[red]" in page
 
 
+@pytest.mark.slow
 def test_a_bug_that_the_plain_compiler_has_is_no_kill(c4py, litmus, tmp_path):
     always = wrapper(tmp_path, WRAPPER.replace("case $FAULT", "case 1"))
     record, summary = c4py("mutants", litmus, *always, *QUICK, "--ids", 1, "--time", "1s").records
@@ -109,6 +110,7 @@ def test_a_bug_that_the_plain_compiler_has_is_no_kill(c4py, litmus, tmp_path):
         assert json.load(stored)["subjects"] > 0
 
 
+@pytest.mark.slow
 def test_a_mutant_that_is_interrupted_is_no_survivor(c4py, litmus, tools, until_jobs):
     process = c4py.start("mutants", litmus, *wrapper(tools), *QUICK, "--ids", 4, "--time", "1h")
     until_jobs(process, Path("c4py-mutants/mutants/4"), 1)

@@ -69,7 +69,8 @@ def test_through_a_jump_host(c4py, start, config, start_sshd, until_jobs):
     assert "Accepted publickey" in gate.log.read_text()
 
 
-@pytest.mark.parametrize("name", ["aarch64", pytest.param("ppc64le", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("name", ["aarch64", "ppc64le"])
+@pytest.mark.slow
 def test_under_qemu_on_the_far_side(c4py, start, config, sshd, until_jobs, need, name):
     arch = arch_named(name)
     need(arch.qemu)
@@ -79,6 +80,7 @@ def test_under_qemu_on_the_far_side(c4py, start, config, sshd, until_jobs, need,
     interrupted(c4py, process, sshd)
 
 
+@pytest.mark.slow
 def test_sshd_killed_and_restarted(c4py, start, config, sshd, until_jobs):
     process = start(config(remote(sshd)))
     until_jobs(process, Path("out"), 2)

@@ -118,6 +118,7 @@ def test_a_finding_of_a_run_shows_its_counts_and_the_assembly_of_its_report(real
     assert "P1:" in texts(page, ".assembly code")[0]
 
 
+@pytest.mark.slow
 def test_it_needs_no_compiler(real, show, tmp_path):
     page = show(real.out, env={"PATH": str(tmp_path), "C4PY_CACHE": str(tmp_path), "C4PY_HOST_CC": ""})
     assert "P0:" in texts(page, ".assembly code")[0]

@@ -46,6 +46,7 @@ def test_a_finding_shrinks_in_place_and_keeps_its_id_and_its_origin(lab):
     assert subprocess.run([folder / "interesting.sh"], cwd=folder).returncode == 0
 
 
+@pytest.mark.slow
 def test_a_litmus_file_is_left_alone_and_a_second_result_replaces_no_first(lab):
     cc = lab.redefining("wrong", "atomic_store(p, v)", "(*(p) = (v) + 1)")
     path, text = lab.folder / "t.litmus", lab.litmus(SWAPS, observed="y;").text

@@ -69,6 +69,7 @@ def test_a_grown_failure_shrinks_to_its_original_and_loses_its_idle_flags(lab, c
         assert part in report
 
 
+@pytest.mark.slow
 def test_a_known_fault_is_told_at_once_and_does_not_hide_another(lab, clang):
     known = [known_from("neutral", reduced(lab.failure(lab.buffering(NEUTRAL), clang, method="check")))]
     same = lab.failure(lab.buffering("atomic_fetch_and_explicit(z, -1, memory_order_acq_rel);"), clang)
@@ -192,6 +193,7 @@ def test_only_the_needed_extension_stays_and_is_said_to_be_experimental(lab, nee
     assert f"experimental or internal: `{enable}`." in finding.files["report.md"]
 
 
+@pytest.mark.slow
 def test_machine_code_that_is_only_read_reduces_with_its_partner_s_flags(lab, need):
     clang = f"{need('clang-14')} --target=x86_64-linux-gnu"
     failure = lab.failure(lab.buffering(NEUTRAL + "int idle = 3;"), clang, ["-g", "-O2"], method="check")
@@ -210,6 +212,7 @@ def test_with_no_time_a_failure_is_titled_by_its_source(lab, reading):
     )
 
 
+@pytest.mark.slow
 def test_a_program_s_hang_is_searched_in_a_hurry_and_proved_in_full(lab, monkeypatch):
     monkeypatch.setattr(Effort, "hang_seconds", 0.1)
     cc = lab.redefining(

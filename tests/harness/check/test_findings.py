@@ -35,6 +35,7 @@ def reproduce(folder, **variables):
     return done.returncode
 
 
+@pytest.mark.slow
 def test_no_evidence_holds_the_value_of_a_variable(desk, x86, fenceless):
     _, folder = found(
         desk, f"env -u UNSET TOKEN=hidden123 {wrapped(desk, fenceless)}", isolating='time = "2s"'

@@ -86,6 +86,7 @@ def test_too_many_mixes_are_unknown_and_not_ok(desk, x86):
     assert (record["verdict"], record["reason"]) == ("unknown", "not every mix was explored in 2 s")
 
 
+@pytest.mark.slow
 def test_every_kind_of_operation_can_stand_behind_a_call(need):
     clang = f"{need('clang-19')} --target=aarch64-linux-gnu -O1"
     bench = open_bench(Target(clang, method="check", partners=(Partner(f"{clang} -march=armv8.4-a"),)))

@@ -61,6 +61,7 @@ def test_a_pass_is_not_sought_in_another_back_end(need):
     assert located.of("RISC-V Merge Base Offset") == ["llvm/lib/Target/RISCV/RISCVMergeBaseOffset.cpp"]
 
 
+@pytest.mark.slow
 def test_another_command_of_the_same_gcc_does_not_hide_a_switch(need, tmp_path, monkeypatch):
     monkeypatch.setenv("C4PY_CACHE", str(tmp_path))
     knobs_of(identify(f"{need('gcc')} -O1 -fno-tree-ch -fno-strict-aliasing"))

@@ -82,6 +82,7 @@ def test_a_level_that_a_wrapper_passes_is_kept(script, gcc):
     assert not any(flag.startswith("-O") for flag in drawn(identify(script('exec gcc -O2 "$@"')), Local(), 3))
 
 
+@pytest.mark.slow
 def test_refused_and_ignored_flags_are_never_drawn(need):
     switches = ["-fbogus", "-fgcse", "-fno-inline|-fmissing", "-fno-builtin"]  # Clang only warns of -fgcse
     compiler = with_family(need("clang-14"), levels=["-O1", "-Obogus"], switches=switches)

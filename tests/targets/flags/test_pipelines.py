@@ -37,6 +37,7 @@ def test_the_users_own_passes_stay(need, own):
     assert draw_flags(identify([need("opt-19"), own]), None, random.Random(1)) == ()
 
 
+@pytest.mark.slow
 def test_llc_gets_the_processors_that_clang_would(need):
     llc = identify(f"{need('llc-19')} -mtriple=powerpc64le-linux-gnu")
     flags = next(filter(None, (draw_processor(llc, None, Dealer(1, turn)) for turn in range(20))))
