@@ -122,7 +122,7 @@ class Recorder:
                 catalogue.improve(reopened, finding)
             store.settle(title, reopened.id)
         elif known := known or self.faults.cause_of(finding):
-            hits = self._hit(known.id, _compiler_of(finding), store.hits_waiting(title))
+            hits = self._hit(known.id, finding.compiler, store.hits_waiting(title))
             store.count(finding.target.name, hits)
             store.discard(title)
         elif same := catalogue.with_title_of(finding):
@@ -158,7 +158,7 @@ class Recorder:
     def _file(self, failure: Finding) -> Counter[str]:
         """Counts it for what it is already known to be, or else queues it."""
         if known := self.faults.cause_of(failure) or self._crash_of_baseline(failure):
-            return self._hit(known.id, _compiler_of(failure), 1)
+            return self._hit(known.id, failure.compiler, 1)
         found = self.catalogue.titled(failure.title)
         group = self._store.group_of(failure.title) or (found.id if found else failure.id)
         # Triage does not change a crash's title, so a rule for that title can hide it at once.
@@ -213,10 +213,6 @@ class Recorder:
             size, familiar = 0, False
         self._symptoms.add(symptom)
         return Pending(failure.title, category, size, pack(failure), familiar)
-
-
-def _compiler_of(failure: Finding) -> Affected:
-    return Affected(failure.target.compilers, failure.banner, failure.architecture)
 
 
 def _has_stray_value(failure: Finding) -> bool:

@@ -23,7 +23,6 @@ from c4py.triage.causes.recognition import Recogniser
 from c4py.triage.groups import first_signature, untriaged_signature
 from c4py.triage.reduction.trial import with_limit
 from harness.audit import contradictions
-from harness.bench import Bench
 from harness.judge import TransformFault, confirm, confirm_grown
 from harness.levels import architecture_of
 from harness.observation import Case, Effort, Observation, Verdict
@@ -57,10 +56,6 @@ def run_job(job: Job) -> JobResult:
         return replace(Runner(job).run(), host_cores=host_cores)
 
 
-def _affected(bench: Bench) -> Affected:
-    return Affected(bench.target.compilers, bench.base.banner, bench.base.arch.name)
-
-
 class Runner:
     def __init__(self, job: Job) -> None:
         self._job = job
@@ -86,7 +81,7 @@ class Runner:
             bench.target.method,
         )
         self._result = JobResult(row, bad_files=self.sampler.bad_files, unjudged=self.sampler.unjudged)
-        self._result.compiler = _affected(bench)
+        self._result.compiler = Affected(bench.target.compilers, compiler.banner, compiler.arch.name)
         self._recogniser = Recogniser(job.known_faults, bench, job.recipe.model)
         self._result.surveyed = self._recogniser.surveyed
         self._rewritten: set[Case] = set()
@@ -195,7 +190,7 @@ class Runner:
             failure = self._failure(subject, subject.case, seen)
             if known := self._recogniser.explain(failure):
                 result.counts[failure.kind.value] += 1
-                result.explained[known.id, _affected(self.bench)] += 1
+                result.explained[known.id, failure.compiler] += 1
             elif failure.signature in taken:
                 result.counts["unconfirmed"] += 1
             elif len(confirmed) >= _MOST_IN_FULL and not job.limits.triage_share:

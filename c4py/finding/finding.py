@@ -68,6 +68,11 @@ class Finding:
         return commands_of(self.target, self.flags)
 
     @property
+    def compiler(self) -> Affected:
+        """The one that shows it."""
+        return Affected(self.target.compilers, self.banner, self.architecture)
+
+    @property
     def experimental(self) -> tuple[str, ...]:
         """The options of its commands that the compiler calls experimental or internal."""
         return tuple(dict.fromkeys(option for each in self.commands for option in experimental_options(each)))
