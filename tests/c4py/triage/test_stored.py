@@ -132,7 +132,7 @@ def test_a_c_file_that_hangs_is_reduced_and_its_folder_can_be_given_again(lab):
     (lab.folder / "in.i").write_text("forever\n" + "/* a large file */\n" * 60_000)
     status, (record,) = lab.c4py("reduce", "in.i", "--cc", cc, "--config", "c4py.toml", "--no-tools")
     assert (status, record["kind"], record["reduced"]) == (1, "compiler-timeout", True)
-    assert Path(record["path"], "test.c").read_text().split() == ["forever"]
+    assert Path(record["path"], "test.c").read_text() == "forever\n"
     assert lab.c4py("reduce", record["path"], "--cc", "gcc")[1].count("does not crash") == 1
 
 
