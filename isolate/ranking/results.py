@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from isolate.coverage.profile import Profile
 from isolate.failure import Configuration
+from isolate.passes.steps import Step
 from isolate.settings import Level
 
 
@@ -14,6 +15,7 @@ class Suspect:
     function: str | None  # none at file level
     score: float  # the higher, the more suspect
     evidence: tuple[str, ...] = ()  # short phrases for the user
+    lines: tuple[int, ...] = ()  # of the file, to read first
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Isolation:
     witnesses: int  # passing programs that were measured
     notes: tuple[str, ...]  # warnings, and what evidence was missing
     seconds: float
+    step: Step | None = None  # the narrowest with which the failure comes
 
     def ranking(self, level: Level = Level.FILE) -> tuple[Suspect, ...]:
         return self.rankings[level].fused
