@@ -16,6 +16,8 @@ _NARROW = ("8-bit", "16-bit")
 _RELAXED = ("relaxed", "relaxed/relaxed")
 #: With any operand but 0, each of these changes its object. A fault of all three is one of every fetch.
 _OPERATORS = ("+", "-", "^")
+#: Pointers and floating numbers have only these.
+_ADDITIVE = ("fetch_add", "fetch_sub")
 
 
 def widened(pattern: Pattern, probe: Probe) -> Pattern:
@@ -34,7 +36,9 @@ def _names(pattern: Pattern, probe: Probe) -> tuple[str, ...]:
         return _with_own(own, patterns.operators_like(own, len(probe.test.threads) > 1))
     variants = (with_operator(probe.test, pattern, each) for each in ("", *_OPERATORS))
     exchange, *fetches = probe.fails(list(map(probe.judged, variants)))
-    return _with_own(own, [ANY_FETCH, *[EXCHANGE] * bool(exchange)] if all(fetches) else [])
+    if all(fetches):
+        return _with_own(own, [ANY_FETCH, *[EXCHANGE] * bool(exchange)])
+    return _with_own(own, _ADDITIVE if own in _ADDITIVE and all(fetches[:2]) else [])
 
 
 def _types(pattern: Pattern, probe: Probe) -> tuple[str, ...]:

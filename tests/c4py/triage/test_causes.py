@@ -136,3 +136,13 @@ def test_a_wrong_promise_is_one_fault_whatever_it_breaks():
     assert store.covers(fetch)
     assert not store.covers(replace(store, promise="B marks it"))
     assert not store.covers(replace(fetch, promise=""))
+
+
+def test_a_fault_of_adding_to_a_pointer_is_that_of_subtracting_from_it(lab):
+    def moving(name):
+        thread = f"P0(int *_Atomic* x, int* y) {{ atomic_fetch_{name}(x, 1); }}"
+        return parse_test(f"C t\n{{ int *_Atomic x = &y[1]; int y[3] = {{0}}; }}\n{thread}\nlocations [x;]")
+
+    added, subtracted = (measured(lab, moving(name), "gcc -O2") for name in ("add", "sub"))
+    assert added.cause.operations[0].names == ("fetch_add", "fetch_sub")
+    assert added.cause.covers(subtracted.cause)
