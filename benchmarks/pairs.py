@@ -34,7 +34,9 @@ def reported(plain: str, variable: str, ids: Sequence[int], time: str, seed: int
             file.write("[isolate]\nenabled = false\n")
         words = [sys.executable, "-m", "c4py", "fuzz", "--cc", selecting(*ids), "--baseline", plain, "--json"]
         words += ["--method", "check", "--time", time, "--seed", str(seed), "--out", out, "--config", config]
-        with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as campaign:
+        with subprocess.Popen(
+            words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        ) as campaign:
             for found in (each for each in map(json.loads, campaign.stdout) if "path" in each):
                 for each in ids:
                     if c4py.replay(found["path"], cc=selecting(each)).reproduced:
