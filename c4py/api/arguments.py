@@ -8,7 +8,6 @@ from reprlib import repr as brief
 from typing import TypeAlias, TypeVar
 
 from c4py.quantities import MAX_COUNT, MAX_SECONDS, MAX_SEED
-from harness.target import METHODS
 from litmus.cat import built_in_models, load_model
 from litmus.errors import InputError
 
@@ -66,6 +65,8 @@ def machine(name: str, value: object) -> str:
 
 
 def method(name: str, value: object) -> str:
+    from harness.target import METHODS  # the compilers are slow to load
+
     if not isinstance(value, str) or value not in METHODS:
         raise refusal(name, f"one of {', '.join(map(repr, METHODS))}", value)
     return value

@@ -10,13 +10,13 @@ from c4py.api.arguments import StrPath
 from c4py.api.batch import CompileObserver, Judged, Observer, answer_given
 from c4py.api.errors import environment_failures
 from c4py.api.parse import given_tests
-from c4py.api.programs import check_program
 from c4py.api.results import CheckResult, Test
 from c4py.api.settings import fresh_config
 from c4py.config import Config
 from harness.bench import Bench, open_as_far_as_possible
 from harness.check.evidence import picture
 from harness.observation import Case, Effort
+from harness.programs.program import WholeProgram
 from harness.programs.search import Search
 from harness.target import Partner
 from litmus.condition import sorted_states
@@ -69,8 +69,16 @@ def check(
             given,
             partial(code_observer, settings, commands, model, time),
             check_result,
-            partial(check_program, config=settings, commands=commands, search=Search(model, time)),
+            partial(_check_program, config=settings, commands=commands, search=Search(model, time)),
         )
+
+
+def _check_program(
+    program: WholeProgram, config: Config, commands: Sequence[str], search: Search
+) -> CheckResult:
+    from c4py.api.programs import check_program  # slow to load
+
+    return check_program(program, config, commands, search)
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,13 @@ from c4py.api.arguments import StrPath
 from c4py.api.batch import CompileObserver, Judged, Observer, answer_given
 from c4py.api.errors import environment_failures
 from c4py.api.parse import given_tests
-from c4py.api.programs import run_program
 from c4py.api.results import RunResult, StateCount, Test
 from c4py.api.settings import fresh_config
 from c4py.config import Config
 from harness.bench import Bench, open_as_far_as_possible
 from harness.judge import unless_one_core
 from harness.observation import Case, Effort
+from harness.programs.program import WholeProgram
 from harness.programs.search import Search
 from harness.target import Target
 from litmus.condition import sorted_states
@@ -85,8 +85,14 @@ def run(
             given,
             partial(stress_observer, settings, target, model, effort),
             run_result,
-            partial(run_program, target=target, effort=effort, search=Search(model, source_seconds(effort))),
+            partial(_run_program, target=target, effort=effort, model=model),
         )
+
+
+def _run_program(program: WholeProgram, target: Target, effort: Effort, model: str) -> RunResult:
+    from c4py.api.programs import run_program  # slow to load
+
+    return run_program(program, target, effort, Search(model, source_seconds(effort)))
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from c4py.campaign.errors import raise_if_debugging
 from c4py.campaign.progress import Progress
@@ -14,15 +15,16 @@ from c4py.campaign.workers import Workers
 from c4py.config import Config
 from c4py.finding.finding import Finding
 from c4py.finding.folder import Listed, load_finding
-from c4py.triage.isolation import isolate_finding, trial_of
 from c4py.triage.ranking import FILE, load_ranked, save_ranked
-from isolate.isolation import Isolated
 from isolate.llm import settings as llm
 from isolate.ranking.results import Ranked
 from isolate.settings import Level, Plan
 from litmus.errors import EnvironmentFailure, InputError
 from litmus.records import NewerVersion
 from targets.machines import cores
+
+if TYPE_CHECKING:
+    from isolate.isolation import Isolated
 
 #: Less than this would give a ranking that misleads.
 _SHORTEST = 2.0
@@ -37,7 +39,7 @@ _GONE = "the failure did not show again"
 class _Running:
     found: Listed
     finding: Finding
-    future: Future[Isolated | Ranked]
+    future: "Future[Isolated | Ranked]"
     started: float
 
 
@@ -103,15 +105,15 @@ class Isolator:
         plan = Plan(seconds, wanted.witnesses, wanted.builds)
         self.served += self._submit(found, finding, partial(run_isolation, finding, plan))
 
-    def _submit(self, found: Listed, finding: Finding, call: Callable[[], Isolated | Ranked]) -> bool:
+    def _submit(self, found: Listed, finding: Finding, call: Callable[[], "Isolated | Ranked"]) -> bool:
         if free := self._workers.free(host := finding.target.site.name):
             self._running = _Running(found, finding, self._workers.submit(host, call), time.monotonic())
         return free
 
-    def _keep(self, ended: _Running, result: Isolated | Ranked) -> None:
+    def _keep(self, ended: _Running, result: "Isolated | Ranked") -> None:
         ranked = result if isinstance(result, Ranked) else result.ranked()
         save_ranked(ranked, ended.finding, Path(ended.found.path))
-        if isinstance(result, Isolated) and self._config.llm:
+        if not isinstance(result, Ranked) and self._config.llm:
             level = Level(self._config.isolating.level)
             call = partial(run_model, ended.finding, result, level, self._config.llm)
             if self._submit(ended.found, ended.finding, call):
@@ -133,7 +135,9 @@ class Isolator:
         return bool(ranked and (ranked.llm or not self._config.llm))
 
 
-def run_isolation(finding: Finding, plan: Plan) -> Isolated:
+def run_isolation(finding: Finding, plan: Plan) -> "Isolated":
+    from c4py.triage.isolation import isolate_finding  # slow to load, and most campaigns find nothing
+
     cores.attend(finding.target.site)
     with cores.working():
         if not (found := isolate_finding(finding, plan)):
@@ -141,7 +145,9 @@ def run_isolation(finding: Finding, plan: Plan) -> Isolated:
     return found[1]
 
 
-def run_model(finding: Finding, inquiry: Isolated, level: Level, model: llm.Settings) -> Ranked:
+def run_model(finding: Finding, inquiry: "Isolated", level: Level, model: llm.Settings) -> Ranked:
+    from c4py.triage.isolation import trial_of
+
     if not (failure := trial_of(finding).failure()):
         raise EnvironmentFailure(_GONE)
     return inquiry.refined(failure, level, model)

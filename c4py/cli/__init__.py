@@ -50,7 +50,13 @@ _QUOTING = 'A compiler\'s flags go in quotes with its name, as in --cc "gcc -O2"
 
 
 def _load(name: str) -> click.Command:
-    command: click.Command = importlib.import_module(f"c4py.cli.{name}").command
+    """Modules live to the end, so the collector need not walk them: not now, nor in a worker, nor at exit."""
+    gc.disable()
+    try:
+        command: click.Command = importlib.import_module(f"c4py.cli.{name}").command
+    finally:
+        gc.freeze()
+        gc.enable()
     return command
 
 

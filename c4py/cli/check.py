@@ -7,7 +7,6 @@ import click
 
 from c4py.api.batch import Judged
 from c4py.api.check import check_result, code_observer
-from c4py.api.programs import check_program
 from c4py.cli import options
 from c4py.cli.batches import answer_files
 from c4py.cli.output import Output
@@ -63,6 +62,8 @@ def command(
         return Status.BAD_INPUT
 
     def answer_program(program: WholeProgram, progress: Progress) -> Printout:
+        from c4py.api.programs import check_program  # slow to load
+
         return check_printout(check_program(program, config, commands, Search(model_name, seconds, progress)))
 
     observer = partial(code_observer, config, commands, model_name, seconds)

@@ -13,8 +13,6 @@ from c4py.cli.status import Status
 from c4py.cli.summary import conclude
 from c4py.config import load_config
 from c4py.finding.folder import FINDINGS
-from c4py.report.campaign import read_campaign
-from c4py.report.junit import as_junit
 from c4py.report.saving import prepare, save_report
 from litmus.errors import InputError
 
@@ -79,5 +77,8 @@ def command(
     if not (summary := run_session(config, compilers, ConsoleProgress(output), started, heed_signals=True)):
         return Status.BAD_INPUT
     if junit:
+        from c4py.report.campaign import read_campaign  # slow to load
+        from c4py.report.junit import as_junit
+
         save_report(junit, as_junit(read_campaign(config.out, config), summary.idle))
     return conclude(summary, output)

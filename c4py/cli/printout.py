@@ -1,9 +1,12 @@
 """An answer about one file, as text and as JSON."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from c4py.api import results
-from harness.observation import Verdict
+
+if TYPE_CHECKING:
+    from harness.observation import Verdict
 
 #: The keys that the JSON leaves out where they are empty.
 _OPTIONAL = ("kind", "reason", "message", "execution", "lines", "executions")
@@ -13,7 +16,7 @@ _OPTIONAL = ("kind", "reason", "message", "execution", "lines", "executions")
 class Printout:
     """Only what is printed leaves a worker: a syntax tree costs more to send than to parse."""
 
-    verdict: Verdict | results.Verdict  # only the first knows a mismatch, and only the second ``compiled``
+    verdict: "Verdict | results.Verdict"  # only the first knows a mismatch, and only the second ``compiled``
     fields: dict[str, object]
     text: str
     cautions: tuple[str, ...] = ()

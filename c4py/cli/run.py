@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 from c4py.api.batch import Judged, Observer
-from c4py.api.programs import run_program
 from c4py.api.run import run_result, source_seconds, stress_effort, stress_observer
 from c4py.cli import options
 from c4py.cli.batches import answer_files
@@ -64,6 +63,8 @@ def command(
         return made
 
     def answer_program(program: WholeProgram, progress: Progress) -> Printout:
+        from c4py.api.programs import run_program  # slow to load
+
         search = Search(model_name, source_seconds(effort), progress)
         return run_printout(run_program(program, target, effort, search))
 

@@ -5,8 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 from c4py.filing import summary as summaries
-from c4py.filing.dossier import Dossier, further_sources
-from c4py.filing.screen import file_summary
 from c4py.filing.summary import Summary
 from c4py.filing.text import render
 from c4py.finding.finding import Finding
@@ -28,6 +26,8 @@ from targets.compilers.redact import redact, redact_parts
 
 def with_report(finding: Finding) -> Finding:
     """Call this last: the report shows the test, the flags and the reproducer as they are now."""
+    from c4py.filing.dossier import Dossier, further_sources  # slow to load, and most campaigns find nothing
+
     name, seen, commands = source_name(finding), finding.seen, [*finding.commands, finding.baseline]
     test = finding.case.test
     source = test.text if isinstance(test, WholeProgram) else finding.files.get(name) or source_of(test)
@@ -36,7 +36,7 @@ def with_report(finding: Finding) -> Finding:
     summary = dossier.summary().redacted(commands)
     files = dossier.files | {
         summaries.FILE: summary.text,
-        REPORT: redact(_report(finding, summary), commands),
+        REPORT: redact(_report(finding, summary, further_sources(finding)), commands),
     }
     if finding.kind in (Verdict.COMPILER_CRASH, Verdict.COMPILER_TIMEOUT):
         with suppress(EnvironmentFailure, InputError):
@@ -59,7 +59,7 @@ def source_name(finding: Finding) -> str:
     return next((name for name in (IR_SOURCE, CXX_SOURCE) if name in finding.files), usual)
 
 
-def _report(finding: Finding, summary: Summary) -> str:
+def _report(finding: Finding, summary: Summary, further: Iterable[str]) -> str:
     seen, variables = finding.seen, finding.case.test.variables
 
     def lines_of(states: Iterable[State]) -> list[str]:
@@ -72,16 +72,14 @@ def _report(finding: Finding, summary: Summary) -> str:
         title=public_title(finding.signature, seen.message, finding.commands),
         lines_of=lines_of,
         histogram=histogram_lines(variables, seen.histogram, seen.forbidden),
-        further_sources={
-            name: finding.files[name]
-            for name in further_sources(finding)
-            if name in "".join(summary.commands)
-        },
+        further_sources={name: finding.files[name] for name in further if name in "".join(summary.commands)},
         execution=finding.files.get(EXECUTION),
     )
 
 
 def c_file_report(signature: Signature, source: str, compiler: Compiler, compiled: Compiled) -> str:
+    from c4py.filing.screen import file_summary  # slow to load
+
     said = redact_parts(signature.symptom, [compiler.text], compiled.messages)
     summary = file_summary(source, compiler, compiled, said).redacted([compiler.text])
     return redact(render("c_file.md.j2", summary=summary, output=compiled.messages), [compiler.text])

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from harness.check.ir import ir_code, ir_program
 from harness.check.listing import listing
@@ -20,8 +21,10 @@ from targets.compilers.batch import compile_batch, unit_source
 from targets.compilers.compile import Compiled
 from targets.compilers.compiler import Compiler
 from targets.compilers.dialect import language_of
-from targets.ir.code import IrCode
 from targets.machines import cores
+
+if TYPE_CHECKING:
+    from targets.ir.code import IrCode
 
 
 @dataclass(frozen=True)
@@ -162,7 +165,7 @@ class _Objects:
     def alone(self, piece: int, compiler: int) -> Binary:
         return self._link(self._object(piece, compiler))
 
-    def module(self, piece: int) -> IrCode:
+    def module(self, piece: int) -> "IrCode":
         """From a compiler that stops at IR. Such a one is never mixed."""
         return self._read(self._object(piece, 0))
 

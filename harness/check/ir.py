@@ -1,4 +1,6 @@
-"""A test in the LLVM IR that a compiler made of it."""
+"""A test in the LLVM IR that a compiler made of it. The reader of IR is slow to load, and seldom used."""
+
+from typing import TYPE_CHECKING
 
 from harness.language import common_language, in_language
 from litmus.emit import Emitted, emit
@@ -9,18 +11,23 @@ from litmus.unknown import Cause, Unknown
 from targets.code.compiled import program_of
 from targets.code.program import MachineProgram
 from targets.compilers.compiler import Compiler
-from targets.ir.code import IrCode
-from targets.ir.module import Module
-from targets.ir.program import IrProgram
+
+if TYPE_CHECKING:
+    from targets.ir.code import IrCode
 
 
-def ir_code(text: str | bytes, compiler: Compiler) -> IrCode:
+def ir_code(text: str | bytes, compiler: Compiler) -> "IrCode":
     """Raises ``InputError``."""
+    from targets.ir.code import IrCode
+    from targets.ir.module import Module
+
     text = text if isinstance(text, str) else text.decode(errors="surrogateescape")
     return IrCode(Module(text), compiler.arch.layout)
 
 
-def ir_program(test: Test, emitted: Emitted, prefix: str, code: IrCode) -> MachineProgram:
+def ir_program(test: Test, emitted: Emitted, prefix: str, code: "IrCode") -> MachineProgram:
+    from targets.ir.program import IrProgram
+
     return program_of(IrProgram, test, emitted, prefix, [code] * len(test.threads))
 
 

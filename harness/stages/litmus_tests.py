@@ -12,7 +12,6 @@ from harness.programs.program import WholeProgram
 from harness.stages.crashes import stage_of_crash
 from harness.stages.search import find_stage
 from harness.stages.stage import Stage
-from harness.stages.whole_programs import program_stage
 from litmus.condition import State
 from litmus.emit import emit, header_for
 from litmus.oracle import Outcomes
@@ -33,6 +32,8 @@ def stage_of(case: Case, seen: Observation, bench: Bench, detailed: bool = True)
     if seen.verdict is not Verdict.FORBIDDEN or bench.partners or not compiler.family.llvm:
         return None
     if isinstance(case.test, WholeProgram):
+        from harness.stages.whole_programs import program_stage  # slow to load
+
         return program_stage(bench.build(case.test), case.model, detailed)
     case, language = bench.own(case), language_of(compiler)
     source = emit(in_language(case.test, language), _PREFIX, target=compiler.arch.layout).source

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from litmus.cat.terms import Model, Role
 from litmus.condition import And, Equals, Not, Proposition, Same, State, Value, variables_of
@@ -16,9 +16,11 @@ from litmus.oracle.graph import Fact, Graph, Why
 from litmus.oracle.guards import ALWAYS, NEVER, Guard
 from litmus.oracle.laws import laws_of
 from litmus.oracle.solve import Program, Unfolded, unfold_enough
-from litmus.oracle.stateless.results import Trace
 from litmus.oracle.values import Node
 from litmus.unknown import Undecided, Unknown
+
+if TYPE_CHECKING:
+    from litmus.oracle.stateless.results import Trace
 
 #: The nodes of a graph whose values a witness is to have.
 Watch = Callable[[Graph], Iterable[Node]]
@@ -138,7 +140,7 @@ class _Question:
         return Witness(graph, execution, facts, state, breaches, watched)
 
 
-def witness_of(trace: Trace, model: Model) -> Witness:
+def witness_of(trace: "Trace", model: Model) -> Witness:
     """For an execution of a whole program, which has no state."""
     graph, execution, facts = trace.graph, trace.execution, tuple(trace.graph.facts)
     return Witness(graph, execution, facts, (), _breaches(model, graph, execution, facts), {})

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-
-from jinja2 import Environment, StrictUndefined, Template
+from typing import TYPE_CHECKING
 
 from litmus.explain.picture import Arrow, Picture, Row
 from litmus.explain.render import colour_of
+
+if TYPE_CHECKING:
+    from jinja2 import Template
 
 _CHARACTER, _LINE, _GAP, _MARGIN, _TOP = 7.3, 16, 110, 50, 66
 _LONGEST_CODE = 72
@@ -63,7 +65,9 @@ def _curve(arrow: Arrow, a: _Box, b: _Box) -> _Curve:
 
 
 @cache
-def _template() -> Template:
+def _template() -> "Template":
+    from jinja2 import Environment, StrictUndefined  # slow to load
+
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     return environment.from_string(Path(__file__).with_name("execution.svg.j2").read_text(encoding="utf-8"))
 

@@ -11,7 +11,6 @@ from c4py.triage.causes.recognition import Recogniser
 from c4py.triage.groups import is_told_by_words, untriaged_signature
 from c4py.triage.reduction.duplicates import Duplicate, mask_known_faults, new_visibility, require_new
 from c4py.triage.reduction.naming import final_signature, needed_part
-from c4py.triage.reduction.programs import reduce_program
 from c4py.triage.reduction.shrinker import Shrinker
 from c4py.triage.reduction.trial import THOROUGH, OutOfTime, Trial, hurried, with_limit
 from c4py.triage.reduction.verification import verified
@@ -57,6 +56,8 @@ def reduce(
     """Ends early if the failure proves to be of a ``known`` fault."""
     deadline, bench = time.time() + seconds, bench.with_flags(failure.flags)
     if isinstance(failure.case.test, WholeProgram):
+        from c4py.triage.reduction.programs import reduce_program  # slow to load
+
         smaller = reduce_program(failure, bench, deadline - _VERIFYING_SHARE * seconds, on_smaller)
         titled = replace(smaller or failure, signature=untriaged_signature(failure))
         return Reduced(titled, reproduced=bool(smaller), verified=bool(smaller))
