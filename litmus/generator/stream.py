@@ -6,6 +6,7 @@ import itertools
 import random
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import TypeVar
 
 from litmus.capabilities import Capabilities
 from litmus.cat import Model
@@ -20,6 +21,8 @@ from litmus.generator.names import named
 from litmus.generator.sampling import sample
 from litmus.generator.sweep import SIDE, sweep
 from litmus.generator.variants import variant
+
+T = TypeVar("T")
 
 #: The weight of each number of events, and of threads. Most faults show in the smallest tests, which the
 #: variants enlarge anyway, and which two cores run best.
@@ -106,13 +109,26 @@ def stream(
     tests have only the plain forms.
     """
     capabilities = capabilities or Capabilities()
-    single, others = (
+    others = from_executions(model, seed, job, capabilities, deadline, varied)
+    return interleaved(
         sweep(model, seed, job, capabilities, layout),
-        (
-            moved(each, layout, model)
-            for each in from_executions(model, seed, job, capabilities, deadline, varied)
-        ),
+        (moved(each, layout, model) for each in others),
+        seed,
+        job,
+        varied,
+        only_compiled,
     )
+
+
+def interleaved(
+    single: Iterator[T | None],
+    others: Iterator[T | None],
+    seed: int,
+    job: int,
+    varied: bool,
+    only_compiled: bool,
+) -> Iterator[T]:
+    """The tests of the sweep and the others, each in their share."""
     usual = _SWEPT_IF_ONLY_COMPILED if only_compiled else _SWEPT[job >= SIDE]
     rng, share = random.Random(f"{seed} {job} shares"), usual if varied else 0
     while True:

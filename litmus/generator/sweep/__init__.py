@@ -7,6 +7,7 @@ each feature of one kind with each of any other, once in ``SIDE`` squared tests 
 import itertools
 import random
 from collections.abc import Iterator
+from dataclasses import replace
 
 from litmus.capabilities import Capabilities
 from litmus.cat import Model
@@ -18,7 +19,7 @@ from litmus.oracle import outcomes
 from litmus.requirements import in_least_language, required_by
 from litmus.syntax import parse_test
 
-__all__ = ["SIDE", "sweep", "swept"]
+__all__ = ["SIDE", "Row", "of_row", "rows", "sweep", "swept"]
 
 #: Values are drawn again if they make the operation undefined.
 _TRIES = 4
@@ -43,8 +44,12 @@ def sweep(
     """A test for each row, or None where no values were found that suit it."""
     rng = random.Random(f"{seed} {job} values")
     for numbers in rows(seed, job):
-        tests = (_test(Row(numbers, rng, capabilities, tries > 0, layout), model) for tries in range(_TRIES))
-        yield next(filter(None, tests), None)
+        yield of_row(Row(numbers, rng, capabilities, layout=layout), model)
+
+
+def of_row(row: Row, model: Model) -> Generated | None:
+    tests = (_test(replace(row, mild=tries > 0), model) for tries in range(_TRIES))
+    return next(filter(None, tests), None)
 
 
 def swept(model: Model, seed: int, count: int | None, int128: bool) -> Iterator[Generated]:
