@@ -14,15 +14,14 @@ import json
 import math
 import os
 import random
-import resource
 import sys
-import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from benchmarks.cpu import cpu_seconds
 from c4py.campaign.difference import codes_of, sources_of
 from c4py.campaign.entries import CompilerOptions
 from c4py.campaign.job import plan_job
@@ -30,7 +29,7 @@ from c4py.campaign.mutation.compiler import MutatedCompiler, built_in, parse_ids
 from c4py.campaign.mutation.sites import sites_in
 from c4py.campaign.mutation.trial import Trials
 from c4py.campaign.runner import Runner
-from c4py.campaign.subjects import Subject
+from c4py.campaign.supply import Subject
 from c4py.cli.output import Output
 from c4py.cli.progress import MutantProgress
 from c4py.config import Config, Entry, Limits
@@ -71,11 +70,6 @@ ARMS = {
     "No transforms": Arm(Config(steps=0)),
     "Ours": Arm(Config()),
 }
-
-
-def _cpu() -> float:
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 @contextlib.contextmanager
@@ -154,13 +148,13 @@ def _killed(trials: Trials, mutants: Sequence[Mutant], seconds: float) -> list[i
             if not (alive := [each for each in budget if budget[each] > spent[entry] and each not in killed]):
                 del budgets[entry]
                 continue
-            job, began = plan_job(trials.config, entry, number, trials.files, math.inf), _cpu()
+            job, began = plan_job(trials.config, entry, number, trials.files, math.inf), cpu_seconds()
             runner = Runner(job)
             try:
                 try:
                     runner.judge(subjects := list(runner.sampler.subjects()))
                 finally:
-                    spent[entry] += _cpu() - began
+                    spent[entry] += cpu_seconds() - began
                 random.Random(number).shuffle(alive)
                 killed.update(Replay(trials.seeded, runner, subjects).killed(alive))
             except EnvironmentFailure as error:  # a campaign too loses the job, and goes on

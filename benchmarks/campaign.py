@@ -10,7 +10,6 @@ import contextlib
 import json
 import os
 import random
-import resource
 import sqlite3
 import statistics
 import subprocess
@@ -27,6 +26,7 @@ from typing import Any
 
 import psutil
 
+from benchmarks.cpu import Meter
 from c4py.campaign.cluster import Cluster
 from c4py.campaign.coordinator import Coordinator
 from c4py.campaign.job import Job, JobResult
@@ -121,23 +121,20 @@ def soak(folder: Path, seconds: float, arguments: Sequence[str]) -> None:
     """Prints each sixth of a real campaign, and where its processor time went."""
     out, scratch = folder / "out", folder / "tmp"
     scratch.mkdir()
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
     campaign = psutil.Popen(
         [*FUZZ, "--out", str(out), "--time", str(seconds), *arguments],
         stdout=(folder / "stdout").open("w"),
         stderr=subprocess.DEVNULL,
         env={**os.environ, "TMPDIR": str(scratch)},
     )
-    own: dict[int, float] = {}  # processor seconds of c4py's own processes
+    meter = Meter(campaign)
     gauges: list[tuple[float, int]] = []
     while campaign.poll() is None:
         with contextlib.suppress(psutil.Error):
-            ours = [campaign, *(each for each in campaign.children() if each.exe() == campaign.exe())]
-            own |= {each.pid: sum(each.cpu_times()[:2]) for each in ours}
+            ours = meter.sample()
             memory = sum(each.memory_full_info().pss for each in ours) / 2**20
             gauges.append((memory, sum(each.num_fds() for each in ours)))
         time.sleep(min(1.0, seconds / 100))
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
     if campaign.returncode not in (0, 1):
         sys.exit(f"the campaign ended with status {campaign.returncode}")
     with StoreReader(out) as store:
@@ -154,7 +151,6 @@ def soak(folder: Path, seconds: float, arguments: Sequence[str]) -> None:
             f"{memory:5.0f} {files:11.0f}"
         )
     summary = json.loads((folder / "stdout").read_text().splitlines()[-1])
-    used = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
     size = sum(path.lstat().st_blocks for path in out.rglob("*")) / 2
     print(
         f"{summary['subjects'] / summary['seconds']:.1f} subjects/s; "
@@ -162,8 +158,8 @@ def soak(folder: Path, seconds: float, arguments: Sequence[str]) -> None:
     )
     for found in summary["findings"]:
         print(f"  {found['title']}")
-    print(f"cores busy: {used / summary['seconds'] / len(os.sched_getaffinity(0)):.0%}")
-    print(f"processor time in compilers, linkers and test runs: {1 - sum(own.values()) / used:.0%}")
+    print(f"cores busy: {meter.seconds / summary['seconds'] / len(os.sched_getaffinity(0)):.0%}")
+    print(f"processor time in compilers, linkers and test runs: {meter.share_of_others:.0%}")
     print(f"left behind: {', '.join(leftovers(scratch)) or 'nothing'}")
 
 

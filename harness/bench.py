@@ -200,7 +200,7 @@ def open_as_far_as_possible(target: Target) -> Bench:
     return open_bench(replace(target, method="compile"))
 
 
-@functools.cache
+@functools.lru_cache(maxsize=1024)
 def open_bench(target: Target) -> Bench:
     """Raises ``EnvironmentFailure`` where the target's method has no means to judge this compiler's code."""
     if target.method not in METHODS:

@@ -25,7 +25,7 @@ class Benches:
     tested: Bench
     probed: Bench  # is asked what the tested one can build; of a mutant, the plain compiler
     baseline: Bench | None
-    seed: int  # of the job's flags and subjects
+    seed: int  # of the job's subjects
 
     def capabilities(self) -> Capabilities:
         bench = self.probed
@@ -39,12 +39,13 @@ def draw_benches(job: Job) -> Benches:
     # The baseline is opened in any case, or else only the jobs that find something would fail.
     baseline = tested.with_cc(entry.baseline) if entry.baseline else None
     probed = baseline if baseline and entry.baseline_is_same_build else tested
-    # Architectures and methods draw apart, as the same tests would repeat most of the compiler's work.
+    # Architectures and methods draw their flags apart, so that each makes other code of the same subjects.
     seed = rng_for(job.seed, 0, f"{tested.base.arch} {tested.target.method}").getrandbits(63)
     rng = rng_for(seed, job.number, "partners")
     partner_flags = [draw_flags(each, None, rng) if entry.random_flags else () for each in tested.partners]
-    rng = rng_for(seed, job.number, "flags")
-    flags = rng.choice(entry.flag_sets or [()])
+    rng, sets = rng_for(seed, job.number, "flags"), entry.flag_sets or [()]
+    # The turns of one batch get different sets.
+    flags = sets[(rng_for(seed, job.batch, "sets").randrange(len(sets)) + job.number) % len(sets)]
     if entry.random_flags:
         fixed, dealer = probed.base.with_flags(flags), Dealer(seed, job.number)
         flags += (*draw_dialect(fixed, dealer), *draw_flags(fixed, probed.destination, rng, dealer))
@@ -54,7 +55,7 @@ def draw_benches(job: Job) -> Benches:
         tested.with_flags(flags).with_partner_flags(partner_flags).with_weakenings(weakenings),
         probed.with_flags(flags).with_partner_flags(partner_flags),
         baseline and baseline.with_flags(flags).with_weakenings(weakenings),
-        seed,
+        job.seed if entry.shares_subjects else seed,
     )
 
 

@@ -68,9 +68,12 @@ class Cluster:
         full = host in self._slots and sum(task.host == host for task in self._tasks) >= self._slots[host]
         return not full and len(self._tasks) < self.size
 
-    def submit(self, host: str, call: Callable[[], R]) -> Future[R]:
+    def next_free(self, host: str) -> str:
         busy = {task.worker for task in self._tasks}
-        worker = next(worker for worker in self._seats if worker not in busy)
+        return next(worker for worker in self._seats if worker not in busy)
+
+    def submit(self, host: str, call: Callable[[], R]) -> Future[R]:
+        worker = self.next_free(host)
         future: Future[R] = Future()
         with self._explained():
             handle = self._client.submit(

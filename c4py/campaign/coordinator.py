@@ -12,6 +12,7 @@ from pathlib import Path
 from c4py.campaign.backlog import Backlog
 from c4py.campaign.errors import EXPECTED, raise_if_debugging
 from c4py.campaign.job import Job, JobResult, plan_job
+from c4py.campaign.numbering import Numbering
 from c4py.campaign.progress import Progress, Snapshot
 from c4py.campaign.recorder import Recorder
 from c4py.campaign.runner import run_job
@@ -69,7 +70,7 @@ class Coordinator:
         started: float,
     ) -> None:
         assert config.seed is not None
-        self._config, self._seed, self._files = config, config.seed, files
+        self._config, self._files = config, files
         self._store, self._workers, self._progress = store, workers, progress
         self._started, self._deadline = started, started + config.seconds
         self.recorder = Recorder(config, store, progress)
@@ -80,16 +81,14 @@ class Coordinator:
         self.stopped = False  # by a signal
         self._backlog = Backlog(config, store, self.recorder, workers, progress)
         self._running: dict[Future[JobResult], _Running] = {}
-        self._unfinished = {
-            entry.stream: store.open_jobs(self._seed, entry.stream) for entry in config.entries
-        }
+        self._numbering = Numbering(config, len(files), store)
         self._failed_once: set[tuple[str, int]] = set()
         self._reported: set[Path] = set()
         self._wanted: float = config.limits.findings or float("inf")
         for state in self.scheduler.targets:
             self._allot_workers(state.host)
         with store.transaction():
-            store.begin_session(self._seed)
+            store.begin_session(config.seed)
             if config.limits.triage_share:
                 self.recorder.reopen()
 
@@ -182,9 +181,17 @@ class Coordinator:
         self._announce(self._backlog.advance(self._left - _TRIAGE_MARGIN))
         if self._wanted <= 0:
             return self._backlog.wind_down(self._left)
-        while state := self.scheduler.choose(time.monotonic(), self._workers.free, self._candidates()):
+        while state := self._choose():
             self._start(state)
         return not self._over()
+
+    def _choose(self) -> TargetState | None:
+        return self.scheduler.choose(
+            time.monotonic(),
+            self._workers.free,
+            self._candidates(),
+            lambda state: self._numbering.has_turn(state.entry, self._workers.next_free(state.host)),
+        )
 
     def _candidates(self) -> list[TargetState]:
         """Near the end, a job starts only for a compiler that would otherwise go untested."""
@@ -211,10 +218,8 @@ class Coordinator:
         return (self._left if self._store.waiting() else self._left_to_search) < 0
 
     def _start(self, state: TargetState) -> None:
-        config, stream = self._config, state.entry.stream
-        unfinished = self._unfinished[stream]
-        number = unfinished.pop(0) if unfinished else self._store.open_job(self._seed, stream)
-        job = plan_job(config, state.entry, number, self._files, time.time() + self._left_to_search)
+        number = self._numbering.take(state.entry, self._workers.next_free(state.host))
+        job = plan_job(self._config, state.entry, number, self._files, time.time() + self._left_to_search)
         # A job with no file would generate tests, so one stays even if it is known to be of no use.
         drawn = job.recipe.sources
         sources = [each for each in drawn if each.path not in state.unusable] or drawn[:1]
@@ -223,13 +228,13 @@ class Coordinator:
         recipe = replace(job.recipe, sources=tuple(sources))
         signatures = self.recorder.catalogue.signatures[-_MOST_KNOWN:]
         job = replace(job, recipe=recipe, known=signatures, known_faults=self.recorder.faults.all())
-        self.scheduler.started(state)
         running = _Running(job, state, time.monotonic())
+        self.scheduler.started(state, running.started)
         self._running[self._workers.submit(state.host, partial(run_job, job))] = running
 
     def _collect(self, running: _Running, future: Future[JobResult]) -> None:
         state = running.state
-        self.scheduler.ended(state, time.monotonic() - running.started)
+        self.scheduler.ended(state, running.started, time.monotonic())
         try:
             result = future.result()
         except Exception as error:
@@ -274,7 +279,7 @@ class Coordinator:
         )
         down, stream = isinstance(error, HostDown), state.entry.stream
         if down or (expected and (stream, job.number) not in self._failed_once):
-            self._unfinished[stream].append(job.number)
+            self._numbering.put_back(state.entry, job.number)
             if not down:
                 self._failed_once.add((stream, job.number))
         else:  # the job itself may be the cause, so the next one gets its chance

@@ -14,7 +14,8 @@ from pathlib import Path
 from c4py.campaign.benches import Benches
 from c4py.campaign.digests import object_digests
 from c4py.campaign.job import Job
-from c4py.campaign.subjects import Sampler, Source, Subject, positions
+from c4py.campaign.subjects import Sampler, Source, positions
+from c4py.campaign.supply import Subject
 from harness.language import common_language, in_language
 from harness.programs.program import suffix_of
 from litmus.emit import emit, header_for
@@ -30,7 +31,7 @@ from targets.memo import digest
 
 #: One job in so many is judged whole, since a patch can also change what is linked.
 _WHOLE_PERIOD = 32
-_FORMAT = 4  # of the cached digests
+_FORMAT = 5  # of the cached digests
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ def _release_and_processor(compiler: Compiler) -> tuple[object, ...]:
 def _cache_file(job: Job, baseline: Compiler) -> Path | None:
     if not job.entry.baseline_cache:
         return None
-    span = positions(job.number, job.limits.batch)
+    span = positions(job.batch, job.limits.batch)
     texts = [
         each.text or Source.shipped(each.path).text for each in job.recipe.sources
     ]  # a user may edit them

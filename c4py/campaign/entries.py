@@ -28,6 +28,8 @@ _NAMED_PROCESSORS_WEIGHT = 1.0
 _COMPILING_WEIGHT = 0.2
 #: TSO leaves compilers little to disagree on, so those that nobody named are seldom mixed.
 _IDLE_MIXING_WEIGHT = 0.03
+#: With so many targets, making a subject is a small part of what is spent on it.
+_ENOUGH_SHARERS = 8
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,18 @@ def choose_entries(config: Config, request: CompilerOptions) -> tuple[Entry, ...
         cause = f": {obstacles[0]}" if obstacles else "; install gcc or clang, or give --cc"
         raise EnvironmentFailure(f"no C compiler on PATH can be tested{cause}")
     entries = _shared_by_kin({entry.target.name: entry for entry in chosen}.values())
-    return (*entries, *_mixed(entries))
+    mixed = tuple(_mixed(entries))
+    if not config.tests:  # a user's files come again in any case
+        entries = [replace(each, turns=_turns(each, entries)) for each in entries]
+    return (*entries, *mixed)
+
+
+def _turns(entry: Entry, entries: Collection[Entry]) -> int:
+    """A second set of flags pays only where making the subjects would be much of the work."""
+    methods = sum(each.target.cc == entry.target.cc for each in entries)
+    is_cheap = not (entry.target.runs or entry.baseline)
+    has_other_flags = entry.random_flags or len(entry.flag_sets) > 1
+    return 2 if is_cheap and has_other_flags and methods == 1 and len(entries) < _ENOUGH_SHARERS else 1
 
 
 def _shared_by_kin(entries: Collection[Entry]) -> list[Entry]:

@@ -21,6 +21,8 @@ from litmus.errors import InputError
 
 #: A finding's file that says why its baseline could not be asked.
 BASELINE_NOTE = "baseline.txt"
+#: So many batches get one turn only, since a fault that is quick to find needs new tests more than new flags.
+_SINGLE_TURNS = 8
 
 
 @dataclass(frozen=True)
@@ -35,11 +37,27 @@ class Job:
     known: Sequence[Signature] = ()  # of the campaign's findings
     known_faults: Sequence[Known] = ()
 
+    @property
+    def batch(self) -> int:
+        return batch_of(self.number, self.entry.turns)
+
+
+def batch_of(number: int, turns: int) -> int:
+    """Jobs of one batch have the same subjects, whatever their targets."""
+    return min(number, _SINGLE_TURNS + (number - _SINGLE_TURNS) // turns)
+
+
+def jobs_of(batch: int, turns: int) -> range:
+    if batch < _SINGLE_TURNS:
+        return range(batch, batch + 1)
+    first = _SINGLE_TURNS + (batch - _SINGLE_TURNS) * turns
+    return range(first, first + turns)
+
 
 def plan_job(config: Config, entry: Entry, number: int, files: Sequence[Path], deadline: float) -> Job:
     """The job of this number, for a campaign that knows no finding yet."""
     assert config.seed is not None
-    limits, span = config.limits, positions(number, config.limits.batch)
+    limits, span = config.limits, positions(batch_of(number, entry.turns), config.limits.batch)
     sources = tuple(map(Source, files_for(files, config.seed, span))) if files else ()
     recipe = Recipe(
         config.model, sources, len(span), config.variants, config.steps, config.weights, limits.oracle_seconds

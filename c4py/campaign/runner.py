@@ -12,7 +12,8 @@ from c4py.campaign.novelty import Novelty
 from c4py.campaign.repeats import present_banner, repeated
 from c4py.campaign.steering import steer
 from c4py.campaign.store import TargetRow
-from c4py.campaign.subjects import Sampler, Subject, rng_for
+from c4py.campaign.subjects import Sampler, rng_for
+from c4py.campaign.supply import Subject
 from c4py.finding.cause import Affected
 from c4py.finding.finding import Finding, Origin
 from c4py.finding.signature import UNGROUPED, Signature
@@ -65,7 +66,7 @@ class Runner:
         self.sampler = Sampler(
             job.recipe,
             benches.seed,
-            job.number,
+            job.batch,
             benches.capabilities(),
             job.deadline,
             bench.language.layout,
@@ -92,9 +93,7 @@ class Runner:
     def judge(self, subjects: Sequence[Subject]) -> JobResult:
         for cause, subject in self.sampler.faults:
             self._fault(cause, subject)
-        model = self._job.recipe.model
-        subjects = self._steered([replace(each, case=replace(each.case, model=model)) for each in subjects])
-        subjects = list(filter(self._takes, subjects))
+        subjects = list(filter(self._takes, self._steered(subjects)))
         cases = [each.case for each in subjects]
         observations = self._observe(cases) if cases else []
         counts, failed = self._result.counts, []

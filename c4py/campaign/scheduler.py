@@ -7,6 +7,8 @@ from pathlib import Path
 from c4py.config import Entry
 
 _ESTIMATE = 1.0  # of a job's seconds
+#: For each worker, the seconds by which a target may pass its share to use subjects that are already made.
+_LEAD = 2.0
 _LONGEST_PAUSE = 60.0
 #: A host that is down may come back after any time. Another error that repeats this often is permanent.
 _MOST_LASTING_ERRORS = 5
@@ -18,17 +20,25 @@ class TargetState:
 
     entry: Entry
     host: str  # whose cores it loads
-    spent: float = 0.0  # seconds of jobs, with an estimate for those that run
+    spent: float = 0.0  # seconds of the jobs that have ended
     errors: int = 0  # in a row
     lasting_errors: int = 0  # those of them that did not look temporary
     error: str = ""  # the latest, until a job succeeds
     paused_until: float = 0.0
     worked: bool = False
     retired: bool = False
-    running: int = 0
+    running: list[float] = field(default_factory=list)  # when each of its jobs started
     subjects: int = 0
     judged: int = 0
     unusable: set[Path] = field(default_factory=set)  # a file that one compiler refuses may suit another
+
+    def load(self, now: float) -> float:
+        """By when its next job would end, so that a small share does not come first in a short campaign.
+
+        A job counts while it runs, or a compiler that hangs would get one worker after another.
+        """
+        running = sum(max(_ESTIMATE, now - started) for started in self.running)
+        return (self.spent + running + _ESTIMATE) / self.entry.weight
 
 
 class Scheduler:
@@ -36,8 +46,13 @@ class Scheduler:
         self.targets = [TargetState(entry, entry.target.site.name) for entry in entries]
 
     def choose(
-        self, now: float, free: Callable[[str], bool], among: Sequence[TargetState] | None = None
+        self,
+        now: float,
+        free: Callable[[str], bool],
+        among: Sequence[TargetState] | None = None,
+        has_turn: Callable[[TargetState], bool] = lambda _: False,
     ) -> TargetState | None:
+        """``has_turn`` tells whether the worker that would get a target's job has made its subjects."""
         ready = [
             state
             for state in (self.targets if among is None else among)
@@ -46,16 +61,21 @@ class Scheduler:
             and not (state.errors and state.running)  # one job is enough to learn that it is back
             and free(state.host)
         ]
-        # By when its job would end, so that a small share does not come first in a short campaign.
-        return min(ready, key=lambda state: (state.spent + _ESTIMATE) / state.entry.weight, default=None)
+        busy = sum(len(state.running) for state in self.targets)
+        lead = _LEAD * (busy + 1) / max((state.entry.weight for state in ready), default=1)
 
-    def started(self, state: TargetState) -> None:
-        state.running += 1
-        state.spent += _ESTIMATE
+        def rank(state: TargetState) -> float:
+            has_every_worker = 0 < busy == len(state.running)  # and may be hanging in them
+            return state.load(now) - (lead if has_turn(state) and not has_every_worker else 0)
 
-    def ended(self, state: TargetState, seconds: float) -> None:
-        state.running -= 1
-        state.spent += seconds - _ESTIMATE
+        return min(ready, key=rank, default=None)
+
+    def started(self, state: TargetState, now: float) -> None:
+        state.running.append(now)
+
+    def ended(self, state: TargetState, started: float, now: float) -> None:
+        state.running.remove(started)
+        state.spent += now - started
 
     def succeeded(self, state: TargetState) -> None:
         if state.errors:

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from c4py.campaign.subjects import Subject
+from c4py.campaign.supply import Subject
 from c4py.triage.causes.known import Known, may_show
 from harness.observation import Case, Verdict
 from transforms.shrink.workarounds import Workaround, worked_around

@@ -266,11 +266,16 @@ class Store(StoreReader):
     def describe(self, target: TargetRow) -> None:
         self._rows("INSERT OR REPLACE INTO targets VALUES (?, ?, ?, ?, ?, ?)", *astuple(target))
 
-    def open_job(self, seed: int, stream: str) -> int:
-        """A job number that was never given out. It stays open until ``close_job``."""
+    def next_job(self, seed: int, stream: str) -> int:
+        """Neither this number nor a higher one was ever opened."""
         rows = self._rows("SELECT next_job FROM streams WHERE seed = ? AND stream = ?", seed, stream)
-        job: int = rows[0][0] if rows else 0
-        self._rows("INSERT OR REPLACE INTO streams VALUES (?, ?, ?)", seed, stream, job + 1)
+        return rows[0][0] if rows else 0
+
+    def open_job(self, seed: int, stream: str, job: int | None = None) -> int:
+        """By default the ``next_job``. It stays open until ``close_job``."""
+        following = self.next_job(seed, stream)
+        job = following if job is None else job
+        self._rows("INSERT OR REPLACE INTO streams VALUES (?, ?, ?)", seed, stream, max(following, job + 1))
         self._rows("INSERT INTO open_jobs VALUES (?, ?, ?)", seed, stream, job)
         return job
 

@@ -1,14 +1,16 @@
-"""Draw a job's subjects from a seed and the job's number. Nothing here knows a compiler."""
+"""Draw a job's subjects from a seed and the number of its batch. Nothing here knows a compiler."""
 
 import functools
 import itertools
 import math
 import random
 import time
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from c4py.campaign.supply import Subject, Supply, supply_for
 from harness.judge import case_of
 from harness.observation import Case, Observation
 from harness.programs.program import WholeProgram, program_at, read_source, suffix_of
@@ -16,22 +18,20 @@ from litmus.capabilities import Capabilities
 from litmus.cat import Model, load_model
 from litmus.data_layout import LP64, DataLayout
 from litmus.errors import EnvironmentFailure, InputError
-from litmus.explain.gaps import follows_orders
 from litmus.files import read_text
-from litmus.generator import stream
-from litmus.requirements import in_least_language, required_by
+from litmus.requirements import in_least_language
 from litmus.syntax import parse_for
-from litmus.test import Test
 from litmus.unknown import Cause
 from targets.machines import cores
-from transforms import Trace, grow
+from transforms import grow
+from transforms.grow.trace import recorded
 
-#: The first jobs are small, so that a short campaign has results and a quick failure shows quickly.
+#: The first batches are small, so that a short campaign has results and a quick failure shows quickly.
 _FIRST_SIZES = (12, 12, 24, 24)
 #: Fractions of the configured steps, with their weights. Small subjects cost far less to compile, and keep
 #: their accesses close enough for a reordering to show; large ones reach more of the compiler.
 _GROWTH = {0.0: 40, 0.03: 22, 0.1: 20, 0.3: 12, 1.0: 6}
-#: Most faults need little growth, so a target's first jobs have less of it, and twice the subjects a second.
+#: Most faults need little growth, so the first batches have less of it, and twice the subjects a second.
 _EARLY_GROWTH, EARLY_JOBS = {0.0: 60, 0.03: 24, 0.1: 12, 0.3: 3, 1.0: 1}, 200
 _FEW_STEPS = 8
 
@@ -69,20 +69,6 @@ class Recipe:
     oracle_seconds: float
 
 
-@dataclass(frozen=True)
-class Subject:
-    """A test with its allowed states. Any compiler that has what it requires can take it."""
-
-    original: Test
-    case: Case
-    trace: Trace | None = None  # how it was grown
-    path: Path | None = None  # the user's file that it came from
-
-    @property
-    def required(self) -> Capabilities:
-        return required_by(self.case.test)
-
-
 @dataclass
 class Sampler:
     """What it generates and grows requires no more than ``capabilities``. Its tests are in ``layout``,
@@ -90,7 +76,7 @@ class Sampler:
 
     recipe: Recipe
     seed: int
-    job: int
+    batch: int
     capabilities: Capabilities
     deadline: float = math.inf  # by ``time.time()``; near it, fewer subjects are drawn
     layout: DataLayout = LP64
@@ -100,40 +86,38 @@ class Sampler:
     unjudged: dict[Path, Observation] = field(default_factory=dict)  # racy, or beyond the oracle
 
     def subjects(self) -> Iterator[Subject]:
-        rng, most = rng_for(self.seed, self.job, "growth"), self.recipe.steps
-        enough, ungrown = None, set[Path | None]()
-        for plain in self._files() if self.recipe.sources else self._generated():
-            if isinstance(plain.original, WholeProgram):  # it cannot be grown, so once is enough
-                yield from [] if plain.path in ungrown else [plain]
-                ungrown.add(plain.path)
+        recipe = self.recipe
+        try:
+            yield from self._drawn(supply_for(recipe.model, self.seed, self.batch, recipe.variants))
+        except Exception:
+            supply_for.cache_clear()  # a generator that has raised gives nothing more
+            raise
+
+    def _drawn(self, supply: Supply) -> Iterator[Subject]:
+        enough, ungrown, times = None, set[Subject](), Counter[Subject]()
+        for plain in self._files() if self.recipe.sources else self._generated(supply):
+            test, most = plain.original, self.recipe.steps
+            times[plain] += 1
+            if isinstance(test, WholeProgram):  # it cannot be grown, so once is enough
+                yield from [plain] if times[plain] == 1 else []
                 continue
             # Compiling and running need the rest. The first test may take long, and does not count.
             enough = enough or time.time() + max(0.05, (self.deadline - time.time()) / 5)
-            steps = steps_for(rng, most, self.job)
-            if not steps and plain.path in ungrown:  # with few files, the same subject would come twice
+            # Not by its position, which differs between compilers that leave out different tests.
+            rng = rng_for(self.seed, self.batch, f"growth {times[plain]} {test.text}")
+            steps = steps_for(rng, most, self.batch)
+            if not steps and plain in ungrown:  # with few files, the same subject would come twice
                 steps = min(most, 1 + rng.randrange(_FEW_STEPS))
-            if not steps and plain.path:
-                ungrown.add(plain.path)
-            seed = rng.getrandbits(63)
-            yield self._grown(plain, steps, seed) if steps else plain
+            if not steps:
+                ungrown.add(plain)
+            yield self._grown(supply, plain, steps, rng.getrandbits(63)) if steps else plain
             cores.give_way()
             if time.time() > enough:
                 return
 
-    def _generated(self) -> Iterator[Subject]:
-        model = load_model(self.recipe.model)
-        tests = stream(
-            model,
-            self.seed,
-            self.job,
-            self.capabilities,
-            self.deadline,
-            self.recipe.variants,
-            self.layout,
-            self.only_compiled,
-        )
-        for made in itertools.islice(tests, self.recipe.count):
-            yield Subject(made.test, Case(made.test, made.states, made.waits, follows_orders(model)))
+    def _generated(self, supply: Supply) -> Iterator[Subject]:
+        endless = supply.generated(self.capabilities, self.layout, self.only_compiled, self.deadline)
+        return itertools.islice(endless, self.recipe.count)
 
     def _files(self) -> Iterator[Subject]:
         model = load_model(self.recipe.model)
@@ -149,19 +133,24 @@ class Sampler:
                 self.bad_files[source.path] = error
                 continue
             if isinstance(case, Case):
-                yield Subject(case.test, case, path=source.path)
+                yield Subject(case.test, replace(case, model=self.recipe.model), path=source.path)
             else:
                 self.unjudged[source.path] = case
 
-    def _grown(self, plain: Subject, steps: int, seed: int) -> Subject:
+    def _grown(self, supply: Supply, plain: Subject, steps: int, seed: int) -> Subject:
+        weights, can = self.recipe.weights, recorded(self.capabilities)
+
+        def make() -> Subject:
+            grown = grow(plain.original, seed, steps, weights, can)
+            return replace(plain, case=replace(plain.case, test=grown.test), trace=grown.trace)
+
         try:
-            grown = grow(plain.original, seed, steps, self.recipe.weights, self.capabilities)
+            return supply.once((plain, self.layout, steps, seed, can, *weights.items()), make)
         except InputError:  # a test that the transforms refuse is still worth running
             return plain
         except Exception as error:  # one rule's bug must not end a campaign of weeks
             self.faults.append((f"growing by {steps} steps with seed {seed} raised {error!r}", plain))
             return plain
-        return replace(plain, case=replace(plain.case, test=grown.test), trace=grown.trace)
 
 
 def rng_for(seed: int, job: int, purpose: str) -> random.Random:
@@ -169,15 +158,15 @@ def rng_for(seed: int, job: int, purpose: str) -> random.Random:
     return random.Random(f"{seed} {job} {purpose}")
 
 
-def positions(job: int, batch: int) -> range:
-    """The job's part of the endless sequence of subjects."""
-    sizes = [min(size, batch) for size in _FIRST_SIZES]
-    start = sum(sizes[:job]) + max(0, job - len(sizes)) * batch
-    return range(start, start + (sizes[job] if job < len(sizes) else batch))
+def positions(batch: int, size: int) -> range:
+    """The batch's part of the endless sequence of subjects."""
+    sizes = [min(each, size) for each in _FIRST_SIZES]
+    start = sum(sizes[:batch]) + max(0, batch - len(sizes)) * size
+    return range(start, start + (sizes[batch] if batch < len(sizes) else size))
 
 
-def steps_for(rng: random.Random, most: int, job: int) -> int:
-    weights = _EARLY_GROWTH if job < EARLY_JOBS else _GROWTH
+def steps_for(rng: random.Random, most: int, batch: int) -> int:
+    weights = _EARLY_GROWTH if batch < EARLY_JOBS else _GROWTH
     (fraction,) = rng.choices(list(weights), list(weights.values()))
     return max(1, round(fraction * most)) if fraction and most else 0
 

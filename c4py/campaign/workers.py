@@ -1,7 +1,7 @@
 """Who runs a campaign's calls: by default, processes of this machine."""
 
 import gc
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -24,6 +24,9 @@ class Workers(Protocol):
 
     def free(self, host: str) -> bool:
         """Whether a call that loads the cores of ``host`` could start now."""
+
+    def next_free(self, host: str) -> Hashable:
+        """The process that would get such a call. There is one that is free."""
 
     def submit(self, host: str, call: Callable[[], R]) -> Future[R]: ...
 
@@ -61,8 +64,11 @@ class LocalWorkers:
     def free(self, host: str) -> bool:
         return any(map(self._pool.idle, self._serving(host)))
 
+    def next_free(self, host: str) -> int:
+        return next(filter(self._pool.idle, self._serving(host)))
+
     def submit(self, host: str, call: Callable[[], R]) -> Future[R]:
-        return self._pool.hand(next(filter(self._pool.idle, self._serving(host))), call)
+        return self._pool.hand(self.next_free(host), call)
 
     def wait(self, seconds: float) -> None:
         self._pool.wait(seconds)

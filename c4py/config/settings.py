@@ -36,6 +36,12 @@ class Entry:
     )
     watch: str = ""  # NAME=value, set for the compiles that compare its code with the baseline's
     baseline_cache: Path | None = None  # keeps the baseline's code, for campaigns that draw the same jobs
+    turns: int = 1  # how many jobs it has for each batch of subjects, each with other flags
+
+    @property
+    def shares_subjects(self) -> bool:
+        """A mutant's targets all have its one fault, which shows sooner if each has other subjects."""
+        return not self.baseline_is_same_build
 
     @property
     def stream(self) -> str:

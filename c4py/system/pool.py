@@ -31,8 +31,6 @@ R = TypeVar("R")
 #: How long a stopped worker has to end its compilers and remove its files, here and on other hosts.
 _STOP_SECONDS = 3.0
 _RESEND_SECONDS = 0.05
-#: A worker is replaced after this many seconds, since its heap only grows, and its caches go stale.
-LIFETIME = 240.0
 
 
 class WorkerLost(EnvironmentFailure):
@@ -49,7 +47,6 @@ def usable_cores() -> list[int]:
 class _Worker:
     process: BaseProcess
     pipe: Connection
-    born: float
     future: Future[Any] | None = None
 
 
@@ -127,9 +124,6 @@ class Pool:
                 self._send(number, *self._queue.popleft())
 
     def _send(self, number: int, future: Future[R], call: Callable[[], R]) -> None:
-        if number in self._workers and time.monotonic() - self._workers[number].born > LIFETIME:
-            with signals_held():
-                self._reap(number, _STOP_SECONDS)
         worker = self._workers.get(number) or self._fork(number)
         worker.future = future
         with contextlib.suppress(ConnectionError):  # a dead worker shows in wait
@@ -143,7 +137,7 @@ class Pool:
         process = context.Process(target=_serve, args=(theirs, inherited, os.getpid(), start))
         with signals_held():
             process.start()
-            self._workers[number] = _Worker(process, ours, time.monotonic())
+            self._workers[number] = _Worker(process, ours)
         theirs.close()
         return self._workers[number]
 

@@ -158,8 +158,8 @@ def test_time_is_shared_by_weight():
     scheduler = Scheduler([Entry(Target("a"), weight=3), Entry(Target("b"))])
     for _ in range(400):
         place = scheduler.choose(0, lambda host: True)
-        scheduler.started(place)
-        scheduler.ended(place, 2.0 if place is scheduler.targets[0] else 0.5)
+        scheduler.started(place, 0)
+        scheduler.ended(place, 0, 2.0 if place is scheduler.targets[0] else 0.5)
     assert scheduler.targets[0].spent / scheduler.targets[1].spent == pytest.approx(3, rel=0.05)
 
 

@@ -14,7 +14,7 @@ from c4py.campaign.recorder import Recorder
 from c4py.campaign.runner import run_job
 from c4py.campaign.steering import steer
 from c4py.campaign.store import Store
-from c4py.campaign.subjects import Subject
+from c4py.campaign.supply import Subject
 from c4py.cli import group
 from c4py.cli.output import Output
 from c4py.cli.progress import ConsoleProgress

@@ -20,7 +20,6 @@ from c4py.campaign.runner import run_job
 from c4py.campaign.scheduler import Scheduler
 from c4py.campaign.store import FILE, Store
 from c4py.campaign.summary import summarise
-from c4py.campaign.workers import LocalWorkers
 from c4py.cli.output import Output
 from c4py.cli.progress import ConsoleProgress
 from c4py.cli.summary import conclude
@@ -221,20 +220,3 @@ def test_a_flag_set_that_the_compiler_refuses_is_a_mistake(config, need):
     path = config(f'[[compilers]]\ncc = "{need("gcc")}"\nflag_sets = ["-O1", "-O2 -fno-such-flag"]')
     with pytest.raises(InputError, match="no-such-flag"):
         choose_entries(load_config(path), CompilerOptions())
-
-
-def test_an_old_worker_makes_way_for_a_fresh_one(tmp_path, monkeypatch):
-    with contextlib.closing(LocalWorkers(tmp_path)) as workers:
-        workers.allot("local", 1)
-
-        def pid():
-            future = workers.submit("local", os.getpid)
-            while not future.done():
-                workers.wait(1)
-            return future.result()
-
-        first = pid()
-        assert pid() == first
-        monkeypatch.setattr("c4py.system.pool.LIFETIME", 0)
-        assert pid() != first
-        assert not Path("/proc", str(first)).exists()
