@@ -1,6 +1,6 @@
 """What a compiler can build, or what a test requires of one, beyond C11's atomics of 32 bits."""
 
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 
 @dataclass(frozen=True)
@@ -29,17 +29,17 @@ class Capabilities:
         object.__setattr__(self, "int128", self.int128 or self.atomic128)
 
     def __and__(self, other: "Capabilities") -> "Capabilities":
-        return Capabilities(*map(all, zip(astuple(self), astuple(other), strict=True)))
+        return Capabilities(*map(all, zip(vars(self).values(), vars(other).values(), strict=True)))
 
     def __or__(self, other: "Capabilities") -> "Capabilities":
-        return Capabilities(*map(any, zip(astuple(self), astuple(other), strict=True)))
+        return Capabilities(*map(any, zip(vars(self).values(), vars(other).values(), strict=True)))
 
     def meets(self, required: "Capabilities") -> bool:
-        return self & required == required
+        return all(getattr(self, name) for name, needed in vars(required).items() if needed)
 
 
 #: All that a C compiler may have.
-ALL = replace(Capabilities(*[True] * len(astuple(Capabilities()))), any_failure_order=False)
+ALL = replace(Capabilities(*[True] * len(fields(Capabilities))), any_failure_order=False)
 NONE = Capabilities(
     gnu_builtins=False,
     narrow=False,

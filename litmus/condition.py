@@ -1,8 +1,9 @@
 """Final states, and the conditions that tests put on them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property, lru_cache
 
 #: An integer, a floating value as ``reals.text_of`` spells it, or for a pointer the location that it
 #: points to (``"x"``, ``"a[1]"``).
@@ -72,18 +73,25 @@ def holds(proposition: Proposition, state: Mapping[str, Value]) -> bool:
     if isinstance(proposition, Same):
         left, right = variables_of(proposition)
         return state[left] == state[right]
-    quantify = all if isinstance(proposition, And) else any
-    return quantify(holds(part, state) for part in proposition.parts)
+    decisive = isinstance(proposition, Or)
+    for part in proposition.parts:
+        if (state[part.variable] == part.value if type(part) is Equals else holds(part, state)) == decisive:
+            return decisive
+    return not decisive
 
 
-def variables_of(proposition: Proposition) -> Iterator[str]:
+def variables_of(proposition: Proposition) -> list[str]:
     if isinstance(proposition, Equals):
-        yield proposition.variable
-    elif isinstance(proposition, Not):
-        yield from variables_of(proposition.part)
-    else:
-        for part in proposition.parts:
-            yield from variables_of(part)
+        return [proposition.variable]
+    if isinstance(proposition, Not):
+        return variables_of(proposition.part)
+    found = []
+    for part in proposition.parts:
+        if type(part) is Equals:
+            found.append(part.variable)
+        else:
+            found += variables_of(part)
+    return found
 
 
 def map_atoms(proposition: Proposition, change: Callable[[Equals], Equals]) -> Proposition:
@@ -94,6 +102,7 @@ def map_atoms(proposition: Proposition, change: Callable[[Equals], Equals]) -> P
     return type(proposition)(tuple(map_atoms(part, change) for part in proposition.parts))
 
 
+@lru_cache(maxsize=1024)
 def split_register(variable: str) -> tuple[int | None, str]:
     """``(0, "r0")`` for ``0:r0``, and ``(None, "x")`` for a location."""
     thread, colon, name = variable.partition(":")
@@ -135,10 +144,11 @@ def show(proposition: Proposition, spell: Callable[[str], str] = str) -> str:
     if not proposition.parts:
         return "true" if isinstance(proposition, And) else "false"
     joint = " /\\ " if isinstance(proposition, And) else " \\/ "
-    return joint.join(
-        f"({show(part, spell)})" if isinstance(part, And | Or) and part.parts else show(part, spell)
-        for part in proposition.parts
-    )
+    texts = []
+    for part in proposition.parts:
+        text = show(part, spell)
+        texts.append(f"({text})" if isinstance(part, (And, Or)) and part.parts else text)
+    return joint.join(texts)
 
 
 class Quantifier(Enum):
@@ -160,9 +170,13 @@ class Condition:
         """As herd7's logs have it."""
         return f"{self.quantifier.value} ({show(self.proposition, logged)})"
 
-    def shown_variables(self) -> tuple[str, ...]:
+    @cached_property
+    def _shown(self) -> tuple[str, ...]:
         return in_state_order([*self.locations, *variables_of(self.proposition)])
+
+    def shown_variables(self) -> tuple[str, ...]:
+        return self._shown
 
     def observed_variables(self) -> tuple[str, ...]:
         """Those shown, and those that only the filter needs."""
-        return in_state_order([*self.shown_variables(), *variables_of(self.filter or TRUE)])
+        return in_state_order([*self._shown, *variables_of(self.filter)]) if self.filter else self._shown

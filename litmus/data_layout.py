@@ -53,7 +53,7 @@ class DataLayout:
         return self.long_double_size, *others
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, DataLayout) and self._meaning == other._meaning
+        return self is other or (isinstance(other, DataLayout) and self._meaning == other._meaning)
 
     def __hash__(self) -> int:
         return hash(self._meaning)

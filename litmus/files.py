@@ -1,6 +1,5 @@
 """Find and read the files that users name."""
 
-import io
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from litmus.errors import InputError
 
 MAX_BYTES = 1 << 20
+_USUAL_BYTES = 1 << 15
 #: In a finding's folder, the wrong machine code. The folder itself stands only for the test beside it.
 HERD_EVIDENCE = "herd7.litmus"
 _NOT_TEXT = "the file is not UTF-8 text: save it as UTF-8"
@@ -43,7 +43,10 @@ def find_tests(paths: Iterable[str | Path]) -> list[Path]:
 def read_limited(path: str | Path, limit: int) -> bytes:
     try:
         with open(path, "rb") as stream:
-            data = stream.read(limit + 1)
+            # To ask for all that the limit allows would allocate that much.
+            data = stream.read(min(_USUAL_BYTES, limit + 1))
+            if len(data) == _USUAL_BYTES:
+                data += stream.read(limit + 1 - len(data))
     except OSError as error:
         raise InputError(error.strerror or str(error), str(path)) from None
     if len(data) > limit:
@@ -55,12 +58,12 @@ def read_text(path: str | Path, limit: int = MAX_BYTES) -> str:
     """The text of a UTF-8 file, with Unix line ends."""
     data = read_limited(path, limit)
     try:
-        text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
+        text = clean_text(data.decode())
     except UnicodeDecodeError as error:
         raise NotText(_NOT_TEXT, str(path), error.object[: error.start].count(b"\n") + 1) from None
     if "\0" in text:
         raise NotText(_NOT_TEXT, str(path), text.count("\n", 0, text.index("\0")) + 1)
-    return clean_text(text)
+    return text
 
 
 def clean_text(text: str) -> str:

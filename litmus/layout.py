@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import groupby
 
 from litmus.types import Array, CType, Int, Member, Struct, has_const_member
@@ -60,6 +61,7 @@ def lay_out(
 _STEP = re.compile(r"\[(\d{1,9})\]|\.(\w+)")
 
 
+@lru_cache(maxsize=1024)
 def split_path(variable: str) -> tuple[str, str]:
     """``("a", "[1].f")`` for ``a[1].f``."""
     name = variable.partition("[")[0].partition(".")[0]

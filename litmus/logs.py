@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 
 from litmus.condition import Condition, Quantifier, State, Value, holds, logged, sorted_states
 from litmus.unknown import Unknown
@@ -24,7 +25,8 @@ def shown_counts(condition: Condition, counts: Mapping[State, int]) -> Counter[S
 
 
 def shown_states(condition: Condition, states: Iterable[State]) -> list[State]:
-    return sorted_states(shown_counts(condition, dict.fromkeys(states, 1)))
+    distinct = dict.fromkeys(states, 1)
+    return sorted_states(shown_counts(condition, distinct) if condition.filter else distinct)
 
 
 def state_object(variables: Sequence[str], state: State) -> dict[str, Value]:
@@ -32,7 +34,12 @@ def state_object(variables: Sequence[str], state: State) -> dict[str, Value]:
 
 
 def state_line(variables: Sequence[str], state: State) -> str:
-    return " ".join(f"{logged(variable)}={value};" for variable, value in zip(variables, state, strict=True))
+    return _line_format(tuple(variables)).format(*state)
+
+
+@lru_cache(maxsize=64)
+def _line_format(variables: tuple[str, ...]) -> str:
+    return " ".join(f"{logged(variable)}={{}};" for variable in variables)
 
 
 def state_rows(

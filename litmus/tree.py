@@ -11,6 +11,7 @@ from litmus.types import Array, CType, Int, Pointer, Void, spelling_of
 Tree = TypeVar("Tree")
 #: The operators ``++`` and ``--``, before and after their operand.
 STEPS = ("++", "--", "p++", "p--")
+_LEAVES = frozenset({c_ast.ID, c_ast.Constant, c_ast.IdentifierType})
 
 
 @cache
@@ -18,34 +19,48 @@ def _slots(kind: Any) -> tuple[str, ...]:
     return tuple(name for name in kind.__slots__ if name not in ("coord", "__weakref__"))
 
 
+@cache
+def _branches(kind: Any) -> tuple[str, ...]:
+    """The slots that may hold nodes, last first. pycparser takes ``align`` for text, though it holds some."""
+    return tuple(name for name in reversed(_slots(kind)) if name == "align" or name not in kind.attr_names)
+
+
 def clone(node: Tree) -> Tree:
     """A deep copy of a node, or of a list or tuple of nodes, many times quicker than ``copy.deepcopy``."""
     kind: Any = type(node)
     source: Any = node
     copy: Any
-    if kind is list or kind is tuple:
-        copy = kind([clone(item) for item in source])
-    elif isinstance(node, c_ast.Node):
+    if isinstance(node, c_ast.Node):
         copy = kind.__new__(kind)
         copy.coord = source.coord
         for name in _slots(kind):
             value = getattr(node, name)
-            setattr(copy, name, value if value is None or type(value) is str else clone(value))
+            if not value:
+                value = [] if type(value) is list else value
+            elif type(value) is not str:
+                value = clone(value)
+            setattr(copy, name, value)
+    elif kind is list or kind is tuple:
+        copy = kind(map(clone, source))
     else:
         copy = node
     result: Tree = copy
     return result
 
 
+def _push_children(node: c_ast.Node, stack: list[c_ast.Node]) -> None:
+    for name in _branches(node.__class__):
+        if value := getattr(node, name):
+            if type(value) is list:
+                stack += value[::-1]
+            else:
+                stack.append(value)
+
+
 def children(node: c_ast.Node) -> list[c_ast.Node]:
-    found = []
-    for name in _slots(node.__class__):
-        value = getattr(node, name)
-        if isinstance(value, c_ast.Node):
-            found.append(value)
-        elif value and type(value) is list and not isinstance(value[0], str):
-            found += value
-    return found
+    found: list[c_ast.Node] = []
+    _push_children(node, found)
+    return found[::-1]
 
 
 def walk(node: c_ast.Node) -> Iterator[c_ast.Node]:
@@ -54,7 +69,8 @@ def walk(node: c_ast.Node) -> Iterator[c_ast.Node]:
     while stack:
         node = stack.pop()
         yield node
-        stack += reversed(children(node))
+        if type(node) not in _LEAVES:
+            _push_children(node, stack)
 
 
 def type_node(ctype: CType, name: str | None = None) -> c_ast.Node:

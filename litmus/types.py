@@ -32,9 +32,14 @@ class Int:
     def align(self) -> int:
         return self.size if self.atomic else min(self.size, self.max_align)
 
-    @property
+    @cached_property
     def is_bool(self) -> bool:
         return self.spelling in ("_Bool", "atomic_flag")
+
+    @cached_property
+    def toggled(self) -> "Int":
+        """With ``_Atomic`` put on or left off."""
+        return Int(self.bits, self.signed, self.spelling, not self.atomic, self.max_align)
 
     def has_bits_for(self, value: int) -> bool:
         """Whether the signed or the unsigned type of this width holds the value."""
@@ -265,7 +270,11 @@ def is_underaligned(ctype: CType) -> bool:
 
 def within(ctype: CType) -> Iterator[CType]:
     """The type, and those of its elements and members at any depth."""
-    seen, pending = {ctype}, [ctype]
+    if isinstance(ctype, Scalar):
+        yield ctype
+        return
+    seen: set[CType] = {ctype}
+    pending: list[CType] = [ctype]
     while pending:
         yield (outer := pending.pop())
         members = outer.members if isinstance(outer, Struct) else ()
@@ -275,19 +284,22 @@ def within(ctype: CType) -> Iterator[CType]:
 
 
 def has_union(ctype: CType) -> bool:
-    return any(isinstance(each, Struct) and each.union for each in within(ctype))
+    inner = innermost(ctype)
+    return isinstance(inner, Struct) and any(getattr(each, "union", False) for each in within(inner))
 
 
 def with_atomic(ctype: CType, atomic: bool) -> CType:
-    if ctype.atomic == atomic or isinstance(ctype, Void | Array):
+    if ctype.atomic == atomic:
         return ctype
+    if isinstance(ctype, Int):
+        return ctype.toggled
     if isinstance(ctype, Struct):
         return ctype.plain or ctype.as_atomic
     if isinstance(ctype, Float):
         return Float(ctype.spelling, ctype.size, atomic, ctype.max_align)
     if isinstance(ctype, Pointer):
         return Pointer(ctype.target, atomic, ctype.size, ctype.to_const)
-    return Int(ctype.bits, ctype.signed, ctype.spelling, atomic, ctype.max_align)
+    return ctype
 
 
 def decay(ctype: CType, layout: DataLayout = LP64) -> CType:

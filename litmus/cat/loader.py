@@ -29,7 +29,12 @@ _COMMON = frozenset({"filters.cat", "fences.cat"})
 
 
 def built_in_models() -> list[str]:
-    return sorted(path.stem for path in MODELS.glob("*.cat"))
+    return list(_built_in())
+
+
+@cache
+def _built_in() -> dict[str, str]:
+    return {path.stem: str(path) for path in sorted(MODELS.glob("*.cat"))}
 
 
 def load_model(name_or_path: str | Path, tags: frozenset[str] = C_TAGS, names: Path | None = None) -> Model:
@@ -41,8 +46,8 @@ def load_model(name_or_path: str | Path, tags: frozenset[str] = C_TAGS, names: P
     A process reads each model once, and again only if the file has changed.
     """
     given = str(name_or_path)
-    if isinstance(name_or_path, str) and given in built_in_models():
-        return _load(str(MODELS / f"{given}.cat"), frozenset(tags), names, ())
+    if isinstance(name_or_path, str) and given in _built_in():
+        return _load(_built_in()[given], frozenset(tags), names, ())
     try:
         status = os.stat(given)
     except (OSError, ValueError):

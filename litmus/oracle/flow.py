@@ -113,8 +113,11 @@ class Flow:
                 waiting[key] = self.join(waiting[key], part) if key in waiting else part
 
         while waiting:
-            position, back = key = min(waiting)
-            path = waiting.pop(key)
+            if len(waiting) == 1:
+                (position, back), path = waiting.popitem()
+            else:
+                position, back = key = min(waiting)
+                path = waiting.pop(key)
             if position == EXIT:
                 return path
             if back:

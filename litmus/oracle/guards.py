@@ -1,6 +1,6 @@
 """The conditions under which code runs, as decision diagrams, so that paths that rejoin cancel out."""
 
-from litmus.oracle.values import ONE, ZERO, Node, Op, Values
+from litmus.oracle.values import COMPARISONS, CONSTANT, EQ, ONE, SELECT, ZERO, Node, Values
 from litmus.unknown import TooLarge
 
 #: An index into the diagrams of one ``Guards``.
@@ -34,10 +34,6 @@ class Guards:
                 raise TooLarge("the branches of the test are too many to follow")
         return guard
 
-    def _halves(self, guard: Guard, condition: Node) -> tuple[Guard, Guard]:
-        top, yes, no = self._tests[guard]
-        return (yes, no) if top == condition else (guard, guard)
-
     def choose(self, guard: Guard, yes: Guard, no: Guard) -> Guard:
         if guard == ALWAYS or yes == no:
             return yes
@@ -48,24 +44,31 @@ class Guards:
         key = (guard, yes, no)
         found = self._chosen.get(key)
         if found is None:
-            top = max(self._tests[guard][0], self._tests[yes][0], self._tests[no][0])
-            (a, d), (b, e), (c, f) = self._halves(guard, top), self._halves(yes, top), self._halves(no, top)
+            tests = self._tests
+            (first, a, d), (second, b, e), (third, c, f) = tests[guard], tests[yes], tests[no]
+            top = max(first, second, third)
+            if first != top:
+                a = d = guard
+            if second != top:
+                b = e = yes
+            if third != top:
+                c = f = no
             found = self._chosen[key] = self._test(top, self.choose(a, b, c), self.choose(d, e, f))
         return found
 
     def both(self, a: Guard, b: Guard) -> Guard:
-        return self.choose(a, b, NEVER)
+        return a if b == ALWAYS else b if a == ALWAYS else self.choose(a, b, NEVER)
 
     def either(self, a: Guard, b: Guard) -> Guard:
-        return self.choose(a, ALWAYS, b)
+        return b if a == NEVER else self.choose(a, ALWAYS, b)
 
     def without(self, a: Guard, b: Guard) -> Guard:
         """``a`` and not ``b``."""
-        return self.choose(b, NEVER, a)
+        return a if b == NEVER else self.choose(b, NEVER, a)
 
     def given(self, guard: Guard, context: Guard) -> Guard:
         """A guard, usually smaller, that agrees with ``guard`` wherever ``context`` holds."""
-        if context in (NEVER, ALWAYS) or guard in (NEVER, ALWAYS):
+        if guard <= ALWAYS or context <= ALWAYS:
             return guard
         if guard == context:
             return ALWAYS
@@ -76,7 +79,8 @@ class Guards:
             if outer > top:
                 found = self.given(guard, self.either(if_yes, if_no))
             else:
-                if_yes, if_no = self._halves(context, top)
+                if outer != top:
+                    if_yes = if_no = context
                 if if_yes == NEVER:
                     found = self.given(no, if_no)
                 elif if_no == NEVER:
@@ -93,19 +97,19 @@ class Guards:
             values = self.values
             op, condition, yes, no = values.nodes[node]
             boolean = values.bounds[node] == (0, 1)
-            if op is Op.CONSTANT:
+            if op is CONSTANT:
                 guard = ALWAYS
-            elif op is Op.SELECT and (boolean or node in values.cases):
+            elif op is SELECT and (boolean or node in values.cases):
                 guard = self.choose(self.truth(condition), self.truth(yes), self.truth(no))
-            elif boolean or op in (Op.EQ, Op.LT, Op.ULT):
+            elif boolean or op in COMPARISONS:
                 guard = self._test(node, ALWAYS, NEVER)
             else:
-                guard = self.without(ALWAYS, self.truth(values.apply(Op.EQ, node, ZERO)))
+                guard = self.without(ALWAYS, self.truth(values.apply(EQ, node, ZERO)))
             self._truths[node] = guard
         return guard
 
     def equal(self, a: Node, b: Node) -> Guard:
-        return ALWAYS if a == b else self.truth(self.values.apply(Op.EQ, a, b))
+        return ALWAYS if a == b else self.truth(self.values.apply(EQ, a, b))
 
     def node(self, guard: Guard) -> Node:
         """The value that is 1 where the guard holds, and 0 elsewhere."""

@@ -43,7 +43,8 @@ class Op(IntEnum):
 
 
 # To look a member up on its class takes longer than most of what the hot paths do with it.
-CONSTANT, WRAP, SELECT = Op.CONSTANT, Op.WRAP, Op.SELECT
+CONSTANT, READ, WRAP, SELECT, EQ = Op.CONSTANT, Op.READ, Op.WRAP, Op.SELECT, Op.EQ
+COMPARISONS = frozenset({EQ, Op.LT, Op.ULT})
 
 
 def wrapped(number: int, bits: int, signed: bool) -> int:
@@ -75,6 +76,7 @@ _FOLD: dict[Op, Callable[[int, int], int]] = {
 }
 _COMMUTES = frozenset({Op.ADD, Op.MUL, Op.AND, Op.OR, Op.XOR, Op.EQ})
 _ZERO_IS_NEUTRAL = frozenset({Op.ADD, Op.SUB, Op.OR, Op.XOR, Op.SHL, Op.SHR, Op.USHR})
+_ONE_IS_NEUTRAL = frozenset({Op.MUL, Op.DIV, Op.UDIV})
 _WITH_ITSELF = {Op.SUB: ZERO, Op.XOR: ZERO, Op.EQ: ONE, Op.LT: ZERO, Op.ULT: ZERO}
 
 
@@ -112,14 +114,14 @@ class Values:
     def constant(self, number: int) -> Node:
         node = self._constants.get(number)
         if node is None:
-            fitted = wrapped(number, 128, True)
+            fitted = number if _LOWEST <= number <= _HIGHEST else wrapped(number, 128, True)
             node = self._constants[number] = self._node((CONSTANT, fitted, 0, 0), (fitted, fitted))
             self.known[node] = fitted
             self.cases[node] = 1
         return node
 
     def read(self, event: int, bits: int, signed: bool) -> Node:
-        return self._node((Op.READ, event, bits, signed), limits(bits, signed))
+        return self._node((READ, event, bits, signed), limits(bits, signed))
 
     def final(self, cell: int, bits: int, signed: bool) -> Node:
         return self._node((Op.FINAL, cell, bits, signed), limits(bits, signed))
@@ -140,7 +142,10 @@ class Values:
 
     def wrap(self, node: Node, bits: int, signed: bool) -> Node:
         """The low ``bits`` of a value, extended by their sign or by zeros."""
-        fitting, (low, high) = limits(bits, signed), self.bounds[node]
+        low, high = self.bounds[node]
+        if low >= 0 and not high >> bits - signed:
+            return node
+        fitting = limits(bits, signed)
         if fitting[0] <= low and high <= fitting[1]:
             return node
         op, a, b, c = self.nodes[node]
@@ -153,18 +158,20 @@ class Values:
         return self._node((WRAP, node, bits, signed), fitting)
 
     def select(self, condition: Node, yes: Node, no: Node) -> Node:
-        if condition in (ZERO, ONE):
+        if condition <= ONE:
             return yes if condition else no
-        if self.nodes[yes][:2] == (SELECT, condition):
-            yes = self.nodes[yes][2]
-        if self.nodes[no][:2] == (SELECT, condition):
-            no = self.nodes[no][3]
+        op, inner, then, _ = self.nodes[yes]
+        if op is SELECT and inner == condition:
+            yes = then
+        op, inner, _, otherwise = self.nodes[no]
+        if op is SELECT and inner == condition:
+            no = otherwise
         if yes == no:
             return yes
         if yes == ONE and no == ZERO:
             return condition
         (a, b), (c, d) = self.bounds[yes], self.bounds[no]
-        node = self._node((SELECT, condition, yes, no), (min(a, c), max(b, d)))
+        node = self._node((SELECT, condition, yes, no), (a if a < c else c, b if b > d else d))
         count = self.cases.get(yes, MAX_CASES) + self.cases.get(no, MAX_CASES)
         if count <= MAX_CASES:
             self.cases[node] = count
@@ -181,7 +188,7 @@ class Values:
             a, b = b, a
         if b == ZERO and op in _ZERO_IS_NEUTRAL:
             return a
-        if b == ONE and op in (Op.MUL, Op.DIV, Op.UDIV):
+        if b == ONE and op in _ONE_IS_NEUTRAL:
             return a
         bounds = self._bounds(op, a, b)
         if not self.keep_dependencies:
@@ -211,7 +218,7 @@ class Values:
     def _bounds(self, op: Op, x: Node, y: Node) -> tuple[int, int]:
         (a, b), (c, d) = self.bounds[x], self.bounds[y]
         low, high = _LOWEST, _HIGHEST
-        if op is Op.EQ:
+        if op is EQ:
             return (0, 0) if b < c or d < a else (0, 1)
         if op is Op.LT or (op is Op.ULT and a >= 0 and c >= 0):
             return (1, 1) if b < c else (0, 0) if a >= d else (0, 1)

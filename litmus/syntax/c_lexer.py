@@ -26,6 +26,14 @@ def _lex(piece: str) -> tuple[tuple[str, str], ...]:
     return tuple((token.type, token.value) for token in iter(lexer.token, None))
 
 
+@lru_cache(maxsize=2048)
+def tokens_of(line: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Their kinds, and their texts."""
+    tokens = [token for piece in _PIECE.findall(line) for token in _lex(piece)]
+    kinds, texts = zip(*tokens, strict=True) if tokens else ((), ())
+    return kinds, texts
+
+
 class WordLexer(CLexer):  # type: ignore[misc]
     """Its tokens have no column, and its errors no line."""
 
@@ -38,8 +46,7 @@ class WordLexer(CLexer):  # type: ignore[misc]
                 Token(kind, value, number, 0, filename)
                 for number, line in enumerate(text.split("\n"), 1)
                 if line
-                for piece in _PIECE.findall(line)
-                for kind, value in _lex(piece)
+                for kind, value in zip(*tokens_of(line), strict=True)
             ]
         )
 

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from pycparser import c_ast
@@ -14,6 +14,7 @@ from litmus.library import TYPEDEFS
 from litmus.limits import MAX_DEPTH, MAX_OPERATORS, allow_deep_trees
 from litmus.syntax.c_lexer import WordLexer
 from litmus.syntax.frame import blank, check_nesting
+from litmus.syntax.quick_parser import parse_usual
 from litmus.tree import walk
 
 #: Attributes that cannot change what a function means. ``const`` or ``noreturn`` could be a lie.
@@ -113,9 +114,7 @@ def parse_c(text: str, typedefs: Iterable[str] = (), file: str = "", line: int =
         if refused := re.search(rf"\b(?:{'|'.join(_REFUSED)})\b|\[\[", code):
             raise InputError(f"{refused[0]} is not supported", file, _line(refused))
     names = (TYPEDEFS.keys() & words) | words.intersection(typedefs)
-    if names:
-        text = f"typedef int {','.join(names)};{text}"
-    nodes = _parse(text, file, line)[len(names) :]
+    nodes = parse_usual(text, names, file) or parse_in_full(text, names, file, line)
     functions: dict[str, list[c_ast.Decl]] = {}
     for node in nodes if attributes else ():
         decl = getattr(node, "decl", node)
@@ -177,10 +176,13 @@ def _attach(owners: list[c_ast.Decl], attribute: str, file: str, line: int) -> N
     owner.funcspec = [*keywords, *(word for word in owner.funcspec if "(" in word), attribute]
 
 
-def _parse(text: str, file: str, line: int) -> list[c_ast.Node]:
+def parse_in_full(text: str, typedefs: Collection[str], file: str, line: int) -> list[c_ast.Node]:
+    """With pycparser's own parser."""
+    if typedefs:
+        text = f"typedef int {','.join(typedefs)};{text}"
     parser = CParser(lexer=WordLexer)
     try:
-        return list(parser.parse(text, file).ext)
+        return list(parser.parse(text, file).ext[len(typedefs) :])
     except RecursionError:
         raise InputError(TOO_DEEP, file, parser.clex.line_reached or line) from None
     # pycparser meets some malformed declarations with a failed assertion or a missing attribute.

@@ -1,8 +1,7 @@
 """Parse the end of a litmus file: ``locations``, ``filter`` and the condition."""
 
 import re
-from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any
+from functools import lru_cache
 
 from litmus import reals
 from litmus.condition import (
@@ -11,6 +10,7 @@ from litmus.condition import (
     Condition,
     Equals,
     Not,
+    Or,
     Proposition,
     Quantifier,
     Same,
@@ -20,9 +20,6 @@ from litmus.condition import (
 )
 from litmus.errors import InputError
 
-if TYPE_CHECKING:
-    from lark import Lark
-
 _PATH = r"[A-Za-z_%$]\w*(?:\[\d{1,9}\]|\.\w+){0,32}"
 VARIABLE = rf"(?:P?\d{{1,9}}\s*:\s*{_PATH}|\[\s*{_PATH}\s*\]|{_PATH})"
 _REAL = rf"[-+]?\s*(?:{reals.CONSTANT}[fFlL]?(?![\w.])|inf\b)"
@@ -30,34 +27,12 @@ VALUE = rf"(?:{_REAL}|[-+]?\s*(?:0[xX][0-9a-fA-F]{{1,40}}|\d{{1,40}})[uUlL]{{0,3
 _NOT = r"(?:~\s*|!\s*|not\b\s*)"
 #: On the right a bare name is a location's address, and ``[x]`` or ``*x`` is what it holds.
 _OTHER = rf"(?:P?\d{{1,9}}\s*:\s*{_PATH}|\[\s*{_PATH}\s*\]|\*\s*{_PATH})"
-_COMPARISON = rf"{VARIABLE}\s*(?:==?|!=|<>)\s*(?:{_OTHER}|{VALUE})"
-_ATOM = rf"(?>{_NOT}*){_COMPARISON}"
-_ATOM_PARTS = re.compile(rf"({_NOT}*)({VARIABLE})\s*(==?|!=|<>)\s*(?:({_OTHER})|({VALUE}))", re.ASCII)
-
-# A whole run of comparisons joined by /\ is one token, since a forall may list thousands of them.
-# herd7 binds => more tightly than /\, so a run stops short of a comparison that => follows.
-_GRAMMAR = rf"""
-start: [locations] [filter] [condition] ";"? _KINDS?
-locations: "locations" "[" (NAME "*"? | ";" | ",")* "]"
-filter: "filter" any
-condition: QUANTIFIER any
-any: all ("\\/" all)*
-all: implies ("/\\" implies)*
-?implies: term ("=>" term)*
-?term: RUN -> run
-    | closed
-    | NOT closed -> negation
-?closed: "(" any ")"
-    | "true" -> true
-    | "false" -> false
-
-QUANTIFIER: /forall|exists|final|(~|not\b)\s*exists/
-_KINDS: /with(\s+[\w.-]+\s*:\s*(forall|~?\s*exists)\s*;?)+/
-RUN.2: /{_ATOM}(?:\s*\/\\\s*(?>{_ATOM})(?!\s*=>))*/
-NOT: /{_NOT}+/
-NAME: /{VARIABLE}/
-%ignore /\s+/
-"""
+_COMPARISON = re.compile(rf"((?>{_NOT}*))({VARIABLE})\s*(==?|!=|<>)\s*(?:({_OTHER})|({VALUE}))\s*", re.ASCII)
+_SPACE = re.compile(r"\s*", re.ASCII)
+_QUANTIFIER = r"forall|exists|final|(?:~|not\b)\s*exists"
+#: What herd7's older tools expected under each model.
+_KINDS = r"with(\s+[\w.-]+\s*:\s*(forall|~?\s*exists)\s*;?)+"
+_WHOLE_ARRAY = r"(?a)\b(\w++)(\s*+)(==?|!=|<>)(\s*+)\{([^{}]*)\}"
 
 
 def variable_name(text: str) -> str:
@@ -86,9 +61,8 @@ def _negates(prefix: str) -> bool:
 @lru_cache(maxsize=4096)
 def _comparison(text: str) -> tuple[Proposition, tuple[Equals, ...]]:
     """The proposition, and an atom for each of its variables."""
-    match = _ATOM_PARTS.fullmatch(text.strip())
-    if not match:
-        raise InputError(f"cannot read the comparison {text.strip()[:60]!r}")
+    match = _COMPARISON.match(text)
+    assert match
     if match[4]:
         atoms = tuple(Equals(variable_name(side.lstrip("*")), 0) for side in (match[2], match[4]))
     else:
@@ -97,58 +71,102 @@ def _comparison(text: str) -> tuple[Proposition, tuple[Equals, ...]]:
     return Not(equal) if _negates(match[1]) != (match[3] in ("!=", "<>")) else equal, atoms
 
 
-class _Build:
-    """Called at each reduction. A term is a list of the propositions that it joins with /\\."""
+class _Parser:
+    """``at`` is where the next token starts. ``atoms`` has the first line of each comparison."""
 
-    def run(self, parts: list[Any]) -> list[Proposition]:
-        return [_comparison(text)[0] for text in parts[0].split("/\\")]
+    def __init__(self, text: str, file: str, line: int) -> None:
+        self.text, self.file, self.line = text, file, line
+        self.at = self.counted = 0  # ``line`` is that of ``counted``
+        self.atoms: dict[Equals, int] = {}
+        self._known: dict[str, Proposition] = {}
+        self.move_to(0)
 
-    def true(self, _: list[Any]) -> list[Proposition]:
-        return [TRUE]
+    def move_to(self, at: int) -> None:
+        space = _SPACE.match(self.text, at)
+        self.at = space.end() if space else at
 
-    def false(self, _: list[Any]) -> list[Proposition]:
-        return [FALSE]
+    def take(self, token: str) -> bool:
+        if found := self.text.startswith(token, self.at):
+            self.move_to(self.at + len(token))
+        return found
 
-    def negation(self, parts: list[Any]) -> list[Proposition]:
-        return [Not(parts[1][0]) if _negates(parts[0]) else parts[1][0]]
+    def match(self, pattern: str) -> str:
+        if match := re.compile(pattern, re.ASCII).match(self.text, self.at):
+            self.move_to(match.end())
+        return match[0] if match else ""
 
-    def implies(self, parts: list[Any]) -> list[Proposition]:
-        *premises, (conclusion, *rest) = parts
-        if any(len(premise) > 1 for premise in premises):
-            raise InputError("put parentheses around each =>")
-        return [any_of([*(Not(premise[0]) for premise in premises), conclusion]), *rest]
+    def error(self) -> InputError:
+        rest = self.text[self.at :].partition("\n")[0][:30]
+        cause = f"cannot read the condition at {rest!r}" if rest else "the condition ends too soon"
+        at = self.at if rest else len(self.text.rstrip())
+        return InputError(cause, self.file, self.line + self.text.count("\n", self.counted, at))
 
-    def all(self, parts: list[Any]) -> Proposition:
-        return all_of([part for term in parts for part in term])
+    def expect(self, token: str) -> None:
+        if not self.take(token):
+            raise self.error()
 
-    def any(self, parts: list[Any]) -> list[Proposition]:
-        return [any_of(parts)]
+    def condition(self) -> Condition:
+        shown = self.locations() if self.take("locations") else ()
+        self.atoms = dict.fromkeys((Equals(name, 0) for name in shown), self.line)
+        keep = self.any() if self.take("filter") else None
+        word = "".join(self.match(_QUANTIFIER).split()).replace("not", "~").replace("final", "exists")
+        quantifier, proposition = (Quantifier(word), self.any()) if word else (Quantifier.FORALL, TRUE)
+        self.take(";")
+        if self.at < len(self.text) and not (self.match(_KINDS) and self.at == len(self.text)):
+            raise self.error()
+        return Condition(quantifier, proposition, shown, keep)
 
-    def filter(self, parts: list[Any]) -> Any:
-        return parts[0][0]
+    def locations(self) -> tuple[str, ...]:
+        self.expect("[")
+        names = []
+        while not self.take("]"):
+            if name := self.match(VARIABLE):
+                names.append(variable_name(name))
+                self.take("*")
+            elif not self.take(";"):
+                self.expect(",")
+        return tuple(names)
 
-    def locations(self, parts: list[Any]) -> list[Any]:
-        return parts
+    def any(self) -> Proposition:
+        parts = [self.all()]
+        while self.take("\\/"):
+            parts.append(self.all())
+        return any_of(parts)
 
-    def condition(self, parts: list[Any]) -> tuple[Quantifier, Proposition]:
-        word = "".join(parts[0].split()).replace("not", "~").replace("final", "exists")
-        return Quantifier(word), parts[1][0]
+    def all(self) -> Proposition:
+        """herd7 binds ``=>`` more tightly than a conjunction."""
+        parts = []
+        while True:
+            part, premises = self.term(), []
+            while self.take("=>"):
+                premises.append(Not(part))
+                part = self.term()
+            parts.append(Or((*premises, part)) if premises else part)
+            if not self.take("/\\"):
+                return all_of(parts)
 
-    def start(self, parts: list[Any]) -> Condition:
-        shown, keep, condition = parts
-        quantifier, proposition = condition or (Quantifier.FORALL, TRUE)
-        return Condition(quantifier, proposition, tuple(map(variable_name, shown or ())), keep)
+    def term(self) -> Proposition:
+        if match := _COMPARISON.match(self.text, self.at):
+            self.at = match.end()
+            return self._known.get(match[0]) or self.note(match)
+        if self.take("("):
+            inner = self.any()
+            self.expect(")")
+            return inner
+        if prefix := self.match(f"{_NOT}+"):
+            return Not(self.term()) if _negates(prefix) else self.term()
+        if self.take("true"):
+            return TRUE
+        self.expect("false")
+        return FALSE
 
-
-@cache
-def _parser() -> "Lark":
-    from lark import Lark
-
-    return Lark(_GRAMMAR, parser="lalr", transformer=_Build(), g_regex_flags=re.ASCII)
-
-
-_ANY_ATOM = re.compile(rf"(?:(?<!\w)|(?=\[)){_COMPARISON}", re.ASCII)
-_WHOLE_ARRAY = re.compile(r"\b(\w++)(\s*+)(==?|!=|<>)(\s*+)\{([^{}]*)\}", re.ASCII)
+    def note(self, match: re.Match[str]) -> Proposition:
+        self.line += self.text.count("\n", self.counted, match.start(2))
+        self.counted = match.start(2)
+        self._known[match[0]], atoms = _comparison(match[0])
+        for atom in atoms:
+            self.atoms.setdefault(atom, self.line)
+        return self._known[match[0]]
 
 
 def _elements(match: re.Match[str]) -> str:
@@ -161,29 +179,12 @@ def parse_condition(text: str, file: str, line: int) -> tuple[Condition, dict[Eq
     """The condition, and the first line of each of its comparisons. ``text`` starts at ``line``."""
     if not text:
         return Condition(), {}
-    from lark import UnexpectedInput
-
     # herd7 skips what stands between << and >>: notes for its older tools.
     code, mark, notes = text.partition("<<")
     if mark and notes.rstrip().endswith(">>"):
         text = code
     text = text.replace("&&", "/\\").replace("||", "\\/")
     if "{" in text:
-        text = _WHOLE_ARRAY.sub(_elements, text)
-    try:
-        condition: Any = _parser().parse(text)
-    except UnexpectedInput as error:
-        ended = getattr(getattr(error, "token", None), "type", "") == "$END"
-        rest = text[error.pos_in_stream :].partition("\n")[0][:30]
-        cause = "the condition ends too soon" if ended else f"cannot read the condition at {rest!r}"
-        raise InputError(cause, file, line + max(error.line, 1) - 1) from None
-    except InputError as error:
-        raise InputError(error.cause, file, line) from None
-    atoms = dict.fromkeys((Equals(name, 0) for name in condition.locations), line)
-    at = 0
-    for spelling in dict.fromkeys(_ANY_ATOM.findall(text)):
-        before, at = at, text.find(spelling, at)
-        line += text.count("\n", before, at)
-        for atom in _comparison(spelling)[1]:
-            atoms.setdefault(atom, line)
-    return condition, atoms
+        text = re.sub(_WHOLE_ARRAY, _elements, text)
+    parser = _Parser(text, file, line)
+    return parser.condition(), parser.atoms

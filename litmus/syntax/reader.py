@@ -1,6 +1,7 @@
 """Read C litmus tests, in the dialects of C4 and herd7."""
 
 import re
+import string
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -31,7 +32,8 @@ from litmus.typed.expressions import Undeclared
 from litmus.types import Int, Scalar, declare, has_variable_length
 
 _TOKEN = re.compile(r"\w+|\S")
-_DEEPENS = re.compile(r"[^\w\s,;)\]}]|\b(?:do|sizeof)\b")
+#: Takes out the characters that add no level to a tree.
+_DEEPENING = str.maketrans("", "", f"{string.ascii_letters}{string.digits}{string.whitespace}_,;)]}}")
 #: herd7's map of memory regions, which no model of C reads.
 _REGIONS = re.compile(r"\s*+regions\s*+:[\w\s:,]*+")
 _UNTYPED_THREAD = re.compile(r"(\A|[};>])(\s*)(?=P\d+\s*\([^;{}]*\{)")
@@ -78,7 +80,7 @@ def _read(frame: Frame, file: str, layout: DataLayout, stored: bool) -> Test:
         raise InputError(f"the test is over the limit of {MAX_TOKENS} tokens of C")
     prelude, threads = split(parse_c(body, (), file, frame.body_line))
     # Each such token adds at most two levels to a tree, so most tests need no look.
-    if len(_DEEPENS.findall(body)) > MAX_DEPTH // 2:
+    if len(body.translate(_DEEPENING)) + body.count("do") + body.count("sizeof") > MAX_DEPTH // 2:
         for node in (*prelude, *threads):
             _check_depth(node)
     tag_shared_types(prelude)

@@ -25,6 +25,7 @@ __all__ = ["Arithmetic", "Typed", "Unsupported"]
 
 WRAPPING = {"+": Op.ADD, "-": Op.SUB, "*": Op.MUL, "&": Op.AND, "|": Op.OR, "^": Op.XOR}
 _COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
+_NOT_INTEGRAL = (Float, Struct)
 _OVERFLOW = "signed overflow is undefined"
 
 
@@ -43,12 +44,14 @@ class Arithmetic:
         return self.guards.node(guard), INT
 
     def truth(self, typed: Typed) -> Guard:
-        floating = isinstance(typed[1], Float | Struct)
+        floating = isinstance(typed[1], _NOT_INTEGRAL)
         return self.floating.truth(typed) if floating else self.guards.truth(typed[0])
 
     def convert(self, typed: Typed, target: CType) -> Node:
         value, source = typed
-        if (isinstance(source, Float | Struct) or isinstance(target, Float | Struct)) and not isinstance(
+        if isinstance(source, Int) and isinstance(target, Int) and not target.is_bool:
+            return self.values.wrap(value, target.bits, target.signed)
+        if (isinstance(source, _NOT_INTEGRAL) or isinstance(target, _NOT_INTEGRAL)) and not isinstance(
             target, Void
         ):
             same = with_atomic(source, False) == with_atomic(target, False)
@@ -56,8 +59,8 @@ class Arithmetic:
         if isinstance(target, Int):
             if target.is_bool and isinstance(source, Int | Pointer):
                 return self.guards.node(self.guards.truth(value))
-            if isinstance(source, Int) or (isinstance(source, Pointer) and value == ZERO):
-                return self.values.wrap(value, target.bits, target.signed)
+            if isinstance(source, Pointer) and value == ZERO:
+                return ZERO
         elif isinstance(target, Pointer) and (isinstance(source, Pointer) or value == ZERO):
             if isinstance(source, Pointer):
                 self.pointers.convert(value, source, target)

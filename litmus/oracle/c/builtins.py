@@ -14,6 +14,8 @@ from litmus.oracle.values import ONE, ZERO, Node
 from litmus.types import BOOL, VOID, CType, Float, Pointer, with_atomic, within
 
 _NOTHING: Typed = (ZERO, VOID)
+_CERTAIN: list[Orders] = [((order, ALWAYS),) for order in Order]
+_FENCES = (Kind.FENCE, Kind.SIGNAL_FENCE)
 
 
 def _place(pointer: Typed) -> Place:
@@ -30,7 +32,7 @@ class Builtins:
     def _orders(self, argument: Typed, valid: Sequence[Order]) -> Orders:
         values, guards = self.memory.values, self.guards
         if (number := values.known.get(argument[0], -1)) in valid:
-            return ((Order(number), ALWAYS),)
+            return _CERTAIN[number]
         found, invalid = [], ALWAYS
         for order in valid:
             if (guard := guards.equal(argument[0], values.constant(int(order)))) != NEVER:
@@ -41,10 +43,10 @@ class Builtins:
 
     def call(self, operation: Operation, arguments: Sequence[Typed]) -> Typed:
         kind, memory = operation.kind, self.memory
-        orders: Orders = ((operation.implied, ALWAYS),)
+        orders = _CERTAIN[operation.implied]
         if operation.orders:
             orders = self._orders(arguments[-operation.orders], ALLOWED_ORDERS[kind])
-        if kind in (Kind.FENCE, Kind.SIGNAL_FENCE):
+        if kind in _FENCES:
             if kind is Kind.FENCE:
                 memory.fence(orders)
             return _NOTHING

@@ -1,7 +1,7 @@
 """A thread's accesses to the units of an object: events on shared cells, or changes of its own slots."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from litmus.atomics import Order
 from litmus.oracle.c.dependencies import Dependencies
@@ -22,13 +22,12 @@ PLAIN: Orders = ()
 SEQ_CST: Orders = ((Order.SEQ_CST, ALWAYS),)
 
 
-class Touch(NamedTuple):
-    """An access whose order among those of other operands may matter."""
-
-    address: int
-    guard: Guard
-    writes: bool
-    shared: bool
+#: An access whose order among those of other operands may matter. It has an address and a guard, and
+#: says whether it writes, and whether to shared memory. A named tuple would take too long to make.
+Touch = tuple[int, Guard, bool, bool]
+ADDRESS: Final = 0
+WRITES: Final = 2
+SHARED: Final = 3
 
 
 class Read(NamedTuple):
@@ -64,11 +63,13 @@ class Cells:
             )
 
     def _touch(self, owner: Object, address: int, where: Guard, writes: bool) -> None:
-        self.touches.append(Touch(address, self.guards.both(self.path.guard, where), writes, owner.shared))
+        guard = self.path.guard if where == ALWAYS else self.guards.both(self.path.guard, where)
+        self.touches.append((address, guard, writes, owner.shared))
 
     def check_alive(self, pointer: Node, where: Guard = ALWAYS) -> None:
-        ended = self.pointers.into(pointer, lambda owner: owner is self.shared.objects.ended)
-        self.doubt(self.guards.both(where, ended), "a pointer is used after its object's lifetime has ended")
+        if (ended := self.shared.objects.ended) in self.pointers.owners(pointer):
+            dangles = self.guards.both(where, self.pointers.into(pointer, (ended,).__contains__))
+            self.doubt(dangles, "a pointer is used after its object's lifetime has ended")
 
     def check_lifetime(self, owner: Object, where: Guard, ends: bool = False) -> None:
         """Any use of a mortal object reads a cell that its end writes, so a use that may come late races."""
@@ -101,19 +102,26 @@ class Cells:
         if owner.indeterminate:
             self._doubt_unset(owner, self.guards.equal(value, self.values.constant(INDETERMINATE)), where)
 
+    def peek_private(self, owner: Object, address: int, where: Guard, ctype: CType) -> Node:
+        self._touch(owner, address, where, False)
+        slots = self.path.slots
+        value = slots.get(address, ZERO) if owner.local else self.shared.initial_value(owner, address)
+        if unset := slots.get(unset_slot(owner)):
+            self._doubt_unset(owner, self.guards.truth(unset), where)
+        if isinstance(ctype, Int):
+            return self.values.wrap(value, ctype.bits, ctype.signed)
+        if isinstance(ctype, Pointer):
+            self.check_alive(value, where)
+        return self.values.wrap(value, *shape(ctype))
+
     def peek(self, owner: Object, address: int, where: Guard, ctype: CType) -> Read:
         """Of a unit that is a cell by itself, or is not shared."""
+        if not owner.shared:
+            value = self.peek_private(owner, address, where, ctype)
+            return Read(NO_CELL, value, (value,))
         bits, signed = shape(ctype)
         self._touch(owner, address, where, False)
         shared, slots = self.shared, self.path.slots
-        if not owner.shared:
-            value = slots.get(address, ZERO) if owner.local else shared.initial_value(owner, address)
-            if unset := slots.get(unset_slot(owner)):
-                self._doubt_unset(owner, self.guards.truth(unset), where)
-            if isinstance(ctype, Pointer):
-                self.check_alive(value, where)
-            value = self.values.wrap(value, bits, signed)
-            return Read(NO_CELL, value, (value,))
         cell = shared.cell(owner, address)
         if owner.indeterminate and address != owner.life:
             value = self.values.read(len(self.graph.events), 128, True)
@@ -144,8 +152,11 @@ class Cells:
             self.doubt(guards.without(where, valid), "a bool is given a byte that is neither 0 nor 1")
 
     def _set(self, slot: int, where: Guard, value: Node) -> None:
-        condition = self.guards.node(self.guards.given(where, self.path.guard))
-        self.path.slots[slot] = self.values.select(condition, value, self.path.slots.get(slot, ZERO))
+        slots = self.path.slots
+        if where != ALWAYS:
+            condition = self.guards.node(self.guards.given(where, self.path.guard))
+            value = self.values.select(condition, value, slots.get(slot, ZERO))
+        slots[slot] = value
 
     def write(
         self,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 from pycparser import c_ast
 
@@ -10,7 +11,7 @@ from litmus.limits import MAX_VALUE_BYTES
 from litmus.oracle.c import lifetimes
 from litmus.oracle.c.arithmetic import Arithmetic, Typed, Unsupported
 from litmus.oracle.c.builtins import Builtins
-from litmus.oracle.c.cells import PLAIN, SEQ_CST, unset_slot
+from litmus.oracle.c.cells import ADDRESS, PLAIN, SEQ_CST, SHARED, WRITES, unset_slot
 from litmus.oracle.c.floating import Floating
 from litmus.oracle.c.library import Library
 from litmus.oracle.c.memory import Memory, Place, length_slot
@@ -21,7 +22,7 @@ from litmus.oracle.flow import Flow
 from litmus.oracle.guards import ALWAYS, NEVER, Guard
 from litmus.oracle.values import ONE, ZERO, Node, Op
 from litmus.test import Test
-from litmus.types import INT, Array, CType, Member, Pointer, Struct, real_type
+from litmus.types import INT, Array, CType, Pointer, Scalar, Struct, real_type
 
 _TEMPORARY = "a struct's value"
 _STEPS = {"++": "+", "p++": "+", "--": "-", "p--": "-"}
@@ -41,43 +42,70 @@ class Evaluator:
         self.sequencer = Sequencer(memory, flow)
         self._builtins = Builtins(memory, self.arithmetic, test.language)
         self._library = Library(memory, self.arithmetic, typed)
+        self._integers: dict[str, Typed] = {}
         self.block = Block()
 
     def value(self, node: c_ast.Node) -> Typed:
-        match type(node):
-            case c_ast.ID if node not in self.typed.variables:
-                named = self.types.named(node.name) or floating_literal(node)
-                if not named:
-                    return self._imaginary_unit(self.typed.type_of(node))
-                return self.values.constant(named[0]), self.typed.node_types.get(node, named[1])
-            case c_ast.ID | c_ast.ArrayRef | c_ast.StructRef | c_ast.CompoundLiteral:
-                place = self.place(node)
-                return self._read(self._addressed(place) if type(place.type) is Array else place)
-            case c_ast.Constant:
-                layout = self.types.layout
-                number, ctype = floating_literal(node, layout) or literal(node, layout)
-                self.arithmetic.floating.constant(node.value, number)
-                return self.values.constant(number), ctype
-            case c_ast.FuncCall:
-                return self._call(node)
-            case c_ast.Assignment:
-                return self._assign(node.lvalue, node.op[:-1], node.rvalue)[1]
-            case c_ast.BinaryOp if node.op in ("&&", "||"):
-                return self._short_circuit(node)
-            case c_ast.BinaryOp:
-                return self.arithmetic.binary(node.op, *self.operands((node.left, node.right)))
-            case c_ast.UnaryOp:
-                return self._unary(node)
-            case c_ast.Cast:
-                target = self.typed.type_of(node)
-                return self.arithmetic.convert(self.value(node.expr), target), target
-            case c_ast.TernaryOp:
-                return self._conditional(node)
-            case c_ast.ExprList:
-                for part in node.exprs[:-1]:
-                    self.complete(part)
-                return self.value(node.exprs[-1])
-        raise Unsupported(f"this kind of expression ({type(node).__name__}) is not supported")
+        rule = _RULES.get(type(node))
+        if rule is None:
+            raise Unsupported(f"this kind of expression ({type(node).__name__}) is not supported")
+        return rule(self, node)
+
+    def _register(self, node: c_ast.Node) -> Object | None:
+        """The scalar that the node names, if it lies in one of the thread's slots."""
+        found = self._objects.declared.get(self.typed.variables.get(node))
+        if found and found.local and isinstance(found.type, Scalar) and found not in self._objects.escaped:
+            return found
+        return None
+
+    def _name(self, node: c_ast.ID) -> Typed:
+        if node not in self.typed.variables:
+            named = self.types.named(node.name) or floating_literal(node)
+            if not named:
+                return self._imaginary_unit(self.typed.type_of(node))
+            return self.values.constant(named[0]), self.typed.node_types.get(node, named[1])
+        if (register := self._register(node)) and self.memory.path.guard != NEVER:
+            return self.memory.peek_private(register, register.address, ALWAYS, register.type), register.type
+        return self._object(node)
+
+    def _object(self, node: c_ast.Node) -> Typed:
+        place = self.place(node)
+        return self._read(self._addressed(place) if type(place.type) is Array else place)
+
+    def _constant(self, node: c_ast.Constant) -> Typed:
+        if found := self._integers.get(node.value):
+            return found
+        if floating := floating_literal(node, self.types.layout):
+            self.arithmetic.floating.constant(node.value, floating[0])
+            return self.values.constant(floating[0]), floating[1]
+        number, ctype = literal(node, self.types.layout)
+        found = self._integers[node.value] = self.values.constant(number), ctype
+        return found
+
+    def _assignment(self, node: c_ast.Assignment) -> Typed:
+        register = self._register(node.lvalue) if node.op == "=" else None
+        if not register:
+            return self._assign(node.lvalue, node.op[:-1], node.rvalue)[1]
+        memory, pending = self.memory, len(self.sequencer.pending)
+        new = self.arithmetic.convert(self.value(node.rvalue), register.type)
+        if memory.path.guard != NEVER:
+            memory.write(register, register.address, register.type, ALWAYS, new, PLAIN)
+            self.sequencer.assigned(pending, memory.touches[-1:])
+        return new, register.type
+
+    def _binary(self, node: c_ast.BinaryOp) -> Typed:
+        if node.op in ("&&", "||"):
+            return self._short_circuit(node)
+        return self.arithmetic.binary(node.op, *self.operands((node.left, node.right)))
+
+    def _cast(self, node: c_ast.Cast) -> Typed:
+        target = self.typed.type_of(node)
+        return self.arithmetic.convert(self.value(node.expr), target), target
+
+    def _comma(self, node: c_ast.ExprList) -> Typed:
+        for part in node.exprs[:-1]:
+            self.complete(part)
+        return self.value(node.exprs[-1])
 
     def _imaginary_unit(self, ctype: CType) -> Typed:
         real = real_type(ctype)
@@ -119,7 +147,7 @@ class Evaluator:
                 self.initialise(made := self._unnamed(node, "a compound literal"), node)
             case _:
                 value, made = self.value(node)[0], self._unnamed(node, _TEMPORARY)
-                lifetimes.begin(self.memory, made, [(Member("", made.type, 0), value)])
+                lifetimes.begin_as(self.memory, made, value)
         return lifetimes.place_of(self.memory, made)
 
     def _element(self, node: c_ast.ArrayRef) -> Place:
@@ -154,6 +182,9 @@ class Evaluator:
         memory, convert = self.memory, self.arithmetic.convert
         initials = self.typed.initials.get(declaration, ())
         memory.path.slots[unset_slot(variable)] = ONE
+        if len(initials) == 1 and isinstance(variable.type, Scalar):
+            value = convert(self.value(initials[0].value), variable.type)
+            return lifetimes.begin_as(memory, variable, value, lasting)
         given = zip(initials, self.operands([initial.value for initial in initials]), strict=True)
         values = [(part, convert(typed, part.type)) for (part, _), typed in given]
         lifetimes.begin(memory, variable, values, lasting)
@@ -237,8 +268,8 @@ class Evaluator:
             new = arithmetic.convert(result, ctype)
             self.memory.store(place, new, SEQ_CST if ctype.atomic else PLAIN)
         if place.unions and isinstance(ctype, Struct):
-            read = {touch.address for touch in touches[start:touched] if not touch.writes}
-            written = {touch.address for touch in touches[touched:] if touch.writes}
+            read = {touch[ADDRESS] for touch in touches[start:touched] if not touch[WRITES]}
+            written = {touch[ADDRESS] for touch in touches[touched:] if touch[WRITES]}
             if read & written and not written <= read:
                 self.memory.doubt(ALWAYS, "a member of a union is assigned another that it overlaps in part")
         self.sequencer.assigned(pending, touches[touched:])
@@ -284,7 +315,7 @@ class Evaluator:
             # Only a true function has a sequence point before it. The atomic ones are macros or builtins.
             del self.sequencer.pending[pending:]
         # A call is before or after each other operand, and both orders of shared accesses are explored.
-        touches[touched:] = [touch for touch in touches[touched:] if not touch.shared]
+        touches[touched:] = [touch for touch in touches[touched:] if not touch[SHARED]]
         return result
 
     def operands(
@@ -292,12 +323,30 @@ class Evaluator:
     ) -> list[Typed]:
         evaluate = evaluate or self.value
         if len(nodes) == 1 or all(map(self._is_private, nodes)):
-            return [evaluate(node) for node in nodes]
+            return list(map(evaluate, nodes))
         return self.sequencer.unsequenced([partial(evaluate, node) for node in nodes])
 
     def _is_private(self, node: c_ast.Node) -> bool:
-        """A constant, or a name whose value no other thread bears on."""
-        if type(node) is not c_ast.ID:
-            return type(node) is c_ast.Constant
-        found = self._objects.declared.get(self.typed.variables.get(node))
-        return not found or not (found.shared or found in self._objects.escaped)
+        """It changes nothing, and no other thread bears on its value."""
+        kind = type(node)
+        if kind is c_ast.ID:
+            found = self._objects.declared.get(self.typed.variables.get(node))
+            return not found or not (found.shared or found in self._objects.escaped)
+        if kind is c_ast.UnaryOp:
+            named = node.op == "&" and type(node.expr) is c_ast.ID
+            return named or (node.op == "-" and self._is_private(node.expr))
+        return kind is c_ast.Constant
+
+
+_RULES: dict[type, Callable[[Evaluator, Any], Typed]] = {
+    c_ast.ID: Evaluator._name,
+    **dict.fromkeys((c_ast.ArrayRef, c_ast.StructRef, c_ast.CompoundLiteral), Evaluator._object),
+    c_ast.Constant: Evaluator._constant,
+    c_ast.FuncCall: Evaluator._call,
+    c_ast.Assignment: Evaluator._assignment,
+    c_ast.BinaryOp: Evaluator._binary,
+    c_ast.UnaryOp: Evaluator._unary,
+    c_ast.Cast: Evaluator._cast,
+    c_ast.TernaryOp: Evaluator._conditional,
+    c_ast.ExprList: Evaluator._comma,
+}

@@ -76,7 +76,7 @@ class Floating:
 
     def constant(self, text: str, bits: int) -> None:
         """With excess precision, a constant too may be more precise than its type."""
-        spelled = self._in_excess and not text.isdigit() and reals.constant(text)
+        spelled = self._in_excess and reals.constant(text)
         if spelled and spelled[0] != decode(bits, spelled[1].format):
             self.doubt(ALWAYS, self._in_excess)
 

@@ -20,11 +20,12 @@ def clear(path: Path, variables: Iterable[Object]) -> None:
     slots = path.slots
     for variable in variables:
         slots.pop(unset_slot(variable), None)
-        if isinstance(variable.type, Array | Struct):
-            for slot in [slot for slot in slots if length_slot(variable) <= slot < variable.end]:
-                del slots[slot]
-        else:
+        if isinstance(variable.type, Scalar):
             slots.pop(variable.address, None)
+        else:
+            first, stop = length_slot(variable), variable.end
+            for slot in [slot for slot in slots if first <= slot < stop]:
+                del slots[slot]
 
 
 def place_of(memory: Memory, variable: Object) -> Place:
@@ -93,6 +94,16 @@ def _bytes(wholes: Wholes, ctype: CType, path: str, values: dict[str, Node]) -> 
     return data
 
 
+def begin_as(memory: Memory, variable: Object, value: Node, lasting: bool = False) -> None:
+    """With one value for the whole."""
+    if isinstance(variable.type, Scalar) and variable not in memory.shared.objects.escaped:
+        slots = memory.path.slots
+        slots.pop(unset_slot(variable), None)
+        slots[variable.address] = value
+    else:
+        begin(memory, variable, [(Member("", variable.type, 0), value)], lasting)
+
+
 def begin(memory: Memory, variable: Object, given: Given, lasting: bool = False) -> None:
     """One that has escaped is a new shared object each time."""
     objects, path = memory.shared.objects, memory.path
@@ -119,13 +130,15 @@ def begin(memory: Memory, variable: Object, given: Given, lasting: bool = False)
 def end(memory: Memory, path: Path, variables: Collection[Object]) -> None:
     """Shared memory never holds a pointer to a local, so all that now dangle are in the path's slots."""
     values, objects = memory.values, memory.shared.objects
-    if objects.escaped:
-        release(memory, path, variables)
+    release(memory, path, variables)
     clear(path, variables)
-    for slot, value in path.slots.items():
-        if values.bounds[value][1] < FIRST_ADDRESS or not (holder := objects.at(slot)):
+    pointed_to = {variable for variable in variables if variable.pointed_to}
+    for slot, value in path.slots.items() if pointed_to else ():
+        if values.bounds[value][1] < FIRST_ADDRESS or pointed_to.isdisjoint(memory.pointers.owners(value)):
             continue
-        dangles = memory.pointers.into(value, variables.__contains__)
+        if not (holder := objects.at(slot)):
+            continue
+        dangles = memory.pointers.into(value, pointed_to.__contains__)
         if dangles != NEVER and any(isinstance(part.type, Pointer) for part in holder.parts_at(slot)):
             ended = values.constant(objects.ended.address)
             path.slots[slot] = values.select(memory.guards.node(dangles), ended, value)
@@ -133,9 +146,9 @@ def end(memory: Memory, path: Path, variables: Collection[Object]) -> None:
 
 def release(memory: Memory, path: Path, variables: Iterable[Object]) -> None:
     """End the shared objects that stand for those that have escaped."""
+    if not (escaped := memory.shared.objects.escaped):
+        return
     own, memory.path = memory.path, path
-    for variable in sorted(
-        memory.shared.objects.escaped.intersection(variables), key=lambda each: each.address
-    ):
+    for variable in sorted(escaped.intersection(variables), key=lambda each: each.address):
         memory.release(path.slots.get(variable.address, ZERO), from_heap=False)
     memory.path = own

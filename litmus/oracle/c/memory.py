@@ -1,12 +1,11 @@
 """Load, store and update what an lvalue names, whichever object that is."""
 
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
 from litmus.oracle.c.cells import PLAIN, Cells, Orders, Read
 from litmus.oracle.c.objects import BYTE, Group, Object, Part, shape
-from litmus.oracle.c.pointers import may_access
+from litmus.oracle.c.pointers import is_compatible, may_access
 from litmus.oracle.c.shared import Shared
 from litmus.oracle.c.wholes import Wholes
 from litmus.oracle.flow import Path
@@ -46,11 +45,15 @@ class Memory(Cells):
         self.wholes = Wholes(self.pointers, self.escape, shared.byte_order)
         #: For each shared access, whether it was a plain read.
         self.accesses: list[bool] = []
-        self._allocated: Counter[Hashable] = Counter()
+        self._allocated: dict[Hashable, int] = {}
+
+    def close(self) -> None:
+        """Its helpers refer back to it. Without them it is freed at once, which spares the collector."""
+        del self.pointers, self.wholes
 
     def allocate(self, site: Hashable, make: Callable[[], Object]) -> Node:
         """The address of an object that is new each time that the thread comes to the site."""
-        self._allocated[site] += 1
+        self._allocated[site] = self._allocated.get(site, 0) + 1
         key, allocated = (self.thread, site, self._allocated[site]), self.shared.objects.allocated
         if key not in allocated:
             allocated[key] = make()
@@ -66,6 +69,18 @@ class Memory(Cells):
                 invalid = guards.without(invalid, here)
                 self.check_lifetime(owner, here, ends=True)
         self.doubt(invalid, "a pointer is freed that no allocation gave")
+
+    def _sole_target(self, place: Place) -> tuple[Object, int, CType] | None:
+        """The object, address and type of the one scalar that most places are known to be."""
+        address = self.values.known.get(place.address)
+        if address is None or place.unit or place.unions or self.path.guard == NEVER:
+            return None
+        owner = self.shared.objects.at(address)
+        if not owner or not (held := owner.scalar_at(address)) or not is_compatible(place.type, held):
+            return None
+        if owner.mortal:
+            self.check_lifetime(owner, ALWAYS)
+        return owner, address, held
 
     def _targets(self, place: Place) -> Iterator[tuple[Object, Part, Guard]]:
         """Each part that the place may be, with the condition for that."""
@@ -176,6 +191,14 @@ class Memory(Cells):
             self.dependencies.event(event, place.address, data)
 
     def load(self, place: Place, orders: Orders) -> Node:
+        if sole := self._sole_target(place):
+            owner, address, _ = sole
+            if not owner.shared:
+                return self.peek_private(owner, address, ALWAYS, place.type)
+            cell, value, units_read = self.peek(owner, address, ALWAYS, place.type)
+            self._depend(self.event(Access.READ, cell, ALWAYS, value, orders), place)
+            self.accesses.append(not orders)
+            return units_read[0]
         result, shared = None, False
         for owner, part, here in self._targets(place):
             units, shared = self._units(part, place), shared or owner.shared
@@ -194,6 +217,12 @@ class Memory(Cells):
         return ZERO if result is None else result
 
     def store(self, place: Place, value: Node, orders: Orders, condition: Guard = ALWAYS) -> None:
+        if sole := self._sole_target(place):
+            if self.guards.both(self.path.guard, condition) != NEVER:
+                self._depend(self.write(*sole, condition, value, orders), place, value)
+                if sole[0].shared:
+                    self.accesses.append(False)
+            return
         if place.unit:
             old = self.load(Place(place.address, place.unit, place.unit), orders)
             value = self.inserted(old, place.type, place.shift, value)

@@ -7,7 +7,18 @@ from itertools import groupby
 from typing import NamedTuple
 
 from litmus.layout import address_name, part_at, split_path
-from litmus.types import VOID, Array, CType, Float, Int, Scalar, Struct, innermost, with_atomic
+from litmus.types import (
+    VOID,
+    Array,
+    CType,
+    Float,
+    Int,
+    Scalar,
+    Struct,
+    has_variable_length,
+    innermost,
+    with_atomic,
+)
 
 #: Two addresses belong to one object if they differ only in these low bits.
 SPAN_BITS = 24
@@ -136,11 +147,13 @@ class Object:
     on_heap: bool = False
     indeterminate: bool = False  # until it is written
     mortal: bool = False  # it is shared, and its lifetime may end
+    #: False of a scalar whose address the text never takes.
+    pointed_to: bool = True
     #: By the address of each of their units.
     groups: dict[int, Group] = field(default_factory=dict, repr=False)
     _starting: dict[int, tuple[Part, ...]] = field(default_factory=dict, repr=False)
 
-    @cached_property
+    @property
     def end(self) -> int:
         return self.address + self.type.size
 
@@ -158,6 +171,8 @@ class Object:
     @cached_property
     def units(self) -> dict[int, Unit]:
         """By address."""
+        if isinstance(self.type, Scalar):
+            return {self.address: Unit("", self.type, 0, self.type.size)}
         return {self.address + unit.offset: unit for unit in _units(self.type, "", 0)}
 
     def parts(self, low: int, high: int) -> Iterator[Part]:
@@ -168,6 +183,15 @@ class Object:
         if address not in self._starting:
             self._starting[address] = tuple(self.parts(address, address))
         return self._starting[address]
+
+    def scalar_at(self, address: int) -> CType | None:
+        """The type of the scalar that starts there, if it is a unit by itself and is always there."""
+        if isinstance(self.type, Scalar):
+            return self.type if address == self.address else None
+        if address in self.groups or has_variable_length(self.type) or not (parts := self.parts_at(address)):
+            return None
+        _, ctype, _, unit, in_union = parts[-1]
+        return ctype if isinstance(ctype, Scalar) and not unit and not in_union else None
 
 
 class Objects:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from litmus.oracle.c.objects import PAST, POINTER_BITS, SPAN_BITS, Object, Objects, Part
 from litmus.oracle.graph import Graph
 from litmus.oracle.guards import ALWAYS, NEVER, Guard
-from litmus.oracle.values import ZERO, Node, Op
+from litmus.oracle.values import CONSTANT, READ, SELECT, WRAP, ZERO, Node, Op
 from litmus.types import Array, CType, Int, Pointer, Struct, Void, declare, innermost, with_atomic
 
 
@@ -18,6 +18,8 @@ def _is_byte(ctype: CType) -> bool:
 
 def _same(a: CType, b: CType) -> bool:
     """But for a scalar's ``_Atomic``, which a test may put on or leave off."""
+    if a is b:
+        return True
     if isinstance(a, Pointer) and isinstance(b, Pointer):
         return _same(a.target, b.target)
     if isinstance(a, Array) and isinstance(b, Array):
@@ -26,12 +28,14 @@ def _same(a: CType, b: CType) -> bool:
 
 
 def may_access(lvalue: CType, part: Part) -> bool:
+    return not part.unit and is_compatible(lvalue, part.type)
+
+
+def is_compatible(lvalue: CType, held: CType) -> bool:
     """C's rule of effective types (C11 6.5p7), less the reading of a wider object's bytes."""
-    if part.unit:
-        return False
-    if isinstance(lvalue, Int) and isinstance(part.type, Int):
-        return lvalue.bits == part.type.bits or (lvalue.bits == 8 and part.type.is_bool)
-    return _same(lvalue, part.type)
+    if isinstance(lvalue, Int) and isinstance(held, Int):
+        return lvalue.bits == held.bits or (lvalue.bits == 8 and held.is_bool)
+    return _same(lvalue, held)
 
 
 class Pointers:
@@ -45,21 +49,22 @@ class Pointers:
 
     def owners(self, pointer: Node) -> tuple[Object, ...]:
         """The objects that a pointer may be into. One from shared memory is into shared memory."""
-        if pointer not in self._owners:
+        found = self._owners.get(pointer)
+        if found is None:
             op, a, b, c = self.values.nodes[pointer]
-            found: tuple[Object, ...] = ()
-            if op is Op.CONSTANT:
-                found = tuple(filter(None, [self.objects.at(a)]))
-            elif op is Op.READ and b >= POINTER_BITS:
+            found = ()
+            if op is CONSTANT:
+                found = (owner,) if (owner := self.objects.at(a)) else ()
+            elif op is READ and b >= POINTER_BITS:
                 found = tuple(self.objects.published)
-            elif op is Op.SELECT:
-                found = self.owners(b) + self.owners(c)
+            elif op is SELECT:
+                found = tuple(dict.fromkeys(self.owners(b) + self.owners(c)))
             elif op in (Op.ADD, Op.AND):
-                found = self.owners(a) + self.owners(b)
-            elif op is Op.WRAP:
+                found = tuple(dict.fromkeys(self.owners(a) + self.owners(b)))
+            elif op is WRAP:
                 found = self.owners(a)
-            self._owners[pointer] = tuple(dict.fromkeys(found))
-        return self._owners[pointer]
+            self._owners[pointer] = found
+        return found
 
     def unknown(self, pointer: Node) -> Node:
         """Takes note of a pointer that was put together from bytes. It is not into a local."""

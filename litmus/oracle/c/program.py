@@ -20,7 +20,7 @@ from litmus.oracle.c.objects import BYTE, PAST, Object, Objects, shape
 from litmus.oracle.c.shared import Shared
 from litmus.oracle.c.steps import Function
 from litmus.oracle.c.thread import Thread
-from litmus.oracle.c.usage import Usage, by_everyone, estimate, measure, storable
+from litmus.oracle.c.usage import Scan, Usage, by_everyone, measure
 from litmus.oracle.flow import Flow, Path
 from litmus.oracle.graph import Graph, Why
 from litmus.oracle.guards import ALWAYS
@@ -30,8 +30,8 @@ from litmus.test import Test
 from litmus.types import Field, Float, Int, Member, Pointer, Scalar, Struct, fields
 from litmus.validity import check_language
 
-#: A graph of fewer events is searched sooner than it is built again.
-_WORTH_REFINING = 24
+#: A graph of fewer events is searched sooner than it is built again, unless a loop has passed its bound.
+_WORTH_REFINING = 64
 #: In a state, a pointer that leads to no location.
 STRAY = "?"
 
@@ -60,7 +60,8 @@ class CProgram:
         self._add_lasting()
         objects = self._objects
         objects.escaping |= {owner for value in self._initial.values() if (owner := objects.at(value))}
-        self._storable = storable(test, objects)
+        self._scan = Scan(test, objects)
+        self._storable = self._scan.storable()
         self._publishes_more()
         self._functions: dict[str, Function] = {}
         self._threads = [Function(thread, self._typed, self._objects) for thread in self._typed.threads]
@@ -70,7 +71,7 @@ class CProgram:
         self._usage = self._estimate()
 
     def _estimate(self) -> Usage:
-        return by_everyone(self.test) if self._literal else estimate(self.test, self._objects)
+        return by_everyone(self.test) if self._literal else self._scan.estimate()
 
     def _add_lasting(self) -> None:
         """Locations and lasting variables. Their values are worked out on a graph that is then dropped."""
@@ -108,6 +109,7 @@ class CProgram:
             if graph.cuts:
                 raise error_at(variable.decl, f"the initial value of '{variable.name}' is undefined")
         self._initial |= {address: graph.values.known[value] for address, value in memory.path.slots.items()}
+        memory.close()
 
     def _function(self, name: str) -> Function:
         if name not in self._functions:
@@ -185,14 +187,14 @@ class CProgram:
                 usage = self._usage = by_everyone(self.test)
                 continue
             accepted = shared
+            if self._literal or (len(graph.events) < _WORTH_REFINING and not (bounds and graph.cuts)):
+                return shared
             unread = (
                 event
                 for e, event in enumerate(graph.events)
                 if graph.values.nodes[event.value][:2] == (Op.READ, e)
                 and shared.addresses[event.cell] not in shared.searched
             )
-            if self._literal or (len(graph.events) < _WORTH_REFINING and not graph.cuts):
-                return shared
             # A loop's stores may turn out to be repeats once it is known who else writes there.
             again = usage is self._usage and any(cut.why is Why.BOUND for cut in graph.cuts)
             if not again and not any(
@@ -224,8 +226,8 @@ class CProgram:
         shared = Shared(
             graph, self._objects, self._initial, usage, self._coherent, self.test.layout.byte_order
         )
-        flow, ends, outputs = Flow(graph, bounds), [], dict[object, Node]()
-        objects, registers = self._objects, [each for each in self._observed if each[0] is not None]
+        flow, ends, outputs = Flow(graph, bounds), [], {}
+        objects = self._objects
         own_copies = [
             (objects.declared[each], each.decl) for each in self._typed.lasting if each.thread_local
         ]
@@ -239,15 +241,21 @@ class CProgram:
                 thread.evaluator.initialise(variable, decl, lasting=True)
             addresses = [objects.locations[parameter.name].address for parameter in function.parameters]
             thread.run(function, [graph.values.constant(address) for address in addresses])
-            outputs |= {each: self._register(memory, *each[1:]) for each in registers if each[0] == index}
+            for at, (number, owner, field) in enumerate(self._observed):
+                if number == index:
+                    outputs[at] = self._register(memory, owner, field)
             lifetimes.release(
                 memory, memory.path, [*function.block.variables, *(each for each, _ in own_copies)]
             )
+            thread.close()
             ends.append(memory)
         graph.outputs = [
-            outputs[each] if each in outputs else self._final(ends, *each[1:]) for each in self._observed
+            outputs[at] if at in outputs else self._final(ends, owner, field)
+            for at, (_, owner, field) in enumerate(self._observed)
         ]
         shared.finish()
+        for memory in ends:
+            memory.close()
         return shared
 
     def _keeps(self, shared: Shared, address: int, thread: int) -> bool:
@@ -288,4 +296,6 @@ class CProgram:
             value = unit(field.offset)
         if isinstance(field.type, Pointer):
             value = values.apply(Op.AND, value, values.constant(~PAST))
-        return values.wrap(values.apply(Op.SHR, value, values.constant(field.shift)), *shape(field.type))
+        if field.shift:
+            value = values.apply(Op.SHR, value, values.constant(field.shift))
+        return values.wrap(value, *shape(field.type))

@@ -53,7 +53,7 @@ class Repeats:
     ) -> Guard:
         """Takes note of a write. Returns the condition for it to be a repeat."""
         guards, slots = self.guards, path.slots
-        if orders and (self._fenced or _releases(orders)):
+        if self._kept and orders and (self._fenced or _releases(orders)):
             for other in sorted(self._kept):
                 if (plain := guards.equal(slots.get(-other, ZERO), _PLAIN)) != NEVER:
                     self._set(path, -other, guards.both(where, plain), ZERO)

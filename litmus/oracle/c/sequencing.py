@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise, permutations
 
 from litmus.oracle.c.arithmetic import Typed
-from litmus.oracle.c.cells import Touch
+from litmus.oracle.c.cells import WRITES, Touch
 from litmus.oracle.c.memory import Memory
 from litmus.oracle.flow import Flow, Path
-from litmus.oracle.guards import ALWAYS, NEVER
+from litmus.oracle.guards import ALWAYS, NEVER, Guard
 
 Operand = Callable[[], Typed]
 _MAX_UNSEQUENCED = 3
@@ -21,20 +21,20 @@ class Sequencer:
 
     def assigned(self, since: int, touches: Sequence[Touch]) -> None:
         """An operator has made ``touches``. ``pending`` had the length ``since`` before its operands."""
-        writes = [touch for touch in touches if touch.writes]
+        writes = [touch for touch in touches if touch[WRITES]]
         if len(self.pending) > since and self._clash([self.pending[since:], writes]):
             self.memory.doubt(ALWAYS, "a variable is changed twice, in no set order")
         self.pending += writes
 
     def _clash(self, operands: Sequence[Sequence[Touch]]) -> bool:
-        earlier: dict[int, list[Touch]] = {}
+        earlier: dict[int, list[tuple[Guard, bool]]] = {}
         for touches in operands:
-            for touch in touches:
-                for other in earlier.get(touch.address, ()):
-                    if (touch.writes or other.writes) and self.guards.both(touch.guard, other.guard) != NEVER:
+            for address, guard, writes, _ in touches:
+                for other, other_writes in earlier.get(address, ()):
+                    if (writes or other_writes) and self.guards.both(guard, other) != NEVER:
                         return True
-            for touch in touches:
-                earlier.setdefault(touch.address, []).append(touch)
+            for address, guard, writes, _ in touches:
+                earlier.setdefault(address, []).append((guard, writes))
         return False
 
     def unsequenced(self, operands: Sequence[Operand]) -> list[Typed]:
@@ -46,7 +46,7 @@ class Sequencer:
         for operand in operands:
             results.append(operand())
             ends.append((len(accesses), len(touches)))
-        if any(touch.writes for touch in touches[ends[0][1] :]) and self._clash(
+        if any(touch[WRITES] for touch in touches[ends[0][1] :]) and self._clash(
             [touches[before[1] : after[1]] for before, after in pairwise(ends)]
         ):
             memory.doubt(ALWAYS, "one operand changes a variable that another uses, in no set order")

@@ -1,7 +1,6 @@
 """Lower a function's statements to a list of steps and jumps."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -10,6 +9,7 @@ from pycparser import c_ast
 from litmus.oracle.c.objects import Object, Objects
 from litmus.oracle.flow import Loop
 from litmus.typed import TypedTree, view
+from litmus.types import Scalar
 
 
 class Do(Enum):
@@ -21,21 +21,28 @@ class Do(Enum):
     RETURN = auto()
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Block:
     """Its variables and compound literals live until it is left. ``skippable`` are those of them whose
     declaration a jump can pass over."""
 
     outer: "Block | None" = None
+    depth: int = 0
     variables: list[Object] = field(default_factory=list)
     skippable: list[Object] = field(default_factory=list)
 
-    def enclosing(self) -> Iterator["Block"]:
-        """Itself first."""
-        block: Block | None = self
-        while block:
-            yield block
-            block = block.outer
+    def left_for(self, reached: "Block") -> list["Block"]:
+        """Those that a jump from this one leaves, innermost first."""
+        left, block = [], self
+        while block is not reached:
+            if reached.depth > block.depth:
+                assert reached.outer
+                reached = reached.outer
+            else:
+                assert block.outer
+                left.append(block)
+                block = block.outer
+        return left
 
 
 @dataclass(slots=True)
@@ -43,12 +50,12 @@ class Step:
     do: Do
     node: c_ast.Node | None
     block: Block
+    #: It is in a loop that a compiler may assume to end: one whose condition is no constant (C11 6.8.5p6).
+    must_end: bool
     target: int = -1
     variable: Object | None = None
-    cases: list[tuple[c_ast.Node, int]] = field(default_factory=list)
+    cases: tuple[tuple[c_ast.Node, int], ...] = ()
     in_loop: bool = False
-    #: It is in a loop that a compiler may assume to end: one whose condition is no constant (C11 6.8.5p6).
-    must_end: bool = False
 
 
 class Function:
@@ -75,12 +82,13 @@ class Function:
 
     def _declare(self, variable: view.Variable) -> Object:
         found = self._objects.declared[variable] = self._objects.add(variable.name, variable.type, local=True)
+        found.pointed_to = variable in self._typed.addressed or not isinstance(variable.type, Scalar)
         self._block.variables.append(found)
         return found
 
     def _add(self, do: Do, node: c_ast.Node | None = None) -> Step:
-        self.steps.append(Step(do, node, self._block, must_end=self._must_end))
-        return self.steps[-1]
+        self.steps.append(step := Step(do, node, self._block, self._must_end))
+        return step
 
     def _aim(self, position: int, target: int, node: c_ast.Node) -> None:
         self.steps[position].target = target
@@ -90,24 +98,20 @@ class Function:
             for step in self.steps[target : position + 1]:
                 step.in_loop = True
 
-    @contextmanager
-    def _inner_block(self) -> Iterator[None]:
+    def _in_block(self, lower: Callable[[c_ast.Node], None], node: c_ast.Node) -> None:
         outer = self._block
-        self._block = Block(self._block)
+        self._block = Block(outer, outer.depth + 1, [], [])
         self.blocks.append(self._block)
-        yield
+        lower(node)
         self._block = outer
 
     def _substatement(self, node: c_ast.Node) -> None:
         """The body of an ``if``, a loop or a ``switch`` is a block even without braces."""
-        with self._inner_block():
-            self._statements(node.block_items if isinstance(node, c_ast.Compound) else [node])
+        self._in_block(self._statements, node.block_items if isinstance(node, c_ast.Compound) else [node])
 
     def _label(self, origin: Block) -> None:
         """A jump from ``origin``, or from any block inside it, may come here."""
-        for block in self._block.enclosing():
-            if block is origin:
-                break
+        for block in self._block.left_for(origin):
             block.skippable = list(block.variables)
 
     def _land(self, *jumps: Step) -> None:
@@ -123,23 +127,22 @@ class Function:
             case c_ast.Decl:
                 if (variable := self._typed.variables.get(node)) and not variable.lasts:
                     self._add(Do.DECLARE, node).variable = self._declare(variable)
-            case c_ast.DeclList:
-                self._statements(node.decls)
+            case c_ast.Assignment | c_ast.FuncCall:
+                self._add(Do.EVALUATE, node)
+            case c_ast.If:
+                self._in_block(self._if, node)
             case c_ast.Compound:
                 self._substatement(node)
-            case c_ast.If:
-                with self._inner_block():
-                    self._if(node)
+            case c_ast.DeclList:
+                self._statements(node.decls)
             case c_ast.For | c_ast.While | c_ast.DoWhile:
-                with self._inner_block():
-                    self._loop(node)
+                self._in_block(self._loop, node)
             case c_ast.Switch:
-                with self._inner_block():
-                    self._switch(node)
+                self._in_block(self._switch, node)
             case c_ast.Case | c_ast.Default:
                 self._label(self._switches[-1].block)
                 if isinstance(node, c_ast.Case):
-                    self._switches[-1].cases.append((node.expr, len(self.steps)))
+                    self._switches[-1].cases += ((node.expr, len(self.steps)),)
                 else:
                     self._land(self._switches[-1])
                 self._statements(node.stmts)

@@ -6,7 +6,7 @@ from functools import partial
 from litmus.ctyping import error_at, promote
 from litmus.oracle.c import lifetimes
 from litmus.oracle.c.arithmetic import Typed, Unsupported
-from litmus.oracle.c.cells import unset_slot
+from litmus.oracle.c.cells import ADDRESS, unset_slot
 from litmus.oracle.c.expressions import Evaluator
 from litmus.oracle.c.memory import Memory
 from litmus.oracle.c.steps import Block, Do, Function, Step
@@ -15,8 +15,10 @@ from litmus.oracle.graph import Access
 from litmus.oracle.guards import NEVER, Guard
 from litmus.oracle.values import ONE, ZERO, Node
 from litmus.test import Test
-from litmus.types import Int, Member, Pointer, Struct, Void
+from litmus.types import Int, Pointer, Struct, Void
 from litmus.unknown import Cause, Unknown
+
+_JUMP, _EVALUATE = Do.JUMP, Do.EVALUATE
 
 
 class Thread:
@@ -26,11 +28,16 @@ class Thread:
         self._calls: list[str] = []
         #: The step that is running, after each that has called its function.
         self._steps: list[Step] = []
+        self._called_in_loop = False
+
+    def close(self) -> None:
+        """The evaluator refers back to it: see ``Memory.close``."""
+        del self.evaluator
 
     def run(self, function: Function, arguments: Sequence[Node]) -> None:
         memory = self.memory
         for parameter, argument in zip(function.parameters, arguments, strict=True):
-            lifetimes.begin(memory, parameter, [(Member("", parameter.type, 0), argument)])
+            lifetimes.begin_as(memory, parameter, argument)
         step, on_idle = partial(self._step, function), partial(self._check_progress, function)
         name = (memory.thread, function.name)
         memory.path = self.flow.run(step, 0, memory.path, function.loops, name, on_idle)
@@ -57,10 +64,13 @@ class Thread:
         line, touches, convert = memory.line, memory.touches, self.evaluator.arithmetic.convert
         given = [convert(value, to.type) for value, to in zip(arguments, function.parameters, strict=True)]
         touched = len(touches)
+        block, outer = self.evaluator.block, self._called_in_loop
+        self._called_in_loop = memory.repeats.in_loop
         self._calls.append(name)
         self.run(function, given)
         self._calls.pop()
-        self._enter(self._steps[-1])
+        self.evaluator.block, memory.repeats.in_loop = block, self._called_in_loop
+        self._called_in_loop = outer
         memory.line = line
         own = {variable for block in function.blocks for variable in block.variables}
         lifetimes.end(memory, memory.path, own)
@@ -75,68 +85,62 @@ class Thread:
                     dangles = memory.pointers.into(value, own.__contains__)
                     memory.doubt(dangles, "a struct is returned with a pointer to a local of the function")
         owner = memory.shared.objects.at
-        touches[touched:] = [touch for touch in touches[touched:] if owner(touch.address) not in own]
+        touches[touched:] = [touch for touch in touches[touched:] if owner(touch[ADDRESS]) not in own]
         return result, function.result_type
 
-    def _enter(self, step: Step) -> None:
-        self.evaluator.block = step.block
-        self.memory.repeats.in_loop = any(each.in_loop for each in self._steps)
-
     def _step(self, function: Function, position: int, path: Path) -> Iterable[tuple[int, Path]]:
-        if position == len(function.steps):
+        steps = function.steps
+        if position == len(steps):
             return ((EXIT, path),)
-        step, memory = function.steps[position], self.memory
-        if step.do is Do.JUMP:
+        step, memory = steps[position], self.memory
+        if step.do is _JUMP:
             parts = [(step.target, path)]
         else:
             memory.path = path
             if step.node is not None and step.node.coord:
                 memory.line = step.node.coord.line
             self._steps.append(step)
-            self._enter(step)
+            self.evaluator.block = step.block
+            memory.repeats.in_loop = step.in_loop or self._called_in_loop
             try:
-                parts = list(self._perform(function, step, position + 1))
+                parts = self._perform(function, step, position + 1)
             except Unsupported as trouble:
                 raise error_at(step.node, str(trouble)) from None
             self._steps.pop()
         for target, part in parts:
-            reached = function.steps[target].block if target < len(function.steps) else function.block
+            reached = steps[target].block if target < len(steps) else function.block
             if reached is not step.block and part.guard != NEVER:
                 self._leave(step.block, reached, part)
         return parts
 
     def _leave(self, start: Block, reached: Block, path: Path) -> None:
-        kept = set(reached.enclosing())
-        for block in start.enclosing():
-            if block in kept:
-                return
+        for block in start.left_for(reached):
             if block.variables:
                 lifetimes.end(self.memory, path, block.variables)
                 # The emitted C makes these 0 only once, as their function begins.
                 path.slots.update(dict.fromkeys(map(unset_slot, block.skippable), ONE))
 
-    def _perform(self, function: Function, step: Step, following: int) -> Iterable[tuple[int, Path]]:
+    def _perform(self, function: Function, step: Step, following: int) -> list[tuple[int, Path]]:
         memory, evaluator = self.memory, self.evaluator
-        match step.do:
-            case Do.EVALUATE:
-                evaluator.complete(step.node)
-            case Do.UNLESS:
-                condition = evaluator.truth(step.node)
-                return zip((following, step.target), self.flow.split(memory.path, condition), strict=True)
-            case Do.SWITCH:
-                return self._switch(step)
-            case Do.RETURN:
-                if step.node is not None:
-                    value = evaluator.arithmetic.convert(evaluator.value(step.node), function.result_type)
-                    if not isinstance(function.result_type, Void):
-                        memory.path.slots[function.result.address] = value
-                return ((EXIT, memory.path),)
-            case _:
-                assert step.variable
-                evaluator.initialise(step.variable, step.node)
-        return ((following, memory.path),)
+        if step.variable:
+            evaluator.initialise(step.variable, step.node)
+        elif step.do is _EVALUATE:
+            evaluator.complete(step.node)
+        elif step.do is Do.UNLESS:
+            condition = evaluator.truth(step.node)
+            taken, rest = self.flow.split(memory.path, condition)
+            return [(following, taken), (step.target, rest)]
+        elif step.do is Do.SWITCH:
+            return self._switch(step)
+        else:
+            if step.node is not None:
+                value = evaluator.arithmetic.convert(evaluator.value(step.node), function.result_type)
+                if not isinstance(function.result_type, Void):
+                    memory.path.slots[function.result.address] = value
+            return [(EXIT, memory.path)]
+        return [(following, memory.path)]
 
-    def _switch(self, step: Step) -> Iterable[tuple[int, Path]]:
+    def _switch(self, step: Step) -> list[tuple[int, Path]]:
         memory = self.memory
         value, ctype = self.evaluator.value(step.node)
         assert isinstance(ctype, Int)

@@ -8,16 +8,18 @@ shrinks: starting from nothing would miss code that justifies itself through a c
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
 
 from pycparser import c_ast
 
 from litmus.atomics import Kind
 from litmus.layout import split_path
 from litmus.oracle.c.objects import BYTE, Object, Objects
-from litmus.oracle.graph import NO_THREAD, Access, Graph
-from litmus.oracle.values import Node, Op
+from litmus.oracle.graph import NO_CELL, NO_THREAD, Access, Graph
+from litmus.oracle.values import CONSTANT, READ, SELECT, Node
 from litmus.test import Test
 from litmus.tree import children
+from litmus.typed import TypedTree
 from litmus.types import VOID, Array, CType, Pointer, Struct, shape, within
 
 
@@ -37,7 +39,7 @@ def by_everyone(test: Test) -> Usage:
     return defaultdict(lambda: Use(everyone, everyone))
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class _Part:
     """An lvalue, or a pointer, that stays within ``size`` bytes from ``address``."""
 
@@ -49,11 +51,11 @@ class _Part:
     exact: bool = True
 
 
-class _Scan:
+class Scan:
     """What the threads' text does with the locations."""
 
     def __init__(self, test: Test, objects: Objects) -> None:
-        self.typed = test.typed
+        self.test, self.typed, self.objects = test, test.typed, objects
         self.usage: Usage = defaultdict(Use)
         #: The locations whose addresses may go anywhere but into an access.
         self.passed_on = {
@@ -74,7 +76,7 @@ class _Scan:
             if not part.exact:
                 self.passed_on.add(part.owner)
             units = part.owner.units
-            whole = part.size > 16 or not part.exact or isinstance(part.type, Array | Struct)
+            whole = part.size > 16 or not part.exact or isinstance(part.type, (Array, Struct))
             for address in units if whole else (part.address,):
                 if part.address <= address < part.address + part.size:
                     self.usage[address].users.add(self.thread)
@@ -83,10 +85,10 @@ class _Scan:
 
     def visit(self, node: c_ast.Node) -> None:
         """A pointer that goes anywhere but into an access may be written through."""
-        part = self.part(node)
-        self.note(part, bool(part and part.is_pointer))
-        if part and part.is_pointer:
-            self.passed_on.add(part.owner)
+        if part := self.part(node):
+            self.note(part, part.is_pointer)
+            if part.is_pointer:
+                self.passed_on.add(part.owner)
 
     def part(self, node: c_ast.Node) -> _Part | None:
         match type(node):
@@ -95,14 +97,23 @@ class _Scan:
                 return _Part(found, found.address, found.type.size, found.type, True) if found else None
             case c_ast.Constant:
                 return None
-            case c_ast.Cast:
-                return self.part(node.expr)
             case c_ast.Decl:
                 if isinstance(node.type, c_ast.ArrayDecl) and node.type.dim:
                     self.visit(node.type.dim)
                 if node.init:
                     self.visit(node.init)
                 return None
+            case c_ast.Assignment:
+                self._change(node.lvalue)
+                self.visit(node.rvalue)
+                return None
+            case c_ast.FuncCall if (atomic := self.typed.atomics.get(node)) and atomic.operands:
+                self.note(self.part(atomic.operands[0]), atomic.operation.kind is not Kind.LOAD)
+                rest = node.args.exprs[1:]
+            case c_ast.Compound:
+                rest = node.block_items or ()
+            case c_ast.BinaryOp:
+                rest = node.left, node.right
             case c_ast.UnaryOp if node.op in ("*", "&"):
                 return self._through(self.part(node.expr), node.op == "&")
             case c_ast.UnaryOp if node.op in ("++", "--", "p++", "p--"):
@@ -116,13 +127,8 @@ class _Scan:
                 return self._member(
                     self._through(part, False) if node.type == "->" else part, node.field.name
                 )
-            case c_ast.Assignment:
-                self._change(node.lvalue)
-                self.visit(node.rvalue)
-                return None
-            case c_ast.FuncCall if (atomic := self.typed.atomics.get(node)) and atomic.operands:
-                self.note(self.part(atomic.operands[0]), atomic.kind is not Kind.LOAD)
-                rest = node.args.exprs[1:]
+            case c_ast.Cast:
+                return self.part(node.expr)
             case _:
                 rest = children(node)
         for child in rest:
@@ -130,9 +136,10 @@ class _Scan:
         return None
 
     def _change(self, lvalue: c_ast.Node) -> None:
-        self.note(part := self.part(lvalue), True)
-        if part and part.is_pointer:
-            self.passed_on.add(part.owner)
+        if part := self.part(lvalue):
+            self.note(part, True)
+            if part.is_pointer:
+                self.passed_on.add(part.owner)
 
     def _through(self, part: _Part | None, address_of: bool) -> _Part | None:
         if part and part.is_pointer != address_of:
@@ -163,61 +170,76 @@ class _Scan:
             part.owner, part.address + member.offset, size, member.type, isinstance(member.type, Array)
         )
 
+    def estimate(self) -> Usage:
+        """From the text alone. It may be too low, as with pointer arithmetic: ``measure`` then shows that."""
+        usage = by_everyone(self.test)
+        for owner in self.objects.locations.values():
+            if not owner.groups and owner not in self.objects.published:
+                for address in owner.units:
+                    usage[address] = self.usage[address]
+        return usage
 
-def estimate(test: Test, objects: Objects) -> Usage:
-    """From the text alone. It may be too low, as with pointer arithmetic: ``measure`` then shows that."""
-    scan, usage = _Scan(test, objects), by_everyone(test)
-    for owner in objects.locations.values():
-        if not owner.groups and owner not in objects.published:
-            usage.update({address: scan.usage[address] for address in owner.units})
-    return usage
+    def storable(self) -> set[Object]:
+        """The locations whose addresses the text passes on, and some location has the type to hold."""
+        if not self.passed_on:
+            return set()
+        parts = (part for location in self.test.locations for part in within(location.type))
+        targets = {shape(part.target) for part in parts if isinstance(part, Pointer)}
+        return {
+            owner
+            for owner in self.passed_on
+            if VOID in targets or not targets.isdisjoint(map(shape, within(owner.type)))
+        }
 
 
-def storable(test: Test, objects: Objects) -> set[Object]:
-    """The locations whose addresses the text passes on, and some location has the type to hold."""
-    parts = (part for location in test.locations for part in within(location.type))
-    targets = {shape(part.target) for part in parts if isinstance(part, Pointer)}
-    return {
-        owner
-        for owner in (_Scan(test, objects).passed_on if targets else ())
-        if VOID in targets or not targets.isdisjoint(map(shape, within(owner.type)))
-    }
+_LikelyUses = list[tuple[int, int, int, Use]]
+#: Every compiler asks about the same test. An entry goes with its tree.
+_likely = WeakKeyDictionary[TypedTree, tuple[object, _LikelyUses]]()
 
 
-def likely_uses(test: Test) -> Iterator[tuple[int, int, int, Use]]:
+def likely_uses(test: Test) -> _LikelyUses:
     """The estimate for each integer of a location: that location's index, the offset and the size."""
+    known = _likely.get(test.typed)
+    if not known or known[0] is not test.locations:
+        known = _likely[test.typed] = test.locations, list(_likely_uses(test))
+    return known[1]
+
+
+def _likely_uses(test: Test) -> Iterator[tuple[int, int, int, Use]]:
     objects = Objects()
     owners = [objects.add_location(each.name, each.type) for each in test.locations]
-    objects.published = list(storable(test, objects))
-    usage = estimate(test, objects)
+    scan = Scan(test, objects)
+    objects.published = list(scan.storable())
+    usage = scan.estimate()
     for index, owner in enumerate(owners):
         for address, unit in owner.units.items():
             if address in usage and usage[address].users and not unit.mask and unit.type is not BYTE:
                 yield index, unit.offset, unit.size, usage[address]
 
 
+def _keeps(graph: Graph, value: Node, cell: int, coherent: bool) -> bool:
+    """Whether writing the value leaves the cell as it was."""
+    values = graph.values
+    op, a, b, c = values.nodes[value]
+    if op is CONSTANT:
+        _, bits, initial = graph.cells[cell]
+        return (a - values.known[graph.events[initial].value]) % (1 << bits) == 0
+    if op is SELECT:
+        return value in values.cases and all(_keeps(graph, each, cell, coherent) for each in (b, c))
+    return coherent and op is READ and graph.events[a].cell == cell
+
+
 def measure(graph: Graph, addresses: list[int], coherent: bool) -> Usage:
     """What the graph's events do. ``addresses`` are those of its cells."""
-    nodes, known, events = graph.values.nodes, graph.values.known, graph.events
-
-    def keeps(value: Node, cell: int) -> bool:
-        op, a, b, c = nodes[value]
-        if op is Op.CONSTANT:
-            _, bits, initial = graph.cells[cell]
-            return (a - known[events[initial].value]) % (1 << bits) == 0
-        if op is Op.SELECT:
-            return value in graph.values.cases and keeps(b, cell) and keeps(c, cell)
-        return coherent and op is Op.READ and events[a].cell == cell
-
     usage: Usage = defaultdict(Use)
     changed = set()
-    for access, thread, _, cell, _, value, _ in events:
-        if access is not Access.FENCE and thread != NO_THREAD:
+    for access, thread, _, cell, _, value, _ in graph.events:
+        if cell != NO_CELL and thread != NO_THREAD:
             use = usage[addresses[cell]]
             use.users.add(thread)
             if access is Access.WRITE:
                 use.writers.add(thread)
-                if cell not in changed and not keeps(value, cell):
+                if cell not in changed and not _keeps(graph, value, cell, coherent):
                     changed.add(cell)
     for cell, address in enumerate(addresses):
         if cell not in changed:
