@@ -17,6 +17,7 @@ from isolate.judging.building import is_driver, unoptimised
 from isolate.judging.litmus_tests import LitmusTrial
 from isolate.judging.programs import ALIASING, failure_of
 from isolate.llm import settings as llm
+from isolate.ranking.commit import weigh
 from isolate.ranking.evidence import Probe
 from isolate.ranking.results import Isolation, Ranked
 from isolate.settings import Level, OwnBuild, Plan
@@ -97,6 +98,7 @@ def isolate_file(
 def _isolate(failure: Failure, source: WitnessSource, plan: Plan, weaker: Iterable[Witness] = ()) -> Isolated:
     meter, notes = _meter(failure, plan) if plan.coverage else (None, [])
     found = isolate(failure, meter, source, plan, weaker)
+    found = weigh(found, plan.commit) if plan.commit else found
     toolchain = meter.toolchain if meter and found.profile else None
     return Isolated(failure.compiler.text, toolchain, replace(found, notes=(*notes, *found.notes)))
 

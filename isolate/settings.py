@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
+from isolate.commits.commit import Commit
+
 MAX_WITNESSES = 1000
 
 
@@ -54,3 +56,4 @@ class Plan:
     seed: int = 0
     compile_seconds: float = 10.0  # of a C file; a finding has its own limit
     formula: Formula | None = None  # of both coverage rankings; by default, each has its own
+    commit: Commit | None = None  # the first that shows the failure

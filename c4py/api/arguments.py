@@ -60,6 +60,10 @@ def words(name: str, value: object, example: str = "gcc -O2") -> str:
     return value
 
 
+def revision(name: str, value: object) -> str:
+    return words(name, value, "llvmorg-19.1.0")
+
+
 def machine(name: str, value: object) -> str:
     return words(name, value, "ssh:HOST")
 

@@ -1,6 +1,8 @@
-"""``bisect``: name the first bad compiler of a list, and the first bad optimisation."""
+"""``bisect``: name the first bad compiler of a list and the first bad optimisation, or the first bad commit."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from c4py.api import arguments
@@ -10,6 +12,8 @@ from c4py.api.settings import fresh_config
 from c4py.api.triage_results import Bisection, Tried
 from c4py.config import Config
 from c4py.triage.bisection import FindingSuspect, Suspect, file_suspects, first_bad
+from c4py.triage.commits import History, TriedCommit, bisect_commits
+from c4py.triage.kept_commit import keep_commit
 from c4py.triage.retrial import effort_to_see
 from c4py.triage.stored import edit_warning, open_finding
 from c4py.triage.user_files import source_file_at
@@ -29,39 +33,133 @@ def bisect(
     good: str | None = None,
     time: float | None = None,
     config: StrPath | None = None,
+    checkout: StrPath | None = None,
+    good_commit: str | None = None,
+    bad_commit: str | None = None,
+    build: str | None = None,
+    work_dir: StrPath | None = None,
 ) -> Bisection:
-    """Find the first of the compilers, oldest first, that fails on a finding or a file, and blame a pass."""
+    """Find the first of the compilers, oldest first, that fails on a finding or a file, and blame a pass.
+
+    With a ``checkout``, find the first bad commit: ``build`` makes ``cc`` of each, in a second work tree.
+    """
     path = arguments.path("path", path, "a finding, or the path of its folder or of a source file")
     commands = [arguments.words("cc", each) for each in arguments.several("cc", cc)]
     good = arguments.optional(arguments.words, "good", good)
     time = None if time is None else arguments.seconds(time)
+    checkout = arguments.optional(arguments.path, "checkout", checkout)
+    work_dir = arguments.optional(arguments.path, "work_dir", work_dir)
+    good_commit = arguments.optional(arguments.revision, "good_commit", good_commit)
+    bad_commit = arguments.optional(arguments.revision, "bad_commit", bad_commit)
+    build = None if build is None else arguments.words("build", build, "make -C build")
     with environment_failures(), keywords_for_flags():
-        return bisect_path(path, commands, good, time, fresh_config(config), lambda tried: None)
+        history = history_of(commands, checkout, good_commit, bad_commit, build, work_dir)
+        return bisect_path(path, history or commands, good, time, fresh_config(config), lambda tried: None)
+
+
+def history_of(
+    commands: Sequence[str],
+    checkout: Path | None,
+    good: str | None,
+    bad: str | None,
+    build: str | None,
+    folder: Path | None,
+) -> History | None:
+    """None if no search of commits is asked for."""
+    if checkout and good and build and len(commands) == 1:
+        return History(checkout, good, bad or "HEAD", build, commands[0], folder)
+    if any(each is not None for each in (checkout, good, bad, build, folder)):
+        raise InputError("a search of commits needs --checkout, --good-commit, --build and one --cc")
+    return None
 
 
 def bisect_path(
     path: Path,
-    commands: Sequence[str],
+    among: Sequence[str] | History,
     good: str | None,
     seconds: float | None,
     config: Config,
     on_tried: Callable[[Tried], None],
 ) -> Bisection:
+    with _opened(path, good, seconds, config) as given:
+        if isinstance(among, History):
+            return _bisect_history(among, given, path, on_tried)
+        suspects = given.suspects(among or [None])
+        names = among or [given.cc or suspects[0].compiler.text]
+        return _bisect(names, suspects, given.compile_seconds, on_tried, given.notes)
+
+
+@dataclass(frozen=True)
+class _Given:
+    """A finding or a source file."""
+
+    suspects: Callable[[Sequence[str | None]], Sequence[Suspect]]  # None stands for its own command
+    cc: str | None
+    compile_seconds: float
+    key: str  # all that a verdict depends on, but for the compiler
+    notes: list[str]
+
+
+@contextmanager
+def _opened(path: Path, good: str | None, seconds: float | None, config: Config) -> Iterator[_Given]:
     if source := source_file_at(path):
-        limit = config.limits.compile_seconds
-        suspects = file_suspects(open_source_file(source), commands or [None], good, limit)
+        file, limit = open_source_file(source), config.limits.compile_seconds
+        key = repr((file, good, limit))
         try:
-            return _bisect(commands or [suspects[0].compiler.text], suspects, limit, on_tried, [])
+            yield _Given(lambda commands: file_suspects(file, commands, good, limit), None, limit, key, [])
         except UndefinedProgram as error:
             raise InputError(error.cause, str(source)) from None
+        return
     finding = open_finding(path)
     if good:
         raise InputError("--good is for a source file; a finding is judged by its model", str(path))
-    names = commands or [finding.cc]
     effort = effort_to_see(finding, *((seconds, seconds) if seconds else _SECONDS))
-    suspects = [FindingSuspect(finding, cc, effort) for cc in names]
-    notes = list(filter(None, [edit_warning(finding, path)]))
-    return _bisect(names, suspects, finding.target.compile_seconds, on_tried, notes)
+    yield _Given(
+        lambda commands: [FindingSuspect(finding, cc or finding.cc, effort) for cc in commands],
+        finding.cc,
+        finding.target.compile_seconds,
+        repr((finding.case.test.text, finding.commands, finding.model, effort)),
+        list(filter(None, [edit_warning(finding, path)])),
+    )
+
+
+def _bisect_history(history: History, given: _Given, path: Path, on_tried: Callable[[Tried], None]) -> Bisection:
+    tried, notes = list[Tried](), given.notes
+
+    def record(each: TriedCommit) -> None:
+        tried.append(
+            Tried(
+                cc=history.cc,
+                command=history.cc,
+                verdict=str(each.result.verdict),
+                result=each.result.answer.value,
+                reason=each.result.reason,
+                commit=each.id,
+                subject=each.subject,
+            )
+        )
+        on_tried(tried[-1])
+
+    found = bisect_commits(history, given.key, lambda cc: given.suspects([cc])[0], record)
+    if not found:
+        return Bisection(tried=tuple(tried), notes=tuple(notes))
+    commit, candidates = found.commit, found.narrowed.candidates
+    if commit:
+        try:
+            keep_commit(commit, path)
+        except OSError as error:
+            notes.append(f"the commit is not kept in {path}: {error.strerror}")
+    return Bisection(
+        tried=tuple(tried),
+        first_bad=candidates[0],
+        last_good=found.narrowed.last_good,
+        reason="" if commit else f"commits that were skipped leave {len(candidates)} that may be the first",
+        notes=tuple(notes),
+        commit=commit.id if commit else None,
+        subject=commit.subject if commit else "",
+        changes=tuple(map(str, commit.changes if commit else ())),
+        candidates=candidates,
+    )
 
 
 def _bisect(

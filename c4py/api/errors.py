@@ -8,6 +8,10 @@ from pathlib import Path
 from c4py.api.results import Test
 from litmus.errors import EnvironmentFailure, InputError
 
+_FLAG = re.compile(
+    r"--(cc|good|on|method|model|out|checkout|commit|good-commit|build)\b(?: CMD)?(?=[ ,;]|$)"
+)
+
 
 @contextlib.contextmanager
 def environment_failures() -> Iterator[None]:
@@ -27,7 +31,7 @@ def keywords_for_flags() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        cause = re.sub(r"--(cc|good|on|method|model|out)\b(?: CMD)?(?=[ ,;]|$)", r"\1", error.cause)
+        cause = _FLAG.sub(lambda flag: flag[1].replace("-", "_"), error.cause)
         raise InputError(cause, error.file, error.line) from None
 
 

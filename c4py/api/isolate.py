@@ -1,5 +1,6 @@
 """``isolate``: rank the compiler's source files or functions to blame."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -12,6 +13,7 @@ from c4py.config import Config
 from c4py.finding.finding import Finding
 from c4py.finding.folder import RECORD
 from c4py.triage.isolation import isolate_finding
+from c4py.triage.kept_commit import commit_for
 from c4py.triage.stored import edit_warning, open_finding
 from c4py.triage.user_files import source_file_at
 from isolate.failure import Failure
@@ -31,10 +33,13 @@ def isolate(
     seed: int = 0,
     coverage: bool = True,
     config: StrPath | None = None,
+    checkout: StrPath | None = None,
+    commit: str | None = None,
 ) -> Isolation:
     """Rank what is to blame for a finding's folder, or for a file that ``cc`` crashes on or miscompiles.
 
     ``level``, ``time`` and ``witnesses`` are by default the config's, or else "file", 120 seconds and 20.
+    What a ``commit`` of ``checkout`` changed is evidence; by default, the one that `bisect` kept.
     """
     path = arguments.path("path", path, "the path of a source file or of a finding's folder")
     cc = arguments.optional(arguments.words, "cc", cc)
@@ -44,9 +49,12 @@ def isolate(
     time = None if time is None else arguments.seconds(time)
     witnesses = None if witnesses is None else arguments.integer("witnesses", witnesses, 0, MAX_WITNESSES)
     seed, coverage = arguments.seed(seed), arguments.switch("coverage", coverage)
+    checkout = arguments.optional(arguments.path, "checkout", checkout)
+    commit = arguments.optional(arguments.revision, "commit", commit)
     with environment_failures(), keywords_for_flags():
         settings = fresh_config(config)
-        found, notes = _inquire(path, cc, good, plan_of(settings, time, witnesses, seed, coverage))
+        plan = plan_of(settings, time, witnesses, seed, coverage)
+        found, notes = _inquire(path, cc, good, replace(plan, commit=commit_for(path, checkout, commit)))
         if not found:
             return Isolation(reproduced=False, notes=notes)
         (failure, inquiry), chosen = found, Level(level or settings.isolating.level)

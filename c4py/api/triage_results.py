@@ -89,11 +89,16 @@ class Tried:
     verdict: str
     result: str
     reason: str = ""
+    commit: str = ""  # that it was built from
+    subject: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Bisection:
-    """With no ``first_bad``, each compiler that was ``tried`` is good."""
+    """With no ``first_bad``, each compiler that was ``tried`` is good.
+
+    Of a checkout, ``first_bad`` and ``last_good`` are commits, and only ``commit`` is one to blame.
+    """
 
     tried: tuple[Tried, ...]
     first_bad: str | None = None
@@ -103,3 +108,7 @@ class Bisection:
     passing_flags: tuple[str, ...] = ()
     failing_flags: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    commit: str | None = None
+    subject: str = ""
+    changes: tuple[str, ...] = ()  # each FILE:FUNCTION or FILE
+    candidates: tuple[str, ...] = ()  # more than one if skipped commits hide the first bad one

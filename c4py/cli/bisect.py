@@ -1,4 +1,4 @@
-"""``c4py bisect``: name the first bad compiler of a list, and the first bad optimisation."""
+"""``c4py bisect``: name the first bad compiler of a list and the optimisation, or the first bad commit."""
 
 import shlex
 from dataclasses import asdict
@@ -6,16 +6,19 @@ from pathlib import Path
 
 import click
 
-from c4py.api.bisect import bisect_path
-from c4py.api.triage_results import Tried
+from c4py.api.bisect import bisect_path, history_of
+from c4py.api.triage_results import Bisection, Tried
 from c4py.cli import options
 from c4py.cli.output import Output
 from c4py.cli.status import Status
 from c4py.config import load_config
+from isolate.commits.commit import short
 from isolate.passes.blame import BisectState
 
 _KEYS = ("first_bad", "last_good", "optimisation")
 _KEYS_IF_BAD = ("reason", "passing_flags", "failing_flags")
+_KEYS_OF_COMMITS = ("commit", "subject", "changes", "candidates", "reason")
+_SHOWN = 20
 
 
 @click.command("bisect")
@@ -34,6 +37,11 @@ _KEYS_IF_BAD = ("reason", "passing_flags", "failing_flags")
     type=options.DURATION,
     help="How long each try looks for the failure. By default 0.5s to 30s, by how rare it was.",
 )
+@click.option("--checkout", type=options.PATH, metavar="DIR", help="Search the commits of this git checkout.")
+@click.option("--good-commit", metavar="REV", help="A commit or a release's tag that is good.")
+@click.option("--bad-commit", metavar="REV", help="One that shows the failure (HEAD).")
+@click.option("--build", metavar="SHELL", help="Builds --cc. Both start at the root of a second work tree.")
+@click.option("--work-dir", type=options.PATH, metavar="DIR", help="Keep that work tree here (in the cache).")
 @options.config
 @options.as_json
 def command(
@@ -41,25 +49,38 @@ def command(
     commands: tuple[str, ...],
     good: str | None,
     seconds: float | None,
+    checkout: Path | None,
+    good_commit: str | None,
+    bad_commit: str | None,
+    build: str | None,
+    work_dir: Path | None,
     config_path: Path | None,
     as_json: bool,
 ) -> Status:
     """Name the first compiler that shows a finding, and the optimisation to blame. Exits with 1 if one does.
 
     FILE is C, C++ or LLVM IR that a compiler crashes on, hangs on or miscompiles, or a crash report.
+
+    With --checkout it builds commits in a work tree of its own, and names the first bad one. If it is
+    stopped, the same command goes on.
     """
     output = Output(as_json)
 
     def show(tried: Tried) -> None:
         remark = ": ".join(filter(None, [tried.verdict, tried.reason]))
+        name = f"{short(tried.commit)} {tried.subject}" if tried.commit else tried.command
         output.result(
             {key: value for key, value in asdict(tried).items() if value},
-            f"{tried.result:<8}{tried.command}"
+            f"{tried.result:<8}{name}"
             + ("" if tried.result == BisectState.GOOD else f"  ({remark})"),
         )
 
-    found = bisect_path(path, commands, good, seconds, load_config(config_path), show)
+    history = history_of(commands, checkout, good_commit, bad_commit, build, work_dir)
+    found = bisect_path(path, history or commands, good, seconds, load_config(config_path), show)
     output.caution(found.notes)
+    if history:
+        output.result({key: getattr(found, key) for key in (*_KEYS, *_KEYS_OF_COMMITS)}, _of_commits(found))
+        return output.status(found.first_bad is not None)
     if found.first_bad is None:
         output.result(dict.fromkeys(_KEYS), "No compiler shows the failure")
         return Status.CLEAN
@@ -71,3 +92,14 @@ def command(
     ]
     output.result({key: getattr(found, key) for key in (*_KEYS, *_KEYS_IF_BAD)}, "\n".join(lines))
     return Status.FINDING
+
+
+def _of_commits(found: Bisection) -> str:
+    if not found.first_bad:
+        return "The bad commit does not show the failure"
+    if found.commit:
+        head, rows = f"First bad commit: {found.commit} {found.subject}", found.changes
+    else:
+        head, rows = f"No commit is blamed: {found.reason}", found.candidates
+    more = [f"and {len(rows) - _SHOWN} more"] if len(rows) > _SHOWN else []
+    return "\n  ".join([head, *rows[:_SHOWN], *more])

@@ -15,6 +15,7 @@ from c4py.config import load_config
 from c4py.finding.finding import Finding
 from c4py.finding.folder import folder_of
 from c4py.triage.isolation import isolate_finding
+from c4py.triage.kept_commit import commit_for
 from c4py.triage.ranking import save_ranked
 from c4py.triage.stored import edit_warning
 from c4py.triage.user_files import source_file_at
@@ -33,6 +34,8 @@ _SHOWN = 10
     "--ranking", type=click.Choice(_RANKINGS), default="fused", help="Which ranking to give (fused)."
 )
 @click.option("--top", type=options.COUNT, metavar="N", help=f"Rows to give ({_SHOWN}; in JSON, all).")
+@click.option("--commit", metavar="REV", help="The first bad commit (the one that `c4py bisect` kept).")
+@click.option("--checkout", type=options.PATH, metavar="DIR", help="The git checkout that has it.")
 @isolating.plan_options
 @language_model()
 @options.config
@@ -43,6 +46,8 @@ def command(
     good: str | None,
     ranking: str,
     top: int | None,
+    commit: str | None,
+    checkout: Path | None,
     asked: isolating.Asked,
     llm: Given,
     config_path: Path | None,
@@ -56,6 +61,7 @@ def command(
     """
     output, config = Output(as_json), load_config(config_path)
     plan, chosen, model = asked.plan(config), asked.level_in(config), llm.over(config.llm)
+    plan = replace(plan, commit=commit_for(path, checkout, commit))
     finding = None
     if file := source_file_at(path):
         output.note(f"Isolating {file}")

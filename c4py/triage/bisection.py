@@ -53,6 +53,7 @@ class Result:
     answer: BisectState
     verdict: str
     reason: str = ""  # why the answer is unknown
+    title: str = ""  # of a crash
 
 
 class Suspect(Protocol):
@@ -172,6 +173,8 @@ def _compile_result(status: Status, reason: str = "") -> Result:
 
 
 def _result(verdict: Verdict, bad: Sequence[Verdict], reason: str = "") -> Result:
-    if verdict is Verdict.OK or verdict in bad:
-        return Result(BisectState.BAD if verdict in bad else BisectState.GOOD, verdict.plain)
+    if verdict is Verdict.OK:
+        return Result(BisectState.GOOD, verdict)
+    if verdict in bad:
+        return Result(BisectState.BAD, verdict.plain, title=reason if verdict is Verdict.COMPILER_CRASH else "")
     return Result(BisectState.UNKNOWN, verdict.plain, reason.strip().partition("\n")[0])

@@ -28,14 +28,15 @@ SIGNATURES = {
     "run": "(tests, *, cc, iterations=None, time=None, on=None, model='c11', config=None, seed=None)",
     "check": "(tests, *, cc, time=None, model='c11', config=None)",
     "isolate": "(path, *, cc=None, good=None, level=None, time=None, witnesses=None, seed=0, coverage=True, "
-    "config=None)",
+    "config=None, checkout=None, commit=None)",
     "fuzz": "(tests=(), *, cc=(), time=None, seed=None, out=None, on=None, model=None, method=(), "
     "steps=None, baseline=None, max_findings=None, reduce=True, jobs=None, config=None)",
     "findings": "(path, *, config=None)",
     "replay": "(path, *, cc=None, time=None, on=None, config=None)",
     "reduce": "(path, *, cc=None, good=None, time=600.0, out='c4py-reduced', method=None, on=None, "
     "model='c11', tools=True, config=None)",
-    "bisect": "(path, *, cc=(), good=None, time=None, config=None)",
+    "bisect": "(path, *, cc=(), good=None, time=None, config=None, checkout=None, good_commit=None, "
+    "bad_commit=None, build=None, work_dir=None)",
 }
 FIELDS = {
     "Test": "name text file",
@@ -52,8 +53,9 @@ FIELDS = {
     "Replay": "id test cc verdict kind reproduced iterations seconds states reason notes",
     "Reduction": "path reproduced id kind cc title reduced file text statements_before statements "
     "characters_before characters inputs notes groups",
-    "Bisection": "tried first_bad last_good optimisation reason passing_flags failing_flags notes",
-    "Tried": "cc command verdict result reason",
+    "Bisection": "tried first_bad last_good optimisation reason passing_flags failing_flags notes "
+    "commit subject changes candidates",
+    "Tried": "cc command verdict result reason commit subject",
 }
 #: Runs the example in a thread, where to install a signal handler is an error.
 IN_A_THREAD = """

@@ -1,0 +1,1 @@
+"""A compiler's history: find the first bad commit, and what it changed."""
