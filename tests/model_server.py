@@ -55,6 +55,16 @@ def backwards(asked):
     return {"ranking": asked.shown[::-1][:10], "reason": "The last is first."}
 
 
+def knowing(name):
+    """It puts this candidate first if it is shown the program, and otherwise repeats the order."""
+
+    def answer(asked):
+        sees = "[source-code-start]" in asked.prompt
+        return {"ranking": sorted(asked.shown, key=lambda each: not (sees and each == name))[:10]}
+
+    return answer
+
+
 class ModelServer(ThreadingHTTPServer):
     """``script`` answers the requests for a ranking in turn, and its last entry all later ones. An entry is
     a `Raw`, a text, JSON, or a function from an `Asked` to one of those. ``other`` answers the rest."""

@@ -70,7 +70,7 @@ class CaseReader:
             raise InputError("the failure does not show")
         failure, isolated = found
         meter = open_meter(isolated.toolchain) if isolated.toolchain else None
-        context, level = context_of(failure, meter), self.level or Level.FUNCTION
+        context, level = context_of(isolated.isolation, failure, meter), self.level or Level.FUNCTION
         return make_case(id, isolated.isolation, context, meter, level, labels, self.count)
 
     def _labels(self, path: Path) -> Sequence[str]:
@@ -99,7 +99,7 @@ class CaseReader:
             command = shlex.split(saved.cc)
         except ValueError as error:
             raise InputError(f"the ranking is damaged: cc: {error}") from None
-        rankings = {Level.FILE: Rankings(()), level: Rankings(saved.suspects(level))}
+        rankings = dict.fromkeys(Level, Rankings(())) | {level: Rankings(saved.suspects(level))}
         isolation = Isolation(rankings, None, (), saved.guilty_pass, saved.stack, 0, (), 0)
         roots = {each.name: each.source for each in installed_toolchains()}
         roots |= {str(each.build): str(each.source) for each in self.plan.builds}

@@ -34,8 +34,8 @@ class Unusable(ModelFailure):
     """Its message is also shown to the model, so that the next try differs."""
 
 
-def schema_for(names: Sequence[str], lookups: int) -> Schema:
-    count = min(TOP, len(names))
+def schema_for(names: Sequence[str], count: int, lookups: int) -> Schema:
+    count = min(count, len(names))
     fields: dict[str, object] = {
         "ranking": {"type": "array", "items": {"type": "string", "enum": list(names)}}
         | {"minItems": count, "maxItems": count},

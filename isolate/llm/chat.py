@@ -35,6 +35,7 @@ class Chat:
         self.usage, self.left = Usage(), settings.budget
         self.warnings: list[str] = []
         self._context = settings.context
+        self._bytes_sent = self._tokens_charged = 0
         self._formats = ["json_schema", "json_object"]
         self._limit_field, self._temperature = "max_tokens", True
         # Plain HTTP needs no certificates, and loading them is slow. An empty context accepts no certificate.
@@ -72,6 +73,12 @@ class Chat:
     def room(self) -> int:
         """The bytes of a prompt that should fit the context."""
         return (self._context - self.answer_tokens) * _BYTES_PER_TOKEN - len(_SYSTEM)
+
+    def share(self, requests: int, schema: Schema) -> int:
+        """The bytes of a prompt that leave as many for the other requests, at the rate counted so far."""
+        rate = max(1, self._bytes_sent / self._tokens_charged) if self._tokens_charged else _BYTES_PER_TOKEN
+        fixed = self.most("", schema, self.answer_tokens)
+        return min(self.left - fixed, int(self.left * rate / requests) - fixed)
 
     def most(self, prompt: str, schema: Schema | None, answer_tokens: int) -> int:
         """The most tokens that asking can cost. Some servers count the schema as part of the prompt."""
@@ -155,7 +162,10 @@ class Chat:
         """Where the server gives no count, the user gets an estimate, and the budget loses the most."""
         sent, received = counted or (size_of(prompt) // _BYTES_PER_TOKEN, size_of(text) // _BYTES_PER_TOKEN)
         self.usage += Usage(1, sent, received, estimated=not counted and bool(most))
-        self.left = max(0, self.left - (sent + received if counted else most))
+        charged = sent + received if counted else most
+        self.left = max(0, self.left - charged)
+        self._bytes_sent += size_of(prompt)
+        self._tokens_charged += charged
         if counted and 1000 < sent < size_of(prompt) // 8:
             self.warn("the server seems to cut prompts short; give its real context size with --llm-context")
 

@@ -2,11 +2,13 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from isolate.coverage.profile import Meter, Profile
 from isolate.failure import Configuration, Failure, Kind, Outcome
+from isolate.llm.dumps import guilty_change
+from isolate.llm.excerpts import around_marks, clip
 from isolate.llm.orderings import name_of
 from isolate.llm.sources import function_source, read_source
 from isolate.ranking.results import Isolation, Suspect
@@ -14,6 +16,8 @@ from isolate.settings import Level
 from targets.toolchains.record import SourceFunction
 
 SOURCE_BYTES = 2400  # of each function in a prompt; the model may ask for more
+_CHANGE_BYTES = 9000
+_MARGIN = 12  # lines
 _RANKED = 20
 _CONFIGURATIONS = 12
 _STACK = 20
@@ -47,6 +51,11 @@ class Dossier:
     test_coverage: tuple[str, ...] = ()  # files, the most suspect first
     execution_coverage: tuple[str, ...] = ()
     root: str = ""  # of the compiler's source
+    change: str = ""  # what the guilty step does to the program
+
+    def without_failure(self) -> "Dossier":
+        candidates = tuple(replace(each, evidence="") for each in self.candidates)
+        return Dossier(self.level, self.headline, "", "", candidates, root=self.root)
 
 
 @dataclass(frozen=True)
@@ -57,24 +66,29 @@ class FailureContext:
     command: Sequence[str]
     program: str
     root: str
+    change: str = ""
 
 
-def context_of(failure: Failure, meter: Meter | None) -> FailureContext:
+def context_of(isolation: Isolation, failure: Failure, meter: Meter | None) -> FailureContext:
     compiler, does = failure.compiler, _KINDS[failure.kind]
     program = "an LLVM IR module" if compiler.takes_ir else "a C++ program" if compiler.cxx else "a C program"
     headline = f"{compiler.family.name} {compiler.version} for {compiler.arch.name} {does} {program}."
-    return FailureContext(headline, compiler.command, failure.source, meter.toolchain.source if meter else "")
+    change = around_marks(guilty_change(failure, isolation.step, isolation.guilty_pass), _CHANGE_BYTES)
+    root = meter.toolchain.source if meter else ""
+    return FailureContext(headline, compiler.command, failure.source, root, change)
 
 
 def assemble(isolation: Isolation, context: FailureContext, level: Level, names: Sequence[str]) -> Dossier:
     suspects = {name_of(each): each for each in reversed(isolation.ranking(level))}
+    best_of_file = {each.file: each for each in reversed(isolation.ranking(Level.FUNCTION))}
     text_of = cache(lambda file: read_source(context.root, file))
     files = isolation.rankings[Level.FILE]
 
     def candidate(name: str) -> Candidate:
         suspect = suspects[name]
-        source = source_of(suspect, isolation.profile, text_of(suspect.file)) if suspect.function else ""
-        return Candidate(name, "; ".join(suspect.evidence), clip(source, SOURCE_BYTES))
+        shown = best_of_file.get(name, suspect)
+        source = source_of(shown, isolation.profile, text_of(shown.file))
+        return Candidate(name, "; ".join(suspect.evidence), around_marks(source, SOURCE_BYTES))
 
     return Dossier(
         level=level,
@@ -85,23 +99,22 @@ def assemble(isolation: Isolation, context: FailureContext, level: Level, names:
         test_coverage=tuple(each.file for each in files.test_coverage[:_RANKED]),
         execution_coverage=tuple(each.file for each in files.execution_coverage[:_RANKED]),
         root=context.root,
+        change=context.change,
     )
 
 
-def source_of(suspect: Suspect, profile: Profile | None, text: str, size: int = SOURCE_BYTES) -> str:
-    """Of overloads, which share a name, the longest that ran."""
-    place = (suspect.file, suspect.function or "")
+def source_of(suspect: Suspect, profile: Profile | None, text: str) -> str:
+    """Of overloads, which share a name, the one with the lines to read. Else those lines and a margin."""
+    place, lines = (suspect.file, suspect.function or ""), suspect.lines
     alike = [each for each in (profile.functions if profile else ()) if each[:2] == place]
-    function = max(alike, key=lambda each: each.last_line - each.first_line, default=SourceFunction(*place))
-    return function_source(text, function, profile.lines.get(suspect.file, {}) if profile else (), size)
 
+    def fit(each: SourceFunction) -> tuple[int, int]:
+        return sum(each.first_line <= at <= each.last_line for at in lines), each.last_line - each.first_line
 
-def clip(text: str, size: int) -> str:
-    """At most ``size`` bytes, with a mark where it was cut."""
-    data, mark = text.encode(errors="replace"), "\n[cut]"
-    if len(data) <= size:
-        return text
-    return data[: size - len(mark)].decode(errors="ignore") + mark if size > len(mark) else ""
+    function = max(alike, key=fit, default=SourceFunction(*place))
+    if lines and not fit(function)[0]:
+        function = SourceFunction(*place, max(1, min(lines) - _MARGIN), max(lines) + _MARGIN)
+    return function_source(text, function, lines) if suspect.function or lines else ""
 
 
 def _results(isolation: Isolation, command: Sequence[str]) -> str:

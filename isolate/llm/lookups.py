@@ -4,8 +4,9 @@ from functools import cached_property
 
 from isolate.failure import Failure
 from isolate.llm.answers import Lookup
-from isolate.llm.dossier import clip, source_of
+from isolate.llm.dossier import source_of
 from isolate.llm.dumps import find_pass, pass_dumps
+from isolate.llm.excerpts import around_marks, clip
 from isolate.llm.orderings import name_of, resolve
 from isolate.llm.sources import read_source
 from isolate.llm.summaries import Summaries
@@ -41,7 +42,8 @@ class Lookups:
             found = found or [name for name, each in self._functions.items() if each.file in files]
             return "", "Name one function that ran. " + ", ".join(found[:_CHOICES])
         suspect = self._functions[found[0]]
-        source = source_of(suspect, self._profile, read_source(self._root, suspect.file), _BYTES)
+        source = source_of(suspect, self._profile, read_source(self._root, suspect.file))
+        source = around_marks(source, _BYTES)
         return (found[0], source) if source else ("", f"The source of {found[0]} is not at hand.")
 
     def _summary(self, text: str) -> tuple[str, str]:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
+from isolate.definitions import definitions, same_function
+from isolate.llm.excerpts import MARK
 from targets.toolchains.record import SourceFunction
 
 _MAX_BYTES = 4 << 20
@@ -24,36 +26,16 @@ def read_source(root: str, file: str) -> str:
         return ""
 
 
-def function_source(text: str, function: SourceFunction, ran: Collection[int], size: int) -> str:
-    """Of a function longer than ``size``, the lines that ran, if those are known."""
-    lines = text.split("\n")  # not splitlines, which also splits at GCC's form feeds
-    first = function.first_line or _find_definition(lines, function.name)
-    if not 0 < first <= len(lines):
-        return ""
-    ends = (at for at in range(first, len(lines) + 1) if _closes(lines[at - 1], at == first))
-    last = min(function.last_line if function.last_line >= first else next(ends, first), len(lines))
-    whole = "\n".join(lines[first - 1 : last])
-    kept = [lines[at - 1].strip() for at in range(first + 1, last + 1) if at in ran]
-    if len(whole) <= size or not kept:
-        return whole
-    return "\n".join([lines[first - 1], "/* Only the lines that ran are shown. */", *kept])
-
-
-def _closes(line: str, first: bool) -> bool:
-    return line.rstrip().endswith("}") if first else line.startswith("}")
-
-
-def _find_definition(lines: list[str], name: str) -> int:
-    """Both compilers start a definition in the first column, unless it stands in its class."""
-    steps = re.sub(r"<.*>", "", name).split("::")
-    for indent, spelled in (("", "::".join(steps[-2:])), ("", steps[-1]), (" *", steps[-1])):
-        head = re.compile(rf"{indent}(\w[^(=]*[ *&:])?{re.escape(spelled)} ?\(")
-        for at, line in enumerate(lines):
-            if spelled in line and head.match(line):
-                after = re.search(r"[{;]", "".join(lines[at : at + 12]))
-                if after and after[0] == "{":
-                    return at + 1
-    return 0
+def function_source(text: str, function: SourceFunction, to_read: Collection[int]) -> str:
+    """With a mark on each of the lines to read."""
+    first, last = function.first_line, function.last_line
+    if not 0 < first <= last:
+        alike = (each for each in definitions(text) if same_function(each.name, function.name))
+        if not (found := max(alike, key=lambda each: each.end - each.start, default=None)):
+            return ""
+        first, last = (text.count("\n", 0, at) + 1 for at in (found.start, found.end))
+    lines = text.split("\n")[first - 1 : last]  # not splitlines, which also splits at GCC's form feeds
+    return "\n".join(MARK + line if at in to_read else line for at, line in enumerate(lines, first))
 
 
 def comments(text: str) -> list[str]:

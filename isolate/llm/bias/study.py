@@ -10,6 +10,7 @@ from isolate.llm.bias.renaming import new_names, rename_all, renamed
 from isolate.llm.chat import Chat
 from isolate.llm.errors import ModelFailure, ServerFailure
 from isolate.llm.orderings import arranged, matching
+from isolate.llm.prompt import Question
 from isolate.llm.ranker import Ranker
 from isolate.llm.summaries import Summaries
 from isolate.settings import Level
@@ -70,11 +71,11 @@ class Study:
         chat, order = self._chat, self._order(case, trial)
         known = {each.name: each for each in case.dossier.candidates}
         dossier = renamed(replace(case.dossier, candidates=tuple(known[name] for name in order)), names)
-        # A function is judged by its source; a file has only its summary.
+        # A function is judged by its source; a file also by its summary.
         left_out = (*_ORDERED_PARTS, *(["summaries"] if dossier.level is Level.FUNCTION else []))
         settings = replace(chat.settings, without=(*chat.settings.without, *left_out))
         ranker = Ranker(chat, settings, Summaries(chat, dossier.root))
-        top = ranker.rank(dossier, trial.condition.segment or len(order))
+        top = ranker.rank(Question(dossier, dossier.candidates), trial.condition.segment or len(order))
         if ranker.narrowed:
             raise ModelFailure("a segment of this size does not fit the model's context")
         faulty = rename_all(case.faulty, names)

@@ -67,16 +67,16 @@ def repository(lab, need, monkeypatch):
 
 
 def test_the_commit_of_a_finding_is_found_kept_and_used_and_the_checkout_left_alone(repository, lab, cli):
-    repository.commit("", "", "BROKEN", "", FAULT, FAULT)
+    repository.commit("", "BROKEN", "", FAULT)
     (repository.folder / "src/fold.cc").write_text("BROKEN, and not yet committed")
     test = lab.litmus("int r0 = atomic_exchange(x, 2);", observed="0:r0;")
     folder = save_finding(lab.failure(test, lab.crashing("bad", "grep -qs exchange test.c")), lab.folder)
-    before, guilty = repository.state(), repository.ids[4]
+    before, guilty = repository.state(), repository.ids[3]
     status, (*tried, last) = cli("bisect", folder, *repository.options())
-    assert (status, last["commit"], last["last_good"]) == (1, guilty, repository.ids[3])
-    assert (last["subject"], last["changes"], last["candidates"]) == ("Step 4", ["src/fold.cc:fold"], [guilty])
+    assert (status, last["commit"], last["last_good"]) == (1, guilty, repository.ids[2])
+    assert (last["subject"], last["changes"], last["candidates"]) == ("Step 3", ["src/fold.cc:fold"], [guilty])
     (skipped,) = (each for each in tried if each["result"] == "unknown")
-    assert skipped["commit"] == repository.ids[2]
+    assert skipped["commit"] == repository.ids[1]
     assert Path(skipped["reason"].partition("see ")[2]).read_text() == "no good\n"
     assert repository.state() == before
     _, (found,) = cli("isolate", folder, "--level", "function", "--no-coverage", "--time", "1ms")
@@ -86,9 +86,8 @@ def test_the_commit_of_a_finding_is_found_kept_and_used_and_the_checkout_left_al
     assert (status, "commit.json: the commit's record is damaged" in said) == (2, True)
 
 
-@pytest.mark.parametrize("odd", ["BROKEN", "crash (exchange, elsewhere);", "crash (int, fold);"])
-def test_a_commit_that_is_broken_or_fails_otherwise_is_never_blamed(repository, cli, odd):
-    repository.commit("", odd, FAULT)
+def test_a_commit_that_is_broken_or_fails_otherwise_is_never_blamed(repository, cli):
+    repository.commit("", "BROKEN", "crash (exchange, elsewhere);", "crash (int, fold);", FAULT)
     status, (*_, last) = cli("bisect", "in.c", *repository.options())
     assert (status, last["commit"], last["candidates"]) == (1, None, repository.ids[:0:-1])
 
@@ -112,11 +111,11 @@ def stoppable():
 
 
 def test_a_search_that_is_stopped_goes_on(stoppable, repository, lab, cli):
-    repository.commit("", "", FAULT, FAULT)
+    repository.commit("", FAULT, FAULT)
     build = 'sh build.sh; if [ $(wc -l < "$BUILDS") = 3 ]; then kill -USR1 $PPID; sleep 60; fi'
     options = (*repository.options(build=build), "--work-dir", "work")
     assert cli("bisect", "in.c", *options)[0] == 128 + signal.SIGUSR1
-    assert cli("bisect", "in.c", *options)[1][-1]["commit"] == repository.ids[2]
+    assert cli("bisect", "in.c", *options)[1][-1]["commit"] == repository.ids[1]
     builds = (lab.folder / "builds").read_text().split()
     assert builds[2] == builds[3] and len(builds) == len(set(builds)) + 1
     assert (lab.folder / "work/tree/out/cc").exists()

@@ -8,7 +8,8 @@ import pytest
 
 from isolate.coverage.profile import Profile
 from isolate.failure import Configuration, Failure, Kind, Outcome, Ruling
-from isolate.llm import chat
+from isolate.llm import chat, dossier
+from isolate.llm.dumps import guilty_change
 from isolate.llm.refine import refine
 from isolate.llm.settings import KEY_VARIABLE, Settings
 from isolate.ranking.results import Isolation, Rankings, Suspect
@@ -41,8 +42,15 @@ def gcc(need):
     return identify(f"{need('gcc')} -O2")
 
 
+@pytest.fixture(scope="module")
+def change(gcc):
+    """Made once, since a compile with every dump would take most of each test's time."""
+    return guilty_change(Failure(PROGRAM, gcc, Kind.WRONG_CODE, None), None, "vrp")
+
+
 @pytest.fixture
-def bug(tmp_path, monkeypatch, gcc):
+def bug(tmp_path, monkeypatch, gcc, change):
+    monkeypatch.setattr(dossier, "guilty_change", lambda *_: change)
     monkeypatch.setenv("C4PY_CACHE", str(tmp_path / "cache"))
     monkeypatch.delenv(KEY_VARIABLE, raising=False)
     root, functions = tmp_path / "compiler", []

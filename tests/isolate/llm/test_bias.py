@@ -29,7 +29,7 @@ def reader(asked):
 
 @pytest.fixture
 def case(bug):
-    context = context_of(bug.failure, bug.meter)
+    context = context_of(bug.isolation, bug.failure, bug.meter)
     made = make_case("b", bug.isolation, context, bug.meter, Level.FUNCTION, ["fn_1_2"], 20)
     assert case_from_json(json.loads(json.dumps(made.to_json()))) == made
     return made

@@ -11,7 +11,7 @@ import pytest
 from isolate.llm.settings import KEY_VARIABLE, Settings
 from isolate.settings import Level
 from litmus.errors import InputError
-from tests.model_server import Raw, backwards, completion, echo, error
+from tests.model_server import Raw, completion, echo, error, knowing
 
 KEY = "sk-0a1b2c3d/4e5f6a7b8c9d"
 BARE = {"without": ("summaries",)}
@@ -20,7 +20,7 @@ BARE = {"without": ("summaries",)}
 def test_rate_limits_are_waited_out_as_the_server_asks(bug, serve, pauses):
     date = formatdate(time.time() + 50, usegmt=True)
     limits = [error(429, "slow down", {"Retry-After": after}) for after in ("7", date, "soon")]
-    result = bug.refine(serve(*limits, error(503, "loading"), backwards), retries=4, **BARE)
+    result = bug.refine(serve(*limits, error(503, "loading"), echo), retries=4, **BARE)
     assert result.applied and result.usage.requests == 5
     assert pauses == [7, pytest.approx(35, abs=15), 2, 4]
 
@@ -68,7 +68,7 @@ def test_what_a_server_does_not_know_is_given_up_once(bug, serve):
         if "max_tokens" in asked.body:
             return error(400, "'max_tokens' is not supported. Use 'max_completion_tokens'.")
         refused = [field for field in ("temperature", "response_format") if field in asked.body]
-        return error(400, f"{refused[0]} is not supported") if refused else backwards(asked)
+        return error(400, f"{refused[0]} is not supported") if refused else echo(asked)
 
     server = serve(fussy, models=("one", "two"))
     assert bug.refine(server, Level.FUNCTION, retries=0, url=server.origin, **BARE).applied
@@ -78,7 +78,7 @@ def test_what_a_server_does_not_know_is_given_up_once(bug, serve):
 
 
 def test_a_long_prompt_is_cut_to_the_context_but_keeps_names_and_task(bug, serve):
-    result = bug.with_program("int é;\n" * 50_000).refine(server := serve(backwards), context=1500)
+    result = bug.with_program("int é;\n" * 50_000).refine(server := serve(echo), context=1500)
     (asked,) = server.rankings
     assert asked.tokens <= 3 * (1500 - asked.body["max_tokens"]) and len(asked.shown) == 5
     assert "[cut]" in asked.prompt and "-fno-tree-vrp" in asked.prompt and "Task:" in asked.prompt
@@ -94,7 +94,7 @@ def test_a_long_prompt_is_cut_to_the_context_but_keeps_names_and_task(bug, serve
     ],
 )
 def test_a_prompt_that_the_server_finds_too_long_is_shortened(bug, serve, complaint):
-    server = serve(lambda asked: complaint if asked.tokens > 4000 else backwards(asked))
+    server = serve(lambda asked: complaint if asked.tokens > 4000 else echo(asked))
     long = bug.with_program("int x;\n" * 3000)
     assert long.refine(server, retries=0).applied
     assert server.rankings[0].tokens > 20_000 and "response_format" in server.rankings[-1].body
@@ -103,14 +103,14 @@ def test_a_prompt_that_the_server_finds_too_long_is_shortened(bug, serve, compla
 
 
 def test_segments_shrink_when_their_names_alone_are_too_long(bug, serve):
-    result = bug.refine(server := serve(echo), Level.FUNCTION, segment=25, context=850, lookups=0, **BARE)
+    result = bug.refine(server := serve(echo), Level.FUNCTION, segment=25, context=900, lookups=0, **BARE)
     assert result.applied and "segments were made smaller" in result.warnings[-1]
     assert len({name for asked in server.rankings for name in asked.shown}) == 25
 
 
 def test_a_server_that_drops_part_of_the_prompt_is_noticed(bug, serve):
-    server = serve(completion('["src/f1.cc"]', prompt_tokens=2048, completion_tokens=9))
-    assert "cut prompts short" in bug.with_program("int x;\n" * 9000).refine(server).warnings[0]
+    server = serve(completion('["src/f0.cc"]', prompt_tokens=2048, completion_tokens=9))
+    assert "cut prompts short" in bug.with_program("int x;\n" * 4000).refine(server, **BARE).warnings[0]
 
 
 @pytest.mark.parametrize("budget", [1, 2000, 5000, 12_000, 30_000, 60_000])
@@ -120,6 +120,12 @@ def test_the_budget_holds_against_the_dearest_tokeniser_and_the_longest_answers(
     result = bug.with_program("int 变;\n" * 5000).refine(server, Level.FUNCTION, budget=budget, answer=200)
     assert result.usage.input_tokens + result.usage.output_tokens == server.billed <= budget
     assert result.applied == (budget >= 30_000) and any("budget" in each for each in result.warnings)
+
+
+def test_a_small_budget_is_shared_so_that_every_order_is_asked(bug, serve):
+    server, long = serve(knowing("src/f4.cc")), bug.with_program("int x;\n" * 9000)
+    assert long.refine(server, budget=60_000, **BARE).isolation.ranking()[0].file == "src/f4.cc"
+    assert server.billed <= 60_000
 
 
 def test_a_server_that_counts_nothing_is_charged_the_most(bug, serve):
@@ -156,7 +162,7 @@ def test_a_key_is_sent_but_never_shown_or_kept(bug, serve, monkeypatch, tmp_path
 
 
 def test_neither_a_redirect_nor_a_proxy_gets_the_request(bug, serve, monkeypatch):
-    elsewhere = serve(backwards, prefix="")
+    elsewhere = serve(echo, prefix="")
     monkeypatch.setenv(KEY_VARIABLE, KEY)
     monkeypatch.setenv("http_proxy", elsewhere.origin)
     monkeypatch.setenv("no_proxy", "")

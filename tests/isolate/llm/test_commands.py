@@ -7,7 +7,7 @@ import pytest
 
 from c4py.cli import _status_of
 from isolate.llm.settings import KEY_VARIABLE
-from tests.model_server import backwards, echo, error
+from tests.model_server import echo, error
 
 KEY = "sk-0a1b2c3d4e5f6a7b"
 CRASH = """test.c:1:1: internal compiler error: in one, at expr.cc:12
@@ -56,14 +56,14 @@ def ranking(tmp_path):
 
 
 def test_isolate_asks_the_configs_model_and_options_override_it(c4py, crash, serve, tmp_path, monkeypatch):
-    server, other = serve(backwards), serve(error(401, KEY))
+    server, other = serve(echo), serve(error(401, KEY))
     monkeypatch.setenv("MY_KEY", KEY)
     config = f'[llm]\nurl = "{server.url}"\nkey_variable = "MY_KEY"\nmodel = "m"\ninput_price = 3\n'
     (tmp_path / "c.toml").write_text(config)
     status, (result,), _ = c4py("isolate", *crash, "--config", "c.toml", "--llm-model", "n", "--json")
     (asked,) = server.asked
     assert (status, asked.body["model"], asked.headers["Authorization"]) == (1, "n", f"Bearer {KEY}")
-    assert [row["file"] for row in result["ranking"]] == asked.shown[::-1] and "int marker" in asked.prompt
+    assert [row["file"] for row in result["ranking"]] == asked.shown and "int marker" in asked.prompt
     assert result["llm"]["cost"] == pytest.approx(3 * asked.tokens / 1e6)
     status, (result,), _ = c4py("isolate", *crash, "--config", "c.toml", "--llm", other.url, "--json")
     assert (status, [row["file"] for row in result["ranking"]]) == (1, asked.shown)

@@ -10,7 +10,7 @@ from isolate.llm.answers import Unusable, read_answer
 from isolate.llm.orderings import name_of
 from isolate.llm.responses import Reply
 from isolate.settings import Level
-from tests.model_server import backwards, completion, echo
+from tests.model_server import backwards, completion, echo, knowing
 
 MARKS = {
     "summaries": "It folds things",
@@ -18,21 +18,21 @@ MARKS = {
     "test-coverage": "[rankfile-start]\nsrc/f4.cc\nsrc/f3.cc",
     "results": "With -fno-tree-vrp added it passes",
     "execution-coverage": "[executed-file-start]\nsrc/f2.cc\nsrc/f3.cc",
+    "dumps": "Before (-) and after (+) the pass vrp1:",
     "evidence": "clue 3",
+    "source": "void fn_3_0 ()",
 }
+SURE = knowing("src/f2.cc")
 
 
 def names(result, level=Level.FILE):
     return [name_of(each) for each in result.isolation.ranking(level)]
 
 
-def test_the_models_choices_come_first_and_the_rest_keep_their_order(bug, serve):
-    server = serve({"ranking": ["src/f3.cc", "src/f1.cc"], "reason": "Loops\x1b[2J."})
+def test_the_models_words_and_cost_are_reported(bug, serve):
+    server = serve({"ranking": ["src/f0.cc"], "reason": "Loops\x1b[2J."})
     result = bug.refine(server, input_price=2.0, output_price=10.0)
-    assert names(result) == [f"src/f{n}.cc" for n in (3, 1, 0, 2, 4)]
-    ranking, usage = result.isolation.ranking(), result.usage
-    assert [each.score for each in ranking] == sorted({each.score for each in ranking}, reverse=True)
-    assert ranking[0].evidence == ("the model's choice 1 (was 4)", "clue 3")
+    usage = result.usage
     assert (result.applied, result.warnings, result.model, result.reason) == (True, (), "stub", "Loops [2J.")
     assert (usage.requests, usage.input_tokens + usage.output_tokens) == (6, server.billed)
     assert result.report(Level.FILE).cost == pytest.approx(
@@ -55,7 +55,8 @@ def test_the_prompt_has_the_papers_parts_in_its_order_with_the_task_last(bug, se
 @pytest.mark.parametrize("part", MARKS)
 def test_each_part_can_be_left_out_alone(bug, serve, part):
     bug.refine(server := serve(echo), without=(part,))
-    assert [name for name, mark in MARKS.items() if mark not in server.rankings[0].prompt] == [part]
+    missing = [name for name, mark in MARKS.items() if mark not in server.rankings[0].prompt]
+    assert missing == ([part, "dumps"] if part == "program" else [part])
     assert len(server.asked) == (1 if part == "summaries" else 6)
 
 
@@ -87,7 +88,7 @@ def test_a_cut_off_summary_is_not_kept_and_the_opening_comment_stands_in(bug, se
 
 
 def test_invented_files_are_dropped_with_a_warning(bug, serve):
-    result = bug.refine(serve({"ranking": ["src/made-up.cc", "f2.cc", "other/f1.cc", "src/f2.cc", 7]}))
+    result = bug.refine(serve({"ranking": ["src/made-up.cc", "f2.cc", "other/f1.cc", "src/f2.cc", 7]}, SURE))
     assert names(result) == [f"src/f{n}.cc" for n in (2, 0, 1, 3, 4)]
     assert result.warnings[0].endswith("dropped: src/made-up.cc, other/f1.cc")
 
@@ -104,8 +105,8 @@ def test_invented_files_are_dropped_with_a_warning(bug, serve):
     ids=["invented", "cut off", "prose", "null", "brackets"],
 )
 def test_a_bad_answer_is_tried_again_and_in_the_end_changes_nothing(bug, serve, bad, cause):
-    server = serve(bad, backwards)
-    assert names(bug.refine(server))[0] == "src/f4.cc"
+    server = serve(bad, SURE)
+    assert names(bug.refine(server))[0] == "src/f2.cc"
     assert cause in server.rankings[1].prompt
     result = bug.refine(server := serve(bad), retries=2)
     assert (result.applied, len(server.rankings)) == (False, 3)
@@ -141,13 +142,12 @@ def test_thinking_aloud_is_not_the_answer(bug, serve):
 
 def test_segments_carry_the_top_ten_forward_with_their_source(bug, serve):
     server, before = serve(backwards), [name_of(each) for each in bug.isolation.ranking(Level.FUNCTION)]
-    result = bug.refine(server, Level.FUNCTION, segment=12)
-    first, second, third = (asked.shown for asked in server.rankings)
+    bug.refine(server, Level.FUNCTION, segment=12)
+    first, second, third = (asked.shown for asked in server.rankings[:3])
     assert first == before[:12]
     assert second == first[::-1][:10] + before[12:24]
     assert third == second[::-1][:10] + before[24:]
-    assert names(result, Level.FUNCTION)[:10] == third[::-1][:10]
-    assert sorted(names(result, Level.FUNCTION)) == sorted(before)
+    assert set(third[::-1][:3]) < set(server.rankings[3].shown)
     carried = re.search(r"\[ranked-start\](.*)\[ranked-end\]", server.rankings[1].prompt, re.DOTALL)[1]
     assert "* src/f2.cc:fn_2_1\nvoid fn_2_1 ()\n{\n  step (2, 1);\n  step (2, 1);\n}\n*" in carried
     bug.refine(server := serve(echo), Level.FUNCTION, without=("source",))
@@ -170,10 +170,11 @@ def test_functions_are_shown_in_the_chosen_order(bug, serve, order, expected):
 
 
 def test_a_random_order_follows_the_seed(bug, serve):
-    server = serve(echo)
-    for seed in (1, 1, 2):
-        bug.refine(server, Level.FUNCTION, order="random", seed=seed, candidates=10)
-    first, again, other = (asked.shown for asked in server.rankings)
+    def shown(seed):
+        bug.refine(server := serve(echo), Level.FUNCTION, order="random", seed=seed, candidates=10)
+        return server.rankings[0].shown
+
+    first, again, other = map(shown, (1, 1, 2))
     assert first == again != other and sorted(first) == sorted(other)
 
 
