@@ -1,4 +1,4 @@
-"""``bisect``: name the first bad compiler of a list and the first bad optimisation, or the first bad commit."""
+"""``bisect``: name the first bad compiler of a list and its optimisation, or the first bad commit."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -123,7 +123,9 @@ def _opened(path: Path, good: str | None, seconds: float | None, config: Config)
     )
 
 
-def _bisect_history(history: History, given: _Given, path: Path, on_tried: Callable[[Tried], None]) -> Bisection:
+def _bisect_history(
+    history: History, given: _Given, path: Path, on_tried: Callable[[Tried], None]
+) -> Bisection:
     tried, notes = list[Tried](), given.notes
 
     def record(each: TriedCommit) -> None:

@@ -8,9 +8,7 @@ from pathlib import Path
 from c4py.api.results import Test
 from litmus.errors import EnvironmentFailure, InputError
 
-_FLAG = re.compile(
-    r"--(cc|good|on|method|model|out|checkout|commit|good-commit|build)\b(?: CMD)?(?=[ ,;]|$)"
-)
+_FLAG = re.compile(r"--(cc|good|on|method|model|out|checkout|commit|good-commit|build)\b(?: CMD)?(?=[ ,;]|$)")
 
 
 @contextlib.contextmanager

@@ -71,8 +71,7 @@ def command(
         name = f"{short(tried.commit)} {tried.subject}" if tried.commit else tried.command
         output.result(
             {key: value for key, value in asdict(tried).items() if value},
-            f"{tried.result:<8}{name}"
-            + ("" if tried.result == BisectState.GOOD else f"  ({remark})"),
+            f"{tried.result:<8}{name}" + ("" if tried.result == BisectState.GOOD else f"  ({remark})"),
         )
 
     history = history_of(commands, checkout, good_commit, bad_commit, build, work_dir)

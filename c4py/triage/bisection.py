@@ -176,5 +176,7 @@ def _result(verdict: Verdict, bad: Sequence[Verdict], reason: str = "") -> Resul
     if verdict is Verdict.OK:
         return Result(BisectState.GOOD, verdict)
     if verdict in bad:
-        return Result(BisectState.BAD, verdict.plain, title=reason if verdict is Verdict.COMPILER_CRASH else "")
+        return Result(
+            BisectState.BAD, verdict.plain, title=reason if verdict is Verdict.COMPILER_CRASH else ""
+        )
     return Result(BisectState.UNKNOWN, verdict.plain, reason.strip().partition("\n")[0])

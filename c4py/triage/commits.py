@@ -126,11 +126,13 @@ class _Trials:
         """An end of the range cannot be skipped."""
         if (result := self.result(id)).answer is BisectState.UNKNOWN:
             self.forget()
-            raise EnvironmentFailure(f"{role}, {short(id)}, cannot be judged: {result.reason or result.verdict}")
+            raise EnvironmentFailure(
+                f"{role}, {short(id)}, cannot be judged: {result.reason or result.verdict}"
+            )
         return result.answer
 
     def forget(self) -> None:
-        """Results outlive only a search that is stopped: before the next, the user may mend a build script."""
+        """Results outlive only a search that is stopped: the user may then mend a build script."""
         self._file.unlink(missing_ok=True)
 
     def _try(self, id: str) -> Result:
@@ -149,10 +151,14 @@ class _Trials:
 
     def _command(self, id: str) -> str:
         """It names the commit, so that nothing that is remembered of one build is taken for another's."""
-        words = anchor_arguments(["env", f"C4PY_COMMIT={id}", *_words(self._history.cc)], str(self._space.tree))
+        words = anchor_arguments(
+            ["env", f"C4PY_COMMIT={id}", *_words(self._history.cc)], str(self._space.tree)
+        )
         program = words[2]
         if "/" in program and "=" not in program and not program.startswith("~"):
-            program = str(self._space.tree / program)  # even if it is missing: the user's own must not stand in
+            program = str(
+                self._space.tree / program
+            )  # even if it is missing: the user's own must not stand in
         return shlex.join([*words[:2], program, *words[3:]])
 
 

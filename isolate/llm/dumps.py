@@ -6,6 +6,7 @@ import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from isolate.failure import Failure, Kind
@@ -26,7 +27,9 @@ _HEADER = re.compile(r"^(?:[;#] )?\*\*\* IR Dump After (.+?)(?: on .*)? \*\*\*:?
 _NOT_DUMPED = re.compile(r"^(BISECT: |PLEASE submit |Stack dump:).*", re.MULTILINE | re.DOTALL)
 #: In a dump of GCC's, among the remarks of its pass: a function of GIMPLE, or an instruction of RTL.
 _GCC_CODE = re.compile(r"^.*\n\{\n(?:(?!\}).*\n)*\}|^;; Function \S+|^ *\d+: (?!NOTE_).*", re.MULTILINE)
-_LLVM_NOISE = re.compile(r"^(; ModuleID|source_filename|target |attributes |!|; Function Attrs).*", re.MULTILINE)
+_LLVM_NOISE = re.compile(
+    r"^(; ModuleID|source_filename|target |attributes |!|; Function Attrs).*", re.MULTILINE
+)
 
 
 def pass_dumps(failure: Failure) -> dict[str, str]:
@@ -66,8 +69,7 @@ def _differences(without: Dumps, taken: Dumps) -> Iterator[tuple[str, str]]:
 
 def _steps(dumps: Dumps) -> dict[tuple[str, int], tuple[str, str]]:
     """Each but the first, with the one before it."""
-    texts = list(dumps.values())
-    return dict(zip(list(dumps)[1:], zip(texts, texts[1:], strict=False), strict=True))
+    return {key: (dumps[previous], dumps[key]) for previous, key in pairwise(dumps)}
 
 
 def _code(failure: Failure, flags: Sequence[str]) -> Dumps:

@@ -10,7 +10,16 @@ from urllib.parse import urlsplit
 from litmus.errors import InputError
 
 #: What a prompt holds before the task. Each can be left out, to see what it is worth.
-PARTS = ("summaries", "program", "test-coverage", "results", "execution-coverage", "evidence", "source", "dumps")
+PARTS = (
+    "summaries",
+    "program",
+    "test-coverage",
+    "results",
+    "execution-coverage",
+    "evidence",
+    "source",
+    "dumps",
+)
 ORDERINGS = ("fused", "coverage", "breadth", "depth", "size", "random")
 #: Not a vendor's own variable, whose key would go to whatever server the URL names.
 KEY_VARIABLE = "C4PY_LLM_KEY"

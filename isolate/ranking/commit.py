@@ -38,7 +38,9 @@ def _with_rows_for(commit: Commit, rows: Sequence[Suspect], level: Level) -> tup
     return (*rows, *(Suspect(*unit, 0.0) for unit in units))
 
 
-def _raised(rows: Sequence[Suspect], changes: Sequence[Change], level: Level, said: str) -> tuple[Suspect, ...]:
+def _raised(
+    rows: Sequence[Suspect], changes: Sequence[Change], level: Level, said: str
+) -> tuple[Suspect, ...]:
     files = {_stem(each.file) for each in changes}
     near = (row for row in rows if _stem(row.file) in files)
     changed = {row for row in near if any(_any_is([row], each, level) for each in changes)}

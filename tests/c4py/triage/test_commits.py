@@ -43,7 +43,9 @@ class Repository:
         """One commit for each body of ``fold``. Each also moves it down a line."""
         for body in bodies:
             comments = "// More.\n" * len(self.ids)
-            (self.folder / "src/fold.cc").write_text(f"{comments}void fold () {{ {body} }}\nvoid other () {{}}\n")
+            (self.folder / "src/fold.cc").write_text(
+                f"{comments}void fold () {{ {body} }}\nvoid other () {{}}\n"
+            )
             self.git("add", ".")
             self.git("commit", "-qm", f"Step {len(self.ids)}")
             self.ids.append(self.git("rev-parse", "HEAD"))
@@ -67,16 +69,20 @@ def repository(lab, need, monkeypatch):
 
 
 def test_the_commit_of_a_finding_is_found_kept_and_used_and_the_checkout_left_alone(repository, lab, cli):
-    repository.commit("", "BROKEN", "", FAULT)
+    repository.commit("", "", "BROKEN", "", FAULT)
     (repository.folder / "src/fold.cc").write_text("BROKEN, and not yet committed")
     test = lab.litmus("int r0 = atomic_exchange(x, 2);", observed="0:r0;")
     folder = save_finding(lab.failure(test, lab.crashing("bad", "grep -qs exchange test.c")), lab.folder)
-    before, guilty = repository.state(), repository.ids[3]
+    before, guilty = repository.state(), repository.ids[4]
     status, (*tried, last) = cli("bisect", folder, *repository.options())
-    assert (status, last["commit"], last["last_good"]) == (1, guilty, repository.ids[2])
-    assert (last["subject"], last["changes"], last["candidates"]) == ("Step 3", ["src/fold.cc:fold"], [guilty])
+    assert (status, last["commit"], last["last_good"]) == (1, guilty, repository.ids[3])
+    assert (last["subject"], last["changes"], last["candidates"]) == (
+        "Step 4",
+        ["src/fold.cc:fold"],
+        [guilty],
+    )
     (skipped,) = (each for each in tried if each["result"] == "unknown")
-    assert skipped["commit"] == repository.ids[1]
+    assert skipped["commit"] == repository.ids[2]
     assert Path(skipped["reason"].partition("see ")[2]).read_text() == "no good\n"
     assert repository.state() == before
     _, (found,) = cli("isolate", folder, "--level", "function", "--no-coverage", "--time", "1ms")

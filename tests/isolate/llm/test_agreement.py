@@ -62,7 +62,7 @@ def test_a_model_may_decline_to_rank_without_the_failure(bug, serve):
 
 
 def share_moved(count, taste, insight):
-    """Of rankings by a noisy model. It likes the last three rows, and the last more if it sees the failure."""
+    """By a noisy model. It likes the last three rows, and the last more if it sees the failure."""
     rng, names = random.Random(1), [str(number) for number in range(count)]
 
     def ask(order, with_failure, _):

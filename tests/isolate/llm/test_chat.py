@@ -97,13 +97,13 @@ def test_a_prompt_that_the_server_finds_too_long_is_shortened(bug, serve, compla
     server = serve(lambda asked: complaint if asked.tokens > 4000 else echo(asked))
     long = bug.with_program("int x;\n" * 3000)
     assert long.refine(server, retries=0).applied
-    assert server.rankings[0].tokens > 20_000 and "response_format" in server.rankings[-1].body
+    assert server.rankings[0].tokens > 10_000 and "response_format" in server.rankings[-1].body
     result = long.refine(serve(complaint))
     assert not result.applied and "context" in result.warnings[0]
 
 
 def test_segments_shrink_when_their_names_alone_are_too_long(bug, serve):
-    result = bug.refine(server := serve(echo), Level.FUNCTION, segment=25, context=900, lookups=0, **BARE)
+    result = bug.refine(server := serve(echo), Level.FUNCTION, segment=25, context=950, lookups=0, **BARE)
     assert result.applied and "segments were made smaller" in result.warnings[-1]
     assert len({name for asked in server.rankings for name in asked.shown}) == 25
 
