@@ -172,6 +172,7 @@ def _normalised(text: str, source: str) -> str:
     functions |= set(re.findall(r"(?m)^define [^@]*@(\w*[\d_]\w*)\(", source))
     for pattern, replacement in (
         (r"\x1b\[[\d;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f-\x9f]", ""),  # a title is printed on terminals
+        (r"^LLVM gold plugin[^:]*: | \(Producer: .*", ""),  # so that each linker gives the same
         (r"(Cannot select: )\w+: ([^<]*?= \S+?)(?:[< ].*|$)", r"\1\2"),
         (r"(?<![\w)>])(?:[\w.+~-]*/)+(?=[\w.+-])", ""),
         (r"\b(?:cc\w{6}|test-[0-9a-f]{6}|tmp[\w.]{6,})\.(?:[csoi]|cpp|ii)\b", "FILE"),

@@ -27,6 +27,19 @@ def test_a_real_clang_crash_is_told_by_its_frames(need):
     assert " in clang::" in one.title
 
 
+@pytest.mark.parametrize("linker", ["/usr/bin/ld: error: LLVM gold plugin:", "ld.lld: error:"])
+def test_bitcode_that_a_linker_of_the_same_release_refuses_is_the_compilers_fault(script, need, linker):
+    def refused_by(reader):
+        words = f"{linker} Invalid record (Producer: 'LLVM19.1.7' Reader: 'LLVM {reader}')"
+        fail = f'grep -qs POISON test.c && {{ echo "{words}" >&2; exit 1; }}'
+        return compile_source(identify(script(f'{fail}\nexec {need("clang-19")} "$@"')), "int POISON;")
+
+    compiled = refused_by("19.1.7")
+    assert (compiled.status, compiled.title) == (Status.ERROR, "Invalid record")
+    with pytest.raises(EnvironmentFailure, match="Invalid record"):
+        refused_by("14.0.6")
+
+
 @pytest.fixture
 def says(script, need, tmp_path):
     """The result of a compile by a member of ``family`` that prints ``words`` and exits with ``status``."""
