@@ -8,9 +8,13 @@ from pathlib import Path
 import pytest
 
 from litmus.cat import load_model
+from litmus.condition import TRUE, Condition, Quantifier
 from litmus.data_layout import LP64
 from litmus.emit import HEADER, emit
+from litmus.emit.cxx.writer import CxxWriter
+from litmus.emit.writer import Writer
 from litmus.floats import Format
+from litmus.language import Language
 from litmus.layout import address_name
 from litmus.oracle import outcomes
 from litmus.syntax import find_tests, parse_test, read_test
@@ -128,3 +132,19 @@ def test_names_and_descriptions_never_reach_the_c():
 def test_initial_values_are_in_the_byte_order_of_the_target(order, data):
     test = parse_test("C t\n{ x = 258; }\nP0(atomic_int* x) { *x = 1; }\nexists (x=1)")
     assert emit(test, "t_", target=replace(LP64, byte_order=order)).images[0].data.hex() == data
+
+
+@pytest.mark.parametrize("name", ALONE)
+def test_a_test_is_printed_once_for_all_prefixes_but_again_for_another_language_or_condition(
+    name, monkeypatch
+):
+    test = read_test(SAMPLES / f"{name}.litmus")
+    unobserved = replace(test, condition=Condition(Quantifier.FORALL, TRUE))
+    cxx = replace(test, language=Language(2020))
+    assert unobserved.typed is cxx.typed is test.typed
+    wanted = [emit(test, "t7_", Writer(test, "t7_")), emit(cxx, "t7_", CxxWriter(cxx, "t7_"))]
+    wanted.append(emit(unobserved, "t7_", Writer(unobserved, "t7_")))
+    for each in (test, cxx, unobserved):
+        emit(each, "t0_")
+    monkeypatch.delattr(Writer, "take_text")
+    assert [emit(each, "t7_") for each in (test, cxx, unobserved)] == wanted
