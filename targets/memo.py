@@ -10,6 +10,11 @@ from litmus.cache import cache_dir, save_json
 
 FORMAT = 1
 
+#: A campaign never stops drawing flags. What is dropped from memory is read again from its file.
+_MOST_IN_MEMORY = 1024
+
+_ABSENT: Any = object()
+
 T = TypeVar("T")
 _seen: dict[tuple[str, str], Any] = {}
 
@@ -22,7 +27,7 @@ def remember(key: tuple[object, ...], probe: Callable[[], T]) -> T:
     """``probe()``, which must give plain JSON, or what it gave before. A damaged entry is probed again."""
     name = digest(*key)
     slot = (os.environ.get("C4PY_CACHE", ""), name)
-    if slot not in _seen:
+    if (value := _seen.get(slot, _ABSENT)) is _ABSENT:
         folder = cache_dir(f"probes-{FORMAT}")
         try:
             stored = json.loads((folder / name).read_bytes())
@@ -32,6 +37,8 @@ def remember(key: tuple[object, ...], probe: Callable[[], T]) -> T:
         except (OSError, ValueError, LookupError, TypeError):
             value = probe()
             save_json(folder / name, {"sum": digest(value), "value": value})
+        if len(_seen) >= _MOST_IN_MEMORY:
+            _seen.clear()
         _seen[slot] = value
-    found: T = _seen[slot]
+    found: T = value
     return found

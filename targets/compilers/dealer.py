@@ -25,8 +25,9 @@ class Dealer:
         return [each for each in (*deck[place:], *deck[:place]) if each] if deck[place] else []
 
     def lingering(self) -> "Dealer":
-        """For choices that are costly the first time: each turn comes back several times."""
-        return Dealer(self.seed, self.turn // _SPAN * _HAND + self.turn % _HAND)
+        """For choices that are costly the first time. At most every other turn is new, even at the start."""
+        span, turn = divmod(self.turn, _SPAN)
+        return Dealer(self.seed, span * _HAND + turn // (4 if turn % 2 else 2) % _HAND)
 
     def rng(self, purpose: str) -> random.Random:
         """For the tosses that go with this turn's choice."""

@@ -26,4 +26,4 @@ def front_end(compiler: Compiler) -> Compiler:
     return compiler.with_flags([*flags, *([] if compiler.emits_ir else ["-emit-llvm"])])
 
 
-_identify = functools.cache(identify)
+_identify = functools.lru_cache(maxsize=256)(identify)

@@ -22,5 +22,5 @@ def test_a_chance_leaves_turns_empty():
 
 def test_a_lingering_dealer_repeats_its_turns_and_then_moves_on():
     turns = [Dealer(1, turn).lingering().turn for turn in range(2000)]
-    assert len(set(turns[:500])) < 100
+    assert len(set(turns[:20])) == 10 and len(set(turns[:500])) < 100
     assert set(turns[:500]).isdisjoint(turns[1500:])
