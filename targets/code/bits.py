@@ -8,9 +8,10 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from litmus.oracle.graph import Graph
-from litmus.oracle.values import ZERO, Node, Op, Values
+from litmus.oracle.values import SELECT, WRAP, ZERO, Node, Op, Values
 
 ALL = (1 << 128) - 1
+_FROM_MEMORY = (Op.READ, Op.FINAL)
 #: For a leaf and how far it was shifted left: the bits into which it is XORed.
 Copies = Mapping[tuple[Node, int], int]
 
@@ -103,9 +104,13 @@ class Spread:
     _seen: int = 0
 
     def reached(self) -> set[Node]:
-        reached, operands = self._reached, self.values.operands
-        for node in range(self._seen, len(self.values.nodes)) if self.sources else ():
-            if node in self.sources or not (reached.isdisjoint(operands(node)) or node in self.exempt):
+        reached, nodes, sources = self._reached, self.values.nodes, self.sources
+        for node in range(max(self._seen, min(sources)), len(nodes)) if sources else ():
+            op, a, b, c = nodes[node]
+            built_on = op >= WRAP and (
+                a in reached or (op is not WRAP and b in reached) or (op is SELECT and c in reached)
+            )
+            if node in sources or (built_on and node not in self.exempt):
                 reached.add(node)
         self._seen = len(self.values.nodes)
         return reached
@@ -119,7 +124,8 @@ class BitAnalysis:
         self.leaves, self._exempt = spread.sources, spread.exempt
         self._found: dict[Node, Bits] = {}
         if cells:
-            loaded = set(filter(self._loaded, range(len(graph.values.nodes))))
+            leaves = (node for node, key in enumerate(graph.values.nodes) if key[0] in _FROM_MEMORY)
+            loaded = set(filter(self._loaded, leaves))
             spread = Spread(graph.values, self.leaves | loaded, spread.exempt)
         self.affected = spread.reached()
 

@@ -23,60 +23,76 @@ def function_at(
     describe: Callable[[int], str],
 ) -> Function:
     """All the code that ``entry`` reaches without a call. ``jumps`` has the targets of indirect jumps."""
+    instructions: dict[int, Instruction] = {}
+    #: For each instruction that does not simply go on to the next.
     following: dict[int, list[int]] = {}
     starts, pending = {entry}, [entry]
     while pending:
-        if (address := pending.pop()) in following:
-            continue
-        _, size, _, meaning = fetch(address)
-        targets = sorted(jumps.get(address, ())) if meaning.target is None else [meaning.target]
-        following[address] = [address + size, *targets] if meaning.falls_through else targets
-        pending += following[address]
-        if targets:
-            starts.update(following[address])
+        address = pending.pop()
+        while address not in instructions:
+            _, size, _, meaning = instructions[address] = fetch(address)
+            if meaning.target is None and meaning.falls_through and address not in jumps:
+                address += size
+                continue
+            targets = sorted(jumps.get(address, ())) if meaning.target is None else [meaning.target]
+            onward = following[address] = [address + size, *targets] if meaning.falls_through else targets
+            pending += onward
+            starts.update(onward)
     blocks: dict[int, list[Instruction]] = {}
+    edges: dict[int, list[int]] = {}
     for start in starts:
-        block = blocks[start] = [fetch(start)]
-        while (onward := following[block[-1].address]) and onward[0] not in starts:
-            block.append(fetch(onward[0]))
-    edges = {start: following[block[-1].address] for start, block in blocks.items()}
+        block = blocks[start] = [last := instructions[start]]
+        while last.address not in following and last.address + last.size not in starts:
+            block.append(last := instructions[last.address + last.size])
+        edges[start] = following.get(last.address, [last.address + last.size])
     order: list[int] = []
-    loops: dict[int, Loop] = {}
-
-    def place(roots: Iterable[int], inside: set[int]) -> None:
-        """Bourdoncle's weak topological order: each loop's blocks stand together, its head first."""
-        for head, *body in reversed(_components(roots, edges, inside)):
-            position = len(order)
-            order.append(head)
-            if body or head in edges[head]:
-                place(edges[head], set(body))
-                # A turn ends with the last block, even if an inner loop jumps back from before it.
-                loops[position] = Loop(len(order) - 1, describe(head))
-
-    place([entry], starts)
-    return Function([blocks[start] for start in order], {start: n for n, start in enumerate(order)}, loops)
+    ends: dict[int, int] = {}
+    _place([entry], edges, starts, order, ends)
+    return Function(
+        [blocks[start] for start in order],
+        {start: n for n, start in enumerate(order)},
+        {position: Loop(last, describe(order[position])) for position, last in ends.items()},
+    )
 
 
-def _components(roots: Iterable[int], edges: Mapping[int, list[int]], inside: set[int]) -> list[list[int]]:
+def _place(
+    roots: Iterable[int], edges: Mapping[int, list[int]], inside: set[int], order: list[int], ends: dict[int, int]
+) -> None:
+    """Bourdoncle's weak topological order: each loop's blocks stand together, its head first.
+
+    It adds the blocks to ``order``, and each loop's first and last position to ``ends``.
+    """
+    for head, *body in reversed(_Components(roots, edges, inside).found):
+        position = len(order)
+        order.append(head)
+        if body or head in edges[head]:
+            _place(edges[head], edges, set(body), order, ends)
+            # A turn ends with the last block, even if an inner loop jumps back from before it.
+            ends[position] = len(order) - 1
+
+
+class _Components:
     """Tarjan's strongly connected components, the last to run first. Each starts where it was entered."""
-    components: list[list[int]] = []
-    stack: list[int] = []
-    lowest: dict[int, int] = {}
 
-    def visit(block: int) -> None:
+    def __init__(self, roots: Iterable[int], edges: Mapping[int, list[int]], inside: set[int]) -> None:
+        self.found: list[list[int]] = []
+        self._edges, self._inside = edges, inside
+        self._stack: list[int] = []
+        self._lowest: dict[int, int] = {}
+        for root in roots:
+            if root in inside and root not in self._lowest:
+                self._visit(root)
+
+    def _visit(self, block: int) -> None:
+        stack, lowest = self._stack, self._lowest
         depth = lowest[block] = len(stack)
         stack.append(block)
-        for target in reversed(edges[block]):
-            if target in inside:
+        for target in reversed(self._edges[block]):
+            if target in self._inside:
                 if target not in lowest:
-                    visit(target)
+                    self._visit(target)
                 lowest[block] = min(lowest[block], lowest[target])
         if lowest[block] == depth:
-            components.append(stack[depth:])
-            lowest.update(dict.fromkeys(stack[depth:], len(inside)))
+            self.found.append(stack[depth:])
+            lowest.update(dict.fromkeys(stack[depth:], len(self._inside)))
             del stack[depth:]
-
-    for root in roots:
-        if root in inside and root not in lowest:
-            visit(root)
-    return components

@@ -1,6 +1,7 @@
 """Code and constants at their addresses, whether from object files or from a litmus file."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import NamedTuple
 
 from targets.arch import Arch
@@ -44,7 +45,7 @@ class Code(ABC):
         self._functions: dict[int, Function] = {}
         self._jumps: dict[int, set[int]] = {}
 
-    @property
+    @cached_property
     def isa(self) -> Isa:
         return self.arch.isa.other_abi(self.elf_flags) or self.arch.isa
 

@@ -24,8 +24,8 @@ from targets.code.executor import (
 from targets.code.heap import Heap
 from targets.code.memory import CONTROL, WIDEST_CELL, Memory, Request, sources_of
 from targets.code.processor import Features
-from targets.isa.base import MISALIGNED, Semantics, Unsupported
-from targets.isa.cpu import Tags
+from targets.isa.base import MISALIGNED, Unsupported
+from targets.isa.cpu import Formulas, Tags
 from targets.isa.decoding import MISFIT, MISFITS
 from targets.isa.word import NO_SOURCES, Word, concatenate, from_guard, merge
 
@@ -37,6 +37,7 @@ _RESERVED, _RESERVED_VALUE = CONTROL + 1, CONTROL + 2
 _DISTURBED = CONTROL + 3
 #: In place of a reservation. A thread starts with 0, since its caller may have left one.
 _CLEARED = 1
+_TROUBLES = (Unsupported, *MISFITS)
 _MANY = "a library routine may get a size or an address that is not known"
 _STRAY = "an access may be out of bounds, through a wrong pointer, or a write to a constant"
 
@@ -48,6 +49,8 @@ def _reservation(address: Word, bits: int) -> Word:
 
 def _differ(a: Word, b: Word) -> Word:
     """They may be joined from more bits than a word can compare."""
+    if a.bits <= _WIDEST:
+        return ~a.equals(b)
     parts = ((low, min(_WIDEST, a.bits - low)) for low in range(0, a.bits, _WIDEST))
     return reduce(or_, (~a.field(*part).equals(b.field(*part)) for part in parts))
 
@@ -62,7 +65,9 @@ class Interpreter(Executor):
         super().__init__(memory.code, features, memory.space)
         self.graph, self.heap = memory.graph, Heap(memory.sharing, memory.code.space, memory.thread)
         self._memory, self._slots, self._guards = memory, memory.slots, memory.guards
+        self._known = self.graph.values.known
         self._budget, self._deadline = budget, deadline
+        self._words: dict[tuple[int, int | None], Word] = {}
         self._step: int | None = None
         self._tracks_disturbance = False
         self._exits: list[tuple[int, Path]] = []
@@ -96,7 +101,10 @@ class Interpreter(Executor):
             self._doubt(self._memory.path.guard, MAY_TRAP_WITHOUT.format(feature), True, Cause.PROCESSOR)
 
     def word(self, number: int, bits: int | None = None) -> Word:
-        return Word(self.graph, self.graph.values.constant(number), bits or self._bits)
+        if not (word := self._words.get((number, bits))):
+            node = self.graph.values.constant(number)
+            word = self._words[number, bits] = Word(self.graph, node, bits or self._bits)
+        return word
 
     def either(self) -> Word:
         return Word(self.graph, self.graph.values.choice(), 1)
@@ -111,8 +119,9 @@ class Interpreter(Executor):
         return self._slots.unwritten.frozen(word)
 
     def forget(self, *slots: int) -> None:
-        for slot in slots:
-            self._memory.path.slots.pop(slot, None)
+        held = self._memory.path.slots
+        for slot in held.keys() & slots:
+            del held[slot]
 
     def get(self, slot: int, bits: int | None = None) -> Word:
         bits = bits or self._bits
@@ -120,9 +129,12 @@ class Interpreter(Executor):
         return word if word.bits == bits else word.resize(bits)
 
     def put(self, slot: int, word: Word) -> None:
-        if slot == self._stack_pointer and word.known is None and self._is_computed(word):
+        if slot == self._stack_pointer and word.node not in self._known and self._is_computed(word):
             self.narrow(word)
         self._slots.put(self._memory.path, slot, word)
+
+    def derive(self, formulas: Formulas, *operands: Word) -> None:
+        self._slots.derive(self._memory.path, formulas, operands)
 
     def _is_computed(self, pointer: Word) -> bool:
         """Whether a stack pointer moved by an amount that is not known, as against one that was restored."""
@@ -146,7 +158,7 @@ class Interpreter(Executor):
             return run(number)
         self.narrow(word)
         memory.use(word)
-        found, stray = memory.among(word, memory.pointers.guess(word.unsigned).numbers)
+        found, stray = memory.among(word, memory.guess(word).numbers)
         self._doubt(stray, _MANY, cause=Cause.UNSUPPORTED)
         rest, done, result = memory.path, Path(NEVER, {}), self.word(0)
         for index, (number, here) in enumerate(found):
@@ -192,7 +204,8 @@ class Interpreter(Executor):
         found, stray = self._memory.targets(address, bits // 8, writing)
         if not found:
             raise Unsupported(_STRAY, Cause.UNDEFINED)
-        self._doubt(stray, _STRAY)
+        if stray != NEVER:
+            self._doubt(stray, _STRAY)
         return found
 
     def _request(self, address: Word, tags: Tags) -> Request:
@@ -238,8 +251,7 @@ class Interpreter(Executor):
         self._doubt(guards.both(self._memory.path.guard, where), "the code may write past a location", True)
 
     def _disturb(self) -> None:
-        if self._tracks_disturbance:
-            self.put(_DISTURBED, self.word(1, 1))
+        self.put(_DISTURBED, self.word(1, 1))
 
     def is_private(self, address: Word) -> bool:
         return address.known is not None and self._memory.is_private(address.known, 1)
@@ -249,7 +261,8 @@ class Interpreter(Executor):
         at = address.known
         if at is None or not self._memory.is_private(at, bits // 8):
             return None
-        self._memory.branch_on(address.sources)
+        if address.sources:
+            self._memory.branch_on(address.sources)
         return at
 
     def _load(
@@ -259,23 +272,28 @@ class Interpreter(Executor):
         value, events = None, []
         for at, here in self._targets(address, bits, False):
             size = self._piece(at, bits, atom, here, ordered)
-            pieces = [self._memory.read(at + low, size, here, request) for low in range(0, bits // 8, size)]
-            word = concatenate((piece for piece, _ in pieces), self.layout.byte_order)
+            pieces = []
+            for start in range(at, at + bits // 8, size):
+                piece, reads = self._memory.read(start, size, here, request)
+                pieces.append(piece)
+                events += reads
+            word = concatenate(pieces, self.layout.byte_order)
             value = merge(here, word, value) if value else word
-            events += [event for _, some in pieces for event in some]
         assert value
         return value, events
 
     def load(self, address: Word, bits: int, tags: Tags = (), atom: int | None = None) -> Word:
-        self._disturb()
-        if not tags and not atom and (at := self._private(address, bits)):
+        if self._tracks_disturbance:
+            self._disturb()
+        if not tags and (at := self._private(address, bits)):
             word = self._slots.read(self._memory.path, at, bits // 8)
             return word.depending_on(address.sources) if address.sources else word
         return self._load(address, bits, tags, atom, bool(tags))[0]
 
     def store(self, address: Word, value: Word, tags: Tags = (), atom: int | None = None) -> None:
-        self._disturb()
-        if not tags and not atom and (at := self._private(address, value.bits)):
+        if self._tracks_disturbance:
+            self._disturb()
+        if not tags and (at := self._private(address, value.bits)):
             word = value.depending_on(address.sources) if address.sources else value
             self._doubt_callers_frame(at, value.bits // 8, ALWAYS)
             self._slots.write(self._memory.path, at, word)
@@ -298,7 +316,8 @@ class Interpreter(Executor):
         only_if: Callable[[Word], Word] | None = None,
         else_tags: Tags | None = None,
     ) -> Word:
-        self._disturb()
+        if self._tracks_disturbance:
+            self._disturb()
         memory, result = self._memory, None
         either = read_tags if else_tags is None else tuple(tag for tag in read_tags if tag in else_tags)
         for at, here in self._targets(address, bits, True):
@@ -370,26 +389,26 @@ class Interpreter(Executor):
 
     def fork(self, condition: Word, yes: Callable[[], None], no: Callable[[], None], controls: bool) -> None:
         memory, done = self._memory, Path(NEVER, {})
-        before = self._slots.get(memory.path, CONTROL, 1)
+        before = self._slots.held(memory.path, CONTROL, 1)
         memory.use(condition)
         memory.branch_on(condition.sources)
         for side, part in zip((yes, no), self._slots.split(memory.path, condition.truth), strict=True):
             if part.guard != NEVER:
                 memory.path = part
-                self._attempt(side)
+                try:
+                    side()
+                except _TROUBLES as trouble:
+                    self._give_up(trouble)
                 done = self._slots.join(done, memory.path)
         memory.path = done
         if not controls and done.guard != NEVER:
             self._slots.put(done, CONTROL, before)
 
-    def _attempt(self, run: Semantics, *operands: object) -> None:
-        """What it cannot do ends the path, with a doubt."""
-        try:
-            run(*operands)
-        except (Unsupported, *MISFITS) as trouble:
-            known = trouble if isinstance(trouble, Unsupported) else Unsupported(MISFIT)
-            self._doubt(self._memory.path.guard, str(known), cause=known.cause)
-            self._memory.path = Path(NEVER, {})
+    def _give_up(self, trouble: Exception) -> None:
+        """What an instruction cannot do ends the path, with a doubt."""
+        known = trouble if isinstance(trouble, Unsupported) else Unsupported(MISFIT)
+        self._doubt(self._memory.path.guard, str(known), cause=known.cause)
+        self._memory.path = Path(NEVER, {})
 
     def retry_unless(self, condition: Word) -> None:
         memory = self._memory
@@ -407,9 +426,13 @@ class Interpreter(Executor):
         taken, memory.path = self._slots.split(memory.path, condition.truth)
         self._exits.append((target, taken))
 
+    def _go_to(self, target: int) -> None:
+        self._exits.append((target, self._memory.path))
+        self._memory.path = Path(NEVER, {})
+
     def jump(self, target: Word | int) -> None:
         if isinstance(target, int):
-            self.branch(self.word(1, 1), target)
+            self._go_to(target)
             return
         if target.known == self.caller:
             self.leave()
@@ -422,10 +445,12 @@ class Interpreter(Executor):
             self._exits.append((address, part))
 
     def leave(self, address: Word | None = None, condition: Word | None = None) -> None:
-        condition = condition or self.word(1, 1)
         if address and address.known != self.caller:
-            self.doubt(condition & ~address.equals(self.caller), LOST_RETURN)
-        self.branch(condition, EXIT)
+            self.doubt((condition or self.word(1, 1)) & ~address.equals(self.caller), LOST_RETURN)
+        if condition:
+            self.branch(condition, EXIT)
+        else:
+            self._go_to(EXIT)
 
     def call(self, target: Word | int, then: Callable[[], None] | None = None) -> None:
         if self._depth >= _MAX_CALL_DEPTH:
@@ -448,7 +473,12 @@ class Interpreter(Executor):
         memory = self._memory
         memory.use(target)
         memory.branch_on(target.sources)
-        numbers = memory.pointers.guess(target.unsigned).numbers
+        if (known := target.known) is not None and self._code.extent(known):
+            path, memory.path = memory.path, Path(NEVER, {})
+            if path.guard != NEVER:
+                yield known, path
+            return
+        numbers = memory.guess(target).numbers
         likely = (at for at in numbers if self._code.extent(at))
         if within and len(numbers) > 1:
             likely = (at for at in numbers if at in within)
@@ -470,14 +500,20 @@ class Interpreter(Executor):
         self._budget -= len(function.blocks[position])
         if self._budget < 0 or (self._deadline and time.thread_time() > self._deadline):
             raise TooLarge("a thread runs too many instructions, and may never end")
-        for instruction in function.blocks[position]:
-            self.instruction, memory.origin = instruction, instruction.address
-            self.visited[instruction.address] = None
-            self._attempt(instruction.meaning.run, self, *instruction.meaning.operands)
-            if memory.path.guard == NEVER:
-                break
+        try:
+            for instruction in function.blocks[position]:
+                address, _, _, meaning = self.instruction = instruction
+                memory.origin = address
+                self.visited[address] = None
+                meaning.run(self, *meaning.operands)
+                if memory.path.guard == NEVER:
+                    break
+        except _TROUBLES as trouble:
+            self._give_up(trouble)
         onward = []
-        for address, part in [*self._exits, (self.next_address, memory.path)]:
+        if memory.path.guard != NEVER:
+            self._exits.append((self.next_address, memory.path))
+        for address, part in self._exits:
             if address == EXIT or address in function.positions:
                 onward.append((function.positions.get(address, EXIT), part))
             else:  # the next pass has a block for a target that was only just learned

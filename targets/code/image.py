@@ -239,6 +239,9 @@ class Image:
                     self._patch(relocation.place - patch.before, patch)
             except (Unsupported, KeyError):
                 self.unpatched[relocation.place] = f"unsupported relocation of type {relocation.kind}"
+        # Each relocation refers to both, and only the cycle collector would free them and the image.
+        first.clear()
+        relocations.clear()
 
     def mode_at(self, address: int) -> Mode:
         index = bisect_right(self._mode_starts, address)

@@ -1,6 +1,7 @@
 """Turn a thread's accesses into events on shared cells, or into changes of its own slots."""
 
 from collections.abc import Iterable
+from functools import cached_property, partial
 from itertools import permutations, product
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from targets.code.address_space import ThreadSpace
 from targets.code.code import Code
 from targets.code.contents import Contents
 from targets.code.narrowing import Narrowing
-from targets.code.pointers import Pointers
+from targets.code.pointers import Guess, Pointers
 from targets.code.sharing import Sharing, Span, Use
 from targets.code.slots import FIRST_INTERNAL, Slots
 from targets.code.unwritten import Unwritten
@@ -57,6 +58,7 @@ class Cells:
 
     def of(self, span: Span) -> int:
         address, size = span.address, span.size
+        self.sharing.with_events.add((address, size))
         if address not in self._cells:
             region = self.sharing.region_at(address)
             if region and not region.type:
@@ -75,15 +77,25 @@ class Memory:
         self.cells, self.slots, self.code, self.thread, self.space = cells, slots, code, thread, space
         self.graph, self.guards, self.sharing = cells.graph, cells.graph.guards, cells.sharing
         self.layout, self.private, self._owned = code.layout, space.private, cells.contents.owned
-        self.pointers = Pointers(
-            self.graph.values, self._extent, self.sharing.pointers, self.layout.pointer_bits
-        )
-        self._constants = Pointers(self.graph.values, lambda _: None, (), self.layout.pointer_bits)
         #: Where the thread holds a library's lock, and what it has read there since it took that.
         self._locked = NEVER
         self._read_under_lock: dict[int, tuple[Guard, Word]] = {}
         self.path = Path(ALWAYS, {})
         self.origin = 0
+
+    @cached_property
+    def _pointers(self) -> Pointers:
+        extent = partial(_extent, self.private, self.sharing, self.code)
+        return Pointers(self.graph.values, extent, self.sharing.pointers, self.layout.pointer_bits)
+
+    @cached_property
+    def _constants(self) -> Pointers:
+        return Pointers(self.graph.values, lambda _: None, (), self.layout.pointer_bits)
+
+    def guess(self, word: Word) -> Guess:
+        """The addresses that a word is likely to be."""
+        self.sharing.guessed = True
+        return self._pointers.guess(word.unsigned)
 
     def is_private(self, address: int, size: int) -> bool:
         """Whether the bytes are the thread's own, and no other has been seen to access them."""
@@ -94,12 +106,6 @@ class Memory:
         """From here on, on this path. A write that puts back what was read under the lock changes nothing."""
         self._locked = (self.guards.either if held else self.guards.without)(self._locked, self.path.guard)
         self._read_under_lock.clear()
-
-    def _extent(self, address: int) -> range | None:
-        if address in self.private:
-            return range(address + _NEAR.start, address + _NEAR.stop)
-        region = self.sharing.region_at(address, ends=True)
-        return range(region.address, region.end) if region and region.name else self.code.extent(address)
 
     def _holds(self, address: int, size: int, writing: bool) -> bool:
         if address in self.private or address in self._owned:
@@ -124,7 +130,7 @@ class Memory:
             return (
                 ([(number, ALWAYS)], NEVER) if self._holds(number, size, writing) else ([], self.path.guard)
             )
-        numbers, complete, _ = self.pointers.guess(address.unsigned)
+        numbers, complete, _ = self.guess(address)
         align = 1 if complete else min(size, self.layout.pointer_size)
         found, stray = self.among(
             address, (at for at in numbers if not at % align and self._holds(at, size, writing))
@@ -140,6 +146,9 @@ class Memory:
 
     def _spans(self, address: int, size: int, writes: bool) -> list[Span]:
         """The parts of an access. Bytes that are not known to be shared are the thread's own."""
+        known = self.sharing.spans.get(address)
+        if known and known.size == size and self.thread in (known.writers if writes else known.users):
+            return [known]
         if address in self._owned:
             if self.is_private(address, size):
                 return [Span(address, size)]
@@ -157,7 +166,7 @@ class Memory:
 
     def _is_searched(self, span: Span) -> bool:
         """Whether another thread may change it. Otherwise its value is in the thread's slots."""
-        return bool(span.writers - {self.thread}) or (self.sharing.literal and bool(span.users))
+        return len(span.writers) > (self.thread in span.writers) or (self.sharing.literal and bool(span.users))
 
     def _is_event(self, span: Span, request: Request, first: bool) -> bool:
         """An ordered access counts even if no other thread sees it: x86 fences with ``lock or``."""
@@ -186,7 +195,7 @@ class Memory:
             assert word
             parts.append(word)
         self._finish(events, self.code.compiled or address % size == 0, request)
-        value = concatenate(parts, self.layout.byte_order)
+        value = parts[0] if len(parts) == 1 else concatenate(parts, self.layout.byte_order)
         sources = sources_of(events) if events else request.address
         return value.depending_on(sources) if sources else value, events
 
@@ -195,13 +204,14 @@ class Memory:
         events, size = [], word.bits // 8
         for span in self._parts(address, size, True):
             part = word.bytes_at(span.address - address, span.size, self.layout.byte_order)
+            searched = self._is_searched(span)
             if self._is_event(span, request, span.address == address):
                 cell = self.cells.of(span)
                 events.append(self._event(Access.WRITE, cell, where, part.unsigned, request))
                 self._relate("data", part.sources, events[-1])
-                if len(span.users) > 1 or self._is_searched(span):
+                if len(span.users) > 1 or searched:
                     effect = self.guards.both(self.graph.events[events[-1]].guard, changes)
-                    if not self._is_searched(span):
+                    if not searched:
                         # No other thread writes here, so a reader cannot tell a repeated store from the last.
                         held = self.slots.read(self.path, span.address, span.size)
                         effect = self.guards.without(effect, part.equals(held).truth)
@@ -211,7 +221,7 @@ class Memory:
                     self.graph.effects.append(effect)
             if span.size >= self.layout.pointer_size and (len(span.users) > 1 or address not in self.private):
                 self._note_pointers(part)
-            if not self._is_searched(span):
+            if not searched:
                 part = part.depending_on(request.address) if request.address else part
                 if (only := self.guards.given(where, self.path.guard)) != ALWAYS:
                     part = merge(only, part, self.slots.read(self.path, span.address, span.size))
@@ -224,9 +234,12 @@ class Memory:
         size, order = self.layout.pointer_size, self.layout.byte_order
         for offset in range(0, word.bits // 8 - size + 1, size):
             node = word.bytes_at(offset, size, order).unsigned
+            if (number := self.graph.values.known.get(node)) is not None:
+                self.sharing.note_pointers([number])
+                continue
             self.sharing.note_pointers(
                 at
-                for at in self.pointers.guess(node).numbers
+                for at in self._pointers.guess(node).numbers
                 if self.sharing.is_location(at) or at in self._constants.guess(node).numbers
             )
 
@@ -234,7 +247,7 @@ class Memory:
         if not events:
             # Every model orders what follows an address dependency as it does what follows a branch.
             self.branch_on(request.address)
-        elif atomic:
+        elif atomic and len(events) > 1:
             for first, second in permutations(events, 2):
                 self.graph.relate("si", first, second)
 
@@ -250,23 +263,24 @@ class Memory:
 
     def branch_on(self, sources: Sources) -> None:
         if sources:
-            self.slots.put(self.path, CONTROL, self.slots.get(self.path, CONTROL, 1).depending_on(sources))
+            self.slots.put(self.path, CONTROL, self.slots.held(self.path, CONTROL, 1).depending_on(sources))
 
     def _event(self, access: Access, cell: int, where: Guard, value: Node, request: Request) -> int:
         guard = self.guards.both(self.path.guard, where)
         event = self.graph.add(
             access, self.thread, cell, guard, value, request.tags, self.origin, request.step
         )
-        self._relate("addr", request.address, event)
-        self._relate("ctrl", self.slots.get(self.path, CONTROL, 1).sources, event)
+        if request.address:
+            self._relate("addr", request.address, event)
+        if CONTROL in self.path.slots:
+            self._relate("ctrl", self.slots.held(self.path, CONTROL, 1).sources, event)
         return event
 
     def _relate(self, name: str, sources: Sources, event: int) -> None:
         context = self.graph.events[event].guard
         for source, picked, guard in sources:
-            self.graph.relate(
-                f"pick-{name}" if picked else name, source, event, self.guards.given(guard, context)
-            )
+            where = guard if guard == ALWAYS else self.guards.given(guard, context)
+            self.graph.relate(f"pick-{name}" if picked else name, source, event, where)
 
     def tag(self, events: Iterable[int], tags: Iterable[str], where: Word) -> None:
         for tag, event in product(tags, events):
@@ -284,5 +298,12 @@ class Memory:
                         )
 
 
+def _extent(private: range, sharing: Sharing, code: Code, address: int) -> range | None:
+    if address in private:
+        return range(address + _NEAR.start, address + _NEAR.stop)
+    region = sharing.region_at(address, ends=True)
+    return range(region.address, region.end) if region and region.name else code.extent(address)
+
+
 def sources_of(events: Iterable[int]) -> Sources:
-    return frozenset(Source(event, False, ALWAYS) for event in events)
+    return frozenset([Source(event, False, ALWAYS) for event in events])

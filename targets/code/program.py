@@ -1,7 +1,7 @@
 """Threads of machine code as a program for the oracle."""
 
 import time
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import NamedTuple
@@ -29,6 +29,7 @@ from targets.code.processor import Features, Processor
 from targets.code.sharing import Region, Sharing
 from targets.code.slots import FIRST_ADDRESS, Slots
 from targets.code.unwritten import UNWRITTEN, Filling, Unwritten
+from targets.isa.word import Word
 
 _MAX_PASSES = 64
 #: Seconds for one more exploration, however long the others took.
@@ -81,7 +82,7 @@ class MachineProgram:
         self.threads, self.observed, self._layout = threads, observed, threads[0].code.layout
         self._features = Features(processor or Processor())
         self.variables = tuple(item.variable for item in observed)
-        self._functions = [*threads, end] if end else threads
+        self._end, self._functions = end, [*threads, end] if end else threads
         codes = [thread.code for thread in threads]
         # Different object files lie at the same addresses, so only one alone has data to share.
         common = {library for code in codes for library in code.libraries}
@@ -94,7 +95,8 @@ class MachineProgram:
         )
         self._contents, self._narrowing = Contents(codes, self.sharing, self._features), Narrowing()
         self._live: dict[Hashable, set[int]] = {}
-        self._listings: list[list[int]] = []
+        #: For each function, the addresses of the instructions that the last pass ran, in order.
+        self._visited: list[Iterable[int]] = []
         self._padded = padded
         self._filling: Filling | None = None
         #: Whether to note every use of a value, and not only those of unwritten ones.
@@ -239,7 +241,8 @@ class MachineProgram:
         There is none if a library's routine is called twice, as its events would be drawn out of order.
         """
         happened, listings = [witness.graph.events[each] for each in sorted(witness.execution.values)], []
-        for number, (thread, listing) in enumerate(zip(self.threads, self._listings, strict=True)):
+        for number, thread in enumerate(self.threads):
+            listing = [at for at in self._visited[number] if thread.code.fetch(at).text]
             origins = [event.origin for event in happened if event.thread == number]
             own = [at for at in listing if not any(at in each.addresses for each in thread.code.libraries)]
             if len(own) < len(listing) and origins != sorted(origins, key=listing.index):
@@ -251,47 +254,57 @@ class MachineProgram:
         """Runs the threads again and again, until a pass meets nothing that it did not expect."""
         budget, deadline = _FIRST_BUDGET, None
         for _ in range(_MAX_PASSES):
-            unwritten = Unwritten(self._filling, self._narrowing.in_use, self._traces)
-            graph = unwritten.graph
-            self._narrowing.begin(graph)
-            memories: list[Memory] = []
-            state = FinalState(Cells(unwritten, self.sharing, self._contents, self._narrowing), memories)
-            cpus, limit = [], None
-            for thread in self._functions:
-                memories.append(memory := self._memory(len(memories), unwritten, state, bounds))
-                cpus.append(cpu := Interpreter(memory, self._features, budget, deadline))
-                try:
-                    thread.start(cpu)
-                    cpu.run(thread.entry)
-                    cpu.finish()
-                except TooLarge as error:  # perhaps in a loop that waits for a write which is yet to be seen
-                    limit = error
-            graph.outputs = [self._output(state, memories, item) for item in self.observed]
-            learned = [memory.slots.learn_liveness() for memory in memories if not limit]
-            learned += [self.sharing.learn(), self._narrowing.end(), *(cpu.learned for cpu in cpus)]
-            if any(learned):
-                continue
-            if not limit:
-                self._listings = [
-                    [at for at in cpu.visited if thread.code.fetch(at).text]
-                    for thread, cpu in zip(self.threads, cpus, strict=False)
-                ]
-                self._complete(unwritten)
-                return graph
-            if budget == _FULL_BUDGET:
-                raise limit
-            budget, deadline = _FULL_BUDGET, time.thread_time() + _LONGEST_PASSES
+            found = self._pass(bounds, budget, deadline)
+            if isinstance(found, Graph):
+                return found
+            if found and budget == _FULL_BUDGET:
+                raise TooLarge(found.detail)
+            if found:
+                budget, deadline = _FULL_BUDGET, time.thread_time() + _LONGEST_PASSES
         raise TooLarge(f"the code's accesses are not all known after {_MAX_PASSES} passes")
 
-    def _memory(
-        self, number: int, unwritten: Unwritten, state: FinalState, bounds: Mapping[object, int]
-    ) -> Memory:
-        code, final = self._functions[number].code, number == len(self.threads)
-        initial = partial(state.initial if final else self._contents.initial, code)
-        slots = Slots(unwritten, code.layout, bounds, initial, self._live)
-        if final:
-            return FinalMemory(state, slots, code, number)
-        return Memory(state.cells, slots, code, number, code.space.threads[number])
+    def _pass(self, bounds: Mapping[object, int], budget: int, deadline: float | None) -> Graph | Unknown | None:
+        """None if it learned something that calls for another pass, or else the limit that a thread hit."""
+        unwritten = Unwritten(self._filling, self._narrowing.in_use, self._traces)
+        graph, limit = unwritten.graph, None
+        self._narrowing.begin(graph)
+        cells = Cells(unwritten, self.sharing, self._contents, self._narrowing)
+        memories: list[Memory] = []
+        cpus: list[Interpreter] = []
+
+        def slots(code: Code, initial: Callable[[Code, int, int], Word | int | None]) -> Slots:
+            return Slots(unwritten, code.layout, bounds, partial(initial, code), self._live)
+
+        def run(thread: Thread, memory: Memory) -> Unknown | None:
+            memories.append(memory)
+            cpus.append(cpu := Interpreter(memory, self._features, budget, deadline))
+            try:
+                thread.start(cpu)
+                cpu.run(thread.entry)
+                cpu.finish()
+            except TooLarge as error:  # perhaps in a loop that waits for a write which is yet to be seen
+                return error.reason
+            return None
+
+        for number, thread in enumerate(self.threads):
+            code, own = thread.code, slots(thread.code, self._contents.initial)
+            limit = run(thread, Memory(cells, own, code, number, code.space.threads[number])) or limit
+        learned = [self.sharing.learn()]
+        if not learned[0]:
+            state = FinalState(cells, memories.copy())
+            if end := self._end:
+                memory = FinalMemory(state, slots(end.code, state.initial), end.code, len(memories))
+                limit = run(end, memory) or limit
+            graph.outputs = [self._output(state, memories, item) for item in self.observed]
+        learned += [memory.slots.learn_liveness() for memory in memories if not limit]
+        learned += [self.sharing.learn(), self._narrowing.end(), *(cpu.learned for cpu in cpus)]
+        if any(learned):
+            return None
+        if limit:
+            return limit
+        self._visited = [cpu.visited for cpu in cpus]
+        self._complete(unwritten)
+        return graph
 
     def _complete(self, unwritten: Unwritten) -> None:
         """Adds what can be told only once all threads have run."""

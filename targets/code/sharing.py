@@ -56,22 +56,20 @@ class Span(NamedTuple):
 def spans_of(uses: Iterable[Use]) -> dict[int, Span]:
     """By address."""
     found = list(uses)
-    edges = sorted({edge for use in found for edge in (use.address, use.address + use.size)})
+    edges = sorted({edge for address, size, _, _ in found for edge in (address, address + size)})
     end_of = dict(pairwise(edges))
-    inside: dict[int, list[Use]] = {}
-    for use in found:
-        address = use.address
-        while address < use.address + use.size:
-            inside.setdefault(address, []).append(use)
+    inside: dict[int, tuple[set[int], set[int]]] = {}
+    for address, size, thread, writes in found:
+        end = address + size
+        while address < end:
+            writers, users = inside.get(address) or inside.setdefault(address, (set(), set()))
+            users.add(thread)
+            if writes:
+                writers.add(thread)
             address = end_of[address]
     return {
-        address: Span(
-            address,
-            end_of[address] - address,
-            frozenset(use.thread for use in here if use.writes),
-            frozenset(use.thread for use in here),
-        )
-        for address, here in inside.items()
+        address: Span(address, end_of[address] - address, frozenset(writers), frozenset(users))
+        for address, (writers, users) in inside.items()
     }
 
 
@@ -99,6 +97,10 @@ class Sharing:
         self.spans: dict[int, Span] = {}
         #: The addresses that a load may give.
         self.pointers: set[int] = set()
+        #: Whether some address was not known, so that those matter.
+        self.guessed = False
+        #: The address and the size of each access that made an event in this pass.
+        self.with_events: set[tuple[int, int]] = set()
         for region in self.regions:
             if region.type:
                 self.note_initial_pointers(region, region.address, region.end)
@@ -120,7 +122,7 @@ class Sharing:
     def note_initial_pointers(self, region: Region, start: int, end: int) -> None:
         size = self._layout.pointer_size
         places = range(start - start % size, min(end, region.end - size + 1), size)
-        self.note_pointers(self.initial(region, place, size) for place in places)
+        self.note_pointers(filter(None, [self.initial(region, place, size) for place in places]))
 
     def initial(self, region: Region, address: int, size: int) -> int:
         start = address - region.address
@@ -150,12 +152,22 @@ class Sharing:
 
     def learn(self) -> bool:
         """Whether the last pass showed something that it did not take into account."""
-        before, counts = self.spans, (len(self.pointers), len(self.escaped))
-        news, self._known_counts = counts != self._known_counts, counts
-        if fresh := self.uses - self._known_uses:
-            self.spans, self._known_uses = spans_of(self.uses), set(self.uses)
+        (pointers, escaped), with_events = self._known_counts, self.with_events
+        news = len(self.escaped) != escaped or (self.guessed and len(self.pointers) != pointers)
+        self._known_counts, self.with_events = (len(self.pointers), len(self.escaped)), set()
+        if not (fresh := self.uses - self._known_uses):
+            return news
+        before = self.spans
+        self.spans, self._known_uses = spans_of(self.uses), set(self.uses)
         if news or self.spans == before:
             return news
-        # Bytes that nothing writes read the same however they are cut.
-        spans = (span for use in fresh for span in self.covering(use.address, use.size) or ())
-        return self.literal or any(span.writers for span in spans)
+        if self.literal:
+            return True
+        # Bytes that nothing writes read the same however they are cut. So do those of one thread alone,
+        # but its ordered accesses make events, whose cells must not overlap.
+        written = [span for use in fresh for span in self.covering(use.address, use.size) or () if span.writers]
+        return any(len(span.users) > 1 for span in written) or any(
+            address < span.address + span.size and span.address < address + size and (address, size) != span[:2]
+            for span in written
+            for address, size in with_events
+        )

@@ -1,21 +1,24 @@
 """A thread's own storage, registers and private bytes alike, along every path at once.
 
-A ``Path`` maps a register's slot, or a byte's address, to an entry of one table: a word that was written, or
-the choice between two entries where paths joined. A choice is only worked out if something reads it.
+A ``Path`` maps a register's slot, or a byte's address, to an entry of one table: a word that was written,
+the formulas for some flags, or the choice between two entries where paths joined. The last two are only worked
+out if something reads them.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby, repeat
 from typing import NamedTuple
 
 from litmus.data_layout import DataLayout
 from litmus.oracle.flow import Changes, Flow, Path
 from litmus.oracle.graph import Access
-from litmus.oracle.guards import ALWAYS, NEVER, Guard
+from litmus.oracle.guards import ALWAYS, NEVER, Guard, Guards
 from litmus.oracle.values import ZERO, Node
 from litmus.unknown import Cause, Unknown
 from targets.code.unwritten import Unwritten
+from targets.isa.cpu import Formulas
 from targets.isa.word import Word, concatenate, merge
 
 #: Slots below this are registers.
@@ -34,10 +37,29 @@ class _Written:
     word: Word
 
 
-class _Joined(NamedTuple):
+@dataclass(slots=True)
+class _Derived:
+    formulas: Formulas
+    operands: tuple[Word, ...]
+
+
+@dataclass(slots=True)
+class _Joined:
     guard: Guard
     yes: int
     no: int
+
+
+#: A register's word stands for itself.
+_Entry = Word | _Written | _Derived | _Joined
+
+
+def _join(
+    guards: Guards, entries: list[_Entry], joins: dict[tuple[Node, int, int], int], condition: Node, yes: int, no: int
+) -> int:
+    if (index := joins.setdefault((condition, yes, no), len(entries))) == len(entries):
+        entries.append(_Joined(guards.truth(condition), yes, no))
+    return index
 
 
 class _Turn(NamedTuple):
@@ -69,34 +91,44 @@ class Slots(Flow):
         super().__init__(graph := unwritten.graph, bounds)
         self.unwritten = unwritten
         self.max_steps = _MAX_BLOCKS
-        self.select = self._join_entries
         self._layout, self._initial, self._live = layout, initial, live
-        self._entries: list[_Written | _Joined] = [_Written(0, Word(graph, ZERO, 1))]
-        self._joins: dict[tuple[Node, int, int], int] = {}
+        self._entries: list[_Entry] = [_Written(0, Word(graph, ZERO, 1))]
+        self.select = partial(_join, self.guards, self._entries, {})
+        self._owner = object()
         self._worked_out: dict[tuple[int, int, int], Word] = {}
-        #: The first slot, how many, their entry, and where.
+        self._has_looped = False
+        #: Since then: the first slot, how many, their entry, and where.
         self._reads: list[tuple[int, int, int, Guard]] = []
         self._taken_as_dead: list[tuple[_Turn, set[int]]] = []
 
     def get(self, path: Path, slot: int, bits: int) -> Word:
         """As wide as what was put there, or ``bits`` if nothing was."""
         entry = path.slots.get(slot, _UNWRITTEN)
-        self._reads.append((slot, 1, entry, path.guard))
+        if self._has_looped:
+            self._reads.append((slot, 1, entry, path.guard))
         found = self._entries[entry]
-        return found.word if entry and isinstance(found, _Written) else self._word(entry, slot, bits)
+        return found if type(found) is Word else self._word(entry, slot, bits)
 
     def held(self, path: Path, slot: int, bits: int) -> Word:
-        """What a register held on an earlier path. It is no read, which would keep it alive through loops."""
+        """As ``get``, but it is no read, which would keep the register alive through loops."""
         return self._word(path.slots.get(slot, _UNWRITTEN), slot, bits)
 
     def put(self, path: Path, slot: int, word: Word) -> None:
         path.slots[slot] = len(self._entries)
-        self._entries.append(_Written(0, word))
+        self._entries.append(word)
+
+    def derive(self, path: Path, formulas: Formulas, operands: tuple[Word, ...]) -> None:
+        path.slots.update(dict.fromkeys(formulas, len(self._entries)))
+        self._entries.append(_Derived(formulas, operands))
 
     def read(self, path: Path, address: int, size: int) -> Word:
         entries = list(map(path.slots.get, range(address, address + size), repeat(_UNWRITTEN)))
         if entries.count(entries[0]) == size:
-            self._reads.append((address, size, entries[0], path.guard))
+            if self._has_looped:
+                self._reads.append((address, size, entries[0], path.guard))
+            found = self._entries[entries[0]]
+            if type(found) is _Written and found.word.bits == 8 * size and found.address == address:
+                return found.word
             return self._word(entries[0], address, 8 * size)
         parts = []
         for entry, run in groupby(entries):
@@ -110,18 +142,12 @@ class Slots(Flow):
         path.slots.update(dict.fromkeys(range(address, address + word.bits // 8), len(self._entries)))
         self._entries.append(_Written(address, word))
 
-    def _join_entries(self, condition: Node, yes: int, no: int) -> int:
-        if (condition, yes, no) not in self._joins:
-            self._joins[condition, yes, no] = len(self._entries)
-            self._entries.append(_Joined(self.guards.truth(condition), yes, no))
-        return self._joins[condition, yes, no]
-
     def _unwritten(self, slot: int, bits: int) -> Word:
         if FIRST_INTERNAL <= slot < FIRST_ADDRESS:
             return Word(self.graph, ZERO, 1)
         number = self._initial(slot, bits // 8)
         if number is None:
-            return self.unwritten.word((self, slot), bits, slot if slot < FIRST_ADDRESS else 0, slot)
+            return self.unwritten.word((self._owner, slot), bits, slot if slot < FIRST_ADDRESS else 0, slot)
         return (
             number if isinstance(number, Word) else Word(self.graph, self.graph.values.constant(number), bits)
         )
@@ -131,23 +157,27 @@ class Slots(Flow):
         if index == _UNWRITTEN:
             return self._unwritten(slot, bits)
         entry = self._entries[index]
+        if isinstance(entry, Word):
+            return entry
         if isinstance(entry, _Written):
-            if slot < FIRST_ADDRESS:
-                return entry.word
             return entry.word.bytes_at(slot - entry.address, bits // 8, self._layout.byte_order)
         key = index, slot, bits
-        if key not in self._worked_out:
-            yes, no = self._word(entry.yes, slot, bits), self._word(entry.no, slot, bits)
-            self._worked_out[key] = merge(entry.guard, yes, no)
-        return self._worked_out[key]
+        if not (word := self._worked_out.get(key)):
+            if isinstance(entry, _Derived):
+                word = entry.formulas[slot](*entry.operands)
+            else:
+                word = merge(entry.guard, self._word(entry.yes, slot, bits), self._word(entry.no, slot, bits))
+            self._worked_out[key] = word
+        return word
 
     def begin_turn(self, loop: Hashable, path: Path) -> Changes:
         before, turn = dict(path.slots), _Turn(loop, path.guard, len(self._entries), len(self._reads))
-        graph = self.graph
+        graph, self._has_looped = self.graph, True
         events, spurious = len(graph.events), len(graph.spurious)
 
         def changes(end: Path) -> list[tuple[Node, Node]]:
-            changed = {slot for slot, _ in end.slots.items() ^ before.items()}
+            changed = {slot for slot, entry in end.slots.items() if before.get(slot) != entry}
+            changed |= before.keys() - end.slots.keys()
             live = self._still_read(turn, changed) | changed & self._live.get(loop, set())
             pairs, known = list(self._pairs(sorted(live), end.slots, before)), self.graph.values.known
             if not any(now != then and now in known and then in known for now, then in pairs):
@@ -186,16 +216,16 @@ class Slots(Flow):
         """Those of the slots in which something has read, since the turn began, what they held then."""
         found: set[int] = set()
         for first, count, entry, guard in self._reads[turn.reads :]:
-            if slots.isdisjoint(read := range(first, first + count)):
+            if first not in slots if count == 1 else slots.isdisjoint(range(first, first + count)):
                 continue
             if self.guards.both(self.guards.both(guard, turn.guard), self._older(entry, turn, {})) != NEVER:
-                found |= slots.intersection(read)
+                found |= slots.intersection(range(first, first + count))
         return found
 
     def _older(self, index: int, turn: _Turn, seen: dict[int, Guard]) -> Guard:
         """Where an entry stands for one that was made before the turn."""
         entry = self._entries[index]
-        if index < turn.entries or isinstance(entry, _Written):
+        if index < turn.entries or not isinstance(entry, _Joined):
             return ALWAYS if index < turn.entries else NEVER
         if index not in seen:
             yes, no = self._older(entry.yes, turn, seen), self._older(entry.no, turn, seen)

@@ -60,7 +60,8 @@ class Unwritten:
         self._leaves: dict[object, Node] = {}
         self._uses: list[Use] = []
         self._spread = Spread(self._values)
-        self._traces, self._frozen = traces, set[Node]()
+        self._traces = traces
+        self._frozen: set[Node] = set()
 
     def word(self, key: object, bits: int, mark: int = 0, address: int = 0) -> Word:
         """The same key gives the same value. A small ``mark`` sets it apart from those with another."""
@@ -106,8 +107,10 @@ class Unwritten:
         if not self._uses or self._filling is Filling.ZEROS:  # which real zeros cannot be told from
             return []
         graph = self.graph
+        writes, reached = [event for event in graph.events if event.access is Access.WRITE], self._spread.reached()
+        if reached.isdisjoint([each.value for each in (*writes, *self._uses)]):
+            return []
         shadows = _Shadows(graph, BitAnalysis(graph, self._spread, {}), {}, bool(self._filling))
-        writes = [event for event in graph.events if event.access is Access.WRITE]
         if cells := {event.cell: 0 for event in writes if shadows.where(event.guard, event.value) != NEVER}:
             # Unwritten bits may be stored, as padding is. They matter only if they are loaded and used.
             before, bits = None, shadows.bits

@@ -3,7 +3,7 @@
 An instruction may be run again from its start, so its semantics keep no state outside the ``Cpu``.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from typing import Protocol
 
@@ -13,6 +13,8 @@ from targets.isa.word import Word
 
 #: The names of the model's sets that an access or a fence is in.
 Tags = tuple[str, ...]
+#: For each of some slots, a function of an instruction's operands that does nothing but give its word.
+Formulas = Mapping[int, Callable[..., Word]]
 
 
 class Cpu(Protocol):
@@ -80,6 +82,11 @@ class Cpu(Protocol):
         """A register or a flag: the low bits of what was put there, or that extended by zeros."""
 
     def put(self, slot: int, word: Word) -> None: ...
+
+    def derive(self, formulas: Formulas, *operands: Word) -> None:
+        """Puts each formula's result in its slot. Few flags are ever read, so it may wait until one is."""
+        for slot, formula in formulas.items():
+            self.put(slot, formula(*operands))
 
     def argument(self, index: int, bits: int | None = None) -> Word:
         """Of a routine that was just called, counted in words. See also ``targets.isa.calls``."""

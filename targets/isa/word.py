@@ -9,7 +9,7 @@ from typing import NamedTuple
 from litmus.data_layout import ByteOrder
 from litmus.oracle.graph import Graph
 from litmus.oracle.guards import ALWAYS, NEVER, Guard
-from litmus.oracle.values import Node, Op
+from litmus.oracle.values import ONE, ZERO, Node, Op, wrapped
 
 
 class Source(NamedTuple):
@@ -42,7 +42,9 @@ class Word:
 
     @property
     def unsigned(self) -> Node:
-        return self.graph.values.wrap(self.node, self.bits, False)
+        values = self.graph.values
+        low, high = values.bounds[self.node]
+        return self.node if low >= 0 and not high >> self.bits else values.wrap(self.node, self.bits, False)
 
     @property
     def signed(self) -> Node:
@@ -71,7 +73,7 @@ class Word:
         """``other`` at this word's width."""
         if isinstance(other, int):
             return Word(self.graph, self.graph.values.constant(other), self.bits)
-        return other.resize(self.bits)
+        return other if other.bits == self.bits else other.resize(self.bits)
 
     def depending_on(self, sources: Sources) -> "Word":
         if sources <= self.sources and not self.halves:
@@ -86,8 +88,10 @@ class Word:
 
     def resize(self, bits: int, signed: bool = False) -> "Word":
         """The low ``bits``, or the word extended to that many."""
-        if bits <= self.bits:
-            return self.field(0, bits)
+        if bits == self.bits:
+            return self
+        if bits < self.bits:
+            return self.field(0, bits) if self.halves else Word(self.graph, self.node, bits, self.sources)
         return Word(self.graph, self.signed if signed else self.unsigned, bits, self.sources)
 
     def field(self, low: int, bits: int) -> "Word":
@@ -137,25 +141,33 @@ class Word:
 
     def _ring(self, op: Op, other: "Word | int") -> "Word":
         """An operation whose low bits rest only on the low bits of its operands."""
-        values = self.graph.values
+        values, sources = self.graph.values, self.sources
         if isinstance(other, int):
-            return Word(
-                self.graph, values.apply(op, self.node, values.constant(other)), self.bits, self.sources
-            )
+            return Word(self.graph, values.apply(op, self.node, values.constant(other)), self.bits, sources)
         node = values.apply(op, self.node, other.node if other.bits >= self.bits else other.unsigned)
-        return Word(self.graph, node, self.bits, self.sources | other.sources)
+        return Word(self.graph, node, self.bits, sources | other.sources if other.sources else sources)
 
     def _exact(self, op: Op, other: "Word | int", signed: bool, bits: int) -> "Word":
-        right = self.like(other)
-        a, b = (self.signed, right.signed) if signed else (self.unsigned, right.unsigned)
-        return Word(self.graph, self.graph.values.apply(op, a, b), bits, self.sources | right.sources)
+        values, sources = self.graph.values, self.sources
+        if isinstance(other, int):
+            right = values.constant(wrapped(other, self.bits, signed))
+        else:
+            other = self.like(other)
+            right, sources = other.signed if signed else other.unsigned, sources | other.sources
+        return Word(self.graph, values.apply(op, self.signed if signed else self.unsigned, right), bits, sources)
 
     def __add__(self, other: "Word | int") -> "Word":
-        if isinstance(other, Word) and (other.node, other.bits) == (self.node, self.bits):
+        if isinstance(other, int):
+            values = self.graph.values
+            if (number := values.known.get(self.node)) is not None:  # most sums are addresses on the stack
+                return Word(self.graph, values.constant(number + other), self.bits, self.sources)
+        elif other.node == self.node and other.bits == self.bits:
             return (self << 1).depending_on(other.sources)  # which has no carries to spread unwritten bits
         return self._ring(Op.ADD, other)
 
     def __sub__(self, other: "Word | int") -> "Word":
+        if isinstance(other, int) and self.node in self.graph.values.known:
+            return self + -other
         return self._ring(Op.SUB, other)
 
     def __mul__(self, other: "Word | int") -> "Word":
@@ -165,7 +177,10 @@ class Word:
         return self.like(0) - self
 
     def __invert__(self) -> "Word":
-        return self.choose(self.like(0), 1) if self.bits == 1 else self._ring(Op.XOR, -1)
+        if self.bits > 1:
+            return self._ring(Op.XOR, -1)
+        graph = self.graph
+        return Word(graph, graph.values.select(graph.guards.node(self.truth), ZERO, ONE), 1, self.sources)
 
     def _condition(self, yes: "Word", no: "Word") -> "Word":
         """One bit is a condition. As a guard it is simplified, so that ``c ^ c`` is 0 whatever ``c`` is."""
@@ -272,8 +287,8 @@ class Word:
 def concatenate(parts: Iterable[Word], order: ByteOrder = "little") -> Word:
     """The first part is the lowest, or in big-endian order the highest."""
     found = list(parts) if order == "little" else list(parts)[::-1]
-    if len(found) == 1:
-        return found[0]
+    if len(found) <= 2:
+        return found[0] if len(found) == 1 else found[0].below(found[1])
     return concatenate(found[: len(found) // 2]).below(concatenate(found[len(found) // 2 :]))
 
 
@@ -298,10 +313,16 @@ def merge(guard: Guard, yes: Word, no: Word) -> Word:
     graph, sources = yes.graph, yes.sources
     if sources != no.sources:
         a, b = _by_event(graph, sources), _by_event(graph, no.sources)
-        merged = (
-            Source(*key, graph.guards.choose(guard, a.get(key, NEVER), b.get(key, NEVER))) for key in a | b
+        guards, events = graph.guards, graph.events
+        merged = [(key, guards.choose(guard, a.get(key, NEVER), b.get(key, NEVER))) for key in a | b]
+        # A dependency on an event that does not happen means nothing, so its guard need not say that it does.
+        sources = frozenset(
+            [
+                Source(event, picked, guards.given(where, events[event].guard))
+                for (event, picked), where in merged
+                if where != NEVER
+            ]
         )
-        sources = frozenset(_simplest(graph, source) for source in merged if source.guard != NEVER)
     node = graph.values.select(graph.guards.node(guard), yes.unsigned, no.unsigned)
     return Word(graph, node, max(yes.bits, no.bits), sources)
 
@@ -309,10 +330,6 @@ def merge(guard: Guard, yes: Word, no: Word) -> Word:
 def _by_event(graph: Graph, sources: Sources) -> dict[tuple[int, bool], Guard]:
     found: dict[tuple[int, bool], Guard] = {}
     for event, picked, guard in sources:
-        found[event, picked] = graph.guards.either(found.get((event, picked), NEVER), guard)
+        key = event, picked
+        found[key] = graph.guards.either(found[key], guard) if key in found else guard
     return found
-
-
-def _simplest(graph: Graph, source: Source) -> Source:
-    """A dependency on an event that does not happen means nothing, so its guard need not say that it does."""
-    return source._replace(guard=graph.guards.given(source.guard, graph.events[source.event].guard))

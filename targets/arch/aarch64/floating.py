@@ -8,13 +8,13 @@ from litmus.floats import Format, encode
 from litmus.oracle.softfloat import Nans
 from targets.arch.aarch64.atomics import ORDERS
 from targets.arch.aarch64.decode import LSFE_OPERATIONS
-from targets.arch.aarch64.integer import INTEGER, Flags, compare_if, set_flags
+from targets.arch.aarch64.integer import INTEGER, compare_if
 from targets.arch.aarch64.memory import locate
-from targets.arch.aarch64.operands import FIRST_VECTOR, Address, Operand, Vector, read, write
+from targets.arch.aarch64.operands import FIRST_VECTOR, LESS, Address, C, N, Operand, Vector, Z, read, write
 from targets.arch.aarch64.vector import VECTORS, Target, each, lane_bits, lanes_of
 from targets.isa.base import Register, Semantics
 from targets.isa.calls import Call
-from targets.isa.cpu import Cpu
+from targets.isa.cpu import Cpu, Formulas
 from targets.isa.floating import ARITHMETIC, FORMATS, IEEE_MODES, FloatAbi, Fpu, magnitude, negated
 from targets.isa.word import Word, concatenate
 
@@ -70,9 +70,12 @@ def _add_rotated(cpu: Cpu, target: Vector, a: Vector, b: Vector, degrees: int) -
     write(cpu, target, concatenate(map(_BINARY["add"], first, turned)))
 
 
-def _flags(a: Word, b: Word) -> Flags:
-    less, equal, _, unordered = _fpu().compare(a, b)
-    return less, equal, ~less, less | unordered
+_FLAGS: Formulas = {
+    N: lambda a, b: _fpu().compare(a, b).less,
+    Z: lambda a, b: _fpu().compare(a, b).equal,
+    C: lambda a, b: ~_fpu().compare(a, b).less,
+    LESS: lambda a, b: (found := _fpu().compare(a, b)).less | found.unordered,
+}
 
 
 def _second(operand: Operand | float) -> Operand:
@@ -81,7 +84,9 @@ def _second(operand: Operand | float) -> Operand:
 
 
 def _compare(cpu: Cpu, a: Register, b: Register | float) -> None:
-    set_flags(cpu, _flags(read(cpu, a), read(cpu, _second(b), a.bits)))
+    operands = read(cpu, a), read(cpu, _second(b), a.bits)
+    for slot, formula in _FLAGS.items():
+        cpu.put(slot, formula(*operands))
 
 
 def _mask(outcomes: tuple[str, ...], cpu: Cpu, target: Target, a: Target, b: Target | float) -> None:
@@ -162,7 +167,7 @@ FLOATS: dict[str, Semantics] = {
     "fmls": partial(_accumulate, True),
     "fcadd": _add_rotated,
     **dict.fromkeys(("fcmp", "fcmpe"), _compare),
-    **dict.fromkeys(("fccmp", "fccmpe"), partial(compare_if, _flags)),
+    **dict.fromkeys(("fccmp", "fccmpe"), partial(compare_if, _FLAGS)),
     "fcsel": INTEGER["csel"],
     **{f"fcm{name}": partial(_mask, outcomes) for name, outcomes in _MASKS.items()},
     **dict.fromkeys(("fcvt", "fcvtl", "fcvtn"), partial(_resize, False)),

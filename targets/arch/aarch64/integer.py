@@ -19,13 +19,11 @@ from targets.arch.aarch64.operands import (
     write,
 )
 from targets.isa.base import Register, Semantics, Unsupported, nothing, trap
-from targets.isa.cpu import Cpu
+from targets.isa.cpu import Cpu, Formulas
 from targets.isa.floating import CHANGED_MODE
 from targets.isa.word import Word, concatenate
 
-Flags = tuple[Word, Word, Word, Word]
 Binary = Callable[[Word, Word], Word]
-_FLAGS = (N, Z, C, LESS)
 _OPPOSITES = {"ne": "eq", "lo": "hs", "cc": "hs", "pl": "mi", "vc": "vs", "ls": "hi", "ge": "lt", "gt": "le"}
 _CONDITIONS: dict[str, Callable[[Callable[[int], Word]], Word]] = {
     "eq": lambda flag: flag(Z),
@@ -49,34 +47,39 @@ def _holds(cpu: Cpu, condition: str) -> Word:
     return _CONDITIONS[condition](lambda slot: cpu.get(slot, 1))
 
 
-def set_flags(cpu: Cpu, flags: Flags) -> None:
-    for slot, flag in zip(_FLAGS, flags, strict=True):
-        cpu.put(slot, flag)
+def _signed_sum(a: Word, b: Word, carry: Word | int = 0) -> Word:
+    return a.resize(a.bits + 2, True) + b.resize(a.bits + 2, True) + carry
 
 
-def _flags_of_sum(a: Word, b: Word, carry: Word | int = 0) -> Flags:
-    wide = a.bits + 2
-    total, signed = a.resize(wide) + b + carry, a.resize(wide, True) + b.resize(wide, True) + carry
-    result = total.resize(a.bits)
-    return result.sign, result.equals(0), total.bit(a.bits), signed.sign
+_OF_SUM: Formulas = {
+    N: lambda a, b, carry=0: (a + b + carry).sign,
+    Z: lambda a, b, carry=0: (a + b + carry).equals(0),
+    C: lambda a, b, carry=0: (a.resize(a.bits + 2) + b + carry).bit(a.bits),
+    LESS: lambda *operands: _signed_sum(*operands).sign,
+}
+_OF_DIFFERENCE: Formulas = {
+    N: lambda a, b: (a - b).sign,
+    Z: lambda a, b: a.equals(b),
+    C: lambda a, b: ~a.less(b, signed=False),
+    LESS: lambda a, b: a.less(b),
+}
 
 
-def _flags_of_difference(a: Word, b: Word) -> Flags:
-    return (a - b).sign, a.equals(b), ~a.less(b, signed=False), a.less(b)
+def _of_logic(operation: Binary) -> Formulas:
+    return {
+        **dict.fromkeys((N, LESS), lambda a, b: operation(a, b).sign),
+        Z: lambda a, b: operation(a, b).equals(0),
+        C: lambda a, b: a.like(0).resize(1),
+    }
 
 
-def _flags_of_logic(operation: Binary, a: Word, b: Word) -> Flags:
-    result = operation(a, b)
-    return result.sign, result.equals(0), result.like(0).resize(1), result.sign
-
-
-def _binary(operation: Binary, flags: Callable[[Word, Word], Flags] | None = None) -> Semantics:
+def _binary(operation: Binary, flags: Formulas | None = None) -> Semantics:
     def run(cpu: Cpu, target: Register, left: Register, right: Operand, shift: Shift | None = None) -> None:
         a = read(cpu, left)
         b = shifted(cpu, right, shift, a.bits)
         write(cpu, target, operation(a, b))
         if flags:
-            set_flags(cpu, flags(a, b))
+            cpu.derive(flags, a, b)
 
     return run
 
@@ -95,16 +98,14 @@ def _with_carry(
     a, b, carry = read(cpu, left), ~read(cpu, right) if invert else read(cpu, right), cpu.get(C, 1)
     write(cpu, target, a + b + carry)
     if sets_flags:
-        set_flags(cpu, _flags_of_sum(a, b, carry))
+        cpu.derive(_OF_SUM, a, b, carry)
 
 
-def compare_if(
-    flags: Callable[[Word, Word], Flags], cpu: Cpu, left: Register, right: Operand, nzcv: int, condition: str
-) -> None:
-    holds, compared = _holds(cpu, condition), flags(read(cpu, left), read(cpu, right, left.bits))
-    given = (nzcv >> 3, nzcv >> 2, nzcv >> 1, nzcv >> 3 ^ nzcv)
-    for slot, flag, otherwise in zip(_FLAGS, compared, given, strict=True):
-        cpu.put(slot, holds.pick(flag, otherwise & 1))
+def compare_if(flags: Formulas, cpu: Cpu, left: Register, right: Operand, nzcv: int, condition: str) -> None:
+    given = {N: nzcv >> 3, Z: nzcv >> 2, C: nzcv >> 1, LESS: nzcv >> 3 ^ nzcv}
+    holds, a, b = _holds(cpu, condition), read(cpu, left), read(cpu, right, left.bits)
+    for slot, formula in flags.items():
+        cpu.put(slot, holds.pick(formula(a, b), given[slot] & 1))
 
 
 def _select(
@@ -196,7 +197,8 @@ def _system_register(cpu: Cpu, target: Register, name: str) -> None:
 def _set_system_register(cpu: Cpu, name: str, source: Register) -> None:
     if name == "nzcv":
         v, c, z, n = read(cpu, source).field(28, 4).lanes(1)
-        set_flags(cpu, (n, z, c, n ^ v))
+        for slot, flag in ((N, n), (Z, z), (C, c), (LESS, n ^ v)):
+            cpu.put(slot, flag)
     elif name == "fpcr":
         cpu.doubt(~read(cpu, source).equals(0), CHANGED_MODE)
     elif name != "fpsr":
@@ -237,9 +239,9 @@ def _and_not(a: Word, b: Word) -> Word:
     return a & ~b
 
 
-_SUBS = _binary(operator.sub, _flags_of_difference)
-_ADDS = _binary(operator.add, _flags_of_sum)
-_ANDS = _binary(operator.and_, partial(_flags_of_logic, operator.and_))
+_SUBS = _binary(operator.sub, _OF_DIFFERENCE)
+_ADDS = _binary(operator.add, _OF_SUM)
+_ANDS = _binary(operator.and_, _of_logic(operator.and_))
 _CHANGES: dict[str, Callable[[Word], Word]] = {
     "inc": lambda word: word + 1,
     "inv": operator.inv,
@@ -278,7 +280,7 @@ INTEGER: dict[str, Semantics] = {
     "adds": _ADDS,
     "subs": _SUBS,
     "ands": _ANDS,
-    "bics": _binary(_and_not, partial(_flags_of_logic, _and_not)),
+    "bics": _binary(_and_not, _of_logic(_and_not)),
     "cmp": _discarding(_SUBS),
     "cmn": _discarding(_ADDS),
     "tst": _discarding(_ANDS),
@@ -289,8 +291,8 @@ INTEGER: dict[str, Semantics] = {
     "sbcs": partial(_with_carry, True, True),
     "ngc": _from_zero(partial(_with_carry, True, False)),
     "ngcs": _from_zero(partial(_with_carry, True, True)),
-    "ccmp": partial(compare_if, _flags_of_difference),
-    "ccmn": partial(compare_if, _flags_of_sum),
+    "ccmp": partial(compare_if, _OF_DIFFERENCE),
+    "ccmn": partial(compare_if, _OF_SUM),
     "csel": partial(_select, lambda word: word),
     **{f"cs{name}": partial(_select, change) for name, change in _CHANGES.items()},
     **{f"c{name}": partial(_change_if, change) for name, change in _CHANGES.items()},

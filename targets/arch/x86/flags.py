@@ -1,9 +1,10 @@
 """x86's status flags, and the conditions that test them."""
 
+import operator
 from collections.abc import Callable
 
 from targets.arch.x86.operands import FIRST_FLAG
-from targets.isa.cpu import Cpu
+from targets.isa.cpu import Cpu, Formulas
 from targets.isa.word import Word
 
 #: ``LESS`` is SF xor OF, which a comparison gives as one plain test. PF is the parity of ``RESULT``.
@@ -39,17 +40,38 @@ CONDITIONS = {
 }
 
 
-def set_flags(
-    cpu: Cpu, result: Word, carry: Word | None, less: Word | None = None, zero: Word | None = None
-) -> Word:
-    """Returns the result. With no ``carry`` that flag stays, and with no ``less`` there is no overflow."""
-    sign = result.sign
-    cpu.put(RESULT, result)
-    cpu.put(SIGN, sign)
-    cpu.put(ZERO, zero or result.equals(0))
-    cpu.put(LESS, less or sign)
-    if carry:
-        cpu.put(CARRY, carry)
+#: Of a result with no overflow.
+_OF_RESULT: Formulas = {
+    RESULT: lambda result: result,
+    SIGN: lambda result: result.sign,
+    ZERO: lambda result: result.equals(0),
+    LESS: lambda result: result.sign,
+}
+_OF_LOGIC: Formulas = {**_OF_RESULT, CARRY: lambda result: result.like(0).resize(1)}
+_OF_STEP: Formulas = {
+    RESULT: operator.sub,
+    SIGN: lambda a, b: (a - b).sign,
+    ZERO: lambda a, b: a.equals(b),
+    LESS: lambda a, b: a.less(b),
+}
+_OF_DIFFERENCE: Formulas = {**_OF_STEP, CARRY: lambda a, b: a.less(b, signed=False)}
+_OF_SUM: Formulas = {
+    RESULT: operator.add,
+    SIGN: lambda a, b: (a + b).sign,
+    ZERO: lambda a, b: (a + b).equals(0),
+    LESS: lambda a, b: (_widened(a) + _widened(b)).sign,
+    CARRY: lambda a, b: (a + b).less(a, signed=False),
+}
+
+
+def set_flags(cpu: Cpu, result: Word, carry: Word, less: Word | None = None, zero: Word | None = None) -> Word:
+    """Returns the result. With no ``less`` there is no overflow."""
+    cpu.derive(_OF_RESULT, result)
+    cpu.put(CARRY, carry)
+    if less:
+        cpu.put(LESS, less)
+    if zero:
+        cpu.put(ZERO, zero)
     return result
 
 
@@ -72,16 +94,22 @@ def set_from_byte(cpu: Cpu, byte: Word) -> None:
 
 
 def logical(cpu: Cpu, result: Word) -> Word:
-    return set_flags(cpu, result, cpu.word(0, 1))
+    cpu.derive(_OF_LOGIC, result)
+    return result
+
+
+def compare(cpu: Cpu, a: Word, b: Word) -> None:
+    cpu.derive(_OF_DIFFERENCE, a, b)
 
 
 def subtract(cpu: Cpu, a: Word, b: Word) -> Word:
-    return set_flags(cpu, a - b, a.less(b, signed=False), a.less(b), a.equals(b))
+    compare(cpu, a, b)
+    return a - b
 
 
 def add(cpu: Cpu, a: Word, b: Word) -> Word:
-    result = a + b
-    return set_flags(cpu, result, result.less(a, signed=False), (_widened(a) + _widened(b)).sign)
+    cpu.derive(_OF_SUM, a, b)
+    return a + b
 
 
 def add_with_carry(cpu: Cpu, a: Word, b: Word) -> Word:
@@ -98,7 +126,8 @@ def subtract_with_borrow(cpu: Cpu, a: Word, b: Word) -> Word:
 
 def step(amount: int, cpu: Cpu, a: Word) -> Word:
     """``inc`` and ``dec``, which keep the carry."""
-    return set_flags(cpu, a + amount, None, a.less(-amount), a.equals(-amount))
+    cpu.derive(_OF_STEP, a, a.like(-amount))
+    return a + amount
 
 
 def _widened(word: Word) -> Word:

@@ -43,7 +43,7 @@ def _spread_sign(bits: int, cpu: Cpu) -> None:
 
 
 def _compare(cpu: Cpu, left: Place, right: Operand) -> None:
-    flags.subtract(cpu, read(cpu, left), read(cpu, right, left.bits))
+    flags.compare(cpu, read(cpu, left), read(cpu, right, left.bits))
 
 
 def _test(cpu: Cpu, left: Place, right: Operand) -> None:

@@ -112,11 +112,16 @@ def parse_x87_operand(thread_segment: str, text: str) -> object:
 
 
 def address_of(cpu: Cpu, memory: Memory) -> Word:
-    address = cpu.word(memory.offset + (cpu.thread_pointer if memory.thread_local else 0))
+    offset = memory.offset + (cpu.thread_pointer if memory.thread_local else 0)
+    width, address = cpu.layout.pointer_bits, None
     for (slot, bits), scale in memory.terms:
-        term = cpu.word(cpu.next_address) if slot == RIP else cpu.get(slot, bits).resize(address.bits)
-        address += term if scale == 1 else term * scale
-    return address.resize(memory.terms[0][0].bits).resize(address.bits) if memory.terms else address
+        term = cpu.word(cpu.next_address) if slot == RIP else cpu.get(slot, bits).resize(width)
+        term = term if scale == 1 else term * scale
+        address = address + term if address else term + offset
+    if not address:
+        return cpu.word(offset)
+    bits = memory.terms[0][0].bits
+    return address if bits == width else address.resize(bits).resize(width)
 
 
 def read(cpu: Cpu, operand: Operand, bits: int | None = None) -> Word:

@@ -49,7 +49,7 @@ def _step(amount: int, locked: bool, cpu: Cpu, place: Place) -> None:
 
 
 def _negate(locked: bool, cpu: Cpu, place: Place) -> None:
-    flags.subtract(cpu, cpu.word(0, place.bits), _update(locked, cpu, place, operator.neg))
+    flags.compare(cpu, cpu.word(0, place.bits), _update(locked, cpu, place, operator.neg))
 
 
 def _invert(locked: bool, cpu: Cpu, place: Place) -> None:
@@ -93,7 +93,7 @@ def _compare_and_exchange(locked: bool, cpu: Cpu, place: Memory, source: Registe
     require(cpu, "i486")
     expected = cpu.get(RAX, place.bits)
     old = _swap_if_equal(locked, cpu, place, expected, read(cpu, source))
-    flags.subtract(cpu, expected, old)
+    flags.compare(cpu, expected, old)
     _load_on_failure(cpu, RAX, expected.equals(old), old)
 
 
