@@ -65,6 +65,12 @@ class Observation:
     #: Those of the histogram that the model forbids and the architecture's standard mapping reaches too.
     gaps: frozenset[State] = frozenset()
     reason: Unknown | None = None  # of an unknown verdict
+    #: Of machine code that was checked, with its data. It is the same wherever the test stands in a batch.
+    digest: str = field(default="", compare=False)
+    #: The mnemonics around each shared access, fence and atomic routine of code that was checked.
+    atomics: frozenset[str] = field(default=frozenset(), compare=False)
+    #: Whether all of that code had been explored before.
+    cached: bool = field(default=False, compare=False)
 
     @classmethod
     def unknown(cls, cause: Cause, detail: str) -> "Observation":

@@ -1,20 +1,23 @@
 """Compile a batch with each compiler, and put a test's code together from their objects."""
 
 import functools
-from collections.abc import Sequence
+import weakref
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from harness.check.ir import ir_code, ir_program
+from harness.check.linked import Linked
 from harness.check.listing import listing
 from harness.check.outline import Outlined, outline
 from harness.language import in_language
-from litmus.emit import emit, header_for
+from litmus.data_layout import DataLayout
+from litmus.emit import Emitted, emit, header_for
 from litmus.errors import InputError
+from litmus.language import Language
 from litmus.test import Test
 from litmus.types import Scalar
 from targets.code.binary import Binary
-from targets.code.compiled import compiled_program
 from targets.code.program import MachineProgram
 from targets.code.promises import processor_of
 from targets.compilers.batch import compile_batch, unit_source
@@ -25,6 +28,10 @@ from targets.machines import cores
 
 if TYPE_CHECKING:
     from targets.ir.code import IrCode
+
+T = TypeVar("T")
+#: By the identity of a test, for as long as it lives. Its hash would print it once more.
+_printed: dict[int, dict[Hashable, Any]] = {}
 
 
 @dataclass(frozen=True)
@@ -52,15 +59,16 @@ class Build:
         self._prefixes = f"t{number}_", f"t{number}m_"
         target = self.compilers[0].arch.layout
         printed = {
-            each: emit(in_language(test, each), self._prefixes[0], target=target)
+            each: _once(_emit, test, self._prefixes[0], each, target)
             for each in set(batch.languages)
         }
         self._emitted = printed[batch.languages[0]]
         self._sources = [printed[each].source for each in batch.languages]
         self._whole = batch.add(self._sources)
         self._outlined = Outlined(self._emitted, ())
+        self._latest: tuple[Mix, Linked] | None = None
         if len(self.compilers) > 1 and not any(each.cxx for each in self.compilers):
-            self._outlined = outline(test, self._prefixes[1], target)
+            self._outlined = _once(outline, test, self._prefixes[1], target)
             self._parted = batch.add(list(map(self._outlined.source, range(len(self.compilers)))))
 
     @property
@@ -101,12 +109,20 @@ class Build:
         """Raises ``InputError`` where the compiler left no machine code, as with ``-flto``."""
         if self.compilers[0].emits_ir:
             return ir_program(self.test, self._emitted, self._prefixes[0], self._batch.module(self._whole))
-        emitted = self._outlined.emitted if mix.operations else self._emitted
-        prefix = self._prefixes[bool(mix.operations)]
-        processor = processor_of([self.compilers[number] for number in mix.compilers])
-        if mix.by_contract:
-            processor = replace(processor, libatomic=lambda: None)
-        return compiled_program(self.test, emitted, prefix, self.binaries(mix), processor)
+        return self.linked(mix).program()
+
+    def linked(self, mix: Mix) -> Linked:
+        """Of compilers that give machine code."""
+        if not self._latest or self._latest[0] != mix:
+            emitted = self._outlined.emitted if mix.operations else self._emitted
+            prefix, processor = self._prefixes[bool(mix.operations)], self._batch.processor(*mix.compilers)
+            if mix.by_contract:
+                processor = replace(processor, libatomic=lambda: None)
+            binaries = [binary.with_libraries(processor) for binary in self.binaries(mix)]
+            routes = zip(self._outlined.sites, mix.operations, strict=False)
+            operations = [site.version(by).removeprefix(prefix) for site, by in routes]
+            self._latest = mix, Linked(self.test, emitted, prefix, binaries, processor, operations)
+        return self._latest[1]
 
     def source(self, mix: Mix, compiler: int) -> str:
         """The file that this compiler would be given for the test alone."""
@@ -128,6 +144,22 @@ class Build:
         return "\n".join(f"{part} from {cc}" for part, cc in zip(parts, makers, strict=True))
 
 
+def _emit(test: Test, prefix: str, language: Language, target: DataLayout) -> Emitted:
+    return emit(in_language(test, language), prefix, target=target)
+
+
+def _once(printer: Callable[..., T], test: Test, *how: Hashable) -> T:
+    """Every compiler of a campaign is given the same tests."""
+    if id(test) not in _printed:
+        _printed[id(test)] = {}
+        weakref.finalize(test, _printed.pop, id(test))
+    known = _printed[id(test)]
+    if (printer, how) not in known:
+        known[printer, how] = printer(test, *how)
+    found: T = known[printer, how]
+    return found
+
+
 def build(tests: Sequence[Test], compilers: Sequence[Compiler], seconds: float) -> list[Build]:
     """One compile for each compiler, unless a test breaks it. ``seconds`` limits a compiler."""
     batch = _Objects(compilers)
@@ -145,6 +177,8 @@ class _Objects:
         self._made: list[dict[int, bytes | Compiled]] = []
         self._link = functools.cache(functools.partial(Binary, arch=compilers[0].arch))
         self._read = functools.cache(functools.partial(ir_code, compiler=compilers[0]))
+        #: For the code of the compilers with these numbers.
+        self.processor = functools.cache(lambda *numbers: processor_of([compilers[at] for at in numbers]))
 
     def add(self, sources: Sequence[str]) -> int:
         self._sources.append(sources)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from harness.check.builds import Build, Mix, build
+from harness.check.cache import explore
 from harness.check.mixing import mixes
 from harness.gaps import sort_out
 from harness.observation import Case, Effort, Observation, Verdict
@@ -70,6 +71,9 @@ class _Search:
         self._doubts: list[Unknown] = []
         self._mixes = 0
         self._by_contract = self._racy = False
+        self._digests: list[str] = []
+        self._sequences: frozenset[str] = frozenset()
+        self._cached = True
 
     def run(self) -> Checked:
         try:
@@ -87,6 +91,8 @@ class _Search:
         compilers = self._build.compilers
         for number, compiler in enumerate(compilers):
             mix = Mix((number,) * len(self._build.test.threads), (number,) * operations)
+            if not operations and not compiler.emits_ir:
+                self._digests.append(self._build.linked(mix).digest)
             if forbidden := self._explore(mix):
                 blame = f"{compiler.text} shows it alone" if len(compilers) > 1 else ""
                 return self._checked(Verdict.FORBIDDEN, _RACE if self._racy else blame, mix, forbidden)
@@ -145,15 +151,20 @@ class _Search:
     def _outcomes(self, mix: Mix) -> Outcomes:
         """libatomic's loops within loops may be too much to explore. It is then taken by its contract."""
         if not self._by_contract:
-            program = self._build.program(mix)
-            if not program.calls_libatomic:
-                return program.outcomes(seconds=self._left)
-            found = program.outcomes(seconds=max(_SHORTEST, round(self._left * _LIBATOMIC_SHARE, 1)))
+            if self._build.compilers[0].emits_ir or not self._build.linked(mix).calls_libatomic:
+                return self._within(self._left, mix)
+            found = self._within(max(_SHORTEST, round(self._left * _LIBATOMIC_SHARE, 1)), mix)
             allowed = found.states <= self._case.allowed | self._gaps
             if not (found.unknown and found.unknown.cause in _TOO_MUCH and allowed):
                 return found
             self._by_contract = True
-        return self._build.program(replace(mix, by_contract=True)).outcomes(seconds=self._left)
+        return self._within(self._left, replace(mix, by_contract=True))
+
+    def _within(self, seconds: float, mix: Mix) -> Outcomes:
+        explored = explore(self._build, mix, seconds)
+        self._sequences |= explored.sequences
+        self._cached &= explored.cached
+        return explored.outcomes
 
     @property
     def _left(self) -> float:
@@ -171,7 +182,17 @@ class _Search:
         forbidden: frozenset[State] = frozenset(),
     ) -> Checked:
         states = dict.fromkeys(self._states & self._case.allowed | self._gaps | forbidden, 0)
-        seen = Observation(verdict, states, forbidden, seconds=self._spent, message=message, gaps=self._gaps)
+        seen = Observation(
+            verdict,
+            states,
+            forbidden,
+            seconds=self._spent,
+            message=message,
+            gaps=self._gaps,
+            digest="".join(self._digests),
+            atomics=self._sequences,
+            cached=self._cached and bool(self._digests),
+        )
         # A fault ends the search, which leaves other compilers and mixes unexplored.
         complete = not self._doubts and (not forbidden or len(self._build.compilers) == 1)
         witness = witness and replace(witness, by_contract=self._by_contract)

@@ -1,14 +1,16 @@
 """Linked object files as code, whose instructions are decoded as they are asked for."""
 
 import copy
+import functools
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
 from litmus.errors import InputError
 from litmus.unknown import Cause
 from targets.arch import Arch, arch_of_object
 from targets.code.code import Code
 from targets.code.executor import Executor
+from targets.code.footprint import Footprint, Footprints
 from targets.code.image import STUB_BYTES, Image
 from targets.code.libatomic import is_libatomic, pin_object
 from targets.code.library import routine
@@ -48,6 +50,9 @@ class Binary(Code):
             for part in image.writable
             if not any(place in part for place in image.unpatched)
         ]
+        self._footprints = functools.cache(functools.partial(Footprints, image))
+        self._helpers = [name for name in self.externals.values() if name in self.isa.helpers]
+        self._libatomic_calls = list(filter(is_libatomic, self.externals.values()))
         self._sorted_edges = sorted({*image.edges, image.addresses.stop})
         self._sorted_names = sorted(image.names)
         self._instructions: dict[int, Instruction] = {}
@@ -61,8 +66,9 @@ class Binary(Code):
 
     def with_libraries(self, processor: Processor) -> "Binary":
         """With the libraries' code for the atomic operations that it calls. Without such calls, itself."""
-        helpers = [name for name in self.externals.values() if name in self.isa.helpers]
-        calls = list(filter(is_libatomic, self.externals.values()))
+        helpers, calls = self._helpers, self._libatomic_calls
+        if self.libraries or not (helpers or calls):
+            return self
         # libatomic has no __sync routine, and its locks would not keep out one that is built in.
         locks_suffice = not any(name.startswith("__sync_") for name in calls)
         runtime, libatomic = key = (
@@ -83,6 +89,15 @@ class Binary(Code):
             linked.feature_flags = runtime.feature_flags if runtime else {}
         return self._with_libraries[key]
 
+    def provider(self, name: str) -> Code | None:
+        """The library whose code is run for an undefined symbol."""
+        jump = self._detours.get(self.symbols.get(name, 0))
+        return self._library_at(jump.meaning.target or 0) if jump else None
+
+    def footprint(self, entry: int, prefix: str) -> Footprint:
+        """Of a function of the test whose names have this prefix."""
+        return self._footprints().of(self.extent(entry) or range(0), prefix)
+
     def _jump(self, name: str, other_name: str, code: Code) -> Instruction:
         target = code.symbols[other_name]
         jump = Meaning(_enter, (name, target, code.addresses.start), False, target)
@@ -101,28 +116,28 @@ class Binary(Code):
         return None
 
     def fetch(self, address: int) -> Instruction:
-        if address in self._detours:
-            return self._detours[address]
-        if address not in self._instructions:
-            if library := self._library_at(address):
-                return library.fetch(address)
-            self._instructions.update((each.address, each) for each in self._decode(address))
+        if found := self._detours.get(address) or self._instructions.get(address):
+            return found
+        if library := self._library_at(address):
+            return library.fetch(address)
+        for each in self._decode(address):
+            self._instructions[each.address] = each
         return self._instructions[address]
 
-    def _decode(self, address: int) -> Iterator[Instruction]:
+    def _decode(self, address: int) -> Iterable[Instruction]:
         """The instruction at the address, and perhaps some that follow."""
         if name := self.externals.get(address):
-            yield Instruction(address, STUB_BYTES, name, routine(self.arch, name))
-            return
-        extent = self.extent(address)
-        code = self.image.bytes_at(range(address, min(address + _WINDOW, extent.stop))) if extent else b""
-        found = list(self.isa.decode(code, address, self.image.mode_at(address))) if code else []
-        for each in found:
-            trouble = self.image.trouble(each.address, each.size)
-            yield each._replace(meaning=refusal(trouble)) if trouble else each
+            return [Instruction(address, STUB_BYTES, name, routine(self.arch, name))]
+        image, extent = self.image, self.extent(address)
+        code = image.bytes_at(range(address, min(address + _WINDOW, extent.stop))) if extent else b""
+        found = list(self.isa.decode(code, address, image.mode_at(address))) if code else []
         if not found:
             undecoded = refusal("undecoded instruction", Cause.UNDECODED)
-            yield Instruction(address, 4, f"bytes {code[:4].hex(' ')}", undecoded)
+            return [Instruction(address, 4, f"bytes {code[:4].hex(' ')}", undecoded)]
+        for index, each in enumerate(found if image.unpatched else ()):
+            if trouble := image.trouble(each.address, each.size):
+                found[index] = each._replace(meaning=refusal(trouble))
+        return found
 
     def describe(self, address: int) -> str:
         if library := self._library_at(address):

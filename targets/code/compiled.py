@@ -1,6 +1,6 @@
 """A C test after compilation: its threads' functions, called as ``litmus.emit`` says."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from litmus.errors import InputError
 from litmus.oracle.c.objects import has_padding
 from litmus.oracle.c.usage import likely_uses
 from litmus.test import Test
-from litmus.types import Int, Scalar, integer, with_atomic
+from litmus.types import CType, Int, Scalar, integer, with_atomic
 from targets.code.address_space import AddressSpace
 from targets.code.binary import Binary
 from targets.code.code import Code
@@ -85,9 +85,7 @@ def program_of(
         return (outs[slot.thread or 0] if slot.location is None else addresses[slot.location]) + slot.offset
 
     def function(code: Code, name: str, number: int) -> Thread:
-        entry = code.symbols.get(prefix + name)
-        if entry is None:
-            raise InputError(f"the object file has no code for {name}, as with -flto", test.file or None)
+        entry = entry_of(test, code, prefix, name)
         if not calls:
             return Thread(code, entry, partial(_start, addresses, entry))
         results = [
@@ -110,7 +108,7 @@ def program_of(
         )
         for slot in emitted.slots
     ]
-    padded = _has_padded_atomic(test, arch.isa.narrowest_swap)
+    padded = _has_padded_atomic(_atomic_types(test), arch.isa.narrowest_swap)
     program = kind(threads, regions, observed, processor, literal, end, padded)
     program.sharing.expect(
         Use(addresses[index] + offset, size, thread, thread in use.writers)
@@ -118,6 +116,23 @@ def program_of(
         for thread in use.users
     )
     return program
+
+
+def setting_of(test: Test, emitted: Emitted) -> Hashable:
+    """All that ``program_of`` takes from a test. With equal settings, the same code has the same states."""
+    uses = (
+        (index, offset, size, frozenset(use.users), frozenset(use.writers))
+        for index, offset, size, use in likely_uses(test)
+    )
+    sizes = emitted.out_sizes, len(emitted.threads)
+    return test.layout, test.locations, emitted.images, emitted.slots, sizes, _atomic_types(test), tuple(uses)
+
+
+def entry_of(test: Test, code: Code, prefix: str, name: str) -> int:
+    entry = code.symbols.get(prefix + name)
+    if entry is None:
+        raise InputError(f"the object file has no code for {name}, as with -flto", test.file or None)
+    return entry
 
 
 def _fits(emitted: Emitted, space: AddressSpace) -> bool:
@@ -136,9 +151,12 @@ def _start(addresses: list[int], entry: int, cpu: Interpreter) -> None:
     cpu.enter(entry, (table, cpu.space.results.start))
 
 
-def _has_padded_atomic(test: Test, narrowest: int) -> bool:
+def _atomic_types(test: Test) -> frozenset[CType]:
+    return frozenset(each.type for each in test.typed.atomics.values() if each.type)
+
+
+def _has_padded_atomic(types: frozenset[CType], narrowest: int) -> bool:
     """An object whose size is no power of two, or too small, may be accessed with the bytes after it."""
-    types = [each.type for each in test.typed.atomics.values() if each.type]
     sizes = (with_atomic(ctype, False).size for ctype in types)
     return any(map(has_padding, types)) or any(size.bit_count() > 1 or size < narrowest for size in sizes)
 

@@ -16,6 +16,8 @@ class Contents:
         self._space, self._layout = codes[0].space, codes[0].layout
         #: The own memory of all the threads.
         self.owned = self._space.owned(len(codes))
+        #: The address and the size of each piece of some code's own data that was read.
+        self.read: set[tuple[Code, int, int]] = set()
 
     def initial(self, code: Code, slot: int, size: int) -> int | None:
         """What a register or some bytes hold, for a thread of this code. None stands for any value."""
@@ -27,6 +29,8 @@ class Contents:
         if slot in self.owned:
             owner = self._space.owner(slot)
             return self._own(self._codes[owner], owner, slot, size)
+        if slot in code.addresses:
+            self.read.add((code, slot, size))
         if region := self._sharing.region_at(slot):
             unwritten = slot >= region.end or region.unwritten
             return anything if unwritten else self._sharing.initial(region, slot, size)
@@ -45,6 +49,7 @@ class Contents:
             return None if code.compiled else 0
         if (offset, size) == (0, self._layout.pointer_size):
             return space.thread_pointer  # which is how x86 code learns it
+        self.read.add((code, template.start + offset, size))
         return code.constant(template.start + offset, size) if 0 <= offset < len(template) else 0
 
     def name(self, address: int) -> str:

@@ -1,9 +1,10 @@
 """Link object files in memory."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from litmus.layout import round_up
 from targets.arch import Arch
@@ -35,6 +36,27 @@ _THREAD_ALIGN = 1 << 12
 _MAPPING_SYMBOL = re.compile(r"\$[a-z](\.|$)")
 
 
+class Part(NamedTuple):
+    """A section, or a common symbol."""
+
+    start: int
+    stop: int
+    align: int
+    writable: bool
+    thread_local: bool = False
+
+
+class Reference(NamedTuple):
+    """A relocation."""
+
+    place: int
+    kind: int
+    symbol: Symbol
+    #: Where in the image the symbol is, even a thread-local one. None if no object file has it in a section.
+    address: int | None
+    addend: int
+
+
 class Image:
     """Of several definitions of a symbol, the first that is not weak counts, or else the first.
 
@@ -59,6 +81,12 @@ class Image:
         self.writable: list[range] = []
         #: The places of the relocations that could not be made, each with the reason.
         self.unpatched: dict[int, str] = {}
+        self.parts: list[Part] = []
+        #: Each function and variable, with its bytes.
+        self.objects: list[tuple[Symbol, range]] = []
+        self.references: list[Reference] = []
+        #: For each exported symbol that an object file defines, where in the image it is.
+        self._homes: dict[str, int | None] = {}
         self._table: dict[tuple[int, ...], int] = {}
         self._table_end = base
         self._weak: set[str] = set()
@@ -70,17 +98,28 @@ class Image:
         #: What each thread starts with, from its thread pointer on.
         self.thread_template = range(header, base + len(self.data))
         self._place(files, bases, thread_local=False)
+        self._first_entry = self._table_end
         addresses = [
             [self._define(symbol, file, at) for symbol in file.symbols]
             for file, at in zip(files, bases, strict=True)
         ]
+        #: The ``data`` before any relocation.
+        self.unlinked = bytes(self.data)
         for file, at, defined in zip(files, bases, addresses, strict=True):
             resolved = [
                 self._resolve(symbol.name) if symbol.name and symbol.exported else address
                 for symbol, address in zip(file.symbols, defined, strict=True)
             ]
+            homes = [
+                self._homes.get(symbol.name) if symbol.name and symbol.exported else _home(symbol, address, at)
+                for symbol, address in zip(file.symbols, defined, strict=True)
+            ]
             for index, section in file.sections.items():
                 self._relocate(section, at[index], file.symbols, resolved)
+                self.references += [
+                    Reference(at[index] + offset, kind, file.symbols[symbol], homes[symbol], addend)
+                    for offset, kind, symbol, addend in section.relocations
+                ]
         #: The functions that run before ``main``, and those that run after it, each in their order.
         self.constructors = self._called(files, bases, at_exit=False)
         self.destructors = self._called(files, bases, at_exit=True)[::-1]
@@ -109,7 +148,12 @@ class Image:
                     )
                 else:
                     at[index] = self._add(part.data, part.align, part.writable and not thread_local)
-                    self._modes[at[index]] = Mode(file.flags, attributes=file.attributes)
+                    self._modes[at[index]] = self._mode(file)
+                end, writable = at[index] + len(part.data), part.writable or thread_local
+                self.parts.append(Part(at[index], end, max(part.align, 16), writable, thread_local))
+
+    def _mode(self, file: ObjectFile, mark: str = "") -> Mode:
+        return Mode(file.flags, mark, self._isa.extensions(file.attributes))
 
     def _add_foreign_thread_locals(self, files: Sequence[ObjectFile], origin: int) -> None:
         """A library's start as zeros, unless some object defines them after all."""
@@ -132,16 +176,19 @@ class Image:
     def _define(self, symbol: Symbol, file: ObjectFile, bases: dict[int, int]) -> int:
         """Its value, or 0."""
         address = self._value(symbol, file, bases)
+        if symbol.kind == THREAD_LOCAL and (home := _home(symbol, address, bases)):
+            self.objects.append((symbol, range(home, home + symbol.size)))
         if symbol.is_object and address:
             start = self._code_of(symbol, file, bases) if symbol.kind == FUNCTION else address
             if start != address:
                 self.entries[address] = start
             self.names.setdefault(start, symbol.name)
             self.edges.add(start)
+            self.objects.append((symbol, range(start, start + symbol.size)))
             if abs(start - address) <= 1:  # some compilers give a descriptor's size, and others the code's
                 self.edges.add(start + symbol.size)
         elif address and _MAPPING_SYMBOL.match(symbol.name):
-            self._modes[address] = Mode(file.flags, symbol.name[1], file.attributes)
+            self._modes[address] = self._mode(file, symbol.name[1])
         if symbol.kind == INDIRECT and address:
             resolver, address = self._code_of(symbol, file, bases), self._add(bytes(STUB_BYTES), STUB_BYTES)
             self.resolvers[address], self.names[address] = resolver, symbol.name
@@ -149,6 +196,7 @@ class Image:
             weak = symbol.weak or symbol.section == COMMON
             if symbol.name not in self.symbols or (symbol.name in self._weak and not weak):
                 self.symbols[symbol.name] = address
+                self._homes[symbol.name] = _home(symbol, address, bases)
                 (self._weak.add if weak else self._weak.discard)(symbol.name)
         return address
 
@@ -163,7 +211,9 @@ class Image:
 
     def _value(self, symbol: Symbol, file: ObjectFile, bases: dict[int, int]) -> int:
         if symbol.section == COMMON:
-            return self._add(bytes(min(symbol.size, 1 << 20)), symbol.value, writable=True)
+            start = self._add(bytes(min(symbol.size, 1 << 20)), symbol.value, writable=True)
+            self.parts.append(Part(start, self.base + len(self.data), max(symbol.value, 16), True))
+            return start
         if symbol.section == ABSOLUTE:
             return symbol.value
         if symbol.section not in bases:
@@ -247,6 +297,18 @@ class Image:
         index = bisect_right(self._mode_starts, address)
         return self._modes[self._mode_starts[index - 1]] if index else Mode()
 
+    def modes_in(self, extent: range) -> list[tuple[int, Mode]]:
+        """Each with its offset."""
+        starts = self._mode_starts
+        inside = starts[bisect_right(starts, extent.start) : bisect_left(starts, extent.stop)]
+        return [(at - extent.start, self.mode_at(at)) for at in (extent.start, *inside)]
+
+    def is_made_by_linker(self, address: int) -> bool:
+        """Whether it is in the global offset table, the system's part of a thread's storage, or a stub."""
+        if address < self.thread_template.start + _THREAD_HEADER:
+            return address >= self._first_entry
+        return address - address % STUB_BYTES in self.externals
+
     def narrowed(self, extent: range, address: int) -> range:
         """The part of a function that is data, such as a jump table, if the address is there."""
         starts, index = self._mode_starts, bisect_right(self._mode_starts, address)
@@ -262,3 +324,9 @@ class Image:
 
     def bytes_at(self, addresses: range) -> bytes:
         return bytes(self.data[addresses.start - self.base : addresses.stop - self.base])
+
+
+def _home(symbol: Symbol, value: int, bases: dict[int, int]) -> int | None:
+    if symbol.section in bases:
+        return bases[symbol.section] + symbol.value
+    return value if symbol.section == COMMON else None

@@ -14,7 +14,7 @@ from litmus.explain.search import Witness
 from litmus.floats import Format, as_stored
 from litmus.layout import address_name, part_at, split_path
 from litmus.limits import allow_deep_trees
-from litmus.oracle.graph import Graph
+from litmus.oracle.graph import NO_THREAD, Graph
 from litmus.oracle.solve import Outcomes, solve
 from litmus.oracle.values import Node
 from litmus.types import Float, Int, Pointer, Scalar
@@ -95,17 +95,21 @@ class MachineProgram:
         )
         self._contents, self._narrowing = Contents(codes, self.sharing, self._features), Narrowing()
         self._live: dict[Hashable, set[int]] = {}
-        #: For each function, the addresses of the instructions that the last pass ran, in order.
-        self._visited: list[Iterable[int]] = []
+        #: For each function, the addresses of the instructions that any graph ran, in order.
+        self.visited: list[dict[int, None]] = [{} for _ in self._functions]
+        #: Likewise of those that made an event.
+        self.origins: list[set[int]] = [set() for _ in self._functions]
+        self._last_visited: list[Iterable[int]] = []
         self._padded = padded
         self._filling: Filling | None = None
         #: Whether to note every use of a value, and not only those of unwritten ones.
         self._traces = False
 
     @property
-    def calls_libatomic(self) -> bool:
-        """Whether the object files do, in this test or another, and the library's own code is there."""
-        return any(library.is_libatomic for thread in self.threads for library in thread.code.libraries)
+    def data_used(self) -> set[tuple[Code, int, int]]:
+        """The address and the size of each access that any pass made to some code's own data."""
+        code = self.threads[0].code  # only one alone has variables
+        return self._contents.read | {(code, at, size) for at, size, _, _ in self.sharing.uses if at in code.addresses}
 
     @property
     def model(self) -> Model:
@@ -242,7 +246,7 @@ class MachineProgram:
         """
         happened, listings = [witness.graph.events[each] for each in sorted(witness.execution.values)], []
         for number, thread in enumerate(self.threads):
-            listing = [at for at in self._visited[number] if thread.code.fetch(at).text]
+            listing = [at for at in self._last_visited[number] if thread.code.fetch(at).text]
             origins = [event.origin for event in happened if event.thread == number]
             own = [at for at in listing if not any(at in each.addresses for each in thread.code.libraries)]
             if len(own) < len(listing) and origins != sorted(origins, key=listing.index):
@@ -302,7 +306,12 @@ class MachineProgram:
             return None
         if limit:
             return limit
-        self._visited = [cpu.visited for cpu in cpus]
+        self._last_visited = [cpu.visited for cpu in cpus]
+        for visited, cpu in zip(self.visited, cpus, strict=True):
+            visited |= cpu.visited
+        for event in graph.events:
+            if event.thread != NO_THREAD:
+                self.origins[event.thread].add(event.origin)
         self._complete(unwritten)
         return graph
 

@@ -60,8 +60,8 @@ class Mode(NamedTuple):
     flags: int = 0
     #: The letter of the last mapping symbol before the code, such as ``t`` for Arm's ``$t``.
     mark: str = ""
-    #: Its section of build attributes, as Arm and RISC-V have.
-    attributes: bytes = b""
+    #: Those that its build attributes name, and that change what some bytes mean.
+    extensions: tuple[str, ...] = ()
 
 
 #: The first instructions in some bytes at an address. It gives none if it knows no such instruction.
@@ -194,6 +194,8 @@ class Isa:
     dispatch: tuple[frozenset[str], ...] = ()
     #: Gives such a resolver its arguments. It may use the memory at the address.
     resolver_arguments: Callable[[Cpu, Word], None] = lambda cpu, address: None
+    #: From an object file's section of build attributes, the ``extensions`` of its ``Mode``.
+    extensions: Callable[[bytes], tuple[str, ...]] = lambda attributes: ()
     #: Sets up what else a function at this address expects of its caller.
     enter: Callable[[Cpu, int], None] = lambda cpu, address: None
     #: Returns from a library routine, whose results are in place.

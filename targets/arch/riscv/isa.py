@@ -136,10 +136,10 @@ def _enter(cpu: Cpu, address: int) -> None:
 
 def _decoder(xlen: int, parse: Parser) -> Decoder:
     @lru_cache
-    def for_attributes(attributes: bytes) -> Decoder:
-        return by_text(partial(disassemble, xlen, reusing_extensions(attributes)), parse)
+    def with_extensions(extensions: tuple[str, ...]) -> Decoder:
+        return by_text(partial(disassemble, xlen, extensions), parse)
 
-    return lambda code, address, mode: for_attributes(mode.attributes)(code, address, mode)
+    return lambda code, address, mode: with_extensions(mode.extensions)(code, address, mode)
 
 
 def isa_for(arch: Arch) -> Isa:
@@ -155,6 +155,7 @@ def isa_for(arch: Arch) -> Isa:
         model_file=Path(__file__).with_name("rvwmo.cat"),
         tags=TAGS,
         decode=_decoder(xlen, parse),
+        extensions=lru_cache(reusing_extensions),
         relocate=relocate,
         convention=usual.convention,
         dialect=Dialect(

@@ -1,0 +1,40 @@
+"""How a test's code accesses shared memory, in a form that is the same from test to test."""
+
+import re
+from functools import lru_cache
+
+from targets.code.code import Code
+from targets.code.libatomic import is_libatomic
+from targets.code.program import MachineProgram
+
+#: Up to the end of the first operand. IR names its result before that.
+_HEAD = re.compile(r"(?:\S+ = )?([^,;\[({]*)(,?)")
+_OPERAND = re.compile(r"\S*[%$#]\S*|0x\w+")
+
+
+def sequences_of(program: MachineProgram) -> frozenset[str]:
+    """For each shared access, fence and library call that was explored: its mnemonic between its neighbours'."""
+    found = set()
+    for thread, visited, origins in zip(program.threads, program.visited, program.origins, strict=False):
+        code = thread.code
+        own = [at for at in visited if at in code.addresses] if code.libraries else list(visited)
+        routines = {at: code.externals[at] for at in code.externals.keys() & own if _is_atomic(code, at)}
+        names = ["", *[routines.get(at) or _mnemonic(code.fetch(at).text, at in origins) for at in own], ""]
+        for index, at in enumerate(own):
+            if at in origins or at in routines:
+                found.add("; ".join(filter(None, names[index : index + 3])))
+    return frozenset(found)
+
+
+def _is_atomic(code: Code, external: int) -> bool:
+    name = code.externals[external]
+    return name in code.isa.helpers or is_libatomic(name)
+
+
+@lru_cache(maxsize=1 << 13)
+def _mnemonic(text: str, in_full: bool) -> str:
+    """In full it has its prefixes, its size and a fence's kind."""
+    head = _HEAD.match(text)
+    assert head
+    words = head[1].split()[: (-1 if head[2] else None) if in_full else 1]
+    return " ".join(word for word in words if not _OPERAND.fullmatch(word))
