@@ -26,6 +26,8 @@ class TargetFlags:
     base: str = ""  # the level that it is joined to, if no other is drawn
     #: Patterns for those of LLVM's features that stand for a level, each with a template for its flag.
     llvm_levels: tuple[tuple[str, str], ...] = ()
+    #: Patterns for the extensions that only some levels admit, each with a pattern for those levels.
+    extension_levels: tuple[tuple[str, str], ...] = ()
     switches: tuple[str, ...] = ()  # flags that add no instruction; "a|b" are alternatives
     never: tuple[str, ...] = ()  # patterns for flags that are for another ABI, though no macro says so
     unlinkable: tuple[str, ...] = ()  # code models that are too small for a whole program
