@@ -1,20 +1,17 @@
 """Compile a batch with each compiler, and put a test's code together from their objects."""
 
 import functools
-import weakref
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 from harness.check.ir import ir_code, ir_program
 from harness.check.linked import Linked
 from harness.check.listing import listing
 from harness.check.outline import Outlined, outline
 from harness.language import in_language
-from litmus.data_layout import DataLayout
-from litmus.emit import Emitted, emit, header_for
+from litmus.emit import emit, header_for
 from litmus.errors import InputError
-from litmus.language import Language
 from litmus.test import Test
 from litmus.types import Scalar
 from targets.code.binary import Binary
@@ -28,10 +25,6 @@ from targets.machines import cores
 
 if TYPE_CHECKING:
     from targets.ir.code import IrCode
-
-T = TypeVar("T")
-#: By the identity of a test, for as long as it lives. Its hash would print it once more.
-_printed: dict[int, dict[Hashable, Any]] = {}
 
 
 @dataclass(frozen=True)
@@ -59,7 +52,7 @@ class Build:
         self._prefixes = f"t{number}_", f"t{number}m_"
         target = self.compilers[0].arch.layout
         printed = {
-            each: _once(_emit, test, self._prefixes[0], each, target)
+            each: emit(in_language(test, each), self._prefixes[0], target=target)
             for each in set(batch.languages)
         }
         self._emitted = printed[batch.languages[0]]
@@ -68,7 +61,7 @@ class Build:
         self._outlined = Outlined(self._emitted, ())
         self._latest: tuple[Mix, Linked] | None = None
         if len(self.compilers) > 1 and not any(each.cxx for each in self.compilers):
-            self._outlined = _once(outline, test, self._prefixes[1], target)
+            self._outlined = outline(test, self._prefixes[1], target)
             self._parted = batch.add(list(map(self._outlined.source, range(len(self.compilers)))))
 
     @property
@@ -142,22 +135,6 @@ class Build:
         parts += [f"{site.symbol}, {site.call}," for site in self._outlined.sites[: len(mix.operations)]]
         makers = (self.compilers[number].text for number in (*mix.threads, *mix.operations))
         return "\n".join(f"{part} from {cc}" for part, cc in zip(parts, makers, strict=True))
-
-
-def _emit(test: Test, prefix: str, language: Language, target: DataLayout) -> Emitted:
-    return emit(in_language(test, language), prefix, target=target)
-
-
-def _once(printer: Callable[..., T], test: Test, *how: Hashable) -> T:
-    """Every compiler of a campaign is given the same tests."""
-    if id(test) not in _printed:
-        _printed[id(test)] = {}
-        weakref.finalize(test, _printed.pop, id(test))
-    known = _printed[id(test)]
-    if (printer, how) not in known:
-        known[printer, how] = printer(test, *how)
-    found: T = known[printer, how]
-    return found
 
 
 def build(tests: Sequence[Test], compilers: Sequence[Compiler], seconds: float) -> list[Build]:

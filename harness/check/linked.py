@@ -50,7 +50,9 @@ class Linked:
     @cached_property
     def digest(self) -> str:
         """Of the code and its data, wherever they stand in a batch."""
-        return hashlib.blake2b(b"".join(each.digest for _, each in self._footprints), digest_size=12).hexdigest()
+        return hashlib.blake2b(
+            b"".join(each.digest for _, each in self._footprints), digest_size=12
+        ).hexdigest()
 
     @property
     def key(self) -> Hashable:
@@ -72,7 +74,9 @@ class Linked:
         operations = [each for _, each in footprints[len(footprints) - len(self.operations) :]]
         for (binary, own), visited in zip(footprints, program.visited, strict=False):
             outside = (at for at in visited if at in binary.addresses and not own.has_code(at))
-            if not all(at in binary.externals or any(each.has_code(at) for each in operations) for at in outside):
+            if not all(
+                at in binary.externals or any(each.has_code(at) for each in operations) for at in outside
+            ):
                 return False
         return all(
             code.image.is_made_by_linker(address)

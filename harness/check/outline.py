@@ -1,5 +1,6 @@
 """Print a test with each atomic operation in a function of its own, for any compiler to supply."""
 
+import weakref
 from dataclasses import dataclass
 
 from pycparser import c_ast
@@ -50,9 +51,19 @@ class Outlined:
         return "".join([*prototypes, self.emitted.source, *versions])
 
 
+#: By the identity of a test, for as long as it lives. Every pair of compilers is given the same tests.
+_outlined: dict[int, dict[tuple[str, DataLayout | None], Outlined]] = {}
+
+
 def outline(test: Test, prefix: str, target: DataLayout | None = None) -> Outlined:
-    writer = Outliner(test, prefix)
-    return Outlined(emit(test, prefix, writer, target), tuple(writer.sites))
+    if id(test) not in _outlined:
+        _outlined[id(test)] = {}
+        weakref.finalize(test, _outlined.pop, id(test))
+    known = _outlined[id(test)]
+    if (prefix, target) not in known:
+        writer = Outliner(test, prefix)
+        known[prefix, target] = Outlined(emit(test, prefix, writer, target), tuple(writer.sites))
+    return known[prefix, target]
 
 
 class Outliner(Writer):

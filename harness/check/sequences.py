@@ -13,7 +13,7 @@ _OPERAND = re.compile(r"\S*[%$#]\S*|0x\w+")
 
 
 def sequences_of(program: MachineProgram) -> frozenset[str]:
-    """For each shared access, fence and library call that was explored: its mnemonic between its neighbours'."""
+    """The mnemonic of each shared access, fence and atomic routine, between those of its neighbours."""
     found = set()
     for thread, visited, origins in zip(program.threads, program.visited, program.origins, strict=False):
         code = thread.code

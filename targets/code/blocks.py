@@ -56,7 +56,11 @@ def function_at(
 
 
 def _place(
-    roots: Iterable[int], edges: Mapping[int, list[int]], inside: set[int], order: list[int], ends: dict[int, int]
+    roots: Iterable[int],
+    edges: Mapping[int, list[int]],
+    inside: set[int],
+    order: list[int],
+    ends: dict[int, int],
 ) -> None:
     """Bourdoncle's weak topological order: each loop's blocks stand together, its head first.
 

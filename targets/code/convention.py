@@ -9,7 +9,9 @@ def doubt_unrestored(memory: Memory, entry: Path) -> None:
     """``memory.path`` has returned. ``entry`` has the slots with which the function began."""
     slots, end = memory.slots, memory.path
     for name, (slot, bits, low) in memory.code.isa.convention.preserved.items():
-        if (slot not in end.slots and slot not in entry.slots) or end.slots.get(slot) == entry.slots.get(slot):
+        if (slot not in end.slots and slot not in entry.slots) or end.slots.get(slot) == entry.slots.get(
+            slot
+        ):
             continue
         now, then = slots.get(end, slot, low + bits), slots.held(entry, slot, low + bits)
         if now.node == then.node and now.bits == then.bits:

@@ -30,6 +30,8 @@ from targets.isa.decoding import MISFIT, MISFITS
 from targets.isa.word import NO_SOURCES, Word, concatenate, from_guard, merge
 
 _MAX_CALL_DEPTH = 32
+#: The clock is slow to read, and most threads end within so many instructions.
+_UNTIMED = 1000
 _WIDEST = 8 * WIDEST_CELL
 # The reservation, which depends on just the reads that made it, and the value that they read.
 _RESERVED, _RESERVED_VALUE = CONTROL + 1, CONTROL + 2
@@ -58,15 +60,13 @@ def _differ(a: Word, b: Word) -> Word:
 class Interpreter(Executor):
     """Runs one thread along all of its paths at once."""
 
-    def __init__(
-        self, memory: Memory, features: Features, budget: int, deadline: float | None = None
-    ) -> None:
+    def __init__(self, memory: Memory, features: Features, budget: int, deadline: float) -> None:
         """It gives up after ``budget`` instructions, or at the ``deadline`` in ``time.thread_time``."""
         super().__init__(memory.code, features, memory.space)
         self.graph, self.heap = memory.graph, Heap(memory.sharing, memory.code.space, memory.thread)
         self._memory, self._slots, self._guards = memory, memory.slots, memory.guards
         self._known = self.graph.values.known
-        self._budget, self._deadline = budget, deadline
+        self._budget, self._deadline, self._untimed = budget, deadline, budget - _UNTIMED
         self._words: dict[tuple[int, int | None], Word] = {}
         self._step: int | None = None
         self._tracks_disturbance = False
@@ -498,7 +498,7 @@ class Interpreter(Executor):
         memory = self._memory
         memory.path, self._exits = path, []
         self._budget -= len(function.blocks[position])
-        if self._budget < 0 or (self._deadline and time.thread_time() > self._deadline):
+        if self._budget < 0 or (self._budget < self._untimed and time.thread_time() > self._deadline):
             raise TooLarge("a thread runs too many instructions, and may never end")
         try:
             for instruction in function.blocks[position]:

@@ -2,8 +2,8 @@
 
 What a function reaches in one section is taken as one rigid body, and a relocation as a place in such a body.
 So two functions with one digest do the same for as long as they stay within their footprints. Code may
-leave its own with no relocation to show it, as by an offset from a section's anchor. Whoever relies on a digest
-must therefore ask the footprint about each address that was used.
+leave its own with no relocation to show it, as by an offset from a section's anchor. Whoever relies on a
+digest must therefore ask the footprint about each address that was used.
 """
 
 import hashlib
@@ -14,7 +14,7 @@ from typing import NamedTuple
 from targets.code.image import Image, Part, Reference
 from targets.objects.file import FUNCTION
 
-#: What a reference with no symbol is taken to mean: a vector, and the few bytes by which an addend may be off.
+#: The size of a constant with no symbol: a vector, and the few bytes by which an addend may be off.
 _UNNAMED_BYTES = 24
 #: Code may round the program counter to this, to find its constants.
 _CODE_ALIGN = 4
@@ -41,7 +41,7 @@ class Footprint(NamedTuple):
 class Footprints:
     """Those of an image that holds many tests, each with its prefix on its names.
 
-    A test's variables and static functions are in each of its footprints, so that its functions agree on them.
+    A test's variables and static functions are in each of its footprints, which so agree on them.
     """
 
     def __init__(self, image: Image) -> None:
@@ -70,7 +70,9 @@ class Footprints:
         return self._parts[index] if index >= 0 and address <= self._parts[index].stop else None
 
     def references_in(self, extent: range) -> list[Reference]:
-        return self._references[bisect_left(self._places, extent.start) : bisect_left(self._places, extent.stop)]
+        return self._references[
+            bisect_left(self._places, extent.start) : bisect_left(self._places, extent.stop)
+        ]
 
 
 class _Trace:
@@ -97,7 +99,12 @@ class _Trace:
         is_function = extent.start in self._index.functions
         return (
             self._place(part, extent.start),
-            part and (part.writable, part.thread_local, extent.start % (_CODE_ALIGN if is_function else part.align)),
+            part
+            and (
+                part.writable,
+                part.thread_local,
+                extent.start % (_CODE_ALIGN if is_function else part.align),
+            ),
             image.modes_in(extent),
             image.unlinked[extent.start - image.base : extent.stop - image.base],
             [
@@ -112,7 +119,10 @@ class _Trace:
             self._found.externals.append(symbol.name)
             return _PREFIX.sub("", symbol.name, 1), symbol.value, addend
         if not part.writable:
-            self._reach(part, self._index.image.entries.get(address, address) if symbol.is_object else address + addend)
+            self._reach(
+                part,
+                self._index.image.entries.get(address, address) if symbol.is_object else address + addend,
+            )
         # An assembler may give a place by its section, whose start is no part of the body.
         return (self._place(part, address), addend) if symbol.name else self._place(part, address + addend)
 

@@ -111,7 +111,9 @@ class Image:
                 for symbol, address in zip(file.symbols, defined, strict=True)
             ]
             homes = [
-                self._homes.get(symbol.name) if symbol.name and symbol.exported else _home(symbol, address, at)
+                self._homes.get(symbol.name)
+                if symbol.name and symbol.exported
+                else _home(symbol, address, at)
                 for symbol, address in zip(file.symbols, defined, strict=True)
             ]
             for index, section in file.sections.items():

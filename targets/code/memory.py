@@ -166,7 +166,9 @@ class Memory:
 
     def _is_searched(self, span: Span) -> bool:
         """Whether another thread may change it. Otherwise its value is in the thread's slots."""
-        return len(span.writers) > (self.thread in span.writers) or (self.sharing.literal and bool(span.users))
+        return len(span.writers) > (self.thread in span.writers) or (
+            self.sharing.literal and bool(span.users)
+        )
 
     def _is_event(self, span: Span, request: Request, first: bool) -> bool:
         """An ordered access counts even if no other thread sees it: x86 fences with ``lock or``."""

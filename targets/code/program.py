@@ -1,5 +1,6 @@
 """Threads of machine code as a program for the oracle."""
 
+import math
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,10 +16,11 @@ from litmus.floats import Format, as_stored
 from litmus.layout import address_name, part_at, split_path
 from litmus.limits import allow_deep_trees
 from litmus.oracle.graph import NO_THREAD, Graph
+from litmus.oracle.laws import laws_of
 from litmus.oracle.solve import Outcomes, solve
 from litmus.oracle.values import Node
 from litmus.types import Float, Int, Pointer, Scalar
-from litmus.unknown import Cause, TooLarge, Unknown
+from litmus.unknown import Cause, TooLarge, Undecided, Unknown
 from targets.code.code import Code
 from targets.code.contents import Contents
 from targets.code.cpu import Interpreter
@@ -38,6 +40,9 @@ _SHORTEST = 0.1
 _FIRST_BUDGET, _FULL_BUDGET = 10_000, 250_000
 #: Seconds for the passes with the full budget. A loop that fills memory slows down with each turn.
 _LONGEST_PASSES = 10.0
+#: So many passes are made however late it is, since the first may have had a decoder to load.
+_SURE_PASSES = 3
+_OUT_OF_TIME = Unknown(Cause.TIME, "the code's paths were not all followed in time")
 
 
 @dataclass(frozen=True)
@@ -101,6 +106,8 @@ class MachineProgram:
         self.origins: list[set[int]] = [set() for _ in self._functions]
         self._last_visited: list[Iterable[int]] = []
         self._padded = padded
+        #: In ``time.thread_time``, while it is being solved.
+        self._deadline = math.inf
         self._filling: Filling | None = None
         #: Whether to note every use of a value, and not only those of unwritten ones.
         self._traces = False
@@ -109,7 +116,9 @@ class MachineProgram:
     def data_used(self) -> set[tuple[Code, int, int]]:
         """The address and the size of each access that any pass made to some code's own data."""
         code = self.threads[0].code  # only one alone has variables
-        return self._contents.read | {(code, at, size) for at, size, _, _ in self.sharing.uses if at in code.addresses}
+        return self._contents.read | {
+            (code, at, size) for at, size, _, _ in self.sharing.uses if at in code.addresses
+        }
 
     @property
     def model(self) -> Model:
@@ -164,7 +173,8 @@ class MachineProgram:
             yield from self._fillings()
 
     def _solve(self, model: Model, seconds: float) -> Outcomes:
-        deadline = time.thread_time() + seconds
+        laws_of(model)  # the first call builds the engine, which is not this test's time
+        deadline = self._deadline = time.thread_time() + seconds
         try:
             found = solve(self, model, seconds)
             while found.unknown and time.thread_time() < deadline and self._narrowing.learn(model, deadline):
@@ -172,7 +182,7 @@ class MachineProgram:
             if found.flags and not found.unknown and self.threads[0].code.compiled:
                 return replace(found, unknown=Unknown(Cause.PROCESSOR, f"the model flags {found.flags[0]}"))
             return found
-        except TooLarge as limit:
+        except Undecided as limit:
             return Outcomes(self.variables, frozenset(), unknown=limit.reason)
         except RecursionError:
             return Outcomes(
@@ -180,6 +190,8 @@ class MachineProgram:
                 frozenset(),
                 unknown=Unknown(Cause.LIMIT, "the code's branches are nested past the limit"),
             )
+        finally:
+            self._deadline = math.inf
 
     def state(self, outputs: tuple[int, ...]) -> State:
         return tuple(map(self._typed, self.observed, outputs))
@@ -256,18 +268,22 @@ class MachineProgram:
 
     def unfold(self, bounds: Mapping[object, int]) -> Graph:
         """Runs the threads again and again, until a pass meets nothing that it did not expect."""
-        budget, deadline = _FIRST_BUDGET, None
-        for _ in range(_MAX_PASSES):
+        budget, deadline = _FIRST_BUDGET, self._deadline
+        for number in range(1, _MAX_PASSES + 1):
             found = self._pass(bounds, budget, deadline)
             if isinstance(found, Graph):
                 return found
+            if (found or number >= _SURE_PASSES) and time.thread_time() > self._deadline:
+                raise Undecided(_OUT_OF_TIME)
             if found and budget == _FULL_BUDGET:
                 raise TooLarge(found.detail)
             if found:
-                budget, deadline = _FULL_BUDGET, time.thread_time() + _LONGEST_PASSES
+                budget, deadline = _FULL_BUDGET, min(deadline, time.thread_time() + _LONGEST_PASSES)
         raise TooLarge(f"the code's accesses are not all known after {_MAX_PASSES} passes")
 
-    def _pass(self, bounds: Mapping[object, int], budget: int, deadline: float | None) -> Graph | Unknown | None:
+    def _pass(
+        self, bounds: Mapping[object, int], budget: int, deadline: float
+    ) -> Graph | Unknown | None:
         """None if it learned something that calls for another pass, or else the limit that a thread hit."""
         unwritten = Unwritten(self._filling, self._narrowing.in_use, self._traces)
         graph, limit = unwritten.graph, None

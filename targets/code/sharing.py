@@ -165,9 +165,13 @@ class Sharing:
             return True
         # Bytes that nothing writes read the same however they are cut. So do those of one thread alone,
         # but its ordered accesses make events, whose cells must not overlap.
-        written = [span for use in fresh for span in self.covering(use.address, use.size) or () if span.writers]
+        written = [
+            span for use in fresh for span in self.covering(use.address, use.size) or () if span.writers
+        ]
         return any(len(span.users) > 1 for span in written) or any(
-            address < span.address + span.size and span.address < address + size and (address, size) != span[:2]
+            address < span.address + span.size
+            and span.address < address + size
+            and (address, size) != span[:2]
             for span in written
             for address, size in with_events
         )

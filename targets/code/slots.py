@@ -1,8 +1,8 @@
 """A thread's own storage, registers and private bytes alike, along every path at once.
 
 A ``Path`` maps a register's slot, or a byte's address, to an entry of one table: a word that was written,
-the formulas for some flags, or the choice between two entries where paths joined. The last two are only worked
-out if something reads them.
+the formulas for some flags, or the choice between two entries where paths joined. The last two are only
+worked out if something reads them.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
@@ -55,7 +55,12 @@ _Entry = Word | _Written | _Derived | _Joined
 
 
 def _join(
-    guards: Guards, entries: list[_Entry], joins: dict[tuple[Node, int, int], int], condition: Node, yes: int, no: int
+    guards: Guards,
+    entries: list[_Entry],
+    joins: dict[tuple[Node, int, int], int],
+    condition: Node,
+    yes: int,
+    no: int,
 ) -> int:
     if (index := joins.setdefault((condition, yes, no), len(entries))) == len(entries):
         entries.append(_Joined(guards.truth(condition), yes, no))

@@ -107,8 +107,11 @@ class Unwritten:
         if not self._uses or self._filling is Filling.ZEROS:  # which real zeros cannot be told from
             return []
         graph = self.graph
-        writes, reached = [event for event in graph.events if event.access is Access.WRITE], self._spread.reached()
-        if reached.isdisjoint([each.value for each in (*writes, *self._uses)]):
+        writes, reached = (
+            [event for event in graph.events if event.access is Access.WRITE],
+            self._spread.reached(),
+        )
+        if reached.isdisjoint([write.value for write in writes] + [use.value for use in self._uses]):
             return []
         shadows = _Shadows(graph, BitAnalysis(graph, self._spread, {}), {}, bool(self._filling))
         if cells := {event.cell: 0 for event in writes if shadows.where(event.guard, event.value) != NEVER}:

@@ -154,7 +154,9 @@ class Word:
         else:
             other = self.like(other)
             right, sources = other.signed if signed else other.unsigned, sources | other.sources
-        return Word(self.graph, values.apply(op, self.signed if signed else self.unsigned, right), bits, sources)
+        return Word(
+            self.graph, values.apply(op, self.signed if signed else self.unsigned, right), bits, sources
+        )
 
     def __add__(self, other: "Word | int") -> "Word":
         if isinstance(other, int):

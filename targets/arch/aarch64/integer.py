@@ -47,15 +47,16 @@ def _holds(cpu: Cpu, condition: str) -> Word:
     return _CONDITIONS[condition](lambda slot: cpu.get(slot, 1))
 
 
-def _signed_sum(a: Word, b: Word, carry: Word | int = 0) -> Word:
-    return a.resize(a.bits + 2, True) + b.resize(a.bits + 2, True) + carry
+def _wide_sum(signed: bool, a: Word, b: Word, carry: Word | int = 0) -> Word:
+    return a.resize(a.bits + 2, signed) + b.resize(a.bits + 2, signed) + carry
 
 
+#: There may be a carry as a third operand.
 _OF_SUM: Formulas = {
-    N: lambda a, b, carry=0: (a + b + carry).sign,
-    Z: lambda a, b, carry=0: (a + b + carry).equals(0),
-    C: lambda a, b, carry=0: (a.resize(a.bits + 2) + b + carry).bit(a.bits),
-    LESS: lambda *operands: _signed_sum(*operands).sign,
+    N: lambda a, *rest: _wide_sum(False, a, *rest).resize(a.bits).sign,
+    Z: lambda a, *rest: _wide_sum(False, a, *rest).resize(a.bits).equals(0),
+    C: lambda a, *rest: _wide_sum(False, a, *rest).bit(a.bits),
+    LESS: lambda *operands: _wide_sum(True, *operands).sign,
 }
 _OF_DIFFERENCE: Formulas = {
     N: lambda a, b: (a - b).sign,

@@ -64,7 +64,9 @@ _OF_SUM: Formulas = {
 }
 
 
-def set_flags(cpu: Cpu, result: Word, carry: Word, less: Word | None = None, zero: Word | None = None) -> Word:
+def set_flags(
+    cpu: Cpu, result: Word, carry: Word, less: Word | None = None, zero: Word | None = None
+) -> Word:
     """Returns the result. With no ``less`` there is no overflow."""
     cpu.derive(_OF_RESULT, result)
     cpu.put(CARRY, carry)
