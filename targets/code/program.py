@@ -281,9 +281,7 @@ class MachineProgram:
                 budget, deadline = _FULL_BUDGET, min(deadline, time.thread_time() + _LONGEST_PASSES)
         raise TooLarge(f"the code's accesses are not all known after {_MAX_PASSES} passes")
 
-    def _pass(
-        self, bounds: Mapping[object, int], budget: int, deadline: float
-    ) -> Graph | Unknown | None:
+    def _pass(self, bounds: Mapping[object, int], budget: int, deadline: float) -> Graph | Unknown | None:
         """None if it learned something that calls for another pass, or else the limit that a thread hit."""
         unwritten = Unwritten(self._filling, self._narrowing.in_use, self._traces)
         graph, limit = unwritten.graph, None
