@@ -1,5 +1,7 @@
 """The tests in docs/bugs show what docs/bugs.md says of them."""
 
+import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,7 @@ ARM = "--target=aarch64-linux-gnu"
 INLINED_ARM = f"{ARM} -mno-outline-atomics"
 POWER = "--target=powerpc64le-linux-gnu"
 RISCV = "--target=riscv64-linux-gnu"
+STATUSES = ("Fixed", "Reported", "Perhaps", "None found")
 
 
 @pytest.mark.parametrize("file", sorted(DOCS.glob("bugs/*.litmus")), ids=lambda file: file.stem)
@@ -19,10 +22,27 @@ def test_each_is_listed_and_free_of_races(file):
     assert c4py.outcomes(file).verdict == "ok"
 
 
+def test_the_counts_are_those_of_the_tables():
+    opening, *sections = (DOCS / "bugs.md").read_text().split("\n## ")
+    counted = []
+    for section in sections:
+        rows = re.findall(r"(?m)^\|(.*\(bugs/.*)\| (.*) \|$", section)
+        kinds = Counter(
+            "†" if "†" in fault else next(kind for kind in STATUSES if upstream.startswith(kind))
+            for fault, upstream in rows
+        )
+        if rows:
+            counted.append([len(rows), *(kinds[kind] for kind in (*STATUSES, "†"))])
+    stated = re.findall(r"(?m)^\| \[.*?\) \|(.*)\|$", opening)
+    assert [[int(cell) for cell in row.split("|")] for row in stated] == counted
+    assert f"one of the {sum(row[0] for row in counted)} compiler faults" in opening
+
+
 @pytest.mark.parametrize(
     ("name", "bad", "good"),
     [
         ("unused-neutral-fetch", "clang-19", "gcc"),
+        ("negative-float-operand", "clang-19", "gcc"),
         ("unused-exchange", "clang-16", "clang-19"),
         ("neutral-fetch", "clang-14", "clang-16"),
         ("swp-to-zero-register", f"clang-16 {ARM} -march=armv8.1-a", f"clang-19 {ARM} -march=armv8.1-a"),
