@@ -1,6 +1,7 @@
 """Spell extensions as flags, and find those that change an atomic's code."""
 
 import functools
+import re
 from collections.abc import Iterable, Sequence
 
 from targets.arch import Arch
@@ -22,9 +23,20 @@ def with_extensions(arch: Arch, choice: str, extensions: Iterable[Extension]) ->
     return [*needed, row.joiner.join([choice or row.base, *(each.name + each.version for each in ordered)])]
 
 
+def admitted(arch: Arch, level: str, extensions: Iterable[Extension]) -> list[Extension]:
+    """Those that a processor of this level may have. Clang takes any extension with any level."""
+    rules = arch.flags.extension_levels
+    return [
+        each
+        for each in extensions
+        if all(re.search(levels, level) for names, levels in rules if re.fullmatch(names, each.name))
+    ]
+
+
 @functools.lru_cache(maxsize=64)
 def changing_atomics(plain: Compiler, offered: tuple[Extension, ...]) -> tuple[Extension, ...]:
     """For each way in which the atomics' code changes, the extension with the shortest name that does it."""
+    usable = admitted(plain.arch, plain.arch.flags.base, offered)
 
     def survey() -> list[str]:
         usual = effect_of(plain, OPTIMISED, surroundings=False)
@@ -47,12 +59,12 @@ def changing_atomics(plain: Compiler, offered: tuple[Extension, ...]) -> tuple[E
                 search(group[: len(group) // 2])
                 search(group[len(group) // 2 :])
 
-        ordered = sorted(offered, key=lambda each: (len(each.name), each.name))
+        ordered = sorted(usable, key=lambda each: (len(each.name), each.name))
         for start in range(0, len(ordered) if usual.code else 0, _GROUP):
             search(ordered[start : start + _GROUP])
         return found
 
-    names = remember(("extensions for atomics", plain.key, PROBE, [each.name for each in offered]), survey)
+    names = remember(("extensions for atomics", plain.key, PROBE, [each.name for each in usable]), survey)
     return tuple(each for each in offered if each.name in names)
 
 

@@ -11,7 +11,7 @@ from targets.compilers.dealer import Dealer
 from targets.compilers.diagnosis import Status
 from targets.compilers.flags import target_only
 from targets.flags.effects import OPTIMISED, Effect, effect_of
-from targets.flags.extensions import changing_atomics, with_extensions
+from targets.flags.extensions import admitted, changing_atomics, with_extensions
 from targets.flags.limits import fits, is_extension
 from targets.flags.offers import Extension, offers_of
 from targets.machines.machine import Machine
@@ -48,10 +48,17 @@ class TargetSampler:
         extensions = self._extensions(rng)
         # An extension cannot be joined to a processor.
         by_level = (extensions and self._arch.flags.joiner) or (offers.levels and rng.random() < 0.6)
-        dealt = dealer.deal(offers.levels if by_level else offers.processors, 0.5 if extensions else 0.7)
+        levels = [each for each in offers.levels if admitted(self._arch, each, extensions) == extensions]
+        dealt = dealer.deal(levels if by_level else offers.processors, 0.5 if extensions else 0.7)
         choice = self._weighed((each for each in dealt[:_MOST_TRIED] if self._fits([each])), rng)
-        whole = with_extensions(self._arch, "".join(choice), extensions)
-        return whole if extensions and self._fits(whole) else choice
+        level = "".join(choice)
+        extensions = admitted(self._arch, level or self._arch.flags.base, extensions)
+        whole = with_extensions(self._arch, level, extensions)
+        if not (extensions and self._fits(whole)):
+            return choice
+        # LLVM's back end refuses an extension that the processor cannot have with a fatal error.
+        was_tried = not choice and len(extensions) == 1
+        return whole if was_tried or accepted(self._plain, [shlex.join(whole)], may_crash=False) else choice
 
     def tuning(self) -> list[str]:
         dealer = self._dealer.lingering()
@@ -98,7 +105,11 @@ class TargetSampler:
         return wanted
 
     def _keeps(self, extension: Extension) -> bool:
-        flags = with_extensions(self._arch, "", [extension])
+        levels = (self._arch.flags.base, *self._offers.levels)
+        level = next((each for each in levels if admitted(self._arch, each, [extension])), None)
+        if level is None:
+            return False
+        flags = with_extensions(self._arch, level, [extension])
         allowed = is_extension(self._plain, flags, self._machine) and self._fits(flags) and self._takes(flags)
         return allowed and self._is_useful(*self._effects(flags))
 

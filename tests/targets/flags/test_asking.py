@@ -2,12 +2,13 @@
 
 import pytest
 
+from targets.arch import arch_named
 from targets.compilers.choose import machine_for
 from targets.compilers.compiler import identify
 from targets.compilers.dealer import Dealer
 from targets.compilers.flags import target_only
 from targets.flags.effects import OPTIMISED, effect_of
-from targets.flags.extensions import changing_atomics, with_extensions
+from targets.flags.extensions import admitted, changing_atomics, with_extensions
 from targets.flags.limits import fits, is_extension
 from targets.flags.offers import Extension, offers_of
 from targets.flags.target import TargetSampler
@@ -55,6 +56,30 @@ def test_the_extensions_that_change_atomics_are_found_among_others(compiler):
         "-menable-experimental-extensions",
         "-march=rv64gc_v_zalasr0p1_ztso",
     ]
+
+
+@pytest.mark.parametrize(
+    ("level", "names"),
+    [
+        ("armv8-a", "crc simd"),
+        ("armv9.2-a", "crc dotprod simd"),
+        ("armv7-a", "simd"),
+        ("armv8.1-m.main", "cdecp0 lob mve"),
+        ("armv6", ""),
+    ],
+)
+def test_a_level_admits_only_the_extensions_of_its_profile_and_age(level, names):
+    offered = map(Extension, ("cdecp0", "crc", "dotprod", "lob", "mve", "simd"))
+    assert [each.name for each in admitted(arch_named("arm"), f"-march={level}", offered)] == names.split()
+
+
+def test_no_extension_is_drawn_for_a_level_that_cannot_have_it(compiler, monkeypatch):
+    clang = compiler("clang-19 --target=arm-linux-gnueabihf")
+    monkeypatch.setattr(TargetSampler, "_extensions", lambda *_: [Extension("crc"), Extension("lob")])
+    drawn = {
+        flag for turn in range(4) for flag in TargetSampler(clang, None, Dealer(1, turn)).instruction_set()
+    }
+    assert "-march=armv8-a+crc" in drawn and not any("-a+lob" in flag or "+crc+lob" in flag for flag in drawn)
 
 
 def test_an_extension_that_crashes_on_atomics_is_found(script, need):
