@@ -2,9 +2,13 @@
 
 import json
 import os
-import tempfile
 from contextlib import suppress
+from importlib.util import source_hash
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # slow to load, and a warm cache does without it
+    from tempfile import TemporaryDirectory
 
 
 def cache_dir(name: str) -> Path:
@@ -18,19 +22,28 @@ def cache_dir(name: str) -> Path:
     return _scratch_dir(name)
 
 
-_scratch: dict[str, tempfile.TemporaryDirectory[str]] = {}
+_scratch: dict[str, "TemporaryDirectory[str]"] = {}
 
 
 def _scratch_dir(name: str) -> Path:
     """Stands in for the cache, until the process ends, where the home folder is read-only."""
+    from tempfile import TemporaryDirectory
+
     if name not in _scratch:
-        _scratch[name] = tempfile.TemporaryDirectory(prefix=f"c4py-{name}-")
+        _scratch[name] = TemporaryDirectory(prefix=f"c4py-{name}-")
     return Path(_scratch[name].name)
+
+
+def fingerprint(*parts: bytes) -> str:
+    """Tells versions of our own files apart, as for Python's bytecode, without loading ``hashlib``."""
+    return source_hash(b"\0".join(parts)).hex()
 
 
 def save_json(path: Path, value: object) -> None:
     """Written aside and renamed, as workers share the cache. A full disk only costs computing it again."""
-    with suppress(OSError), tempfile.TemporaryDirectory(dir=path.parent) as aside:
+    from tempfile import TemporaryDirectory
+
+    with suppress(OSError), TemporaryDirectory(dir=path.parent) as aside:
         draft = Path(aside, path.name)
         draft.write_text(json.dumps(value))
         draft.replace(path)

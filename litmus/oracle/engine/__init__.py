@@ -1,16 +1,13 @@
 """Build the search engines, which are C, on first use, and load them."""
 
 import ctypes
-import hashlib
 import os
 import platform
-import shlex
 import subprocess
-import tempfile
 from functools import cache
 from pathlib import Path
 
-from litmus.cache import cache_dir
+from litmus.cache import cache_dir, fingerprint
 from litmus.errors import EnvironmentFailure
 
 _SOURCES = Path(__file__).parent
@@ -30,6 +27,9 @@ class Answer(ctypes.Structure):
 
 
 def _build(source: Path, target: Path) -> None:
+    import shlex
+    import tempfile
+
     chosen = os.environ.get("C4PY_HOST_CC")
     trouble = f"C4PY_HOST_CC is {chosen!r}, which does not run" if chosen else "no C compiler was found"
     with tempfile.TemporaryDirectory(dir=target.parent) as folder:
@@ -60,8 +60,8 @@ def _build(source: Path, target: Path) -> None:
 
 def _load(source: Path) -> ctypes.CDLL:
     parts = sorted({*_SOURCES.glob("*.h"), *source.parent.glob("*.[ch]")})
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in parts))
-    path = cache_dir("oracle") / f"engine-{platform.machine()}-{digest.hexdigest()[:16]}.so"
+    digest = fingerprint(*(path.read_bytes() for path in parts))
+    path = cache_dir("oracle") / f"engine-{platform.machine()}-{digest}.so"
     try:
         try:
             return ctypes.CDLL(str(path))
