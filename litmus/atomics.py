@@ -75,6 +75,8 @@ class Kind(Enum):
     SIGNAL_FENCE = auto()
     INIT = auto()  # a plain store
 
+    __hash__ = object.__hash__  # Enum's own is written in Python, and kinds are looked up all the time
+
 
 #: The orders that each kind is written with, weakest first. A CAS that fails is a load.
 ORDERS: dict[Kind, tuple[Order, ...]] = dict.fromkeys(Kind, UPDATE_ORDERS) | {

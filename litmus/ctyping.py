@@ -73,6 +73,8 @@ def promote(ctype: Int, layout: DataLayout = LP64) -> Int:
 
 def common(left: Int, right: Int, layout: DataLayout = LP64) -> Int:
     """C's usual arithmetic conversions."""
+    if left is right:
+        return promote(left, layout)
     left, right = promote(left, layout), promote(right, layout)
     return left if (left.bits, not left.signed) >= (right.bits, not right.signed) else right
 
@@ -188,6 +190,7 @@ class Types:
     def __init__(self, prelude: Iterable[c_ast.Node] = (), layout: DataLayout = LP64) -> None:
         self.layout, self.library = layout, library_for(layout)
         self._spelled: dict[tuple[str, ...], CType] = {}
+        self._pointers: dict[tuple[int, bool], Pointer] = {}
         self._const_typedefs: set[str] = set()
         self.typedefs: dict[str, CType] = {}
         self.structs: dict[str, Struct] = {}
@@ -212,8 +215,13 @@ class Types:
     def of(self, node: c_ast.Node) -> CType:
         """The type that a declaration or type node gives. For a function, the type that it returns."""
         kind = type(node)
+        if kind is c_ast.Decl and type(node.type) is not c_ast.ArrayDecl:
+            node = node.type
+            kind = type(node)
         if kind is c_ast.TypeDecl:
-            ctype = self.of(node.type)
+            base = node.type
+            known = self._spelled.get(tuple(base.names)) if type(base) is c_ast.IdentifierType else None
+            ctype = known or self.of(base)
             return self._qualified(ctype, node) if node.quals else ctype
         if kind is c_ast.IdentifierType:
             words = tuple(node.names)
@@ -234,14 +242,13 @@ class Types:
             target = self.of(node.type)
             if type(target) is not Int:
                 _check_depth(target, node)
-            return Pointer(
-                target, "_Atomic" in node.quals, self.layout.pointer_size, self.is_const(node.type)
-            )
-        if kind is c_ast.Decl and type(node.type) is c_ast.ArrayDecl and node.type.dim is None:
+            pointer = self.pointer(target, self.is_const(node.type))
+            return with_atomic(pointer, True) if "_Atomic" in node.quals else pointer
+        if kind is c_ast.Decl and node.type.dim is None:
             if not isinstance(node.init, c_ast.InitList):
                 return self.pointer(self.of(node.type.type), self.is_const(node))  # a parameter
             return self._array(node.type, self._length(node.init, self.of(node.type.type)))
-        if kind is c_ast.Decl and type(node.type) is c_ast.ArrayDecl and self._varies(node.type.dim):
+        if kind is c_ast.Decl and self._varies(node.type.dim):
             return replace(self._array(node.type, MAX_VARIABLE_LENGTH), variable=True)
         if kind in (c_ast.Decl, c_ast.Typename, c_ast.Typedef, c_ast.FuncDecl):
             return self.of(node.type)
@@ -271,7 +278,11 @@ class Types:
         return found
 
     def pointer(self, target: CType, to_const: bool = False) -> Pointer:
-        return Pointer(target, False, self.layout.pointer_size, to_const)
+        key = id(target), to_const  # equal types may differ in what they do not compare
+        found = self._pointers.get(key)
+        if not found or found.target is not target:
+            found = self._pointers[key] = Pointer(target, False, self.layout.pointer_size, to_const)
+        return found
 
     def integer(self, bits: int, signed: bool) -> Int:
         return integer(bits, signed, False, self.layout)

@@ -23,7 +23,8 @@ def find_tests(paths: Iterable[str | Path]) -> list[Path]:
     A path that does not exist is kept, so that reading it reports that file and the rest go on.
     """
     found: dict[str, Path] = {}
-    for path in map(Path, paths):
+    for given in paths:
+        path = given if isinstance(given, Path) else Path(given)
         files = [path]
         if os.path.isdir(path):
             files = sorted(

@@ -1,6 +1,7 @@
 """What a compiler must be able to build in order to take a test."""
 
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 from pycparser import c_ast
 
@@ -9,25 +10,23 @@ from litmus.capabilities import Capabilities
 from litmus.language import CXX17
 from litmus.library import FLAG, OWN_NAMES
 from litmus.test import Test
-from litmus.tree import walk
 from litmus.typed import TypedTree
 from litmus.typed.view import Atomic
 from litmus.types import INT, LONG, Float, Int, Pointer, Struct, has_variable_length, real_type
 
-#: Where a node holds statements, whose values are dropped.
-_STATEMENTS = {
-    c_ast.Compound: ("block_items",),
-    c_ast.If: ("iftrue", "iffalse"),
-    c_ast.For: ("init", "next", "stmt"),
-    **dict.fromkeys((c_ast.While, c_ast.DoWhile, c_ast.Label, c_ast.Switch), ("stmt",)),
-    **dict.fromkeys((c_ast.Case, c_ast.Default), ("stmts",)),
-}
 _UPDATES = (Kind.EXCHANGE, Kind.FETCH, Kind.CAS, Kind.TEST_AND_SET)
+#: An entry goes with its tree.
+_required = WeakKeyDictionary[TypedTree, Capabilities]()
 
 
 def required_by(test: Test) -> Capabilities:
     """Dead code counts, since it is compiled too."""
-    typed = test.typed
+    if test.typed not in _required:
+        _required[test.typed] = _required_by(test.typed)
+    return _required[test.typed]
+
+
+def _required_by(typed: TypedTree) -> Capabilities:
     functions, atomics = typed.functions, typed.atomics.values()
     accesses = [(each, each.type.size) for each in atomics if each.type]
     wide = {each.spelling for each, size in accesses if size > LONG.size and isinstance(each.type, Int)}
@@ -39,7 +38,7 @@ def required_by(test: Test) -> Capabilities:
     return Capabilities(
         gnu_builtins=any(each.operation.gnu for each in atomics)
         or any(
-            name.startswith("__builtin_") or name in OWN_NAMES - typed.helpers.keys()
+            name.startswith("__builtin_") or (name in OWN_NAMES and name not in typed.helpers)
             for each in functions
             for name in each.callees
         )
@@ -86,8 +85,4 @@ def _needs_library(typed: TypedTree, atomic: Atomic, size: int) -> bool:
 
 
 def _uses_an_assignment(typed: TypedTree) -> bool:
-    assignments = {node for node in typed.atomics if type(node) is c_ast.Assignment}
-    for node in (node for each in typed.functions for node in walk(each.node.body)) if assignments else ():
-        governed = (getattr(node, name, None) for name in _STATEMENTS.get(type(node), ()))
-        assignments -= {each for item in governed for each in (item if isinstance(item, list) else [item])}
-    return bool(assignments)
+    return any(type(node) is c_ast.Assignment and node not in typed.statements for node in typed.atomics)

@@ -30,7 +30,11 @@ def clone(node: Tree) -> Tree:
     kind: Any = type(node)
     source: Any = node
     copy: Any
-    if isinstance(node, c_ast.Node):
+    if kind is c_ast.ID:
+        copy = kind(source.name, source.coord)
+    elif kind is c_ast.IdentifierType:
+        copy = kind(source.names[:], source.coord)
+    elif isinstance(node, c_ast.Node):
         copy = kind.__new__(kind)
         copy.coord = source.coord
         for name in _slots(kind):

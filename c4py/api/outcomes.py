@@ -44,12 +44,16 @@ def explore(test: "litmus.test.Test | AssemblyTest", model: str, seconds: float)
     return test.program.outcomes(test.model_for(model), seconds)
 
 
+def verdict_of(found: oracle.Outcomes) -> Verdict:
+    return Verdict.UNKNOWN if found.unknown else Verdict.RACY if found.racy else Verdict.OK
+
+
 def outcomes_result(test: "litmus.test.Test | AssemblyTest", file: str, found: oracle.Outcomes) -> Outcomes:
     variables = test.condition.shown_variables()
     return Outcomes(
         test=test.name,
         file=file,
-        verdict=Verdict.UNKNOWN if found.unknown else Verdict.RACY if found.racy else Verdict.OK,
+        verdict=verdict_of(found),
         states=tuple(state_object(variables, state) for state in shown_states(test.condition, found.states)),
         racy=found.racy,
         flags=tuple(sorted(found.flags)),

@@ -58,7 +58,12 @@ def _parse(text: str, file: str) -> Node:
 
 
 def _expand(
-    file: str, tags: frozenset[str], herd_names: Path | None, library: Path, files: Files, updates: Literal["halves", "whole"] | None
+    file: str,
+    tags: frozenset[str],
+    herd_names: Path | None,
+    library: Path,
+    files: Files,
+    updates: Literal["halves", "whole"] | None,
 ) -> Model:
     digest = hashlib.sha256(" ".join(sorted(tags)).encode())
     seen: set[str] = set()

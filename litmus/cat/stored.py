@@ -63,7 +63,8 @@ def _rows(model: Model) -> list[object]:
         return numbers[term]
 
     checks = [
-        [each.name, each.role.name, each.demand.name, each.negated, number(each.term)] for each in model.checks
+        [each.name, each.role.name, each.demand.name, each.negated, number(each.term)]
+        for each in model.checks
     ]
     fixpoints = [[[number(name), number(body)] for name, body in group] for group in model.fixpoints]
     names = {name: number(term) for name, term in model.names.items()}
@@ -77,7 +78,9 @@ def _model(name: str, digest: str, file: str, rows: Any, checks: Any, fixpoints:
     return Model(
         name,
         digest,
-        tuple(Check(each, Role[role], Demand[demand], no, terms[at]) for each, role, demand, no, at in checks),
+        tuple(
+            Check(each, Role[role], Demand[demand], no, terms[at]) for each, role, demand, no, at in checks
+        ),
         tuple(tuple((terms[own], terms[body]) for own, body in group) for group in fixpoints),
         {each: terms[at] for each, at in names.items()},
         file,

@@ -63,6 +63,9 @@ class Check:
     negated: bool  # ``~empty r``
     term: Term
 
+    def __hash__(self) -> int:
+        return hash(self.term)  # checks are hashed for every search, and enums are slow at that
+
 
 #: One ``let rec ... and ...``: each RECURSIVE term with its definition. The meaning is the least fixed
 #: point. A definition is monotone in its group's names and refers to no later or enclosing group.

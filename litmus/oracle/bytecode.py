@@ -44,6 +44,7 @@ _DEMANDS = (Demand.EMPTY, Demand.IRREFLEXIVE, Demand.ACYCLIC)
 Requirement = tuple[Check, bool]
 
 
+@lru_cache(maxsize=64)
 def axioms(model: Model) -> tuple[Requirement, ...]:
     return tuple((check, True) for check in model.checks if check.role is Role.AXIOM)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from litmus.oracle.graph import Cut, Graph, Why
 from litmus.oracle.guards import NEVER, Guard
@@ -29,8 +30,7 @@ Step = Callable[[int, Path], Iterable[tuple[int, Path]]]
 Changes = Callable[[Path], list[tuple[Node, Node]]]
 
 
-@dataclass(frozen=True)
-class Loop:
+class Loop(NamedTuple):
     """``last`` is the last position that jumps back to its head, and ``place`` words it for a user.
 
     A path that hits the bound goes on ``after`` the loop, if that is given. It is no real execution, but the
@@ -86,7 +86,7 @@ class Flow:
         if slots != b.slots:
             in_a = self.guards.node(self.guards.given(a.guard, guard))
             select = self.select
-            for slot in sorted({slot for slot, _ in slots.items() ^ b.slots.items()}):
+            for slot in sorted(dict(slots.items() ^ b.slots.items())):
                 slots[slot] = select(in_a, slots.get(slot, ZERO), b.slots.get(slot, ZERO))
         return Path(guard, slots)
 
@@ -155,7 +155,7 @@ class Flow:
         before = dict(path.slots)
 
         def changes(end: Path) -> list[tuple[Node, Node]]:
-            slots = sorted({slot for slot, _ in end.slots.items() ^ before.items()})
+            slots = sorted(dict(end.slots.items() ^ before.items()))
             return [(end.slots.get(slot, ZERO), before.get(slot, ZERO)) for slot in slots]
 
         return changes

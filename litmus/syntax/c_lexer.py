@@ -8,6 +8,11 @@ from typing import NoReturn
 from pycparser.c_lexer import CLexer, Token
 from pycparser.c_parser import ParseError
 
+#: No test may use these words, though pycparser takes some of them for names.
+REFUSED = frozenset(
+    {"asm", "__asm", "__asm__", "typeof", "__typeof", "__typeof__", "__auto_type"}
+    | {"_Generic", "_Pragma", "__attribute__"}
+)
 #: No token that a test can use spans two of these pieces.
 _PIECE = re.compile(
     r"""(?<!\\)\w*+(?:"(?>(?:\\.|[^"\\])*)"|'(?>(?:\\.|[^'\\])*)')"""

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from pycparser import c_ast
@@ -12,7 +12,7 @@ from pycparser.c_parser import CParser, ParseError
 from litmus.errors import InputError
 from litmus.library import TYPEDEFS
 from litmus.limits import MAX_DEPTH, MAX_OPERATORS, allow_deep_trees
-from litmus.syntax.c_lexer import WordLexer
+from litmus.syntax.c_lexer import REFUSED, WordLexer
 from litmus.syntax.frame import blank, check_nesting
 from litmus.syntax.quick_parser import parse_usual
 from litmus.tree import walk
@@ -39,6 +39,7 @@ ATTRIBUTES = frozenset(
     ]
 )
 
+_TYPEDEFS = frozenset(TYPEDEFS)
 _WORD = re.compile(r"\w+")
 _COMMENT = re.compile(r""""(?:\\.|[^"\\\n])*"|'\\?.'|(//[^\n]*|/\*.*?\*/)""", re.DOTALL)
 _DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w*)(.*)", re.MULTILINE)
@@ -48,10 +49,6 @@ _REACH = 1000
 _NAME_AFTER = re.compile(r"(?:[\w\s*]|_Atomic\s*\([^()]*\))*?\b(?!_Atomic)(\w+)\s*\(")
 _NAME_BEFORE = re.compile(r"\b(\w+)\s*\((?:[^()]|\([^()]*\))*\)\s*\Z")
 _CONSTANT_MACRO = re.compile(r"\b(U?)INT(8|16|32|64|MAX)_C\s*\(\s*(\w+)\s*\)")
-_REFUSED = (
-    *("asm", "__asm", "__asm__", "typeof", "__typeof", "__typeof__", "__auto_type"),
-    *("_Generic", "_Pragma", "__attribute__"),
-)
 #: These only silence warnings.
 _SILENCER = re.compile(r"\b(?:__extension__\b|__attribute__\s*\(\(\s*(?:__)?fallthrough(?:__)?\s*\)\))")
 _ALIGNMENT = re.compile(rf"(?:(?<=aligned)|(?<=aligned__))\((?:{'|'.join(str(1 << n) for n in range(17))})\)")
@@ -108,12 +105,7 @@ def parse_c(text: str, typedefs: Iterable[str] = (), file: str = "", line: int =
         text = _STARRED_LENGTH.sub(r"[(\1)", text)
     if "atomic<" in text:
         text = re.sub(r"\batomic<([\w ]+)>", r"_Atomic(\1)", text)
-    words = set(_WORD.findall(text))
-    if not words.isdisjoint(_REFUSED) or "[[" in text:
-        code = _COMMENT.sub(lambda match: blank(match[0]), text)
-        if refused := re.search(rf"\b(?:{'|'.join(_REFUSED)})\b|\[\[", code):
-            raise InputError(f"{refused[0]} is not supported", file, _line(refused))
-    names = (TYPEDEFS.keys() & words) | words.intersection(typedefs)
+    names = _TYPEDEFS.union(typedefs) if typedefs else _TYPEDEFS
     nodes = parse_usual(text, names, file) or parse_in_full(text, names, file, line)
     functions: dict[str, list[c_ast.Decl]] = {}
     for node in nodes if attributes else ():
@@ -176,18 +168,25 @@ def _attach(owners: list[c_ast.Decl], attribute: str, file: str, line: int) -> N
     owner.funcspec = [*keywords, *(word for word in owner.funcspec if "(" in word), attribute]
 
 
-def parse_in_full(text: str, typedefs: Collection[str], file: str, line: int) -> list[c_ast.Node]:
+def parse_in_full(text: str, typedefs: Iterable[str], file: str, line: int) -> list[c_ast.Node]:
     """With pycparser's own parser."""
-    if typedefs:
-        text = f"typedef int {','.join(typedefs)};{text}"
+    words = set(_WORD.findall(text))
+    if not words.isdisjoint(REFUSED) or "[[" in text:
+        code = _COMMENT.sub(lambda match: blank(match[0]), text)
+        if refused := re.search(rf"\b(?:{'|'.join(REFUSED)})\b|\[\[", code):
+            raise InputError(f"{refused[0]} is not supported", file, _line(refused))
+    if names := words.intersection(typedefs):
+        text = f"typedef int {','.join(names)};{text}"
     parser = CParser(lexer=WordLexer)
     try:
-        return list(parser.parse(text, file).ext[len(typedefs) :])
+        return list(parser.parse(text, file).ext[len(names) :])
     except RecursionError:
         raise InputError(TOO_DEEP, file, parser.clex.line_reached or line) from None
     # pycparser meets some malformed declarations with a failed assertion or a missing attribute.
     except (ParseError, AssertionError, AttributeError, IndexError, TypeError, ValueError):
         raise _diagnose(text, file, line) from None
+    finally:
+        del parser.clex  # the two refer to each other, and would keep every token for the collector
 
 
 def _diagnose(text: str, file: str, line: int) -> InputError:

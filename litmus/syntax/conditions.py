@@ -138,12 +138,14 @@ class _Parser:
         parts = []
         while True:
             part, premises = self.term(), []
-            while self.take("=>"):
+            while (joint := self.text[self.at : self.at + 2]) == "=>":
+                self.move_to(self.at + 2)
                 premises.append(Not(part))
                 part = self.term()
             parts.append(Or((*premises, part)) if premises else part)
-            if not self.take("/\\"):
+            if joint != "/\\":
                 return all_of(parts)
+            self.move_to(self.at + 2)
 
     def term(self) -> Proposition:
         if match := _COMPARISON.match(self.text, self.at):

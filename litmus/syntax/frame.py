@@ -1,7 +1,7 @@
 """The frame that all litmus files share, whatever language their threads are in."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from litmus.condition import Condition, Equals
 from litmus.errors import InputError
@@ -10,16 +10,14 @@ from litmus.limits import MAX_INITS, MAX_NESTING
 from litmus.syntax.conditions import parse_condition
 
 
-@dataclass(frozen=True)
-class Init:
+class Init(NamedTuple):
     """One entry of the init block, without its semicolon: ``x = 1``, ``0:X1=y``, ``int a[2] = {1, 2}``."""
 
     text: str
     line: int
 
 
-@dataclass(frozen=True)
-class Frame:
+class Frame(NamedTuple):
     language: str  # the first word: C, AArch64...
     name: str
     description: str
@@ -128,7 +126,7 @@ class _Scanner:
         if not header or not header[2].isprintable():
             cause = "expected a first line such as 'C name'" if self.text.strip() else "the file is empty"
             raise self.error(cause, self.at)
-        comment = re.search(r"\(\*|/[/*]", header[3])
+        comment = header[3] and re.search(r"\(\*|/[/*]", header[3])
         self.at = header.start(3) + comment.start() if comment else header.end()
         return header
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from pycparser import c_ast
 
@@ -48,8 +48,7 @@ _HEX = re.compile(r"\b0[xX]")
 _NUMBER_NAME = "__number_"
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     """An entry of the init block. ``value`` is a C initialiser, or what a simple one came to."""
 
     variable: str
@@ -173,7 +172,7 @@ class Memory:
         own, actual = self.types.of(parameter), self.type_of[parameter.name]
         require_complete(actual, parameter)
         seen = own.target if isinstance(own, Pointer) else own
-        if not isinstance(seen, Void) and shape(seen) != shape(actual):
+        if seen is not actual and not isinstance(seen, Void) and shape(seen) != shape(actual):
             cause = f"'{print_c(parameter)[:-1]}' does not point to '{declare(actual, parameter.name)}'"
             raise error_at(parameter, f"{cause}: mixed-size accesses are not supported")
 

@@ -7,9 +7,11 @@ from collections.abc import Callable, Set
 from typing import NamedTuple
 
 from pycparser import c_ast
+from pycparser.ast_transforms import fix_switch_cases
 from pycparser.c_parser import Coord, ParseError
 
-from litmus.syntax.c_lexer import tokens_of
+from litmus.syntax.c_lexer import REFUSED, tokens_of
+from litmus.tree import clone
 
 _QUALIFIERS = frozenset({"const", "volatile", "restrict", "_Atomic"})
 _STORAGE = frozenset({"static", "extern", "_Thread_local"})
@@ -18,12 +20,15 @@ _BASIC = frozenset(
     {"void", "_Bool", "char", "short", "int", "long", "__int128", "signed", "unsigned"}
     | {"float", "double", "_Complex"}
 )
-_SPECIFIERS = frozenset({*_QUALIFIERS, *_STORAGE, *_RECORDS, *_BASIC, "inline"})
+_SPECIFIERS = frozenset({*_QUALIFIERS, *_STORAGE, *_RECORDS, *_BASIC, "inline", "_Alignas"})
 _LEVELS = ("||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %")
 _PRECEDENCE = {operator: level for level, each in enumerate(_LEVELS, 1) for operator in each.split()}
 _ASSIGNMENTS = frozenset({"=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="})
 _PREFIXES = frozenset("&*+-~!")
 _POSTFIXES = frozenset({"(", "[", ".", "->", "++", "--"})
+_KEYWORDS = frozenset(
+    {"if", "while", "do", "for", "switch", "case", "default", "return", "break", "continue", "goto"}
+)
 _INTEGERS = frozenset({"INT_CONST_DEC", "INT_CONST_OCT", "INT_CONST_HEX"})
 
 
@@ -32,7 +37,10 @@ class _Unusual(Exception):
 
 
 class _Specifiers(NamedTuple):
+    """As in a ``Decl``. The ``base`` of ``_Atomic(T)`` is a ``Typename``."""
+
     quals: list[str]
+    align: list[c_ast.Node]
     storage: list[str]
     funcspec: list[str]
     base: c_ast.Node
@@ -52,6 +60,8 @@ def _constant_type(kind: str, text: str) -> str:
         return "unsigned " * suffix.count("u") + "long " * suffix.count("l") + "int"
     if kind == "FLOAT_CONST" and "d" not in suffix:
         return {"f": "float", "l": "long double"}.get(suffix[-1], "double")
+    if kind == "STRING_LITERAL":
+        return "string"
     raise _Unusual
 
 
@@ -68,6 +78,8 @@ class _Parser:
                 self.kinds += kinds
                 self.words += words
                 self.coords += [Coord(file, number, 0)] * len(words)
+        if not REFUSED.isdisjoint(self.words):
+            raise _Unusual
         self.typedefs, self.specifiers, self.at = typedefs, _SPECIFIERS | typedefs, 0
 
     def take(self, word: str) -> bool:
@@ -91,7 +103,8 @@ class _Parser:
 
     def listed(self, item: Callable[[], c_ast.Node], end: str) -> list[c_ast.Node]:
         items = [item()]
-        while self.take(","):
+        while self.words[self.at] == ",":
+            self.at += 1
             items.append(item())
         self.expect(end)
         return items
@@ -100,9 +113,8 @@ class _Parser:
         found: list[c_ast.Node] = []
         while self.at < len(self.words):
             specifiers = self.specified()
-            base = specifiers.base
-            if type(base) is not c_ast.IdentifierType and self.take(";"):
-                found.append(c_ast.Decl(None, specifiers.quals, [], *specifiers[1:], None, None, base.coord))
+            if type(specifiers.base) in _RECORDS.values() and self.take(";"):
+                found.append(c_ast.Decl(None, *specifiers, None, None, specifiers.base.coord))
                 continue
             first = self.declarator(specifiers)
             if type(first.type) is c_ast.FuncDecl and self.words[self.at] == "{":
@@ -112,26 +124,36 @@ class _Parser:
         return found
 
     def specified(self) -> _Specifiers:
-        quals, storage, funcspec, base = [], [], [], None
+        quals, align, storage, funcspec, base = [], [], [], [], None
         while (word := self.words[self.at]) in self.specifiers:
+            coord = self.coords[self.at]
             self.at += 1
-            if word in _QUALIFIERS:
+            if word == "_Atomic" and self.take("("):
+                if base is not None:
+                    raise _Unusual
+                base = self.type_name()
+                self.expect(")")
+            elif word in _QUALIFIERS:
                 quals.append(word)
             elif word in _STORAGE:
                 storage.append(word)
             elif word == "inline":
                 funcspec.append(word)
+            elif word == "_Alignas":
+                self.expect("(")
+                align.append(c_ast.Alignas(self.conditional(), coord))
+                self.expect(")")
             elif base is None and word in _RECORDS:
                 base = self.record(_RECORDS[word])
             elif base is None:
-                base = c_ast.IdentifierType([word], self.coords[self.at - 1])
+                base = c_ast.IdentifierType([word], coord)
             elif word in _BASIC and type(base) is c_ast.IdentifierType:
                 base.names.append(word)
             else:
                 raise _Unusual
         if base is None:
             raise _Unusual
-        return _Specifiers(quals, storage, funcspec, base)
+        return _Specifiers(quals, align, storage, funcspec, base)
 
     def unstored(self) -> _Specifiers:
         specifiers = self.specified()
@@ -150,6 +172,19 @@ class _Parser:
             self.expect(";")
         return kind(tag, members, coord)
 
+    def started(self, quals: list[str], base: c_ast.Node) -> tuple[c_ast.Node, c_ast.TypeDecl]:
+        """The type that specifiers give, and the part of it that takes the declared name."""
+        if type(base) is not c_ast.Typename:
+            named = c_ast.TypeDecl(None, quals[:], None, base)
+            return named, named
+        ctype = named = clone(base.type)
+        ctype.quals = quals + ctype.quals
+        if "_Atomic" not in ctype.quals:
+            ctype.quals.append("_Atomic")
+        while type(named) is c_ast.PtrDecl:
+            named = named.type
+        return ctype, named
+
     def pointers(self, inner: c_ast.Node) -> c_ast.Node:
         words = self.words
         while words[self.at] == "*":
@@ -161,10 +196,11 @@ class _Parser:
         return inner
 
     def declarator(self, specifiers: _Specifiers) -> c_ast.Decl:
-        quals, storage, funcspec, base = specifiers
-        named = c_ast.TypeDecl(None, quals[:], None, base)
-        ctype = self.pointers(named)
-        coord = named.coord = self.coords[self.at]
+        quals, align, storage, funcspec, base = specifiers
+        start, named = self.started(quals, base)
+        ctype = self.pointers(start)
+        coord = self.coords[self.at]
+        start.coord = start.coord or coord
         named.declname = self.name()
         if self.words[self.at] == "(":
             ctype = c_ast.FuncDecl(self.parameters(), ctype, coord)
@@ -177,7 +213,8 @@ class _Parser:
                 self.expect("]")
             for length in reversed(lengths):
                 ctype = c_ast.ArrayDecl(ctype, length, [], coord)
-        return c_ast.Decl(named.declname, quals, [], storage, funcspec, ctype, None, None, ctype.coord)
+        coord = coord if ctype is start else ctype.coord
+        return c_ast.Decl(named.declname, named.quals[:], align, storage, funcspec, ctype, None, None, coord)
 
     def parameters(self) -> c_ast.ParamList | None:
         self.expect("(")
@@ -191,9 +228,14 @@ class _Parser:
         return self.declarator(self.specified())
 
     def type_name(self) -> c_ast.Typename:
-        quals, _, _, base = self.unstored()
-        ctype = self.pointers(c_ast.TypeDecl(None, quals[:], None, base))
-        return c_ast.Typename(None, quals, None, ctype, ctype.coord or base.coord)
+        quals, align, _, _, base = self.unstored()
+        if align:
+            raise _Unusual
+        start, named = self.started(quals, base)
+        ctype = self.pointers(start)
+        return c_ast.Typename(
+            None, named.quals[:], None, ctype, base.coord if ctype is start else ctype.coord
+        )
 
     def initialised(self, specifiers: _Specifiers, first: c_ast.Decl) -> list[c_ast.Node]:
         """The rest of a declaration."""
@@ -233,7 +275,11 @@ class _Parser:
         word, coord = self.words[self.at], self.coords[self.at]
         if word == "{":
             return self.compound()
-        if word not in ("if", "while", "do", "for", "return", "break", "continue"):
+        if self.words[self.at + 1] == ":" and word != "default":
+            label = self.name()
+            self.at += 1
+            return c_ast.Label(label, self.statement(), coord)
+        if word not in _KEYWORDS:
             return self.until(";") or c_ast.EmptyStatement(coord)
         self.at += 1
         if word == "if":
@@ -246,12 +292,21 @@ class _Parser:
             declares = self.words[self.at] in self.specifiers
             start = c_ast.DeclList(self.declaration(), coord) if declares else self.until(";")
             return c_ast.For(start, self.until(";"), self.until(")"), self.statement(), coord)
+        if word == "switch":
+            return fix_switch_cases(c_ast.Switch(self.condition(), self.statement(), coord))
+        if word in ("case", "default"):
+            value = self.conditional() if word == "case" else None
+            self.expect(":")
+            governed = [self.statement()]
+            return c_ast.Case(value, governed, coord) if value else c_ast.Default(governed, coord)
         if word == "return":
             return c_ast.Return(self.until(";"), coord)
         if word == "do":
             body = self.statement()
             self.expect("while")
             found = c_ast.DoWhile(self.condition(), body, coord)
+        elif word == "goto":
+            found = c_ast.Goto(self.name(), coord)
         else:
             found = c_ast.Break(coord) if word == "break" else c_ast.Continue(coord)
         self.expect(";")
@@ -299,6 +354,13 @@ class _Parser:
         elif word in _PREFIXES or (word in ("++", "--") and self.words[self.at] != "("):
             operand = self.operand()
             return c_ast.UnaryOp(word, operand, operand.coord)
+        elif word == "sizeof":
+            if self.words[self.at] != "(" or self.words[self.at + 1] not in self.specifiers:
+                return c_ast.UnaryOp(word, self.operand(), coord)
+            self.at += 1
+            measured = self.type_name()
+            self.expect(")")
+            return c_ast.UnaryOp(word, measured, coord)
         elif word != "(":
             found = c_ast.Constant("int" if word.isdigit() else _constant_type(kind, word), word, coord)
         elif self.words[self.at] in self.specifiers:

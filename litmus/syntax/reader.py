@@ -2,7 +2,7 @@
 
 import re
 import string
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -110,13 +110,13 @@ def _read(frame: Frame, file: str, layout: DataLayout, stored: bool) -> Test:
         if ":" in atom.variable:
             number, name = _register(atom.variable, threads, line)
             observed[number].setdefault(split_path(name)[0], line)
-    unmentioned = tuple(
-        (number, name, observed[number][name])
-        for number, thread in enumerate(threads)
-        for name in _unmentioned(thread, observed[number])
-    )
-    for thread, names in zip(threads, observed, strict=True):
-        declare_registers(thread, sorted(names), outer, types)
+    unmentioned = []
+    for number, (thread, lines) in enumerate(zip(threads, observed, strict=True)):
+        if missing := sorted(lines.keys() - outermost(thread).keys()):
+            mentioned = {node.name for node in walk(thread.body) if isinstance(node, c_ast.ID | c_ast.Decl)}
+            absent = set(missing) - mentioned
+            unmentioned += [(number, name, line) for name, line in lines.items() if name in absent]
+            declare_registers(thread, missing, outer, types)
     typed = _resolve(threads, checker, outer) if checker else None
     if typed:
         check_all_run(typed, memory.type_of)
@@ -130,18 +130,10 @@ def _read(frame: Frame, file: str, layout: DataLayout, stored: bool) -> Test:
         frame.description,
         frame.info,
         file,
-        unmentioned,
+        tuple(unmentioned),
         layout,
         resolved=typed,
     )
-
-
-def _unmentioned(thread: c_ast.FuncDef, names: Iterable[str]) -> list[str]:
-    declared = outermost(thread)
-    if not (others := [name for name in names if name not in declared]):
-        return []  # as in most tests, which are spared the walk
-    mentioned = {node.name for node in walk(thread.body) if isinstance(node, c_ast.ID | c_ast.Decl)}
-    return [name for name in others if name not in mentioned]
 
 
 def _check_depth(root: c_ast.Node) -> None:
@@ -199,47 +191,63 @@ def _in_range(value: int, ctype: Int, variable: str, line: int) -> int:
     return value if ctype.is_bool else ctype.convert(value)
 
 
+def _observed_type(
+    variable: str,
+    threads: Sequence[c_ast.FuncDef],
+    declared: Sequence[Mapping[str, c_ast.Decl]],
+    memory: Memory,
+    named: Mapping[str, c_ast.Decl],
+) -> Scalar:
+    number, own = split_register(variable)
+    name, path = split_path(own)
+    if number is None:
+        if name not in memory.type_of and name not in named:
+            raise InputError(f"the condition names '{name}', which is not a location")
+        if name not in memory.type_of and "_Thread_local" in named[name].storage:
+            raise InputError(f"each thread has its own '{name}': copy it to a register")
+        whole = memory.type_of.get(name) or memory.types.of(named[name])
+    elif declared[number][name] in parameters(threads[number]):
+        raise InputError(f"{variable} is a parameter, not a register: for the location, write {name}")
+    elif "static" in declared[number][name].storage:
+        raise InputError(f"{variable} is static, not a register: copy it to one")
+    else:
+        whole = memory.types.of(declared[number][name])
+        if has_variable_length(whole):
+            raise InputError(f"the length of '{name}' varies: copy the element to a register")
+    if path:
+        part = part_at(whole, path)
+        if not part or re.search(r"\[0\d", path):
+            raise InputError(f"'{declare(whole, name)}' has no part {path}")
+        whole = part.type
+    if not isinstance(whole, Scalar):
+        raise InputError(f"{variable} is not a scalar: name an element or a member of it")
+    return whole
+
+
 def _typed_condition(
     frame: Frame, threads: Sequence[c_ast.FuncDef], memory: Memory, named: Mapping[str, c_ast.Decl]
 ) -> Condition:
     """Check each variable of the condition, and spell each value as a state would."""
     changed: dict[Equals, Equals] = {}
     declared = [outermost(thread) for thread in threads]
+    types: dict[str, Scalar] = {}
     for atom, line in frame.atoms.items():
-        number, variable = split_register(atom.variable)
-        name, path = split_path(variable)
+        variable, value = atom.variable, atom.value
         try:
-            if number is None:
-                if name not in memory.type_of and name not in named:
-                    raise InputError(f"the condition names '{name}', which is not a location")
-                if name not in memory.type_of and "_Thread_local" in named[name].storage:
-                    raise InputError(f"each thread has its own '{name}': copy it to a register")
-                whole = memory.type_of.get(name) or memory.types.of(named[name])
-            elif declared[number][name] in parameters(threads[number]):
-                raise InputError(
-                    f"{atom.variable} is a parameter, not a register: for the location, write {name}"
-                )
-            elif "static" in declared[number][name].storage:
-                raise InputError(f"{atom.variable} is static, not a register: copy it to one")
-            else:
-                whole = memory.types.of(declared[number][name])
-                if has_variable_length(whole):
-                    raise InputError(f"the length of '{name}' varies: copy the element to a register")
-            part = part_at(whole, path)
-            if not part or re.search(r"\[0\d", path):
-                raise InputError(f"'{declare(whole, name)}' has no part {path}")
-            if not isinstance(part.type, Scalar):
-                raise InputError(f"{atom.variable} is not a scalar: name an element or a member of it")
-            if isinstance(part.type, Int) and atom.value in memory.type_of:
-                cause = f"{atom.variable} cannot hold the address of {atom.value}"
-                raise InputError(f"{cause}: for the value there, write [{atom.value}]")
-            value = memory.resolve(atom.value, part.type)
+            if variable not in types:
+                types[variable] = _observed_type(variable, threads, declared, memory, named)
+            ctype = types[variable]
+            if isinstance(ctype, Int) and value in memory.type_of:
+                cause = f"{variable} cannot hold the address of {value}"
+                raise InputError(f"{cause}: for the value there, write [{value}]")
+            if not isinstance(ctype, Int) or not isinstance(value, int):
+                value = memory.resolve(value, ctype)
         except InputError as error:
             raise InputError(error.cause, None, line) from None
-        if isinstance(part.type, Int) and isinstance(value, int):
-            value = _in_range(value, part.type, atom.variable, line)
+        if isinstance(ctype, Int) and isinstance(value, int):
+            value = _in_range(value, ctype, variable, line)
         if value != atom.value:
-            changed[atom] = Equals(atom.variable, value)
+            changed[atom] = Equals(variable, value)
     condition = frame.condition
     if not changed:
         return condition

@@ -45,13 +45,13 @@ def check_signature(thread: c_ast.FuncDef, types: Types) -> None:
     decl = thread.decl
     if not isinstance(decl.type, c_ast.FuncDecl) or thread.param_decls:
         raise error_at(thread, f"expected {decl.name}(parameters) {{ ... }}")
-    for parameter in parameters(thread):
-        if not isinstance(parameter, c_ast.Decl) or not isinstance(types.of(parameter), Pointer | Array):
+    for parameter in (listed := parameters(thread)):
+        if not isinstance(parameter, c_ast.Decl) or not isinstance(types.of(parameter), (Pointer, Array)):
             cause = f"each parameter of {decl.name} must point to a location, as in 'atomic_int* x'"
             raise error_at(parameter if parameter.coord else thread, cause)
     decl.storage, decl.funcspec = [], []
     decl.type.type = type_node(VOID, decl.name)
-    decl.type.args = c_ast.ParamList(parameters(thread))
+    decl.type.args = c_ast.ParamList(listed)
     thread.body.block_items = thread.body.block_items or []
 
 

@@ -20,20 +20,19 @@ from litmus.typed.view import Atomic
 from litmus.types import (
     BOOL,
     VOID,
-    Array,
     CType,
     Float,
     Int,
     Pointer,
     Scalar,
     Struct,
-    Void,
     declare,
     has_odd_size,
     with_atomic,
     within,
 )
 
+_OBJECTS = Scalar | Struct
 _FLAG_KINDS = (Kind.TEST_AND_SET, Kind.CLEAR)
 _WITHOUT_RESULT = (Kind.STORE, Kind.INIT, Kind.CLEAR)
 
@@ -83,20 +82,20 @@ def _orders(
 ) -> tuple[Order | None, ...]:
     if not nodes:
         return (operation.implied,) * (2 if operation.kind is Kind.CAS else 1)
-    first = _order(known, nodes[0], operation.kind, f"order for {name}")
+    first = _order(known, nodes[0], operation.kind, "order", name)
     if len(nodes) == 1:
         return (first,)
-    return first, _order(known, nodes[1], Kind.LOAD, f"failure order for {name}")
+    return first, _order(known, nodes[1], Kind.LOAD, "failure order", name)
 
 
-def _order(known: Operands, node: c_ast.Node, kind: Kind, role: str) -> Order | None:
+def _order(known: Operands, node: c_ast.Node, kind: Kind, role: str, name: str) -> Order | None:
     named = ORDER_NAMES.get(node.name) if type(node) is c_ast.ID else None
     if named in ALLOWED_ORDERS[kind]:
         return named
     known.number(node)
     number = known.types.constant(node)
     if number is not None and number not in ALLOWED_ORDERS[kind]:
-        raise error_at(node, f"{getattr(node, 'name', number)} is not a valid {role}")
+        raise error_at(node, f"{getattr(node, 'name', number)} is not a valid {role} for {name}")
     return None if number is None else Order(number)
 
 
@@ -104,7 +103,7 @@ def _object(
     known: Operands, name: str, operation: Operation, operands: Sequence[c_ast.Node]
 ) -> Scalar | Struct:
     target = known.pointer(operands[0]).target
-    if not isinstance(target, Scalar | Struct) or not accepts(name, operation, target):
+    if not isinstance(target, _OBJECTS) or not accepts(name, operation, target):
         raise error_at(operands[0], f"{name} cannot be applied to '{declare(target)}'")
     require_value(target, operands[0])
     for operand, ctype in zip(operands[1:], operand_types(operation, target, known.types), strict=True):
@@ -126,7 +125,7 @@ def _written(operation: Operation, operands: Sequence[c_ast.Node]) -> Sequence[c
 
 def accepts(name: str, operation: Operation, target: CType) -> bool:
     """Whether the function takes an object of this type."""
-    if isinstance(target, Array | Void):
+    if not isinstance(target, _OBJECTS):
         return False
     if isinstance(target, Struct):
         # _Atomic may change its size, so it cannot be put on or left off as a scalar's can.

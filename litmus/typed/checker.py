@@ -53,6 +53,7 @@ class Checker(Expressions):
         #: The names of the innermost block, each with the variable that it hides.
         self._block: dict[str, Variable | None] = {}
         self._locals: list[Variable] = []
+        self._statements: set[c_ast.Node] = set()
         self._returns: CType | None = None  # None in a thread, whose result nobody reads
         self._labels: set[str] = set()
         self._gotos: list[c_ast.Goto] = []
@@ -89,6 +90,7 @@ class Checker(Expressions):
             self.addressed,
             {each for each in self.assigned if each.lasts} | set(self.exposed.values()),
             self.allocations,
+            self._statements,
         )
 
     def undeclared(self, thread: c_ast.FuncDef, candidates: Mapping[str, c_ast.Decl]) -> list[str]:
@@ -259,9 +261,9 @@ class Checker(Expressions):
         self.refuse_new_types(decl)
         if not decl.name or isinstance(decl.type, c_ast.FuncDecl):
             raise error_at(decl, "only variables can be declared inside a function")
-        if storage is Storage.LOCAL and set(decl.storage) - {"_Thread_local"} == {"static"}:
+        if decl.storage and storage is Storage.LOCAL and set(decl.storage) - {"_Thread_local"} == {"static"}:
             storage = Storage.STATIC
-        elif set(decl.storage) - {"auto", "register"}:
+        elif decl.storage and set(decl.storage) - {"auto", "register"}:
             raise error_at(decl, f"{decl.storage[0]} variables inside a function are not supported")
         if self._is_reserved(decl.name):
             raise error_at(decl, f"'{decl.name}' belongs to the C library")
@@ -364,7 +366,7 @@ class Checker(Expressions):
     def _statement(self, node: c_ast.Node) -> None:
         match type(node).__name__:
             case "Assignment" | "FuncCall":
-                self.full_expression(node)
+                self._statements.add(self.full_expression(node))
             case "Decl" | "Typedef":
                 self._local(node)
             case "If":

@@ -6,6 +6,7 @@ from litmus.ctyping import Types, error_at, require_complete, require_value
 from litmus.library import ALLOCATORS, FLAG, library_name
 from litmus.typed.view import Variable
 from litmus.types import (
+    INT,
     VOID,
     Array,
     CType,
@@ -45,6 +46,8 @@ class Operands:
 
     def scalar(self, node: c_ast.Node) -> CType:
         """As C has the word: a complex number is one."""
+        if type(ctype := self.node_types[node]) is Int and ctype is not FLAG:
+            return ctype
         ctype = self.value(node)
         if not isinstance(ctype, Pointer) and not is_arithmetic(ctype):
             raise error_at(node, f"expected a number or a pointer, not '{declare(ctype)}'")
@@ -75,6 +78,8 @@ class Operands:
 
     def convert(self, node: c_ast.Node, target: CType) -> None:
         """Check that the value can be assigned to an object of this type."""
+        if self.node_types[node] is target is INT:
+            return
         source = self.value(node)
         if is_arithmetic(target):
             to_bool = isinstance(target, Int) and target.is_bool

@@ -21,6 +21,9 @@ class Storage(Enum):
     LOCAL = auto()
 
 
+_LASTING = (Storage.FILE, Storage.STATIC)
+
+
 @dataclass(eq=False, slots=True)
 class Variable:
     """One declaration. Two variables of one name are not equal."""
@@ -34,7 +37,7 @@ class Variable:
     @property
     def lasts(self) -> bool:
         """It outlives any call of a function."""
-        return self.storage in (Storage.FILE, Storage.STATIC)
+        return self.storage in _LASTING
 
     @property
     def thread_local(self) -> bool:
@@ -108,6 +111,8 @@ class TypedTree:
     written: Set[Variable]
     #: For each call that allocates, the type that its result is converted to point to.
     allocations: Mapping[c_ast.Node, CType]
+    #: The assignments and calls that are statements, so that nothing takes their values.
+    statements: Set[c_ast.Node]
 
     def type_of(self, node: c_ast.Node) -> CType:
         return self.node_types[node]

@@ -10,14 +10,14 @@ from litmus import typed
 from litmus.atomics import Kind, Order, Spelling
 from litmus.capabilities import Capabilities
 from litmus.test import Test
-from litmus.tree import clone, parameters, walk
+from litmus.tree import children, clone, parameters, walk
 from litmus.types import Array, CType, Int, Pointer
 from litmus.widths import atomic_widths
 from transforms.grow import sharing
 from transforms.grow.nodes import Node
 from transforms.grow.state import Access, Block, GrowingTest, Role, Site, Thread, Variable
 
-_JUMPS = (c_ast.Break, c_ast.Continue, c_ast.Goto, c_ast.Return, c_ast.Label, c_ast.Case, c_ast.Default)
+_JUMPS = {c_ast.Break, c_ast.Continue, c_ast.Goto, c_ast.Return, c_ast.Label, c_ast.Case, c_ast.Default}
 _LOOPS = (c_ast.For, c_ast.While, c_ast.DoWhile)
 _EXPRESSIONS = (c_ast.FuncCall, c_ast.Assignment, c_ast.UnaryOp, c_ast.Cast)
 _STATEMENTS = (*_EXPRESSIONS, *_LOOPS, c_ast.If, c_ast.Switch, c_ast.Compound)
@@ -47,14 +47,17 @@ class _ThreadReader:
     def __init__(self, test: GrowingTest, function: typed.Function, outer: set[str]) -> None:
         self.test, self.typed, self.outer = test, test.source.typed, outer
         definition = clone(function.node)
-        everything = list(walk(definition))
+        self.everything = everything = list(walk(definition))
+        self.position = {node: at for at, node in enumerate(everything)}
         #: The typed tree knows the nodes of the source, and steps change their copies.
         self.source_of = dict(zip(everything, walk(function.node), strict=True))
-        self.calls = {
-            node: function.atomics[source].operation
+        atomics = {
+            node: function.atomics[source]
             for node, source in self.source_of.items()
-            if source in function.atomics and isinstance(node, c_ast.FuncCall)
+            if source in function.atomics
         }
+        self.calls = {node: each.operation for node, each in atomics.items() if type(node) is c_ast.FuncCall}
+        kinds = set(map(type, everything))
         listed = {each.name: each for each in parameters(definition)}
         self.thread = thread = Thread(test, len(test.threads), definition, listed)
         test.threads.append(thread)
@@ -63,12 +66,18 @@ class _ThreadReader:
         thread.varying = any(isinstance(each.type, Array) and each.type.variable for each in function.locals)
         #: The atomic operations, if memory may be shared that no parameter leads to.
         self.indirect = function.atomics if thread.shared or self.typed.allocations else {}
+        #: The nodes that may be accesses to shared memory, or lead to one.
+        self.touching = {
+            node
+            for node in everything
+            if type(node) is c_ast.ID and (node.name in listed or node.name in thread.shared)
+        }.union(atomics if self.indirect else ())
         self.declared = Counter(each.name for each in function.locals)
-        thread.jumps = function.jumps or any(isinstance(node, c_ast.Label) for node in everything)
+        thread.jumps = function.jumps or c_ast.Label in kinds
         thread.locals = {each.name: each.decl for each in function.locals}
         thread.pinned = {each.name for each in (*function.parameters, *function.locals) if self._pinned(each)}
         self._count_uses(everything)
-        self.has_goto = any(isinstance(node, c_ast.Goto) for node in everything)
+        self.has_goto = c_ast.Goto in kinds
         self.variables = {each.name: found for each in function.parameters if (found := self._location(each))}
         self.named = {each.name: found for each in self.typed.named_locations if (found := self._named(each))}
         thread.originals = [*self.variables.values(), *self.named.values()]
@@ -76,13 +85,13 @@ class _ThreadReader:
             each.name: ctype for each in function.locals if (ctype := self._local_type(each))
         }
         self.sites: list[tuple[Site, bool]] = []
-        body = Block(thread, definition.body, spins=_jumps_back(everything))
+        body = Block(thread, definition.body, spins=self.has_goto and _jumps_back(everything))
         self._read_block(body)
         thread.first_sites = list(body.sites)
         touching = [index for index, (_, touches) in enumerate(self.sites) if touches]
         for site, _ in self.sites[touching[0] + 1 : touching[-1] + 1] if touching else ():
             site.in_window = True
-        if not any(isinstance(node, c_ast.Return) for node in everything):
+        if c_ast.Return not in kinds:
             shown = test.source.condition.shown_variables()
             observed = (each for each in thread.registers if f"{thread.index}:{each.name}" in shown)
             thread.witness = next((each for each in observed if not each.type.is_bool), None)
@@ -109,7 +118,7 @@ class _ThreadReader:
         return ambiguous or hidden_array or bool(node.storage)
 
     def _count_uses(self, everything: list[Node]) -> None:
-        self.uses = Counter(node.name for node in everything if isinstance(node, c_ast.ID))
+        self.uses = Counter([node.name for node in everything if type(node) is c_ast.ID])
         self.as_object: Counter[str] = Counter()
         self.dereferenced: Counter[str] = Counter()
         self.escaped: Counter[str] = Counter()
@@ -120,9 +129,11 @@ class _ThreadReader:
                     self.as_object[arguments[0].name] += 1
                 if kind is Kind.CAS and (expected := _applied("&", arguments[1])):
                     self.escaped[expected] -= 1
+            elif type(node) is not c_ast.UnaryOp:
+                continue
             elif pointer := _applied("*", node):
                 self.dereferenced[pointer] += 1
-            elif isinstance(node, c_ast.UnaryOp) and node.op == "&":
+            elif node.op == "&":
                 self.escaped.update(each.name for each in walk(node.expr) if isinstance(each, c_ast.ID))
 
     def _integer(self, declarator: Node) -> bool:
@@ -161,13 +172,12 @@ class _ThreadReader:
             return None
         return None if ctype.atomic and ctype.bits < min(atomic_widths(self.test.capabilities)) else ctype
 
-    def _touches(self, node: Node) -> bool:
-        """Whether it may be an access to shared memory, or lead to one."""
-        if isinstance(node, c_ast.ID) and (
-            node.name in self.thread.parameters or node.name in self.thread.shared
-        ):
-            return True
-        return self.source_of[node] in self.indirect
+    def _under(self, root: Node) -> list[Node]:
+        """As ``walk`` would give them."""
+        last = root
+        while inner := children(last):
+            last = inner[-1]
+        return self.everything[self.position[root] : self.position[last] + 1]
 
     def _local_type(self, local: typed.Variable) -> Int | None:
         """The type of a plain integer local whose name means nothing else anywhere in the thread."""
@@ -180,19 +190,22 @@ class _ThreadReader:
 
     def _read_block(self, block: Block) -> None:
         self.test.blocks.append(block)
-        thread = self.thread
+        thread, deeper = self.thread, replace(block, depth=block.depth + 1)
         for node in [*(block.node.block_items or ()), None]:
             key = f"P{thread.index}.{len(self.sites)}"
             site = self.test.add_site(Site(key, block, node, key, len(thread.registers)))
             block.sites.append(site)
-            inside = list(walk(node)) if node else []
-            touches = any(map(self._touches, inside))
+            inside = self._under(node) if node else []
+            touches = not self.touching.isdisjoint(inside)
             self.sites.append((site, touches))
             if node is None:
                 break
-            self._read_statement(site, node, replace(block, depth=block.depth + 1))
+            self._read_statement(site, node, deeper)
             ctype = thread.local_types.get(node.name) if isinstance(node, c_ast.Decl) else None
-            pinned = any(isinstance(each, _JUMPS) for each in inside) or self._keeps_literal(node, inside)
+            kinds = set(map(type, inside))
+            pinned = bool(kinds & _JUMPS) or (
+                c_ast.CompoundLiteral in kinds and self._keeps_literal(node, inside)
+            )
             site.movable = not pinned and (
                 isinstance(node, _STATEMENTS) or (ctype is not None and touches and _splits(node))
             )
@@ -204,7 +217,7 @@ class _ThreadReader:
     def _keeps_literal(self, statement: Node, inside: list[Node]) -> bool:
         """A pointer to a compound literal may outlast the statement, and a new block would end its life."""
         literals = {node for node in inside if isinstance(node, c_ast.CompoundLiteral)}
-        if not literals or not isinstance(statement, (*_EXPRESSIONS, c_ast.Decl)):
+        if not isinstance(statement, (*_EXPRESSIONS, c_ast.Decl)):
             return False  # any other statement is a block already
         for node in inside:
             if node in self.calls and self.calls[node].kind is Kind.CAS:
@@ -246,7 +259,7 @@ class _ThreadReader:
                 self._read_calls(site, child)
 
     def _read_calls(self, site: Site, root: Node) -> None:
-        for node in walk(root):
+        for node in self._under(root):
             if operation := self.calls.get(node):
                 first = node.args.exprs[0] if node.args else None
                 if isinstance(first, c_ast.ID):

@@ -275,11 +275,23 @@ class GrowingTest:
         if self.source.layout != LP64:  # in which the rules make their types
             types = Types(self.prelude, self.source.layout)
             locations = tuple(replace(each, type=types.adopted(each.type, {})) for each in locations)
+        threads = tuple(thread.definition for thread in self.threads)
+        self._unlink()
         return replace(
             self.source,
             name=name,
             locations=locations,
-            threads=tuple(thread.definition for thread in self.threads),
+            threads=threads,
             prelude=tuple(self.prelude),
             file="",
+            resolved=None,
         )
+
+    def _unlink(self) -> None:
+        """The indexes refer to each other in circles, which would keep the trees until a collection."""
+        for block in self.blocks:
+            block.sites.clear()
+        for site in self.sites:
+            site.blocks = ()
+        for thread in self.threads:
+            del thread.test, thread.sites, thread.first_sites, thread.first_accesses

@@ -22,6 +22,7 @@ from litmus.oracle.flow import Flow
 from litmus.oracle.guards import ALWAYS, NEVER, Guard
 from litmus.oracle.values import ONE, ZERO, Node, Op
 from litmus.test import Test
+from litmus.typed import Variable
 from litmus.types import INT, Array, CType, Pointer, Scalar, Struct, real_type
 
 _TEMPORARY = "a struct's value"
@@ -42,7 +43,9 @@ class Evaluator:
         self.sequencer = Sequencer(memory, flow)
         self._builtins = Builtins(memory, self.arithmetic, test.language)
         self._library = Library(memory, self.arithmetic, typed)
-        self._integers: dict[str, Typed] = {}
+        self._integers: dict[str, Typed] = {}  # by spelling
+        #: Of the parameters that have no object.
+        self.arguments: dict[Variable, Typed] = {}
         self.block = Block()
 
     def value(self, node: c_ast.Node) -> Typed:
@@ -59,14 +62,22 @@ class Evaluator:
         return None
 
     def _name(self, node: c_ast.ID) -> Typed:
-        if node not in self.typed.variables:
-            named = self.types.named(node.name) or floating_literal(node)
-            if not named:
-                return self._imaginary_unit(self.typed.type_of(node))
-            return self.values.constant(named[0]), self.typed.node_types.get(node, named[1])
+        variable = self.typed.variables.get(node)
+        if variable is None:
+            return self._integers.get(node.name) or self._named_constant(node)
+        if argument := self.arguments.get(variable):
+            return argument
         if (register := self._register(node)) and self.memory.path.guard != NEVER:
             return self.memory.peek_private(register, register.address, ALWAYS, register.type), register.type
         return self._object(node)
+
+    def _named_constant(self, node: c_ast.ID) -> Typed:
+        if named := self.types.named(node.name):
+            ctype = self.typed.node_types.get(node, named[1])
+            return self._integers.setdefault(node.name, (self.values.constant(named[0]), ctype))
+        if floating := floating_literal(node):
+            return self.values.constant(floating[0]), self.typed.node_types.get(node, floating[1])
+        return self._imaginary_unit(self.typed.type_of(node))
 
     def _object(self, node: c_ast.Node) -> Typed:
         place = self.place(node)

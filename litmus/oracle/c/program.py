@@ -125,6 +125,8 @@ class CProgram:
             )
         else:
             owner = self._objects.declared.get(self._typed.threads[thread].outermost.get(name))
+        if owner and not path and isinstance(owner.type, Scalar):
+            return thread, owner, Field("", owner.type, 0)
         part = owner and part_at(owner.type, path)
         if not owner or not part or not isinstance(part.type, Scalar):
             raise InputError(f"'{variable}' is not a scalar of the test", self.test.file or None)
@@ -187,7 +189,8 @@ class CProgram:
                 usage = self._usage = by_everyone(self.test)
                 continue
             accepted = shared
-            if self._literal or (len(graph.events) < _WORTH_REFINING and not (bounds and graph.cuts)):
+            small = len(graph.events) < _WORTH_REFINING and not (bounds and graph.cuts)
+            if self._literal or small or all(use == usage[at] for at, use in seen.items()):
                 return shared
             unread = (
                 event

@@ -59,7 +59,10 @@ class Step:
 
 
 class Function:
-    """A position is an index into ``steps``, and the one after the last step is the function's end."""
+    """A position is an index into ``steps``, and the one after the last step is the function's end.
+
+    A scalar parameter that keeps its value has no object.
+    """
 
     def __init__(self, source: view.Function, typed: TypedTree, objects: Objects) -> None:
         self.name, self.result_type = source.name, source.returns
@@ -75,7 +78,10 @@ class Function:
         self.block = self._block = Block()
         self.blocks = [self.block]
         self.result = objects.add("", self.result_type, local=True)
-        self.parameters = [self._declare(variable) for variable in source.parameters]
+        self.parameters = source.parameters
+        for each in source.parameters:
+            if each in typed.assigned or each in typed.addressed or not isinstance(each.type, Scalar):
+                self._declare(each)
         self._statements(source.node.body.block_items)
         for position, goto in self._gotos:
             self._aim(position, self._labels[goto.name], goto)

@@ -37,7 +37,10 @@ class Thread:
     def run(self, function: Function, arguments: Sequence[Node]) -> None:
         memory = self.memory
         for parameter, argument in zip(function.parameters, arguments, strict=True):
-            lifetimes.begin_as(memory, parameter, argument)
+            if variable := memory.shared.objects.declared.get(parameter):
+                lifetimes.begin_as(memory, variable, argument)
+            else:
+                self.evaluator.arguments[parameter] = argument, parameter.type
         step, on_idle = partial(self._step, function), partial(self._check_progress, function)
         name = (memory.thread, function.name)
         memory.path = self.flow.run(step, 0, memory.path, function.loops, name, on_idle)

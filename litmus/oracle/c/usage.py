@@ -85,7 +85,7 @@ class Scan:
 
     def visit(self, node: c_ast.Node) -> None:
         """A pointer that goes anywhere but into an access may be written through."""
-        if part := self.part(node):
+        if type(node) is not c_ast.Constant and (part := self.part(node)):
             self.note(part, part.is_pointer)
             if part.is_pointer:
                 self.passed_on.add(part.owner)
