@@ -189,21 +189,23 @@ def compare_weak_outcomes(test: Path, seconds: float, peer: bool) -> None:
         print(f"Store buffering, ratio: {weak / best:.1f}" if best else "litmus7 showed no weak outcome")
 
 
-def compare_throughput(folder: Path, count: int, peer: bool) -> None:
+def compare_throughput(folder: Path, count: int, peer_count: int) -> None:
+    """litmus7 takes the same time for each test, so it may be given only the first ``peer_count``."""
     files = [folder / f"t{number}.litmus" for number in range(count)]
     for number, path in enumerate(files):
         path.write_text(drawn_test(number))
     ours = our_seconds(files)
     print(f"{count} tests, c4py: {count / ours:.1f} a second, in {our_memory(files) / 2**20:.0f} MiB")
-    if peer:
-        theirs = their_seconds(files)
-        print(f"{count} tests, litmus7: {count / theirs:.1f} a second")
-        print(f"{count} tests, ratio: {theirs / ours:.1f}")
+    if theirs := files[:peer_count]:
+        rate = len(theirs) / their_seconds(theirs)
+        print(f"{len(theirs)} tests, litmus7: {rate:.1f} a second")
+        print(f"{count} tests, ratio: {count / ours / rate:.1f}")
 
 
 def main(arguments: Sequence[str] = ()) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tests", type=int, default=500, help="in the batch; 0 leaves it out")
+    parser.add_argument("--their-tests", type=int, help="give litmus7 only so many of them")
     parser.add_argument("--seconds", type=float, default=3, help="of store buffering; 0 leaves it out")
     parser.add_argument("--alone", action="store_true", help="leave litmus7 out")
     options = parser.parse_args(arguments)
@@ -218,7 +220,9 @@ def main(arguments: Sequence[str] = ()) -> None:
         if options.seconds:
             compare_weak_outcomes(test, options.seconds, peer)
         if options.tests:
-            compare_throughput(Path(name), options.tests, peer)
+            compare_throughput(
+                Path(name), options.tests, (options.their_tests or options.tests) if peer else 0
+            )
 
 
 if __name__ == "__main__":
