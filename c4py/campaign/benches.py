@@ -4,7 +4,7 @@ import functools
 import operator
 from dataclasses import dataclass, replace
 
-from c4py.campaign.job import Job
+from c4py.campaign.job import Job, batch_of
 from c4py.campaign.subjects import rng_for
 from harness.bench import Bench, open_bench
 from litmus.capabilities import Capabilities
@@ -41,13 +41,16 @@ def draw_benches(job: Job) -> Benches:
     probed = baseline if baseline and entry.baseline_is_same_build else tested
     # Architectures and methods draw their flags apart, so that each makes other code of the same subjects.
     seed = rng_for(job.seed, 0, f"{tested.base.arch} {tested.target.method}").getrandbits(63)
-    rng = rng_for(seed, job.number, "partners")
+    number = job.flags_of
+    rng = rng_for(seed, number, "partners")
     partner_flags = [draw_flags(each, None, rng) if entry.random_flags else () for each in tested.partners]
-    rng, sets = rng_for(seed, job.number, "flags"), entry.flag_sets or [()]
+    rng, sets = rng_for(seed, number, "flags"), entry.flag_sets or [()]
     # The turns of one batch get different sets.
-    flags = sets[(rng_for(seed, job.batch, "sets").randrange(len(sets)) + job.number) % len(sets)]
+    flags = sets[
+        (rng_for(seed, batch_of(number, entry.turns), "sets").randrange(len(sets)) + number) % len(sets)
+    ]
     if entry.random_flags:
-        fixed, dealer = probed.base.with_flags(flags), Dealer(seed, job.number)
+        fixed, dealer = probed.base.with_flags(flags), Dealer(seed, number)
         flags += (*draw_dialect(fixed, dealer), *draw_flags(fixed, probed.destination, rng, dealer))
     weakens = entry.random_flags and _takes_weakenings(tested)
     weakenings = rng.sample(list(Weakening), rng.choice(_WEAKENINGS)) if weakens else []

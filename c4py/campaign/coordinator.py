@@ -11,6 +11,7 @@ from pathlib import Path
 
 from c4py.campaign.backlog import Backlog
 from c4py.campaign.errors import EXPECTED, raise_if_debugging
+from c4py.campaign.feedback import Feedback
 from c4py.campaign.job import Job, JobResult, plan_job
 from c4py.campaign.numbering import Numbering
 from c4py.campaign.progress import Progress, Snapshot
@@ -82,6 +83,7 @@ class Coordinator:
         self._backlog = Backlog(config, store, self.recorder, workers, progress)
         self._running: dict[Future[JobResult], _Running] = {}
         self._numbering = Numbering(config, len(files), store)
+        self._feedback = Feedback()
         self._failed_once: set[tuple[str, int]] = set()
         self._reported: set[Path] = set()
         self._wanted: float = config.limits.findings or float("inf")
@@ -220,6 +222,7 @@ class Coordinator:
     def _start(self, state: TargetState) -> None:
         number = self._numbering.take(state.entry, self._workers.next_free(state.host))
         job = plan_job(self._config, state.entry, number, self._files, time.time() + self._left_to_search)
+        job = self._feedback.applied(job)
         # A job with no file would generate tests, so one stays even if it is known to be of no use.
         drawn = job.recipe.sources
         sources = [each for each in drawn if each.path not in state.unusable] or drawn[:1]
@@ -249,6 +252,7 @@ class Coordinator:
         state.subjects += result.counts["subjects"]
         state.judged += judged(result.counts)
         self.counts += self.recorder.record(running.job, result)
+        self._feedback.learn(running.job, result.gains)
         self._set_files_aside(state, result)
         self.reasons = Counter(dict((self.reasons + result.reasons).most_common(_MOST_REASONS)))
         for fault in result.faults:

@@ -3,7 +3,7 @@
 They are plain values, so any process anywhere can run a job, and to run one twice is harmless.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -34,6 +34,8 @@ class Job:
     limits: Limits
     deadline: float  # by ``time.time()``
     seen_code: Path
+    flags_of: int  # the number of the job whose flags it has, which is mostly its own
+    reached: novelty.Reached | None = None  # if what it brings is to be measured
     known: Sequence[Signature] = ()  # of the campaign's findings
     known_faults: Sequence[Known] = ()
 
@@ -62,7 +64,11 @@ def plan_job(config: Config, entry: Entry, number: int, files: Sequence[Path], d
     recipe = Recipe(
         config.model, sources, len(span), config.variants, config.steps, config.weights, limits.oracle_seconds
     )
-    return Job(config.seed, number, entry, recipe, limits, deadline, config.out.absolute() / novelty.FILE)
+    out = config.out.absolute()
+    reached = (
+        novelty.Reached(out / novelty.REACHED_FILE) if config.feedback and entry.shares_subjects else None
+    )
+    return Job(config.seed, number, entry, recipe, limits, deadline, out / novelty.FILE, number, reached)
 
 
 @dataclass(frozen=True)
@@ -71,6 +77,18 @@ class Fault:
 
     cause: str
     origin: Origin
+
+
+@dataclass
+class Gains:
+    """How much a job brought that its campaign had not met."""
+
+    total: float = 0
+    #: The tests that brought the most for their size, each behind that measure.
+    favourites: list[tuple[float, str]] = field(default_factory=list)
+    #: By transform: its part of the subjects that brought something, and of the characters of all.
+    brought: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+    cost: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
 
 
 @dataclass
@@ -91,3 +109,4 @@ class JobResult:
     bad_files: dict[Path, InputError] = field(default_factory=dict)
     unjudged: dict[Path, Observation] = field(default_factory=dict)  # racy, or beyond the oracle
     host_cores: int = 0
+    gains: Gains = field(default_factory=Gains)

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from c4py.campaign.benches import draw_benches
 from c4py.campaign.difference import worth_judging
+from c4py.campaign.gains import gains_of
 from c4py.campaign.job import BASELINE_NOTE, Fault, Job, JobResult
 from c4py.campaign.novelty import Novelty
 from c4py.campaign.repeats import present_banner, repeated
@@ -110,6 +111,9 @@ class Runner:
         self._confirm(self._blame_alone(failed) if self.bench.partners else failed)
         if self._job.number % _AUDIT_PERIOD == _AUDIT_PERIOD - 1:
             self._audit([pair for pair in zip(subjects, observations, strict=True) if not pair[1].forbidden])
+        if self._job.reached:
+            observed = list(zip(subjects, observations, strict=True))
+            self._result.gains = gains_of(observed, self.bench, self._job.reached)
         counts.update(jobs=1, faults=len(self._result.faults))
         return self._result
 

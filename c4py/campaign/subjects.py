@@ -26,8 +26,8 @@ from targets.machines import cores
 from transforms import grow
 from transforms.grow.trace import recorded
 
-#: The first batches are small, so that a short campaign has results and a quick failure shows quickly.
-_FIRST_SIZES = (12, 12, 24, 24)
+#: The first batches are small, so that a short campaign has results, and soon tries many flags.
+_FIRST_SIZES = (12, 12, 24, 24, *[48] * 12)
 #: Fractions of the configured steps, with their weights. Small subjects cost far less to compile, and keep
 #: their accesses close enough for a reordering to show; large ones reach more of the compiler.
 _GROWTH = {0.0: 40, 0.03: 22, 0.1: 20, 0.3: 12, 1.0: 6}
@@ -67,6 +67,7 @@ class Recipe:
     steps: int
     weights: Mapping[str, float]
     oracle_seconds: float
+    favourites: tuple[str, ...] = ()  # texts of earlier subjects, in place of some generated tests
 
 
 @dataclass
@@ -94,8 +95,9 @@ class Sampler:
             raise
 
     def _drawn(self, supply: Supply) -> Iterator[Subject]:
-        enough, ungrown, times = None, set[Subject](), Counter[Subject]()
-        for plain in self._files() if self.recipe.sources else self._generated(supply):
+        favourites = list(self._favourites(supply))
+        enough, ungrown, times = None, set(favourites), Counter[Subject]()
+        for plain in self._files() if self.recipe.sources else self._generated(supply, favourites):
             test, most = plain.original, self.recipe.steps
             times[plain] += 1
             if isinstance(test, WholeProgram):  # it cannot be grown, so once is enough
@@ -106,7 +108,7 @@ class Sampler:
             # Not by its position, which differs between compilers that leave out different tests.
             rng = rng_for(self.seed, self.batch, f"growth {times[plain]} {test.text}")
             steps = steps_for(rng, most, self.batch)
-            if not steps and plain in ungrown:  # with few files, the same subject would come twice
+            if not steps and plain in ungrown:  # the same subject would come twice
                 steps = min(most, 1 + rng.randrange(_FEW_STEPS))
             if not steps:
                 ungrown.add(plain)
@@ -115,9 +117,24 @@ class Sampler:
             if time.time() > enough:
                 return
 
-    def _generated(self, supply: Supply) -> Iterator[Subject]:
+    def _generated(self, supply: Supply, first: Sequence[Subject]) -> Iterator[Subject]:
         endless = supply.generated(self.capabilities, self.layout, self.only_compiled, self.deadline)
-        return itertools.islice(endless, self.recipe.count)
+        return itertools.islice(itertools.chain(first, endless), self.recipe.count)
+
+    def _favourites(self, supply: Supply) -> Iterator[Subject]:
+        """One from another target may not suit this one."""
+        for text in self.recipe.favourites:
+            subject = supply.once((text, self.layout), functools.partial(self._favourite, text))
+            if subject and self.capabilities.meets(subject.required):
+                yield subject
+
+    def _favourite(self, text: str) -> Subject | None:
+        model = self.recipe.model
+        try:
+            case = _case_of_text(text, "", self.layout, load_model(model), self.recipe.oracle_seconds)
+        except InputError:
+            return None
+        return Subject(case.test, replace(case, model=model)) if isinstance(case, Case) else None
 
     def _files(self) -> Iterator[Subject]:
         model = load_model(self.recipe.model)
@@ -128,7 +145,7 @@ class Sampler:
                     # Its states depend on the compiler's macros and target, so the bench finds them.
                     case: Case | Observation = Case(program, frozenset())
                 else:
-                    case = _case_of_text(text, file, self.layout, model, self.recipe.oracle_seconds)
+                    case = _case_of_file(text, file, self.layout, model, self.recipe.oracle_seconds)
             except InputError as error:
                 self.bad_files[source.path] = error
                 continue
@@ -183,7 +200,6 @@ def _order(count: int, seed: int, lap: int) -> list[int]:
     return rng_for(seed, lap, "order").sample(range(count), count)
 
 
-@functools.lru_cache(maxsize=512)
 def _case_of_text(
     text: str, file: str, layout: DataLayout, model: Model, seconds: float
 ) -> Case | Observation:
@@ -193,3 +209,6 @@ def _case_of_text(
         raise
     except Exception as error:  # one odd file must not cost every job that draws it
         return Observation.unknown(Cause.UNSUPPORTED, f"{file}: internal error ({error!r})")
+
+
+_case_of_file = functools.lru_cache(maxsize=512)(_case_of_text)

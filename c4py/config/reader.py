@@ -70,6 +70,7 @@ def _config(root: Root, file: TomlFile) -> Config:
         },
         workers={parse_machine(m.address).host.name: m.workers for m in root.machines.values() if m.workers},
         variants=root.variants,
+        feedback=root.feedback,
         steps=root.transforms.steps,
         weights=_weights(root.transforms.weights),
         limits=Limits(**dict(root.limits)),

@@ -214,6 +214,7 @@ class Root(Table):
     out: Location = Config.out
     scheduler: Text = ""
     variants: bool = True
+    feedback: bool = Config.feedback
     machines: dict[str, MachineTable] = {}
     compilers: list[CompilerTable] = []
     families: dict[str, dict[str, Any]] = {}

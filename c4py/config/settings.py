@@ -55,7 +55,7 @@ class Limits:
     compile_seconds: float = 10.0
     oracle_seconds: float = 2.0
     subject_seconds: float = 0.012  # of stress, on average
-    batch: int = 48
+    batch: int = 96
     triage_seconds: float = 60.0
     triage_share: float = 0.2  # of the workers' time; 0 saves failures as they are
     workers: int = 0  # one for each core
@@ -147,6 +147,7 @@ class Config:
     workers: Mapping[str, int] = field(default_factory=dict)  # jobs at once, by a host's address
     entries: tuple[Entry, ...] = ()
     variants: bool = True  # of generated tests
+    feedback: bool = True  # later jobs get more of what brought new code
     steps: int = 100
     weights: Mapping[str, float] = field(default_factory=dict)
     limits: Limits = Limits()

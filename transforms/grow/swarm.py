@@ -18,6 +18,7 @@ _MAX_FORKS = 3
 #: The percentage of subjects that get no new barrier between a thread's original accesses. On x86 any
 #: update is one, so without this rule hardly a subject could show the weak outcomes of its source.
 _OPEN_PERCENT = 75
+_MOST_WEIGHT = 1e9
 _ANCHOR_TRIES = 5
 _TRANSFORM_TRIES = 60
 
@@ -26,23 +27,33 @@ def resolve_weights(weights: Mapping[str, float] | None, capabilities: Capabilit
     """The weight of each transform in use. A key of ``weights`` is a transform, a family or ``"*"``;
     its value multiplies the default weight, and the most specific key counts."""
     given = weights or {}
-    names = ["*", *CATALOGUE, *{each.family for each in CATALOGUE.values()}] if given else []
+    names = {"*", *CATALOGUE, *(each.family for each in CATALOGUE.values())} if given else set()
     for key, value in given.items():
         if key not in names:
             hint = "".join(
                 f"; did you mean '{name}'?" for name in difflib.get_close_matches(str(key), names, 1)
             )
             raise InputError(f"no transform or family is called '{key}'{hint}")
-        if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1e9:
+        if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= _MOST_WEIGHT:
             raise InputError(f"the weight of '{key}' must be a number from 0 to 1e9, not {value!r}")
     resolved = {
-        name: each.weight * given.get(name, given.get(each.family, given.get("*", 1)))
+        name: each.weight * _given(each, given)
         for name, each in CATALOGUE.items()
         if each.available(capabilities)
     }
     if not any(resolved.values()):
         raise InputError("the weights leave no transform to apply")
     return {name: weight for name, weight in resolved.items() if weight}
+
+
+def scaled_weights(weights: Mapping[str, float], factors: Mapping[str, float]) -> dict[str, float]:
+    """``weights``, with that of each transform in ``factors`` multiplied by its factor."""
+    scaled = {name: _given(CATALOGUE[name], weights) * factor for name, factor in factors.items()}
+    return {**weights, **{name: min(_MOST_WEIGHT, weight) for name, weight in scaled.items()}}
+
+
+def _given(transform: Transform, weights: Mapping[str, float]) -> float:
+    return weights.get(transform.name, weights.get(transform.family, weights.get("*", 1)))
 
 
 class _Weighted:

@@ -12,9 +12,9 @@ from harness.target import Target
 from litmus.capabilities import Capabilities
 
 
-@pytest.mark.parametrize("batch", [1, 13, 48])
+@pytest.mark.parametrize("batch", [1, 13, 96])
 def test_jobs_neither_overlap_nor_leave_gaps(batch):
-    taken = [position for job in range(9) for position in positions(job, batch)]
+    taken = [position for job in range(20) for position in positions(job, batch)]
     assert taken == list(range(len(taken)))
 
 
