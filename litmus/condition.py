@@ -127,6 +127,7 @@ def sorted_states(states: Iterable[State]) -> list[State]:
         return sorted(listed, key=lambda state: [(isinstance(value, str), value) for value in state])
 
 
+@lru_cache(maxsize=1024)
 def logged(variable: str) -> str:
     """As herd7's logs spell it."""
     return variable if ":" in variable or "[" in variable else f"[{variable}]"

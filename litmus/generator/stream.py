@@ -71,10 +71,15 @@ def _shapes_of(model: Model, job: int, deadline: float | None) -> Iterator[Shape
                     yield shape
 
 
-@functools.lru_cache(maxsize=8)
+@functools.lru_cache(maxsize=128)
+def _named(model: Model, shape: Shape) -> list[tuple[str, Execution]]:
+    return list(named(executions(model, shape)))
+
+
+@functools.lru_cache(maxsize=4)
 def _choices(model: Model, ready: tuple[Shape, ...]) -> tuple[list[tuple[str, Execution]], list[float]]:
     """The executions, with their cumulative weights."""
-    found = [pair for shape in ready for pair in named(executions(model, shape))]
+    found = [pair for shape in ready for pair in _named(model, shape)]
     weights = [(sum(map(len, execution)), _weight(execution)) for _, execution in found]
     totals = defaultdict[int, float](float)
     for size, weight in weights:

@@ -99,8 +99,11 @@ def unfold_enough(program: Program, model: Model, deadline: float) -> tuple[Unfo
     return shown, reason
 
 
-def solve(program: Program, model: Model, seconds: float) -> Outcomes:
-    """Raises ``TooLarge`` if the program is past a limit before any loop is unfolded further."""
+def solve(program: Program, model: Model, seconds: float, asks_waits: bool = True) -> Outcomes:
+    """Raises ``TooLarge`` if the program is past a limit before any loop is unfolded further.
+
+    Without ``asks_waits``, any loop that may turn idly is taken to wait.
+    """
     laws_of(model)  # the first call builds the engine, which is not this test's time
     deadline = time.thread_time() + seconds
     unfolded, reason = unfold_enough(program, model, deadline)
@@ -124,9 +127,10 @@ def solve(program: Program, model: Model, seconds: float) -> Outcomes:
     if isinstance(doubt, Cut):
         reasons.insert(0, doubt.reason)
     rows, incomplete = explorer.states(unfolded.finished)
-    waits = True
-    with suppress(Undecided):
-        waits = bool(reason or unfolded.first(Why.STUTTER, dict.fromkeys(unfolded.graph.spurious, False)))
+    waits = bool(reason) or any(cut.why is Why.STUTTER for cut in unfolded.cuts)
+    if waits and asks_waits and not reason:
+        with suppress(Undecided):
+            waits = bool(unfolded.first(Why.STUTTER, dict.fromkeys(unfolded.graph.spurious, False)))
     return Outcomes(
         program.variables,
         frozenset(map(program.state, rows)),

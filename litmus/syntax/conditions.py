@@ -28,7 +28,7 @@ _NOT = r"(?:~\s*|!\s*|not\b\s*)"
 #: On the right a bare name is a location's address, and ``[x]`` or ``*x`` is what it holds.
 _OTHER = rf"(?:P?\d{{1,9}}\s*:\s*{_PATH}|\[\s*{_PATH}\s*\]|\*\s*{_PATH})"
 _COMPARISON = re.compile(rf"((?>{_NOT}*))({VARIABLE})\s*(==?|!=|<>)\s*(?:({_OTHER})|({VALUE}))\s*", re.ASCII)
-_SPACE = re.compile(r"\s*", re.ASCII)
+_SPACE = frozenset(" \t\n\r\f\v")
 _QUANTIFIER = r"forall|exists|final|(?:~|not\b)\s*exists"
 #: What herd7's older tools expected under each model.
 _KINDS = r"with(\s+[\w.-]+\s*:\s*(forall|~?\s*exists)\s*;?)+"
@@ -82,8 +82,9 @@ class _Parser:
         self.move_to(0)
 
     def move_to(self, at: int) -> None:
-        space = _SPACE.match(self.text, at)
-        self.at = space.end() if space else at
+        while self.text[at : at + 1] in _SPACE:
+            at += 1
+        self.at = at
 
     def take(self, token: str) -> bool:
         if found := self.text.startswith(token, self.at):

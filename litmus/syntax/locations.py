@@ -81,6 +81,10 @@ def _real(number: Real | int, ctype: Float) -> str:
     return reals.text_of(bits, ctype.format)
 
 
+def _paths(ctype: CType) -> list[str]:
+    return [""] if isinstance(ctype, Scalar) else [field.path for field in fields(ctype)]
+
+
 def _check_unions(name: str, ctype: CType, paths: Iterable[str]) -> None:
     chosen: dict[str, str] = {}
     for path in paths if has_union(ctype) else ():
@@ -195,7 +199,7 @@ class Memory:
             except InputError as error:
                 raise InputError(error.cause, self.file, entry.line) from None
         return tuple(
-            Location(name, ctype, tuple(given[name].get(field.path, 0) for field in fields(ctype)))
+            Location(name, ctype, tuple([given[name].get(path, 0) for path in _paths(ctype)]))
             for name, ctype in self.type_of.items()
         )
 
@@ -204,7 +208,9 @@ class Memory:
     ) -> Iterable[tuple[str, Scalar, c_ast.Node | Value]]:
         if not isinstance(init, int | str):
             return initialised(ctype, init, self.types, path)
-        if init != 0 and not isinstance(ctype, Scalar) and not is_complex(ctype):
+        if isinstance(ctype, Scalar):
+            return [(path, ctype, init)]
+        if init != 0 and not is_complex(ctype):
             raise InputError(f"'{declare(ctype)}' needs a list in braces as its initial value")
         first = next(fields(ctype, path))
         return [(first.path, first.type, init)]

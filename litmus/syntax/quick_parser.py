@@ -366,7 +366,9 @@ class _Parser:
         elif self.words[self.at] in self.specifiers:
             target = self.type_name()
             self.expect(")")
-            return c_ast.Cast(target, self.operand(), coord)
+            if self.words[self.at] != "{":
+                return c_ast.Cast(target, self.operand(), coord)
+            found = c_ast.CompoundLiteral(target, self.initialiser(), [], coord)
         else:
             found = self.expression(")")
         return self.postfixed(found) if self.words[self.at] in _POSTFIXES else found

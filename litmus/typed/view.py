@@ -64,7 +64,9 @@ class Atomic(NamedTuple):
     @property
     def fails_above(self) -> bool:
         """It is a CAS whose failure order is stronger than C allows."""
-        success, failure = self.orders[0], self.orders[-1]
+        if len(self.orders) == 1:
+            return False
+        success, failure = self.orders
         return success is not None and failure is not None and not may_fail_with(success, failure)
 
     @property

@@ -23,7 +23,7 @@ _Atomic(long) const t[2][3] = {{1, 2u}, {0x3ULL, -4}};
 static inline atomic_int *f(void);
 int k() { return sizeof(struct s *) + sizeof g + sizeof(g).a + (int)(_Atomic(char) *)0 * 1.5f; }
 void P0(atomic_int *x, unsigned long long a[2]) {
-  int r = 1, *s = &r, u[r];
+  int r = 1, *s = &r, u[r], v = (struct s){1, {2}}.a;
   r = a[0] <<= r ? 1, 2 : r || 3 && 4 | 5 ^ 6 & 7 == 8 < 9 >> 1 - 2 - 3 * 4 % 5;
   if (!r) ; else if (~r) { } else g.next->a++, --r;
   for (int i = 0, j; i < 2; ++i) continue;

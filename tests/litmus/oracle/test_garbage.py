@@ -9,7 +9,7 @@ from transforms import grow
 
 
 def test_no_tree_and_no_graph_is_left_in_a_cycle(write, solve):
-    threads = "store(x, 1, REL);", "int r = 0; while (!r) r = load(x, ACQ); r = (int){2};"
+    threads = "store(x, 1, REL);", "int r = 0; while (!r) r = load(x, ACQ); r = '\\2';"
     gc.collect()
     gc.set_debug(gc.DEBUG_SAVEALL)
     try:
