@@ -252,7 +252,7 @@ class Coordinator:
         state.subjects += result.counts["subjects"]
         state.judged += judged(result.counts)
         self.counts += self.recorder.record(running.job, result)
-        self._feedback.learn(running.job, result.gains)
+        self._feedback.learn(running.job, result)
         self._set_files_aside(state, result)
         self.reasons = Counter(dict((self.reasons + result.reasons).most_common(_MOST_REASONS)))
         for fault in result.faults:

@@ -1,13 +1,13 @@
-"""Give later jobs more of what brought new code: tests, flags and transforms."""
+"""Give later jobs more of the tests, flags and transforms that brought new code, and no slow test again."""
 
 import functools
 import heapq
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from c4py.campaign.gains import MOST_FAVOURITES
-from c4py.campaign.job import Gains, Job
+from c4py.campaign.job import Job, JobResult
 from transforms.grow.swarm import scaled_weights
 
 #: Before this batch nearly all code is new, and the sweep has not been through its features.
@@ -20,6 +20,7 @@ _MOST_SHIFT = 2.0
 _PRIOR_COST = 20_000.0
 #: What is kept, at each batch, of what the transforms brought and cost before.
 _MEMORY = 0.98
+_MOST_SLOW = 64
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,17 @@ class Feedback:
 
     def __init__(self) -> None:
         self._favourites: list[tuple[float, str]] = []
+        self._too_slow = deque[str](maxlen=_MOST_SLOW)
         self._best: dict[str, tuple[float, Job]] = {}  # by stream, since it last repeated any flags
         self._brought, self._cost = defaultdict[str, float](float), defaultdict[str, float](float)
         # All jobs of a batch get the same advice, or they could not share its subjects.
         self._advice_for = functools.lru_cache(maxsize=4096)(lambda _batch: self._advise())
 
-    def learn(self, job: Job, gains: Gains) -> None:
+    def learn(self, job: Job, result: JobResult) -> None:
+        self._too_slow += result.too_slow
         if job.batch < FIRST_BATCH // 2:
             return
+        gains = result.gains
         self._favourites = heapq.nlargest(MOST_FAVOURITES, {*self._favourites, *gains.favourites})
         if gains.total > self._best.get(job.entry.stream, (0,))[0]:
             self._best[job.entry.stream] = gains.total, job
@@ -49,6 +53,8 @@ class Feedback:
             self._cost[name] += cost
 
     def applied(self, job: Job) -> Job:
+        if job.entry.target.checks:
+            job = replace(job, too_slow=frozenset(self._too_slow))
         if job.batch < FIRST_BATCH or not job.reached:
             return job
         advice, recipe, stream = self._advice_for(job.batch), job.recipe, job.entry.stream

@@ -35,6 +35,7 @@ class Job:
     deadline: float  # by ``time.time()``
     seen_code: Path
     flags_of: int  # the number of the job whose flags it has, which is mostly its own
+    too_slow: frozenset[str] = frozenset()  # digests of subjects that it leaves out
     reached: novelty.Reached | None = None  # if what it brings is to be measured
     known: Sequence[Signature] = ()  # of the campaign's findings
     known_faults: Sequence[Known] = ()
@@ -68,7 +69,7 @@ def plan_job(config: Config, entry: Entry, number: int, files: Sequence[Path], d
     reached = (
         novelty.Reached(out / novelty.REACHED_FILE) if config.feedback and entry.shares_subjects else None
     )
-    return Job(config.seed, number, entry, recipe, limits, deadline, out / novelty.FILE, number, reached)
+    return Job(config.seed, number, entry, recipe, limits, deadline, out / novelty.FILE, number, reached=reached)
 
 
 @dataclass(frozen=True)
@@ -109,4 +110,5 @@ class JobResult:
     bad_files: dict[Path, InputError] = field(default_factory=dict)
     unjudged: dict[Path, Observation] = field(default_factory=dict)  # racy, or beyond the oracle
     host_cores: int = 0
+    too_slow: list[str] = field(default_factory=list)  # digests of subjects that took long and are unknown
     gains: Gains = field(default_factory=Gains)

@@ -47,6 +47,8 @@ _LIMIT_SHARE_AFTER_HANG = 1 / 3
 _MIXES = 6
 #: One job in so many has all its runs held to the processor's model. Those that fail always are.
 _AUDIT_PERIOD = 16
+#: Of the limit on a check. It is the time of about a hundred usual ones.
+_SLOW_SHARE = 0.25
 
 
 _Failed = tuple[Subject, Observation]
@@ -94,6 +96,7 @@ class Runner:
     def judge(self, subjects: Sequence[Subject]) -> JobResult:
         for cause, subject in self.sampler.faults:
             self._fault(cause, subject)
+        subjects = [each for each in subjects if each.digest not in self._job.too_slow]
         subjects = list(filter(self._takes, self._steered(subjects)))
         cases = [each.case for each in subjects]
         observations = self._observe(cases) if cases else []
@@ -113,9 +116,16 @@ class Runner:
             self._audit([pair for pair in zip(subjects, observations, strict=True) if not pair[1].forbidden])
         if self._job.reached:
             observed = list(zip(subjects, observations, strict=True))
+            self._result.too_slow = [each.digest for each, seen in observed if self._wasted_time(each, seen)]
             self._result.gains = gains_of(observed, self.bench, self._job.reached)
         counts.update(jobs=1, faults=len(self._result.faults))
         return self._result
+
+    def _wasted_time(self, subject: Subject, seen: Observation) -> bool:
+        """Another compiler's code for it would most likely take as long. A user's file is worth that."""
+        is_slow = seen.seconds >= _SLOW_SHARE * self._job.limits.oracle_seconds
+        is_checked_alone = self.bench.target.checks and not self.bench.partners
+        return is_slow and is_checked_alone and seen.verdict is Verdict.UNKNOWN and not subject.path
 
     def _blame_alone(self, failed: list[_Failed]) -> list[_Failed]:
         """In a mixed job, what one compiler fails by itself is that one's failure. Returns the others."""

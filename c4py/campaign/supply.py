@@ -19,6 +19,7 @@ from litmus.generator.stream import from_executions, interleaved
 from litmus.generator.sweep import Row, of_row, rows, sweep
 from litmus.requirements import required_by
 from litmus.test import Test
+from targets.memo import digest
 from transforms import Trace
 
 T = TypeVar("T")
@@ -36,6 +37,10 @@ class Subject:
     @functools.cached_property
     def required(self) -> Capabilities:
         return required_by(self.case.test)
+
+    @functools.cached_property
+    def digest(self) -> str:
+        return digest(self.case.test.text)
 
 
 class Supply:

@@ -8,11 +8,13 @@ import pytest
 
 from c4py.campaign import gains
 from c4py.campaign.feedback import FIRST_BATCH, Feedback
-from c4py.campaign.job import Gains, plan_job
+from c4py.campaign.job import Gains, JobResult, plan_job
 from c4py.campaign.novelty import Reached
 from c4py.campaign.runner import Runner, run_job
+from c4py.campaign.store import TargetRow
 from c4py.campaign.subjects import Sampler
 from c4py.config import Config, Entry, Limits
+from harness.observation import Observation, Verdict
 from harness.target import Target
 from isolate.coverage import describe_build
 from litmus.capabilities import Capabilities
@@ -47,6 +49,10 @@ def plan(tmp_path):
     return planned
 
 
+def result(*brought):
+    return JobResult(TargetRow("gcc", "gcc", "", "", "", "check"), gains=Gains(*brought))
+
+
 def test_a_thing_is_new_once_in_each_scope(tmp_path):
     names = [f"name {number}" for number in range(100)]
     counts = [Reached(tmp_path / "bits").count_new(scope, names * 2) for scope in ("a", "a", "b")]
@@ -75,7 +81,7 @@ def test_a_compilers_new_lines_are_a_gain(need, plan, litmus, tmp_path, monkeypa
 
 def test_a_favourite_is_grown_again_by_every_job_of_one_batch(plan):
     feedback = Feedback()
-    feedback.learn(plan(FIRST_BATCH - 1), Gains(2, [(0.1, "of less worth"), (0.5, STORES)]))
+    feedback.learn(plan(FIRST_BATCH - 1), result(2, [(0.1, "of less worth"), (0.5, STORES)]))
     early, one, other, later = (feedback.applied(plan(FIRST_BATCH + step)) for step in (-1, 0, 0, 1))
     assert [job.recipe.favourites for job in (early, one, other, later)] == [(), (STORES,), (STORES,), ()]
     favourite = next(Sampler(one.recipe, 1, 0, Capabilities()).subjects())
@@ -88,7 +94,7 @@ def test_the_flags_that_brought_the_most_come_again(need, plan):
     jobs = [plan(FIRST_BATCH + step, need("gcc"), flag_sets=sets) for step in range(4)]
     for job, total in zip(jobs[:3], (1, 5, 2), strict=True):
         assert feedback.applied(job).flags_of == job.number
-        feedback.learn(job, Gains(total))
+        feedback.learn(job, result(total))
     repeat = feedback.applied(jobs[3])
     assert Runner(repeat).bench.flags == Runner(jobs[1]).bench.flags != Runner(jobs[3]).bench.flags
 
@@ -96,7 +102,7 @@ def test_the_flags_that_brought_the_most_come_again(need, plan):
 def test_transforms_are_weighed_by_their_yield_within_the_users_weights(plan):
     feedback, names = Feedback(), ("do-once", "fence", "strengthen")
     brought, cost = dict(zip(names, (90, 1, 90), strict=True)), dict.fromkeys(names, 1e6)
-    feedback.learn(plan(FIRST_BATCH), Gains(1, [], brought, cost))
+    feedback.learn(plan(FIRST_BATCH), result(1, [], brought, cost))
     job = plan(FIRST_BATCH + 1, weights={"*": 3, "strengthen": 0})
     before, after = (
         resolve_weights(each.recipe.weights, Capabilities()) for each in (job, feedback.applied(job))
@@ -104,3 +110,14 @@ def test_transforms_are_weighed_by_their_yield_within_the_users_weights(plan):
     shifts = {name: after[name] / before[name] for name in after if after[name] != before[name]}
     assert shifts == {"do-once": pytest.approx(1.48, abs=0.01), "fence": 0.5}
     assert feedback.applied(replace(job, reached=None)).recipe == job.recipe
+
+
+def test_a_subject_that_took_long_for_no_answer_is_left_out_of_later_checks_and_not_counted(need, plan):
+    feedback, job = Feedback(), plan(0, f"{need('gcc')} -O2")
+    runner = Runner(job)
+    slow = Observation(Verdict.UNKNOWN, seconds=job.limits.oracle_seconds)
+    others = [replace(slow, seconds=0.01), *[replace(slow, verdict=Verdict.OK)] * 4]
+    runner._observe = lambda _: [slow, *others]
+    feedback.learn(job, runner.run())
+    assert run_job(feedback.applied(job)).counts["subjects"] == 5
+    assert not feedback.applied(plan(0, method="run")).too_slow
