@@ -69,7 +69,9 @@ def plan_job(config: Config, entry: Entry, number: int, files: Sequence[Path], d
     reached = (
         novelty.Reached(out / novelty.REACHED_FILE) if config.feedback and entry.shares_subjects else None
     )
-    return Job(config.seed, number, entry, recipe, limits, deadline, out / novelty.FILE, number, reached=reached)
+    return Job(
+        config.seed, number, entry, recipe, limits, deadline, out / novelty.FILE, number, reached=reached
+    )
 
 
 @dataclass(frozen=True)
