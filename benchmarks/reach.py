@@ -129,12 +129,13 @@ def _bare(demangled: str) -> str:
 
 
 def _llvm_calls(toolchain: Toolchain, campaign: Campaign) -> Iterator[Function]:
-    functions = read_index(Path(shlex.split(toolchain.cc)[0])).functions
+    index = read_index(Path(shlex.split(toolchain.cc)[0]))
+    functions, blocks = index.functions, index.lines.blocks
     counters = campaign.folder / "counters"
-    counters.write_bytes(bytes(8 * len(functions)))
+    counters.write_bytes(bytes(8 * (blocks + len(functions))))
     targets = [f"--target={arch_named(name).triple}" for name in toolchain.arches]
     campaign.run(toolchain, {VARIABLE: str(counters)}, targets)
-    for function, calls in zip(functions, np.fromfile(counters, "<i8").tolist(), strict=True):
+    for function, calls in zip(functions, np.fromfile(counters, "<i8")[blocks:].tolist(), strict=True):
         if re.search(_COUNTED, _bare(function.name)):
             size = range(function.first_line, function.last_line + 1)
             yield Function(function.name, function.file, frozenset(size), frozenset(size if calls else ()))

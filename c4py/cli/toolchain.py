@@ -16,6 +16,7 @@ from c4py.quantities import show_duration
 from c4py.system.pool import usable_cores
 from litmus.errors import InputError
 from targets.arch import arch_named
+from targets.toolchains.llvm_stock import MAJOR, release_of
 from targets.toolchains.recipes import RECIPES, build_toolchain
 from targets.toolchains.record import Toolchain, installed_toolchains
 from targets.toolchains.workdir import BuildOptions, OnProgress, open_workdir
@@ -33,17 +34,28 @@ def command() -> None:
 @click.option("--source", type=options.PATH, metavar="DIR", help="Your own source, in place of Debian's.")
 @click.option("--build", "tree", type=options.PATH, metavar="DIR", help="LLVM: your build of that source.")
 @click.option("--arch", metavar="ARCH", help="GCC: build a cross compiler for this architecture.")
+@click.option("--release", type=click.IntRange(MAJOR), metavar="N", help=f"llvm-coverage: Clang N ({MAJOR}).")
+@click.option(
+    "--lines", multiple=True, metavar="PATTERN", help="llvm-coverage: count lines in these files. Repeatable."
+)
 @options.jobs("Compilers at once")
 @options.as_json
 def build(
-    name: str, source: Path | None, tree: Path | None, arch: str | None, jobs: int | None, as_json: bool
+    name: str,
+    source: Path | None,
+    tree: Path | None,
+    arch: str | None,
+    release: int | None,
+    lines: tuple[str, ...],
+    jobs: int | None,
+    as_json: bool,
 ) -> Status:
     """Build a compiler, which takes minutes. The same command resumes.
 
     \b
     NAME is one of:
       llvm-mutants   Clang 19 with the faults that `c4py mutants` seeds
-      llvm-coverage  Clang 19 that counts function calls, for `c4py isolate`
+      llvm-coverage  Clang 19 or 22 that counts calls and lines, for `c4py isolate`
       gcc-coverage   The gcc on PATH, with line coverage, for `c4py isolate`
     """
     arch = arch and arch_named(arch).name
@@ -51,11 +63,16 @@ def build(
         raise click.UsageError(f"{name} has every back end, so it takes no --arch.")
     if tree and (name == "gcc-coverage" or not source):
         raise click.UsageError("--build is for LLVM, together with --source.")
+    if (release or lines) and name != "llvm-coverage":
+        raise click.UsageError("--release and --lines are for llvm-coverage.")
     for folder in (source, tree):
         if folder and not folder.is_dir():
             raise InputError("no such folder", str(folder))
-    output, asked = Output(as_json), BuildOptions(jobs or len(usable_cores()), source, tree, arch)
-    with _progress(output) as report, open_workdir(f"{name}-{arch}" if arch else name, report) as work:
+    output, asked = (
+        Output(as_json),
+        BuildOptions(jobs or len(usable_cores()), source, tree, arch, release, lines),
+    )
+    with _progress(output) as report, open_workdir(_full_name(name, asked), report) as work:
         toolchain = build_toolchain(name, work, asked)
         if toolchain.coverage:
             report("Measuring ordinary compiles", 0, 0)
@@ -74,6 +91,13 @@ def list_built(as_json: bool) -> Status:
     if not found:
         output.note("Nothing is built; see `c4py toolchain build --help`.")
     return Status.CLEAN
+
+
+def _full_name(name: str, asked: BuildOptions) -> str:
+    """Builds for other targets and releases are kept side by side."""
+    if name == "llvm-coverage" and (release := release_of(asked)) != MAJOR:
+        return f"{name}-{release}"
+    return f"{name}-{asked.arch}" if asked.arch else name
 
 
 def _measure_background(toolchain: Toolchain) -> None:

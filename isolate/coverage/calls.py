@@ -1,4 +1,4 @@
-"""Measure a compiler that counts its own calls: ``llvm-coverage``."""
+"""Measure a compiler that counts its own calls and basic blocks: ``llvm-coverage``."""
 
 import functools
 import os
@@ -26,12 +26,12 @@ class CallMeter:
         self._command = shlex.split(toolchain.cc)
         self._stamp = self._current()
         index = read_index(Path(self._command[0]))
-        self._functions, self._calls = index.functions, index.calls
+        self._functions, self._calls, self._lines = index.functions, index.calls, index.lines
 
     def measure(self, call: Invocation) -> tuple[Completed, Profile]:
         with tempfile.NamedTemporaryFile(dir=scratch_folder()) as counters:
             # Written, not left sparse: on a full disk a hole would crash the compiler.
-            counters.write(bytes(8 * len(self._functions)))
+            counters.write(bytes(8 * (self._lines.blocks + len(self._functions))))
             counters.flush()
             # After a crash clang would preprocess the file again for its report, and that would be counted.
             argv = [*fixed_addresses(), *self._command, "-fno-crash-diagnostics", *call.arguments]
@@ -40,12 +40,15 @@ class CallMeter:
             counts = np.fromfile(counters.name, "<i8")
         if self._current() != self._stamp:
             raise EnvironmentFailure(f"{self.toolchain.name} was built again meanwhile; repeat the command")
-        ran = np.flatnonzero(counts)
+        calls = counts[self._lines.blocks :]
+        ran = np.flatnonzero(calls)
         functions = map(self._functions.__getitem__, ran.tolist())
-        return done, Profile(dict(zip(functions, counts[ran].tolist(), strict=True)), {})
+        return done, Profile(
+            dict(zip(functions, calls[ran].tolist(), strict=True)), self._lines.count(counts)
+        )
 
     def callees(self, function: SourceFunction) -> Sequence[SourceFunction]:
-        """In the order of its machine code. What an inlined callee calls counts as its own."""
+        """In the order of its machine code. In a file without lines, inlined callees are missed."""
         return self._graph.get(function, ())
 
     @functools.cached_property

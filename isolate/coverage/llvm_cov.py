@@ -21,8 +21,8 @@ from litmus.errors import EnvironmentFailure, InputError
 from targets.machines.janitor import scratch_folder
 from targets.machines.process import Completed, run_process
 from targets.toolchains.cxx_names import demangle, read_name, tool, versions_of
-from targets.toolchains.cxx_source import Definition, code_of, definitions, shown
-from targets.toolchains.llvm_places import description_of
+from targets.toolchains.cxx_source import code_of, definitions
+from targets.toolchains.llvm_places import description_of, function_at
 from targets.toolchains.llvm_tree import text_of
 from targets.toolchains.record import SourceFunction, Toolchain
 
@@ -114,11 +114,7 @@ class LlvmCovMeter:
 
     def _locate(self, file: str, line: int, demangled: str) -> SourceFunction:
         name = read_name(demangled)
-        known: Sequence[Definition] = self._definitions(file) if line else ()
-        around = [d for d in known if d.parameters is not None and d.first_line <= line <= d.last_line]
-        around.sort(key=lambda each: each.name[-1] != name.parts[-1])
-        first, last = (around[0].first_line, around[0].last_line) if around else (line, line)
-        function = SourceFunction(file, shown(name.parts) + ("::{lambda}" if name.inner else ""), first, last)
+        function = function_at(name, file, line, self._definitions(file) if line else ())
         if not name.inner:
             self._seen[name.parts[-1]][function] = None
         return function

@@ -49,23 +49,24 @@ def guilty_optimisation(
 
 def counts_passes(compiler: Compiler) -> bool:
     """Whether it numbers its passes as LLVM does."""
-    return bool(
-        _PASS.search(
-            attempt(compiler.with_flags(pass_limit(compiler, _NO_LIMIT)), TRIVIAL, PROBE_SECONDS).messages
-        )
-    )
+    return bool(passes_run(compiler.with_flags(pass_limit(compiler, _NO_LIMIT)), TRIVIAL, PROBE_SECONDS))
 
 
 def pass_limit(compiler: Compiler, passes: int) -> tuple[str, ...]:
     return compiler.llvm_flags(f"{_LIMIT}{passes}")
 
 
+def passes_run(compiler: Compiler, source: str, seconds: float) -> dict[int, tuple[str, str]]:
+    """For a command with a limit on passes: each one's name and what it ran on, by its number."""
+    said = attempt(compiler, source, seconds).messages
+    return {int(number): (name, unit) for number, name, unit in _PASS.findall(said)}
+
+
 def guilty_pass(
     compiler: Compiler, source: str, seconds: float, ask: Callable[[tuple[str, ...]], BisectState]
 ) -> Blame:
     def listed(limit: int) -> dict[int, tuple[str, str]]:
-        said = attempt(compiler.with_flags(pass_limit(compiler, limit)), source, seconds).messages
-        return {int(number): (name, unit) for number, name, unit in _PASS.findall(said)}
+        return passes_run(compiler.with_flags(pass_limit(compiler, limit)), source, seconds)
 
     if (none := ask(pass_limit(compiler, 0))) is not BisectState.GOOD:
         return _nobody(none, pass_limit(compiler, 0))

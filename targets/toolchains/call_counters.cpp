@@ -13,7 +13,11 @@
 asm(STUBS(CAPACITY) ".size c4py_stubs, .-c4py_stubs\n.popsection");
 
 extern "C" {
-alignas(4096) unsigned long c4py_counters[CAPACITY];
+alignas(4096) unsigned long c4py_counters[8 * CAPACITY];
+
+// Each basic block of a file with lines has a guard, and the first counters are theirs, in the same order.
+extern unsigned __start___sancov_guards[] __attribute__((weak));
+void __sanitizer_cov_trace_pc_guard(unsigned *guard) { ++c4py_counters[guard - __start___sancov_guards]; }
 
 int __real_main(int count, char **words, char **variables);
 

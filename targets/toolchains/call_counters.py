@@ -21,6 +21,7 @@ from targets.objects.file import FUNCTION
 RUNTIME = Path(__file__).with_suffix(".cpp")
 VARIABLE = "C4PY_CALLS"
 LINK_OPTIONS = ("-no-pie", "-Wl,--emit-relocs", "-Wl,--wrap=main")
+_BLOCKS = "__sancov_pcs"
 
 Ints = NDArray[np.int64]
 
@@ -64,13 +65,21 @@ class LinkedProgram:
         columns = (found[column].tolist() for column in ("name", "at", "size"))
         return [Symbol(self._name(name), at, size) for name, at, size in zip(*columns, strict=True)]
 
+    def blocks(self) -> Ints:
+        """The address of each basic block that ``-fsanitize-coverage`` listed, by its counter."""
+        if _BLOCKS not in self._sections:
+            return np.empty(0, np.int64)
+        return self._bytes(_BLOCKS).view("<i8")[::2].astype(np.int64)
+
     def count(self, functions: list[Symbol], counters: Ints) -> Ints:
         """Count each function in its counter. Returns the direct calls, as pairs of counters."""
-        (stubs_at, room), (counters_at, _) = self._find("c4py_stubs"), self._find("c4py_counters")
+        (stubs_at, room), (counters_at, size) = self._find("c4py_stubs"), self._find("c4py_counters")
         if len(functions) * _STUB.itemsize > room:
             raise EnvironmentFailure(
                 f"{len(functions)} functions are too many to count; use an optimised build"
             )
+        if 8 * counters.max() >= size:
+            raise EnvironmentFailure("there are too many blocks to count; ask for the lines of fewer files")
         entries = np.array([each.address for each in functions], np.int64)
         ends = entries + np.array([each.size for each in functions], np.int64)
         stubs = stubs_at + _STUB.itemsize * np.arange(len(entries))

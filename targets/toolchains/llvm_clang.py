@@ -2,13 +2,13 @@
 
 import json
 import shlex
-import shutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from litmus.errors import InputError
-from targets.toolchains import llvm_tables
+from targets.toolchains import llvm_lines, llvm_tables
+from targets.toolchains.cxx_names import versions_of
 from targets.toolchains.llvm_objects import Objects, Unit
 from targets.toolchains.llvm_stock import BACK_ENDS, MAJOR, Stock
 from targets.toolchains.llvm_tree import overlay, put, text_of
@@ -23,14 +23,19 @@ _TARGET_LISTS = {"Targets": "LLVM_TARGET", "AsmPrinters": "LLVM_ASM_PRINTER", "A
 @dataclass(frozen=True)
 class Changes:
     texts: Mapping[str, str] = field(default_factory=dict)  # by path from the source root
-    users: Sequence[str] = ()  # unchanged files that inline a changed header
+    users: Sequence[str] = ()  # unchanged files to compile too
     header: Path | None = None  # read before each changed file
     runtime: Path | None = None  # linked in
 
 
-def compile_parts(work: WorkDir, stock: Stock, changes: Changes, jobs: int) -> Mapping[str, Path]:
-    """The objects to link before the libraries, by source file. The names of ours have no folder."""
-    tree = work.folder / "tree"
+def compile_parts(
+    work: WorkDir, stock: Stock, changes: Changes, lined: Set[str], jobs: int
+) -> Mapping[str, Path]:
+    """The objects to link before the libraries, by source file. The names of ours have no folder.
+
+    Those of ``lined`` can count their basic blocks.
+    """
+    tree = tree_in(work)
     for name in changes.users:
         if not (stock.source / name).is_file():
             raise InputError(f"there is no {name} to recompile", str(stock.source))
@@ -42,25 +47,27 @@ def compile_parts(work: WorkDir, stock: Stock, changes: Changes, jobs: int) -> M
     named = {name for name in named if llvm_tables.back_end_of(name) in (None, *stock.back_ends)}
     names = llvm_tables.prepare(work, stock, tree, texts, named, jobs)
     headers = [f"-I{path}" for path in (tree / "llvm/include", tree / "clang/include", *stock.includes)]
-    common = ["-O1", *headers]
     units = []
     if changes.header and changes.runtime:
         for path in (changes.header, changes.runtime):
             put(work.folder / "runtime" / path.name, text_of(path))
-        common += ["-include", str(work.folder / "runtime" / changes.header.name)]
+        headers += ["-include", str(work.folder / "runtime" / changes.header.name)]
         runtime = work.folder / "runtime" / changes.runtime.name
-        units.append(Unit(runtime.name, runtime, ("-xc++", *common)))
+        units.append(Unit(runtime.name, runtime, ("-xc++", "-O1", *headers)))
     for name in names:
         folders = [(tree / name).parent, (stock.build / name.replace("clang/", "tools/clang/", 1)).parent]
         if back_end := llvm_tables.back_end_of(name):
             folders += [tree / "llvm/lib/Target" / back_end, llvm_tables.folder_for(work)]
-        units.append(Unit(name, tree / name, tuple(f"-I{path}" for path in folders), shares=True))
+        # Any other file is optimised as the libraries are, so that it looks like them in a profile.
+        flags = [*(() if name in lined else ("-O2", *headers)), *(f"-I{path}" for path in folders)]
+        units.append(Unit(name, tree / name, tuple(flags), shares=name in lined))
     units += _driver(work, stock)  # last, as its copies of inline functions are the stock ones
+    common = [*llvm_lines.counting_flags(work.folder / "runtime"), *headers]
     return Objects(work, stock, work.folder / "objects").compile(units, jobs, common)
 
 
 def lld() -> str | None:
-    return shutil.which(f"ld.lld-{MAJOR}") or shutil.which("ld.lld")
+    return next(iter(versions_of("ld.lld")), None)
 
 
 def link(work: WorkDir, stock: Stock, objects: Iterable[Path], output: Path, *options: str) -> None:
@@ -72,6 +79,11 @@ def link(work: WorkDir, stock: Stock, objects: Iterable[Path], output: Path, *op
     flags += ["-Wl,--wrap=_ZN4llvm14CreateZ3SolverEv"]  # see llvm_main.cpp
     libraries = ["-Wl,--start-group", *map(str, stock.libraries), "-Wl,--end-group", *stock.system_libraries]
     work.run([stock.cxx, *flags, *options, *objects, *libraries, "-pthread", "-o", output])
+
+
+def tree_in(work: WorkDir) -> Path:
+    """The source as it is compiled."""
+    return work.folder / "tree"
 
 
 def clang_in(work: WorkDir) -> Path:
@@ -106,7 +118,7 @@ def _driver(work: WorkDir, stock: Stock) -> list[Unit]:
     flags = ("-O1", *(f"-I{path}" for path in folders))
     main = work.folder / "runtime/main.cpp"
     put(main, text_of(Path(__file__).with_name("llvm_main.cpp")))
-    paths = sorted((work.folder / "tree" / _DRIVER).glob("*.cpp"))
+    paths = sorted((tree_in(work) / _DRIVER).glob("*.cpp"))
     return [Unit(main.name, main, flags), *(Unit(f"{_DRIVER}/{path.name}", path, flags) for path in paths)]
 
 

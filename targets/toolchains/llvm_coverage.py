@@ -1,75 +1,106 @@
-"""A clang that counts the calls of all its functions. It holds the mutants, if they have been built."""
+"""A clang that counts the calls of all its functions, and the basic blocks of the files that matter.
+
+It holds the mutants, if they have been built.
+"""
 
 import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from litmus.errors import EnvironmentFailure
 from targets.machines.process import run_process
-from targets.toolchains import call_counters, llvm_clang
+from targets.toolchains import call_counters, llvm_clang, llvm_lines, llvm_mutants
+from targets.toolchains.block_lines import LineTable, block_lines, read_line_table
 from targets.toolchains.call_counters import LinkedProgram, Symbol
 from targets.toolchains.call_index import CallIndex
 from targets.toolchains.cxx_names import demangle, read_name, tool
-from targets.toolchains.llvm_mutants import built_parts
 from targets.toolchains.llvm_objects import Objects, Unit
 from targets.toolchains.llvm_places import Places
 from targets.toolchains.llvm_stock import MAJOR, Stock, obtain
 from targets.toolchains.llvm_tree import content
 from targets.toolchains.record import SourceFunction, Toolchain
-from targets.toolchains.workdir import BuildOptions, WorkDir
+from targets.toolchains.workdir import BuildOptions, WorkDir, open_workdir
 
-#: About three times as many functions as an optimised clang has.
+#: About twice as many functions as are counted.
 _CAPACITY = 1 << 19
 _INPUT_SECTION = re.compile(r"(?m)^ *([0-9a-f]+) +[0-9a-f]+ +[0-9a-f]+ +\d+ {9}(\S.*):\(\.text")
 _MEMBER = re.compile(r".*/(lib(?:LLVM|clang)\w+)\.a\((.*)\)")
+
+_Located = list[tuple[Symbol, SourceFunction]]
 
 
 def build(work: WorkDir, asked: BuildOptions) -> Toolchain:
     if not llvm_clang.lld():
         raise EnvironmentFailure(f"the build needs lld; run `apt-get install lld-{MAJOR}`")
     tool("llvm-nm")
-    stock = obtain(work, asked)
-    mutated = built_parts(stock)
-    parts = mutated or llvm_clang.compile_parts(work, stock, llvm_clang.Changes(), asked.jobs)
+    dumper, stock = tool("llvm-dwarfdump"), obtain(work, asked)
+    lined = llvm_lines.files_named(stock, asked.lines) if asked.lines else llvm_lines.files_with_lines(stock)
+    if mutated := not asked.lines and llvm_mutants.is_built_from(stock):
+        # In its folder, the files that it has compiled need not be compiled again.
+        with open_workdir(llvm_mutants.NAME, work.report) as home:
+            changes = llvm_mutants.changes(stock)
+            changes = replace(changes, users=sorted({*changes.users, *lined}))
+            parts = llvm_clang.compile_parts(home, stock, changes, lined, asked.jobs)
+    else:
+        home = work
+        parts = llvm_clang.compile_parts(
+            work, stock, llvm_clang.Changes(users=sorted(lined)), lined, asked.jobs
+        )
     unit = Unit(call_counters.RUNTIME.name, call_counters.RUNTIME, ("-O1", f"-DCAPACITY={_CAPACITY}"))
     parts = {**parts, **Objects(work, stock, work.folder / "objects").compile([unit], 1)}
-    linked, layout = work.folder / "clang.new", work.folder / "clang.map"
+    linked, layout, dump = (work.folder / f"clang.{ending}" for ending in ("new", "map", "lines"))
 
     def make() -> None:
         work.report("Linking " + ("with the mutants" if mutated else "without mutants"), 0, 0)
         options = (*call_counters.LINK_OPTIONS, f"-Wl,-Map={layout}", "-Wl,--no-demangle")
         llvm_clang.link(work, stock, parts.values(), linked, *options)
-        work.report("Finding each function's source", 0, 0)
-        instrument(linked, layout, parts, Places(stock.source, work.folder / "definitions.json"))
+        work.report("Finding the source of each function and block", 0, 0)
+        work.run([dumper, "--debug-line", linked, "-o", dump])
+        table = read_line_table(dump, llvm_clang.tree_in(home))
+        instrument(linked, layout, table, parts, Places(stock.source, work.folder / "definitions.json"))
         layout.unlink()
+        dump.unlink()
         llvm_clang.install(work, stock, linked)
 
     work.step("Making the counting clang", _inputs(stock, parts), make, makes=llvm_clang.clang_in(work))
     return llvm_clang.describe(work, stock, "calls")
 
 
-def instrument(linked: Path, layout: Path, parts: Mapping[str, Path], places: Places) -> None:
+def instrument(
+    linked: Path, layout: Path, table: LineTable, parts: Mapping[str, Path], places: Places
+) -> None:
     """``layout`` is lld's map of the program, and ``parts`` are its objects that are in no library."""
     program = LinkedProgram(linked)
-    located = _locate(program.functions(), layout, parts, places)
-    counters: dict[SourceFunction, int] = {}
-    numbers = [counters.setdefault(place, len(counters)) for _, place in located]
-    calls = program.count([symbol for symbol, _ in located], np.array(numbers, np.int64))
+    every, blocks = program.functions(), program.blocks()
+    with_blocks = set(blocks.tolist())
+    # A thunk only adjusts a pointer and goes on to the function, which would be counted twice.
+    symbols = [each for each in every if not each.name.startswith(("_ZTh", "_ZTv", "_ZTc"))]
+    symbols = [each for each in symbols if each.address in with_blocks or not table.covers(each)]
+    starts = {each: start for each in symbols if (start := table.start_of(each))}
+    located = _by_line(starts, places)
+    located += _by_name([each for each in symbols if each not in starts], layout, parts, places)
+    located.sort(key=lambda pair: pair[0].address)
+    indexes: dict[SourceFunction, int] = {}
+    numbers = np.array([indexes.setdefault(place, len(indexes)) for _, place in located], np.int64)
+    calls = program.count([symbol for symbol, _ in located], len(blocks) + numbers) - len(blocks)
     del program
-    CallIndex(list(counters), calls[calls[:, 0] != calls[:, 1]]).append_to(linked)
+    lines = block_lines(table, blocks, every)
+    CallIndex(list(indexes), calls[calls[:, 0] != calls[:, 1]], lines).append_to(linked)
 
 
-def _locate(
-    symbols: Sequence[Symbol], layout: Path, parts: Mapping[str, Path], places: Places
-) -> list[tuple[Symbol, SourceFunction]]:
+def _by_line(starts: Mapping[Symbol, tuple[str, int]], places: Places) -> _Located:
+    names = map(read_name, demangle([symbol.name for symbol in starts]))
+    return [(symbol, places.at(name, *starts[symbol])) for symbol, name in zip(starts, names, strict=True)]
+
+
+def _by_name(symbols: Sequence[Symbol], layout: Path, parts: Mapping[str, Path], places: Places) -> _Located:
     sections = sorted((int(at, 16), origin) for at, origin in _INPUT_SECTION.findall(layout.read_text()))
     starts = [at for at, _ in sections]
-    # A thunk only adjusts a pointer and goes on to the function, which would be counted twice.
-    symbols = [symbol for symbol in symbols if not symbol.name.startswith(("_ZTh", "_ZTv", "_ZTc"))]
     names = map(read_name, demangle([symbol.name for symbol in symbols]))
     by_origin = defaultdict(list)
     for symbol, name in zip(symbols, names, strict=True):
@@ -94,7 +125,7 @@ def _locate(
             for symbol, name in functions
             if (at := places.place(name, units, symbol.name not in strong))
         ]
-    return sorted(located, key=lambda pair: pair[0].address)
+    return located
 
 
 def _strong(files: Sequence[str]) -> set[str]:
@@ -110,5 +141,5 @@ def _strong(files: Sequence[str]) -> set[str]:
 def _inputs(stock: Stock, parts: Mapping[str, Path]) -> object:
     """They include the code that makes the index, so a new c4py makes it again."""
     here = Path(__file__).parent
-    code = [*here.glob("c[ax]*.py"), here / "llvm_places.py", Path(__file__)]
+    code = [*here.glob("c[ax]*.py"), here / "llvm_places.py", here / "block_lines.py", Path(__file__)]
     return stock.stamp, str(stock.source), [content(path) for path in (*parts.values(), *sorted(code))]

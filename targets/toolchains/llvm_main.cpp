@@ -3,7 +3,11 @@
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/LLVMDriver.h"
 
+#if __has_include("llvm/Plugins/PassPlugin.h")
+#include "llvm/Plugins/PassPlugin.h"
+#else
 #include "llvm/Passes/PassPlugin.h"
+#endif
 #include "llvm/Support/ErrorHandling.h"
 
 int clang_main(int count, char **words, const llvm::ToolContext &context);
@@ -20,3 +24,8 @@ llvm::PassPluginLibraryInfo getPollyPluginInfo() {
 
 // The linker sends calls of llvm::CreateZ3Solver here. Only the static analyser makes them.
 extern "C" void __wrap__ZN4llvm14CreateZ3SolverEv() { llvm::report_fatal_error("this clang has no Z3", false); }
+
+// Files with lines call these. Only a clang that counts replaces the last.
+extern "C" void __sanitizer_cov_trace_pc_guard_init(unsigned *, unsigned *) {}
+extern "C" void __sanitizer_cov_pcs_init(const void *, const void *) {}
+extern "C" __attribute__((weak)) void __sanitizer_cov_trace_pc_guard(unsigned *) {}

@@ -32,6 +32,7 @@ _MACHINE = """CodeGen/MachineFunction CodeGen/MachineFunctionPass CodeGen/Machin
 _COMMON = {
     ("llvm/lib/Analysis/", "llvm/lib/Transforms/", "llvm/lib/IR/"): f"{_IR} {_ANALYSIS}",
     ("llvm/lib/CodeGen/", "llvm/lib/Target/"): f"{_IR} {_MACHINE}",
+    ("clang/lib/CodeGen/",): f"{_IR} ../../../clang/lib/CodeGen/CodeGenFunction",
 }
 
 
@@ -58,7 +59,7 @@ class Objects:
         headers: dict[str, Path] = {}
         first = {}
         for number, (folders, names) in enumerate(_COMMON.items()):
-            readers = [unit.name for unit in stale if unit.name.startswith(folders)]
+            readers = [unit.name for unit in stale if unit.shares and unit.name.startswith(folders)]
             header = self._header(f"common-{number}.h", names.split())
             if not self._fresh(header, common):
                 if len(readers) < 3:

@@ -38,7 +38,8 @@ class Places:
         self.source = source
         self._by_name: dict[str, list[tuple[str, Definition]]] = defaultdict(list)
         self._units: dict[str, list[str]] = defaultdict(list)
-        for file, found in _scan(source, cache).items():
+        self._by_file = _scan(source, cache)
+        for file, found in self._by_file.items():
             if file.endswith((".cpp", ".c")):
                 self._units[file.rpartition("/")[2]].append(file)
             for each in found:
@@ -53,6 +54,10 @@ class Places:
             defining = [file for name in names for file, _ in self._fitting(name, name.parts)]
             files.sort(key=lambda file: -defining.count(file))
         return files
+
+    def at(self, name: Name, file: str, line: int) -> SourceFunction:
+        """For a function whose code is known to start at this line."""
+        return function_at(name, file, line, self._by_file.get(file, ()))
 
     def place(self, name: Name, units: Sequence[str], weak: bool) -> SourceFunction | None:
         """A weak function is never charged to the object that happened to supply it."""
@@ -105,6 +110,16 @@ class Places:
                 first = text.count("\n", 0, found.start()) + 1
                 records[found[1]] = SourceFunction(file, found[1], first, first + found[0].count("\n"))
         return records
+
+
+def function_at(name: Name, file: str, line: int, known: Sequence[Definition]) -> SourceFunction:
+    """``known`` are the file's definitions. A lambda's lines belong to the function that holds it."""
+    if name.inner:
+        return SourceFunction(file, f"{shown(name.parts)}::{{lambda}}")
+    around = [d for d in known if d.parameters is not None and d.first_line <= line <= d.last_line]
+    around.sort(key=lambda each: each.name[-1] != name.parts[-1])
+    first, last = (around[0].first_line, around[0].last_line) if around else (line, line)
+    return SourceFunction(file, shown(name.parts), first, last)
 
 
 def description_of(source: Path, back_end: str, name: str) -> str | None:

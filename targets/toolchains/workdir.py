@@ -30,6 +30,8 @@ class BuildOptions:
     source: Path | None = None  # their own, in place of Debian's
     build: Path | None = None  # their own build of that source
     arch: str | None = None
+    release: int | None = None  # of LLVM, as in 22
+    lines: tuple[str, ...] = ()  # patterns for the files of LLVM whose lines are counted
 
 
 @dataclass(frozen=True)
