@@ -44,6 +44,7 @@ _A64, _PPC, _RV = "aarch64-linux-gnu", "powerpc64le-linux-gnu", "riscv64-linux-g
 _X86, _ARM, _LOONG = "x86_64-linux-gnu", "arm-linux-gnueabihf", "loongarch64-linux-gnu"
 _LIMITED = ("prlimit", "--cpu=10")
 _INLINE, _MIPS64 = "-mno-outline-atomics", "mips64-linux-gnuabi64"
+_ATTRIBUTOR, _NO_GISEL = "-O2 -mllvm -attributor-enable=module", "clang-22 -fno-global-isel"
 
 
 class Fault(NamedTuple):
@@ -107,7 +108,24 @@ FAULTS = (
     Fault("failed-cas-without-isync", _ARM, "gcc", "clang-22 -march=armv7-a"),
     Fault("wide-release-dropped", "mips-linux-gnu", "gcc", "clang-22"),
     Fault("libatomic-exchange-unlocked", "s390x-linux-gnu", "gcc"),
+    Fault("og-long-double-crash", _PPC, "clang-22", "clang-19", "-Og"),
+    Fault("big-endian-odd-load", "aarch64_be-linux-gnu", "clang-23", "clang-22"),
+    Fault("global-isel-truncation-crash", "riscv32-linux-gnu", "clang-22", _NO_GISEL, "-O2 -fglobal-isel"),
+    Fault("load-marked-invariant", _X86, "clang-22", "clang-19", _ATTRIBUTOR),
+    Fault("callee-store-lost", _X86, "clang-22", "gcc", _ATTRIBUTOR),
+    Fault("failed-cas-skips-sync", "mips-linux-gnu", "gcc", "clang-23"),
+    Fault("float-max-fetch", _X86, "clang-19", "clang-22", "-O2 -fverify-intermediate-code"),
+    Fault("fast-isel-narrow-load", _ARM, "clang-22", "clang-23", "-O2 -march=armv8-a -mllvm -fast-isel"),
+    Fault("load-hoisted-over-spin", _X86, "gcc-7", "gcc"),
+    Fault("atomic-load-made-plain", _RV, "clang-13", "clang-14"),
+    Fault("wide-cas-torn", _A64, "clang-8", f"clang-13 {_INLINE}", "-O0"),
+    Fault("stadd-before-fence", _A64, "clang-8", "clang-13", "-O2 -march=armv8.1-a"),
+    Fault("wide-nand-and-fetch", _X86, "clang-8", "clang-13", "-O2 -mcx16"),
+    Fault("failed-cas-without-acquire", _PPC, "clang-8", "clang-13"),
+    Fault("store-invented", _X86, "clang-8", "clang-13"),
+    Fault("cas-wrong-branch", _X86, "clang-3.8", "clang-8", "-O0 -march=skylake"),
     Fault("mixed-store-and-cas", _RV, "clang-17", partner="gcc"),
+    Fault("mixed-wide-store-and-load", _A64, "clang-22 -march=armv8.4-a", partner="clang-13"),
 )
 _HERD_TRIPLES = (_A64, _ARM, _PPC, _RV, _X86, "i686-linux-gnu", _MIPS64)
 _PLANTED_IN = (("gcc", "-O2"), ("clang-19", "-O1"))
@@ -120,7 +138,7 @@ for word; do
 done
 exec {program} "$@" {flags}
 """
-_ONLY_CLANG = "--target=*|-nostdlibinc|-mllvm|-fast-isel|-fglobal-isel"
+_ONLY_CLANG = "--target=*|-nostdlibinc|-mllvm|-fast-isel|-fglobal-isel|-attributor-*"
 _ONLY_GCC = "-fdiagnostics-*|-fno-diagnostics-*|-ffat-lto-objects|-fno-ident"
 _LIT = """import lit.formats
 config.name, config.suffixes, config.test_format = "filed", [".c", ".ll"], lit.formats.ShTest()
@@ -132,7 +150,9 @@ set_board_info sim "{emulator}"
 
 
 def program_of(name: str, triple: str) -> str:
-    return f"{triple}-gcc-12" if name == "gcc" else name if triple == _X86 else f"{name} --target={triple}"
+    if name.startswith("gcc"):
+        return f"{triple}-{'gcc-12' if name == 'gcc' else name}"
+    return name if triple == _X86 else f"{name} --target={triple}"
 
 
 def finding_of(fault: Fault) -> Finding | None:
@@ -206,7 +226,7 @@ def _cpu_seconds() -> float:
 
 
 def measure(fault: Fault, options: argparse.Namespace, counts: Counter[str]) -> str:
-    place = options.out / f"{fault.test}-{fault.bad}-{fault.triple.partition('-')[0]}"
+    place = options.out / f"{fault.test}-{fault.bad.split()[0]}-{fault.triple.partition('-')[0]}"
     if not shutil.which(shlex.split(program_of(fault.bad, fault.triple))[0]):
         return "its compiler is absent"
     if not (finding := finding_of(fault)):
@@ -240,7 +260,7 @@ def measure(fault: Fault, options: argparse.Namespace, counts: Counter[str]) -> 
             # An older release may not read a newer one's IR.
             if (
                 re.fullmatch(r"clang-\d+", fault.good)
-                and fault.good > fault.bad
+                and int(fault.good.partition("-")[2]) > int(fault.bad.partition("-")[2])
                 and shutil.which(fault.good.replace("clang", "opt"))
             ):
                 facts["IR test has a newer good release"] = True
@@ -279,7 +299,7 @@ def planted(out: Path, counts: Counter[str]) -> None:
 
 
 def herd_confirms(folder: Path) -> bool:
-    said = _output([*_LIMITED, "herd7", HERD_EVIDENCE], folder)
+    said = _output([*_LIMITED, "herd7", "-speedcheck", "fast", HERD_EVIDENCE], folder)
     (folder / "herd7.log").write_text(said)
     return bool(re.search(r"(?m)^Observation \S+ (Sometimes|Always)", said))
 
