@@ -90,7 +90,7 @@ class MachineCode(Translation):
         return table_of(self.arch)
 
     def bounds(self, function: str) -> Bounds:
-        return in_assembly(function)
+        return in_assembly(function, is_elf=not self.arch.system)
 
     def lines_of(self, function: str) -> list[str]:
         threads = self.source.threads

@@ -20,6 +20,13 @@ _LIBATOMIC = "__atomic_"
 class Comparison:
     reproducer: Reproducer
     own: Trial
+    baseline: Compiler | None = None  # the compiler before a patch
+
+    @cached_property
+    def unpatched(self) -> Trial | None:
+        """The baseline, if it passes. Its code is the likeliest to differ only in the fault."""
+        trial = self.reproducer.attempt(self.baseline) if self.baseline and not self.reproducer.mix else None
+        return trial if trial and trial.fails is False else None
 
     @cached_property
     def releases(self) -> list[Trial]:
@@ -56,8 +63,9 @@ class Comparison:
     def right(self) -> list[Trial]:
         """At most two, with the one to show first."""
         others = [self.stranger] if self.stranger and self.stranger.fails is False else []
-        if self.passing_releases or not self.cure:
-            return [*self.passing_releases[:1], *others]
+        kin = [self.unpatched] if self.unpatched else self.passing_releases[:1]
+        if kin or not self.cure:
+            return [*kin, *others]
         # With no optimiser, the code is mostly spills.
         return [*others, self.cure] if "-O0" in self.cure.compiler.command else [self.cure, *others]
 
@@ -93,6 +101,8 @@ class Comparison:
 
     def name_of(self, trial: Trial) -> str:
         """By its release, or by how its flags differ."""
+        if trial is self.unpatched:
+            return "the baseline"
         if trial is self.own or trial.compiler.version != self.own.compiler.version:
             return release_of(trial.compiler)
         own, other = (program_and_options(each.compiler.command)[1] for each in (self.own, trial))
@@ -107,7 +117,9 @@ class Comparison:
             word: [each.compiler for each in trials if each.fails is fails] for fails, word in words.items()
         }
         said = [f"{word}: {_listed(compilers)}." for word, compilers in groups.items() if compilers]
-        if not self.passing_releases and self.cure:
+        if self.unpatched:
+            said.append("The baseline passes.")
+        elif not self.passing_releases and self.cure:
             how, _, flags = self.name_of(self.cure).partition(" ")
             said.append(
                 f"It also passes {how} {code(flags)}."

@@ -26,6 +26,7 @@ from litmus.condition import sorted_states
 from litmus.errors import EnvironmentFailure, InputError
 from litmus.files import HERD_EVIDENCE
 from targets.compilers.compile import attempt, input_of
+from targets.compilers.compiler import Compiler
 from targets.compilers.redact import redact
 
 _FURTHER_SOURCE = re.compile(r"test-\d+\.c(pp)?")
@@ -41,8 +42,10 @@ def further_sources(finding: Finding) -> list[str]:
 class Dossier:
     """``source`` is as the harness has it, and ``said`` is the gist of the compiler's messages."""
 
-    def __init__(self, finding: Finding, source_file: str, source: str, said: str) -> None:
-        self._finding, self._symptom = finding, said
+    def __init__(
+        self, finding: Finding, source_file: str, source: str, said: str, baseline: Compiler | None
+    ) -> None:
+        self._finding, self._symptom, self._baseline = finding, said, baseline
         self._screen = Screen(source_file, source, finding.seen.message)
         #: For the finding's folder, by name. ``summary`` fills them in.
         self.files: dict[str, str] = {}
@@ -53,7 +56,7 @@ class Dossier:
             bench = finding.bench()
             # A campaign may keep hundreds of findings that it did not reduce, so nothing is spent on those.
             if finding.reduced and finding.case.test.threads and (again := reproduce(finding, bench)):
-                found = Comparison(*again)
+                found = Comparison(*again, self._baseline)
         self._describe(found, bool(bench and bench.compiler.emits_ir))
         if found:
             with suppress(EnvironmentFailure, InputError):  # what was measured until then still holds
@@ -212,5 +215,8 @@ class Dossier:
         except Untranslatable as reason:
             self._screen.missing.append(f"There is no test for herd7: {reason}.")
         else:
-            about = f"The machine code, for `herd7 {HERD_EVIDENCE}`. Read back by c4py, it reaches the state."
+            about = (
+                f"The machine code, for `herd7 {HERD_EVIDENCE}`; add `-speedcheck fast` if that is slow. "
+                "Read back by c4py, it reaches the state."
+            )
             self._add(HERD_EVIDENCE, text, about)

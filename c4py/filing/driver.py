@@ -1,4 +1,4 @@
-"""A ``main`` that calls the plain functions, and exits with 1 if they end in a forbidden state."""
+"""A ``main`` that calls a source's functions, and exits with 1 if they end in a forbidden state."""
 
 from dataclasses import dataclass
 
@@ -20,6 +20,8 @@ from targets.machines.machine import Machine
 
 _MOST_STATES = 32
 _INT_BITS = 31
+#: The arguments of a function that is written for the harness.
+_LOCATIONS, _OUT = "c4_locations", "c4_out"
 #: For a program that ends at once, and for one that takes a second or two of CPU time.
 _SECONDS, _LONG_SECONDS = 3.0, 15.0
 _ENDINGS = {
@@ -66,18 +68,19 @@ class Driver:
 
 def driver_of(case: Case, source: Source, seen: Observation) -> Driver | None:
     """None for the few tests whose start or whose state it cannot spell."""
-    test, emitted, writer = source.test, source.emitted, writer_for(source.test)
+    test, emitted, writer = source.test, source.emitted, writer_for(source.test, prefix=source.prefix)
     allowed = sorted_states(case.allowed | seen.gaps)
     starts = [_start(*each) for each in zip(test.locations, emitted.images, strict=True)]
     keeps_own = any(each.thread_local and each in test.typed.written for each in test.typed.lasting)
-    if not source.calls or keeps_own or len(allowed) > _MOST_STATES or None in starts:
+    if keeps_own or len(allowed) > _MOST_STATES or None in starts:
         return None
     if any(slot.bit_field for slot in emitted.slots):
         return None
     for variable in test.typed.named_locations:
         writer.reset(variable)
     resets = writer.take_text().replace("c4_", "").splitlines()
-    names = [*source.threads, END][: len(source.calls)]
+    has_end = any(slot.thread == len(test.threads) for slot in emitted.slots)
+    names = [*source.threads, *([source.prefix + END] if has_end else [])]
     states = [
         " && ".join(_holds(*each) for each in zip(emitted.slots, state, strict=True)) or "1"
         for state in allowed
@@ -103,7 +106,13 @@ def _objects(source: Source, writer: PlainWriter) -> list[str]:
         for location, image in zip(source.test.locations, source.emitted.images, strict=True)
     ]
     results = [slot for slot in source.emitted.slots if slot.location is None]
-    return [*located, *(writer.declared(writer.result_type(slot), _result(slot)) for slot in results)]
+    objects = [*located, *(writer.declared(writer.result_type(slot), _result(slot)) for slot in results)]
+    if not source.calls:
+        addresses = ", ".join(f"(void *)&{location.name}" for location in source.test.locations)
+        objects.append(f"void *const {_LOCATIONS}[] = {{{addresses or 0}}}")
+        for number, size in enumerate(source.emitted.out_sizes):
+            objects.append(f"char {_OUT}{number}[{size or 1}] __attribute__((aligned(16)))")
+    return objects
 
 
 def _result(slot: Slot) -> str:
@@ -111,7 +120,14 @@ def _result(slot: Slot) -> str:
 
 
 def _call(source: Source, writer: PlainWriter, number: int, name: str) -> str:
-    call, results = source.calls[number], [slot for slot in source.emitted.slots if slot.thread == number]
+    results = [slot for slot in source.emitted.slots if slot.thread == number]
+    if not source.calls:
+        out = f"{_OUT}{number}"
+        copies = [
+            f"__builtin_memcpy(&{_result(slot)}, {out} + {slot.offset}, {slot.size})" for slot in results
+        ]
+        return ", ".join([f"call_{name}({_LOCATIONS}, {out})", *copies])
+    call = source.calls[number]
     given = list(parameters(source.test.threads[number])) if call.locations else []
     arguments = [_argument(source.test, writer, *each) for each in zip(call.locations, given, strict=True)]
     if call.returns:

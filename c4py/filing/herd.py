@@ -208,7 +208,10 @@ class _Writer:
             else:
                 self._declare(home, bytes(slot.size), math.gcd(self.layout.pointer_size, slot.size))
         convention = thread.code.isa.convention
-        registers = self.table.arguments[: len(convention.arguments)]
+        dialect = self.row.isa.dialect
+        assert dialect
+        names = {found[1].slot: name for name in self.table.arguments if (found := dialect.register(name))}
+        registers = [names[slot] for slot in convention.arguments if slot in names]
         for register, argument in zip(registers, arguments, strict=False):
             self._pass(f"{number}:{register}", argument)
         first = _STACK + convention.stack_arguments
@@ -216,10 +219,7 @@ class _Writer:
             first + at * self.layout.pointer_size: each for at, each in enumerate(arguments[len(registers) :])
         }
         name_of = partial(self._extra, thread.code, number, stacked)
-        assert self.row.isa.dialect
-        return flattened(
-            thread.code, thread.entry, self.table, self.row.isa.dialect, _STACK, name_of, f"L{number}"
-        )
+        return flattened(thread.code, thread.entry, self.table, dialect, _STACK, name_of, f"L{number}")
 
     def _pass(self, register: str, location: str) -> None:
         """A register may hold both an argument and the result."""

@@ -48,10 +48,13 @@ def suspects(wrong: Translation, right: Translation) -> list[str]:
 
 
 def beside(wrong: Sequence[str], right: Sequence[str], table: Table) -> list[Row]:
-    """Where instructions that order differ, only those are marked. Else all that differ."""
+    """Marks the instructions that order, if they or the branches to them differ. Else all that differ."""
 
     def role(line: str) -> object:
         return table.roles(line), tuple(_ROUTINE.findall(line))
+
+    def is_branched_to(line: str) -> bool:
+        return bool(table.roles(line) and re.match(r"L\d+:", line))
 
     def kind(line: str) -> object:
         return _LABEL.sub("", line).split()[0], role(line)
@@ -66,6 +69,7 @@ def beside(wrong: Sequence[str], right: Sequence[str], table: Table) -> list[Row
     ]
     for marks in (
         [role(row.left) != role(row.right) for row in rows],
+        [is_branched_to(row.left) != is_branched_to(row.right) for row in rows],
         [row.marked for row in rows],
         [row.left != row.right for row in rows],
     ):

@@ -33,9 +33,9 @@ class Bounds(NamedTuple):
         return found[0] if found else ""
 
 
-def in_assembly(function: str) -> Bounds:
-    """For ELF."""
-    return Bounds(f"{function}:", f"[.]size {function},")
+def in_assembly(function: str, is_elf: bool) -> Bounds:
+    """Mach-O and COFF give no size, so there it ends at LLVM's comment or with the data for unwinding."""
+    return Bounds(f"{function}:", f"[.]size {function}," if is_elf else "(-- End function|[.]seh_endproc)")
 
 
 def in_ir(function: str) -> Bounds:

@@ -100,7 +100,9 @@ def _run_test(found: Comparison, surely: bool) -> Regression | None:
         with suppress(EnvironmentFailure, InputError):
             fails = fails or bool(driver.shows(built[0], machine_for(compiler)))
     else:
-        fails = bool(code and code.outcomes.states.isdisjoint(reproducer.case.allowed))
+        fails = bool(
+            code and not code.outcomes.unknown and code.outcomes.states.isdisjoint(reproducer.case.allowed)
+        )
         what += ", which by the model always ends wrongly, though no run here showed that"
     check = _Check(what, runs=True, flags=driver.link_flags(compiler), libraries=built[1])
     return _for_suite(reproducer, driver.text, check) if fails else None

@@ -81,15 +81,15 @@ class Source:
 class PlainWriter(Writer):
     """With ``returning``, a thread whose one result fits a register returns it."""
 
-    def __init__(self, test: Test, returning: bool = False) -> None:
-        super().__init__(test, "")
+    def __init__(self, test: Test, returning: bool = False, prefix: str = "") -> None:
+        super().__init__(test, prefix)
         self.calls: list[Call] = []
         self._order, self._returning = test.variables, returning
         self._linkage = 'extern "C" ' if test.language.cxx else ""
         self._has_results = False
 
     def global_name(self, name: str) -> str:
-        return self.local_name(name)
+        return super().global_name(name) if self.prefix else self.local_name(name)
 
     def declared(self, ctype: CType, name: str) -> str:
         if isinstance(ctype, Array):
@@ -155,8 +155,8 @@ class _PlainOutliner(PlainWriter, Outliner):
     pass
 
 
-def writer_for(test: Test, returning: bool = False) -> PlainWriter:
-    return (_PlainCxxWriter if test.language.cxx else PlainWriter)(test, returning)
+def writer_for(test: Test, returning: bool = False, prefix: str = "") -> PlainWriter:
+    return (_PlainCxxWriter if test.language.cxx else PlainWriter)(test, returning, prefix)
 
 
 def result_name(slot: Slot) -> str:

@@ -23,7 +23,7 @@ class Herd:
     the function returns to, and ``@skip`` the end of the instruction.
     """
 
-    arguments: tuple[str, ...]  # registers
+    arguments: tuple[str, ...]  # the registers that may hold one, under any system
     result: str
     jump: str
     address: str  # matches a memory operand, with the groups base and offset

@@ -76,7 +76,7 @@ def operations_of(finding: Finding, function: str) -> str:
     """Those whose code was measured to be wrong, or else those that stand out in the wrong ``function``."""
     cause, test = finding.cause, finding.case.test
     if cause and cause.operations:
-        return cause.summary
+        return replace(cause, message="").summary  # a crash's words are the symptom
     terms: Collection[str] = finding.signature.terms
     if not terms and finding.reduced and test.threads:
         threads = tuple(each for each in test.threads if each.decl.name == function) or test.threads

@@ -10,6 +10,7 @@ from c4py.filing.text import render
 from c4py.finding.finding import Finding
 from c4py.finding.folder import REPORT
 from c4py.finding.signature import Signature
+from c4py.triage.baseline import baseline_bench
 from c4py.triage.interestingness import SCRIPT, interestingness_script
 from harness.check.evidence import EXECUTION
 from harness.observation import Verdict
@@ -32,7 +33,7 @@ def with_report(finding: Finding) -> Finding:
     test = finding.case.test
     source = test.text if isinstance(test, WholeProgram) else finding.files.get(name) or source_of(test)
     said = redact_parts(seen.title, commands, seen.message) if finding.kind.at_compile_time else ""
-    dossier = Dossier(finding, name, source, said)
+    dossier = Dossier(finding, name, source, said, _baseline_of(finding))
     summary = dossier.summary().redacted(commands)
     files = dossier.files | {
         summaries.FILE: summary.text,
@@ -49,6 +50,13 @@ def with_report(finding: Finding) -> Finding:
             )
             files |= {SCRIPT: script, name: source}
     return replace(finding, files={**finding.files, **files})
+
+
+def _baseline_of(finding: Finding) -> Compiler | None:
+    if finding.baseline and finding.reduced:
+        with suppress(EnvironmentFailure, InputError):
+            return baseline_bench(replace(finding.target, cc=finding.baseline), finding.flags).compiler
+    return None
 
 
 def source_name(finding: Finding) -> str:

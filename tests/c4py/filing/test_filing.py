@@ -10,25 +10,30 @@ from pathlib import Path
 
 import pytest
 
+from c4py.filing.driver import driver_of
 from c4py.filing.flatten import Untranslatable
 from c4py.filing.herd import assembly_test
-from c4py.filing.listing import Row, laid_out
+from c4py.filing.listing import Row, beside, laid_out
 from c4py.filing.reproducer import reproduce
+from c4py.filing.source import harnessed_source
 from c4py.filing.summary import read_summary
+from c4py.filing.tables import Table
 from c4py.filing.text import code, spans
 from c4py.finding.finding import Finding, Origin
 from c4py.finding.folder import save_finding, update_finding
 from c4py.finding.signature import Signature
 from c4py.report.drawings import Drawings
 from c4py.report.evidence import Evidence
+from c4py.triage.causes.crashes import crash_cause
 from c4py.triage.report import with_report
 from harness.bench import open_bench
 from harness.judge import case_of
-from harness.observation import Effort
+from harness.observation import Effort, Observation, Verdict
 from harness.target import Partner, Target
 from litmus.cat import load_model
 from litmus.syntax import find_tests, parse_test
 from targets.code.assembly import parse_assembly
+from transforms.shrink.patterns import Pattern
 
 BUGS = Path(__file__).parents[3] / "docs" / "bugs"
 BUFFERING = (BUGS / "global-isel-store.litmus").read_text()
@@ -100,6 +105,37 @@ def test_a_lost_order_has_all_that_a_maintainer_needs(need, tmp_path):
     assert (folder / "regression.c.edited-1").read_text() == "mine"
 
 
+def test_a_baseline_gives_the_right_code_and_mach_o_gets_a_test(need, tmp_path, monkeypatch):
+    monkeypatch.setattr("c4py.filing.others._names", list)
+    flags = "--target=arm64-apple-macos11 -O2"
+    finding = finding_of((BUGS / "unused-exchange.litmus").read_text(), f"{need('clang-14')} {flags}")
+    folder, summary, _ = filed(replace(finding, baseline=f"{need('clang-19')} {flags}"), tmp_path)
+    assert "right: the baseline" in summary.listing and "The baseline passes" in summary.facts["Releases"]
+    assert [lit(folder / "regression.c", clang=f"clang-{release}") for release in (14, 19)] == [False, True]
+
+
+@pytest.mark.parametrize(("compiler", "cxx"), [("gcc", False), ("g++", True)])
+def test_a_source_that_needs_the_harness_is_run_too(need, compiler, cxx):
+    text = (
+        "C own\n{ x = 1; }\nstruct pair { int a, b; };\nstruct pair g = {1, 2};\n"
+        "P0(atomic_int* x) { int r0 = atomic_fetch_add(x, 2); char r1 = 7; g.b += 3; }\n"
+        "exists (0:r0=1 /\\ 0:r1=7 /\\ x=3 /\\ g.b=5)\n"
+    )
+    bench = open_bench(Target(f"{need(compiler)} -O1"))
+    case = bench.own(case_of(parse_test(text), load_model("c11")))
+    assert bool(case.test.language.cxx) == cxx
+    driver = driver_of(case, harnessed_source(case.test, case.test.layout), Observation(Verdict.FORBIDDEN))
+    wrong = replace(driver, text=driver.text.replace("7", "8", 1))
+    assert [each.fails(bench.compiler, bench.machine) for each in (driver, wrong)] == [False, True]
+
+
+def test_a_barrier_that_a_branch_skips_is_marked():
+    rows = beside(
+        ["b L1", "sync", "L1: lw"], ["li", "b L1", "L1: sync", "lw"], Table(orderings={"any": "sync"})
+    )
+    assert [row.left for row in rows if row.marked] == ["sync"]
+
+
 def test_a_fault_of_opt_is_shown_in_its_ir(need, tmp_path):
     finding = finding_of((BUGS / "neutral-fetch.litmus").read_text(), f"{need('opt-14')} -passes=instcombine")
     folder, summary, _ = filed(finding, tmp_path)
@@ -150,8 +186,10 @@ def test_a_wrong_value_or_a_crash_gets_a_test_that_runs(need, tmp_path, definiti
 def test_a_crash_of_the_back_end_gets_ir_for_llc(need, tmp_path):
     text = (BUGS / "wide-min-crash.litmus").read_text()
     cc = f"{need('clang-19')} --target=powerpc64le-linux-gnu -O2 -mcpu=pwr8"
-    folder, summary, _ = filed(finding_of(text.replace("_Atomic ", ""), cc), tmp_path)
-    assert "crashes on" in summary.title and "back end" in summary.facts["Pass"]
+    finding = finding_of(text.replace("_Atomic ", ""), cc)
+    cause = replace(crash_cause(finding.seen, finding.bench()), operations=(Pattern(("fetch_min",)),))
+    folder, summary, _ = filed(replace(finding, cause=cause), tmp_path)
+    assert cause.message and "crashes on fetch_min" in summary.title and "back end" in summary.facts["Pass"]
     command = (folder / "before.ll").read_text().partition("\n")[0].removeprefix("; ")
     assert "llc" in command
     assert b"Stack dump" in subprocess.run(command, shell=True, cwd=folder, capture_output=True).stderr
@@ -174,13 +212,14 @@ def test_a_mix_shows_each_operation_with_its_compiler(need, tmp_path):
         ("powerpc64le", "PPC"),
         ("riscv32", "RISCV"),
         ("x86_64", "X86_64"),
+        ("x86_64-pc-windows-msvc", "X86_64"),
         ("i686", "X86"),
         ("mips64el", "MIPS"),
         ("s390x", None),
     ],
 )
 def test_each_of_herd7_s_languages_reaches_the_state(need, tmp_path, target, language):
-    cc = f"{need('clang-19')} --target={target}-linux-gnu -nostdlibinc"
+    cc = f"{need('clang-19')} --target={target if '-' in target else f'{target}-linux-gnu'} -nostdlibinc"
     cc = redefining(tmp_path, cc, "atomic_store_explicit(p, v, o)", "__c11_atomic_store(p, v, 0)")
     with (tmp_path / "wrong.h").open("a") as header:
         header.write(
