@@ -73,6 +73,8 @@ def reductions(path: Path, request: Request, config: Config, listener: Listener)
     elif files := _crashes_in(path):
         earlier = request.out.resolve()
         files = [file for file in files if earlier == path.resolve() or earlier not in file.resolve().parents]
+        if not files:
+            raise InputError(f"it has no source file but the earlier results in {request.out}", str(path))
         yield from reduce_files(files, request, config, listener)
     elif path.suffix.lower() == ".litmus" and not path.is_dir():
         yield reduce_test(path, request, config, listener)

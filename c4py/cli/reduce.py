@@ -76,14 +76,14 @@ def _shown(result: Reduction) -> tuple[dict[str, object], str]:
         said = f"{result.path}: no failure showed, so there is nothing to reduce"
         return {"path": result.path, "reproduced": False}, said
     if (Path(result.path) / RECORD).exists():
-        keys = ["statements_before", "statements"]
+        keys = ["statements_before", "statements", "characters_before", "characters"]
+        ending = "" if result.reduced else "; `c4py reduce` on its folder goes on from here"
         more = {"group": asdict(listed(Path(result.path)).group)}
         lines = [result.cc, f"From {plural(result.statements_before, 'statement')} to {result.statements}"]
     else:
-        keys, more = ["characters_before", "characters", "inputs"], {}
+        keys, more, ending = ["characters_before", "characters", "inputs"], {}, ""
         lines = [f"Shown by {', '.join(result.inputs)}"] if len(result.inputs) > 1 else []
         lines.append(f"From {plural(result.characters_before, 'character')} to {result.characters:,}")
-    ending = "" if result.reduced else "; `c4py reduce` on its folder goes on from here"
     text = [result.text] if len(result.text) <= _LONGEST_SHOWN else []
     fields = {key: getattr(result, key) for key in (*_KEYS, *keys)}
     return fields | more, "\n".join([*text, result.title, *lines]) + f": {result.file}{ending}"

@@ -14,6 +14,7 @@ from c4py.finding.folder import Listed, folder_of, listed, load_finding
 from c4py.triage.causes.known import known_from
 from c4py.triage.reduction.steps import reduce
 from c4py.triage.stored import open_finding
+from harness.programs.program import WholeProgram
 from litmus.errors import EnvironmentFailure, InputError
 
 
@@ -43,7 +44,9 @@ def command(path: Path, config_path: Path, url: str, reason: str, as_json: bool)
         return not any(rule.is_by_cause_alone or (rule.id and not found.cause) for rule in rules)
 
     finding = load_finding(folder)
-    if is_needed(config) and not (finding.cause and finding.reduced):
+    if isinstance(finding.case.test, WholeProgram):
+        output.note("c4py: a whole program has no cause to measure, so the entry matches only its id")
+    elif is_needed(config) and not (finding.cause and finding.reduced):
         finding = _measured(folder, config.limits.triage_seconds, output) or finding
     added = add_suppression(config_path, _entry(found, finding, url, reason), is_needed)
     fields = {"id": found.id, "config": str(config_path), "added": added}

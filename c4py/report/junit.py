@@ -21,7 +21,7 @@ def as_junit(campaign: Campaign, idle: Mapping[str, str]) -> str:
     for each in campaign.tested:
         unjudged = each.target.cc not in judged_compilers and not each.mixed
         error = idle.get(each.target.name) or (_UNJUDGED if unjudged else "")
-        suites.append(_suite(each.target.name, list(_cases(each, error)), _properties(each)))
+        suites.append(_suite(each.target.name, list(_cases(campaign, each, error)), _properties(each)))
     known = {each.target.name for each in campaign.tested}
     suites += [_suite(name, [_untested(error)], {}) for name, error in idle.items() if name not in known]
     silent = not judged_compilers and not any(suite.find("*/error") is not None for suite in suites)
@@ -38,13 +38,17 @@ def as_junit(campaign: Campaign, idle: Mapping[str, str]) -> str:
     return visible(f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n')
 
 
-def _cases(tested: Tested, trouble: str) -> Iterator[Element]:
+def _cases(campaign: Campaign, tested: Tested, trouble: str) -> Iterator[Element]:
     counts = tested.counts
     if trouble or not tested.judged:
         yield _untested(trouble)
     else:
         case = _case(_SUBJECTS)
         said = f"{plural(counts['subjects'], 'subject')}: {counts['ok']:,} ok, {counts['unknown']:,} unknown"
+        if shared := [card.record.id for card in campaign.findings_of(tested) if card not in tested.findings]:
+            said += (
+                f"\nIt also has these faults, which are listed under another compiler: {', '.join(shared)}"
+            )
         SubElement(case, "system-out").text = said
         yield case
     for card in tested.findings:

@@ -1,4 +1,4 @@
-"""Make a finding of a litmus file that a user brings."""
+"""Make a finding of a litmus file or a whole program that a user brings."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,6 +12,7 @@ from harness.bench import Bench, open_bench
 from harness.judge import case_of, confirm
 from harness.language import in_language, layout_of
 from harness.observation import Case, Effort, Verdict
+from harness.programs.program import read_program, suffix_of
 from harness.target import METHODS, Target
 from litmus.cat import load_model
 from litmus.errors import EnvironmentFailure, InputError
@@ -41,17 +42,18 @@ def benches_for(target: Target, method: str | None) -> list[Bench]:
 
 def failure_of(path: Path, benches: Sequence[Bench], model: str, seconds: float) -> Finding | None:
     """On the first bench where the test fails within ``seconds``. None if there is no such bench."""
-    test = in_language(read_test(path, layout_of(benches[0].base)), benches[0].language)
-    case = case_of(test, load_model(model), _ORACLE_SECONDS)
-    if not isinstance(case, Case):
-        raise InputError(f"the test cannot be judged: {case.message}", str(path))
-    doubts = []
+    case, doubts = _case_at(path, benches[0], model), []
     for bench in benches:
         (seen,) = bench.observe([case], Effort(seconds=seconds, stop_after=_ENOUGH_SIGHTINGS))
         seen = confirm(case, seen, bench)
+        if seen.verdict in (Verdict.RACY, Verdict.ASSERTION_FAILS):
+            raise InputError(
+                f"no compiler is to blame, since the source is at fault: {seen.message}", str(path)
+            )
         if seen.verdict.failed:
             stored = str(Path(model).absolute()) if Path(model).is_file() else model
-            base, origin = bench.base, Origin(test.name, test.text)
+            case = bench.own(case)
+            base, origin = bench.base, Origin(case.test.name, case.test.text)
             failure = Finding(
                 UNGROUPED, case, seen, bench.target, (), base.banner, base.arch.name, stored, origin
             )
@@ -63,3 +65,13 @@ def failure_of(path: Path, benches: Sequence[Bench], model: str, seconds: float)
     if len(doubts) == len(benches):
         raise EnvironmentFailure(f"{path}: the test could not be judged: {'; '.join(doubts)}")
     return None
+
+
+def _case_at(path: Path, bench: Bench, model: str) -> Case:
+    if suffix_of(path):  # its states depend on the compiler's macros and target, so the bench finds them
+        return Case(read_program(path), frozenset(), model=model)
+    test = in_language(read_test(path, layout_of(bench.base)), bench.language)
+    case = case_of(test, load_model(model), _ORACLE_SECONDS)
+    if not isinstance(case, Case):
+        raise InputError(f"the test cannot be judged: {case.message}", str(path))
+    return case

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from c4py.finding.folder import RECORD, REPORT, TEST
 from c4py.finding.signature import Signature
+from harness.programs.program import suffix_of
 from isolate.failure import Kind
 from isolate.inputs.source_files import Input, SourceFile, is_source_file
 from isolate.judging.building import unoptimised
 from isolate.judging.programs import failure_of, refusal
 from litmus.errors import EnvironmentFailure, InputError
 from targets.compilers.batch import HANG_FACTOR
-from targets.compilers.compile import Compiled, compile_source
+from targets.compilers.compile import Compiled, attempt, compile_source
 from targets.compilers.compiler import C_SOURCE, CXX_SOURCE, IR_SOURCE, Compiler
 from targets.compilers.diagnosis import Status
 
@@ -23,6 +24,9 @@ _PLACE_IN_INPUT = re.compile(r"( :: \(| \(in function: | in function |, debug-lo
 _NO_PLACE = re.compile(
     r"crash|SIG\w+|(Segmentation fault|Illegal instruction|Bus error|Aborted)( signal .*)?"
 )
+#: In a source, and then among the names that its code needs.
+_MENTIONS_THREADS = re.compile(r"thread|thrd")
+_STARTS_THREADS = re.compile(rb"pthread_create|thrd_create|_M_start_thread")
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,26 @@ def source_file_at(path: Path) -> Path | None:
     if not (path / REPORT).exists() or (path / RECORD).exists() or (path / TEST).exists():
         return None
     return next(filter(Path.is_file, (path / name for name in (C_SOURCE, CXX_SOURCE, IR_SOURCE))), None)
+
+
+def starts_threads(file: SourceFile, cc: str | None, seconds: float) -> bool:
+    """Whether it is a whole program with threads, of which one run that ends well says nothing."""
+    if file.recorded or not suffix_of(file.path):
+        return False
+    given = file.given_to(cc)
+    if not _MENTIONS_THREADS.search(given.source):
+        return False
+    code = attempt(given.in_place, given.source, seconds, keep_ir=True).output
+    return bool(_STARTS_THREADS.search(code) and re.search(rb"main[\0(]", code))
+
+
+def doubt_a_run_of_threads(path: Path, cc: str | None, seconds: float) -> None:
+    """For a ``path`` whose failure did not show. Raises unless that can count as a pass."""
+    if (source := source_file_at(path)) and starts_threads(open_source_file(source), cc, seconds):
+        raise EnvironmentFailure(
+            f"{source}: it has threads, so a run that ends well proves nothing; "
+            "`c4py reduce` checks all its executions, and makes a finding that this command takes"
+        )
 
 
 def compile_input(given: Input, seconds: float) -> tuple[str, Compiled]:

@@ -1,18 +1,20 @@
 """Reduce a source file, or one of each group in a folder of them."""
 
+import shlex
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from c4py.api.reducing import Listener, Request
+from c4py.api.reducing.tests import reduce_test
 from c4py.api.triage_results import Reduction
 from c4py.config import Config
 from c4py.quantities import plural
 from c4py.system.disk import make_output_folder
 from c4py.system.signals import Stopped
 from c4py.triage.reduction.files import ReducedFile, reduce_file, save_file
-from c4py.triage.user_files import FileFailure, failure_in
+from c4py.triage.user_files import FileFailure, failure_in, starts_threads
 from isolate.inputs.source_files import open_source_file
 from litmus.errors import EnvironmentFailure, InputError
 
@@ -21,11 +23,20 @@ _TOLD_AT = 0.7
 
 
 def reduce_source_file(path: Path, request: Request, config: Config, listener: Listener) -> Reduction:
-    deadline = time.time() + request.seconds
-    failure = failure_in(open_source_file(path), request.cc, request.good, config.limits.compile_seconds)
-    if not failure:
-        return Reduction(path=str(path.absolute()), reproduced=False)
-    return _saved(failure, _reduced(failure, deadline, request, listener), [failure], request.out)
+    """A program with threads is explored first, and is compared by its runs if that finds no fault."""
+    deadline, limit = time.time() + request.seconds, config.limits.compile_seconds
+    file, doubt = open_source_file(path), None
+    if not request.good and starts_threads(file, request.cc, limit):
+        try:
+            if (explored := reduce_test(path, request, config, listener)).reproduced:
+                return explored
+        except (EnvironmentFailure, InputError) as error:
+            doubt = error
+    if failure := failure_in(file, request.cc, request.good, limit):
+        return _saved(failure, _reduced(failure, deadline, request, listener), [failure], request.out)
+    if doubt:
+        raise doubt
+    return Reduction(path=str(path.absolute()), reproduced=False)
 
 
 def reduce_files(
@@ -54,7 +65,10 @@ def reduce_files(
     for done, group in enumerate(groups.values()):
         first = min(group, key=lambda failure: len(failure.source))
         share = (deadline - time.time()) / (len(groups) - done)
-        reduced = _reduced(first, time.time() + share, request, listener)
+        try:
+            reduced = _reduced(first, time.time() + share, request, listener)
+        except EnvironmentFailure as error:  # it must not cost the other groups their results
+            reduced = ReducedFile(first, notes=(f"{first.file.path} could not be reduced: {error}",))
         # Failures whose titles could not tell are one if they come down to the same source.
         key = (reduced.failure.signature.title, reduced.failure.source)
         if same := results.get(key):
@@ -104,5 +118,14 @@ def _saved(first: FileFailure, result: ReducedFile, group: Sequence[FileFailure]
         characters_before=len(first.source),
         characters=len(last.source),
         inputs=_paths(group),
-        notes=result.notes,
+        notes=(
+            *result.notes,
+            *([_going_on(last, folder)] if result.reducible and not result.finished else []),
+        ),
     )
+
+
+def _going_on(failure: FileFailure, folder: Path) -> str:
+    good = ["--good", failure.reference.text] if failure.reference else []
+    command = shlex.join(["c4py", "reduce", str(folder), "--cc", failure.compiler.text, *good])
+    return f"it may shrink further, and this goes on from here: {command}"

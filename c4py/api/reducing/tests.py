@@ -1,4 +1,4 @@
-"""Reduce a finding, or a litmus test that fails."""
+"""Reduce a finding, or a litmus test or a program with threads that fails."""
 
 from pathlib import Path
 
@@ -13,8 +13,10 @@ from c4py.triage.intake import benches_for, failure_of
 from c4py.triage.reduction.steps import Reduced, proving_seconds, reduce, with_new_files
 from c4py.triage.retrial import last_look
 from c4py.triage.stored import open_finding
+from harness.levels import architecture_of, level_of
 from harness.observation import Verdict
-from harness.programs.program import WholeProgram
+from harness.programs.build import target_for
+from harness.programs.program import WholeProgram, read_program, suffix_of
 from litmus.errors import EnvironmentFailure, InputError
 from litmus.test import Test
 from transforms.shrink import count_statements
@@ -28,10 +30,18 @@ def reduce_test(path: Path, request: Request, config: Config, listener: Listener
         raise InputError("a file needs --cc CMD, the command under which it fails", str(path))
     if request.good:
         raise InputError("--good is for a source file; a test is judged by its model", str(path))
-    benches = benches_for(config.target(request.cc, request.machine), request.method)
+    target, method = config.target(request.cc, request.machine), request.method
+    if suffix_of(path):
+        target, method = (
+            target_for(read_program(path), target),
+            method or (None if request.machine else "check"),
+        )
+    benches = benches_for(target, method)
     failure = failure_of(path, benches, request.model, min(_FIRST_LOOK, request.seconds / 2))
     if failure is None:
-        return Reduction(path=str(path.absolute()), reproduced=False)
+        level = level_of(architecture_of(benches[0].base), [each.target.method for each in benches])
+        notes = (f"at the level {level.name}, {level.meaning}",) if level and level.limit else ()
+        return Reduction(path=str(path.absolute()), reproduced=False, notes=notes)
     make_output_folder(request.out)
     finding = with_new_files(_reduced(failure, request.seconds, listener).finding)
     return _result(failure, finding, save_finding(finding, parent_with_room(request.out, finding.id)))
@@ -90,6 +100,8 @@ def _result(before: Finding, after: Finding, folder: Path, *notes: str) -> Reduc
         text=after.case.test.text,
         statements_before=_statements(before.case.test),
         statements=_statements(after.case.test),
+        characters_before=len(before.case.test.text),
+        characters=len(after.case.test.text),
         notes=notes,
     )
 

@@ -45,9 +45,9 @@ class SameCrash:
         quick = compiler if self._compiler == self._failure.compiler else self._quick(compiler)
         return bool(self._crash(quick, self._failure.source, self._seconds))
 
-    def verified(self, source: str) -> Compiled | None:
+    def verified(self, source: str, compiler: Compiler | None = None) -> Compiled | None:
         """With the user's own command and limit, under which a hang may prove to be only a slow compile."""
-        return self._crash(self._failure.compiler, source, HANG_FACTOR * self._failure.seconds)
+        return self._crash(compiler or self._failure.compiler, source, HANG_FACTOR * self._failure.seconds)
 
     def _crash(self, compiler: Compiler, source: str, seconds: float) -> Compiled | None:
         first = self._failure.compiled
@@ -86,5 +86,6 @@ def with_fewer_options(failure: FileFailure, deadline: float) -> FileFailure:
         late = time.time() > deadline + _SECONDS_FOR_OPTIONS
         return [not late and crash.under(compiler_with(each)) for each in tries]
 
-    compiler = compiler_with([spare, *sublists(spare, hold)][-1])
-    return replace(failure, compiler=compiler)
+    fewer = replace(failure, compiler=compiler_with([spare, *sublists(spare, hold)][-1]))
+    compiled = crash.verified(fewer.source, fewer.compiler)  # its messages quote the command
+    return replace(fewer, compiled=compiled) if compiled else failure

@@ -25,6 +25,7 @@ class ReducedFile:
     failure: FileFailure
     finished: bool = False
     notes: tuple[str, ...] = ()
+    reducible: bool = True
 
 
 def reduce_file(
@@ -52,7 +53,8 @@ def reduce_file(
         result = reduced(crash, crash.verified, on_smaller)
         return replace(result, failure=with_fewer_options(result.failure, deadline))
     if failure.compiler.takes_ir:
-        return ReducedFile(failure, notes=("it is not reduced, since no sanitizer can keep IR well defined",))
+        note = "it is not reduced, since no sanitizer can keep IR well defined"
+        return ReducedFile(failure, notes=(note,), reducible=False)
     same = SameMiscompile(failure.source, failure.compiler, failure.reference, failure.seconds)
     notes = (*same.referees.notes, *([ALIASING] if same.needs_aliasing else []))
 
@@ -63,7 +65,8 @@ def reduce_file(
     if same.referees.able:
         result = reduced(same, lambda source: failure.compiled if same(source) else None, keep)
     else:
-        result, notes = ReducedFile(failure), (*notes, "it is not reduced, since no sanitizer passes it")
+        result = ReducedFile(failure, reducible=False)
+        notes = (*notes, "it is not reduced, since no sanitizer passes it")
     compared = replace(
         failure.compiled, messages="\n\n".join([same.comparison(result.failure.source), *notes])
     )

@@ -49,7 +49,7 @@ def reduce_program(
         on_smaller=lambda source: on_smaller(trial.program(source)),
     )
     trial.seconds = DEFAULT_SECONDS
-    for back, source in stepping_back([program.source, *shrunk.history]):
+    for back, source in stepping_back([*dict.fromkeys([program.source, start]), *shrunk.history]):
         if seen := trial.shows(source):
             case = trial.bench.own(replace(failure.case, test=trial.program(source)))
             found = replace(failure, case=case, seen=seen, flags=trial.bench.flags)

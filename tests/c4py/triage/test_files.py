@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shlex
 import subprocess
 import time
 from pathlib import Path
@@ -43,6 +44,21 @@ int boom;
 """
 CHECKED = """static int spare(int n) { return n + 1; }
 int main(void) { int right = 1; volatile int v = spare(2); return right != 1; }
+"""
+THREADS = """#include <assert.h>
+#include <pthread.h>
+#include <stdatomic.h>
+atomic_int x, y;
+int a, b;
+void *other(void *unused) { atomic_store(&x, 1); a = atomic_load(&y); return 0; }
+int main(void) {
+  pthread_t thread;
+  pthread_create(&thread, 0, other, 0);
+  atomic_store(&y, 1);
+  b = atomic_load(&x);
+  pthread_join(thread, 0);
+  assert(a || b);
+}
 """
 
 
@@ -130,6 +146,26 @@ def test_crashes_that_name_no_place_are_one_only_if_they_reduce_alike(lab):
         written(f"in/{name}.c", text + "\n")
     groups = c4py.reduce("in", cc=bad, tools=False).groups
     assert [(each.text, len(each.inputs)) for each in groups] == [("boom\n", 2), ("bang\n", 1)]
+
+
+def test_a_reduction_that_is_cut_short_says_how_to_go_on(lab, cli):
+    bad = lab.crashing("bad", "grep -qs boom test.c")
+    first = c4py.reduce(written("in/a.c", "int boom, spare;\n"), cc=bad, time=0.001, out="in/out")
+    status, (second,) = cli(*shlex.split(first.notes[-1].partition(": c4py ")[2]), "--no-tools")
+    assert (first.reduced, status, second["reduced"], second["notes"]) == (False, 1, True, [])
+    Path("in/a.c").unlink()
+    with pytest.raises(c4py.InputError, match="no source file"):
+        c4py.reduce("in", cc=bad, out="in/out")
+
+
+def test_a_program_with_threads_does_not_pass_by_one_lucky_run(need, lab):
+    need("clang-19")
+    relax = "sed -i 's/atomic_store(&y, 1)/__atomic_store_n(\\&y, 1, 0)/' test.c"
+    bad = lab.wrapper("bad", f'case " $* " in *" -c "*) [ -f test.c ] && {relax} ;; esac')
+    result = c4py.reduce(written("in/threads.c", THREADS), cc=f"{bad} -O2", time=0.001)
+    assert (result.kind, result.characters, "#line" in result.text) == ("forbidden", len(result.text), False)
+    with pytest.raises(c4py.InputError, match="the source is at fault"):
+        c4py.reduce("in/threads.c", cc="clang-19 -O2 -U__ATOMIC_SEQ_CST -D__ATOMIC_SEQ_CST=0")
 
 
 def test_ir_is_bisected_and_isolated(need):
