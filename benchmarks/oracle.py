@@ -62,13 +62,14 @@ def measure(command: Sequence[str], files: Sequence[Path]) -> Measure:
     return Measure(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, states)
 
 
-def compare(title: str, files: Sequence[Path], limit: float | None) -> None:
+def compare(title: str, files: Sequence[Path], limit: float | None, repeats: int) -> None:
     """herd7 gets ``limit`` seconds a test. Where it gives up, its time and the ratio are lower bounds."""
-    ours = measure(_OURS, files)
+    commands = [_OURS, (*_THEIRS, "-timeout", str(limit))] if limit else [_OURS]
+    rounds = [[measure(command, files) for command in commands] for _ in range(repeats)]
+    ours, *others = (min(runs, key=lambda run: run.seconds) for runs in zip(*rounds, strict=True))
     cells = [title, str(len(files)), f"{1000 * ours.seconds / len(files):.1f}", f"{ours.mebibytes:.0f}"]
     cells.append(f"{sum(map(len, ours.states.values())) / max(1, len(ours.states)):.0f}")
-    if limit:
-        theirs = measure((*_THEIRS, "-timeout", str(limit)), files)
+    for theirs in others:
         same, both = ours.agreement(theirs)
         over = ">" * (len(theirs.states) < len(ours.states))
         cells += [f"{over}{1000 * theirs.seconds / len(files):.1f}", f"{theirs.mebibytes:.0f}"]
@@ -83,6 +84,9 @@ def main(arguments: Sequence[str] = ()) -> None:
     parser.add_argument("--events", type=int, nargs="*", default=[8, 12, 16, 20, 24])
     parser.add_argument("--tests", type=int, default=30, help="of each size")
     parser.add_argument("--limit", type=float, default=1, help="herd7's seconds a test; 0 leaves it out")
+    parser.add_argument(
+        "--repeats", type=int, default=1, help="the tools take turns, and their best runs count"
+    )
     options = parser.parse_args(arguments)
     limit = options.limit if shutil.which("herd7") else None
     if limit is None:
@@ -97,14 +101,14 @@ def main(arguments: Sequence[str] = ()) -> None:
             path.write_text(drawn_test(events, number))
             return path
 
-        measure(_OURS, [write(4, 0)])  # the first run on a machine builds the engine
+        measure(_OURS, [write(4, 0)])  # the first run on a machine builds the engine and the model
         if corpus := sorted(options.corpus.rglob("*.litmus")):
-            compare(options.corpus.name, corpus, limit)
+            compare(options.corpus.name, corpus, limit, options.repeats)
         else:
             print(f"{options.corpus} holds no test, so the corpus is left out")
         for events in options.events:
             files = [write(events, number) for number in range(options.tests)]
-            compare(f"{events} events", files, limit if events <= 20 else None)
+            compare(f"{events} events", files, limit if events <= 20 else None, options.repeats)
     os.sched_setaffinity(0, cores)
 
 

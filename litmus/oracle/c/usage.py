@@ -213,6 +213,9 @@ def _likely_uses(test: Test) -> Iterator[tuple[int, int, int, Use]]:
     usage = scan.estimate()
     for index, owner in enumerate(owners):
         for address, unit in owner.units.items():
+            # What is passed on counts as written. If it is not, a loop that it bounds would seem endless.
+            if owner in scan.passed_on and not unit.type.atomic:
+                continue
             if address in usage and usage[address].users and not unit.mask and unit.type is not BYTE:
                 yield index, unit.offset, unit.size, usage[address]
 

@@ -1,5 +1,6 @@
 """``c4py outcomes``."""
 
+import json
 import subprocess
 import sys
 
@@ -35,3 +36,20 @@ def test_racy_is_an_answer_and_unknown_is_not(tmp_path, command, body, status):
     text = f"C a\n{{}}\nP0(int* x) {{ *x = 1; }}\nP1(int* x) {{ {body} }}\nexists (x=2)"
     (tmp_path / "a.litmus").write_text(text)
     assert group.main([command, str(tmp_path / "a.litmus")], standalone_mode=False) == status
+
+
+def test_a_second_run_takes_its_model_from_the_cache(tmp_path):
+    (tmp_path / "a.litmus").write_text("C a\n{}\nP0(int* x) { *x = 1; }\nexists (x=1)")
+    command = [sys.executable, "-X", "importtime", "-m", "c4py", "outcomes", tmp_path]
+    first, second = (subprocess.run(command, capture_output=True, text=True, check=True) for _ in range(2))
+    assert first.stdout.splitlines()[:4] == second.stdout.splitlines()[:4]
+    assert "pycparser" in second.stderr and "lark" not in second.stderr
+
+
+def test_answers_and_errors_keep_the_order_of_many_files(tmp_path, capsys):
+    for number in range(30):
+        text = f"C t{number}\n(*{' ' * 2000}*)\n{{}}\nP0(int* x) {{ *x = 1; }}\nexists (x=1)"
+        (tmp_path / f"{number:02}.litmus").write_text(text if number % 7 else "C")
+    assert group.main(["outcomes", "--json", str(tmp_path)], standalone_mode=False) == 2
+    records = list(map(json.loads, capsys.readouterr().out.splitlines()))
+    assert [each.get("test") for each in records] == [f"t{n}" if n % 7 else None for n in range(30)]
