@@ -73,10 +73,10 @@ class Linked:
         footprints = self._footprints
         operations = [each for _, each in footprints[len(footprints) - len(self.operations) :]]
         for (binary, own), visited in zip(footprints, program.visited, strict=False):
-            outside = (at for at in visited if at in binary.addresses and not own.has_code(at))
-            if not all(
-                at in binary.externals or any(each.has_code(at) for each in operations) for at in outside
-            ):
+            outside = [at for at in visited if at in binary.addresses and at not in binary.externals]
+            for extent in (extent for each in (own, *operations) for extent in reversed(each.objects)):
+                outside = outside and [at for at in outside if at not in extent]
+            if outside:
                 return False
         return all(
             code.image.is_made_by_linker(address)

@@ -18,17 +18,20 @@ def sequences_of(program: MachineProgram) -> frozenset[str]:
     for thread, visited, origins in zip(program.threads, program.visited, program.origins, strict=False):
         code = thread.code
         own = [at for at in visited if at in code.addresses] if code.libraries else list(visited)
-        routines = {at: code.externals[at] for at in code.externals.keys() & own if _is_atomic(code, at)}
-        names = ["", *[routines.get(at) or _mnemonic(code.fetch(at).text, at in origins) for at in own], ""]
-        for index, at in enumerate(own):
-            if at in origins or at in routines:
-                found.add("; ".join(filter(None, names[index : index + 3])))
+        marked = origins | {at for at in visited.keys() & code.externals if _is_atomic(code, at)}
+        for index in [index for index, at in enumerate(own) if at in marked]:
+            near = own[max(0, index - 1) : index + 2]
+            found.add("; ".join([_name(code, at, at in marked) for at in near]))
     return frozenset(found)
 
 
 def _is_atomic(code: Code, external: int) -> bool:
     name = code.externals[external]
     return name in code.isa.helpers or is_libatomic(name)
+
+
+def _name(code: Code, address: int, in_full: bool) -> str:
+    return code.externals.get(address) or _mnemonic(code.fetch(address).text, in_full)
 
 
 @lru_cache(maxsize=1 << 13)

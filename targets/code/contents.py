@@ -14,6 +14,7 @@ class Contents:
     def __init__(self, codes: Sequence[Code], sharing: Sharing, features: Features) -> None:
         self._codes, self._sharing, self._features = codes, sharing, features
         self._space, self._layout = codes[0].space, codes[0].layout
+        self.threads = len(codes)
         #: The own memory of all the threads.
         self.owned = self._space.owned(len(codes))
         #: The address and the size of each piece of some code's own data that was read.

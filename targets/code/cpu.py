@@ -174,6 +174,8 @@ class Interpreter(Executor):
 
     def lock(self, mutex: Word) -> None:
         one, tags, effects = self.word(1, 32), self.isa.update_tags, len(self.graph.effects)
+        if (at := mutex.known) is not None:
+            self._memory.sharing.expect_lock(at, one.bits // 8, self._memory.cells.contents.threads)
         self.fence(*self.isa.barrier)  # POSIX says that both locking and unlocking synchronise memory
         self.retry_unless(self.update(mutex, one.bits, lambda _: one, tags, tags).equals(0).independent())
         self.fence(*self.isa.barrier)

@@ -31,9 +31,6 @@ class Footprint(NamedTuple):
     #: The symbols that it uses, and that no object file defines.
     externals: list[str]
 
-    def has_code(self, address: int) -> bool:
-        return any(address in each for each in self.objects)
-
     def has_data(self, address: int, size: int) -> bool:
         return any(each.start <= address <= each.stop - size for each in (*self.objects, *self.unnamed))
 
@@ -128,7 +125,7 @@ class _Trace:
 
     def _reach(self, part: Part, address: int) -> None:
         found = self._found
-        if found.has_code(address):
+        if any(address in each for each in found.objects):
             return
         if extent := self._index.extents.get(address):
             found.objects.append(extent)

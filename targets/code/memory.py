@@ -94,7 +94,7 @@ class Memory:
 
     def guess(self, word: Word) -> Guess:
         """The addresses that a word is likely to be."""
-        self.sharing.guessed = True
+        self.sharing.guessed = self.sharing.guessed or self._pointers.is_loaded(word.unsigned)
         return self._pointers.guess(word.unsigned)
 
     def is_private(self, address: int, size: int) -> bool:
@@ -160,7 +160,7 @@ class Memory:
             if not region or address >= region.end:
                 return [Span(address, size)]
             inside = min(size, region.end - address)
-        self.sharing.uses.add(Use(address, inside, self.thread, writes))
+        self.sharing.note(Use(address, inside, self.thread, writes))
         spans = self.sharing.covering(address, inside) or [Span(address, inside)]
         return spans if inside == size else [*spans, Span(address + inside, size - inside)]
 

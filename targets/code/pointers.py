@@ -36,6 +36,7 @@ class Pointers:
         self.values, self.extent, self.stored, self.bits = values, extent, stored, bits
         self._guesses: dict[Node, Guess] = {}
         self._origins: dict[Node, int] = {}
+        self._loaded: dict[Node, bool] = {}
 
     def guess(self, node: Node) -> Guess:
         if node not in self._guesses:
@@ -44,6 +45,17 @@ class Pointers:
                 found = Guess(frozenset(range(low, high + 1)), True)
             self._guesses[node] = found if len(found.numbers) <= _MAX_NUMBERS else _NO_IDEA
         return self._guesses[node]
+
+    def is_loaded(self, node: Node) -> bool:
+        """Whether its guess may rest on the ``stored`` addresses."""
+        if node not in self._loaded:
+            op, _, bits, _ = self.values.nodes[node]
+            if op < Op.WRAP:
+                self._loaded[node] = op is not Op.CONSTANT and bits >= self.bits
+            else:
+                operands = self.values.operands(node)[op is Op.SELECT :]
+                self._loaded[node] = op < Op.EQ and any(map(self.is_loaded, operands))
+        return self._loaded[node]
 
     def _work_out(self, node: Node) -> Guess:
         op, a, b, c = self.values.nodes[node]

@@ -97,7 +97,7 @@ class Sharing:
         self.spans: dict[int, Span] = {}
         #: The addresses that a load may give.
         self.pointers: set[int] = set()
-        #: Whether some address was not known, so that those matter.
+        #: Whether some address was computed from a load, so that those matter.
         self.guessed = False
         #: The address and the size of each access that made an event in this pass.
         self.with_events: set[tuple[int, int]] = set()
@@ -130,8 +130,29 @@ class Sharing:
 
     def expect(self, uses: Iterable[Use]) -> None:
         """A right guess saves a pass. A use that never comes only makes a read searched that need not be."""
+        self._accept(list(uses))
+
+    def note(self, use: Use) -> None:
+        """It counts from the next pass on, or at once if it only cuts a span that has no event yet."""
+        if use in self.uses:
+            return
+        self.uses.add(use)
+        address, size, thread, writes = use
+        for span in self.spans.values():
+            inside = span.address <= address <= span.address + span.size - size
+            if inside and thread in (span.writers if writes else span.users) and span[:2] not in self.with_events:
+                self._accept([use])
+                return
+
+    def expect_lock(self, address: int, size: int, threads: int) -> None:
+        """As ``expect``, in the midst of a pass, of bytes that every thread is likely to update."""
+        if self.region_at(address) and not any(_overlap(use[:2], (address, size)) for use in self.uses):
+            self._accept([Use(address, size, thread, True) for thread in range(threads)])
+
+    def _accept(self, uses: list[Use]) -> None:
         self.uses.update(uses)
-        self.learn()
+        self._known_uses.update(uses)
+        self.spans = spans_of(self._known_uses)
 
     def region_at(self, address: int, ends: bool = False) -> Region | None:
         """With ``ends``, a pointer just past the last byte counts."""
@@ -169,9 +190,10 @@ class Sharing:
             span for use in fresh for span in self.covering(use.address, use.size) or () if span.writers
         ]
         return any(len(span.users) > 1 for span in written) or any(
-            address < span.address + span.size
-            and span.address < address + size
-            and (address, size) != span[:2]
-            for span in written
-            for address, size in with_events
+            _overlap(access, span[:2]) and access != span[:2] for span in written for access in with_events
         )
+
+
+def _overlap(a: tuple[int, int], b: tuple[int, int]) -> bool:
+    """Of two addresses, each with a size."""
+    return a[0] < b[0] + b[1] and b[0] < a[0] + a[1]

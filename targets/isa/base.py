@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -244,9 +245,11 @@ class Isa:
         usual = (litmus and self.dialect and self.dialect.model_file) or self.model_file
         asked = (file for bit, file in self.other_models.items() if elf_flags & bit)
         promised = (file for feature, file in self.feature_models.items() if promises(feature))
-        return load_model(next(asked, None) or next(promised, usual), self.tags)
+        return _model(next(asked, None) or next(promised, usual), self.tags)
 
 
+#: Unlike a user's models, ours do not change while we run.
+_model = cache(load_model)
 _OPERAND = re.compile(r"(?:[^,\[({]|\[[^]]*]|\([^)]*\)|\{[^}]*})+")
 
 

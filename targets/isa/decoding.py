@@ -37,7 +37,7 @@ def parsed(parse: Parser, mnemonic: str, operands: str) -> Meaning:
         return refusal(MISFIT)
 
 
-meaning_of = lru_cache(maxsize=1 << 15)(parsed)
+meaning_of = lru_cache(maxsize=1 << 14)(parsed)
 
 
 def by_text(disassemble: Callable[[bytes, int], Iterable[tuple[int, str, str]]], parse: Parser) -> Decoder:

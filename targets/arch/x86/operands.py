@@ -1,6 +1,7 @@
 """x86's registers and memory operands, in Intel's syntax."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from targets.isa.base import Register, Unsupported, VectorArithmetic, number
@@ -77,6 +78,7 @@ _NO_INDEX = ("eiz", "riz")
 _STACKED = {f"st({position})": Stacked(position) for position in range(8)}
 
 
+@lru_cache(maxsize=1 << 12)
 def parse_operand(thread_segment: str, text: str) -> Operand | Vector:
     """The base of ``thread_segment`` is the thread pointer."""
     if text in REGISTERS:
