@@ -94,12 +94,19 @@ def answer_batch(
     """One for each source. A bad test does not stop the rest."""
     model, language = load_model(observer.model), observer.bench.language
     answers: dict[int, A | InputError] = {}
+    tests: dict[int, Test] = {}
     cases: dict[int, Case] = {}
     with cores.working():
         for index, source in enumerate(sources):
             cores.give_way()
             try:
-                test = in_language(read(source, language.layout), language)
+                tests[index] = in_language(read(source, language.layout), language)
+            except InputError as error:
+                answers[index] = error
+        # A step is quicker for many tests in a row, while its code is in the processor's caches.
+        for index, test in tests.items():
+            cores.give_way()
+            try:
                 case = case_of(test, model, observer.oracle_seconds)
             except InputError as error:
                 answers[index] = error

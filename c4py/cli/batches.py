@@ -26,6 +26,8 @@ from litmus.syntax import read_test
 from targets.machines import cores
 
 _ORDER = (*results.Verdict, Verdict.ABI_MISMATCH)
+#: More objects than a batch holds. They die with it, so the collector would walk them in vain.
+_YOUNG_OBJECTS = 500_000
 
 
 Format = Callable[[Judged], Printout]
@@ -68,6 +70,7 @@ def _cautioned(result_of: Format, judged: Judged) -> Printout:
 
 def _answers(observer: Observer, result_of: Format, files: Sequence[Path]) -> Iterator[Printout | InputError]:
     """Workers read and compile side by side, and take turns to run."""
+    gc.set_threshold(_YOUNG_OBJECTS)
     usable, answer = (
         usable_cores(),
         partial(answer_batch, observer, read_test, partial(_cautioned, result_of)),
@@ -81,7 +84,9 @@ def _answers(observer: Observer, result_of: Format, files: Sequence[Path]) -> It
         return
     with (
         tempfile.TemporaryDirectory(prefix="c4py-") as locks,
-        Pool(len(usable), partial(cores.join_lane, Path(locks), usable)) as pool,
+        Pool(
+            len(usable), partial(cores.join_lane, Path(locks), usable) if observer.bench.target.runs else None
+        ) as pool,
     ):
         for answers in pool.map(answer, batches):
             yield from answers

@@ -9,8 +9,9 @@ from harness.check.builds import Build, Mix
 from harness.check.sequences import sequences_of
 from litmus.oracle import Outcomes
 from targets.code.program import MachineProgram
+from targets.code.summary import Summaries
 
-#: Set to anything, it turns the cache off.
+#: Set to anything, it turns off the cache and the summaries of threads.
 OFF = "C4PY_NO_VERDICT_CACHE"
 _MOST_KEYS, _MOST_STATES = 4096, 512
 
@@ -29,7 +30,7 @@ def _answers(key: Hashable) -> list[tuple[dict[str, bool | None], Explored]]:
     return []
 
 
-def explore(build: Build, mix: Mix, seconds: float) -> Explored:
+def explore(build: Build, mix: Mix, seconds: float, summaries: Summaries | None = None) -> Explored:
     """Only complete answers are kept. Raises ``InputError`` where the compiler left no code."""
     if build.compilers[0].emits_ir or os.environ.get(OFF):
         return _explore(build.program(mix), seconds)
@@ -40,6 +41,7 @@ def explore(build: Build, mix: Mix, seconds: float) -> Explored:
             return explored
     asked: dict[str, bool | None] = {}
     program = code.program(lambda feature: asked.setdefault(feature, promises(feature)))
+    program.summaries = summaries
     explored = _explore(program, seconds)
     found = explored.outcomes
     if not found.unknown and len(found.states) <= _MOST_STATES and code.covers(program):

@@ -14,7 +14,8 @@ from litmus.unknown import TooLarge
 from litmus.widths import WIDTHS
 from targets.code.binary import Binary
 from targets.code.cpu import Interpreter
-from targets.code.program import MachineProgram, Thread
+from targets.code.passes import Thread
+from targets.code.program import MachineProgram
 from targets.code.sharing import Region
 from targets.compilers.batch import compile_batch
 from targets.compilers.compiler import Compiler

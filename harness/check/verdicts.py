@@ -16,6 +16,7 @@ from litmus.oracle import Outcomes
 from litmus.types import INT
 from litmus.unknown import Cause, Unknown
 from targets.code.slots import ENDLESS
+from targets.code.summary import Summaries
 from targets.compilers.compiler import PROBE_SECONDS, Compiler
 from targets.compilers.front_end import front_end
 from targets.machines import cores
@@ -74,6 +75,7 @@ class _Search:
         self._digests: list[str] = []
         self._sequences: frozenset[str] = frozenset()
         self._cached = True
+        self._summaries = Summaries() if len(build.compilers) > 1 else None
 
     def run(self) -> Checked:
         try:
@@ -161,7 +163,7 @@ class _Search:
         return self._within(self._left, replace(mix, by_contract=True))
 
     def _within(self, seconds: float, mix: Mix) -> Outcomes:
-        explored = explore(self._build, mix, seconds)
+        explored = explore(self._build, mix, seconds, self._summaries)
         self._sequences |= explored.sequences
         self._cached &= explored.cached
         return explored.outcomes

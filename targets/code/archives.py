@@ -11,8 +11,9 @@ from targets.code.cpu import Interpreter
 from targets.code.executor import Executor
 from targets.code.image import STUB_BYTES
 from targets.code.library import routine
+from targets.code.passes import Thread
 from targets.code.processor import Processor
-from targets.code.program import MachineProgram, Observed, Thread
+from targets.code.program import MachineProgram, Observed
 from targets.isa.base import Instruction, Meaning
 from targets.isa.decoding import refusal
 from targets.objects import read_object

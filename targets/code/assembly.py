@@ -16,8 +16,9 @@ from litmus.syntax.frame import Frame, Init, parse_frame
 from litmus.types import INT, VOID, Array, CType, Int, Pointer, Scalar, fields, integer
 from targets.arch import ARCHS
 from targets.code.listing import Listing, entry_of
+from targets.code.passes import Thread
 from targets.code.processor import Processor
-from targets.code.program import MachineProgram, Observed, Thread
+from targets.code.program import MachineProgram, Observed
 from targets.code.sharing import Region
 from targets.isa.base import Register
 from targets.isa.cpu import Cpu

@@ -3,7 +3,7 @@
 import copy
 import functools
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 
 from litmus.errors import InputError
 from litmus.unknown import Cause
@@ -88,6 +88,15 @@ class Binary(Code):
             linked.libraries = tuple(filter(None, key))
             linked.feature_flags = runtime.feature_flags if runtime else {}
         return self._with_libraries[key]
+
+    def runs_as(self, other: Code, addresses: Set[int]) -> bool:
+        return (
+            isinstance(other, Binary)
+            and (self.image, self.libraries) == (other.image, other.libraries)
+            and all(
+                self._detours.get(at) == other._detours.get(at) for at in addresses & self.externals.keys()
+            )
+        )
 
     def provider(self, name: str) -> Code | None:
         """The library whose code is run for an undefined symbol."""

@@ -1,6 +1,7 @@
 """Code and constants at their addresses, whether from object files or from a litmus file."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Set
 from functools import cached_property
 from typing import NamedTuple
 
@@ -68,6 +69,10 @@ class Code(ABC):
     def lines(self, address: int) -> tuple[Line, ...]:
         """An instruction's line of the source, if that is known, and then each that it was inlined at."""
         return ()
+
+    def runs_as(self, other: "Code", addresses: Set[int]) -> bool:
+        """Whether it is sure to have the other's data, and its instructions at these addresses."""
+        return self is other
 
     def function(self, entry: int) -> Function:
         if entry not in self._functions:

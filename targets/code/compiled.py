@@ -2,9 +2,10 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
+from litmus.data_layout import DataLayout
 from litmus.emit import Emitted, Slot
 from litmus.errors import InputError
 from litmus.oracle.c.objects import has_padding
@@ -15,8 +16,9 @@ from targets.code.address_space import AddressSpace
 from targets.code.binary import Binary
 from targets.code.code import Code
 from targets.code.cpu import Interpreter
+from targets.code.passes import Thread
 from targets.code.processor import Processor
-from targets.code.program import MachineProgram, Observed, Thread
+from targets.code.program import MachineProgram, Observed
 from targets.code.sharing import Region, Use
 
 
@@ -62,8 +64,7 @@ def program_of(
 ) -> MachineProgram:
     """As ``compiled_program``, from any code for each thread."""
     arch, space, layout = linked[0].arch, linked[0].space, test.layout
-    # The emitted C spells out the sign of each char.
-    if replace(arch.layout, char_is_signed=layout.char_is_signed) != layout:
+    if not _has_layout(arch.layout, layout):
         raise InputError(f"the test was read with another data layout than that of {arch}")
     if not _fits(emitted, space):
         raise InputError("the test is too large for the target's addresses")
@@ -133,6 +134,12 @@ def entry_of(test: Test, code: Code, prefix: str, name: str) -> int:
     if entry is None:
         raise InputError(f"the object file has no code for {name}, as with -flto", test.file or None)
     return entry
+
+
+@cache
+def _has_layout(target: DataLayout, layout: DataLayout) -> bool:
+    """The emitted C spells out the sign of each char."""
+    return replace(target, char_is_signed=layout.char_is_signed) == layout
 
 
 def _fits(emitted: Emitted, space: AddressSpace) -> bool:

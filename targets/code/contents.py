@@ -39,6 +39,9 @@ class Contents:
             return int(self._features.detect(code.feature_flags[slot]))
         return code.constant(slot, size) or 0
 
+    def read_by(self, code: Code) -> list[tuple[int, int]]:
+        return [(address, size) for reader, address, size in self.read if reader is code]
+
     def shared(self, address: int, size: int) -> int | None:
         """Of bytes that are the same whichever thread's code reads them."""
         return self.initial(self._codes[0], address, size)

@@ -49,6 +49,8 @@ class Cells:
         )
         self._unwritten = unwritten
         self._cells: dict[int, int] = {}
+        #: For each cell.
+        self.spans: list[Span] = []
 
     def initial(self, address: int, size: int) -> Word:
         number = self.contents.shared(address, size)
@@ -67,6 +69,7 @@ class Cells:
             shared = len(span.users) > 1 or self.sharing.literal
             initial = self.initial(address, size).unsigned if shared else ZERO
             self._cells[address] = self.graph.add_cell(self.contents.name(address), 8 * size, initial)
+            self.spans.append(span)
         return self._cells[address]
 
 

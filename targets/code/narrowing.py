@@ -29,7 +29,7 @@ class Narrowing:
         self._keys: dict[Node, Key] = {}
         self._cells: dict[int, Key] = {}
         self._others: list[tuple[Key, Guard, Node]] = []
-        self._strays: list[tuple[Guard, Node]] = []
+        self.strays: list[tuple[Guard, Node]] = []
 
     @property
     def in_use(self) -> bool:
@@ -37,7 +37,7 @@ class Narrowing:
 
     def begin(self, graph: Graph) -> None:
         self.graph, self._learned = graph, False
-        self._keys, self._cells, self._others, self._strays = {}, {}, [], []
+        self._keys, self._cells, self._others, self.strays = {}, {}, [], []
 
     def read(self, key: Key, word: Word) -> Word:
         """What stands for the value of the read that was just added to the graph."""
@@ -73,7 +73,7 @@ class Narrowing:
     def stray(self, guard: Guard, address: Node) -> None:
         """Where the guard holds, the address is none of those that were tested for."""
         if guard != NEVER:
-            self._strays.append((guard, address))
+            self.strays.append((guard, address))
 
     def _add(self, key: Key, number: int) -> None:
         known = self._numbers[key]
@@ -94,7 +94,7 @@ class Narrowing:
         graph, guards, select = self.graph, self.graph.guards, self.graph.values.select
         flags = [guards.node(guard) for _, guard, _ in self._others]
         numbers = [select(flag, node, ZERO) for flag, (_, _, node) in zip(flags, self._others, strict=True)]
-        strays = [guards.node(guard) for guard, _ in self._strays]
+        strays = [guards.node(guard) for guard, _ in self.strays]
         graph.outputs, anything = [*flags, *numbers, *strays], ZERO
         for flag in (*flags, *strays):
             anything = graph.values.apply(Op.OR, anything, flag)
@@ -107,7 +107,7 @@ class Narrowing:
                 if flag:
                     self._add(key, number)
         if not self._learned:
-            for at, (_, address) in enumerate(self._strays, 2 * len(flags)):
+            for at, (_, address) in enumerate(self.strays, 2 * len(flags)):
                 if any(row[at] for row in rows):
                     self.want(address)
         return self._learned

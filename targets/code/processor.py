@@ -1,6 +1,6 @@
 """What may be assumed of the processor that runs some code. Features have the names that Linux gives them."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from litmus.unknown import Cause, Unknown
@@ -23,6 +23,10 @@ class Processor:
         return Processor(features.__contains__)
 
 
+#: A method of ``Features``, and its arguments.
+_Question = tuple[Callable[..., bool], tuple[str, ...]]
+
+
 @dataclass
 class Features:
     """In one exploration, the processor has what was promised and the ``extra`` features."""
@@ -33,6 +37,8 @@ class Features:
     detected: set[frozenset[str]] = field(default_factory=set)
     #: Asked for, and neither known to be promised nor known not to be.
     undecided: set[str] = field(default_factory=set)
+    #: With the answers, in the order of their asking.
+    asked: dict[_Question, bool] = field(default_factory=dict)
 
     def processors(self, assumed: frozenset[str]) -> Iterator[None]:
         """Sets up the least processor, and then each with more of what its code was seen to test for."""
@@ -51,13 +57,22 @@ class Features:
         promised = self.processor.promises(feature)
         if promised is None:
             self.undecided.add(feature)
-        return promised or feature in self.extra
+        return self._answer(Features.has, (feature,), promised or feature in self.extra)
 
     def detect(self, *features: str) -> bool:
         missing = frozenset(feature for feature in features if not self.processor.promises(feature))
         if missing:
             self.detected.add(missing)
-        return missing <= self.extra
+        return self._answer(Features.detect, features, missing <= self.extra)
 
     def lacks(self, feature: str) -> bool:
-        return feature not in self.extra and self.processor.promises(feature) is False
+        lacking = feature not in self.extra and self.processor.promises(feature) is False
+        return self._answer(Features.lacks, (feature,), lacking)
+
+    def answers_alike(self, asked: Mapping[_Question, bool]) -> bool:
+        """It asks them again, as code would that asked them before: up to the first other answer."""
+        return all(method(self, *features) == answer for (method, features), answer in asked.items())
+
+    def _answer(self, method: Callable[..., bool], features: tuple[str, ...], answer: bool) -> bool:
+        self.asked[method, features] = answer
+        return answer

@@ -2,9 +2,9 @@
 
 import math
 import time
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial, reduce
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import reduce
 from typing import NamedTuple
 
 from litmus import reals
@@ -23,15 +23,15 @@ from litmus.types import Float, Int, Pointer, Scalar
 from litmus.unknown import Cause, TooLarge, Undecided, Unknown
 from targets.code.code import Code
 from targets.code.contents import Contents
-from targets.code.cpu import Interpreter
-from targets.code.final import FinalMemory, FinalState
+from targets.code.final import FinalState
 from targets.code.memory import Cells, Memory
 from targets.code.narrowing import Narrowing
+from targets.code.passes import Pass, Thread
 from targets.code.processor import Features, Processor
 from targets.code.sharing import Region, Sharing
-from targets.code.slots import FIRST_ADDRESS, Slots
+from targets.code.slots import FIRST_ADDRESS
+from targets.code.summary import Summaries
 from targets.code.unwritten import UNWRITTEN, Filling, Unwritten
-from targets.isa.word import Word
 
 _MAX_PASSES = 64
 #: Seconds for one more exploration, however long the others took.
@@ -43,14 +43,6 @@ _LONGEST_PASSES = 10.0
 #: So many passes are made however late it is, since the first may have had a decoder to load.
 _SURE_PASSES = 3
 _OUT_OF_TIME = Unknown(Cause.TIME, "the code's paths were not all followed in time")
-
-
-@dataclass(frozen=True)
-class Thread:
-    code: Code
-    entry: int
-    #: Puts the arguments in place.
-    start: Callable[[Interpreter], None]
 
 
 class Observed(NamedTuple):
@@ -104,8 +96,10 @@ class MachineProgram:
         self.visited: list[dict[int, None]] = [{} for _ in self._functions]
         #: Likewise of those that made an event.
         self.origins: list[set[int]] = [set() for _ in self._functions]
-        self._last_visited: list[Iterable[int]] = []
+        self._last_visited: Sequence[Iterable[int]] = []
         self._padded = padded
+        #: Given these, it shares the work on each thread with the other programs of its test.
+        self.summaries: Summaries | None = None
         #: In ``time.thread_time``, while it is being solved.
         self._deadline = math.inf
         self._filling: Filling | None = None
@@ -284,45 +278,28 @@ class MachineProgram:
     def _pass(self, bounds: Mapping[object, int], budget: int, deadline: float) -> Graph | Unknown | None:
         """None if it learned something that calls for another pass, or else the limit that a thread hit."""
         unwritten = Unwritten(self._filling, self._narrowing.in_use, self._traces)
-        graph, limit = unwritten.graph, None
-        self._narrowing.begin(graph)
+        self._narrowing.begin(graph := unwritten.graph)
         cells = Cells(unwritten, self.sharing, self._contents, self._narrowing)
-        memories: list[Memory] = []
-        cpus: list[Interpreter] = []
-
-        def slots(code: Code, initial: Callable[[Code, int, int], Word | int | None]) -> Slots:
-            return Slots(unwritten, code.layout, bounds, partial(initial, code), self._live)
-
-        def run(thread: Thread, memory: Memory) -> Unknown | None:
-            memories.append(memory)
-            cpus.append(cpu := Interpreter(memory, self._features, budget, deadline))
-            try:
-                thread.start(cpu)
-                cpu.run(thread.entry)
-                cpu.finish()
-            except TooLarge as error:  # perhaps in a loop that waits for a write which is yet to be seen
-                return error.reason
-            return None
-
-        for number, thread in enumerate(self.threads):
-            code, own = thread.code, slots(thread.code, self._contents.initial)
-            limit = run(thread, Memory(cells, own, code, number, code.space.threads[number])) or limit
+        current = Pass(unwritten, cells, self._features, bounds, self._live, budget, deadline)
+        for thread in self.threads:
+            if self.summaries:
+                self.summaries.run_thread(current, thread)
+            else:
+                current.run_thread(thread)
         learned = [self.sharing.learn()]
         if not learned[0]:
-            state = FinalState(cells, memories.copy())
-            if end := self._end:
-                memory = FinalMemory(state, slots(end.code, state.initial), end.code, len(memories))
-                limit = run(end, memory) or limit
-            graph.outputs = [self._output(state, memories, item) for item in self.observed]
-        learned += [memory.slots.learn_liveness() for memory in memories if not limit]
-        learned += [self.sharing.learn(), self._narrowing.end(), *(cpu.learned for cpu in cpus)]
-        if any(learned):
+            state = FinalState(cells, current.memories.copy())
+            if self._end:
+                current.run_end(self._end, state)
+            graph.outputs = [self._output(state, current.memories, item) for item in self.observed]
+        learned += [slots.learn_liveness(self._live) for slots in current.slots if not current.limit]
+        if any([*learned, self.sharing.learn(), self._narrowing.end(), current.learned]):
             return None
-        if limit:
-            return limit
-        self._last_visited = [cpu.visited for cpu in cpus]
-        for visited, cpu in zip(self.visited, cpus, strict=True):
-            visited |= cpu.visited
+        if current.limit:
+            return current.limit
+        self._last_visited = current.visited
+        for visited, now in zip(self.visited, current.visited, strict=True):
+            visited |= now
         for event in graph.events:
             if event.thread != NO_THREAD:
                 self.origins[event.thread].add(event.origin)

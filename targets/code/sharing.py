@@ -1,7 +1,7 @@
 """Which bytes the threads share, and how they fall into cells."""
 
 from bisect import bisect_right
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -73,6 +73,18 @@ def spans_of(uses: Iterable[Use]) -> dict[int, Span]:
     }
 
 
+class Knowledge(NamedTuple):
+    """All of a ``Sharing`` that a thread may add to."""
+
+    uses: frozenset[Use]
+    known_uses: frozenset[Use]
+    with_events: frozenset[tuple[int, int]]
+    pointers: frozenset[int]
+    escaped: frozenset[int]
+    blocks: tuple[tuple[Hashable, Region], ...]
+    guessed: bool
+
+
 class Sharing:
     """What the threads have been seen to do with the locations.
 
@@ -107,6 +119,33 @@ class Sharing:
         self._known_uses: set[Use] = set()
         self._known_counts = len(self.pointers), 0
 
+    @property
+    def variables(self) -> list[Region]:
+        return [region for region in self.regions if not region.name]
+
+    def knowledge(self) -> Knowledge:
+        return Knowledge(
+            frozenset(self.uses),
+            frozenset(self._known_uses),
+            frozenset(self.with_events),
+            frozenset(self.pointers),
+            frozenset(self.escaped),
+            tuple(self.blocks.items()),
+            self.guessed,
+        )
+
+    def adopt(self, later: Knowledge) -> None:
+        """What a thread made of the present knowledge."""
+        if len(later.known_uses) > len(self._known_uses):
+            self._accept(later.known_uses)
+        self.uses |= later.uses
+        self.with_events |= later.with_events
+        self.pointers |= later.pointers
+        self.escaped |= later.escaped
+        self.guessed = later.guessed
+        for key, region in later.blocks[len(self.blocks) :]:
+            self.add_block(key, region)
+
     def add_block(self, key: Hashable, region: Region) -> None:
         index = bisect_right(self._starts, region.address)
         self._starts.insert(index, region.address)
@@ -140,7 +179,11 @@ class Sharing:
         address, size, thread, writes = use
         for span in self.spans.values():
             inside = span.address <= address <= span.address + span.size - size
-            if inside and thread in (span.writers if writes else span.users) and span[:2] not in self.with_events:
+            if (
+                inside
+                and thread in (span.writers if writes else span.users)
+                and span[:2] not in self.with_events
+            ):
                 self._accept([use])
                 return
 
@@ -149,7 +192,7 @@ class Sharing:
         if self.region_at(address) and not any(_overlap(use[:2], (address, size)) for use in self.uses):
             self._accept([Use(address, size, thread, True) for thread in range(threads)])
 
-    def _accept(self, uses: list[Use]) -> None:
+    def _accept(self, uses: Collection[Use]) -> None:
         self.uses.update(uses)
         self._known_uses.update(uses)
         self.spans = spans_of(self._known_uses)

@@ -29,6 +29,8 @@ _UNWRITTEN = 0
 #: Unoptimised code has many blocks for each step of its source.
 _MAX_BLOCKS = 200_000
 ENDLESS = "the code may loop for ever"
+#: From a slot and a size: what is there before it is written, or None for any value.
+Initial = Callable[[int, int], Word | int | None]
 
 
 @dataclass(slots=True)
@@ -81,8 +83,6 @@ class Slots(Flow):
 
     That is seen only once the code after the loop has run. So a slot is taken to be dead unless ``live`` has
     it for that loop, and ``learn_liveness`` says afterwards whether the guess held.
-
-    ``initial`` gives what is in a register or in some bytes before they are written, or None for any.
     """
 
     def __init__(
@@ -90,7 +90,7 @@ class Slots(Flow):
         unwritten: Unwritten,
         layout: DataLayout,
         bounds: Mapping[object, int],
-        initial: Callable[[int, int], Word | int | None],
+        initial: Initial,
         live: dict[Hashable, set[int]],
     ) -> None:
         super().__init__(graph := unwritten.graph, bounds)
@@ -101,15 +101,16 @@ class Slots(Flow):
         self.select = partial(_join, self.guards, self._entries, {})
         self._owner = object()
         self._worked_out: dict[tuple[int, int, int], Word] = {}
-        self._has_looped = False
-        #: Since then: the first slot, how many, their entry, and where.
+        #: Those that have begun a turn.
+        self.loops: set[Hashable] = set()
+        #: Since the first did: the first slot, how many, their entry, and where.
         self._reads: list[tuple[int, int, int, Guard]] = []
         self._taken_as_dead: list[tuple[_Turn, set[int]]] = []
 
     def get(self, path: Path, slot: int, bits: int) -> Word:
         """As wide as what was put there, or ``bits`` if nothing was."""
         entry = path.slots.get(slot, _UNWRITTEN)
-        if self._has_looped:
+        if self.loops:
             self._reads.append((slot, 1, entry, path.guard))
         found = self._entries[entry]
         return found if type(found) is Word else self._word(entry, slot, bits)
@@ -129,7 +130,7 @@ class Slots(Flow):
     def read(self, path: Path, address: int, size: int) -> Word:
         entries = list(map(path.slots.get, range(address, address + size), repeat(_UNWRITTEN)))
         if entries.count(entries[0]) == size:
-            if self._has_looped:
+            if self.loops:
                 self._reads.append((address, size, entries[0], path.guard))
             found = self._entries[entries[0]]
             if type(found) is _Written and found.word.bits == 8 * size and found.address == address:
@@ -177,7 +178,8 @@ class Slots(Flow):
 
     def begin_turn(self, loop: Hashable, path: Path) -> Changes:
         before, turn = dict(path.slots), _Turn(loop, path.guard, len(self._entries), len(self._reads))
-        graph, self._has_looped = self.graph, True
+        graph = self.graph
+        self.loops.add(loop)
         events, spurious = len(graph.events), len(graph.spurious)
 
         def changes(end: Path) -> list[tuple[Node, Node]]:
@@ -237,11 +239,11 @@ class Slots(Flow):
             seen[index] = self.guards.choose(entry.guard, yes, no)
         return seen[index]
 
-    def learn_liveness(self) -> bool:
-        """Whether a slot that was taken to be dead was read after all."""
+    def learn_liveness(self, live: dict[Hashable, set[int]]) -> bool:
+        """Whether a slot that was taken to be dead was read after all. It is then added to ``live``."""
         learned = False
         for turn, slots in self._taken_as_dead:
             if found := self._still_read(turn, slots):
-                self._live.setdefault(turn.loop, set()).update(found)
+                live.setdefault(turn.loop, set()).update(found)
                 learned = True
         return learned

@@ -55,10 +55,11 @@ class Unwritten:
     """
 
     def __init__(self, filling: Filling | None = None, narrowed: bool = False, traces: bool = False) -> None:
-        self._values, self._filling = FoldedChoices() if narrowed else MachineValues(), filling
+        self._values, self.filling = FoldedChoices() if narrowed else MachineValues(), filling
         self.graph = Graph(self._values)
         self._leaves: dict[object, Node] = {}
-        self._uses: list[Use] = []
+        self._keys: dict[Node, object] = {}
+        self.uses: list[Use] = []
         self._spread = Spread(self._values)
         self._traces = traces
         self._frozen: set[Node] = set()
@@ -66,10 +67,22 @@ class Unwritten:
     def word(self, key: object, bits: int, mark: int = 0, address: int = 0) -> Word:
         """The same key gives the same value. A small ``mark`` sets it apart from those with another."""
         if key not in self._leaves:
-            number = self._filling.number(address or mark) if self._filling else PATTERN ^ mark % 64 << 1
-            self._leaves[key] = leaf = self._values.opaque(self._values.constant(number))
-            self._spread.sources.add(leaf)
+            number = self.filling.number(address or mark) if self.filling else PATTERN ^ mark % 64 << 1
+            self._add_leaf(key, self._values.constant(number))
         return Word(self.graph, self._leaves[key], bits)
+
+    def _add_leaf(self, key: object, pattern: Node) -> None:
+        self._leaves[key] = leaf = self._values.opaque(pattern)
+        self._keys[leaf] = key
+        self._spread.sources.add(leaf)
+
+    def opaque_like(self, other: "Unwritten", node: Node, operand: Node) -> Node:
+        """Of the operand, what that opaque node of the other graph is of its own."""
+        if node not in other._keys:
+            return self.exempt(operand) if node in other._spread.exempt else self._values.opaque(operand)
+        if (key := other._keys[node]) not in self._leaves:
+            self._add_leaf(key, operand)
+        return self._leaves[key]
 
     def exempt(self, node: Node) -> Node:
         """The value, for a comparison that is the explorer's own and so no use of it."""
@@ -80,8 +93,8 @@ class Unwritten:
 
     def use(self, guard: Guard, word: Word, place: tuple[int, int] | str) -> None:
         """Where the guard holds, every bit of the word matters."""
-        if (self._leaves or self._traces) and word.known is None:
-            self._uses.append(Use(guard, word.unsigned, place))
+        if word.known is None:
+            self.uses.append(Use(guard, word.unsigned, place))
 
     def frozen(self, word: Word) -> Word:
         if not self._traces or word.known is not None:
@@ -91,7 +104,7 @@ class Unwritten:
 
     def reach(self, value: Node) -> tuple[Guard, Guard]:
         """Where the value is used, and where it is used or stored, perhaps after it was frozen."""
-        graph, uses = self.graph, [(use.guard, use.value) for use in self._uses]
+        graph, uses = self.graph, [(use.guard, use.value) for use in self.uses]
         writes = [(event.guard, event.value) for event in graph.events if event.access is Access.WRITE]
 
         def where(places: list[tuple[Guard, Node]], exempt: set[Node]) -> Guard:
@@ -104,16 +117,18 @@ class Unwritten:
 
     def doubts(self) -> list[tuple[Guard, tuple[int, int] | str]]:
         """Where each use may depend on an unwritten bit. Call it once the graph is complete."""
-        if not self._uses or self._filling is Filling.ZEROS:  # which real zeros cannot be told from
+        if (
+            not (self.uses and self._leaves) or self.filling is Filling.ZEROS
+        ):  # which real zeros cannot be told from
             return []
         graph = self.graph
         writes, reached = (
             [event for event in graph.events if event.access is Access.WRITE],
             self._spread.reached(),
         )
-        if reached.isdisjoint([write.value for write in writes] + [use.value for use in self._uses]):
+        if reached.isdisjoint([write.value for write in writes] + [use.value for use in self.uses]):
             return []
-        shadows = _Shadows(graph, BitAnalysis(graph, self._spread, {}), {}, bool(self._filling))
+        shadows = _Shadows(graph, BitAnalysis(graph, self._spread, {}), {}, bool(self.filling))
         if cells := {event.cell: 0 for event in writes if shadows.where(event.guard, event.value) != NEVER}:
             # Unwritten bits may be stored, as padding is. They matter only if they are loaded and used.
             before, bits = None, shadows.bits
@@ -123,10 +138,10 @@ class Unwritten:
                     cells[event.cell] = cells.get(event.cell, 0) | bits.of(event.value).unknown
                 bits = BitAnalysis(graph, self._spread, cells)
             shadows = _through_memory(
-                partial(_Shadows, graph, bits, decided=bool(self._filling)),
+                partial(_Shadows, graph, bits, decided=bool(self.filling)),
                 [event for event in writes if cells[event.cell]],
             )
-        found = ((shadows.where(use.guard, use.value), use.place) for use in self._uses)
+        found = ((shadows.where(use.guard, use.value), use.place) for use in self.uses)
         return [(guard, place) for guard, place in found if guard != NEVER]
 
 

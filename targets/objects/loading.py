@@ -12,6 +12,7 @@ def quiet_lief() -> Iterator[None]:
     import lief
 
     lief.logging.disable()
+    lief.disable_leak_warning()
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         yield
 

@@ -1,6 +1,7 @@
 """Which of AArch64's extensions an instruction needs, and which a command promises."""
 
 import re
+from functools import lru_cache
 
 from targets.arch.acle import arm_profile
 from targets.isa.base import Command, announced
@@ -24,6 +25,11 @@ _OF_ARMV8_4 = "tlbi vmalle1os"
 def feature_of(mnemonic: str, operands: str) -> str | None:
     if _RCPC3_FORMS.fullmatch(f"{mnemonic} {operands}"):
         return "lrcpc3"
+    return _extension_of(mnemonic)
+
+
+@lru_cache(maxsize=1024)
+def _extension_of(mnemonic: str) -> str | None:
     return next((name for name, (pattern, _) in _EXTENSIONS.items() if re.fullmatch(pattern, mnemonic)), None)
 
 

@@ -3,7 +3,8 @@ from functools import partial
 import pytest
 
 from litmus.types import integer
-from targets.code.program import Observed, Thread
+from targets.code.passes import Thread
+from targets.code.program import Observed
 from targets.ir.code import IrCode
 from targets.ir.module import Module
 from targets.ir.program import IrProgram
