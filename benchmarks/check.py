@@ -4,7 +4,6 @@ import argparse
 import gc
 import itertools
 import json
-import os
 import random
 import shutil
 import subprocess
@@ -18,6 +17,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.compilers import LEVELS, commands_for
+from benchmarks.cpu import children_seconds
 from c4py.campaign.subjects import EARLY_JOBS, steps_for
 from c4py.config import Config
 from c4py.finding.finding import Finding, Origin
@@ -91,17 +91,13 @@ def speed(chosen: Sequence[Bench], options: argparse.Namespace) -> None:
         for bench in chosen:
             cc, started = f"{bench.base.text} {(options.level or ['-O2'])[0]}", time.perf_counter()
             words = [sys.executable, "-m", "c4py", "check", folder, "--cc", cc, "--json"]
-            before = _children_seconds()
+            before = children_seconds()
             done = subprocess.run(words, capture_output=True, text=True)
             judged = len(done.stdout.splitlines())
-            rate, each = judged / (time.perf_counter() - started), (_children_seconds() - before) / judged
+            rate, each = judged / (time.perf_counter() - started), (children_seconds() - before) / judged
             summary = done.stderr.strip().rpartition("\n")[2]
             figures = f"{rate:4.0f} tests a second, {1000 * each:3.0f} ms of CPU each"
             print(f"{bench.base.arch.name:11} {figures}  {cc}  ({summary})")
-
-
-def _children_seconds() -> float:
-    return os.times().children_user + os.times().children_system
 
 
 def _survey_chunk(chosen: Sequence[Bench], options: argparse.Namespace, part: tuple[str, int]) -> Tally:

@@ -170,9 +170,9 @@ class MachineProgram:
         laws_of(model)  # the first call builds the engine, which is not this test's time
         deadline = self._deadline = time.thread_time() + seconds
         try:
-            found = solve(self, model, seconds)
+            found = solve(self, model, seconds, asks_waits=False)
             while found.unknown and time.thread_time() < deadline and self._narrowing.learn(model, deadline):
-                found = solve(self, model, deadline - time.thread_time())
+                found = solve(self, model, deadline - time.thread_time(), asks_waits=False)
             if found.flags and not found.unknown and self.threads[0].code.compiled:
                 return replace(found, unknown=Unknown(Cause.PROCESSOR, f"the model flags {found.flags[0]}"))
             return found
