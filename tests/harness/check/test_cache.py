@@ -88,3 +88,20 @@ def test_an_unknown_is_not_kept(seen, desk):
     )
     found = [seen(f"gcc -O2 -include {header}", PASSING)[0] for _ in range(2)]
     assert [(each.verdict, each.cached) for each in found] == [(Verdict.UNKNOWN, False)] * 2
+
+
+def test_data_that_no_relocation_names_is_not_trusted(seen, desk):
+    """The thread reads far past the place that its relocation names."""
+    text = "{ } P0(atomic_int* x) { atomic_store(x, 1); } locations [x]"
+    found = []
+    for number in (1, 2):
+        header = f"""#include <stdatomic.h>
+            __asm__(".pushsection .rodata; table: .fill 16, 4, 0; .long {number}; .popsection");
+            #undef atomic_store
+            #define atomic_store(p, v) \\
+              __asm__ volatile("lea table(%%rip), %%rax; mov 64(%%rax), %%eax; mov %%eax, (%0)" \\
+                : : "r"(p) : "rax")
+        """
+        found += seen(f"x86_64-linux-gnu-gcc -O2 -include {desk.write(f'{number}.h', header)}", text)
+    assert found[0].digest == found[1].digest
+    assert [each.verdict for each in found] == [Verdict.OK, Verdict.FORBIDDEN]

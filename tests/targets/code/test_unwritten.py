@@ -144,3 +144,9 @@ def test_a_value_that_is_not_doubted_is_the_same_for_any_unwritten_bits():
             others = [{leaf.node: rng.getrandbits(8) for leaf in leaves} for _ in range(20)]
             assert len({_evaluated(values, word.unsigned, each) for each in [{}, *others]}) == 1
     assert trusted > 50
+
+
+def test_a_branch_on_what_a_later_thread_leaves_unwritten_has_no_answer(assembled):
+    reader = "ldr x0, [x0]; ldr w2, [x0]; cbz w2, 1f; nop; 1:"
+    writer = "ldr x0, [x0]; str w9, [x0]; str xzr, [x1]"
+    assert UNWRITTEN in str(assembled("--target=aarch64-linux-gnu", None, reader, writer).unknown)
