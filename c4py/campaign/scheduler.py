@@ -6,7 +6,6 @@ from pathlib import Path
 
 from c4py.config import Entry
 
-_ESTIMATE = 1.0  # of a job's seconds
 #: For each worker, the seconds by which a target may pass its share to use subjects that are already made.
 _LEAD = 2.0
 _LONGEST_PAUSE = 60.0
@@ -21,6 +20,7 @@ class TargetState:
     entry: Entry
     host: str  # whose cores it loads
     spent: float = 0.0  # seconds of the jobs that have ended
+    usual: float = 1.0  # the seconds of one job, lately
     errors: int = 0  # in a row
     lasting_errors: int = 0  # those of them that did not look temporary
     error: str = ""  # the latest, until a job succeeds
@@ -37,8 +37,8 @@ class TargetState:
 
         A job counts while it runs, or a compiler that hangs would get one worker after another.
         """
-        running = sum(max(_ESTIMATE, now - started) for started in self.running)
-        return (self.spent + running + _ESTIMATE) / self.entry.weight
+        running = sum(max(self.usual, now - started) for started in self.running)
+        return (self.spent + running + self.usual) / self.entry.weight
 
 
 class Scheduler:
@@ -76,6 +76,7 @@ class Scheduler:
     def ended(self, state: TargetState, started: float, now: float) -> None:
         state.running.remove(started)
         state.spent += now - started
+        state.usual += (now - started - state.usual) / 2
 
     def succeeded(self, state: TargetState) -> None:
         if state.errors:
