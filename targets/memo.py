@@ -23,20 +23,23 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
 
-def remember(key: tuple[object, ...], probe: Callable[[], T]) -> T:
-    """``probe()``, which must give plain JSON, or what it gave before. A damaged entry is probed again."""
+def remember(key: tuple[object, ...], probe: Callable[[], T], *, if_found: bool = False) -> T:
+    """``probe()``, which must give plain JSON, or what it gave before. A damaged entry is probed again.
+
+    With ``if_found``, each process asks again after a false answer: what was missing may be installed by now.
+    """
     name = digest(*key)
     slot = (os.environ.get("C4PY_CACHE", ""), name)
     if (value := _seen.get(slot, _ABSENT)) is _ABSENT:
         folder = cache_dir(f"probes-{FORMAT}")
         try:
             stored = json.loads((folder / name).read_bytes())
-            if stored["sum"] != digest(stored["value"]):
+            if stored["sum"] != digest(stored["value"]) or (if_found and not stored["value"]):
                 raise ValueError(name)
             value = stored["value"]
         except (OSError, ValueError, LookupError, TypeError):
-            value = probe()
-            save_json(folder / name, {"sum": digest(value), "value": value})
+            if (value := probe()) or not if_found:
+                save_json(folder / name, {"sum": digest(value), "value": value})
         if len(_seen) >= _MOST_IN_MEMORY:
             _seen.clear()
         _seen[slot] = value

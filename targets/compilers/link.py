@@ -232,7 +232,7 @@ def _freestanding(arch: Arch, variant: tuple[str, ...]) -> Linker | None:
                 freestanding.library(arch),
             )
             key = ("freestanding", compiler.key, linker.flags, linker.header, linker.library)
-            if remember(key, functools.partial(_links_a_program, linker)):
+            if remember(key, functools.partial(_links_a_program, linker), if_found=True):
                 return linker
     return None
 
@@ -313,7 +313,7 @@ def _working_flags(compiler: Compiler, machine: Machine) -> tuple[str, ...]:
     # Without PIE, any object links, whatever its -fpic.
     shared = ("-no-pie", "-pthread")
     dynamic = compiler.host == machine
-    has_atomic = remember(("libatomic", compiler.key), lambda: links(*shared, "-latomic"))
+    has_atomic = remember(("libatomic", compiler.key), lambda: links(*shared, "-latomic"), if_found=True)
     atomic = ("-latomic",) if has_atomic else ()
     if not dynamic and not machine.facts().emulated:
         program = link_with(

@@ -34,7 +34,7 @@ def lto_link(compiler: Compiler) -> tuple[str, ...]:
     def probe() -> list[str]:
         return next((words for words in map(shlex.split, ways) if _works(compiler, words)), [])
 
-    way = remember(("lto link", compiler.build, ways, chosen), probe)
+    way = remember(("lto link", compiler.build, ways, chosen), probe, if_found=True)
     extras = (each.partition("|") for each in compiler.family.lto_extras if way)
     return (
         *way,

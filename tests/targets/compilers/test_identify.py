@@ -149,6 +149,16 @@ def test_probes_outlive_the_process_and_a_damaged_cache(tmp_path, monkeypatch):
         assert in_a_new_process([number]) == [number]
 
 
+def test_what_was_missing_is_looked_for_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("C4PY_CACHE", str(tmp_path))
+
+    def in_a_new_process(path):
+        monkeypatch.setattr(memo, "_seen", {})
+        return memo.remember(("library",), lambda: path, if_found=True)
+
+    assert list(map(in_a_new_process, ["", "/installed", "/other"])) == ["", "/installed", "/installed"]
+
+
 @pytest.mark.parametrize("flags", ["-B{0}/gone/", "-B {0}/gone", "-Bgone -B{0}/gone"])
 def test_a_folder_of_programs_that_is_gone_does_not_test_the_systems_compiler(gcc, tmp_path, flags):
     with pytest.raises(EnvironmentFailure, match=r"there is nothing at -B.*gone"):
