@@ -10,7 +10,7 @@ from c4py.finding.folder import RECORD, REPORT, TEST
 from c4py.finding.signature import Signature
 from harness.programs.program import suffix_of
 from isolate.failure import Kind
-from isolate.inputs.source_files import Input, SourceFile, is_source_file
+from isolate.inputs.source_files import Input, SourceFile, is_source_file, open_source_file
 from isolate.judging.building import unoptimised
 from isolate.judging.programs import failure_of, refusal
 from litmus.errors import EnvironmentFailure, InputError

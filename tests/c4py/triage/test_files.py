@@ -13,6 +13,7 @@ import c4py
 from c4py.triage.reduction.crashes import SameCrash
 from c4py.triage.reduction.sources import reduce_source
 from c4py.triage.reduction.tools import Tool
+from c4py.triage.user_files import doubt_a_run_of_threads
 from isolate.inputs.source_files import open_source_file
 from isolate.judging.miscompiles import SameMiscompile
 from targets.compilers.compiler import identify
@@ -166,6 +167,8 @@ def test_a_program_with_threads_does_not_pass_by_one_lucky_run(need, lab):
     assert (result.kind, result.characters, "#line" in result.text) == ("forbidden", len(result.text), False)
     with pytest.raises(c4py.InputError, match="the source is at fault"):
         c4py.reduce("in/threads.c", cc="clang-19 -O2 -U__ATOMIC_SEQ_CST -D__ATOMIC_SEQ_CST=0")
+    with pytest.raises(c4py.EnvironmentFailure, match="it has threads"):
+        doubt_a_run_of_threads(Path("in/threads.c"), "gcc", 10)
 
 
 def test_ir_is_bisected_and_isolated(need):
