@@ -66,10 +66,11 @@ def _library(compiler: Compiler, question: str, reader: _Reader) -> Binary | Non
 
     def probe() -> str:
         done = plain.host.run([*plain.command, question], b"", PROBE_SECONDS)
-        return done.stdout.decode(errors="replace").strip() if done.ok else ""
+        said = done.stdout.decode(errors="replace").strip()
+        return said if done.ok and said.startswith("/") else ""  # a bare name means that there is none
 
-    path = remember((question, plain.key), probe)
-    library = _read(plain.host, path, reader) if path.startswith("/") else None
+    path = remember(("path", question, plain.key), probe, if_found=True)
+    library = _read(plain.host, path, reader) if path else None
     return library if library and library.arch == compiler.arch else None
 
 
