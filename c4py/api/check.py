@@ -87,8 +87,8 @@ class CodeObserver:
     model: str
     oracle_seconds: float
     effort: Effort
-    #: Enough to hide the start of the compiler, and few enough for answers to come steadily.
-    largest_batch: int = 100
+    #: Enough to hide the start of the compiler and to share many threads, and few enough to end in seconds.
+    largest_batch: int = 300
 
     def observe(self, cases: Sequence[Case]) -> Iterator[tuple[Judged, Bench]]:
         for case, checked in zip(cases, self.bench.check(cases, self.effort), strict=True):

@@ -1,6 +1,7 @@
 """Answer many test files in batches, on every core, and print the answers: for ``run`` and ``check``."""
 
 import gc
+import itertools
 import math
 import tempfile
 from collections import Counter
@@ -75,18 +76,22 @@ def _answers(observer: Observer, result_of: Format, files: Sequence[Path]) -> It
         usable_cores(),
         partial(answer_batch, observer, read_test, partial(_cautioned, result_of)),
     )
-    # Of even size, and as many as keeps every worker busy to the end.
-    count = min(len(files), len(usable) * math.ceil(len(files) / observer.largest_batch / len(usable)))
-    batches = [files[len(files) * k // count : len(files) * (k + 1) // count] for k in range(count)]
-    if len(batches) == 1 or len(usable) == 1:
-        for batch in batches:
+    workers = min(len(usable), len(files))
+    count = math.ceil(len(files) / observer.largest_batch / workers)
+    rounds = [files[len(files) * k // count : len(files) * (k + 1) // count] for k in range(count)]
+    if workers == 1:
+        for batch in rounds:
             yield from answer(batch)
         return
+    # Neighbouring files are alike, so workers that take them in turn end together.
+    batches = [part[worker::workers] for part in rounds for worker in range(workers)]
     with (
         tempfile.TemporaryDirectory(prefix="c4py-") as locks,
         Pool(
             len(usable), partial(cores.join_lane, Path(locks), usable) if observer.bench.target.runs else None
         ) as pool,
     ):
-        for answers in pool.map(answer, batches):
-            yield from answers
+        answered = pool.map(answer, batches)
+        for part in rounds:
+            answers = list(itertools.islice(answered, workers))
+            yield from (answers[at % workers][at // workers] for at in range(len(part)))

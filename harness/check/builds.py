@@ -1,7 +1,7 @@
 """Compile a batch with each compiler, and put a test's code together from their objects."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,7 @@ from harness.check.linked import Linked
 from harness.check.listing import listing
 from harness.check.outline import Outlined, outline
 from harness.language import in_language
-from litmus.emit import emit, header_for
+from litmus.emit import Emitted, emit, header_for
 from litmus.errors import InputError
 from litmus.test import Test
 from litmus.types import Scalar
@@ -45,7 +45,10 @@ class Mix:
 
 
 class Build:
-    """One test in a batch. Its threads are compiled whole and, where C compilers mix, also outlined."""
+    """One test in a batch. Its threads are compiled whole and, where C compilers mix, also outlined.
+
+    A thread that stands alone is left out if the batch has it already. The test borrows that function.
+    """
 
     def __init__(self, test: Test, number: int, batch: "_Objects") -> None:
         self.test, self.compilers, self._batch = test, batch.compilers, batch
@@ -57,7 +60,14 @@ class Build:
         }
         self._emitted = printed[batch.languages[0]]
         self._sources = [printed[each].source for each in batch.languages]
-        self._whole = batch.add(self._sources)
+        #: By the name that a function would have had.
+        self._borrowed = batch.borrow(self._emitted, self._prefixes[0])
+        own = (
+            text
+            for at, text in enumerate(self._emitted.threads)
+            if f"{self._prefixes[0]}P{at}" not in self._borrowed
+        )
+        self._whole = batch.add(["".join(own)] if self._borrowed else self._sources)
         self._outlined = Outlined(self._emitted, ())
         self._latest: tuple[Mix, Linked] | None = None
         if len(self.compilers) > 1 and not any(each.cxx for each in self.compilers):
@@ -72,6 +82,11 @@ class Build:
         return bool(self._emitted.ends) or any(
             each in typed.addressed or not isinstance(each.type, Scalar) for each in constants
         )
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether its threads are all in one object, or else it failed with all of them."""
+        return not self._borrowed or self._batch.together(self._whole, self._borrowed.values())
 
     def failure(self) -> tuple[Compiler, Compiled] | None:
         """Of the first compiler that did not compile the test."""
@@ -114,7 +129,10 @@ class Build:
             binaries = [binary.with_libraries(processor) for binary in self.binaries(mix)]
             routes = zip(self._outlined.sites, mix.operations, strict=False)
             operations = [site.version(by).removeprefix(prefix) for site, by in routes]
-            self._latest = mix, Linked(self.test, emitted, prefix, binaries, processor, operations)
+            self._latest = (
+                mix,
+                Linked(self.test, emitted, prefix, binaries, processor, operations, self._borrowed),
+            )
         return self._latest[1]
 
     def source(self, mix: Mix, compiler: int) -> str:
@@ -126,6 +144,7 @@ class Build:
         """Each function of the mix, with the number of its compiler and the code that holds it."""
         prefix, binaries = self._prefixes[bool(mix.operations)], self.binaries(mix)
         threads = [(f"{prefix}P{at}", by, binaries[at]) for at, by in enumerate(mix.threads)]
+        threads = [(self._borrowed.get(name, name), by, binary) for name, by, binary in threads]
         sites = zip(self._outlined.sites, mix.operations, strict=False)
         return threads + [(site.version(by), by, binaries[0]) for site, by in sites]
 
@@ -139,8 +158,16 @@ class Build:
 
 def build(tests: Sequence[Test], compilers: Sequence[Compiler], seconds: float) -> list[Build]:
     """One compile for each compiler, unless a test breaks it. ``seconds`` limits a compiler."""
-    batch = _Objects(compilers)
-    builds = [Build(test, number, batch) for number, test in enumerate(tests)]
+    first = compilers[0]
+    shares = len(compilers) == 1 and not first.emits_ir and not first.reads_ir
+    builds = _compiled(dict(enumerate(tests)), _Objects(compilers, shares), seconds)
+    if again := {number: each.test for number, each in builds.items() if not each.is_settled}:
+        builds |= _compiled(again, _Objects(compilers, shares=False), seconds)
+    return list(builds.values())
+
+
+def _compiled(tests: Mapping[int, Test], batch: "_Objects", seconds: float) -> dict[int, Build]:
+    builds = {number: Build(test, number, batch) for number, test in tests.items()}
     batch.compile(seconds)
     return builds
 
@@ -148,14 +175,38 @@ def build(tests: Sequence[Test], compilers: Sequence[Compiler], seconds: float) 
 class _Objects:
     """A piece is a source for each compiler, and then what each made of it."""
 
-    def __init__(self, compilers: Sequence[Compiler]) -> None:
+    def __init__(self, compilers: Sequence[Compiler], shares: bool) -> None:
         self.compilers, self.languages = compilers, list(map(language_of, compilers))
         self._sources: list[Sequence[str]] = []
+        self._shares = shares
+        #: The names of the threads that stand alone, by their bodies, and the piece that has each name.
+        self._threads: dict[str, str] = {}
+        self._pieces: dict[str, int] = {}
         self._made: list[dict[int, bytes | Compiled]] = []
         self._link = functools.cache(functools.partial(Binary, arch=compilers[0].arch))
         self._read = functools.cache(functools.partial(ir_code, compiler=compilers[0]))
         #: For the code of the compilers with these numbers.
         self.processor = functools.cache(lambda *numbers: processor_of([compilers[at] for at in numbers]))
+
+    def borrow(self, emitted: Emitted, prefix: str) -> dict[str, str]:
+        """Of the test that is added next: each thread that an earlier one has too, with its name there."""
+        if not self._shares or emitted.prelude.strip() or emitted.ends:
+            return {}
+        bodies = {
+            f"{prefix}P{at}": text.partition("\n")[2].strip() for at, text in enumerate(emitted.threads)
+        }
+        borrowed = {name: self._threads[body] for name, body in bodies.items() if body in self._threads}
+        for name, body in bodies.items():
+            if name not in borrowed:
+                self._threads[body], self._pieces[name] = name, len(self._sources)
+        return borrowed
+
+    def together(self, piece: int, threads: Iterable[str]) -> bool:
+        """Whether the piece compiled, into the object that has these threads."""
+        (made,) = self._made
+        return isinstance(made[piece], bytes) and all(
+            made[self._pieces[name]] is made[piece] for name in threads
+        )
 
     def add(self, sources: Sequence[str]) -> int:
         self._sources.append(sources)

@@ -1,14 +1,14 @@
 """The machine code of one mix, and all that its states depend on."""
 
 import hashlib
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from litmus.emit import Emitted
 from litmus.test import Test
 from targets.code.binary import Binary
-from targets.code.compiled import compiled_program, entry_of, setting_of
+from targets.code.compiled import compiled_program, setting_of, symbol_of
 from targets.code.footprint import Footprint
 from targets.code.processor import Processor
 from targets.code.program import MachineProgram
@@ -25,11 +25,15 @@ class Linked:
     binaries: Sequence[Binary]
     processor: Processor
     #: The functions that stand for the threads' operations, less the prefix.
-    operations: Sequence[str] = ()
+    operations: Sequence[str]
+    #: See ``compiled_program``.
+    borrowed: Mapping[str, str]
 
     def program(self, promises: Callable[[str], bool | None] | None = None) -> MachineProgram:
         processor = replace(self.processor, promises=promises) if promises else self.processor
-        return compiled_program(self.test, self.emitted, self.prefix, self.binaries, processor)
+        return compiled_program(
+            self.test, self.emitted, self.prefix, self.binaries, processor, borrowed=self.borrowed
+        )
 
     @property
     def calls_libatomic(self) -> bool:
@@ -43,7 +47,7 @@ class Linked:
         others = ["end"] if self.emitted.ends else []
         functions += [(self.binaries[0], name) for name in (*others, *self.operations)]
         return [
-            (binary, binary.footprint(entry_of(self.test, binary, self.prefix, name), self.prefix))
+            (binary, binary.footprint(symbol_of(self.test, binary, self.prefix, name, self.borrowed)))
             for binary, name in functions
         ]
 

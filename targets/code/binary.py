@@ -103,9 +103,8 @@ class Binary(Code):
         jump = self._detours.get(self.symbols.get(name, 0))
         return self._library_at(jump.meaning.target or 0) if jump else None
 
-    def footprint(self, entry: int, prefix: str) -> Footprint:
-        """Of a function of the test whose names have this prefix."""
-        return self._footprints().of(self.extent(entry) or range(0), prefix)
+    def footprint(self, function: str) -> Footprint:
+        return self._footprints().of(function, self.extent(self.symbols[function]) or range(0))
 
     def _jump(self, name: str, other_name: str, code: Code) -> Instruction:
         target = code.symbols[other_name]

@@ -1,6 +1,6 @@
 """A C test after compilation: its threads' functions, called as ``litmus.emit`` says."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
@@ -37,6 +37,7 @@ def compiled_program(
     processor: Processor | None = None,
     literal: bool = False,
     calls: Sequence[Call] = (),
+    borrowed: Mapping[str, str] | None = None,
 ) -> MachineProgram:
     """``emitted`` is ``emit(test, prefix)``. With several ``binaries``, each thread comes from its own,
     and the threads can share no variable that they name.
@@ -44,12 +45,13 @@ def compiled_program(
     The ``processor`` has every feature unless it is given, as by ``processor_of``. With
     ``literal``, every read of a location is searched for, even if no other thread writes it.
     With ``calls``, one for each thread and then for ``end``, the functions are called as those say.
+    ``borrowed`` has, for the name of a function that was left out, that of another with the same source.
     """
     sources = [binaries] * len(test.threads) if isinstance(binaries, Binary) else binaries
     if len({binary.arch for binary in sources}) > 1:
         raise InputError("the threads of one test must be compiled for one architecture")
     linked = [binary.with_libraries(processor) if processor else binary for binary in sources]
-    return program_of(MachineProgram, test, emitted, prefix, linked, processor, literal, calls)
+    return program_of(MachineProgram, test, emitted, prefix, linked, processor, literal, calls, borrowed)
 
 
 def program_of(
@@ -61,6 +63,7 @@ def program_of(
     processor: Processor | None = None,
     literal: bool = False,
     calls: Sequence[Call] = (),
+    borrowed: Mapping[str, str] | None = None,
 ) -> MachineProgram:
     """As ``compiled_program``, from any code for each thread."""
     arch, space, layout = linked[0].arch, linked[0].space, test.layout
@@ -86,7 +89,7 @@ def program_of(
         return (outs[slot.thread or 0] if slot.location is None else addresses[slot.location]) + slot.offset
 
     def function(code: Code, name: str, number: int) -> Thread:
-        entry = entry_of(test, code, prefix, name)
+        entry = code.symbols[symbol_of(test, code, prefix, name, borrowed or {})]
         if not calls:
             return Thread(code, entry, partial(_start, addresses, entry))
         results = [
@@ -111,6 +114,7 @@ def program_of(
     ]
     padded = _has_padded_atomic(_atomic_types(test), arch.isa.narrowest_swap)
     program = kind(threads, regions, observed, processor, literal, end, padded)
+    program.aliases = {lent: own for own, lent in (borrowed or {}).items()}
     program.sharing.expect(
         Use(addresses[index] + offset, size, thread, thread in use.writers)
         for index, offset, size, use in likely_uses(test)
@@ -129,11 +133,11 @@ def setting_of(test: Test, emitted: Emitted) -> Hashable:
     return test.layout, test.locations, emitted.images, emitted.slots, sizes, _atomic_types(test), tuple(uses)
 
 
-def entry_of(test: Test, code: Code, prefix: str, name: str) -> int:
-    entry = code.symbols.get(prefix + name)
-    if entry is None:
+def symbol_of(test: Test, code: Code, prefix: str, name: str, borrowed: Mapping[str, str]) -> str:
+    symbol = borrowed.get(prefix + name, prefix + name)
+    if symbol not in code.symbols:
         raise InputError(f"the object file has no code for {name}, as with -flto", test.file or None)
-    return entry
+    return symbol
 
 
 @cache

@@ -54,12 +54,13 @@ class Footprints:
             if not (symbol.kind == FUNCTION and symbol.exported) and (prefix := _PREFIX.search(symbol.name)):
                 self._owned.setdefault(prefix[0], []).append(extent)
         self.functions = {extent.start for symbol, extent in image.objects if symbol.kind == FUNCTION}
-        self._found: dict[tuple[range, str], Footprint] = {}
+        self._found: dict[str, Footprint] = {}
 
-    def of(self, function: range, prefix: str) -> Footprint:
-        if (function, prefix) not in self._found:
-            self._found[function, prefix] = _Trace(self, function, self._owned.get(prefix, [])).footprint()
-        return self._found[function, prefix]
+    def of(self, name: str, function: range) -> Footprint:
+        if name not in self._found:
+            owned = self._owned.get(prefix[0], []) if (prefix := _PREFIX.match(name)) else []
+            self._found[name] = _Trace(self, function, owned).footprint()
+        return self._found[name]
 
     def part_at(self, address: int) -> Part | None:
         """A label may stand just past the end."""

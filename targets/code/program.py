@@ -98,6 +98,8 @@ class MachineProgram:
         self.origins: list[set[int]] = [set() for _ in self._functions]
         self._last_visited: Sequence[Iterable[int]] = []
         self._padded = padded
+        #: For some of the code's functions, the name by which the user knows it.
+        self.aliases: Mapping[str, str] = {}
         #: Given these, it shares the work on each thread with the other programs of its test.
         self.summaries: Summaries | None = None
         #: In ``time.thread_time``, while it is being solved.
@@ -143,7 +145,10 @@ class MachineProgram:
                 compares = first.unknown and first.unknown.cause is Cause.UNWRITTEN
                 found += [self._solve(model, left()) for _ in self._fillings()] if compares else []
                 found.append(replace(first, unknown=None) if self._filling else first)
-            return reduce(_united, found)
+            united = reduce(_united, found)
+            if reason := united.unknown:
+                return replace(united, unknown=replace(reason, place=self._renamed(reason.place)))
+            return united
 
         weaker = explore(frozenset())
         if not features.undecided:
@@ -152,6 +157,10 @@ class MachineProgram:
         if weaker.states <= stronger.states and not weaker.unknown:
             return stronger
         return replace(stronger, unknown=stronger.unknown or weaker.unknown or features.undecided_reason)
+
+    def _renamed(self, place: str) -> str:
+        function, plus, offset = place.partition("+")
+        return self.aliases.get(function, function) + plus + offset
 
     def _fillings(self) -> Iterator[None]:
         """Sets up each, if right code may compare unwritten bytes: padding, or what fresh memory holds."""
@@ -237,7 +246,7 @@ class MachineProgram:
 
         def text(thread: int, address: int) -> str:
             code = self.threads[thread].code
-            return f"{code.describe(address)}  {code.fetch(address).text}"
+            return f"{self._renamed(code.describe(address))}  {code.fetch(address).text}"
 
         def show(number: int) -> str:
             named = number in self.sharing.pointers and not self.sharing.is_location(number)
