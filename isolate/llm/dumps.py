@@ -78,11 +78,20 @@ def _code(failure: Failure, flags: Sequence[str]) -> Dumps:
     flags = (*flags, *(compiler.llvm_flags("-print-module-scope") if compiler.family.llvm else ()))
     code: Dumps = {}
     for key, text in _dumps(replace(failure, compiler=compiler.with_flags(flags))).items():
-        text = _LLVM_NOISE.sub("", text) if compiler.family.llvm else "\n".join(_GCC_CODE.findall(text))
+        text = _LLVM_NOISE.sub("", text) if compiler.family.llvm else _gcc_code(text)
         lines = [line.rstrip() for line in text.split("\n") if line.strip()]
         if not all(line.startswith(";;") for line in lines):
             code[key] = "\n".join(lines)
     return code
+
+
+def _gcc_code(dump: str) -> str:
+    """A pass may list a function several times as it works. The last listing is its result."""
+    code: list[str] = []
+    for function in re.split(r"(?m)^(?=;; Function )", dump):
+        found = _GCC_CODE.findall(re.sub(r"(?s)\n.*NOTE_INSN_BASIC_BLOCK 2\n", "\n", function, count=1))
+        code += {each.partition("\n")[0]: each for each in found}.values()
+    return "\n".join(code)
 
 
 def _dumps(failure: Failure) -> Dumps:
