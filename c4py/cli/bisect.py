@@ -1,7 +1,7 @@
 """``c4py bisect``: name the first bad compiler of a list and the optimisation, or the first bad commit."""
 
 import shlex
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import click
@@ -75,7 +75,8 @@ def command(
         )
 
     history = history_of(commands, checkout, good_commit, bad_commit, build, work_dir)
-    found = bisect_path(path, history or commands, good, seconds, load_config(config_path), show)
+    among = replace(history, on_build=output.note) if history else commands
+    found = bisect_path(path, among, good, seconds, load_config(config_path), show)
     output.caution(found.notes)
     if history:
         output.result({key: getattr(found, key) for key in (*_KEYS, *_KEYS_OF_COMMITS)}, _of_commits(found))

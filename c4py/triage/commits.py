@@ -39,6 +39,7 @@ class History:
     build: str  # a shell command, run at the root of a work tree
     cc: str  # its relative paths start there too
     folder: Path | None = None  # for that work tree, which is then kept
+    on_build: Callable[[str], None] = lambda note: None
 
 
 @dataclass(frozen=True)
@@ -136,7 +137,7 @@ class _Trials:
         self._file.unlink(missing_ok=True)
 
     def _try(self, id: str) -> Result:
-        if log := self._space.build(id, self._history.build):
+        if log := self._space.build(id, self._history.build, self._history.on_build):
             return Result(BisectState.UNKNOWN, _UNBUILT, f"it does not build; see {log}")
         try:
             suspect = self._suspect_for(self._command(id))

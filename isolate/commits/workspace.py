@@ -6,7 +6,7 @@ import os
 import shutil
 import signal
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from isolate.commits.commit import short
@@ -27,10 +27,11 @@ class Workspace:
         self.checkout, self.folder, self.tree = checkout, folder, folder / "tree"
         self.git = Git(self.tree)
 
-    def build(self, id: str, command: str) -> Path | None:
+    def build(self, id: str, command: str, on_build: Callable[[str], None]) -> Path | None:
         """The log of the build, if it failed."""
         self.git("checkout", "--quiet", "--force", "--detach", id)
         log = self.folder / f"build-{short(id)}.log"
+        on_build(f"Building {short(id)}; the log is {log}")
         with log.open("wb") as stream:
             argv = ["sh", "-c", 'exec sh -c "$1" </dev/null 2>&1', "sh", command]
             child = start(argv, self.tree, environment(), stream.fileno())
