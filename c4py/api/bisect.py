@@ -12,11 +12,11 @@ from c4py.api.settings import fresh_config
 from c4py.api.triage_results import Bisection, Tried
 from c4py.config import Config
 from c4py.triage.bisection import FindingSuspect, Suspect, file_suspects, first_bad
-from c4py.triage.commits import History, TriedCommit, bisect_commits
+from c4py.triage.commits import History, Subject, TriedCommit, bisect_commits
 from c4py.triage.kept_commit import keep_commit
 from c4py.triage.retrial import effort_to_see
 from c4py.triage.stored import edit_warning, open_finding
-from c4py.triage.user_files import source_file_at
+from c4py.triage.user_files import doubt_a_run_of_threads, source_file_at
 from isolate.inputs.source_files import open_source_file
 from isolate.judging.programs import UndefinedProgram
 from isolate.passes.blame import BisectState, guilty_optimisation
@@ -86,7 +86,10 @@ def bisect_path(
             return _bisect_history(among, given, path, on_tried)
         suspects = given.suspects(among or [None])
         names = among or [given.cc or suspects[0].compiler.text]
-        return _bisect(names, suspects, given.compile_seconds, on_tried, given.notes)
+        found = _bisect(names, suspects, given.compile_seconds, on_tried, given.notes)
+        if not found.first_bad:
+            doubt_a_run_of_threads(path, names[-1], given.compile_seconds)
+        return found
 
 
 @dataclass(frozen=True)
@@ -142,7 +145,11 @@ def _bisect_history(
         )
         on_tried(tried[-1])
 
-    found = bisect_commits(history, given.key, lambda cc: given.suspects([cc])[0], record)
+    def require_sure(cc: str) -> None:
+        doubt_a_run_of_threads(path, cc, given.compile_seconds)
+
+    subject = Subject(given.key, lambda cc: given.suspects([cc])[0], require_sure)
+    found = bisect_commits(history, subject, record)
     if not found:
         return Bisection(tried=tuple(tried), notes=tuple(notes))
     commit, candidates = found.commit, found.narrowed.candidates

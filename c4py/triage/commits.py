@@ -8,11 +8,13 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from c4py.triage.bisection import Result, Suspect
+from harness.observation import Verdict
 from isolate.commits.changes import read_commit
 from isolate.commits.commit import Commit, short
 from isolate.commits.git import open_checkout
 from isolate.commits.search import Narrowed, fork_points, narrow
 from isolate.commits.workspace import Workspace, open_workspace
+from isolate.failure import Kind
 from isolate.judging.programs import UndefinedProgram
 from isolate.passes.blame import BisectState
 from litmus.cache import save_json
@@ -43,6 +45,16 @@ class History:
 
 
 @dataclass(frozen=True)
+class Subject:
+    """The failure to try. Both functions take a commit's compiler command."""
+
+    key: str
+    suspect_for: Callable[[str], Suspect]
+    #: Raises if a run that fails or passes may do so by chance, which would turn the search the wrong way.
+    require_sure: Callable[[str], None]
+
+
+@dataclass(frozen=True)
 class TriedCommit:
     id: str
     subject: str
@@ -62,10 +74,7 @@ class _Progress:
 
 
 def bisect_commits(
-    history: History,
-    subject: str,
-    suspect_for: Callable[[str], Suspect],
-    on_tried: Callable[[TriedCommit], None],
+    history: History, subject: Subject, on_tried: Callable[[TriedCommit], None]
 ) -> Found | None:
     """None if the bad commit is good. A search for the same ``subject`` that was stopped goes on."""
     checkout = open_checkout(history.checkout)
@@ -74,7 +83,7 @@ def bisect_commits(
     _words(history.cc)
     with open_workspace(checkout, history.folder) as space:
         space.make_tree(bad)
-        trials = _Trials(space, history, subject, suspect_for, on_tried)
+        trials = _Trials(space, history, subject, on_tried)
         found = None
         if trials.end(bad, "the bad commit") is BisectState.BAD:
             for id in good:
@@ -96,16 +105,11 @@ class _Trials:
     """The first commit that is bad defines the failure. One that fails in another way is unknown."""
 
     def __init__(
-        self,
-        space: Workspace,
-        history: History,
-        subject: str,
-        suspect_for: Callable[[str], Suspect],
-        on_tried: Callable[[TriedCommit], None],
+        self, space: Workspace, history: History, subject: Subject, on_tried: Callable[[TriedCommit], None]
     ) -> None:
-        self._space, self._history, self._suspect_for, self._on_tried = space, history, suspect_for, on_tried
+        self._space, self._history, self._subject, self._on_tried = space, history, subject, on_tried
         self._file = space.folder / "progress.json"
-        self._progress = _Progress(digest(subject, history.build, history.cc))
+        self._progress = _Progress(digest(subject.key, history.build, history.cc))
         self._failure: Result | None = None
         with suppress(OSError, InputError):
             saved = convert(_Progress, parse_json(self._file.read_bytes()), "progress")
@@ -140,8 +144,10 @@ class _Trials:
         if log := self._space.build(id, self._history.build, self._history.on_build):
             return Result(BisectState.UNKNOWN, _UNBUILT, f"it does not build; see {log}")
         try:
-            suspect = self._suspect_for(self._command(id))
+            suspect = self._subject.suspect_for(cc := self._command(id))
             result = suspect.result()
+            if not self._failure and result.verdict in (Verdict.OK, Kind.WRONG_CODE):
+                self._subject.require_sure(cc)
             if result.answer is BisectState.BAD and self._failure and not _compiles_at_all(suspect):
                 return Result(BisectState.UNKNOWN, result.verdict, "it cannot compile a trivial program")
         except UndefinedProgram:

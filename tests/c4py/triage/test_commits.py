@@ -165,3 +165,13 @@ def test_ends_that_are_not_as_they_were_said_to_be_blame_nothing(repository, lab
     ]:
         status, said = ending(*arguments)
         assert (status, cause in said) == (2, True)
+
+
+def test_one_run_of_threads_calls_no_commit_good(repository, lab, cli):
+    repository.commit("", "")
+    start = "pthread_t t; pthread_create(&t, 0, run, 0); return pthread_join(t, 0);"
+    (lab.folder / "in.c").write_text(
+        f"#include <pthread.h>\nvoid *run(void *p) {{ return p; }}\nint main(void) {{ {start} }}\n"
+    )
+    status, (tried,) = cli("bisect", "in.c", *repository.options())
+    assert (status, tried["result"], "it has threads" in tried["reason"]) == (3, "unknown", True)
