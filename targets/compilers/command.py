@@ -15,7 +15,9 @@ from targets.machines.machine import Local, Machine
 _JOINED_PATH = re.compile(
     r"(@|-[BIL]|-i(?:system|nclude|quote)|--?(?:specs|sysroot|config|gcc-toolchain|fplugin|fpass-plugin)=)(.+)"
 )
-_TAKES_NO_PATH = ("-x", "-target", "-D", "-U", "-mllvm", "--param", "-mthread-model")
+_TAKES_NO_PATH = re.compile(
+    r"-[xDU]|-m(llvm|thread-model|relocation-model|triple|arch|cpu)|--?(param|arch|passes|(aux-)?triple|target(-\w+)?)"
+)
 ENV_OPTIONS_WITH_ARGUMENT = ("-u", "--unset", "-C", "--chdir", "-a", "--argv0")
 _FOR_THE_LINKER = re.compile(r"-B(?:static|dynamic|symbolic[\w-]*)")
 
@@ -87,7 +89,7 @@ def anchor_arguments(words: Sequence[str], folder: str = "") -> tuple[str, ...]:
         joined_path = _JOINED_PATH.fullmatch(word)
         if joined_path and os.path.exists(os.path.join(folder, joined_path[2])):
             word = joined_path[1] + _absolute(joined_path[2], folder)
-        elif before not in _TAKES_NO_PATH and _is_path(word, folder, after_option=before.startswith("-")):
+        elif not _TAKES_NO_PATH.fullmatch(before) and _is_path(word, folder, before.startswith("-")):
             word = _absolute(word, folder)
         anchored.append(word)
     return tuple(anchored)

@@ -9,6 +9,7 @@ import pytest
 
 from litmus.errors import EnvironmentFailure, InputError
 from targets import memo
+from targets.compilers.command import anchor_arguments
 from targets.compilers.compile import compile_source
 from targets.compilers.compiler import Compiler, identify
 from targets.compilers.diagnosis import Status
@@ -63,6 +64,13 @@ def test_relative_paths_work_from_any_folder(script, gcc, tmp_path, monkeypatch)
     monkeypatch.chdir("/")
     for compiler in compilers:
         assert compile_source(compiler, "from_header x = FROM_FILE;").status is Status.OK
+
+
+def test_a_triple_is_no_path_though_a_folder_has_its_name(tmp_path, monkeypatch):
+    (tmp_path / "bpf").mkdir()
+    monkeypatch.chdir(tmp_path)
+    words = anchor_arguments(["clang", "-cc1", "-triple", "bpf", "-I", "bpf"])
+    assert words[3:] == ("bpf", "-I", str(tmp_path / "bpf"))
 
 
 def test_what_a_script_runs_can_change(script, need, tmp_path):
