@@ -9,7 +9,7 @@ from isolate.coverage.background import background
 from isolate.coverage.profile import Meter, Profile
 from isolate.failure import Failure, Kind, Outcome
 from isolate.families.witness import Witness, WitnessSource
-from isolate.passes.clues import Crash, blamed_pass, diagnostics_of, read_crash
+from isolate.passes.clues import Crash, blamed_pass, diagnostics_of, guilty_step, read_crash, suspect_passes
 from isolate.passes.configurations import Search, search_configurations
 from isolate.passes.files import pass_files
 from isolate.passes.losses import losses
@@ -49,7 +49,7 @@ def isolate(
     evidence = None
     if probe:
         search = _confirmed(probe, search, measured, notes)
-        evidence = gather(probe, search, ordinary, measured)
+        evidence = gather(probe, search, suspect_passes(search), ordinary, measured)
     if probe and evidence and source:
         add_witnesses(evidence, probe, source, plan.witnesses, end)
         notes += source.notes()
@@ -59,15 +59,17 @@ def isolate(
     files = pass_files(failure.compiler, Path(meter.toolchain.source) if meter else None)
     profile = evidence.profile if evidence else None
     fused = fuse(diagnostics_of(search, crash, lost, files, profile, stage), evidence)
+    guilty = blamed_pass(search, crash, lost, stage)
     return Isolation(
         rankings={level: _rankings(fused[level], evidence, plan, level) for level in Level},
         profile=profile,
         configurations=tuple(sorted(search.tried, key=lambda each: (bool(each.flags), len(each.flags) > 2))),
-        guilty_pass=blamed_pass(search, crash, lost, stage),
+        guilty_pass=guilty,
         stack=crash.stack,
         witnesses=len(evidence.witnesses) if evidence else 0,
         notes=(*notes, *_missing_evidence(search, meter, evidence)),
         seconds=time.monotonic() - began,
+        step=guilty_step(search, guilty, files),
     )
 
 

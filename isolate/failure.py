@@ -42,6 +42,7 @@ class Failure:
     seconds: float = 10.0  # the limit of one compile by the stock compiler
     #: Finds the stage that adds a wrong state, where its IR can be judged.
     stage: Callable[[], Stage | None] = lambda: None
+    unreduced: str = ""  # the user's program, if ``source`` was reduced from it
 
     def ask(self, flags: Iterable[str] = (), source: str | None = None) -> Ruling:
         """Rule on the same compile with more flags, or on another source."""

@@ -1,6 +1,7 @@
 """Isolate one failure with the best evidence at hand."""
 
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from isolate.families.litmus_tests import LitmusWitnesses, weaker_tests
 from isolate.families.programs import ProgramWitnesses
 from isolate.families.whole_programs import WholeProgramWitnesses
 from isolate.families.witness import Witness, WitnessSource
-from isolate.inputs.source_files import open_source_file
+from isolate.inputs.source_files import Input, open_source_file
 from isolate.judging.building import is_driver, unoptimised
 from isolate.judging.litmus_tests import LitmusTrial
 from isolate.judging.programs import ALIASING, failure_of
@@ -20,12 +21,16 @@ from isolate.llm import settings as llm
 from isolate.ranking.commit import weigh
 from isolate.ranking.evidence import Probe
 from isolate.ranking.results import Isolation, Ranked
+from isolate.reduction import reduced
 from isolate.settings import Level, OwnBuild, Plan
 from litmus.errors import EnvironmentFailure, InputError
 from targets.compilers.compile import attempt
 from targets.compilers.compiler import Compiler
-from targets.compilers.diagnosis import Status
+from targets.compilers.diagnosis import Status, first_error
 from targets.toolchains.record import Toolchain
+
+#: The share of the time that the reduction of a file may take.
+_REDUCING = 0.25
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,7 @@ class Isolated:
     cc: str
     toolchain: Toolchain | None
     isolation: Isolation
+    reduced: str = ""  # the program that was measured, if it is not the user's
 
     def noting(self, note: str) -> "Isolated":
         return replace(self, isolation=replace(self.isolation, notes=(*self.isolation.notes, note)))
@@ -51,6 +57,8 @@ class Isolated:
             found.witnesses,
             found.notes,
             round(found.seconds, 3),
+            step=found.step.title if found.step else "",
+            reduced=self.reduced,
         )
 
     def refined(self, failure: Failure, level: Level, model: llm.Settings) -> Ranked:
@@ -62,17 +70,18 @@ class Isolated:
 
 
 def isolate_test(trial: LitmusTrial, failure: Failure, plan: Plan) -> Isolated:
-    return _isolate(failure, LitmusWitnesses(trial, failure, plan.seed), plan, weaker_tests(trial))
+    witnesses = LitmusWitnesses(trial, failure, plan.seed)
+    return _isolate(failure, *_meter(failure, plan), witnesses, plan, weaker_tests(trial))
 
 
 def isolate_program(failure: Failure, plan: Plan) -> Isolated:
-    return _isolate(failure, WholeProgramWitnesses(failure, plan.seed), plan)
+    return _isolate(failure, *_meter(failure, plan), WholeProgramWitnesses(failure, plan.seed), plan)
 
 
 def isolate_file(
     path: Path, cc: str | None, good: str | None, plan: Plan, sanitize: bool = True
 ) -> tuple[Failure, Isolated] | None:
-    """None if the compiler does its job on this file."""
+    """None if the compiler does its job on this file. The failure is the reduced one, which was measured."""
     file = open_source_file(path)
     given = file.given_to(cc)
     source, compiler = given.source, given.in_place
@@ -85,18 +94,40 @@ def isolate_file(
         raise InputError(error.cause, str(path), error.line) from None
     if not failure:
         return None
-    isolated = _isolate(failure, ProgramWitnesses(failure, trusted, plan.seed), plan)
+    measured, isolated = _isolate_reduced(failure, given, trusted, plan)
     if failure.kind is not Kind.WRONG_CODE:
-        return failure, isolated
+        return measured, isolated
     if not good and failure.judge(unoptimised(compiler), source).outcome is Outcome.FAIL:
         isolated = isolated.noting("the program fails with -O0 too, so the fault may be its own; see --good")
     elif is_driver(compiler) and failure.ask(["-fno-strict-aliasing"]).outcome is Outcome.PASS:
         isolated = isolated.noting(ALIASING)
-    return failure, isolated
+    return measured, isolated
 
 
-def _isolate(failure: Failure, source: WitnessSource, plan: Plan, weaker: Iterable[Witness] = ()) -> Isolated:
-    meter, notes = _meter(failure, plan) if plan.coverage else (None, [])
+def _isolate_reduced(
+    whole: Failure, given: Input, good: Compiler | None, plan: Plan
+) -> tuple[Failure, Isolated]:
+    began = time.monotonic()
+    failure = reduced(whole, given.forms, good or unoptimised(whole.compiler), began + plan.seconds * _REDUCING)
+    meter, notes = _meter(failure, plan)
+    if failure is not whole and notes and not meter:  # the instrumented build may need what was cut
+        meter, notes = _meter(whole, plan)
+        failure = whole if meter else failure
+    spent = time.monotonic() - began
+    witnesses = ProgramWitnesses(failure, good, plan.seed)
+    isolated = _isolate(failure, meter, notes, witnesses, replace(plan, seconds=plan.seconds - spent))
+    found = replace(isolated.isolation, seconds=time.monotonic() - began)
+    return failure, replace(isolated, isolation=found, reduced=failure.source if failure.unreduced else "")
+
+
+def _isolate(
+    failure: Failure,
+    meter: Meter | None,
+    notes: Sequence[str],
+    source: WitnessSource,
+    plan: Plan,
+    weaker: Iterable[Witness] = (),
+) -> Isolated:
     found = isolate(failure, meter, source, plan, weaker)
     found = weigh(found, plan.commit) if plan.commit else found
     toolchain = meter.toolchain if meter and found.profile else None
@@ -105,6 +136,8 @@ def _isolate(failure: Failure, source: WitnessSource, plan: Plan, weaker: Iterab
 
 def _meter(failure: Failure, plan: Plan) -> tuple[Meter | None, list[str]]:
     """Only a build that shows the failure is used: the coverage of another would mislead."""
+    if not plan.coverage:
+        return None, []
     own = _own_build(failure.compiler, plan.builds)
     notes = (
         ["no build that was named is of this compiler's family and target"] if plan.builds and not own else []
@@ -113,11 +146,12 @@ def _meter(failure: Failure, plan: Plan) -> tuple[Meter | None, list[str]]:
         return None, notes
     try:
         meter = open_meter(toolchain)
-        shows = failure.judge(Probe(meter, failure).compiler(), failure.source).outcome is Outcome.FAIL
+        ruling = failure.judge(Probe(meter, failure).compiler(), failure.source)
     except (EnvironmentFailure, InputError) as error:
         return None, [*notes, f"{toolchain.name} cannot be used: {error}"]
-    if not shows:
-        return None, [*notes, f"the failure does not show in {toolchain.name}, so it was not used"]
+    if ruling.outcome is not Outcome.FAIL:
+        why = f": {first_error(ruling.output)}" if ruling.outcome is Outcome.UNKNOWN else ""
+        return None, [*notes, f"the failure does not show in {toolchain.name}, so it was not used{why}"]
     return meter, notes
 
 

@@ -62,7 +62,7 @@ def isolate(
     return Isolation(
         reproduced=True,
         ranking=tuple(
-            Suspect(file=row.file, function=row.function, score=float(row.score), evidence=row.evidence)
+            Suspect(**vars(row))
             for row in ranked.rows(chosen)
         ),
         kind=failure.kind.value,

@@ -135,6 +135,7 @@ class Suspect:
     function: str | None
     score: float
     evidence: tuple[str, ...]
+    lines: tuple[int, ...] = ()  # of the file, to read first
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Collection
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -41,6 +41,7 @@ class _Running:
     finding: Finding
     future: "Future[Isolated | Ranked]"
     started: float
+    then: Plan | None = None  # of a fuller isolation that is to follow
 
 
 class Isolator:
@@ -53,6 +54,8 @@ class Isolator:
         self._unranked: dict[str, Listed] = {}  # by id
         self._unverified: dict[str, Listed] = {}  # they have a ranking, which may be out of date
         self._running: _Running | None = None
+        # To read a build's notes takes a while the first time, and the campaign may end meanwhile.
+        self._stock_first = bool(config.isolating.builds)
         self.spent = 0.0
         self.served = 0
 
@@ -103,16 +106,25 @@ class Isolator:
             return
         seconds = min(wanted.seconds, _USABLE_SHARE * max(_SHORTEST, left / len(waiting)))
         plan = Plan(seconds, wanted.witnesses, wanted.builds)
-        self.served += self._submit(found, finding, partial(run_isolation, finding, plan))
+        first = replace(plan, seconds=seconds / 2, coverage=False) if self._stock_first else plan
+        call = partial(run_isolation, finding, first)
+        self.served += self._submit(found, finding, call, None if first is plan else plan)
 
-    def _submit(self, found: Listed, finding: Finding, call: Callable[[], "Isolated | Ranked"]) -> bool:
+    def _submit(
+        self, found: Listed, finding: Finding, call: Callable[[], "Isolated | Ranked"], then: Plan | None = None
+    ) -> bool:
         if free := self._workers.free(host := finding.target.site.name):
-            self._running = _Running(found, finding, self._workers.submit(host, call), time.monotonic())
+            self._running = _Running(found, finding, self._workers.submit(host, call), time.monotonic(), then)
         return free
 
     def _keep(self, ended: _Running, result: "Isolated | Ranked") -> None:
         ranked = result if isinstance(result, Ranked) else result.ranked()
         save_ranked(ranked, ended.finding, Path(ended.found.path))
+        if ended.then and self._submit(
+            ended.found, ended.finding, partial(run_isolation, ended.finding, ended.then)
+        ):
+            self._stock_first = False
+            return
         if not isinstance(result, Ranked) and self._config.llm:
             level = Level(self._config.isolating.level)
             call = partial(run_model, ended.finding, result, level, self._config.llm)

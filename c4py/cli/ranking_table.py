@@ -19,6 +19,10 @@ def _lines(ranked: Ranked, rows: Sequence[Suspect], most: int) -> Iterator[str]:
     yield ranked.basis
     if ranked.guilty_pass:
         yield f"Guilty pass: {ranked.guilty_pass}"
+    if ranked.step and not (ranked.guilty_pass and ranked.step.endswith(ranked.guilty_pass)):
+        yield f"Narrowed to {ranked.step}"
+    if ranked.reduced:
+        yield f"Reduced first, to {len(ranked.reduced):,} characters; --json has the program."
     if ranked.stack:
         yield textwrap.shorten(f"Stack: {' < '.join(ranked.stack)}", 2 * _WIDTH, placeholder=" ...")
     yield ""
@@ -26,9 +30,8 @@ def _lines(ranked: Ranked, rows: Sequence[Suspect], most: int) -> Iterator[str]:
     indent = " " * 17
     for place, row in zip(places(rows), rows[:most], strict=False):
         yield f"{place:4} {row.score:8.3f}  {row.file}" + (f"  {row.function}" if row.function else "")
-        yield from textwrap.wrap(
-            "; ".join(row.evidence), _WIDTH, initial_indent=indent, subsequent_indent=indent
-        )
+        for text in ("; ".join(row.evidence), row.to_read and f"read {row.to_read}"):
+            yield from textwrap.wrap(text, _WIDTH, initial_indent=indent, subsequent_indent=indent)
     if len(rows) > most:
         yield f"and {len(rows) - most:,} more; see --top"
     closing = [ranked.llm.summary] if ranked.llm else []

@@ -44,6 +44,8 @@ def isolate_finding(finding: Finding, plan: Plan, cc: str | None = None) -> tupl
         )
         raise EnvironmentFailure(f"the test could not be judged: {reason}")
     isolated = isolate_test(trial, failure, plan) if trial else isolate_program(failure, plan)
+    if not finding.reduced:
+        isolated = isolated.noting("the finding is not reduced; after `c4py reduce` its ranking is sharper")
     if finding.target.partners:
         isolated = isolated.noting(f"of the mixed compilers, only {isolated.cc} was examined")
     return failure, isolated

@@ -20,7 +20,7 @@ from litmus.errors import InputError
 from targets.memo import digest
 from targets.toolchains.record import SourceFunction
 
-FORMAT = 1
+FORMAT = 2
 
 
 def load_index(source: Path, build: Path) -> Index:

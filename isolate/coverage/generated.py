@@ -1,4 +1,4 @@
-"""PassTrace the code that GCC generates back to ``match.pd`` and the machine description."""
+"""Trace the code that GCC generates back to ``match.pd`` and the machine description."""
 
 import os
 import re
@@ -75,7 +75,7 @@ def _patterns(folder: Path) -> list[Place]:
 
 
 def forms(source: Path, file: str) -> Iterator[SourceFunction]:
-    """The outermost forms of a description, which stand for its functions."""
+    """The outermost forms of a description, which stand for its functions, named as in a ChangeLog."""
     try:
         lines = (source / file).read_text(errors="replace").split("\n")
     except OSError:
@@ -83,4 +83,4 @@ def forms(source: Path, file: str) -> Iterator[SourceFunction]:
     starts = [(number, form) for number, text in enumerate(lines, 1) if (form := _FORM.match(text))]
     ends = [number - 1 for number, _ in starts[1:]]
     for (first, form), last in zip(starts, [*ends, len(lines)], strict=False):
-        yield SourceFunction(file, f"{form[1]} {form[2] or f'at line {first}'}", first, last)
+        yield SourceFunction(file, form[2] or f"{form[1]} at line {first}", first, last)

@@ -1,6 +1,7 @@
 """What one compile executed, and the instrumented compiler that measures it."""
 
-from collections.abc import Mapping, Sequence
+import string
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol, runtime_checkable
@@ -40,19 +41,25 @@ class Meter(Protocol):
 
 #: In place of a pass's name, for all that runs before the first pass.
 FRONT_END = "front end"
+OTHER_PASSES = "other passes"
+
+
+def unnumbered(name: str) -> str:
+    """GCC numbers the places at which one pass runs."""
+    return name.rstrip(string.digits)
 
 
 @dataclass(frozen=True)
 class PassTrace:
     """The coverage of one compile, split by pass."""
 
-    passes: Mapping[str, Profile]  # all runs of each, by name
-    stack: tuple[str, ...]  # the functions that had not returned at the end, innermost first
+    passes: Mapping[str, Profile]  # all runs of each, by its unnumbered name
+    stack: tuple[str, ...]  # the functions that had not returned at a crash, innermost first
 
 
 @runtime_checkable
 class Tracer(Protocol):
     """A meter that can also tell which pass executed what."""
 
-    def trace(self, call: Invocation) -> PassTrace | None:
-        """As `Meter.measure`. None if this build cannot be traced."""
+    def trace(self, call: Invocation, passes: Collection[str]) -> PassTrace | None:
+        """It tells these passes from `FRONT_END` and `OTHER_PASSES`. None if this build cannot be traced."""

@@ -1,12 +1,12 @@
-/* Preloaded into a GCC that was built with gcov. It saves the counters of a compile that overflows its
-   stack or runs out of time, and tells them apart by pass.
+/* Preloaded into a GCC that was built with gcov. It saves the counters in one file, where gcov would write
+   hundreds. It also saves them if the compile overflows its stack or runs out of time.
 
-   Under -ftime-report GCC reads the clock as each pass starts and ends, which is our cue. The trace is text:
-     O path               the next object, and after it each of its functions that has counters:
-     F ident counters
-     P type name          a stretch of one pass, and after it the counters that grew, numbered throughout:
-     C number growth ...
-     S offset program     a frame of the stack at exit */
+   Under -ftime-report GCC reads the clock as each pass starts and ends, which lets us tell the counters of
+   the passes in C4PY_PASSES from the rest. The file has these lines:
+     O path                  the next object
+     P rows values type name a stretch of the compile, which ends with that pass. Then come 64-bit numbers:
+                             object, ident, checksum and size of each function that ran, and their counters.
+     S offset program        a frame of the stack at exit */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <execinfo.h>
@@ -27,49 +27,51 @@ struct master { unsigned version; struct object **objects; };
 struct pass { const void *methods; int type; const char *name; };
 
 static struct pass **current, *last;
+static struct object **objects;
+static const char *wanted;
 static FILE *trace;
-static struct run { int64_t *values; size_t size; } *runs;
-static size_t run_count;
-static int64_t *before;
 
-static void list_counters(void) {
-  struct master *master = dlsym(RTLD_DEFAULT, "__gcov_master");
-  size_t total = 0, room = 0;
-  for (struct object *object = master && master->objects ? *master->objects : 0; object; object = object->next) {
-    /* A merge function for each kind of counter, of which only the first is set; then the functions. */
-    uintptr_t *field = object->rest + 1;
-    while (!(unsigned)*field && field < object->rest + 12) field++;
-    if (!object->rest[0] || field == object->rest + 12 || *field >> 20) continue;
-    fprintf(trace, "O %s\n", object->path);
-    for (size_t at = 0; at < *field; at++) {
-      struct function *function = ((struct function **)field[1])[at];
-      if (!function || function->owner != object) continue;
-      if (run_count == room && !(runs = realloc(runs, (room = 2 * room + 1024) * sizeof *runs))) _exit(127);
-      runs[run_count++] = (struct run){function->arcs.values, function->arcs.size};
-      total += function->arcs.size;
-      fprintf(trace, "F %u %u\n", function->ident, function->arcs.size);
-    }
-  }
-  if (!(before = calloc(total + 1, sizeof *before))) _exit(127);
+/* After a merge function for each kind of counter, of which only the first is set: a count and a list. */
+static uintptr_t *functions_of(struct object *object) {
+  uintptr_t *field = object->rest + 1;
+  while (!(unsigned)*field && field < object->rest + 12) field++;
+  return !object->rest[0] || field == object->rest + 12 || *field >> 20 ? 0 : field;
 }
 
+static const char *name_of(struct pass *pass) {
+  const char *name = pass && pass->name ? pass->name : "?", *space = strrchr(name, ' ');
+  return space ? space + 1 : name;
+}
+
+/* The next stretch counts from zero. */
 static void end_stretch(void) {
-  if (!before) list_counters();
-  fprintf(trace, "P %d %s\nC", last ? last->type : -1, last && last->name ? last->name : "");
-  int64_t *old = before;
-  for (struct run *run = runs; run < runs + run_count; old += run++->size) {
-    if (!memcmp(old, run->values, run->size * sizeof *old)) continue;
-    for (size_t at = 0; at < run->size; at++)
-      if (old[at] != run->values[at]) fprintf(trace, " %td %ld", old + at - before, run->values[at] - old[at]);
-    memcpy(old, run->values, run->size * sizeof *old);
+  char *text[2];
+  size_t size[2];
+  FILE *rows = open_memstream(text, size), *values = open_memstream(text + 1, size + 1);
+  int64_t number = 0;
+  if (!rows || !values) _exit(127);
+  for (struct object *object = *objects; object; object = object->next, number++) {
+    uintptr_t *list = functions_of(object);
+    for (size_t at = 0; at < list[0]; at++) {
+      struct function *function = ((struct function **)list[1])[at];
+      if (!function || function->owner != object) continue;
+      int64_t *counters = function->arcs.values, any = 0, count = function->arcs.size;
+      for (int64_t each = 0; each < count && !any; each++) any = counters[each];
+      if (!any) continue;
+      fwrite((int64_t[]){number, function->ident, function->checksums[1], count}, 8, 4, rows);
+      fwrite(counters, 8, count, values);
+      memset(counters, 0, 8 * count);
+    }
   }
-  fputc('\n', trace);
+  fclose(rows), fclose(values);
+  fprintf(trace, "P %zu %zu %d %s\n", size[0], size[1], last ? last->type : -1, name_of(last));
+  for (int at = 0; at < 2; at++) fwrite(text[at], 1, size[at], trace), free(text[at]);
 }
 
 static void cue(void) {
   /* What GCC does between two passes is little, and goes to the earlier one. */
-  if (!trace || !*current || *current == last) return;
-  end_stretch();
+  if (!trace || !wanted || !*current || *current == last) return;
+  if (!last || strstr(wanted, name_of(last)) || strstr(wanted, name_of(*current))) end_stretch();
   last = *current;
 }
 
@@ -83,12 +85,13 @@ int clock_gettime(clockid_t clock, struct timespec *now) {
   return ((int (*)(clockid_t, struct timespec *))dlsym(RTLD_NEXT, "clock_gettime"))(clock, now);
 }
 
-__attribute__((destructor)) static void end(void) {
+static void end(void) {
   void *frames[96];
   Dl_info place;
   struct link_map *program;
-  if (!trace) return;
+  alarm(0);
   end_stretch();
+  *objects = 0; /* so gcov has nothing to write */
   for (int at = 0, depth = backtrace(frames, 96); at < depth; at++)
     if (dladdr1(frames[at], &place, (void **)&program, RTLD_DL_LINKMAP) && !*program->l_name)
       fprintf(trace, "S %lx %s\n", (uintptr_t)frames[at] - program->l_addr - 1, realpath("/proc/self/exe", 0));
@@ -96,19 +99,34 @@ __attribute__((destructor)) static void end(void) {
   trace = 0;
 }
 
-/* GCC's handler ends by exit, which writes the counters, but it needs a stack to run on. */
+/* If any object is not laid out as we know it, gcov is left to write its own files. */
+static void take_over(void) {
+  struct master *master = dlsym(RTLD_DEFAULT, "__gcov_master");
+  const char *folder = getenv("GCOV_PREFIX");
+  char *path;
+  if (!folder || !master || !(objects = master->objects)) return;
+  for (struct object *object = *objects; object; object = object->next)
+    if (!functions_of(object)) return;
+  if (asprintf(&path, "%s/%d.trace", folder, getpid()) < 0 || !(trace = fopen(path, "w"))) return;
+  for (struct object *object = *objects; object; object = object->next) fprintf(trace, "O %s\n", object->path);
+  atexit(end);
+}
+
+/* GCC's handler ends by exit, which saves the counters, but it needs a stack to run on.
+   GCC sets it at the start of main, when gcov has listed all objects. */
 sighandler_t signal(int number, sighandler_t handler) {
-  struct sigaction wanted = {.sa_handler = handler, .sa_flags = SA_RESTART | SA_ONSTACK}, old;
-  return sigaction(number, &wanted, &old) ? SIG_ERR : old.sa_handler;
+  struct sigaction asked = {.sa_handler = handler, .sa_flags = SA_RESTART | SA_ONSTACK}, old;
+  if (current && !objects && number == SIGSEGV) take_over();
+  return sigaction(number, &asked, &old) ? SIG_ERR : old.sa_handler;
 }
 
 static void give_up(int number) { exit(128 + number); }
 
 __attribute__((constructor)) static void begin(void) {
   static char spare[1 << 20];
-  const char *path = getenv("C4PY_TRACE"), *limit = getenv("C4PY_SECONDS");
+  const char *limit = getenv("C4PY_SECONDS");
   if (!(current = dlsym(RTLD_DEFAULT, "current_pass"))) return; /* the driver, or the assembler */
+  wanted = getenv("C4PY_PASSES");
   sigaltstack(&(stack_t){.ss_sp = spare, .ss_size = sizeof spare}, 0);
   if (limit) signal(SIGALRM, give_up), alarm(atoi(limit));
-  if (path) trace = fopen(path, "w");
 }

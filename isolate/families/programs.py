@@ -14,6 +14,8 @@ from targets.compilers.compiler import C_SOURCE, Compiler
 
 #: Most mutants fail as the original does. A few of those are useful, and more would crowd out the rest.
 _FAILING_AHEAD = 3
+#: After this many mutants in a row that were of no use, more are unlikely to pay for their compiles.
+_PATIENCE = 12
 
 
 class ProgramWitnesses(WitnessSource):
@@ -33,7 +35,9 @@ class ProgramWitnesses(WitnessSource):
         if not self._prepared and time.monotonic() < deadline:
             self._prepared = True
             self._prepare()
-        while self._untried and time.monotonic() < deadline:
+        for _ in range(_PATIENCE):
+            if not self._untried or time.monotonic() > deadline:
+                break
             family = self._bandit.choose(self._untried)
             mutation = self._untried[family].pop()
             if not self._untried[family]:

@@ -37,7 +37,13 @@ def executable(compiler: Compiler, output: bytes, machine: Machine) -> bytes:
     """``output`` is that of a compile. Raises LinkError."""
     flags = (*libraries(compiler), *link_flags(machine))
     if is_driver(compiler):
-        return link_with(compiler, [output], flags)
+        try:
+            return link_with(compiler, [output], flags)
+        except LinkError as error:
+            # A compiler that is run from its build tree may have no libraries yet.
+            if error.undefined:
+                raise
+            return link_with(trusted_compiler(machine), [output], ("-no-pie", *flags))
     code = _lowered(compiler, output) if compiler.emits_ir else output
     return link_with(trusted_compiler(machine), [code], ("-no-pie", *flags))
 

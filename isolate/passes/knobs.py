@@ -1,10 +1,11 @@
 """The things that a compiler lets us turn off, one at a time."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from isolate.passes.blame import counts_passes, switches_of
+from targets.compilers.command import program_words
 from targets.compilers.compile import attempt
 from targets.compilers.compiler import PROBE_SECONDS, TRIVIAL, Compiler
 from targets.memo import digest, remember
@@ -54,7 +55,8 @@ class Knob:
     flags: tuple[str, ...]  # that turn it off
 
 
-def counter_at(name: str, limit: int) -> Knob:
+def counter_at(name: str, limit: int | str) -> Knob:
+    """``limit`` is the last step to let through, or a range of steps."""
     return Knob(KnobKind.COUNTER, name, (f"-fdbg-cnt={name}:{limit}",))
 
 
@@ -65,11 +67,7 @@ def knobs_of(compiler: Compiler) -> list[Knob]:
         flags = (*_CLANG_SWITCHES, *_CAUTIOUS) if not compiler.reads_ir and counts_passes(compiler) else ()
         return [Knob(KnobKind.SWITCH, flag, (flag,)) for flag in flags]
     optional = (name for name in reversed(passes) if not _ESSENTIAL.fullmatch(name))
-    switches = (
-        flag
-        for flag in switches_of(compiler)
-        if not _LEFT_ALONE.fullmatch(flag) and not _gates(compiler, flag)
-    )
+    switches = (flag for flag in switches_of(compiler) if not _LEFT_ALONE.fullmatch(flag))
     return [
         *(Knob(KnobKind.PASS, name, (f"-fdisable-{name}",)) for name in optional),
         *(Knob(KnobKind.SWITCH, flag, (flag,)) for flag in (*switches, *_GCC_CAUTIOUS, *_CAUTIOUS)),
@@ -86,14 +84,17 @@ def other_ways(compiler: Compiler) -> list[tuple[str, ...]]:
     return ways
 
 
-def _gates(compiler: Compiler, switch: str) -> bool:
-    """Whether the switch turns off a pass, which is a knob already."""
+def gates(compiler: Compiler, switch: str) -> bool:
+    """Whether the switch turns off a pass, which is a knob already. A GCC is asked only once."""
+    if switch in (*_GCC_CAUTIOUS, *_CAUTIOUS):
+        return False
+    places = (word for word in compiler.command if word.startswith("-B") and word != "-B")
+    bare = replace(compiler, command=(*program_words(compiler.command), *places))
 
     def running(*flags: str) -> str:
-        return digest(re.findall(r"(\S+) *: +ON$", _said(compiler, "-O3", *flags, "-fdump-passes"), re.M))
+        return digest(re.findall(r"(\S+) *: +ON$", _said(bare, "-O3", *flags, "-fdump-passes"), re.M))
 
-    # A command's own flags change which passes run, so commands share an answer only if those are the same.
-    usual = remember(("passes", compiler.key), running)
+    usual = remember(("passes", bare.key), running)
     return remember(
         ("gates", compiler.banner, compiler.arch.name, usual, switch), lambda: running(switch) != usual
     )

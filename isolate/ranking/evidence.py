@@ -1,10 +1,11 @@
 """Measure the failing compile and its neighbours with an instrumented build."""
 
+import functools
 import re
 import shlex
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -16,12 +17,13 @@ from isolate.coverage.profile import Invocation, Meter, Profile, Tracer
 from isolate.failure import Failure, Kind, Outcome
 from isolate.families.bandit import Feedback
 from isolate.families.witness import WitnessSource
-from isolate.passes.configurations import DisablingFlag, Flags, Search
+from isolate.passes.configurations import DisablingFlag, Search
+from isolate.passes.steps import Flags, Step
 from isolate.ranking.spectrum import Run, Spectrum, Vector
 from isolate.ranking.topics import relevance
 from isolate.settings import Level
 from targets.compilers.command import program_words
-from targets.compilers.compiler import Compiler, identify
+from targets.compilers.compiler import IR_SOURCE, Compiler, identify
 from targets.machines.janitor import scratch_folder
 
 #: How many times slower than the stock compiler an instrumented one may be.
@@ -44,6 +46,7 @@ class Evidence:
     lean: Run | None = None  # the failing compile with all off that it does not need
     passes: dict[str, Vector] = field(default_factory=dict)  # what each pass of that compile executed
     stack: tuple[str, ...] = ()
+    steps: dict[Step, Vector] = field(default_factory=dict)  # the share of each site's runs that is the step's
     disabled: dict[DisablingFlag, Run] = field(default_factory=dict)
     configurations: list[Run] = field(default_factory=list)  # passing, and near the user's command
     witnesses: list[Run] = field(default_factory=list)  # passing programs
@@ -69,6 +72,8 @@ class Probe:
         if failure.compiler.family.name == "clang" and arch != identify([*own, *self.flags]).arch:
             # The failing command named its target in the program's name.
             self.flags = (f"--target={arch.triple}", *self.flags)
+        if failure.compiler.family.name == "gcc":  # to quote the source in a crash's message runs much code
+            self.flags = (*self.flags, "-fno-diagnostics-show-caret")
         self.seconds = _HANG_SECONDS if failure.kind is Kind.HANG else _SLOWDOWN * failure.seconds
 
     def compiler(self) -> Compiler:
@@ -81,56 +86,66 @@ class Probe:
         return replace(identify(cc), command=words, arch=stock.arch, cxx=stock.cxx, takes_ir=stock.takes_ir)
 
     @contextmanager
-    def compiling(self, flags: Flags, source: str | None = None) -> Iterator[Invocation]:
+    def compiling(self, flags: Flags, source: str | None = None, name: str = "") -> Iterator[Invocation]:
         source = self.failure.source if source is None else source
-        name = self.failure.compiler.source
-        arguments = [*self.flags, *flags, *self.failure.compiler.family.quiet_flags, "-w", "-c", name]
+        name = name or self.failure.compiler.source
+        language = ["-x", "ir"] if name == IR_SOURCE else []
+        arguments = [*self.flags, *flags, *self.failure.compiler.family.quiet_flags, "-w", "-c", *language, name]
         with tempfile.TemporaryDirectory(dir=scratch_folder()) as folder:
             Path(folder, name).write_text(source, errors="replace")
             yield Invocation([*arguments, "-o", "test.o"], Path(folder), self.seconds, self.env)
 
-    def profile(self, flags: Flags = (), source: str | None = None) -> Profile:
-        with self.compiling(flags, source) as call:
+    def profile(self, flags: Flags = (), source: str | None = None, name: str = "") -> Profile:
+        with self.compiling(flags, source, name) as call:
             return self.meter.measure(call)[1]
 
 
-def gather(probe: Probe, search: Search, ordinary: Profile, deadline: float) -> Evidence | None:
+def gather(
+    probe: Probe, search: Search, passes: Collection[str], ordinary: Profile, deadline: float
+) -> Evidence | None:
     """The most informative compiles come first. None if the failing one leaves no counters."""
     profile = probe.profile()
     if not profile.functions:
         return None
     spectrum = Spectrum(profile)
-    usual = spectrum.counts(ordinary) / ALL
-    evidence = Evidence(profile, spectrum, spectrum.run(profile), usual)
+    evidence = Evidence(profile, spectrum, spectrum.run(profile), spectrum.counts(ordinary) / ALL)
 
-    def measured(flags: Flags, source: str | None = None) -> Run | None:
-        found = probe.profile(flags, source) if time.monotonic() < deadline else None
+    @functools.cache
+    def measured(flags: Flags, source: str | None, name: str) -> Run | None:
+        if not flags and source is None:
+            return evidence.failing
+        found = probe.profile(flags, source, name) if time.monotonic() < deadline else None
         return spectrum.run(found) if found and found.functions else None
 
-    if not profile.lines:
-        # Counts of whole functions are coarse, so also measure what these flags run on any program.
-        for program in ordinary_programs():
-            if run := measured((), program):
-                evidence.usual = np.maximum(evidence.usual, _USUAL_SHARE * (run.counts > 0))
-        by_function = np.array(relevance(probe.failure.source, spectrum.units[Level.FUNCTION]))
-        evidence.relevance = by_function[spectrum.unit_of[Level.FUNCTION]]
+    def under(flags: Flags, module: str = "") -> Run | None:
+        return measured(flags, module or None, IR_SOURCE if module else "")
+
     if isinstance(probe.meter, Tracer):
         # A debug counter can stop a pass with its timer running, which GCC does not survive in a trace.
         with probe.compiling(tuple(flag for flag in search.lean if "-fdbg-cnt" not in flag)) as call:
-            if trace := probe.meter.trace(call):
+            if trace := probe.meter.trace(call, passes):
                 evidence.passes = {name: spectrum.counts(each) for name, each in trace.passes.items()}
                 evidence.stack = trace.stack
-    evidence.lean = measured(search.lean) if search.lean else evidence.failing
+    evidence.lean = under(search.lean)
+    for step in reversed(search.steps):
+        if (after := under(step.after, step.module)) and (before := under(step.before, step.module)):
+            evidence.steps[step] = (after.counts - before.counts).clip(min=0) / np.maximum(1, after.counts)
+    if probe.meter.toolchain.family == "clang":
+        # Its ordinary programs are few, so also measure what these flags run on any program.
+        for run in filter(None, (measured((), program, "") for program in ordinary_programs())):
+            evidence.usual = np.maximum(evidence.usual, _USUAL_SHARE * (run.counts > 0))
+        by_function = np.array(relevance(probe.failure.source, spectrum.units[Level.FUNCTION]))
+        evidence.relevance = by_function[spectrum.unit_of[Level.FUNCTION]]
     for flag in reversed(search.disabling):
-        if run := measured(flag.passing):
+        if run := under(flag.passing):
             evidence.disabled[flag] = run
-    evidence.empty = measured(search.lean, "void c4py_empty(void) {}\n")
-    known = {flag.passing: run for flag, run in evidence.disabled.items()}
+    evidence.empty = measured(search.lean, "void c4py_empty(void) {}\n", "")
     passing = [each.flags for each in search.tried if each.ruling.outcome is Outcome.PASS]
     # The levels stand at both ends of the list, and single passes between them.
     chosen = [*passing[: _MOST_CONFIGURATIONS // 2], *passing[-_MOST_CONFIGURATIONS // 2 :]]
-    runs = (known.get(flags) or measured(flags) for flags in dict.fromkeys(chosen))
-    evidence.configurations = [run for run in runs if run]
+    evidence.configurations = [*filter(None, map(under, dict.fromkeys(chosen)))]
+    if probe.failure.unreduced and (run := measured((), probe.failure.unreduced, "")):
+        evidence.failing_variants.append(run)
     return evidence
 
 

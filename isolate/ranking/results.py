@@ -17,6 +17,14 @@ class Suspect:
     evidence: tuple[str, ...] = ()  # short phrases for the user
     lines: tuple[int, ...] = ()  # of the file, to read first
 
+    @property
+    def to_read(self) -> str:
+        """As in ``lines 3-5, 9``, or empty."""
+        starts = [line for line in self.lines if line - 1 not in self.lines]
+        ends = [line for line in self.lines if line + 1 not in self.lines]
+        spans = (f"{start}-{end}" if end > start else str(start) for start, end in zip(starts, ends, strict=True))
+        return f"{'lines' if len(self.lines) > 1 else 'line'} {', '.join(spans)}" if self.lines else ""
+
 
 @dataclass(frozen=True)
 class Rankings:
@@ -77,6 +85,8 @@ class Ranked:
     notes: tuple[str, ...]
     seconds: float
     llm: ModelReport | None = None
+    step: str = ""  # the narrowest that the failure was traced to
+    reduced: str = ""  # the program that was measured, if it was reduced from the user's
 
     def rows(self, level: Level) -> tuple[Suspect, ...]:
         return self.files if level is Level.FILE else self.functions

@@ -1,5 +1,6 @@
 """The places that the failing compile executed, so that each other compile is a vector over them."""
 
+import functools
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -55,6 +56,12 @@ class Spectrum:
                 [numbers.setdefault(unit, len(numbers)) for unit in each], np.int64
             )
             self.units[level] = list(numbers)
+
+    @functools.cached_property
+    def line_of(self) -> NDArray[np.int64]:
+        """Of a whole function its first, or 0 if that is not known."""
+        lines = (line for lines in self._lines.values() for line in lines)
+        return np.array([*lines, *(each.first_line for each in self._whole)], np.int64)
 
     def counts(self, profile: Profile) -> Vector:
         parts = [np.array([profile.functions.get(each, 0) for each in self._whole], np.float64)]

@@ -47,7 +47,7 @@ FIELDS = {
     "CheckResult": "test file verdict kind states forbidden reason message execution mixes gaps holds lines "
     "executions",
     "Isolation": "reproduced ranking kind cc toolchain guilty_pass stack witnesses notes seconds",
-    "Suspect": "file function score evidence",
+    "Suspect": "file function score evidence lines",
     "Campaign": "findings doubt subjects iterations seconds seed counts reasons notes",
     "Finding": "id kind cc path title target test reduced hits experimental affected",
     "Replay": "id test cc verdict kind reproduced iterations seconds states reason notes",

@@ -9,7 +9,7 @@ from isolate.failure import Failure, Kind, Outcome
 from isolate.families.witness import Witness
 from isolate.judging.programs import failure_of
 from isolate.passes.files import pass_files
-from isolate.passes.knobs import knobs_of
+from isolate.passes.knobs import gates
 from isolate.passes.losses import losses
 from litmus.errors import InputError
 from targets.compilers.compiler import identify
@@ -61,8 +61,7 @@ def test_a_pass_is_not_sought_in_another_back_end(need):
     assert located.of("RISC-V Merge Base Offset") == ["llvm/lib/Target/RISCV/RISCVMergeBaseOffset.cpp"]
 
 
-@pytest.mark.slow
-def test_another_command_of_the_same_gcc_does_not_hide_a_switch(need, tmp_path, monkeypatch):
+def test_a_switch_gates_a_pass_whatever_the_commands_own_flags(need, tmp_path, monkeypatch):
     monkeypatch.setenv("C4PY_CACHE", str(tmp_path))
-    knobs_of(identify(f"{need('gcc')} -O1 -fno-tree-ch -fno-strict-aliasing"))
-    assert "-fno-strict-aliasing" in [knob.name for knob in knobs_of(identify("gcc -O1 -fstrict-aliasing"))]
+    assert gates(identify(f"{need('gcc')} -O1 -fno-tree-ch"), "-fno-tree-ch")
+    assert not gates(identify("gcc -O1 -fstrict-aliasing"), "-fno-strict-aliasing")

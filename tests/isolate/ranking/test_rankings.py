@@ -58,13 +58,14 @@ def evidence(usual=None, **more):
 
 
 def test_the_fusion_passes_over_the_code_that_reports_a_crash():
-    first = fuse(Diagnostics((), ()), evidence())[Level.FUNCTION][0]
-    assert (first.file, first.function) == ("b.cc", "f2") and "passing witnesses miss 1" in first.evidence[0]
+    first = fuse(Diagnostics((), {}), evidence())[Level.FUNCTION][0]
+    assert (first.file, first.function) == ("b.cc", "f2") and first.lines == (2,)
+    assert first.evidence == ("most passing witnesses skip them",)
 
 
 def test_code_is_cleared_if_ordinary_compiles_run_it_or_a_failing_one_does_not():
     def lead(found):
-        ranked = scores(fuse(Diagnostics((), ()), found)[Level.FILE])
+        ranked = scores(fuse(Diagnostics((), {}), found)[Level.FILE])
         return ranked["b.cc"] / ranked["diagnostic.cc"]
 
     failing_variant = SPECTRUM.run(profile(a=[1, 2], diagnostic=[1, 2, 3]))
@@ -78,7 +79,7 @@ def test_code_is_cleared_if_ordinary_compiles_run_it_or_a_failing_one_does_not()
 def test_without_coverage_the_clues_rank_and_one_source_counts_once():
     clues = [Clue("a.cc", f"f{n}", "stack", 0.5, "frame") for n in range(3)]
     clues += [Clue("b.cc", None, source, 0.3, source) for source in ("pass", "during")]
-    assert [row.file for row in fuse(Diagnostics(tuple(clues), ()), None)[Level.FILE]] == ["b.cc", "a.cc"]
+    assert [row.file for row in fuse(Diagnostics(tuple(clues), {}), None)[Level.FILE]] == ["b.cc", "a.cc"]
 
 
 def test_a_crash_tells_its_pass_its_file_and_its_function():
