@@ -108,7 +108,9 @@ def _isolate_reduced(
     whole: Failure, given: Input, good: Compiler | None, plan: Plan
 ) -> tuple[Failure, Isolated]:
     began = time.monotonic()
-    failure = reduced(whole, given.forms, good or unoptimised(whole.compiler), began + plan.seconds * _REDUCING)
+    failure = reduced(
+        whole, given.forms, good or unoptimised(whole.compiler), began + plan.seconds * _REDUCING
+    )
     meter, notes = _meter(failure, plan)
     if failure is not whole and notes and not meter:  # the instrumented build may need what was cut
         meter, notes = _meter(whole, plan)

@@ -61,10 +61,7 @@ def isolate(
         ranked = inquiry.refined(failure, chosen, settings.llm) if settings.llm else inquiry.ranked()
     return Isolation(
         reproduced=True,
-        ranking=tuple(
-            Suspect(**vars(row))
-            for row in ranked.rows(chosen)
-        ),
+        ranking=tuple(Suspect(**vars(row)) for row in ranked.rows(chosen)),
         kind=failure.kind.value,
         cc=ranked.cc,
         toolchain=ranked.toolchain,

@@ -111,7 +111,11 @@ class Isolator:
         self.served += self._submit(found, finding, call, None if first is plan else plan)
 
     def _submit(
-        self, found: Listed, finding: Finding, call: Callable[[], "Isolated | Ranked"], then: Plan | None = None
+        self,
+        found: Listed,
+        finding: Finding,
+        call: Callable[[], "Isolated | Ranked"],
+        then: Plan | None = None,
     ) -> bool:
         if free := self._workers.free(host := finding.target.site.name):
             self._running = _Running(found, finding, self._workers.submit(host, call), time.monotonic(), then)

@@ -96,14 +96,18 @@ class GcovMeter:
         return next((self._objects[end] for end in ends if end in self._objects), len(self._objects))
 
     def _profile(self, stretches: Sequence[tuple[Trace, Counters]]) -> Profile:
-        objects = [np.array([*map(self._object, trace.objects)], np.int64)[each.files] for trace, each in stretches]
+        objects = [
+            np.array([*map(self._object, trace.objects)], np.int64)[each.files] for trace, each in stretches
+        ]
         idents, checksums, lengths, values = (
             np.concatenate([getattr(each, name) for _, each in stretches])
             for name in ("idents", "checksums", "lengths", "values")
         )
         graphs, column = self._index.graphs(np.concatenate(objects), idents), self._index.columns
         known = graphs >= 0
-        differs = (column["graph.checksum"][graphs] != checksums) | (column["graph.counters"][graphs] != lengths)
+        differs = (column["graph.checksum"][graphs] != checksums) | (
+            column["graph.counters"][graphs] != lengths
+        )
         if differs[known].any():
             raise self._stale()
         starts = np.cumsum(lengths) - lengths

@@ -40,5 +40,7 @@ def read_trace(path: Path) -> Trace:
                 words = np.frombuffer(data, np.int64)
                 files, idents, checksums, lengths = words[: rows // 8].reshape(-1, 4).T
                 title = FRONT_END if of_pass < 0 else f"{_PREFIXES[of_pass]}-{name}"
-                trace.stretches.append((title, Counters(files, idents, checksums, lengths, words[rows // 8 :])))
+                trace.stretches.append(
+                    (title, Counters(files, idents, checksums, lengths, words[rows // 8 :]))
+                )
     return trace

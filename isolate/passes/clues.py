@@ -108,7 +108,9 @@ def guilty_step(search: Search, guilty: str | None, pass_files: PassFiles) -> St
         return None
     name = own.knob.name
     for step in search.steps:
-        if unnumbered(name.partition("-")[2]) in step.name or {*pass_files.of(step.name)} & {*pass_files.of(name)}:
+        if unnumbered(name.partition("-")[2]) in step.name or {*pass_files.of(step.name)} & {
+            *pass_files.of(name)
+        }:
             return replace(step, name=name)
     return Step(name, f"the pass {name}", own.passing, search.lean)
 

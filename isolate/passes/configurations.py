@@ -128,7 +128,9 @@ class _Searcher:
         failure = self.failure
         if failure.kind is not Kind.HANG:
             with contextlib.suppress(EnvironmentFailure):
-                checked = attempt(failure.compiler.with_flags(["-fchecking"]), failure.source, failure.seconds)
+                checked = attempt(
+                    failure.compiler.with_flags(["-fchecking"]), failure.source, failure.seconds
+                )
                 self.verified = checked.messages if checked.status is Status.CRASH else ""
 
     def strip(self, knobs: Sequence[Knob]) -> None:

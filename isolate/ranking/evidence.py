@@ -46,7 +46,9 @@ class Evidence:
     lean: Run | None = None  # the failing compile with all off that it does not need
     passes: dict[str, Vector] = field(default_factory=dict)  # what each pass of that compile executed
     stack: tuple[str, ...] = ()
-    steps: dict[Step, Vector] = field(default_factory=dict)  # the share of each site's runs that is the step's
+    steps: dict[Step, Vector] = field(
+        default_factory=dict
+    )  # the share of each site's runs that is the step's
     disabled: dict[DisablingFlag, Run] = field(default_factory=dict)
     configurations: list[Run] = field(default_factory=list)  # passing, and near the user's command
     witnesses: list[Run] = field(default_factory=list)  # passing programs
@@ -90,7 +92,15 @@ class Probe:
         source = self.failure.source if source is None else source
         name = name or self.failure.compiler.source
         language = ["-x", "ir"] if name == IR_SOURCE else []
-        arguments = [*self.flags, *flags, *self.failure.compiler.family.quiet_flags, "-w", "-c", *language, name]
+        arguments = [
+            *self.flags,
+            *flags,
+            *self.failure.compiler.family.quiet_flags,
+            "-w",
+            "-c",
+            *language,
+            name,
+        ]
         with tempfile.TemporaryDirectory(dir=scratch_folder()) as folder:
             Path(folder, name).write_text(source, errors="replace")
             yield Invocation([*arguments, "-o", "test.o"], Path(folder), self.seconds, self.env)

@@ -43,7 +43,9 @@ def fuse(diagnostics: Diagnostics, evidence: Evidence | None) -> dict[Level, tup
 
 
 def _sorted(rows: Iterable[Suspect]) -> tuple[Suspect, ...]:
-    tidy = (replace(row, score=round(row.score, 9), evidence=tuple(dict.fromkeys(row.evidence))) for row in rows)
+    tidy = (
+        replace(row, score=round(row.score, 9), evidence=tuple(dict.fromkeys(row.evidence))) for row in rows
+    )
     return tuple(sorted(tidy, key=lambda row: -row.score))
 
 
@@ -84,7 +86,9 @@ def _by_coverage(
                 says[at].append(reason)
     lines = _lines_to_read(spectrum, sites.weights, level)
     for at, (unit, score) in enumerate(zip(spectrum.units[level], scores.tolist(), strict=True)):
-        least = "the failing compile runs it" if totals[at] else "the failure also shows where it does not run"
+        least = (
+            "the failing compile runs it" if totals[at] else "the failure also shows where it does not run"
+        )
         yield Suspect(*unit, score, tuple(says[at] or [least]), tuple(sorted(lines[at])))
 
 
@@ -104,7 +108,9 @@ def _by_name(diagnostics: Diagnostics, evidence: Evidence, relevance: Vector, le
     """Unlike the other scores, it can point to a small helper that every compile runs."""
     spectrum, ran = evidence.spectrum, evidence.leanest.counts > 0
     scores = spectrum.total(level, ran * relevance**3 * (1 - evidence.usual + PENALTY))
-    scores[[not file.startswith(diagnostics.folders or "") for file, _ in spectrum.units[level]]] *= PENALTY**3
+    scores[[not file.startswith(diagnostics.folders or "") for file, _ in spectrum.units[level]]] *= (
+        PENALTY**3
+    )
     return scores
 
 

@@ -22,7 +22,9 @@ class Suspect:
         """As in ``lines 3-5, 9``, or empty."""
         starts = [line for line in self.lines if line - 1 not in self.lines]
         ends = [line for line in self.lines if line + 1 not in self.lines]
-        spans = (f"{start}-{end}" if end > start else str(start) for start, end in zip(starts, ends, strict=True))
+        spans = (
+            f"{start}-{end}" if end > start else str(start) for start, end in zip(starts, ends, strict=True)
+        )
         return f"{'lines' if len(self.lines) > 1 else 'line'} {', '.join(spans)}" if self.lines else ""
 
 
