@@ -12,6 +12,7 @@ from isolate.families.witness import Witness, WitnessSource
 from isolate.passes.clues import Crash, blamed_pass, diagnostics_of, guilty_step, read_crash, suspect_passes
 from isolate.passes.configurations import Search, search_configurations
 from isolate.passes.files import pass_files
+from isolate.passes.llvm_steps import llvm_steps
 from isolate.passes.losses import losses
 from isolate.ranking.evidence import Evidence, Probe, add_witnesses, gather
 from isolate.ranking.formulas import by_execution_coverage, by_test_coverage
@@ -49,6 +50,10 @@ def isolate(
     evidence = None
     if probe:
         search = _confirmed(probe, search, measured, notes)
+    if failure.compiler.family.llvm:
+        bisected = next(iter(search.steps), None)
+        search = replace(search, steps=llvm_steps(failure, bisected, stage, lost, measured))
+    if probe:
         evidence = gather(probe, search, suspect_passes(search), ordinary, measured)
     if probe and evidence and source:
         add_witnesses(evidence, probe, source, plan.witnesses, end)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from c4py.api import arguments
 from c4py.api.arguments import StrPath
@@ -12,14 +12,15 @@ from c4py.api.settings import fresh_config
 from c4py.config import Config
 from c4py.finding.finding import Finding
 from c4py.finding.folder import RECORD
-from c4py.triage.isolation import isolate_finding
 from c4py.triage.kept_commit import commit_for
 from c4py.triage.stored import edit_warning, open_finding
-from c4py.triage.user_files import source_file_at
+from c4py.triage.user_files import doubt_a_run_of_threads, source_file_at
 from isolate.failure import Failure
-from isolate.isolation import Isolated, isolate_file
 from isolate.settings import LEVELS, MAX_WITNESSES, Level, Plan
 from litmus.errors import InputError
+
+if TYPE_CHECKING:
+    from isolate.isolation import Isolated
 
 
 def isolate(
@@ -56,6 +57,7 @@ def isolate(
         plan = plan_of(settings, time, witnesses, seed, coverage)
         found, notes = _inquire(path, cc, good, replace(plan, commit=commit_for(path, checkout, commit)))
         if not found:
+            doubt_a_run_of_threads(path, cc, plan.compile_seconds)
             return Isolation(reproduced=False, notes=notes)
         (failure, inquiry), chosen = found, Level(level or settings.isolating.level)
         ranked = inquiry.refined(failure, chosen, settings.llm) if settings.llm else inquiry.ranked()
@@ -75,8 +77,11 @@ def isolate(
 
 def _inquire(
     path: Path, cc: str | None, good: str | None, plan: Plan
-) -> tuple[tuple[Failure, Isolated] | None, tuple[str, ...]]:
+) -> tuple[tuple[Failure, "Isolated"] | None, tuple[str, ...]]:
     """With the warnings that the command would print."""
+    from c4py.triage.isolation import isolate_finding  # slow to load, and the API loads this module
+    from isolate.isolation import isolate_file
+
     if file := source_file_at(path):
         return isolate_file(file, cc, good, plan), ()
     finding = open_to_isolate(path)

@@ -18,7 +18,7 @@ from c4py.triage.isolation import isolate_finding
 from c4py.triage.kept_commit import commit_for
 from c4py.triage.ranking import save_ranked
 from c4py.triage.stored import edit_warning
-from c4py.triage.user_files import source_file_at
+from c4py.triage.user_files import doubt_a_run_of_threads, source_file_at
 from isolate.isolation import Isolated, isolate_file
 from isolate.ranking.results import Ranked
 
@@ -71,6 +71,7 @@ def command(
         output.note(f"Isolating {finding.title}")
         found = isolate_finding(finding, plan, cc)
     if not found:
+        doubt_a_run_of_threads(path, cc, plan.compile_seconds)
         said = f"{path}: the failure does not show, so there is nothing to isolate"
         output.result({"ranking": [], "reproduced": False, "notes": [said]}, said)
         return Status.CLEAN

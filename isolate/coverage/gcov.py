@@ -73,7 +73,7 @@ class GcovMeter:
         return found
 
     def _run(self, call: Invocation) -> tuple[Completed, list[Trace]]:
-        """Each compile writes its counters under a folder of its own. gcov's own files make the first trace."""
+        """Each compile has its own folder for counters. The files that gcov wrote make the first trace."""
         with tempfile.TemporaryDirectory(dir=scratch_folder(), ignore_cleanup_errors=True) as folder:
             added = {"GCOV_PREFIX": folder, "GCOV_PREFIX_STRIP": "0", "LC_ALL": "C", "TMPDIR": folder}
             limit = seconds = call.seconds

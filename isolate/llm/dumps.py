@@ -44,8 +44,6 @@ def guilty_change(failure: Failure, step: Step | None, guilty_pass: str | None) 
     """The code before and after the guilty step, as a diff under a title. Empty if that is not known."""
     if failure.kind is Kind.HANG or not (step or guilty_pass or failure.kind is Kind.CRASH):
         return ""
-    if step and step.module:
-        failure = replace(failure, source=step.module, compiler=replace(failure.compiler, takes_ir=True))
     taken = _code(failure, step.after if step else ())
     if step:
         pairs, title = _differences(_code(failure, step.before), taken), step.title

@@ -21,6 +21,8 @@ _FRAME, _DECAY = 0.5, 0.8
 _UNNAMED = {Part.FRONT_END: FRONT_END, Part.BACK_END: EMISSION}
 _GCC_PLACE = re.compile(r"internal compiler error: in ([^,\n]+), at (?:\S*?gcc/|\./)?(\S+):(\d+)")
 _GCC_PASS = re.compile(r"during (GIMPLE|RTL|IPA) pass: (.+)")
+#: GCC has made an instruction that the back end's description does not take.
+_REFUSED_INSN = re.compile(r"error: (unrecognizable insn|insn does not satisfy|could not split insn)")
 _VERIFIER = re.compile(r"internal compiler error: (in )?verif")
 _LLVM_PLACE = re.compile(r"/((?:llvm|clang)/(?:lib|include)/\S+?):(\d+)(?:!|: .*Assertion)")
 _LLVM_PASS = re.compile(r"""Running pass ['"]([^'"]+)""")
@@ -54,6 +56,7 @@ class Crash:
     file: str | None = None  # that the message names
     stack: tuple[str, ...] = ()  # innermost first
     line: int = 0
+    by_checker: bool = False  # the stack is then that of the code which noticed the fault
 
 
 def read_crash(said: str, traced: Sequence[str] = ()) -> Crash:
@@ -68,7 +71,9 @@ def read_crash(said: str, traced: Sequence[str] = ()) -> Crash:
         file, line, stack = f"gcc/{found[2]}", int(found[3]), stack or [found[1]]
     elif found := _LLVM_PLACE.search(said):
         file, line = found[1], int(found[2])
-    return Crash(during, file, tuple(stack), line)
+    if during == "rtl-vregs" and _REFUSED_INSN.search(said):  # it is the first to look at what was expanded
+        during = "rtl-expand"
+    return Crash(during, file, tuple(stack), line, bool(_REFUSED_INSN.search(said) or _VERIFIER.search(said)))
 
 
 def suspect_passes(search: Search) -> dict[str, float]:
@@ -169,15 +174,19 @@ def diagnostics_of(
         says = f"a passing program ({loss.difference}) becomes the same as the failing one in {loss.stage}"
         clues += (Clue(file, None, "loss", 2 / len(lost), says) for file in pass_files.of(loss.stage))
     folders = tuple(folder for each in sorted(stages) for folder in pass_files.around(each))
+    if _REFUSED_INSN.search(search.tried[0].ruling.output):
+        folders = ("gcc/config/",)
     return Diagnostics(tuple(clues), suspect_passes(search), folders)
 
 
 def _of_crash(search: Search, crash: Crash, pass_files: PassFiles, profile: Profile | None) -> Iterator[Clue]:
     for file in pass_files.of(crash.during or ""):
-        yield Clue(file, None, "during", 0.6, f"it crashes during {crash.during}")
+        yield Clue(file, None, "during", 0.6, f"it goes wrong during {crash.during}")
+    if crash.by_checker:
+        return
     if crash.file:
-        function, says = next(iter(crash.stack), None), "the crash's message names it"
-        yield Clue(crash.file, function, "stack", _FRAME * _of_header(crash.file), says, crash.line)
+        innermost, says = next(iter(crash.stack), None), "the crash's message names it"
+        yield Clue(crash.file, innermost, "stack", _FRAME * _of_header(crash.file), says, crash.line)
     printed = dict(_PLACED_FRAME.findall(search.tried[0].ruling.output))
     executed: dict[str, list[str]] = {}
     for function in profile.functions if profile else ():

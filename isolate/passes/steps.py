@@ -13,4 +13,3 @@ class Step:
     title: str  # as in "the pass GVNPass" or "step 3 of the debug counter vect_loop"
     before: Flags
     after: Flags
-    module: str = ""  # LLVM IR that both compile in place of the source, so as to run only one stage

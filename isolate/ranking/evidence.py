@@ -23,7 +23,7 @@ from isolate.ranking.spectrum import Run, Spectrum, Vector
 from isolate.ranking.topics import relevance
 from isolate.settings import Level
 from targets.compilers.command import program_words
-from targets.compilers.compiler import IR_SOURCE, Compiler, identify
+from targets.compilers.compiler import Compiler, identify
 from targets.machines.janitor import scratch_folder
 
 #: How many times slower than the stock compiler an instrumented one may be.
@@ -88,25 +88,16 @@ class Probe:
         return replace(identify(cc), command=words, arch=stock.arch, cxx=stock.cxx, takes_ir=stock.takes_ir)
 
     @contextmanager
-    def compiling(self, flags: Flags, source: str | None = None, name: str = "") -> Iterator[Invocation]:
+    def compiling(self, flags: Flags, source: str | None = None) -> Iterator[Invocation]:
         source = self.failure.source if source is None else source
-        name = name or self.failure.compiler.source
-        language = ["-x", "ir"] if name == IR_SOURCE else []
-        arguments = [
-            *self.flags,
-            *flags,
-            *self.failure.compiler.family.quiet_flags,
-            "-w",
-            "-c",
-            *language,
-            name,
-        ]
+        name = self.failure.compiler.source
+        arguments = [*self.flags, *flags, *self.failure.compiler.family.quiet_flags, "-w", "-c", name]
         with tempfile.TemporaryDirectory(dir=scratch_folder()) as folder:
             Path(folder, name).write_text(source, errors="replace")
             yield Invocation([*arguments, "-o", "test.o"], Path(folder), self.seconds, self.env)
 
-    def profile(self, flags: Flags = (), source: str | None = None, name: str = "") -> Profile:
-        with self.compiling(flags, source, name) as call:
+    def profile(self, flags: Flags = (), source: str | None = None) -> Profile:
+        with self.compiling(flags, source) as call:
             return self.meter.measure(call)[1]
 
 
@@ -121,14 +112,11 @@ def gather(
     evidence = Evidence(profile, spectrum, spectrum.run(profile), spectrum.counts(ordinary) / ALL)
 
     @functools.cache
-    def measured(flags: Flags, source: str | None, name: str) -> Run | None:
+    def measured(flags: Flags, source: str | None = None) -> Run | None:
         if not flags and source is None:
             return evidence.failing
-        found = probe.profile(flags, source, name) if time.monotonic() < deadline else None
+        found = probe.profile(flags, source) if time.monotonic() < deadline else None
         return spectrum.run(found) if found and found.functions else None
-
-    def under(flags: Flags, module: str = "") -> Run | None:
-        return measured(flags, module or None, IR_SOURCE if module else "")
 
     if isinstance(probe.meter, Tracer):
         # A debug counter can stop a pass with its timer running, which GCC does not survive in a trace.
@@ -136,25 +124,26 @@ def gather(
             if trace := probe.meter.trace(call, passes):
                 evidence.passes = {name: spectrum.counts(each) for name, each in trace.passes.items()}
                 evidence.stack = trace.stack
-    evidence.lean = under(search.lean)
+    evidence.lean = measured(search.lean)
     for step in reversed(search.steps):
-        if (after := under(step.after, step.module)) and (before := under(step.before, step.module)):
+        if (after := measured(step.after)) and (before := measured(step.before)):
             evidence.steps[step] = (after.counts - before.counts).clip(min=0) / np.maximum(1, after.counts)
-    if probe.meter.toolchain.family == "clang":
+    if probe.failure.compiler.family.llvm:
         # Its ordinary programs are few, so also measure what these flags run on any program.
-        for run in filter(None, (measured((), program, "") for program in ordinary_programs())):
-            evidence.usual = np.maximum(evidence.usual, _USUAL_SHARE * (run.counts > 0))
+        for program in ordinary_programs():
+            if run := measured((), program):
+                evidence.usual = np.maximum(evidence.usual, _USUAL_SHARE * (run.counts > 0))
         by_function = np.array(relevance(probe.failure.source, spectrum.units[Level.FUNCTION]))
         evidence.relevance = by_function[spectrum.unit_of[Level.FUNCTION]]
     for flag in reversed(search.disabling):
-        if run := under(flag.passing):
+        if run := measured(flag.passing):
             evidence.disabled[flag] = run
-    evidence.empty = measured(search.lean, "void c4py_empty(void) {}\n", "")
+    evidence.empty = measured(search.lean, "void c4py_empty(void) {}\n")
     passing = [each.flags for each in search.tried if each.ruling.outcome is Outcome.PASS]
     # The levels stand at both ends of the list, and single passes between them.
     chosen = [*passing[: _MOST_CONFIGURATIONS // 2], *passing[-_MOST_CONFIGURATIONS // 2 :]]
-    evidence.configurations = [*filter(None, map(under, dict.fromkeys(chosen)))]
-    if probe.failure.unreduced and (run := measured((), probe.failure.unreduced, "")):
+    evidence.configurations = [*filter(None, map(measured, dict.fromkeys(chosen)))]
+    if probe.failure.unreduced and (run := measured((), probe.failure.unreduced)):
         evidence.failing_variants.append(run)
     return evidence
 

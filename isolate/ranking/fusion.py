@@ -30,7 +30,7 @@ def fuse(diagnostics: Diagnostics, evidence: Evidence | None) -> dict[Level, tup
     framing = [clue for clue in diagnostics.clues if clue.function]
     files = _with_clues(covered[Level.FILE], diagnostics.clues, Level.FILE, bool(evidence))
     functions = _with_clues(covered[Level.FUNCTION], framing, Level.FUNCTION, bool(evidence))
-    of_file = defaultdict(list)
+    of_file: dict[str, list[str]] = defaultdict(list)
     for clue in diagnostics.clues:
         of_file[clue.file] += [] if clue.function else [clue.says]
     named = {file for file, function in functions if function}
@@ -82,7 +82,7 @@ def _by_coverage(
         for reason, where in group.items():
             holds = unexplained & (spectrum.total(level, sites.weights * where) >= _TELLING_SHARE * totals)
             unexplained &= ~holds
-            for at in np.flatnonzero(holds):
+            for at in np.flatnonzero(holds).tolist():
                 says[at].append(reason)
     lines = _lines_to_read(spectrum, sites.weights, level)
     for at, (unit, score) in enumerate(zip(spectrum.units[level], scores.tolist(), strict=True)):
@@ -98,7 +98,7 @@ def _lines_to_read(spectrum: Spectrum, weights: Vector, level: Level) -> dict[in
     units, weights, lines = spectrum.unit_of[level][order], weights[order], spectrum.line_of[order]
     heaviest = np.searchsorted(units, units)
     shown = (np.arange(len(units)) - heaviest < _MOST_LINES) & (weights >= PENALTY * weights[heaviest])
-    found = defaultdict(list)
+    found: dict[int, list[int]] = defaultdict(list)
     for unit, line in zip(units[shown].tolist(), lines[shown].tolist(), strict=True):
         found[unit] += [line] if line else []
     return found

@@ -26,8 +26,8 @@ PENALTY, _CLEARED = 0.3, 0.1
 #: Shares of ordinary compiles: one too small for their number to measure, and one that is called few.
 _UNSEEN, _FEW = 0.03, 0.1
 _NAMED_FILE = 2.0  # the gain for each unit of a clue's weight
-#: One line of a description stands for a pattern, where other code would run many.
-_PATTERN_LINES = 10
+#: Few lines of a description's pattern can be seen to run, so it counts as a function of this many.
+_PATTERN_LINES = 40
 #: These report a failure, and so run in every failing compile and in no other.
 _REPORTING_FILE = re.compile(
     r"diagnostic|pretty-print|/(input|langhooks|plugin|toplev|timevar|dbgcnt)\.c|^libiberty/|^llvm/lib/Support/",
@@ -74,7 +74,8 @@ def suspicion(diagnostics: Diagnostics, evidence: Evidence) -> Suspicion:
 
 def _prior(diagnostics: Diagnostics, evidence: Evidence) -> Vector:
     spectrum, usual = evidence.spectrum, evidence.usual
-    kinds = np.array([_weight(unit, diagnostics.folders) for unit in spectrum.units[Level.FUNCTION]])
+    sizes = zip(spectrum.units[Level.FUNCTION], np.bincount(spectrum.unit_of[Level.FUNCTION]), strict=True)
+    kinds = np.array([_weight(unit, size, diagnostics.folders) for unit, size in sizes])
     prior: Vector = (evidence.leanest.counts > 0) * (1 + _UNSEEN - usual) / (usual + _UNSEEN)
     prior *= kinds[spectrum.unit_of[Level.FUNCTION]]
     if evidence.failing_variants:
@@ -86,11 +87,13 @@ def _prior(diagnostics: Diagnostics, evidence: Evidence) -> Vector:
     return prior
 
 
-def _weight(unit: Unit, folders: tuple[str, ...]) -> float:
+def _weight(unit: Unit, sites: int, folders: tuple[str, ...]) -> float:
     file, function = unit
     if _REPORTING_FILE.search(file) or _REPORTING_FUNCTION.search(function or ""):
         return _CLEARED**3
-    weight = PENALTY if file.endswith(".h") else _PATTERN_LINES if file.endswith(DESCRIPTIONS) else 1.0
+    weight = PENALTY if file.endswith(".h") else 1.0
+    if file.endswith(DESCRIPTIONS):
+        weight = max(1.0, _PATTERN_LINES / sites)
     return weight if file.startswith(folders or "") else weight * _CLEARED
 
 
