@@ -113,7 +113,7 @@ def _working(
         return bool(ran and ran.ok)
 
     for flags, compiler in product(choices, compilers):
-        if remember(("sanitizes", compiler.key, flags), partial(runs, compiler, flags)):
+        if remember(("sanitizes", compiler.key, flags), partial(runs, compiler, flags), if_found=True):
             return _Build(compiler, flags)
     return None
 

@@ -52,9 +52,9 @@ def _of_optimiser(failure: Failure, stage: Stage) -> Step | None:
 
 def _end_after(failure: Failure, step: Step) -> Flags:
     """Flags that skip the back end, if the step is before it. It would blur the step's counts."""
-    whole, stop = failure.compiler.with_flags(step.after), failure.compiler.clang_flags("-emit-llvm-only")
-    ran = (passes_run(each, failure.source, failure.seconds) for each in (whole, whole.with_flags(stop)))
-    return stop if next(ran) == next(ran) else ()
+    whole, only_ir = failure.compiler.with_flags(step.after), failure.compiler.clang_flags("-emit-llvm")
+    ran = (passes_run(each, failure.source, failure.seconds) for each in (whole, whole.with_flags(only_ir)))
+    return failure.compiler.clang_flags("-emit-llvm-only") if next(ran) == next(ran) else ()
 
 
 def _suspects(bisected: Step | None, stage: Stage | None, lost: Sequence[Loss]) -> list[str]:
