@@ -26,11 +26,11 @@ def main() -> None:
             (folder / uuid.uuid4().hex).write_bytes(unit.code)
         return batch
 
-    def observing(runner: Runner, cases: Any) -> Any:
+    def observing(runner: Runner, *arguments: Any) -> Any:
         """What is compiled to confirm or reduce a failure does not count."""
         builds.compile_batch = keeping
         try:
-            return observe(runner, cases)
+            return observe(runner, *arguments)
         finally:
             builds.compile_batch = compile_batch
 

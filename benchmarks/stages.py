@@ -4,10 +4,10 @@ python -m benchmarks.stages MUTANTS-FOLDER
 """
 
 import argparse
-import os
 from collections import Counter
 from pathlib import Path, PurePath
 
+from benchmarks.cpu import cpu_seconds
 from c4py.campaign.mutation.results import load_result, result_folders
 from c4py.finding.folder import load_finding
 from harness.stages.litmus_tests import stage_of
@@ -44,7 +44,7 @@ def grade(stage: Stage | None, file: str, passes: PassFiles) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.stages", description=__doc__)
     parser.add_argument("folder", type=Path, help="of c4py mutants")
-    mutants, grades, began = {each.id: each for each in catalogue()}, Counter[str](), sum(os.times()[:4])
+    mutants, grades, began = {each.id: each for each in catalogue()}, Counter[str](), cpu_seconds()
     for folder in result_folders(parser.parse_args().folder):
         if not (result := load_result(folder)) or not result.kill:
             continue
@@ -54,7 +54,7 @@ def main() -> None:
         print(
             mutant.id, PurePath(mutant.file).name, stage.title if stage else "", found, sep="\t", flush=True
         )
-    print(dict(grades), f"{(sum(os.times()[:4]) - began) / max(1, grades.total()):.1f} s of CPU each")
+    print(dict(grades), f"{(cpu_seconds() - began) / max(1, grades.total()):.1f} s of CPU each")
 
 
 if __name__ == "__main__":

@@ -114,3 +114,8 @@ class JobResult:
     host_cores: int = 0
     too_slow: list[str] = field(default_factory=list)  # digests of subjects that took long and are unknown
     gains: Gains = field(default_factory=Gains)
+
+    def count(self, seen: Observation) -> None:
+        self.counts[seen.verdict.value] += 1
+        if seen.reason:
+            self.reasons[seen.reason.gist] += 1

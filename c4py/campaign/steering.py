@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 
 from c4py.campaign.supply import Subject
 from c4py.triage.causes.known import Known, may_show
-from harness.observation import Case, Verdict
+from harness.observation import Verdict
 from transforms.shrink.workarounds import Workaround, worked_around
 
 _MOST_STEERED = 0.8
@@ -23,7 +23,6 @@ _FACTOR, _FACTOR_TO_LEAVE_OUT = 10, 2
 @dataclass
 class Steered:
     subjects: list[Subject] = field(default_factory=list)
-    rewritten: set[Case] = field(default_factory=set)  # held to their originals' states
     left_out: int = 0
     tried: Counter[str] = field(default_factory=Counter)  # by fault, the subjects that may still hit it
 
@@ -39,8 +38,6 @@ def steer(subjects: Sequence[Subject], known: Sequence[Known], rng: random.Rando
             continue
         if (rewritten := _rewritten(subject, avoided)) is subject:
             avoided = []
-        else:
-            result.rewritten.add(rewritten.case)
         result.subjects.append(rewritten)
         result.tried.update(each.id for each in near if each not in avoided)
     return result
@@ -64,4 +61,4 @@ def _rewritten(subject: Subject, known: Sequence[Known]) -> Subject:
         test = worked_around(test, cause.operations, cause.workarounds[:1]) or test
     if test is original or test.variables != original.variables:
         return subject
-    return replace(subject, original=test, case=replace(subject.case, test=test), trace=None)
+    return replace(subject, original=test, case=replace(subject.case, test=test), trace=None, rewritten=True)

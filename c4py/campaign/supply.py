@@ -33,6 +33,12 @@ class Subject:
     case: Case
     trace: Trace | None = None  # how it was grown
     path: Path | None = None  # the user's file that it came from
+    rewritten: bool = False  # to avoid a known fault
+
+    @property
+    def is_changed(self) -> bool:
+        """Its allowed states are then those of the test that it was made from."""
+        return bool(self.trace) or self.rewritten
 
     @functools.cached_property
     def required(self) -> Capabilities:

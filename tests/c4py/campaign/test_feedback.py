@@ -117,7 +117,7 @@ def test_a_subject_that_took_long_for_no_answer_is_left_out_of_later_checks_and_
     runner = Runner(job)
     slow = Observation(Verdict.UNKNOWN, seconds=job.limits.oracle_seconds)
     others = [replace(slow, seconds=0.01), *[replace(slow, verdict=Verdict.OK)] * 4]
-    runner._observe = lambda _: [slow, *others]
+    runner._observe = lambda *_: [slow, *others]
     feedback.learn(job, runner.run())
     assert run_job(feedback.applied(job)).counts["subjects"] == 5
     assert not feedback.applied(plan(0, method="run")).too_slow

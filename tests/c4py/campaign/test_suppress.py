@@ -129,4 +129,5 @@ def test_most_tests_get_the_workaround_of_a_common_fault_and_some_stay(finding):
     subjects, known = [Subject(found.case.test, found.case)] * 30, known_from("store", found)
     common, rare = (steer(subjects, [replace(known, hit_rate=rate)], random.Random(1)) for rate in (0.5, 0))
     assert 0 < common.tried["store"] < 15 < len(common.subjects) == rare.tried["store"]
-    assert [each.verdict for each in found.bench().observe(list(common.rewritten), CHECKING)] == ["ok"]
+    rewritten = list({each.case for each in common.subjects if each.rewritten})
+    assert [each.verdict for each in found.bench().observe(rewritten, CHECKING)] == ["ok"]
