@@ -72,11 +72,9 @@ def source_file_at(path: Path) -> Path | None:
 
 def starts_threads(file: SourceFile, cc: str | None, seconds: float) -> bool:
     """Whether it is a whole program with threads, of which one run that ends well says nothing."""
-    if file.recorded or not suffix_of(file.path):
+    if file.recorded or not suffix_of(file.path) or not _MENTIONS_THREADS.search(str(file.contents)):
         return False
     given = file.given_to(cc)
-    if not _MENTIONS_THREADS.search(given.source):
-        return False
     code = attempt(given.in_place, given.source, seconds, keep_ir=True).output
     return bool(_STARTS_THREADS.search(code) and re.search(rb"main[\0(]", code))
 
