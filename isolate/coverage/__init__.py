@@ -49,7 +49,7 @@ def describe_build(cc: str, source: Path, build: Path) -> Toolchain:
     if not has_notes and not is_clang:
         raise InputError("it holds no .gcno file; configure GCC with --enable-coverage", str(build))
     return Toolchain(
-        name=str(build),
+        name=str(build.absolute()),
         cc=compiler.text,
         family=compiler.family.name,
         version=compiler.version,

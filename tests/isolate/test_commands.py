@@ -31,6 +31,8 @@ def test_the_faulty_function_of_a_users_own_build_comes_first(c4py, toy):
     )
     assert (status, result["kind"]) == (1, "crash") and result["witnesses"] > 0
     assert result["ranking"][0]["file"] == "fold.c" and result["ranking"][0]["evidence"]
+    assert all(row["evidence"] and row["lines"] for row in result["ranking"])
+    assert "%" in result["reduced"] and len(result["reduced"]) < len(Path("bug.c").read_text())
     assert {"by_seven", "divide", "count"} <= {row["function"] for row in result["ranking"]}
 
 

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from isolate.coverage.profile import Profile
+from isolate.coverage.profile import OTHER_PASSES, Profile
 from isolate.passes.clues import Clue, Diagnostics, read_crash
 from isolate.ranking.accuracy import Accuracy, ranks_of
 from isolate.ranking.evidence import Evidence
@@ -74,6 +74,18 @@ def test_code_is_cleared_if_ordinary_compiles_run_it_or_a_failing_one_does_not()
         < lead(evidence(failing_variants=[failing_variant]))
         < lead(evidence())
     )
+
+
+def test_what_the_guilty_pass_runs_comes_first_and_says_so():
+    passes = {"tree-x": SPECTRUM.counts(profile(a=[2])), OTHER_PASSES: SPECTRUM.counts(FAILING)}
+    found = Evidence(FAILING, SPECTRUM, SPECTRUM.run(FAILING), SPECTRUM.counts(profile()), passes=passes)
+    first = fuse(Diagnostics((), {"tree-x": 1.0}), found)[Level.FILE][0]
+    assert (first.file, first.evidence, first.lines) == ("a.cc", ("it runs in the pass tree-x",), (2,))
+
+
+def test_lines_are_shown_as_ranges():
+    shown = [Suspect("a", None, 0, lines=lines).to_read for lines in ((), (4,), (3, 4, 5, 9))]
+    assert shown == ["", "line 4", "lines 3-5, 9"]
 
 
 def test_without_coverage_the_clues_rank_and_one_source_counts_once():
