@@ -17,6 +17,7 @@ from litmus.types import Scalar
 from targets.code.binary import Binary
 from targets.code.program import MachineProgram
 from targets.code.promises import processor_of
+from targets.code.summary import Summaries
 from targets.compilers.batch import compile_batch, unit_source
 from targets.compilers.compile import Compiled
 from targets.compilers.compiler import Compiler
@@ -82,6 +83,12 @@ class Build:
         return bool(self._emitted.ends) or any(
             each in typed.addressed or not isinstance(each.type, Scalar) for each in constants
         )
+
+    def summaries(self) -> Summaries | None:
+        """For one search of its code, if a thread of it may be met again."""
+        if self._borrowed or self._whole in self._batch.lenders:
+            return self._batch.summaries
+        return Summaries() if len(self.compilers) > 1 else None
 
     @property
     def is_settled(self) -> bool:
@@ -178,10 +185,11 @@ class _Objects:
     def __init__(self, compilers: Sequence[Compiler], shares: bool) -> None:
         self.compilers, self.languages = compilers, list(map(language_of, compilers))
         self._sources: list[Sequence[str]] = []
-        self._shares = shares
+        self._shares, self.summaries = shares, Summaries()
         #: The names of the threads that stand alone, by their bodies, and the piece that has each name.
         self._threads: dict[str, str] = {}
         self._pieces: dict[str, int] = {}
+        self.lenders: set[int] = set()
         self._made: list[dict[int, bytes | Compiled]] = []
         self._link = functools.cache(functools.partial(Binary, arch=compilers[0].arch))
         self._read = functools.cache(functools.partial(ir_code, compiler=compilers[0]))
@@ -197,7 +205,9 @@ class _Objects:
         }
         borrowed = {name: self._threads[body] for name, body in bodies.items() if body in self._threads}
         for name, body in bodies.items():
-            if name not in borrowed:
+            if name in borrowed:
+                self.lenders.add(self._pieces[borrowed[name]])
+            else:
                 self._threads[body], self._pieces[name] = name, len(self._sources)
         return borrowed
 

@@ -16,7 +16,6 @@ from litmus.oracle import Outcomes
 from litmus.types import INT
 from litmus.unknown import Cause, Unknown
 from targets.code.slots import ENDLESS
-from targets.code.summary import Summaries
 from targets.compilers.compiler import PROBE_SECONDS, Compiler
 from targets.compilers.front_end import front_end
 from targets.machines import cores
@@ -75,7 +74,7 @@ class _Search:
         self._digests: list[str] = []
         self._sequences: frozenset[str] = frozenset()
         self._cached = True
-        self._summaries = Summaries() if len(build.compilers) > 1 else None
+        self._summaries = build.summaries()
 
     def run(self) -> Checked:
         try:

@@ -83,6 +83,8 @@ class Knowledge(NamedTuple):
     escaped: frozenset[int]
     blocks: tuple[tuple[Hashable, Region], ...]
     guessed: bool
+    #: A thread adds to these only through ``blocks``.
+    regions: tuple[Region, ...]
 
 
 class Sharing:
@@ -123,6 +125,23 @@ class Sharing:
     def variables(self) -> list[Region]:
         return [region for region in self.regions if not region.name]
 
+    def view_of(self, thread: int) -> Hashable:
+        """All that a thread's run rests on, unless the run adds to the ``knowledge``."""
+        own = frozenset(
+            [
+                (address, size, thread in writers, bool(writers - {thread}), len(users) > 1)
+                for address, size, writers, users in self.spans.values()
+                if thread in users
+            ]
+        )
+        used = {bisect_right(self._starts, span[0]) - 1 for span in own}
+        locations = [
+            (region.address, region.end, index in used and region.data)
+            for index, region in enumerate(self.regions)
+            if region.name
+        ]
+        return own, *locations, frozenset(self.pointers), frozenset(self.escaped), *self.blocks, self.guessed
+
     def knowledge(self) -> Knowledge:
         return Knowledge(
             frozenset(self.uses),
@@ -132,6 +151,7 @@ class Sharing:
             frozenset(self.escaped),
             tuple(self.blocks.items()),
             self.guessed,
+            tuple(self.regions),
         )
 
     def adopt(self, later: Knowledge) -> None:

@@ -15,6 +15,7 @@ from litmus.oracle.values import ZERO, Node, Op
 from targets.code.code import Code
 from targets.code.memory import Memory
 from targets.code.passes import Pass, Thread
+from targets.code.sharing import Knowledge
 from targets.code.slots import FIRST_ADDRESS
 from targets.code.unwritten import Unwritten
 from targets.isa.word import Word
@@ -45,7 +46,7 @@ def _lengths(unwritten: Unwritten) -> list[int]:
 
 
 class Summaries:
-    """For the programs of one test, which must call their threads alike."""
+    """For programs that call their threads alike, as all those of compiled tests do."""
 
     def __init__(self) -> None:
         self._known: dict[Hashable, list[_Summary]] = {}
@@ -53,43 +54,41 @@ class Summaries:
         self.reused = 0
 
     def run_thread(self, current: Pass, thread: Thread) -> None:
-        narrowing = current.cells.narrowing
-        key = (
-            len(current.memories),
-            thread.entry,
-            current.unwritten.filling,
-            current.cells.sharing.knowledge(),
-        )
+        narrowing, sharing, number = current.cells.narrowing, current.cells.sharing, len(current.memories)
+        key = number, thread.entry, current.unwritten.filling, sharing.view_of(number)
         known = [] if narrowing.in_use else self._known.setdefault(key, [])
         for summary in known:
             if summary.fits(current, thread.code):
                 summary.add_to(current, thread.code)
                 self.reused += 1
                 return
-        start, strays = _lengths(current.unwritten), len(narrowing.strays)
+        start, strays, before = _lengths(current.unwritten), len(narrowing.strays), sharing.knowledge()
         current.features.asked.clear()
         current.run_thread(thread)
         # The first bytes of another thread's own memory come from that thread's code.
-        alone = not (narrowing.in_use or len(narrowing.strays) > strays or current.cells.sharing.escaped)
+        alone = not (narrowing.in_use or len(narrowing.strays) > strays or sharing.escaped)
         if alone and not current.limit and not current.learned:
-            known.append(_Summary(current, start))
+            known.append(_Summary(current, start, before))
 
 
 class _Summary:
     """Of the thread that the pass has just run."""
 
-    def __init__(self, old: Pass, start: list[int]) -> None:
+    def __init__(self, old: Pass, start: list[int], before: Knowledge) -> None:
         self._memory, self._visited, self._unwritten = old.memories[-1], old.visited[-1], old.unwritten
         self._parts = _Parts(*map(slice, start, _lengths(old.unwritten)))
         self._asked, self._loops = dict(old.features.asked), _loops(old, self._memory)
         code, sharing = self._memory.code, old.cells.sharing
-        self._learned, self._read = sharing.knowledge(), old.cells.contents.read_by(code)
+        after, self._read = sharing.knowledge(), old.cells.contents.read_by(code)
+        #: What was known before and after it, if it added more than its events.
+        self._learned = None if before == after._replace(with_events=before.with_events) else (before, after)
         self._has_data = bool(self._read) or any(use.address in code.addresses for use in sharing.uses)
 
     def fits(self, current: Pass, code: Code) -> bool:
         old = self._memory
         return (
             code.runs_as(old.code, self._visited.keys())
+            and (not self._learned or self._learned[0] == current.cells.sharing.knowledge())
             and self._loops == _loops(current, old)
             and not (self._has_data and current.cells.sharing.variables != old.sharing.variables)
             and current.features.answers_alike(self._asked)
@@ -128,7 +127,8 @@ class _Summary:
             use._replace(guard=copy.guard(use.guard), value=copy.node(use.value))
             for use in self._unwritten.uses[parts.uses]
         ]
-        cells.sharing.adopt(self._learned)
+        if self._learned:
+            cells.sharing.adopt(self._learned[1])
         cells.contents.read.update((code, *each) for each in self._read)
         memory = current.next_memory(code, partial(_left_in, self._memory, copy))
         memory.path.guard = copy.guard(self._memory.path.guard)

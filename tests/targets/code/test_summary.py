@@ -6,6 +6,8 @@ import pytest
 
 from harness.check.builds import Mix, build
 from harness.check.mixing import mixes
+from litmus.cat import load_model
+from litmus.oracle import outcomes
 from litmus.syntax import parse_test
 from targets.code.summary import Summaries
 from targets.compilers.compiler import identify
@@ -44,3 +46,19 @@ def test_every_mix_has_the_same_outcomes(need, commands):
             assert found.states
         reused += summaries.reused
     assert reused > len(TESTS)
+
+
+def test_tests_that_share_a_thread_have_their_own_outcomes(need):
+    """The shared thread reads locations that start with other values, or that another thread writes."""
+    reader = "P0(atomic_int* x, int* y) { int r = atomic_fetch_add(x, 1) + *y; }"
+    texts = [
+        f"C t\n{{ x = {x}; y = {y}; }} {reader} P1(atomic_int* x) {{ {other}; }} locations [0:r; x]"
+        for x, y in ((0, 0), (0, 5), (7, 0))
+        for other in ("atomic_load(x)", "atomic_store(x, 2)", "atomic_store(x, 3)", "")
+    ]
+    builds = build(list(map(parse_test, texts)), [identify(need("aarch64-linux-gnu-gcc") + " -O2")], 60)
+    for each in builds:
+        program = each.program(Mix((0, 0)))
+        program.summaries = each.summaries()
+        assert program.outcomes(seconds=60).states == outcomes(each.test, load_model("c11")).states
+    assert builds[-1].summaries().reused
