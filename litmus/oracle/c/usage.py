@@ -213,11 +213,11 @@ def _likely_uses(test: Test) -> Iterator[tuple[int, int, int, Use]]:
     usage = scan.estimate()
     for index, owner in enumerate(owners):
         for address, unit in owner.units.items():
-            # What is passed on counts as written. If it is not, a loop that it bounds would seem endless.
-            if owner in scan.passed_on and not unit.type.atomic:
+            if not (use := usage.get(address)) or not use.users or unit.mask or unit.type is BYTE:
                 continue
-            if address in usage and usage[address].users and not unit.mask and unit.type is not BYTE:
-                yield index, unit.offset, unit.size, usage[address]
+            # What is passed on counts as written. If it is not, another thread's loop up to it seems endless.
+            if owner not in scan.passed_on or unit.type.atomic or len(use.users) == 1:
+                yield index, unit.offset, unit.size, use
 
 
 def _keeps(graph: Graph, value: Node, cell: int, coherent: bool) -> bool:
