@@ -31,7 +31,7 @@ from targets.isa.word import NO_SOURCES, Word, concatenate, from_guard, merge
 
 _MAX_CALL_DEPTH = 32
 #: The clock is slow to read, and most threads end within so many instructions.
-_UNTIMED = 1000
+_UNTIMED = 200
 _WIDEST = 8 * WIDEST_CELL
 # The reservation, which depends on just the reads that made it, and the value that they read.
 _RESERVED, _RESERVED_VALUE = CONTROL + 1, CONTROL + 2

@@ -25,6 +25,7 @@ _NEAR = range(-32, 128)
 CONTROL = FIRST_INTERNAL
 #: In bytes. Only IR has wider accesses.
 WIDEST_CELL = 16
+DEPENDENCIES = frozenset(kind + name for kind in ("", "pick-") for name in ("addr", "data", "ctrl"))
 
 
 class Request(NamedTuple):
@@ -36,10 +37,18 @@ class Request(NamedTuple):
 
 
 class Cells:
-    """The graph's cells. One is made when it is first accessed."""
+    """The graph's cells. One is made when it is first accessed.
+
+    Without ``dependencies``, a value that is read does not carry its event along.
+    """
 
     def __init__(
-        self, unwritten: Unwritten, sharing: Sharing, contents: Contents, narrowing: Narrowing
+        self,
+        unwritten: Unwritten,
+        sharing: Sharing,
+        contents: Contents,
+        narrowing: Narrowing,
+        dependencies: bool,
     ) -> None:
         self.graph, self.sharing, self.contents, self.narrowing = (
             unwritten.graph,
@@ -47,7 +56,7 @@ class Cells:
             contents,
             narrowing,
         )
-        self._unwritten = unwritten
+        self._unwritten, self.dependencies = unwritten, dependencies
         self._cells: dict[int, int] = {}
         #: For each cell.
         self.spans: list[Span] = []
@@ -201,7 +210,7 @@ class Memory:
             parts.append(word)
         self._finish(events, self.code.compiled or address % size == 0, request)
         value = parts[0] if len(parts) == 1 else concatenate(parts, self.layout.byte_order)
-        sources = sources_of(events) if events else request.address
+        sources = sources_of(events) if events and self.cells.dependencies else request.address
         return value.depending_on(sources) if sources else value, events
 
     def write(self, address: int, word: Word, where: Guard, request: Request, changes: Guard) -> list[int]:

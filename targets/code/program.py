@@ -15,6 +15,7 @@ from litmus.explain.search import Witness
 from litmus.floats import Format, as_stored
 from litmus.layout import address_name, part_at, split_path
 from litmus.limits import allow_deep_trees
+from litmus.oracle.bytecode import fact_names
 from litmus.oracle.graph import NO_THREAD, Graph
 from litmus.oracle.laws import laws_of
 from litmus.oracle.solve import Outcomes, solve
@@ -24,7 +25,7 @@ from litmus.unknown import Cause, TooLarge, Undecided, Unknown
 from targets.code.code import Code
 from targets.code.contents import Contents
 from targets.code.final import FinalState
-from targets.code.memory import Cells, Memory
+from targets.code.memory import DEPENDENCIES, Cells, Memory
 from targets.code.narrowing import Narrowing
 from targets.code.passes import Pass, Thread
 from targets.code.processor import Features, Processor
@@ -98,6 +99,8 @@ class MachineProgram:
         self.origins: list[set[int]] = [set() for _ in self._functions]
         self._last_visited: Sequence[Iterable[int]] = []
         self._padded = padded
+        #: They are left out while it is being solved for a model that has no use for them.
+        self._dependencies = True
         #: For some of the code's functions, the name by which the user knows it.
         self.aliases: Mapping[str, str] = {}
         #: Given these, it shares the work on each thread with the other programs of its test.
@@ -178,6 +181,7 @@ class MachineProgram:
     def _solve(self, model: Model, seconds: float) -> Outcomes:
         laws_of(model)  # the first call builds the engine, which is not this test's time
         deadline = self._deadline = time.thread_time() + seconds
+        self._dependencies = not DEPENDENCIES.isdisjoint(fact_names(model))
         try:
             found = solve(self, model, seconds, asks_waits=False)
             while found.unknown and time.thread_time() < deadline and self._narrowing.learn(model, deadline):
@@ -194,7 +198,7 @@ class MachineProgram:
                 unknown=Unknown(Cause.LIMIT, "the code's branches are nested past the limit"),
             )
         finally:
-            self._deadline = math.inf
+            self._deadline, self._dependencies = math.inf, True
 
     def state(self, outputs: tuple[int, ...]) -> State:
         return tuple(map(self._typed, self.observed, outputs))
@@ -288,7 +292,7 @@ class MachineProgram:
         """None if it learned something that calls for another pass, or else the limit that a thread hit."""
         unwritten = Unwritten(self._filling, self._narrowing.in_use, self._traces)
         self._narrowing.begin(graph := unwritten.graph)
-        cells = Cells(unwritten, self.sharing, self._contents, self._narrowing)
+        cells = Cells(unwritten, self.sharing, self._contents, self._narrowing, self._dependencies)
         current = Pass(unwritten, cells, self._features, bounds, self._live, budget, deadline)
         for thread in self.threads:
             if self.summaries:

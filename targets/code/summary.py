@@ -55,7 +55,13 @@ class Summaries:
 
     def run_thread(self, current: Pass, thread: Thread) -> None:
         narrowing, sharing, number = current.cells.narrowing, current.cells.sharing, len(current.memories)
-        key = number, thread.entry, current.unwritten.filling, sharing.view_of(number)
+        key = (
+            number,
+            thread.entry,
+            current.unwritten.filling,
+            current.cells.dependencies,
+            sharing.view_of(number),
+        )
         known = [] if narrowing.in_use else self._known.setdefault(key, [])
         for summary in known:
             if summary.fits(current, thread.code):
