@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Collection
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -41,7 +41,6 @@ class _Running:
     finding: Finding
     future: "Future[Isolated | Ranked]"
     started: float
-    then: Plan | None = None  # of a fuller isolation that is to follow
 
 
 class Isolator:
@@ -49,13 +48,11 @@ class Isolator:
 
     def __init__(self, config: Config, recorder: Recorder, workers: Workers, progress: Progress) -> None:
         self._config, self._recorder, self._workers, self._progress = config, recorder, workers, progress
-        self._wanted = bool(config.isolating.enabled and config.limits.triage_share)
+        self._wanted = _isolates(config)
         self._seen = 0  # how many of the recorder's additions have been sorted into these two
         self._unranked: dict[str, Listed] = {}  # by id
         self._unverified: dict[str, Listed] = {}  # they have a ranking, which may be out of date
         self._running: _Running | None = None
-        # To read a build's notes takes a while the first time, and the campaign may end meanwhile.
-        self._stock_first = bool(config.isolating.builds)
         self.spent = 0.0
         self.served = 0
 
@@ -106,29 +103,16 @@ class Isolator:
             return
         seconds = min(wanted.seconds, _USABLE_SHARE * max(_SHORTEST, left / len(waiting)))
         plan = Plan(seconds, wanted.witnesses, wanted.builds)
-        first = replace(plan, seconds=seconds / 2, coverage=False) if self._stock_first else plan
-        call = partial(run_isolation, finding, first)
-        self.served += self._submit(found, finding, call, None if first is plan else plan)
+        self.served += self._submit(found, finding, partial(run_isolation, finding, plan))
 
-    def _submit(
-        self,
-        found: Listed,
-        finding: Finding,
-        call: Callable[[], "Isolated | Ranked"],
-        then: Plan | None = None,
-    ) -> bool:
+    def _submit(self, found: Listed, finding: Finding, call: Callable[[], "Isolated | Ranked"]) -> bool:
         if free := self._workers.free(host := finding.target.site.name):
-            self._running = _Running(found, finding, self._workers.submit(host, call), time.monotonic(), then)
+            self._running = _Running(found, finding, self._workers.submit(host, call), time.monotonic())
         return free
 
     def _keep(self, ended: _Running, result: "Isolated | Ranked") -> None:
         ranked = result if isinstance(result, Ranked) else result.ranked()
         save_ranked(ranked, ended.finding, Path(ended.found.path))
-        if ended.then and self._submit(
-            ended.found, ended.finding, partial(run_isolation, ended.finding, ended.then)
-        ):
-            self._stock_first = False
-            return
         if not isinstance(result, Ranked) and self._config.llm:
             level = Level(self._config.isolating.level)
             call = partial(run_model, ended.finding, result, level, self._config.llm)
@@ -149,6 +133,26 @@ class Isolator:
         except (InputError, OSError):
             return False
         return bool(ranked and (ranked.llm or not self._config.llm))
+
+
+def prepare_builds(config: Config, progress: Progress) -> float:
+    """Gives the seconds spent. To read a new build takes longer than a short campaign has for a ranking."""
+    if not (config.isolating.builds and _isolates(config)):
+        return 0.0
+    from isolate.coverage import describe_build, open_meter  # slow to load
+
+    began = time.monotonic()
+    for each in config.isolating.builds:
+        progress.note(f"reading the coverage build {each.build}, which takes a while if it is new")
+        try:
+            open_meter(describe_build(each.cc, each.source, each.build))
+        except (EnvironmentFailure, InputError) as error:
+            progress.note(f"{each.build} cannot be used for isolation: {error}")
+    return time.monotonic() - began
+
+
+def _isolates(config: Config) -> bool:
+    return bool(config.isolating.enabled and config.limits.triage_share)
 
 
 def run_isolation(finding: Finding, plan: Plan) -> "Isolated":

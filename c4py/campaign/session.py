@@ -12,6 +12,7 @@ from pathlib import Path
 from c4py.campaign.cluster import Cluster
 from c4py.campaign.coordinator import Coordinator
 from c4py.campaign.entries import CompilerOptions, choose_entries
+from c4py.campaign.isolator import prepare_builds
 from c4py.campaign.progress import Progress
 from c4py.campaign.store import Store
 from c4py.campaign.summary import Summary, summarise
@@ -88,6 +89,7 @@ def run_session(
         workers = cluster or stack.enter_context(
             contextlib.closing(LocalWorkers(config.out.absolute() / ".locks"))
         )
+        started += 0 if cluster else prepare_builds(config, progress)
         progress.begin(config)
         for name in [] if compilers.commands or compilers.machine else _unused_machines(config):
             progress.note(f"nothing runs on {name}; give it a [[compilers]] entry with machine = {name!r}")
