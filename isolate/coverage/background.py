@@ -16,6 +16,7 @@ from typing import Any
 from isolate.coverage.profile import Invocation, Meter, Profile
 from litmus.cache import cache_dir
 from targets.compilers.compiler import identify
+from targets.compilers.options import options_of, words_of
 from targets.machines.janitor import scratch_folder
 from targets.memo import digest, remember
 from targets.toolchains.record import SourceFunction
@@ -50,7 +51,9 @@ def background(meter: Meter, flags: Sequence[str] = (), deadline: float = math.i
     """
     target = [flag for flag in flags if _TARGET.fullmatch(flag)]
     target += [f"--target={flags[at + 1]}" for at, flag in enumerate(flags[:-1]) if flag == "-target"]
-    key = ("background", FORMAT, meter.toolchain.build, identify(meter.toolchain.cc).build, target)
+    # A compiler's identity includes its folders of headers, which change whenever a package is installed.
+    cc = words_of(each for each in options_of(shlex.split(meter.toolchain.cc)) if each[0] != "-isystem")
+    key = ("background", FORMAT, meter.toolchain.build, identify(cc).build, target)
     draft = cache_dir("background") / digest(*key)
     try:
         return _unpacked(remember(key, lambda: _survey(meter, target, deadline, draft))), True

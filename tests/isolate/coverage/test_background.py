@@ -1,5 +1,6 @@
 """Ordinary compiles keep to an isolation's time, and none is made twice."""
 
+import os
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -48,6 +49,15 @@ def test_a_survey_that_meets_its_deadline_is_taken_up_again(meter, tmp_path, mon
         draft.write_text(draft.read_text()[:-5])
     assert background(meter) == background(meter, (), -1) == background(Meter(tmp_path / "other"))
     assert len(meter.compiled) - len(set(meter.compiled)) == 2 * torn and not draft.exists()
+
+
+def test_new_headers_do_not_make_the_survey_start_again(meter, tmp_path):
+    (headers := tmp_path / "include").mkdir()
+    meter.toolchain.cc = f"gcc -isystem {headers}"
+    first = background(meter)
+    (headers / "new").mkdir()
+    os.utime(headers, (0, 0))
+    assert background(meter, (), -1) == first
 
 
 def test_an_isolation_does_not_wait_for_them(meter):
