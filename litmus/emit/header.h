@@ -12,5 +12,10 @@
 #else
 #include <stdatomic.h>
 #endif
+#ifdef __clang__
+#if !__has_builtin(__builtin_complex)
+#define __builtin_complex(re, im) (__extension__(__typeof__((re) * 1.0fi)){re, im})
+#endif
+#endif
 char *getenv(const char *);
 void *aligned_alloc(__SIZE_TYPE__, __SIZE_TYPE__);
