@@ -117,7 +117,7 @@ class CauseTable(Table):
     part: Annotated[str, one_of("part", [*Part, ""])] = ""
     options: list[Text] = []
     message: Text = ""
-    promise: Text = ""
+    mechanism: Text = ""
     operations: list[OperationTable] = []
     context: list[Text] = []
     workarounds: list[Annotated[str, one_of("workaround", list(Workaround))]] = []

@@ -19,7 +19,7 @@ class RootCause:
     part: str = ""  # of the compiler, as a ``Stage`` has it; empty if that cannot be told
     options: tuple[str, ...] = ()  # the experimental ones that it needs
     message: str = ""  # the compiler's own words, less operands and types; they alone tell such a fault
-    promise: str = ""  # a pass and what it wrongly promises, which may break any operation
+    mechanism: str = ""  # how the code goes wrong, where that is known and may break any operation
     operations: tuple[Pattern, ...] = ()  # those whose code is wrong
     context: tuple[str, ...] = ()  # what else a test must have
     workarounds: tuple[Workaround, ...] = ()  # each of them, applied to the operations, cures the test
@@ -35,8 +35,8 @@ class RootCause:
             return False
         if not self.may_be_in(other.family, other.architecture):
             return False
-        if self.promise and other.promise:
-            return self.promise == other.promise
+        if self.mechanism and other.mechanism:
+            return self.mechanism == other.mechanism
         return bool(self.message) or (
             (self.part == other.part or not (self.part and other.part))
             and (self.workarounds, self.ordering) == (other.workarounds, other.ordering)

@@ -141,11 +141,10 @@ class _Search:
             return stage
         before, after = trace.dumps[at - 1 : at + 1]
         if before.is_ir or after.is_ir or _accesses(before) == _accesses(after):
-            return replace(
-                stage, note=f"{stage.note}; it needs {after.name}, which may only prepare the code"
-            )
+            note = f"{stage.note}; it needs {after.name}, which may only prepare the code"
+            return replace(stage, note=note, needs=after.name)
         note = "the state first shows when this pass runs, and the pass changes an access or a barrier"
-        return replace(stage, name=after.name, note=note)
+        return replace(stage, name=after.name, note=note, needs=after.name)
 
 
 def _accesses(machine_code: Dump) -> list[str]:

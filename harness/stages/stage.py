@@ -24,6 +24,9 @@ class Stage:
     command: str = ""  # of opt or llc, which was seen to take the step alone on ``BEFORE``; may be empty
     note: str = ""  # how it was told, or why no pass is named
     promise: str = ""  # what the pass wrongly promises, if that is its fault; it names nothing in the test
+    needs: str = (
+        ""  # the back end's pass without which the state does not show, though it may not be to blame
+    )
 
     @property
     def title(self) -> str:

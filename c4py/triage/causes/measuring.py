@@ -1,5 +1,6 @@
 """Measure the cause of a failure whose test is small."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from c4py.finding.cause import RootCause
@@ -43,8 +44,8 @@ def _of_wrong_code(probe: Probe, stage: Stage | None, suspects: Test) -> RootCau
     kind, several = probe.failure.kind, len(probe.test.threads) > 1
     cause = RootCause(kind, *lineage(probe.bench), options=options_in(probe.bench))
     cause = replace(cause, part=stage.part.value if stage else "", runs_only=probe.bench.target.runs)
-    if stage and stage.promise:
-        cause = replace(cause, promise=f"{stage.name} {stage.promise}")
+    if stage:
+        cause = replace(cause, mechanism=_mechanism(stage, cause.options))
     if kind is Verdict.RUN_TIMEOUT:  # each question would take as long as the proof of a hang
         return replace(cause, operations=tuple(patterns_in(probe.test)), workarounds=(Workaround.REMOVE,))
     optimised = _needs_optimising(probe)
@@ -71,6 +72,13 @@ def _of_wrong_code(probe: Probe, stage: Stage | None, suspects: Test) -> RootCau
         workarounds=workarounds,
         ordering=ordering,
     )
+
+
+def _mechanism(stage: Stage, options: Sequence[str]) -> str:
+    """A pass alone would not do: most faults of one back end need the same few."""
+    if stage.promise:
+        return f"{stage.name} {stage.promise}"
+    return f"{stage.needs} under {' '.join(options)}" if stage.needs and options else ""
 
 
 def _needs_optimising(probe: Probe) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from c4py.finding.finding import Finding
 from c4py.triage.causes.known import Known
 from c4py.triage.causes.measuring import with_cause
+from c4py.triage.causes.probe import Probe
 from c4py.triage.causes.recognition import Recogniser
 from c4py.triage.groups import is_told_by_words, untriaged_signature
 from c4py.triage.reduction.duplicates import Duplicate, mask_known_faults, new_visibility, require_new
@@ -16,7 +17,7 @@ from c4py.triage.reduction.trial import THOROUGH, OutOfTime, Trial, hurried, wit
 from c4py.triage.reduction.verification import verified
 from c4py.triage.report import with_report
 from harness.bench import Bench
-from harness.observation import Verdict
+from harness.observation import Effort, Verdict
 from harness.programs.program import WholeProgram
 from litmus.test import Test
 from targets.compilers.batch import HANG_FACTOR
@@ -26,6 +27,7 @@ from transforms.shrink.workarounds import Workaround
 #: A candidate has hung after this long. Only the result has to pass the real limit.
 _HURRIED_HANG_SECONDS = 0.02
 _VERIFYING_SHARE = 0.15
+_RUN_AGAIN = Effort(seconds=1.0, stop_after=1000)
 #: Statements of a half-reduced test: to measure its cause, and to blame an operation that nothing cures.
 _MOST_TO_MEASURE, _MOST_TO_GUESS = 40, 12
 
@@ -64,6 +66,9 @@ def reduce(
     recogniser = Recogniser(known, bench, failure.model)
     if explanation := recogniser.explain(failure):
         return Reduced(failure, reproduced=True, duplicate_of=explanation)
+    if checked := _as_checked(failure, bench):
+        result = reduce(checked, checked.bench(), deadline - time.time(), known, on_smaller)
+        return replace(result, finding=_as_run(result.finding, failure))
     trial = Trial(failure, deadline - (proving_seconds(failure) or _VERIFYING_SHARE * seconds))
     if failure.kind is Verdict.COMPILER_TIMEOUT:
         bench = with_limit(bench, hurried(bench.target.compile_seconds))
@@ -87,6 +92,22 @@ def reduce(
         finding = _with_trusted_cause(finding, needed)
     same = (each for each in known if each.is_cause_of(finding))
     return Reduced(finding, bool(shrinker.history), bool(found), late, next(same, None))
+
+
+def _as_checked(failure: Finding, bench: Bench) -> Finding | None:
+    """An emulator takes far longer to pass a candidate than a check does, above all if its threads wait."""
+    if failure.kind is not Verdict.FORBIDDEN or not (bench.target.runs and bench.machine.facts().emulated):
+        return None
+    probe = Probe(failure, bench)
+    is_same = not probe.bench.target.runs and set(probe.failure.seen.forbidden) & set(failure.seen.forbidden)
+    return replace(probe.failure, target=probe.bench.target) if is_same else None
+
+
+def _as_run(checked: Finding, original: Finding) -> Finding:
+    """It stays a finding of the check if no run shows it."""
+    run = replace(checked, target=original.target)
+    (seen,) = run.bench().observe([run.case], _RUN_AGAIN)
+    return replace(run, seen=seen) if seen.verdict is Verdict.FORBIDDEN else checked
 
 
 def _with_trusted_cause(finding: Finding, needed: Test | None) -> Finding:

@@ -130,12 +130,12 @@ def test_a_crash_is_told_by_its_words_without_operands_and_types(one, same, othe
 
 def test_a_wrong_promise_is_one_fault_whatever_it_breaks():
     store, fetch = (
-        RootCause(Verdict.FORBIDDEN, "opt", "x86", promise="A marks it", operations=(Pattern((name,)),))
+        RootCause(Verdict.FORBIDDEN, "opt", "x86", mechanism="A marks it", operations=(Pattern((name,)),))
         for name in ("store", "fetch")
     )
     assert store.covers(fetch)
-    assert not store.covers(replace(store, promise="B marks it"))
-    assert not store.covers(replace(fetch, promise=""))
+    assert not store.covers(replace(store, mechanism="B marks it"))
+    assert not store.covers(replace(fetch, mechanism=""))
 
 
 def test_a_fault_of_adding_to_a_pointer_is_that_of_subtracting_from_it(lab):
@@ -146,3 +146,13 @@ def test_a_fault_of_adding_to_a_pointer_is_that_of_subtracting_from_it(lab):
     added, subtracted = (measured(lab, moving(name), "gcc -O2") for name in ("add", "sub"))
     assert added.cause.operations[0].names == ("fetch_add", "fetch_sub")
     assert added.cause.covers(subtracted.cause)
+
+
+def test_a_fault_of_an_experimental_selector_is_one_fault_whatever_it_breaks(lab, need):
+    cc = f"{need('clang-19')} --target=aarch64-linux-gnu -O2 -mllvm -fast-isel"
+    added, swapped = (
+        measured(lab, test, cc).cause
+        for test in (alone("*x += 1;", "double"), read_test(BUGS / "fast-isel-no-retry.litmus"))
+    )
+    assert not added.operations[0].covers(swapped.operations[0])
+    assert added.covers(swapped)
