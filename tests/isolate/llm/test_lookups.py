@@ -126,8 +126,8 @@ def test_gccs_code_is_compared_across_a_pass_or_one_step_of_a_counter(bug, befor
 def test_clangs_ir_is_compared_across_a_pass_or_shown_before_a_crash(bug, need):
     clang = identify(f"{need('clang-19')} -O1")
     module = "define i32 @f(i32 %a) {\n  %p = alloca i32\n  store i32 %a, ptr %p\n  ret i32 %a\n}\n"
-    failure = replace(bug.failure, compiler=clang)
-    change = guilty_change(failure, Step("", "it", pass_limit(clang, 0), pass_limit(clang, 9), module), None)
+    failure = replace(bug.failure, source=module, compiler=replace(clang, takes_ir=True))
+    change = guilty_change(failure, Step("", "it", pass_limit(clang, 0), pass_limit(clang, 9)), None)
     assert "\n-  %p = alloca i32" in change and "\n   ret i32 %a" in change and "BISECT" not in change
     assert guilty_change(failure, None, None) == ""
     assert "before the crash" in guilty_change(replace(failure, kind=Kind.CRASH), None, None)
