@@ -17,6 +17,7 @@ from isolate.passes.losses import losses
 from isolate.ranking.evidence import Evidence, Probe, add_witnesses, gather
 from isolate.ranking.formulas import by_execution_coverage, by_test_coverage
 from isolate.ranking.fusion import fuse
+from isolate.ranking.order_words import order_words
 from isolate.ranking.results import Isolation, Rankings, Suspect
 from isolate.settings import Formula, Level, Plan
 
@@ -58,6 +59,8 @@ def isolate(
     if probe and evidence and source:
         add_witnesses(evidence, probe, source, plan.witnesses, end)
         notes += source.notes()
+    if meter and evidence and failure.kind is Kind.WRONG_CODE and (stage or lost):
+        evidence.order_words = order_words(evidence.spectrum, Path(meter.toolchain.source))
     crash = Crash()
     if failure.kind is not Kind.WRONG_CODE:
         crash = read_crash(search.tried[0].ruling.output, evidence.stack if evidence else ())

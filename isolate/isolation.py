@@ -161,5 +161,5 @@ def _own_build(compiler: Compiler, builds: Iterable[OwnBuild]) -> Toolchain | No
     own = [describe_build(each.cc, each.source, each.build) for each in builds]
     own = [each for each in own if each.family == compiler.family.name]
     # One Clang has many back ends. If it lacks this one, the failure does not show in it.
-    own = [each for each in own if each.family == "clang" or compiler.arch.name in each.arches]
+    own = [each for each in own if compiler.family.llvm or compiler.arch.name in each.arches]
     return min(own, key=lambda each: each.version != compiler.version, default=None)

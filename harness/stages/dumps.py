@@ -68,8 +68,12 @@ def back_end_of(compiler: Compiler) -> Compiler:
 
 
 def _trace(compiler: Compiler, source: str, seconds: float, option: str) -> Trace:
+    return read_trace(printed(compiler, source, seconds, option, "-print-module-scope"))
+
+
+def printed(compiler: Compiler, source: str, seconds: float, *options: str) -> str:
+    """All that a compile prints under these options of LLVM's. Empty if it fails."""
     name, data = input_of(compiler, source)
-    options = (option, "-print-module-scope")
     flags = [
         *compiler.llvm_flags(*options),
         *(f"-Wl,-plugin-opt={each}" for each in options if lto_link(compiler)),
@@ -79,11 +83,11 @@ def _trace(compiler: Compiler, source: str, seconds: float, option: str) -> Trac
     done = compiler.host.run(
         ["sh", "-c", 'exec "$@" 2>&1', "sh", *argv], b"", _SLOWDOWN * seconds, {name: data}
     )
-    return read_trace(done.stdout.decode(errors="replace") if done.ok else "")
+    return done.stdout.decode(errors="replace") if done.ok else ""
 
 
-def read_trace(printed: str) -> Trace:
-    parts = _TITLE.split(printed)
+def read_trace(said: str) -> Trace:
+    parts = _TITLE.split(said)
     dumps = []
     for earlier, title, body in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
         after, text = _AFTER.fullmatch(title), _OPTIONAL.sub("", body).lstrip()
@@ -91,4 +95,4 @@ def read_trace(printed: str) -> Trace:
             number = int(numbers[-1]) if (numbers := _OPTIONAL.findall(earlier)) else 0
             dump = Dump(after[1], text, after[2] or "", number) if after else Dump("", text)
             dumps.append(replace(dump, text=_NOT_IR.sub("", text).rstrip() + "\n") if dump.is_ir else dump)
-    return Trace(dumps, max(map(int, _OPTIONAL.findall(printed)), default=0))
+    return Trace(dumps, max(map(int, _OPTIONAL.findall(said)), default=0))

@@ -45,8 +45,7 @@ def describe_build(cc: str, source: Path, build: Path) -> Toolchain:
             raise InputError("no such folder", str(folder))
     compiler = identify(cc)
     has_notes = any(name.endswith(".gcno") for _, _, names in os.walk(build) for name in names)
-    is_clang = compiler.family.name == "clang"
-    if not has_notes and not is_clang:
+    if not has_notes and not compiler.family.llvm:
         raise InputError("it holds no .gcno file; configure GCC with --enable-coverage", str(build))
     return Toolchain(
         name=str(build.absolute()),

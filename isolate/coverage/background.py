@@ -49,6 +49,8 @@ def background(meter: Meter, flags: Sequence[str] = (), deadline: float = math.i
 
     Each is made once for a build. What is left at the deadline falls to the next call.
     """
+    if identify(meter.toolchain.cc).reads_ir:  # opt and llc have no usual pipeline, and take no C
+        return Profile({}, {}), True
     target = [flag for flag in flags if _TARGET.fullmatch(flag)]
     target += [f"--target={flags[at + 1]}" for at, flag in enumerate(flags[:-1]) if flag == "-target"]
     # A compiler's identity includes its folders of headers, which change whenever a package is installed.

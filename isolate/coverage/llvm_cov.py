@@ -58,7 +58,7 @@ class LlvmCovMeter:
             if self._preload:
                 added |= {"LD_PRELOAD": str(self._preload), "C4PY_SECONDS": str(math.ceil(seconds))}
                 seconds += _GRACE_SECONDS
-            argv = [*fixed_addresses(), *self._command, "-fno-crash-diagnostics", *call.arguments]
+            argv = [*fixed_addresses(), *self._command, *call.arguments]
             done = run_process(argv, b"", seconds, call.cwd, {**os.environ, **call.env, **added})
             if done.signal == signal.SIGALRM:
                 done = replace(done, signal=None, timed_out=True)

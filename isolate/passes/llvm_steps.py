@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from harness.stages.dumps import optimiser_trace, read_trace
+from harness.stages.dumps import optimiser_trace, printed, read_trace
 from harness.stages.stage import Part, Stage
 from isolate.coverage.profile import FRONT_END
 from isolate.failure import Failure, Outcome
@@ -84,8 +84,9 @@ def stage_bounds(compiler: Compiler) -> Mapping[str, tuple[Flags, Flags]]:
         FRONT_END: (compiler.clang_flags("-fsyntax-only"), (*only_ir, *no_passes)),
         BACK_END: (only_ir, ()),
     }
-    dumping = compiler.with_flags((*no_passes, *compiler.llvm_flags("-print-after-all")))
-    dumps = read_trace(attempt(dumping, TRIVIAL, PROBE_SECONDS).messages).dumps
+    dumps = read_trace(
+        printed(compiler.with_flags(no_passes), TRIVIAL, PROBE_SECONDS, "-print-after-all")
+    ).dumps
     options = [each.option for each in dumps]
 
     def stop(side: str, option: str) -> Flags:

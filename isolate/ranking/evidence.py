@@ -23,6 +23,7 @@ from isolate.ranking.spectrum import Run, Spectrum, Vector
 from isolate.ranking.topics import relevance
 from isolate.settings import Level
 from targets.compilers.command import program_words
+from targets.compilers.compile import input_of
 from targets.compilers.compiler import Compiler, identify
 from targets.machines.janitor import scratch_folder
 
@@ -55,6 +56,7 @@ class Evidence:
     failing_variants: list[Run] = field(default_factory=list)  # programs that still fail
     empty: Run | None = None  # a program with nothing in it, under the user's command
     relevance: Vector | None = None  # of each site's name to the program, where sites are whole functions
+    order_words: Vector | None = None  # how much each site speaks of orders, if the fault is a wrong state
 
     @property
     def leanest(self) -> Run:
@@ -88,16 +90,25 @@ class Probe:
         return replace(identify(cc), command=words, arch=stock.arch, cxx=stock.cxx, takes_ir=stock.takes_ir)
 
     @contextmanager
-    def compiling(self, flags: Flags, source: str | None = None) -> Iterator[Invocation]:
-        source = self.failure.source if source is None else source
-        name = self.failure.compiler.source
-        arguments = [*self.flags, *flags, *self.failure.compiler.family.quiet_flags, "-w", "-c", name]
+    def compiling(self, flags: Flags, source: str | None = None, is_c: bool = False) -> Iterator[Invocation]:
+        """With ``is_c``, ``source`` is C even if the failing program is IR."""
+        compiler = replace(self.failure.compiler, takes_ir=False) if is_c else self.failure.compiler
+        name, data = input_of(compiler, self.failure.source if source is None else source)
+        family = compiler.family
+        mode = (
+            ("-w", "-c")
+            if not compiler.reads_ir
+            else family.ir_flags
+            if family.emits_ir
+            else family.object_flags
+        )
+        arguments = [*self.flags, *flags, *family.quiet_flags, *mode, name]
         with tempfile.TemporaryDirectory(dir=scratch_folder()) as folder:
-            Path(folder, name).write_text(source, errors="replace")
+            Path(folder, name).write_bytes(data)
             yield Invocation([*arguments, "-o", "test.o"], Path(folder), self.seconds, self.env)
 
-    def profile(self, flags: Flags = (), source: str | None = None) -> Profile:
-        with self.compiling(flags, source) as call:
+    def profile(self, flags: Flags = (), source: str | None = None, is_c: bool = False) -> Profile:
+        with self.compiling(flags, source, is_c) as call:
             return self.meter.measure(call)[1]
 
 
@@ -112,10 +123,10 @@ def gather(
     evidence = Evidence(profile, spectrum, spectrum.run(profile), spectrum.counts(ordinary) / ALL)
 
     @functools.cache
-    def measured(flags: Flags, source: str | None = None) -> Run | None:
+    def measured(flags: Flags, source: str | None = None, is_c: bool = False) -> Run | None:
         if not flags and source is None:
             return evidence.failing
-        found = probe.profile(flags, source) if time.monotonic() < deadline else None
+        found = probe.profile(flags, source, is_c) if time.monotonic() < deadline else None
         return spectrum.run(found) if found and found.functions else None
 
     if isinstance(probe.meter, Tracer):
@@ -131,14 +142,14 @@ def gather(
     if probe.failure.compiler.family.llvm:
         # Its ordinary programs are few, so also measure what these flags run on any program.
         for program in ordinary_programs():
-            if run := measured((), program):
+            if run := measured((), program, is_c=True):
                 evidence.usual = np.maximum(evidence.usual, _USUAL_SHARE * (run.counts > 0))
         by_function = np.array(relevance(probe.failure.source, spectrum.units[Level.FUNCTION]))
         evidence.relevance = by_function[spectrum.unit_of[Level.FUNCTION]]
     for flag in reversed(search.disabling):
         if run := measured(flag.passing):
             evidence.disabled[flag] = run
-    evidence.empty = measured(search.lean, "void c4py_empty(void) {}\n")
+    evidence.empty = measured(search.lean, "void c4py_empty(void) {}\n", is_c=True)
     passing = [each.flags for each in search.tried if each.ruling.outcome is Outcome.PASS]
     # The levels stand at both ends of the list, and single passes between them.
     chosen = [*passing[: _MOST_CONFIGURATIONS // 2], *passing[-_MOST_CONFIGURATIONS // 2 :]]

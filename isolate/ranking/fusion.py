@@ -8,6 +8,7 @@ import numpy as np
 
 from isolate.passes.clues import Clue, Diagnostics
 from isolate.ranking.evidence import Evidence
+from isolate.ranking.orders import order_suspicion
 from isolate.ranking.results import Suspect
 from isolate.ranking.sites import PENALTY, Suspicion, suspicion
 from isolate.ranking.spectrum import Spectrum, Unit, Vector
@@ -25,7 +26,10 @@ def fuse(diagnostics: Diagnostics, evidence: Evidence | None) -> dict[Level, tup
     """A function also gains by its file's score, since few clues name a function."""
     covered: dict[Level, Iterable[Suspect]] = dict.fromkeys(Level, ())
     if evidence:
-        sites = suspicion(diagnostics, evidence)
+        if evidence.order_words is None:
+            sites = suspicion(diagnostics, evidence)
+        else:
+            sites = order_suspicion(diagnostics, evidence, evidence.order_words)
         covered = {level: _by_coverage(diagnostics, evidence, sites, level) for level in Level}
     framing = [clue for clue in diagnostics.clues if clue.function]
     files = _with_clues(covered[Level.FILE], diagnostics.clues, Level.FILE, bool(evidence))
@@ -33,11 +37,13 @@ def fuse(diagnostics: Diagnostics, evidence: Evidence | None) -> dict[Level, tup
     of_file: dict[str, list[str]] = defaultdict(list)
     for clue in diagnostics.clues:
         of_file[clue.file] += [] if clue.function else [clue.says]
+    # For a wrong state, a file's score is already that of its best functions.
+    power = 0 if evidence and evidence.order_words is not None else _FILES_POWER
     named = {file for file, function in functions if function}
     joined = [row for (file, _), row in files.items() if file not in named]
     for (file, function), row in functions.items():
         if function:
-            score = row.score * files[file, None].score ** _FILES_POWER
+            score = row.score * files[file, None].score ** power
             joined.append(replace(row, score=score, evidence=(*row.evidence, *of_file.get(file, ()))))
     return {Level.FILE: _sorted(files.values()), Level.FUNCTION: _sorted(joined)}
 
@@ -74,7 +80,9 @@ def _by_coverage(
     spectrum = evidence.spectrum
     totals = spectrum.total(level, sites.weights)
     scores = _scaled(totals)
-    if evidence.relevance is not None:
+    if evidence.order_words is not None:
+        scores = _by_best_functions(spectrum, sites.weights) if level is Level.FILE else scores
+    elif evidence.relevance is not None:
         scores = (scores + _scaled(_by_name(diagnostics, evidence, evidence.relevance, level))) / 2
     says: list[list[str]] = [[] for _ in totals]
     for group in sites.reasons:
@@ -90,6 +98,12 @@ def _by_coverage(
             "the failing compile runs it" if totals[at] else "the failure also shows where it does not run"
         )
         yield Suspect(*unit, score, tuple(says[at] or [least]), tuple(sorted(lines[at])))
+
+
+def _by_best_functions(spectrum: Spectrum, weights: Vector) -> Vector:
+    """For each file. A guard is a few lines, which a file with many weak suspects must not outweigh."""
+    of_function = spectrum.total(Level.FUNCTION, weights)[spectrum.unit_of[Level.FUNCTION]]
+    return _scaled(np.cbrt(spectrum.total(Level.FILE, weights * of_function**2)))
 
 
 def _lines_to_read(spectrum: Spectrum, weights: Vector, level: Level) -> dict[int, list[int]]:

@@ -63,6 +63,9 @@ class Spectrum:
         lines = (line for lines in self._lines.values() for line in lines)
         return np.array([*lines, *(each.first_line for each in self._whole)], np.int64)
 
+    def has_lines(self, file: str) -> bool:
+        return file in self._lines
+
     def counts(self, profile: Profile) -> Vector:
         parts = [np.array([profile.functions.get(each, 0) for each in self._whole], np.float64)]
         for file, lines in reversed(self._lines.items()):

@@ -31,21 +31,44 @@ def unpack_binary(work: WorkDir, package: str) -> Path:
 
 
 def download_source(work: WorkDir, package: str, version: str) -> Path:
-    """The folder that holds the source package's archives."""
+    """The folder that holds the source package's archives.
+
+    A mirror may lack the source of a backport. Unstable's packaging of the same release then serves.
+    """
+    asked = ["apt-get", "indextargets", "--format", "$(REPO_URI) $(RELEASE) $(COMPONENT) $(ORIGIN) $(LABEL)"]
     folder = _fresh(work, package)
-    asked = ["apt-get", "indextargets", "--format", "$(REPO_URI) $(RELEASE) $(COMPONENT) $(ORIGIN)"]
-    rows = (line.split() for line in run_process(asked).stdout.decode().splitlines())
-    lines = sorted({f"deb-src {' '.join(row[:3])}\n" for row in rows if row[3:] in (["Debian"], ["Ubuntu"])})
-    if not lines:
+    rows = [line.split() for line in run_process(asked).stdout.decode().splitlines()]
+    if not (own := {" ".join(row[:3]) for row in rows if row[3:4] in (["Debian"], ["Ubuntu"])}):
         raise EnvironmentFailure("apt knows no Debian mirror; run `apt-get update`, or give --source")
-    (folder / "sources.list").write_text("".join(lines))
+    try:
+        _get_source(work, folder, _with_sources(work, folder, own), f"{package}={version}")
+    except EnvironmentFailure as error:
+        folder = _fresh(work, package)
+        unstable = {f"{row[0]} sid main" for row in rows if row[3:] == ["Debian", "Debian"]}
+        options = _with_sources(work, folder, unstable)
+        shown = run_process(["apt-cache", *options, "showsrc", "--only-source", package], seconds=600)
+        release = re.escape(version.rpartition("-")[0])
+        if not (found := re.search(rf"(?m)^Version: ({release}-\S+)", shown.stdout.decode(errors="replace"))):
+            raise EnvironmentFailure(f"there is no source of {package}; give --source. {error}") from None
+        _get_source(work, folder, options, f"{package}={found[1]}")
+    return folder
+
+
+def _with_sources(work: WorkDir, folder: Path, archives: Iterable[str]) -> list[str]:
+    """The options with which apt knows only the source packages of these archives."""
+    (folder / "sources.list").write_text("".join(f"deb-src {each}\n" for each in sorted(archives)))
     (folder / "lists/partial").mkdir(parents=True)
     places = {"Etc::sourcelist": folder / "sources.list", "Etc::sourceparts": "-"}
     places |= {"State::lists": folder / "lists", "Cache": folder}
-    apt = ["apt-get", *(f"-oDir::{key}={place}" for key, place in places.items())]
-    work.run([*apt, "update"], folder)
-    work.run([*apt, "source", "--download-only", "--only-source", f"{package}={version}"], folder)
-    return folder
+    options = [f"-oDir::{key}={place}" for key, place in places.items()]
+    work.run(["apt-get", *options, "update"], folder)
+    return options
+
+
+def _get_source(work: WorkDir, folder: Path, options: Iterable[str], package: str) -> None:
+    """Without its .dsc file, which the build does not read and some mirrors lack."""
+    for part in ("--tar-only", "--diff-only"):
+        work.run(["apt-get", *options, "source", "--download-only", "--only-source", part, package], folder)
 
 
 def apply_patches(work: WorkDir, patches: Path, root: Path, folders: tuple[str, ...]) -> None:

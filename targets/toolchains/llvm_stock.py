@@ -87,9 +87,9 @@ def obtain(work: WorkDir, asked: BuildOptions) -> Stock:
         flags=tuple(flags),
         includes=(build / "include", build / "tools/clang/include"),
         libraries=tuple(sorted(path for path in libraries if not re.search("Tidy|BOLT|TableGen", path.name))),
-        # Only the static analyser and Windows tools use these two, and loading them slows every start.
+        # Only tools for Windows use libxml2.
         system_libraries=tuple(
-            word for word in config("--link-static", "--system-libs") if not re.search("z3|xml2", word)
+            word for word in config("--link-static", "--system-libs") if "xml2" not in word
         ),
         back_ends=back_ends,
         resources=_said(build / "bin/clang", "-print-resource-dir"),
