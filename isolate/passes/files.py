@@ -18,7 +18,7 @@ from targets.compilers.compiler import Compiler
 from targets.memo import remember
 from targets.toolchains.llvm_stock import BACK_ENDS
 
-FORMAT = 2
+FORMAT = 3
 _TYPES = {"GIMPLE": "tree", "RTL": "rtl", "IPA": "ipa", "SIMPLE_IPA": "ipa"}
 _GCC_PASS = re.compile(r'pass_data \w+ =\s*\{\s*(\w+)_PASS,[^"}]*"([^"*]+)"')
 _GCC_COUNTER = re.compile(r"dbg_cnt \((\w+)\)")
@@ -26,6 +26,7 @@ _LLVM_NAMES = re.compile(
     r'(\w+Pass)::run\(|INITIALIZE_PASS\w*\(\s*\w+,[^,]+,\s*"([^"]+)"'
     r'|getPassName\(\) const[\w ]*\{\s*return "([^"]+)"|#define \w*(?:NAME|DESC)[\s\\]+"([^" ]+ [^"]+)"'
 )
+_REGISTERED = re.compile(r'_PASS(?:_WITH_PARAMS)?\(\s*"([\w-]+)",\s*"?(\w+Pass)\b')
 #: Each of LLVM's back ends spreads these two stages over files with these names.
 _SELECTORS, _EMITTERS = ("ISelDAGToDAG.cpp", "ISelLowering.cpp"), ("AsmPrinter.cpp", "MCInstLower.cpp")
 #: Stages whose name does not lead to their code: its files, and how those of the back end are named.
@@ -127,10 +128,13 @@ def _of_gcc(source: Path) -> Iterator[tuple[Path, str]]:
 
 
 def _of_llvm(source: Path) -> Iterator[tuple[Path, str]]:
+    """Newer releases print the name that a pass has in a pipeline, in place of its class."""
+    registry, short = source / "llvm/lib/Passes/PassRegistry.def", defaultdict(list)
+    for name, kind in _REGISTERED.findall(registry.read_text(errors="replace") if registry.is_file() else ""):
+        short[kind].append(name)
     for folder in _LLVM_FOLDERS:
         for path in (source / "llvm/lib" / folder).rglob("*.cpp"):
             if path.name.endswith((*_SELECTORS, *_EMITTERS)):
                 yield path, path.stem
-            yield from (
-                (path, "".join(name)) for name in _LLVM_NAMES.findall(path.read_text(errors="replace"))
-            )
+            for name in map("".join, _LLVM_NAMES.findall(path.read_text(errors="replace"))):
+                yield from ((path, each) for each in (name, *short[name]))

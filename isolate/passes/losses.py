@@ -60,7 +60,8 @@ def _with_same_code(failure: Failure, weaker: Iterable[Witness], deadline: float
 
 
 def _history(failure: Failure, source: str) -> _History:
-    compiler, history = failure.compiler.with_flags(["-g0"]), defaultdict(list)
+    compiler = failure.compiler.with_flags(["-g0"])
+    history: dict[str, list[tuple[str, str]]] = defaultdict(list)
     _, *parts = _TITLE.split(printed(compiler, source, failure.seconds, "-print-after-all"))
     for name, dump in zip(parts[::2], parts[1::2], strict=True):
         for function, text in _FUNCTION.findall(dump):
