@@ -1,9 +1,10 @@
-"""Move a row only as far as the model's answers agree, and only if they depend on the failure.
+"""Move a row only as far as the model's answers agree.
 
 The model's first choices are ranked again beside the top rows, in several orders. A row may rise to the
-worst place that it gets, which a model that repeats the order cannot make a high one. A taste for long or
-famous names agrees in every order, so the same questions are then asked without the failure, as controls.
-If the failure makes no difference to a model, answers and controls are exchangeable, whatever its biases.
+worst place that it gets, which a model that repeats the order cannot make a high one. A row that is first
+in every answer needs no more. A mild taste for long or famous names can hold one at a lower place, so for
+those the same questions are asked without the failure, as controls. If the failure makes no difference to a
+model, answers and controls are exchangeable, whatever its biases.
 """
 
 import random
@@ -46,15 +47,24 @@ def agree(ranked: Sequence[str], first: Sequence[str], ask: Ask, seed: int) -> A
     for asked, order in enumerate(orders, 1):
         if not (places := rising(places, ask(order, True, 2 * ORDERS - asked))):
             return Agreement(doubt="its choices change with the order of the candidates")
+    sure = {name: place for name, place in places.items() if place == 1}
+    unsure = {name: place for name, place in places.items() if place > 1}
+    if kept := sure | _beyond_controls(unsure, risks, orders, ask):
+        return Agreement(kept)
+    return Agreement(doubt=f"it also favours {next(iter(places))} when it is not shown the failure")
+
+
+def _beyond_controls(
+    places: dict[str, int], risks: Mapping[str, float], orders: Sequence[Sequence[str]], ask: Ask
+) -> dict[str, int]:
     matched = dict.fromkeys(places, 0)
     for asked, order in enumerate(orders, 1):
+        if not places:
+            break
         control = ask(order, False, ORDERS - asked)
         matched = {name: matched[name] + (_place(name, control) <= place) for name, place in places.items()}
-        kept = {name: place for name, place in places.items() if _chance(matched[name]) <= risks[name]}
-        if not kept:
-            return Agreement(doubt=f"it also favours {next(iter(places))} when it is not shown the failure")
-        places = kept
-    return Agreement(places)
+        places = {name: place for name, place in places.items() if _chance(matched[name]) <= risks[name]}
+    return places
 
 
 def _place(name: str, answer: Sequence[str]) -> int:

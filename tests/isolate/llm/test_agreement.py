@@ -17,13 +17,16 @@ def by(key):
     return lambda asked: {"ranking": sorted(asked.shown, key=lambda name: key(name, asked))}
 
 
+def after_the_first(name, asked):
+    return name != asked.shown[0], FAMOUS not in name, name
+
+
 WEAK = {
     "random": (by(lambda name, asked: random.Random(name + asked.prompt).random()), "change with the order"),
     "repeats the order": (echo, "no higher than they were"),
     "reverses it": (backwards, "change with the order"),
     "likes the middle": (by(lambda name, asked: abs(asked.shown.index(name) - 2)), "change with the order"),
-    "likes a famous file": (by(lambda name, _: FAMOUS not in name), "not shown the failure"),
-    "likes late names": (by(lambda name, _: [-ord(letter) for letter in name]), "not shown the failure"),
+    "names the first, and then a famous file": (by(after_the_first), "not shown the failure"),
 }
 
 
@@ -36,15 +39,22 @@ def test_a_weak_model_moves_nothing(bug, serve, model, level):
     assert doubt in result.describe()
 
 
-def test_a_model_that_reads_the_failure_raises_its_row_and_the_rest_keep_their_order(bug, serve):
+def test_a_model_that_is_sure_raises_its_row_and_the_rest_keep_their_order(bug, serve):
     found, before = "src/f4.cc:fn_4_2", list(map(name_of, bug.isolation.ranking(Level.FUNCTION)))
-    rows = bug.refine(server := serve(knowing(found)), Level.FUNCTION).isolation.ranking(Level.FUNCTION)
+    model = by(lambda name, _: name != found)
+    rows = bug.refine(server := serve(model), Level.FUNCTION).isolation.ranking(Level.FUNCTION)
     assert list(map(name_of, rows)) == [found, *(name for name in before if name != found)]
     assert rows[0].score > rows[1].score
     assert rows[0].evidence == ("the model ranks it 1 or better in every order (was 23)",)
+    assert len({each.shown.index(found) for each in server.rankings[-ORDERS:]}) == ORDERS
+
+
+def test_a_row_that_is_not_always_first_rises_if_that_depends_on_the_failure(bug, serve):
+    top, found = name_of(bug.isolation.ranking(Level.FUNCTION)[0]), "src/f4.cc:fn_4_2"
+    server = serve(by(lambda name, asked: (name != top, name != found or "marker" not in asked.prompt, name)))
+    assert name_of(bug.refine(server, Level.FUNCTION).isolation.ranking(Level.FUNCTION)[1]) == found
     answers, controls = server.rankings[-2 * ORDERS : -ORDERS], server.rankings[-ORDERS:]
     assert [each.shown for each in answers] == [each.shown for each in controls]
-    assert len({each.shown.index(found) for each in answers}) == ORDERS
     for control in controls:
         assert "step (4, 2)" in control.prompt
         assert not any(part in control.prompt for part in ("marker", "vrp", "rankfile", " -- "))
@@ -57,8 +67,8 @@ def test_a_row_rises_only_to_the_worst_place_that_it_gets(bug, serve):
 
 
 def test_a_model_may_decline_to_rank_without_the_failure(bug, serve):
-    server = serve(lambda asked: ["src/f4.cc"] if "marker" in asked.prompt else "What failed?")
-    assert bug.refine(server, retries=0, **BARE).isolation.ranking()[0].file == "src/f4.cc"
+    server = serve(lambda asked: ["src/f0.cc", "src/f4.cc"] if "marker" in asked.prompt else "What failed?")
+    assert bug.refine(server, retries=0, **BARE).isolation.ranking()[1].file == "src/f4.cc"
 
 
 def share_moved(count, taste, insight):

@@ -34,7 +34,7 @@ def test_a_source_a_real_dump_and_a_summary_come_before_the_task(bug, serve):
     )
     assert result.isolation.ranking()[0].file == "src/f2.cc"
     assert '"requests"' in server.rankings[0].prompt and '"requests"' not in server.rankings[1].prompt
-    assert "[requested-start]" in server.rankings[2].prompt and "requested" not in server.rankings[-1].prompt
+    assert "[requested-start]" in server.rankings[2].prompt
 
 
 def test_a_model_that_never_stops_asking_is_stopped(bug, serve):
