@@ -10,7 +10,7 @@ from dataclasses import replace
 from harness.stages.dumps import optimiser_trace, printed, read_trace
 from harness.stages.stage import Part, Stage
 from isolate.coverage.profile import FRONT_END
-from isolate.failure import Failure, Outcome
+from isolate.failure import Failure, Kind, Outcome
 from isolate.passes.blame import pass_limit, passes_run
 from isolate.passes.losses import EMISSION, Loss
 from isolate.passes.steps import Flags, Step
@@ -34,7 +34,7 @@ def llvm_steps(
     step = _of_optimiser(failure, stage) if stage and stage.part is Part.OPTIMISER else None
     if not step and (required := _required(failure.compiler, _suspects(bisected, stage, lost))):
         return (required,)
-    if not (step := step or bisected):
+    if not (step := step or bisected or _first_to_break(failure, deadline)):
         return ()
     steps = (step, *_transformation(failure, step, deadline))
     stop = _end_after(failure, step)
@@ -48,6 +48,24 @@ def _of_optimiser(failure: Failure, stage: Stage) -> Step | None:
             limits = (pass_limit(compiler, each.number - 1), pass_limit(compiler, each.number))
             return Step(each.name, f"the pass {each.name}", *limits)
     return None
+
+
+def _first_to_break(failure: Failure, deadline: float) -> Step | None:
+    """A pass that leaves invalid IR crashes whatever runs next, and each time in another way."""
+    compiler = failure.compiler
+
+    @functools.cache
+    def outcome(limit: int) -> Outcome | None:
+        return failure.ask(pass_limit(compiler, limit)).outcome if time.monotonic() < deadline else None
+
+    if failure.kind is not Kind.CRASH or outcome(0) is not Outcome.PASS:
+        return None
+    ran = passes_run(compiler.with_flags(pass_limit(compiler, _NEVER)), failure.source, failure.seconds)
+    first = bisect.bisect_left(range(len(ran)), True, key=lambda limit: outcome(limit) is not Outcome.PASS)
+    if first not in ran or outcome(first) in (None, Outcome.PASS):
+        return None
+    name = ran[first][0]
+    return Step(name, f"the pass {name}", pass_limit(compiler, first - 1), pass_limit(compiler, first))
 
 
 def _end_after(failure: Failure, step: Step) -> Flags:
