@@ -99,8 +99,7 @@ def pass_files(compiler: Compiler, source: Path | None) -> PassFiles:
     back_end = "" if compiler.family.name == "gcc" else next(back_ends, "")
     if source and source.is_dir():
         key = ("pass-files", FORMAT, str(source), source.stat().st_mtime_ns)
-        if found := remember(key, lambda: scan(source)):
-            return PassFiles(found, back_end)
+        return PassFiles(remember(key, lambda: scan(source)), back_end)
     table = resources.files(__package__).joinpath("gcc.tsv" if compiler.family.name == "gcc" else "llvm.tsv")
     rows = (line.split("\t") for line in table.read_text().splitlines())
     release = compiler.version.partition(".")[0]

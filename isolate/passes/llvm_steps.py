@@ -31,6 +31,8 @@ def llvm_steps(
 
     That pass may only have prepared the code, so a stage that adds the state or loses an order comes first.
     """
+    if failure.kind is Kind.HANG:  # each finer step would cost more time-outs
+        return (bisected,) if bisected else tuple(_last_to_start(failure))
     step = _of_optimiser(failure, stage) if stage and stage.part is Part.OPTIMISER else None
     if not step and (required := _required(failure.compiler, _suspects(bisected, stage, lost))):
         return (required,)
@@ -45,8 +47,7 @@ def _of_optimiser(failure: Failure, stage: Stage) -> Step | None:
     compiler = failure.compiler
     for each in optimiser_trace(compiler, failure.source, failure.seconds).modules:
         if each.number and (each.name, each.text) == (stage.name, stage.after):
-            limits = (pass_limit(compiler, each.number - 1), pass_limit(compiler, each.number))
-            return Step(each.name, f"the pass {each.name}", *limits)
+            return _pass_step(compiler, each.name, each.number)
     return None
 
 
@@ -64,8 +65,17 @@ def _first_to_break(failure: Failure, deadline: float) -> Step | None:
     first = bisect.bisect_left(range(len(ran)), True, key=lambda limit: outcome(limit) is not Outcome.PASS)
     if first not in ran or outcome(first) in (None, Outcome.PASS):
         return None
-    name = ran[first][0]
-    return Step(name, f"the pass {name}", pass_limit(compiler, first - 1), pass_limit(compiler, first))
+    return _pass_step(compiler, ran[first][0], first)
+
+
+def _last_to_start(failure: Failure) -> Iterator[Step]:
+    compiler = failure.compiler
+    if ran := passes_run(compiler.with_flags(pass_limit(compiler, _NEVER)), failure.source, failure.seconds):
+        yield _pass_step(compiler, ran[max(ran)][0], max(ran))
+
+
+def _pass_step(compiler: Compiler, name: str, number: int) -> Step:
+    return Step(name, f"the pass {name}", pass_limit(compiler, number - 1), pass_limit(compiler, number))
 
 
 def _end_after(failure: Failure, step: Step) -> Flags:
