@@ -2,7 +2,8 @@
 
 python -m benchmarks.pairs [--arch aarch64] [--mutants 12] [--pairs 20] [--alone 15s] [--together 90s]
 
-Mutants are drawn by the seed until enough are killed alone. A campaign stops as soon as it has reported them.
+Mutants are drawn by the seed until enough are killed alone. A campaign is at -O2, and stops as soon as it
+has reported them.
 """
 
 import argparse
@@ -14,6 +15,9 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from pathlib import Path
+
+import tomlkit
 
 import c4py
 from c4py.campaign.mutation.compiler import built_in
@@ -30,10 +34,11 @@ def reported(plain: str, variable: str, ids: Sequence[int], time: str, seed: int
         return any(len(set(each)) == len(ids) for each in itertools.product(*shown.values()))
 
     with tempfile.TemporaryDirectory(prefix="c4py-benchmark-") as out:
-        with open(config := f"{out}/c4py.toml", "w") as file:
-            file.write("[isolate]\nenabled = false\n")
-        words = [sys.executable, "-m", "c4py", "fuzz", "--cc", selecting(*ids), "--baseline", plain, "--json"]
-        words += ["--method", "check", "--time", time, "--seed", str(seed), "--out", out, "--config", config]
+        config = Path(out, "c4py.toml")
+        compiler = {"cc": selecting(*ids), "baseline": plain, "random_flags": False}
+        config.write_text(tomlkit.dumps({"compilers": [compiler], "isolate": {"enabled": False}}))
+        words = [sys.executable, "-m", "c4py", "fuzz", "--config", config, "--out", out, "--json"]
+        words += ["--method", "check", "--time", time, "--seed", str(seed)]
         with subprocess.Popen(
             words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
         ) as campaign:
@@ -59,7 +64,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
     seeded, rng = built_in().only((), (), [given.arch]), random.Random(given.seed)
-    (plain,) = seeded.commands
+    plain = f"{next(iter(seeded.commands))} -O2"
     ids = [each.id for each in seeded.mutants if not each.equivalent]
     drawn = rng.sample(ids, len(ids))
     killed = (each for each in drawn if reported(plain, seeded.variable, [each], given.alone, given.seed))
