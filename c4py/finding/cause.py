@@ -31,14 +31,15 @@ class RootCause:
 
     def covers(self, other: "RootCause") -> bool:
         """Whether ``other`` is this fault again. One that needs less of a test than this does is not."""
-        if (self.kind, self.message) != (other.kind, other.message):
+        if self.kind != other.kind or not self.may_be_in(other.family, other.architecture):
             return False
-        if not self.may_be_in(other.family, other.architecture):
-            return False
-        if self.mechanism and other.mechanism:
-            return self.mechanism == other.mechanism
-        return bool(self.message) or (
-            (self.part == other.part or not (self.part and other.part))
+        if self.mechanism and self.mechanism == other.mechanism:
+            return True
+        if self.message or other.message:
+            return self.message == other.message
+        return (
+            not (self.mechanism and other.mechanism)
+            and (self.part == other.part or not (self.part and other.part))
             and (self.workarounds, self.ordering) == (other.workarounds, other.ordering)
             and set(self.options) <= set(other.options)
             and set(self.context) <= set(other.context)

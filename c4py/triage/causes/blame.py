@@ -34,11 +34,12 @@ def blame(probe: Probe, suspects: Test) -> Blamed | None:
     ]
     answers = probe.fails([probe.with_workaround([pattern], each) for pattern, each in tries])
     cures = {pair for pair, fails in zip(tries, answers, strict=True) if fails is False}
+    # A volatile access may stop by chance what a barrier stops, but not the other way round.
+    if (call, Workaround.BARRIERS) in cures:
+        return call, (Workaround.BARRIERS,)
     for pattern in sorted(unordered, key=rarity, reverse=True):
         if found := tuple(each for each in HIDING if (pattern, each) in cures):
             return pattern if Workaround.HIDE_OPERAND in found else _with_any_operand(pattern), found
-    if (call, Workaround.BARRIERS) in cures:
-        return call, (Workaround.BARRIERS,)
     if lost := [each for each in ordered if (each, Workaround.FENCES) in cures] or _all_lost(ordered, probe):
         return _likeliest(lost, probe), (Workaround.FENCES,)
     if needed := patterns_in(suspects) or seen:

@@ -29,6 +29,11 @@ def gist(title: str) -> str:
     return "" if _WORDLESS.fullmatch(title) else title
 
 
+def is_signal(message: str) -> bool:
+    """Whether it tells only where the compiler died, which for one fault may differ between builds."""
+    return bool(_WORDLESS.match(message))
+
+
 def crash_cause(seen: Observation, bench: Bench) -> RootCause:
     """It has no operations, which only a reduced test can tell."""
     stage = stage_of_crash(seen.message)

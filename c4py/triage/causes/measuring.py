@@ -6,7 +6,7 @@ from dataclasses import replace
 from c4py.finding.cause import RootCause
 from c4py.finding.finding import Finding
 from c4py.triage.causes.blame import blame
-from c4py.triage.causes.crashes import crash_cause
+from c4py.triage.causes.crashes import crash_cause, is_signal
 from c4py.triage.causes.extent import widened
 from c4py.triage.causes.known import lineage, options_in
 from c4py.triage.causes.probe import Probe
@@ -36,6 +36,9 @@ def _of_crash(probe: Probe) -> RootCause:
         pattern = replace(max(seen, key=lambda each: (is_exotic(each), rarity(each))), operand="")
         hangs = cause.kind is Verdict.COMPILER_TIMEOUT
         operations = (pattern if hangs else widened(pattern, probe),)
+        stage = stage_of_crash(probe.failure.seen.message)
+        if stage and stage.name and is_exotic(pattern) and is_signal(cause.message):
+            cause = replace(cause, mechanism=f"{stage.name} dies on {pattern.types[0]} {pattern.names[0]}")
     needed = tuple(sorted(context.context_of(probe.test)))
     return replace(cause, operations=operations, context=needed, workarounds=(Workaround.REMOVE,))
 

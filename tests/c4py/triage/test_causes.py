@@ -156,3 +156,12 @@ def test_a_fault_of_an_experimental_selector_is_one_fault_whatever_it_breaks(lab
     )
     assert not added.operations[0].covers(swapped.operations[0])
     assert added.covers(swapped)
+
+
+def test_a_pass_that_dies_on_one_operation_is_one_fault_wherever_it_dies():
+    one = RootCause(
+        Verdict.COMPILER_CRASH, "clang", "power", message="SIGSEGV in a", mechanism="A dies on min"
+    )
+    assert one.covers(replace(one, message="SIGSEGV in b"))
+    assert one.covers(replace(one, mechanism="A dies on max"))
+    assert not one.covers(replace(one, message="SIGSEGV in b", mechanism="A dies on max"))
