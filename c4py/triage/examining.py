@@ -8,13 +8,13 @@ from c4py.finding.finding import Finding
 from c4py.triage.baseline import ask_baseline, baseline_bench
 from c4py.triage.causes.known import Fate, Known, known_from, may_show
 from c4py.triage.causes.measuring import with_cause
-from c4py.triage.causes.probe import Probe
+from c4py.triage.causes.probe import CHECKING, Probe
 from c4py.triage.causes.recognition import is_cured_alike
 from c4py.triage.groups import untriaged_signature
 from c4py.triage.reduction.steps import reduce, with_new_files
 from harness.observation import Observation, Verdict
 
-#: Each is a reduction that led to another fault of the baseline.
+#: Each is a reduction that led to another fault of the baseline, or from a mix to one compiler.
 _MOST_DETOURS = 3
 _MOST_SAMPLES = 3
 
@@ -38,6 +38,9 @@ def examine(
             return Examined(finding, result.duplicate_of.id, tuple(learnt))
         if not result.verified:
             return Examined(finding, shared=tuple(learnt))
+        if alone := _of_one_compiler(finding):
+            failure = alone
+            continue
         theirs = ask_baseline(finding) if finding.baseline else Observation(Verdict.OK)
         if theirs.verdict is Verdict.OK:
             if any(_has_same_cause(finding, each) for each in _similar(finding, shared)):
@@ -50,6 +53,16 @@ def examine(
         cause = with_cause(_on_baseline(replace(finding, seen=theirs))).cause
         learnt.append(of_baseline(replace(finding, cause=cause)))
     return Examined(replace(failure, signature=untriaged_signature(failure)), shared=tuple(learnt))
+
+
+def _of_one_compiler(finding: Finding) -> Finding | None:
+    """A test that failed only when compilers were mixed may, once it is small, fail under one of them."""
+    for bench in finding.bench().unmixed() if finding.target.partners else ():
+        (seen,) = bench.observe([finding.case], CHECKING)
+        if seen.verdict is Verdict.FORBIDDEN:
+            banner = bench.base.banner
+            return replace(finding, target=bench.target, flags=bench.flags, banner=banner, seen=seen)
+    return None
 
 
 def of_baseline(finding: Finding) -> Known:

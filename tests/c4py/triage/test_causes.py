@@ -16,7 +16,7 @@ from c4py.triage.causes.recognition import Recogniser
 from c4py.triage.examining import examine
 from harness.bench import open_bench
 from harness.observation import Verdict
-from harness.target import Target
+from harness.target import Partner, Target
 from litmus.syntax import parse_test, read_test
 from transforms.shrink.patterns import Pattern
 
@@ -165,3 +165,12 @@ def test_a_pass_that_dies_on_one_operation_is_one_fault_wherever_it_dies():
     assert one.covers(replace(one, message="SIGSEGV in b"))
     assert one.covers(replace(one, mechanism="A dies on max"))
     assert not one.covers(replace(one, message="SIGSEGV in b", mechanism="A dies on max"))
+
+
+def test_a_failure_of_a_mix_that_one_compiler_has_alone_is_that_ones(lab):
+    weak = lab.redefining("weak", "atomic_thread_fence(o)", "(void)0")
+    failure = lab.failure(lab.buffering("atomic_thread_fence(memory_order_seq_cst);"), weak, method="check")
+    mixed = replace(failure, target=replace(failure.target, cc="gcc -O2", partners=(Partner(weak),)))
+    found = examine(mixed, PLENTY, []).finding
+    assert (found.target.cc, found.target.partners, found.reduced) == (weak, (), True)
+    assert "+" not in found.title
