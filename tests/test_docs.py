@@ -37,7 +37,7 @@ def command_lines(page):
     for language, block in FENCED.findall(page.read_text()):
         prompt = "" if language == "sh" else r"\$ "
         for line in re.findall(rf"^{prompt}(.*\bc4py .*)", block.replace("\\\n", " "), re.MULTILINE):
-            for part in line.split(" && "):
+            for part in re.split(r" && (?=(?:[^']*'[^']*')*[^']*$)", line):
                 words = shlex.split(re.sub(r"^(\w+=\S* )*", "", part), comments=True)
                 if words[:1] == ["c4py"]:
                     yield words[1:]

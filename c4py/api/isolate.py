@@ -72,6 +72,8 @@ def isolate(
         witnesses=ranked.witnesses,
         notes=(*notes, *ranked.notes),
         seconds=ranked.seconds,
+        step=ranked.step,
+        reduced=ranked.reduced,
     )
 
 

@@ -152,3 +152,5 @@ class Isolation:
     witnesses: int = 0
     notes: tuple[str, ...] = ()
     seconds: float = 0.0
+    step: str = ""  # the guilty step, within its pass
+    reduced: str = ""  # the source that was isolated, if it is smaller than the one given

@@ -46,7 +46,7 @@ FIELDS = {
     "StateCount": "state count allowed",
     "CheckResult": "test file verdict kind states forbidden reason message execution mixes gaps holds lines "
     "executions",
-    "Isolation": "reproduced ranking kind cc toolchain guilty_pass stack witnesses notes seconds",
+    "Isolation": "reproduced ranking kind cc toolchain guilty_pass stack witnesses notes seconds step reduced",
     "Suspect": "file function score evidence lines",
     "Campaign": "findings doubt subjects iterations seconds seed counts reasons notes",
     "Finding": "id kind cc path title target test reduced hits experimental affected",
@@ -121,8 +121,8 @@ def test_the_signatures_are_these(name):
 def test_the_defaults_are_those_of_the_command(name, required):
     command = importlib.import_module(f"c4py.cli.{name}").command
     parsed = command.make_context(name, required).params
-    flags = {each.opts[0].removeprefix("--"): parsed[each.name] for each in command.params}
-    flags |= {"weights": flags.get("weight") or None, "coverage": not flags.get("no-coverage")}
+    flags = {each.opts[0].removeprefix("--").replace("-", "_"): parsed[each.name] for each in command.params}
+    flags |= {"weights": flags.get("weight") or None, "coverage": not flags.get("no_coverage")}
     parameters = inspect.signature(getattr(c4py, name)).parameters.values()
     defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
     assert defaults == {key: flags[key] for key in defaults}

@@ -88,7 +88,7 @@ def test_a_lost_order_has_all_that_a_maintainer_needs(need, tmp_path):
     assert subprocess.run(summary.commands[0], shell=True, cwd=folder).returncode == 0
     assert re.search(r"(?m)^! .*\| swp", summary.listing)
     assert "`coherence`" in summary.facts["Rule"] and "`InstCombinePass`" in summary.facts["Pass"]
-    assert re.search(r"Fails: clang 14.*16.* Passes: clang .*19", summary.facts["Releases"])
+    assert re.search(r"Fails: clang .*14.*16.* Passes: clang .*19", summary.facts["Releases"])
     assert "c4_" not in (folder / "before.ll").read_text()
     for test, tool in (("regression.c", "clang"), ("regression.ll", "opt")):
         assert [lit(folder / test, **{tool: need(f"{tool}-{release}")}) for release in (14, 19)] == [
