@@ -1,4 +1,4 @@
-"""Repeat a new crash or rejection, which a half-installed library or an absent licence server can cause."""
+"""Repeat a new failure, which a half-installed library, an absent licence server or its batch can cause."""
 
 from harness.bench import Bench
 from harness.observation import Case, Effort, Observation, Verdict
@@ -7,11 +7,16 @@ from targets.compilers.compile import require_working
 from targets.compilers.compiler import identify
 
 #: A rejection is deterministic, so it must come every time. A crash may depend on addresses.
+_ALONE = Effort(seconds=10.0)
 _REPEATS = 5
 
 
 def repeated(case: Case, seen: Observation, bench: Bench, has_worked: bool) -> Observation:
     """``seen``, or ``unknown`` if it does not come again. A compiler that is out of order raises."""
+    if seen.forbidden and bench.target.checks:
+        (alone,) = bench.observe([case], _ALONE)
+        doubt = Unknown(Cause.UNCONFIRMED, "the state did not show when the test was compiled alone")
+        return alone if alone.verdict.failed else seen.undecided(doubt)
     if seen.verdict not in (Verdict.COMPILE_ERROR, Verdict.COMPILER_CRASH):  # a hang was repeated already
         return seen
 

@@ -131,9 +131,11 @@ class Build:
         if not self._latest or self._latest[0] != mix:
             emitted = self._outlined.emitted if mix.operations else self._emitted
             prefix, processor = self._prefixes[bool(mix.operations)], self._batch.processor(*mix.compilers)
-            if mix.by_contract:
+            binaries = self.binaries(mix)
+            # Every thread has the library's own code, or none has.
+            if mix.by_contract or not all(binary.locks_suffice for binary in binaries):
                 processor = replace(processor, libatomic=lambda: None)
-            binaries = [binary.with_libraries(processor) for binary in self.binaries(mix)]
+            binaries = [binary.with_libraries(processor) for binary in binaries]
             routes = zip(self._outlined.sites, mix.operations, strict=False)
             operations = [site.version(by).removeprefix(prefix) for site, by in routes]
             self._latest = (

@@ -1,6 +1,7 @@
 """Print a test with each atomic operation in a function of its own, for any compiler to supply."""
 
 import weakref
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 from pycparser import c_ast
@@ -52,7 +53,7 @@ class Outlined:
 
 
 #: By the identity of a test, for as long as it lives. Every pair of compilers is given the same tests.
-_outlined: dict[int, dict[tuple[str, DataLayout | None], Outlined]] = {}
+_outlined: dict[int, dict[Hashable, Outlined]] = {}
 
 
 def outline(test: Test, prefix: str, target: DataLayout | None = None) -> Outlined:
@@ -60,10 +61,11 @@ def outline(test: Test, prefix: str, target: DataLayout | None = None) -> Outlin
         _outlined[id(test)] = {}
         weakref.finalize(test, _outlined.pop, id(test))
     known = _outlined[id(test)]
-    if (prefix, target) not in known:
+    key = prefix, target, target and target.long_double  # in which equal layouts may differ
+    if key not in known:
         writer = Outliner(test, prefix)
-        known[prefix, target] = Outlined(emit(test, prefix, writer, target), tuple(writer.sites))
-    return known[prefix, target]
+        known[key] = Outlined(emit(test, prefix, writer, target), tuple(writer.sites))
+    return known[key]
 
 
 class Outliner(Writer):

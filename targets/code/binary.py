@@ -64,16 +64,19 @@ class Binary(Code):
         used = routes.keys() & self.symbols.keys()
         return self._detoured([self._jump(name, routes[name], self) for name in used])
 
+    @property
+    def locks_suffice(self) -> bool:
+        """libatomic has no __sync routine, and its locks would not keep out one that is built in."""
+        return not any(name.startswith("__sync_") for name in self._libatomic_calls)
+
     def with_libraries(self, processor: Processor) -> "Binary":
         """With the libraries' code for the atomic operations that it calls. Without such calls, itself."""
         helpers, calls = self._helpers, self._libatomic_calls
         if self.libraries or not (helpers or calls):
             return self
-        # libatomic has no __sync routine, and its locks would not keep out one that is built in.
-        locks_suffice = not any(name.startswith("__sync_") for name in calls)
         runtime, libatomic = key = (
             processor.runtime() if helpers else None,
-            processor.libatomic() if calls and locks_suffice else None,
+            processor.libatomic() if calls and self.locks_suffice else None,
         )
         if not runtime and not libatomic:
             return self

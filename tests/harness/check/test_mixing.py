@@ -10,6 +10,7 @@ from harness.target import Partner, Target
 from litmus.capabilities import Capabilities
 from litmus.cat import load_model
 from litmus.generator.stream import from_executions
+from litmus.syntax import parse_test
 
 #: POWER's trailing-fence mapping of seq_cst. GCC and Clang put the sync before the access.
 TRAILING_FENCES = """#include <stdatomic.h>
@@ -96,3 +97,15 @@ def test_every_kind_of_operation_can_stand_behind_a_call(need):
     others = [each.seen.message for each in results if each.seen.verdict is not Verdict.OK]
     assert len(others) < 3 and all(each.endswith("armv8.4-a shows it alone") for each in others)
     assert sum(each.mixes for each in results) > 60
+
+
+def test_a_sync_routine_of_another_test_does_not_set_locks_against_built_in_updates(need):
+    def case(update, states):
+        threads = "".join(f"P{number}(__int128* x) {{ {update}; }}\n" for number in range(2))
+        return Case(parse_test(f"C t\n{{ }}\n{threads}locations [x;]"), frozenset(states))
+
+    partner = Partner(f"{need('clang-19')} --target=riscv64-linux-gnu -O1")
+    target = Target(f"{need('riscv64-linux-gnu-gcc-12')} -O1", method="check", partners=(partner,))
+    updates = ("__atomic_fetch_add(x, 1, __ATOMIC_RELAXED)", "__sync_fetch_and_add(x, 1)")
+    seen, _ = open_bench(target).observe([case(each, [(2,)]) for each in updates], Effort(seconds=20))
+    assert seen.verdict is Verdict.OK
