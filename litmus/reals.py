@@ -9,7 +9,7 @@ from litmus.types import DOUBLE, FLOAT, LONG_DOUBLE, Float
 
 #: A floating constant of C, without its sign or suffix. Exponents are short, since their powers are computed.
 CONSTANT = (
-    r"(?:0[xX](?:[0-9a-fA-F]{1,60}\.?[0-9a-fA-F]{0,60}|\.[0-9a-fA-F]{1,60})[pP][-+]?\d{1,5}"
+    r"(?:0[xX](?:[0-9a-fA-F]{1,60}\.?[0-9a-fA-F]{0,60}|\.[0-9a-fA-F]{1,60})[pP][-+]?\d{1,4}"
     r"|(?:\d{1,400}\.\d{0,400}|\.\d{1,400})(?:[eE][-+]?\d{1,4})?|\d{1,400}[eE][-+]?\d{1,4})"
 )
 _TYPED = re.compile(rf"({CONSTANT})([fFlL]?)")

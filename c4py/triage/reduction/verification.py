@@ -12,6 +12,7 @@ from harness.judge import confirm
 from harness.observation import Effort
 from litmus.condition import Condition, Quantifier, one_of_states, sorted_states
 from litmus.errors import InputError
+from litmus.syntax import parse_test
 from litmus.test import Test
 
 _SUFFIX = "_reduced"
@@ -52,4 +53,9 @@ def _with_condition(finding: Finding) -> Finding:
         return finding
     state = max(sorted_states(seen.forbidden), key=lambda each: seen.histogram.get(each, 0))
     condition = Condition(Quantifier.EXISTS, one_of_states(test.variables, [state]))
-    return replace(finding, case=replace(finding.case, test=replace(test, condition=condition)))
+    named = replace(test, condition=condition)
+    try:
+        parse_test(named.text, layout=test.layout)
+    except InputError:  # a wrong long double may be one that no test can spell
+        return finding
+    return replace(finding, case=replace(finding.case, test=named))

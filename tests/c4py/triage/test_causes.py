@@ -174,3 +174,11 @@ def test_a_failure_of_a_mix_that_one_compiler_has_alone_is_that_ones(lab):
     found = examine(mixed, PLENTY, []).finding
     assert (found.target.cc, found.target.partners, found.reduced) == (weak, (), True)
     assert "+" not in found.title
+
+
+def test_a_finding_whose_wrong_long_double_no_test_can_spell_is_read_back(lab, need):
+    stored = "__c11_atomic_store(p, (v) * 0x1p-16000L, o)"
+    cc = lab.redefining("tiny", "atomic_store_explicit(p, v, o)", stored).replace("gcc", need("clang-19"), 1)
+    test = alone("atomic_store_explicit(x, 3, memory_order_relaxed);", "long double")
+    found = examine(lab.failure(test, cc, method="check"), PLENTY, []).finding
+    assert found.reduced and unpack(pack(found), "").seen.forbidden == found.seen.forbidden
