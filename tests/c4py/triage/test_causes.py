@@ -14,6 +14,8 @@ from c4py.triage.causes.measuring import with_cause
 from c4py.triage.causes.presence import survey
 from c4py.triage.causes.recognition import Recogniser
 from c4py.triage.examining import examine
+from c4py.triage.reduction.trial import Trial
+from c4py.triage.reduction.verification import verified
 from harness.bench import open_bench
 from harness.observation import Verdict
 from harness.target import Partner, Target
@@ -180,5 +182,6 @@ def test_a_finding_whose_wrong_long_double_no_test_can_spell_is_read_back(lab, n
     stored = "__c11_atomic_store(p, (v) * 0x1p-16000L, o)"
     cc = lab.redefining("tiny", "atomic_store_explicit(p, v, o)", stored).replace("gcc", need("clang-19"), 1)
     test = alone("atomic_store_explicit(x, 3, memory_order_relaxed);", "long double")
-    found = examine(lab.failure(test, cc, method="check"), PLENTY, []).finding
-    assert found.reduced and unpack(pack(found), "").seen.forbidden == found.seen.forbidden
+    failure = lab.failure(test, cc, method="check")
+    found = verified(failure, [(test, failure.bench())], Trial(failure, math.inf), math.inf)
+    assert unpack(pack(found), "").seen.forbidden == found.seen.forbidden
