@@ -46,7 +46,8 @@ FIELDS = {
     "StateCount": "state count allowed",
     "CheckResult": "test file verdict kind states forbidden reason message execution mixes gaps holds lines "
     "executions",
-    "Isolation": "reproduced ranking kind cc toolchain guilty_pass stack witnesses notes seconds step reduced",
+    "Isolation": "reproduced ranking kind cc toolchain guilty_pass stack witnesses notes seconds "
+    "step reduced",
     "Suspect": "file function score evidence lines",
     "Campaign": "findings doubt subjects iterations seconds seed counts reasons notes",
     "Finding": "id kind cc path title target test reduced hits experimental affected",

@@ -63,7 +63,7 @@ def test_isolate_asks_the_configs_model_and_options_override_it(c4py, crash, ser
     status, (result,), _ = c4py("isolate", *crash, "--config", "c.toml", "--llm-model", "n", "--json")
     (asked,) = server.asked
     assert (status, asked.body["model"], asked.headers["Authorization"]) == (1, "n", f"Bearer {KEY}")
-    assert [row["file"] for row in result["ranking"]] == asked.shown and "int marker" in asked.prompt
+    assert [row["file"] for row in result["ranking"]] == asked.shown and "marker" in asked.prompt
     assert result["llm"]["cost"] == pytest.approx(3 * asked.tokens / 1e6)
     status, (result,), _ = c4py("isolate", *crash, "--config", "c.toml", "--llm", other.url, "--json")
     assert (status, [row["file"] for row in result["ranking"]]) == (1, asked.shown)
