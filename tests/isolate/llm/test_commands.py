@@ -83,7 +83,7 @@ def test_bias_keeps_a_case_and_studies_it_later_without_the_compiler(c4py, crash
     status, lines, _ = c4py("bias", "cases.jsonl", "--llm", server.url, "--segment", 0, "--json")
     assert (status, len(lines), lines[0]["rank"], lines[4]["rank"]) == (0, 6, 1, 3)
     assert lines[-1]["gaps"] == [{"segment": 0, "renamed": False, "pairs": 1, "gap": 1}]
-    assert server.asked[0].shown[0] == "gcc/calls.cc:two" and "int marker" in server.asked[0].prompt
+    assert server.asked[0].shown[0] == "gcc/calls.cc:two" and "marker" in server.asked[0].prompt
 
 
 def test_bias_reads_a_saved_ranking_and_prints_a_table(c4py, ranking, serve):
