@@ -7,8 +7,8 @@ from targets.compilers.compile import require_working
 from targets.compilers.compiler import identify
 
 #: A rejection is deterministic, so it must come every time. A crash may depend on addresses.
-_ALONE = Effort(seconds=10.0)
 _REPEATS = 5
+_ALONE = Effort(seconds=10.0)
 
 
 def repeated(case: Case, seen: Observation, bench: Bench, has_worked: bool) -> Observation:

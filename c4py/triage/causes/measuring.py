@@ -25,18 +25,18 @@ def with_cause(finding: Finding, suspects: Test | None = None) -> Finding:
     """And with its stage. ``suspects`` has the operations that it needs, if not all of its test's."""
     probe = Probe(finding, finding.bench())
     if finding.kind.at_compile_time:
-        return replace(finding, cause=_of_crash(probe), stage=stage_of_crash(finding.seen.message))
+        stage = stage_of_crash(finding.seen.message)
+        return replace(finding, cause=_of_crash(probe, stage), stage=stage)
     stage = stage_of(finding.case, probe.failure.seen, probe.bench)
     return replace(finding, cause=_of_wrong_code(probe, stage, suspects or probe.test), stage=stage)
 
 
-def _of_crash(probe: Probe) -> RootCause:
+def _of_crash(probe: Probe, stage: Stage | None) -> RootCause:
     cause, operations = crash_cause(probe.failure.seen, probe.bench), tuple[Pattern, ...]()
     if seen := patterns_in(probe.test):
         pattern = replace(max(seen, key=lambda each: (is_exotic(each), rarity(each))), operand="")
         hangs = cause.kind is Verdict.COMPILER_TIMEOUT
         operations = (pattern if hangs else widened(pattern, probe),)
-        stage = stage_of_crash(probe.failure.seen.message)
         if stage and stage.name and is_exotic(pattern) and is_signal(cause.message):
             cause = replace(cause, mechanism=f"{stage.name} dies on {pattern.types[0]} {pattern.names[0]}")
     needed = tuple(sorted(context.context_of(probe.test)))
