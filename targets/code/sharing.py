@@ -192,9 +192,13 @@ class Sharing:
         self._accept(list(uses))
 
     def note(self, use: Use) -> None:
-        """It counts from the next pass on, or at once if it only cuts a span that has no event yet."""
+        """It counts from the next pass on, or at once if it only cuts a span that has no event yet.
+
+        A span is left whole while an earlier use of it waits, or that one would seem to have fitted the cuts.
+        """
         if use in self.uses:
             return
+        waiting = self.uses - self._known_uses
         self.uses.add(use)
         address, size, thread, writes = use
         for span in self.spans.values():
@@ -203,6 +207,7 @@ class Sharing:
                 inside
                 and thread in (span.writers if writes else span.users)
                 and span[:2] not in self.with_events
+                and not any(_overlap(other[:2], span[:2]) for other in waiting)
             ):
                 self._accept([use])
                 return

@@ -1,5 +1,6 @@
 """Compiled tests: the code allows what C does and no more."""
 
+import itertools
 import subprocess
 
 import pytest
@@ -259,3 +260,29 @@ def test_files_that_are_no_objects_are_refused(need):
     test = parse_test(f"C t\n{ONE_STORE}")
     with pytest.raises(InputError, match="no code for P0"):
         compiled_program(test, emit(test, "t_"), "t_", Binary(good))
+
+
+def test_parts_of_a_location_may_be_read_and_written_in_any_order(need, tmp_path):
+    parts = [(0, 2), (2, 2), (0, 4), (4, 4), (0, 8)]
+    accesses = [(kind, *part) for kind in ("ldr", "str") for part in parts]
+    orders = [order for order in itertools.product(accesses, repeat=3) if order[0][0] == "ldr"][::3]
+    lines, expected = [], []
+    for number, order in enumerate(orders):
+        lines += [f".globl t{number}_P0", f"t{number}_P0:", "ldr x0, [x0]"]
+        held = bytearray(b"\xff" * 8)
+        for value, (kind, at, size) in enumerate(order):
+            register = "x2" if size == 8 else "w2"
+            lines += [f"mov x2, #{value}", f"{kind}{'h' * (size == 2)} {register}, [x0, #{at}]"]
+            if kind == "str":
+                held[at : at + size] = value.to_bytes(size, "little")
+        lines.append("ret")
+        expected.append({(int.from_bytes(held, "little", signed=True),)})
+    (tmp_path / "t.s").write_text("\n".join([*lines, ""]))
+    subprocess.run([need("clang-16"), "--target=aarch64-linux-gnu", "-c", "t.s"], cwd=tmp_path, check=True)
+    binary = Binary((tmp_path / "t.o").read_bytes())
+    test = parse_test("C t\n{ x = -1; } P0(long* x) { long r = *x; *x = r + 1; } locations [x]")
+    found = [
+        compiled_program(test, emit(test, prefix), prefix, binary, literal=True).outcomes().states
+        for prefix in (f"t{number}_" for number in range(len(orders)))
+    ]
+    assert found == expected
