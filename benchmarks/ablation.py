@@ -25,7 +25,7 @@ from benchmarks.cpu import cpu_seconds
 from c4py.campaign.difference import codes_of, sources_of
 from c4py.campaign.entries import CompilerOptions
 from c4py.campaign.job import plan_job
-from c4py.campaign.mutation.compiler import MutatedCompiler, built_in, parse_ids
+from c4py.campaign.mutation.compiler import MutatedCompiler, built_in, drawn, parse_ids
 from c4py.campaign.mutation.sites import sites_in
 from c4py.campaign.mutation.trial import Trials
 from c4py.campaign.runner import Runner
@@ -50,7 +50,7 @@ _C4_WEIGHTS = {"*": 0.0} | dict.fromkeys(_C4_KINDS, 1.0) | dict.fromkeys(_BEYOND
 
 
 #: The more are selected together, the likelier one hides another.
-_AT_ONCE = 48
+_AT_ONCE = 24
 _HANG_SECONDS = 0.02
 _READING = Effort(seconds=0.5)
 
@@ -95,19 +95,24 @@ class Replay:
             self._plain = self._codes(range(len(subjects)))
         self._reached = sites_in(log)
 
-    def killed(self, mutants: Sequence[Mutant]) -> Iterator[Mutant]:
+    def killed(self, mutants: Sequence[Mutant], met: set[Mutant]) -> Iterator[Mutant]:
+        """One that no job has ``met`` is tried alone, since it may break everything."""
         reached = [each for each in mutants if each.id in self._reached]
-        for start in range(0, len(reached), _AT_ONCE):
-            yield from self._narrowed(reached[start : start + _AT_ONCE], range(len(self._cases)))
+        known = [each for each in reached if each in met]
+        groups = [[each] for each in reached if each not in met]
+        groups += [known[start : start + _AT_ONCE] for start in range(0, len(known), _AT_ONCE)]
+        met.update(reached)
+        for group in groups:
+            yield from self._narrowed(group, [at for at, code in self._plain.items() if code is not None])
 
     def _narrowed(self, mutants: Sequence[Mutant], among: Sequence[int]) -> Iterator[Mutant]:
         with environment_with(self._seeded.variable, ",".join(str(each.id) for each in mutants)):
             changed = [(at, code) for at, code in self._codes(among).items() if code != self._plain[at]]
             if new := [each for each in changed if each not in self._verdicts]:
                 self._verdicts |= zip(new, self._judged([self._cases[at] for at, _ in new]), strict=True)
-        failing = [at for at, code in changed if self._verdicts[at, code].failed]
+        failing = [at for at, code in changed if self._verdicts[at, code].failed and self._passes_without(at)]
         if len(mutants) == 1:
-            yield from mutants if any(map(self._passes_without, failing)) else ()
+            yield from mutants if failing else ()
         elif failing:
             yield from self._narrowed(mutants[::2], failing)
             yield from self._narrowed(mutants[1::2], failing)
@@ -136,6 +141,7 @@ class Replay:
 
 def _killed(trials: Trials, mutants: Sequence[Mutant], seconds: float) -> list[int]:
     """The streams of jobs take turns. Each has its share of the time of each mutant that it can reach."""
+    met: set[Mutant] = set()
     entries = {cc: trials.entries([cc]) for cc in trials.seeded.commands}
     budgets: dict[Entry, dict[Mutant, float]] = defaultdict(dict)
     for mutant in mutants:
@@ -156,12 +162,16 @@ def _killed(trials: Trials, mutants: Sequence[Mutant], seconds: float) -> list[i
                 finally:
                     spent[entry] += cpu_seconds() - began
                 random.Random(number).shuffle(alive)
-                killed.update(Replay(trials.seeded, runner, subjects).killed(alive))
+                for each in Replay(trials.seeded, runner, subjects).killed(alive, met):
+                    killed.add(each)
+                    took = seconds * spent[entry] / budget[each]
+                    print(f"{each.id} dies in {took:.1f} s, on {entry.target.name}", file=sys.stderr)
             except EnvironmentFailure as error:  # a campaign too loses the job, and goes on
                 print(f"job {number} of {entry.target.name} is lost: {error}", file=sys.stderr)
         print(f"{trials.config.out.name}: {len(killed)} killed by job {number}", file=sys.stderr)
         if not budgets:
             break
+    print("Never reached:", *(each.id for each in mutants if each not in met), file=sys.stderr)
     return sorted(each.id for each in killed)
 
 
@@ -193,9 +203,10 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--arm", action="append", choices=list(ARMS))
     parser.add_argument("--ids", type=parse_ids, help="by default, all that are not equivalent")
+    parser.add_argument("--drawn", action="store_true", help="the mutants of llvm-drawn")
     parser.add_argument("--jobs", type=int, default=CORES)
     given = parser.parse_args()
-    seeded = built_in()
+    seeded = drawn() if given.drawn else built_in()
     wanted = given.ids or [each.id for each in seeded.mutants if not each.equivalent]
     mutants = [each for each in seeded.mutants if each.id in wanted]
     columns = {}

@@ -10,7 +10,7 @@ import click
 
 from c4py.campaign.entries import CompilerOptions
 from c4py.campaign.mutation import results
-from c4py.campaign.mutation.compiler import MutatedCompiler, built_in, parse_ids, users_own
+from c4py.campaign.mutation.compiler import MutatedCompiler, built_in, drawn, parse_ids, users_own
 from c4py.campaign.mutation.results import METHODS, Result, Score
 from c4py.campaign.mutation.trial import Interrupted, Trials
 from c4py.campaign.session import Overrides
@@ -47,6 +47,7 @@ _PAGE = "report.html"
 @click.option("--ids", metavar="LIST", help="Only these mutants, as in 1-160 or 3,7-9.")
 @click.option("--skip-equivalent", is_flag=True, help="Give no time to those that cannot add a behaviour.")
 @click.option("--list", "listing", is_flag=True, help="List the mutants, and run nothing.")
+@click.option("--drawn", "are_drawn", is_flag=True, help="Those of `c4py toolchain build llvm-drawn`.")
 @click.option("--cc", "commands", multiple=True, metavar="CMD", help="Your own mutated compiler. Repeatable.")
 @click.option("--variable", metavar="NAME", help="The environment variable that selects a mutant of --cc.")
 @click.option("--seed", type=options.SEED, metavar="N", help="By default that of DIR, or a random one.")
@@ -66,6 +67,7 @@ def command(
     ids: str | None,
     skip_equivalent: bool,
     listing: bool,
+    are_drawn: bool,
     commands: tuple[str, ...],
     variable: str | None,
     seed: int | None,
@@ -84,9 +86,13 @@ def command(
     output, chosen = Output(as_json), [] if ids is None else parse_ids(ids)
     if (commands or variable) and not (commands and variable and chosen):
         raise click.UsageError("Your own compiler needs all of --cc, --variable and --ids.")
+    if variable and are_drawn:
+        raise click.UsageError("Give --drawn or your own compiler, not both.")
     if variable:
         os.environ.pop(variable, None)
-    every = users_own(commands, variable, chosen) if variable else built_in(listing)
+        every = users_own(commands, variable, chosen)
+    else:
+        every = drawn() if are_drawn else built_in(listing)
     os.environ.pop(every.variable, None)  # or else the plain compiler would have a mutant too
     seeded = every.only(chosen, families, [arch_named(name).name for name in arches])
     if listing:

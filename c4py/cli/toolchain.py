@@ -38,6 +38,7 @@ def command() -> None:
 @click.option(
     "--lines", multiple=True, metavar="PATTERN", help="llvm-coverage: count lines in these files. Repeatable."
 )
+@click.option("--seed", type=options.SEED, metavar="N", help="llvm-drawn: what draws the mutants (1).")
 @options.jobs("Compilers at once")
 @options.as_json
 def build(
@@ -47,6 +48,7 @@ def build(
     arch: str | None,
     release: int | None,
     lines: tuple[str, ...],
+    seed: int | None,
     jobs: int | None,
     as_json: bool,
 ) -> Status:
@@ -55,6 +57,7 @@ def build(
     \b
     NAME is one of:
       llvm-mutants   Clang 19 with the faults that `c4py mutants` seeds
+      llvm-drawn     Clang 19 with faults drawn at random, for `c4py mutants --drawn`
       llvm-coverage  Clang 19 or 22 that counts calls and lines, for `c4py isolate`
       gcc-coverage   The gcc on PATH, with line coverage, for `c4py isolate`
     """
@@ -65,13 +68,13 @@ def build(
         raise click.UsageError("--build is for LLVM, together with --source.")
     if (release or lines) and name != "llvm-coverage":
         raise click.UsageError("--release and --lines are for llvm-coverage.")
+    if seed is not None and name != "llvm-drawn":
+        raise click.UsageError("--seed is for llvm-drawn.")
     for folder in (source, tree):
         if folder and not folder.is_dir():
             raise InputError("no such folder", str(folder))
-    output, asked = (
-        Output(as_json),
-        BuildOptions(jobs or len(usable_cores()), source, tree, arch, release, lines),
-    )
+    output, seed = Output(as_json), BuildOptions.seed if seed is None else seed
+    asked = BuildOptions(jobs or len(usable_cores()), source, tree, arch, release, lines, seed)
     with _progress(output) as report, open_workdir(_full_name(name, asked), report) as work:
         toolchain = build_toolchain(name, work, asked)
         if toolchain.coverage:

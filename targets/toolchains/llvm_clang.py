@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from targets.toolchains import llvm_lines, llvm_tables
 from targets.toolchains.cxx_names import versions_of
 from targets.toolchains.llvm_objects import Objects, Unit
 from targets.toolchains.llvm_stock import BACK_ENDS, MAJOR, Stock
-from targets.toolchains.llvm_tree import overlay, put, text_of
+from targets.toolchains.llvm_tree import content, overlay, put, text_of
 from targets.toolchains.record import Toolchain
 from targets.toolchains.workdir import WorkDir
 
@@ -81,6 +81,17 @@ def link(work: WorkDir, stock: Stock, objects: Iterable[Path], output: Path, *op
     work.run([stock.cxx, *flags, *options, *objects, *libraries, "-pthread", "-o", output])
 
 
+def link_and_install(work: WorkDir, stock: Stock, objects: Collection[Path]) -> None:
+    """A clang with no debug information. Nothing is done if its parts are as they were."""
+    linked = work.folder / "clang.new"
+
+    def make() -> None:
+        link(work, stock, objects, linked, "-Wl,--strip-debug")
+        install(work, stock, linked)
+
+    work.step("Linking", (stock.stamp, [content(path) for path in objects]), make, makes=clang_in(work))
+
+
 def tree_in(work: WorkDir) -> Path:
     """The source as it is compiled."""
     return work.folder / "tree"
@@ -101,7 +112,7 @@ def install(work: WorkDir, stock: Stock, binary: Path) -> None:
 
 
 def describe(work: WorkDir, stock: Stock, coverage: str = "") -> Toolchain:
-    arches = tuple(BACK_ENDS[name] for name in stock.back_ends)
+    arches = tuple(BACK_ENDS[name] for name in stock.back_ends if name in BACK_ENDS)
     command = shlex.quote(str(clang_in(work)))
     return Toolchain(
         work.name, command, "clang", stock.version, arches, str(stock.source), str(stock.build), coverage

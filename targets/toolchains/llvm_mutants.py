@@ -6,7 +6,7 @@ from litmus.errors import EnvironmentFailure
 from targets.toolchains import llvm_clang, llvm_lines, mutants
 from targets.toolchains.llvm_clang import Changes
 from targets.toolchains.llvm_stock import Stock, obtain
-from targets.toolchains.llvm_tree import content, put
+from targets.toolchains.llvm_tree import put
 from targets.toolchains.record import Toolchain, find_toolchain
 from targets.toolchains.workdir import BuildOptions, WorkDir
 
@@ -17,15 +17,8 @@ _RULES = "rules.digest"
 def build(work: WorkDir, asked: BuildOptions) -> Toolchain:
     stock = obtain(work, asked)
     lined = llvm_lines.files_with_lines(stock)
-    objects = list(llvm_clang.compile_parts(work, stock, changes(stock), lined, asked.jobs).values())
-    linked = work.folder / "clang.new"
-
-    def link() -> None:
-        llvm_clang.link(work, stock, objects, linked, "-Wl,--strip-debug")
-        llvm_clang.install(work, stock, linked)
-
-    inputs = (stock.stamp, [content(path) for path in objects])
-    work.step("Linking", inputs, link, makes=llvm_clang.clang_in(work))
+    objects = llvm_clang.compile_parts(work, stock, changes(stock), lined, asked.jobs)
+    llvm_clang.link_and_install(work, stock, objects.values())
     put(work.folder / _RULES, mutants.fingerprint())
     return llvm_clang.describe(work, stock)
 

@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,8 +52,8 @@ class Stock:
         return digest([(path, stat.st_size, stat.st_mtime_ns) for path, stat in stats])
 
 
-def obtain(work: WorkDir, asked: BuildOptions) -> Stock:
-    """The user's source and build, or Debian's in place of either."""
+def obtain(work: WorkDir, asked: BuildOptions, wanted: Collection[str] = BACK_ENDS) -> Stock:
+    """The user's source and build, or Debian's in place of either, with those of these back ends it has."""
     if asked.source:
         _check_source(asked.source)
     major = release_of(asked)
@@ -74,9 +75,9 @@ def obtain(work: WorkDir, asked: BuildOptions) -> Stock:
         raise InputError(f"this is a build of LLVM {version}, not of {asked.release}", str(build))
     if asked.source:
         check_version(asked.source, build, version)
-    back_ends = tuple(name for name in BACK_ENDS if name in config("--targets-built"))
+    back_ends = tuple(name for name in wanted if name in config("--targets-built"))
     if not back_ends:
-        raise InputError(f"it has none of the back ends {', '.join(BACK_ENDS)}", str(build))
+        raise InputError(f"it has none of the back ends {', '.join(wanted)}", str(build))
     flags = [word for word in config("--cxxflags") if not word.startswith("-I")]
     flags += ["-DNDEBUG"] if config("--assertion-mode") == ["OFF"] else []
     libraries = [*build.glob("lib/libclang[A-Z]*.a"), *build.glob("lib/libLLVM*.a")]

@@ -6,7 +6,12 @@ from targets.toolchains.record import Toolchain
 from targets.toolchains.workdir import BuildOptions, WorkDir
 
 #: The module here whose ``build`` makes each. Only the one in use is imported.
-RECIPES = {"llvm-mutants": "llvm_mutants", "llvm-coverage": "llvm_coverage", "gcc-coverage": "gcc"}
+RECIPES = {
+    "llvm-mutants": "llvm_mutants",
+    "llvm-drawn": "llvm_drawn",
+    "llvm-coverage": "llvm_coverage",
+    "gcc-coverage": "gcc",
+}
 
 
 def build_toolchain(name: str, work: WorkDir, asked: BuildOptions) -> Toolchain:

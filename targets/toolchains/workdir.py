@@ -32,6 +32,7 @@ class BuildOptions:
     arch: str | None = None
     release: int | None = None  # of LLVM, as in 22
     lines: tuple[str, ...] = ()  # patterns for the files of LLVM whose lines are counted
+    seed: int = 1  # that draws mutants
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from litmus.errors import InputError
 from targets.arch import arch_named
 from targets.compilers.compiler import identify
-from targets.toolchains import llvm_mutants
+from targets.toolchains import llvm_drawn, llvm_mutants
 from targets.toolchains.mutants import VARIABLE, Mutant, catalogue
 
 _MOST_IDS = 100_000
@@ -63,6 +63,16 @@ def built_in(listing: bool = False) -> MutatedCompiler:
     if not listing:  # a user's own build may lack some back ends
         toolchain = llvm_mutants.current()
         cc, names = toolchain.cc, [name for name in names if name in toolchain.arches]
+    return _for_arches(cc, names, mutants)
+
+
+def drawn() -> MutatedCompiler:
+    """The ``llvm-drawn`` toolchain."""
+    toolchain, mutants = llvm_drawn.current()
+    return _for_arches(toolchain.cc, toolchain.arches, tuple(mutants))
+
+
+def _for_arches(cc: str, names: Sequence[str], mutants: tuple[Mutant, ...]) -> MutatedCompiler:
     native = platform.machine()
     commands = {
         (cc if native in (arch.name, *arch.aliases) else f"{cc} --target={arch.triple}"): arch.name

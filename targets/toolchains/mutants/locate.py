@@ -11,8 +11,8 @@ _QUALIFIER = re.compile(r"(?:\w+::)*$")
 
 
 def code_only(text: str) -> str:
-    """The text with blanks for its comments and literals, so that offsets stay the same."""
-    return _NOT_CODE.sub(lambda found: " " * len(found[0]), text)
+    """The text with blanks for its comments and literals, so that offsets and lines stay the same."""
+    return _NOT_CODE.sub(lambda found: re.sub(".", " ", found[0]), text)
 
 
 def bodies(code: str, function: str) -> Iterator[Span]:
@@ -25,8 +25,8 @@ def bodies(code: str, function: str) -> Iterator[Span]:
             continue
         if not f"::{function}".endswith(f"::{qualifier[0]}{name}"):
             continue
-        if body := _BODY.match(code, _closed(code, found.end() - 1, "()")):
-            yield body.end() - 1, _closed(code, body.end() - 1, "{}")
+        if body := _BODY.match(code, closed(code, found.end() - 1, "()")):
+            yield body.end() - 1, closed(code, body.end() - 1, "{}")
 
 
 def marked(code: str, body: Span, anchor: str) -> list[Span]:
@@ -47,7 +47,7 @@ def _tokens(text: str) -> str:
     )
 
 
-def _closed(code: str, start: int, pair: str) -> int:
+def closed(code: str, start: int, pair: str) -> int:
     """The offset just after the bracket that closes the one at `start`."""
     depth = 0
     for found in re.compile(f"[{re.escape(pair)}]").finditer(code, start):
@@ -55,3 +55,13 @@ def _closed(code: str, start: int, pair: str) -> int:
         if not depth:
             return found.end()
     return len(code)
+
+
+def opened(code: str, end: int, pair: str) -> int:
+    """The offset of the bracket that the one just before `end` closes."""
+    depth = 0
+    for at in reversed(range(end)):
+        depth += (code[at] == pair[1]) - (code[at] == pair[0])
+        if not depth:
+            return at
+    return 0

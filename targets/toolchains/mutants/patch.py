@@ -12,7 +12,7 @@ from targets.toolchains.mutants.rule import Action, Mutant, Rule, Site
 
 
 @dataclass(frozen=True)
-class _Wrap:
+class Wrap:
     """Text to put on both sides of a part of a file."""
 
     mutant: Mutant
@@ -44,13 +44,13 @@ def apply(rules: Iterable[Rule], source: Path) -> dict[str, str]:
             except LookupError as error:
                 faults.append(f"{source / file}: rule {mutant.name}: {error}")
         faults += (f"{source / file}: {fault}" for fault in _crossings(wraps))
-        changed[file] = _wrapped(text, wraps)
+        changed[file] = wrapped(text, wraps)
     if faults:
         raise InputError("\n".join(faults))
     return changed
 
 
-def _wraps(code: str, mutant: Mutant, site: Site) -> list[_Wrap]:
+def _wraps(code: str, mutant: Mutant, site: Site) -> list[Wrap]:
     overloads = list(bodies(code, site.function))
     if not overloads:
         raise LookupError(f"{site.function} is not defined here")
@@ -59,7 +59,7 @@ def _wraps(code: str, mutant: Mutant, site: Site) -> list[_Wrap]:
         raise LookupError(
             f"`{site.anchor}` matches {len(spans)} times in {site.function}, not {site.matches}"
         )
-    return [_Wrap(mutant, *span, *_sides(mutant.id, site)) for span in spans]
+    return [Wrap(mutant, *span, *_sides(mutant.id, site)) for span in spans]
 
 
 def _sides(number: int, site: Site) -> tuple[str, str]:
@@ -75,13 +75,13 @@ def _sides(number: int, site: Site) -> tuple[str, str]:
             return f"if ({chosen}) {{ {site.code} }} ", ""
 
 
-def _crossings(wraps: list[_Wrap]) -> Iterator[str]:
+def _crossings(wraps: list[Wrap]) -> Iterator[str]:
     for first, second in combinations(sorted(wraps, key=lambda wrap: wrap.start), 2):
         if first.start < second.start < first.end < second.end:
             yield f"rules {first.mutant.name} and {second.mutant.name} overlap, and neither holds the other"
 
 
-def _wrapped(text: str, wraps: list[_Wrap]) -> str:
+def wrapped(text: str, wraps: list[Wrap]) -> str:
     # Outermost first: added statements, then replaced ones, then expressions by length.
     nested = sorted(wraps, key=lambda w: (w.start, bool(w.closing), w.opening.endswith("else "), -w.end))
     additions = [(wrap.end, -depth, wrap.closing) for depth, wrap in enumerate(nested, 1)]
