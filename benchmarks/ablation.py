@@ -9,12 +9,14 @@ can hide another, so the counts may be a little low. The same --out keeps the co
 import argparse
 import contextlib
 import gc
+import hashlib
 import itertools
 import json
 import math
 import os
 import random
 import sys
+import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -23,6 +25,7 @@ from pathlib import Path
 
 from benchmarks.cpu import cpu_seconds
 from c4py.campaign.difference import codes_of, sources_of
+from c4py.campaign.digests import object_digests
 from c4py.campaign.entries import CompilerOptions
 from c4py.campaign.job import plan_job
 from c4py.campaign.mutation.compiler import MutatedCompiler, built_in, drawn, parse_ids
@@ -35,9 +38,15 @@ from c4py.cli.progress import MutantProgress
 from c4py.config import Config, Entry, Limits
 from c4py.system.disk import safe_stem
 from c4py.system.pool import Pool
-from harness.observation import Case, Effort, Verdict
+from harness.language import common_language
+from harness.observation import Effort, Verdict
+from litmus.emit import header_for
 from litmus.errors import EnvironmentFailure
 from litmus.syntax import find_tests
+from targets.compilers.batch import unit_source
+from targets.compilers.compile import attempt
+from targets.compilers.diagnosis import Status
+from targets.compilers.dialect import language_of
 from targets.machines.janitor import scratch_folder
 from targets.toolchains.mutants import Mutant
 
@@ -51,6 +60,8 @@ _C4_WEIGHTS = {"*": 0.0} | dict.fromkeys(_C4_KINDS, 1.0) | dict.fromkeys(_BEYOND
 
 #: The more are selected together, the likelier one hides another.
 _AT_ONCE = 24
+#: A compile that takes this many times the plain compiler's time, and the usual limit more, is a loop.
+_SLOWER = 2
 _HANG_SECONDS = 0.02
 _READING = Effort(seconds=0.5)
 
@@ -82,66 +93,73 @@ def environment_with(variable: str, value: str) -> Iterator[None]:
 
 
 class Replay:
-    """One job, under any choice of mutants. The same code is judged only once."""
+    """One job, under any choice of mutants. The same code is read only once."""
 
     def __init__(self, seeded: MutatedCompiler, runner: Runner, subjects: Sequence[Subject]) -> None:
         self._seeded, self._runner, self._cases = seeded, runner, [each.case for each in subjects]
-        self._sources = sources_of([case.test for case in self._cases])
-        self._verdicts: dict[tuple[int, str | None], Verdict] = {}
-        self._reader = runner.bench.reader()
-        log = scratch_folder() / "sites"
+        self._compiler, self._reader = runner.bench.compiler.crashing_quickly(), runner.bench.reader()
+        self._sources = sources_of([case.test for case in self._cases], common_language([self._compiler]))
+        self._verdicts: dict[tuple[int, str], Verdict] = {}
+        log, began = scratch_folder() / "sites", time.monotonic()
         log.unlink(missing_ok=True)
         with environment_with(seeded.log_variable, str(log)):
-            self._plain = self._codes(range(len(subjects)))
-        self._reached = sites_in(log)
+            plain = codes_of(self._sources, self._compiler, Limits.compile_seconds)
+        self._plain = {at: code for at, code in plain.items() if code is not None}
+        self._limit = Limits.compile_seconds + _SLOWER * (time.monotonic() - began)
+        self.reached = sites_in(log)
+        #: Those that make the compiler loop. That is no kill, since its proof would outlast the budget.
+        self.looping: set[Mutant] = set()
 
-    def killed(self, mutants: Sequence[Mutant], met: set[Mutant]) -> Iterator[Mutant]:
-        """One that no job has ``met`` is tried alone, since it may break everything."""
-        reached = [each for each in mutants if each.id in self._reached]
-        known = [each for each in reached if each in met]
-        groups = [[each] for each in reached if each not in met]
-        groups += [known[start : start + _AT_ONCE] for start in range(0, len(known), _AT_ONCE)]
-        met.update(reached)
-        for group in groups:
-            yield from self._narrowed(group, [at for at, code in self._plain.items() if code is not None])
+    def killed(self, mutants: Sequence[Mutant]) -> Iterator[Mutant]:
+        reached = [each for each in mutants if each.id in self.reached]
+        for start in range(0, len(reached), _AT_ONCE):
+            yield from self._narrowed(reached[start : start + _AT_ONCE], list(self._plain))
 
     def _narrowed(self, mutants: Sequence[Mutant], among: Sequence[int]) -> Iterator[Mutant]:
         with environment_with(self._seeded.variable, ",".join(str(each.id) for each in mutants)):
-            changed = [(at, code) for at, code in self._codes(among).items() if code != self._plain[at]]
-            if new := [each for each in changed if each not in self._verdicts]:
-                self._verdicts |= zip(new, self._judged([self._cases[at] for at, _ in new]), strict=True)
-        failing = [at for at, code in changed if self._verdicts[at, code].failed and self._passes_without(at)]
-        if len(mutants) == 1:
-            yield from mutants if failing else ()
-        elif failing:
-            yield from self._narrowed(mutants[::2], failing)
-            yield from self._narrowed(mutants[1::2], failing)
+            text = unit_source(header_for(language_of(self._compiler)), [self._sources[at] for at in among])
+            compiled = attempt(self._compiler, text, self._limit)
+            changed = self._changed(compiled.output, among) if compiled.status is Status.OK else None
+        suspects = among if changed is None else [at for at in changed if self._passes_without(at)]
+        if len(mutants) > 1:
+            for half in (mutants[::2], mutants[1::2]) if suspects else ():
+                yield from self._narrowed(half, suspects)
+        elif compiled.status is Status.TIMEOUT:
+            self.looping.update(mutants)
+        elif suspects and self._shows(mutants[0], suspects):
+            yield mutants[0]
 
-    def _judged(self, cases: Sequence[Case]) -> list[Verdict]:
-        """Only code that can fail is run. A hang is no kill, since its proof would outlast the budget."""
-        verdicts = [each.verdict for each in self._reader.observe(cases, _READING)]
-        doomed = [at for at, verdict in enumerate(verdicts) if verdict is Verdict.FORBIDDEN]
-        if doomed and self._runner.bench.target.runs:
-            # A run's budget goes by the number of subjects, so each gets what it would in the whole job.
-            effort = replace(self._runner.effort(len(doomed)), hang_seconds=_HANG_SECONDS)
-            runs = self._runner.bench.observe([cases[at] for at in doomed], effort)
-            for at, seen in zip(doomed, runs, strict=True):
-                verdicts[at] = Verdict.UNKNOWN if seen.verdict is Verdict.RUN_TIMEOUT else seen.verdict
-        return verdicts
+    def _changed(self, code: bytes, among: Sequence[int]) -> list[int]:
+        """The subjects whose code differs from the plain compiler's, and can fail."""
+        digests, whole = object_digests(code, True), hashlib.sha1(code).hexdigest()
+        keys = [(at, digests.get(f"t{at}_", whole)) for at in among]
+        keys = [(at, each) for at, each in keys if each != self._plain[at]]
+        if new := [key for key in keys if key not in self._verdicts]:
+            seen = self._reader.observe([self._cases[at] for at, _ in new], _READING)
+            self._verdicts |= zip(new, (each.verdict for each in seen), strict=True)
+        return [key[0] for key in keys if self._verdicts[key].failed]
+
+    def _shows(self, mutant: Mutant, suspects: Sequence[int]) -> bool:
+        """To the job's own method. A test that hangs is no kill either."""
+        # A run's budget goes by the number of subjects, so each gets what it would in the whole job.
+        bench = self._runner.bench
+        effort = replace(self._runner.effort(1), hang_seconds=_HANG_SECONDS)
+        for at in suspects:
+            with environment_with(self._seeded.variable, str(mutant.id)):
+                verdict = bench.observe([self._cases[at]], effort)[0].verdict
+            if verdict.failed and verdict is not Verdict.RUN_TIMEOUT and self._passes_without(at):
+                return True
+        return False
 
     def _passes_without(self, at: int) -> bool:
         if (key := (at, self._plain[at])) not in self._verdicts:
             self._verdicts[key] = self._reader.observe([self._cases[at]], _READING)[0].verdict
         return self._verdicts[key] is Verdict.OK
 
-    def _codes(self, among: Sequence[int]) -> dict[int, str | None]:
-        chosen = {at: self._sources[at] for at in among}
-        return codes_of(chosen, self._runner.bench.compiler, Limits.compile_seconds)
-
 
 def _killed(trials: Trials, mutants: Sequence[Mutant], seconds: float) -> list[int]:
     """The streams of jobs take turns. Each has its share of the time of each mutant that it can reach."""
-    met: set[Mutant] = set()
+    reached, looping = set[int](), set[Mutant]()
     entries = {cc: trials.entries([cc]) for cc in trials.seeded.commands}
     budgets: dict[Entry, dict[Mutant, float]] = defaultdict(dict)
     for mutant in mutants:
@@ -162,16 +180,20 @@ def _killed(trials: Trials, mutants: Sequence[Mutant], seconds: float) -> list[i
                 finally:
                     spent[entry] += cpu_seconds() - began
                 random.Random(number).shuffle(alive)
-                for each in Replay(trials.seeded, runner, subjects).killed(alive, met):
+                replay = Replay(trials.seeded, runner, subjects)
+                for each in replay.killed([each for each in alive if each not in looping]):
                     killed.add(each)
                     took = seconds * spent[entry] / budget[each]
                     print(f"{each.id} dies in {took:.1f} s, on {entry.target.name}", file=sys.stderr)
+                reached |= replay.reached
+                looping |= replay.looping
             except EnvironmentFailure as error:  # a campaign too loses the job, and goes on
                 print(f"job {number} of {entry.target.name} is lost: {error}", file=sys.stderr)
         print(f"{trials.config.out.name}: {len(killed)} killed by job {number}", file=sys.stderr)
         if not budgets:
             break
-    print("Never reached:", *(each.id for each in mutants if each not in met), file=sys.stderr)
+    print("Never reached:", *(each.id for each in mutants if each.id not in reached), file=sys.stderr)
+    print("The compiler loops:", *sorted(each.id for each in looping), file=sys.stderr)
     return sorted(each.id for each in killed)
 
 
