@@ -92,6 +92,10 @@ class Compiler:
         """The same compiler with more flags. They are not checked, and must not change the target."""
         return replace(self, command=(*self.command, *flags))
 
+    def with_back_end(self) -> "Compiler":
+        """The same command, without the flags that stop it at IR."""
+        return replace(self, command=tuple(word for word in self.command if word not in _EMITS_IR))
+
     def crashing_quickly(self) -> "Compiler":
         """It does not name the functions on its stack, which takes most of a crash's time."""
         setting = self.family.quick_crash

@@ -5,7 +5,7 @@ import random
 import shlex
 from collections.abc import Iterable, Sequence
 
-from targets.compilers.acceptance import accepted
+from targets.compilers.acceptance import accepted, has_worked
 from targets.compilers.compiler import Compiler
 from targets.compilers.dealer import Dealer
 from targets.compilers.diagnosis import Status
@@ -33,7 +33,10 @@ class TargetSampler:
     """Each choice is tried as it comes up, which keeps a cold start short."""
 
     def __init__(self, compiler: Compiler, machine: Machine | None, dealer: Dealer) -> None:
-        self._plain, self._machine, self._dealer = target_only(compiler), machine, dealer
+        # Only the back end refuses a processor that the target cannot have, and some passes start it up.
+        plain = target_only(compiler)
+        self._plain = whole if plain.emits_ir and has_worked(whole := plain.with_back_end()) else plain
+        self._machine, self._dealer = machine, dealer
         self._family, self._arch = compiler.family, compiler.arch
         self._offers = offers_of(self._plain)
 

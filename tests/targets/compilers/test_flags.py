@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import pytest
 
+from targets.compilers.acceptance import accepted
 from targets.compilers.choose import machine_for
 from targets.compilers.compile import compile_source
 from targets.compilers.compiler import identify
@@ -158,3 +159,11 @@ def test_an_emulators_fault_limits_only_code_that_runs_on_it(need):
     machine = machine_for(compiler)
     assert supports(compiler).atomic128
     assert supports(compiler, machine).atomic128 is not breaks_wide_atomics(machine)
+
+
+def test_a_command_that_stops_at_ir_gets_no_processor_that_its_back_end_refuses(need):
+    whole = identify(f"{need('clang-19')} --target=loongarch32-linux-gnu")
+    at_ir = whole.with_flags(["-emit-llvm"])
+    processors = {flag for flag in drawn(at_ir, None, 8) if flag.startswith("-march=")}
+    assert processors == set(accepted(whole, sorted(processors), may_crash=False))
+    assert not accepted(whole, ["-march=la464"], may_crash=False) and accepted(at_ir, ["-march=la464"])
