@@ -107,7 +107,7 @@ class Sampler:
             enough = enough or time.time() + max(0.05, (self.deadline - time.time()) / 5)
             # Not by its position, which differs between compilers that leave out different tests.
             rng = rng_for(self.seed, self.batch, f"growth {times[plain]} {test.text}")
-            steps = steps_for(rng, most, self.batch)
+            steps = 0 if plain.bare else steps_for(rng, most, self.batch)
             if not steps and plain in ungrown:  # the same subject would come twice
                 steps = min(most, 1 + rng.randrange(_FEW_STEPS))
             if not steps:

@@ -34,6 +34,7 @@ class Subject:
     trace: Trace | None = None  # how it was grown
     path: Path | None = None  # the user's file that it came from
     rewritten: bool = False  # to avoid a known fault
+    bare: bool = False  # it is meant to be cheap, and is not grown
 
     @property
     def is_changed(self) -> bool:
@@ -67,8 +68,9 @@ class Supply:
         self, can: Capabilities, layout: DataLayout, only_compiled: bool, deadline: float
     ) -> Iterator[Subject]:
         """Endless. They are made for all compilers that are like this one, and it gets those it can build."""
-        single, others = self._swept(can, layout), self._from_executions(can, layout, deadline)
-        return interleaved(single, others, self._seed, self._batch, self._varied, only_compiled)
+        bare, single = self._swept(can, layout, bare=True), self._swept(can, layout, bare=False)
+        others = self._from_executions(can, layout, deadline)
+        return interleaved(bare, single, others, self._seed, self._batch, self._varied, only_compiled)
 
     def _from_executions(
         self, can: Capabilities, layout: DataLayout, deadline: float
@@ -82,25 +84,26 @@ class Supply:
         )
         return (each for each in ported if each and can.meets(each.required))
 
-    def _swept(self, can: Capabilities, layout: DataLayout) -> Iterator[Subject | None]:
+    def _swept(self, can: Capabilities, layout: DataLayout, bare: bool) -> Iterator[Subject | None]:
         """A row is written again for a compiler that cannot build it, so that no pair of features is lost."""
         wide = _widened(can)
-        line = sweep(self._model, self._seed, self._batch, wide, layout)
-        shared = self._replayed(("swept", wide, layout), map(self._subject, line))
-        for at, (numbers, each) in enumerate(zip(rows(self._seed, self._batch), shared, strict=True)):
+        line = sweep(self._model, self._seed, self._batch, wide, layout, bare)
+        shared = self._replayed(("swept", wide, layout, bare), (self._subject(each, bare) for each in line))
+        for at, (numbers, each) in enumerate(zip(rows(self._seed, self._batch, bare), shared, strict=True)):
             if each and not can.meets(each.required):
-                row = Row(numbers, random.Random(f"{self._seed} {self._batch} {at}"), can, layout=layout)
-                each = self.once(("row", at, can, layout), functools.partial(self._of_row, row))
+                rng = random.Random(f"{self._seed} {self._batch} {at}")
+                row = Row(numbers, rng, can, layout=layout, bare=bare)
+                each = self.once(("row", at, can, layout, bare), functools.partial(self._of_row, row))
             yield each
 
     def _of_row(self, row: Row) -> Subject | None:
-        return self._subject(of_row(row, self._model))
+        return self._subject(of_row(row, self._model), row.bare)
 
-    def _subject(self, made: Generated | None) -> Subject | None:
+    def _subject(self, made: Generated | None, bare: bool = False) -> Subject | None:
         if not made:
             return None
         case = Case(made.test, made.states, made.waits, follows_orders(self._model), self._name)
-        return Subject(made.test, case)
+        return Subject(made.test, case, bare=bare)
 
     def _replayed(self, key: Hashable, fresh: Iterator[T]) -> Iterator[T]:
         """From its start, the first iterator that came with this key. Each of its items is computed once."""

@@ -36,7 +36,10 @@ _STORE_THEN_LOAD = 2.0
 _SAMPLED, _SAMPLED_EVENTS = 0.04, (5, 6, 6, 7, 8)
 #: The share of tests with plain data. Few executions can have any, so they are drawn until one can.
 _PLAIN, _PLAIN_TRIES = 0.25, 30
-#: The share of tests that have one operation: until a first array of the sweep is done, and after that.
+#: The share of tests that have one function on an integer, and nothing else. They cost little, and a
+#: back end has other code for each operation, width and use, which pairs of features would not cover.
+_BARE = 1 / 3
+#: Of the rest, the share that have one operation: until a first array of the sweep is done, and after that.
 _SWEPT = (0.4, 0.2)
 #: Where nothing observes an order, and one operation that a target cannot compile would hide the others.
 _SWEPT_IF_ONLY_COMPILED = 0.9
@@ -116,6 +119,7 @@ def stream(
     capabilities = capabilities or Capabilities()
     others = from_executions(model, seed, job, capabilities, deadline, varied)
     return interleaved(
+        sweep(model, seed, job, capabilities, layout, bare=True),
         sweep(model, seed, job, capabilities, layout),
         (moved(each, layout, model) for each in others),
         seed,
@@ -126,6 +130,7 @@ def stream(
 
 
 def interleaved(
+    bare: Iterator[T | None],
     single: Iterator[T | None],
     others: Iterator[T | None],
     seed: int,
@@ -133,11 +138,12 @@ def interleaved(
     varied: bool,
     only_compiled: bool,
 ) -> Iterator[T]:
-    """The tests of the sweep and the others, each in their share."""
+    """The bare tests of the sweep, its full ones and the others, each in their share."""
     usual = _SWEPT_IF_ONLY_COMPILED if only_compiled else _SWEPT[job >= SIDE]
     rng, share = random.Random(f"{seed} {job} shares"), usual if varied else 0
     while True:
-        if test := next(single if rng.random() < share else others):
+        source = bare if varied and rng.random() < _BARE else single if rng.random() < share else others
+        if test := next(source):
             yield test
 
 

@@ -26,10 +26,10 @@ _TRIES = 4
 _ORACLE_SECONDS = 1.0
 
 
-def rows(seed: int, job: int) -> Iterator[dict[str, int]]:
+def rows(seed: int, job: int, bare: bool = False) -> Iterator[dict[str, int]]:
     """A job has one line of an array, which holds each feature once. Then it goes on in other arrays."""
     lap, slope = divmod(job, SIDE)
-    for array in itertools.count():
+    for array in itertools.count(-1, -1) if bare else itertools.count():
         rng = random.Random(f"{seed} {lap} {array} sweep")
         columns = {name: rng.sample(range(SIDE), SIDE) for name in FEATURES}
         for start in random.Random(f"{seed} {job} {array}").sample(range(SIDE), SIDE):
@@ -39,12 +39,17 @@ def rows(seed: int, job: int) -> Iterator[dict[str, int]]:
 
 
 def sweep(
-    model: Model, seed: int, job: int, capabilities: Capabilities, layout: DataLayout = LP64
+    model: Model,
+    seed: int,
+    job: int,
+    capabilities: Capabilities,
+    layout: DataLayout = LP64,
+    bare: bool = False,
 ) -> Iterator[Generated | None]:
     """A test for each row, or None where no values were found that suit it."""
-    rng = random.Random(f"{seed} {job} values")
-    for numbers in rows(seed, job):
-        yield of_row(Row(numbers, rng, capabilities, layout=layout), model)
+    rng = random.Random(f"{seed} {job} {'bare ' * bare}values")
+    for numbers in rows(seed, job, bare):
+        yield of_row(Row(numbers, rng, capabilities, layout=layout, bare=bare), model)
 
 
 def of_row(row: Row, model: Model) -> Generated | None:

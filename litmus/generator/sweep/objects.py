@@ -65,6 +65,8 @@ def sort_of(ctype: CType) -> Sort:
 def draw_sort(row: Row) -> Sort:
     can = row.capabilities
     simple: list[CType] = [integer(bits, signed) for bits in atomic_widths(can) for signed in (True, False)]
+    if row.bare:
+        return sort_of(row.choose("type", simple))
     simple += [BOOL, BOOL, FLAG] * can.narrow
     simple += [*atomic_floats(can), *map(complex_of, FLOATS if can.any_size and can.floats else ())]
     kinds = ["enum", *["pointer"] * 2, *["dense"] * 3, *["padded"] * 3, "bit-fields", "union", "union"]

@@ -73,7 +73,7 @@ def draw_action(row: Row, ctype: CType) -> Action:
         target = with_atomic(ctype, not each.gnu) if ctype is not FLAG else FLAG
         if each.operands and not lacking and accepts(name, each, target):
             ways.setdefault((each.kind, each.operator, each.weak), []).append(name)
-    if ctype is not FLAG:
+    if ctype is not FLAG and not row.bare:
         ways[Kind.LOAD, "", False].append("x")
         ways[Kind.STORE, "", False].append("=")
         ways |= {each: [each] for each in _operators(ctype, can.any_size)}
@@ -135,7 +135,7 @@ class Writer:
         operation, row, sort = OPERATIONS[name], self._row, self._sort
         kind, arguments, taken = operation.kind, [f"&{self._lvalue}"], ""
         if kind is Kind.CAS:
-            expected = self._initial if row.chance() else initialiser(row, sort.type)
+            expected = self._initial if row.chance() else self._unlike_initial()
             taken = "" if operation.expected_by_value else self._local(expected)
             arguments.append(f"&{taken}" if taken else expected)
         if operation.may_only_set(sort.type.size):
@@ -165,6 +165,14 @@ class Writer:
             self._use(call, sort)
         if taken and (kind is not Kind.CAS or row.chance(0.8)):
             self._lines.append(self._thread.keep(sort, taken))
+
+    def _unlike_initial(self) -> str:
+        """Most likely. An integer may differ in one bit, which a comparison in parts must not miss."""
+        ctype, row = self._sort.type, self._row
+        if not isinstance(ctype, Int) or ctype.is_bool or row.chance():
+            return initialiser(row, ctype)
+        one = f"({sort_of(integer(ctype.bits, False)).spelling})1"
+        return f"({self._sort.spelling})(({self._initial}) ^ {one} << {row.rng.randrange(ctype.bits)})"
 
     def _orders(self, kind: Kind, gnu: bool) -> list[str]:
         row = self._row
@@ -213,7 +221,11 @@ class Writer:
         elif isinstance(ctype, Int) or real_type(ctype):
             sorts += [sort_of(other), sort_of(rng.choice((INT, BOOL)))]
             can = row.capabilities
-            if can.floats and (converted or (operator in "+-*/" and (can.any_size or not operator))):
+            if (
+                can.floats
+                and not row.bare
+                and (converted or (operator in "+-*/" and (can.any_size or not operator)))
+            ):
                 sorts += [sort_of(rng.choice(FLOATS[:2]))] * 2
                 sorts += [sort_of(rng.choice((FLOATS[2], complex_of(DOUBLE))))] * can.any_size
         at, known = row.choose(
@@ -251,7 +263,9 @@ class Writer:
             case "tested":
                 line = f"if ({result}) {keep(flag, '1')}"
             case "compared":
-                other = row.rng.choice((self._initial, "0")) if ctype == self._sort.type else "0"
+                # Against the operand, a back end may use the flags that the update sets.
+                others = (self._initial, "0", *("by", "~by + 1U") * bool(self._applied))
+                other = row.rng.choice(others) if ctype == self._sort.type else "0"
                 line = keep(flag, f"{result} {row.rng.choice(('==', '!='))} ({other})")
             case "signed":
                 line = keep(flag, f"{result} {row.rng.choice(('<', '<=', '>', '>='))} 0")

@@ -214,7 +214,7 @@ def _fenced(row: Row, lines: list[str]) -> list[str]:
     fences = [f"atomic_thread_fence({order.c_name});", f"atomic_signal_fence({order.c_name});"]
     if row.capabilities.gnu_builtins:
         fences += ["__sync_synchronize();", f"__atomic_signal_fence({order.gnu_name});"]
-    fence = row.choose("fence", [*fences, *[""] * 12])
+    fence = row.choose("fence", [*[""] * 12, *fences])
     return [fence, *lines] if row.chance() else [*lines, fence]
 
 

@@ -87,3 +87,14 @@ def test_the_sweep_can_be_asked_for():
     assert len({each.text for each in tests}) == 40
     with pytest.raises(c4py.InputError, match="neither"):
         c4py.generate(sweep=True, variants=True)
+
+
+def test_bare_tests_have_one_function_on_each_width_and_nothing_else():
+    bare = [each.test for each in itertools.islice(sweep(C11, 1, 0, Capabilities(), bare=True), 2 * SIDE)]
+    assert all(
+        len(test.threads) == 1 and len(re.findall(r"(atomic|sync)_\w+\(", test.text)) == 1 for test in bare
+    )
+    assert not any(re.search(r"struct|float|double|volatile|static|for \(", test.text) for test in bare)
+    assert all(
+        any(f"{name}* x" in test.text for test in bare) for name in ("char", "short", "int", "long long")
+    )
