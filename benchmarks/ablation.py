@@ -179,9 +179,10 @@ def _killed(trials: Trials, mutants: Sequence[Mutant], seconds: float) -> list[i
                     runner.judge(subjects := list(runner.sampler.subjects()))
                 finally:
                     spent[entry] += cpu_seconds() - began
+                alive = [each for each in alive if budget[each] >= spent[entry] and each not in looping]
                 random.Random(number).shuffle(alive)
                 replay = Replay(trials.seeded, runner, subjects)
-                for each in replay.killed([each for each in alive if each not in looping]):
+                for each in replay.killed(alive):
                     killed.add(each)
                     took = seconds * spent[entry] / budget[each]
                     print(f"{each.id} dies in {took:.1f} s, on {entry.target.name}", file=sys.stderr)

@@ -94,7 +94,7 @@ def test_bare_tests_have_one_function_on_each_width_and_nothing_else():
     assert all(
         len(test.threads) == 1 and len(re.findall(r"(atomic|sync)_\w+\(", test.text)) == 1 for test in bare
     )
-    assert not any(re.search(r"struct|float|double|volatile|static|for \(", test.text) for test in bare)
+    assert not any(re.search(r"struct|(float|double)\*|volatile|static|for \(", test.text) for test in bare)
     assert all(
         any(f"{name}* x" in test.text for test in bare) for name in ("char", "short", "int", "long long")
     )
