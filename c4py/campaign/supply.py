@@ -15,7 +15,7 @@ from litmus.data_layout import DataLayout
 from litmus.explain.gaps import follows_orders
 from litmus.generator import Generated
 from litmus.generator.finish import moved
-from litmus.generator.stream import from_executions, interleaved
+from litmus.generator.stream import bare_variants, from_executions, interleaved
 from litmus.generator.sweep import Row, of_row, rows, sweep
 from litmus.requirements import required_by
 from litmus.test import Test
@@ -69,20 +69,18 @@ class Supply:
     ) -> Iterator[Subject]:
         """Endless. They are made for all compilers that are like this one, and it gets those it can build."""
         bare, single = self._swept(can, layout, bare=True), self._swept(can, layout, bare=False)
-        others = self._from_executions(can, layout, deadline)
-        return interleaved(bare, single, others, self._seed, self._batch, self._varied, only_compiled)
+        wide, drawn = _widened(can), (self._model, self._seed, self._batch)
+        pairs = self._ported(bare_variants(*drawn, wide), can, layout, bare=True)
+        others = self._ported(from_executions(*drawn, wide, deadline, self._varied), can, layout, bare=False)
+        return interleaved(bare, pairs, single, others, self._seed, self._batch, self._varied, only_compiled)
 
-    def _from_executions(
-        self, can: Capabilities, layout: DataLayout, deadline: float
+    def _ported(
+        self, fresh: Iterator[Generated | None], can: Capabilities, layout: DataLayout, bare: bool
     ) -> Iterator[Subject | None]:
-        model, wide = self._model, _widened(can)
-        made = self._replayed(
-            ("made", wide), from_executions(model, self._seed, self._batch, wide, deadline, self._varied)
-        )
-        ported = self._replayed(
-            ("ported", wide, layout), (self._subject(moved(each, layout, model)) for each in made)
-        )
-        return (each for each in ported if each and can.meets(each.required))
+        made = self._replayed(("made", _widened(can), bare), fresh)
+        ported = (self._subject(each and moved(each, layout, self._model), bare) for each in made)
+        shared = self._replayed(("ported", _widened(can), layout, bare), ported)
+        return (each if each and can.meets(each.required) else None for each in shared)
 
     def _swept(self, can: Capabilities, layout: DataLayout, bare: bool) -> Iterator[Subject | None]:
         """A row is written again for a compiler that cannot build it, so that no pair of features is lost."""

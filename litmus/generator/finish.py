@@ -10,6 +10,7 @@ from litmus.generator.draft import Draft
 from litmus.generator.render import render
 from litmus.oracle import Outcomes, outcomes
 from litmus.porting import in_layout, may_differ
+from litmus.requirements import in_least_language
 from litmus.test import Test
 
 _ORACLE_SECONDS = 2.0
@@ -34,6 +35,7 @@ def finish(draft: Draft, name: str, model: Model, against: Model | None = None) 
     test, witness = render(draft, name)
     if not witness:
         return None
+    test = in_least_language(test)
     try:
         answers = [outcomes(test, each, _ORACLE_SECONDS) for each in (model, against) if each]
     except OverLimit:

@@ -21,6 +21,7 @@ from litmus.generator.names import named
 from litmus.generator.sampling import sample
 from litmus.generator.sweep import SIDE, sweep
 from litmus.generator.variants import variant
+from litmus.generator.variants.bare import bare_variant, bare_weight
 
 T = TypeVar("T")
 
@@ -36,9 +37,9 @@ _STORE_THEN_LOAD = 2.0
 _SAMPLED, _SAMPLED_EVENTS = 0.04, (5, 6, 6, 7, 8)
 #: The share of tests with plain data. Few executions can have any, so they are drawn until one can.
 _PLAIN, _PLAIN_TRIES = 0.25, 30
-#: The share of tests that have one function on an integer, and nothing else. They cost little, and a
-#: back end has other code for each operation, width and use, which pairs of features would not cover.
-_BARE = 1 / 3
+#: The share of tests that are bare, and of those, that have two threads. They cost little, and a back end has
+#: other code for each operation, width, order and use, which larger tests would meet too seldom.
+_BARE, _BARE_PAIRS = 0.5, 0.6
 #: Of the rest, the share that have one operation: until a first array of the sweep is done, and after that.
 _SWEPT = (0.4, 0.2)
 #: Where nothing observes an order, and one operation that a target cannot compile would hide the others.
@@ -120,6 +121,7 @@ def stream(
     others = from_executions(model, seed, job, capabilities, deadline, varied)
     return interleaved(
         sweep(model, seed, job, capabilities, layout, bare=True),
+        (each and moved(each, layout, model) for each in bare_variants(model, seed, job, capabilities)),
         sweep(model, seed, job, capabilities, layout),
         (moved(each, layout, model) for each in others),
         seed,
@@ -130,7 +132,8 @@ def stream(
 
 
 def interleaved(
-    bare: Iterator[T | None],
+    bare_single: Iterator[T | None],
+    bare_pairs: Iterator[T | None],
     single: Iterator[T | None],
     others: Iterator[T | None],
     seed: int,
@@ -138,13 +141,27 @@ def interleaved(
     varied: bool,
     only_compiled: bool,
 ) -> Iterator[T]:
-    """The bare tests of the sweep, its full ones and the others, each in their share."""
+    """The bare tests of each kind, the sweep's and the others, each in their share."""
     usual = _SWEPT_IF_ONLY_COMPILED if only_compiled else _SWEPT[job >= SIDE]
     rng, share = random.Random(f"{seed} {job} shares"), usual if varied else 0
     while True:
-        source = bare if varied and rng.random() < _BARE else single if rng.random() < share else others
+        if varied and rng.random() < _BARE:
+            source = bare_single if only_compiled or rng.random() > _BARE_PAIRS else bare_pairs
+        else:
+            source = single if rng.random() < share else others
         if test := next(source):
             yield test
+
+
+def bare_variants(
+    model: Model, seed: int, job: int, capabilities: Capabilities
+) -> Iterator[Generated | None]:
+    """Endless, with None for each that loses what its execution shows, or if the model forbids none."""
+    found = [pair for pair in _named(model, _FIRST_SHAPES[0]) if bare_weight(pair[1])]
+    weights = [bare_weight(execution) for _, execution in found]
+    rng = random.Random(f"{seed} {job} bare")
+    while True:
+        yield bare_variant(*rng.choices(found, weights)[0], rng, capabilities, model) if found else None
 
 
 def from_executions(

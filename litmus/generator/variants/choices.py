@@ -3,11 +3,12 @@
 import random
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import TypeVar
 
 from litmus.atomics import CAS_ORDERS, LOAD_ORDERS, STORE_ORDERS, UPDATE_ORDERS, Kind, Order
 from litmus.capabilities import Capabilities
-from litmus.generator.draft import Draft, Step, Style
+from litmus.generator.draft import Cell, Draft, Step, Style
 from litmus.spellings import function_for
 from litmus.types import LONG, Int, integer
 from litmus.widths import atomic_widths
@@ -22,10 +23,11 @@ class Choices:
     rng: random.Random
     capabilities: Capabilities
     rate: float = 1.0
+    focus: tuple[Step | Cell, ...] = ()  # if there are any, the only places to change
 
     def some(self, places: Iterable[T]) -> list[T]:
         """At least one, if there is one."""
-        found = list(places)
+        found = [place for place in places if not self.focus or place in self.focus]
         chosen = [place for place in found if self.rng.random() < self.rate]
         return chosen or self.rng.sample(found, min(1, len(found)))
 
@@ -54,5 +56,7 @@ def signal_fence(step: Step) -> str:
     return function_for(Kind.SIGNAL_FENCE, gnu=step.cell.style is Style.GNU)
 
 
-def other_orders(step: Step) -> list[Order]:
-    return [pair[not step.fails] for pair in CAS_ORDERS if pair[step.fails] is step.order]
+def other_orders(step: Step, capabilities: Capabilities) -> list[Order]:
+    """Of a CAS, for the way that it does not go."""
+    pairs = product(UPDATE_ORDERS, LOAD_ORDERS) if capabilities.any_failure_order else CAS_ORDERS
+    return [pair[not step.fails] for pair in pairs if pair[step.fails] is step.order]

@@ -72,8 +72,10 @@ def _dead_copies(step: Step, choose: Choices) -> Iterator[Step]:
     for _ in range(3):
         weaker = [order for order in orders if not order.includes(step.order)]
         copy = replace(step, order=choose.rng.choice(weaker or orders), consumes=False)
-        if step.kind is Kind.CAS and copy.other_order not in other_orders(copy):
-            copy.other_order = choose.rng.choice(other_orders(copy))
+        if step.kind is Kind.CAS and copy.other_order not in (
+            others := other_orders(copy, choose.capabilities)
+        ):
+            copy.other_order = choose.rng.choice(others)
         yield copy
     if step.kind is Kind.FENCE:
         yield replace(step, function=signal_fence(step))

@@ -32,9 +32,9 @@ def split_order(draft: Draft, choose: Choices) -> None:
 
 
 def cas_forms(draft: Draft, choose: Choices) -> None:
-    """Any of the ten pairs of orders; weak or strong; alone or in a loop; with any of its results kept."""
+    """Any valid pair of orders; weak or strong; alone or in a loop; with any of its results kept."""
     for step in of_kind(draft, Kind.CAS):
-        others = other_orders(step)
+        others = other_orders(step, choose.capabilities)
         # One that does not imply the order that matters cannot make up for its loss.
         apart = [order for order in others if not order.includes(step.order)]
         step.other_order = choose.rng.choice(apart if apart and choose.chance() else others)

@@ -17,7 +17,7 @@ from litmus.generator.cache import executions
 from litmus.generator.draft import Draft, Style
 from litmus.generator.names import named
 from litmus.generator.render import render
-from litmus.generator.stream import from_executions
+from litmus.generator.stream import bare_variants, from_executions
 from litmus.generator.variants import control, data, events
 from litmus.generator.variants.choices import Choices
 from litmus.oracle import outcomes
@@ -225,3 +225,23 @@ def test_a_dialect_without_narrow_updates_has_narrow_locations_only_to_load_oper
 
     assert narrow(Capabilities())
     assert not narrow(Capabilities(narrow=False))
+
+
+def bare(count, capabilities):
+    return list(filter(None, itertools.islice(bare_variants(C11, 1, 0, capabilities), count)))
+
+
+def test_a_bare_test_is_small_and_its_one_order_matters():
+    tests = bare(120, Capabilities())
+    assert len(tests) > 100 and {each.test.name.split("+")[0] for each in tests} == {"MP", "SB", "LB"}
+    for each in tests:
+        assert len(each.test.threads) == 2 and not re.search(r"for \(|malloc|static", each.test.text)
+        assert each.witness not in each.states
+
+
+@pytest.mark.parametrize("as_in_cxx", [False, True])
+def test_a_cas_fails_above_its_success_order_only_where_the_language_lets_it(as_in_cxx):
+    tests = [each.test for each in bare(120, Capabilities(any_failure_order=as_in_cxx))]
+    above = [test for test in tests if any(each.fails_above for each in test.typed.atomics.values())]
+    assert bool(above) == as_in_cxx
+    assert all(test.language.takes_any_failure_order for test in above)
