@@ -228,7 +228,7 @@ def test_a_dialect_without_narrow_updates_has_narrow_locations_only_to_load_oper
 
 
 def bare(count, capabilities):
-    return list(filter(None, itertools.islice(bare_variants(C11, 1, 0, capabilities), count)))
+    return list(filter(None, islice(bare_variants(C11, 1, 0, capabilities), count)))
 
 
 def test_a_bare_test_is_small_and_its_one_order_matters():
