@@ -27,11 +27,11 @@ def command(folder: Path, config_path: Path | None, as_json: bool) -> Status:
     listing = read_listing(folder, load_config(config_path), output.bad_file)
     output.caution(filter(None, [listing.trouble]))
     for found, hits in listing.findings:
-        about = f"seen in {plural(hits, 'subject')}{'' if found.reduced else ', not reduced'}"
+        about = f"seen in {plural(hits, 'test')}{'' if found.reduced else ', not reduced'}"
         about += ", with experimental options" if found.experimental else ""
         others = [f"also in: {', '.join(each.cc for each in found.affected)}"] if found.affected else []
         lines = [f"{found.id}  ({about})", found.title, found.cc, *others, found.path]
         output.result({**asdict(found), "hits": hits}, "\n  ".join(lines))
-    waiting = f"; {plural(listing.waiting, 'failure')} to triage" if listing.waiting else ""
+    waiting = f"; {plural(listing.waiting, 'failing test')} to examine" if listing.waiting else ""
     output.note(plural(len(listing.findings), "finding") + waiting)
     return Status.FINDING if listing.findings else output.verdict(listing.doubt)

@@ -5,6 +5,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -57,6 +58,12 @@ def titles(c4py, *options):
 def test_it_lists_and_its_config_still_suppresses(c4py):
     assert titles(c4py) == TITLES
     assert titles(c4py, "--config", "c4py.toml").keys() == TITLES.keys() - SUPPRESSED
+
+
+def test_the_listing_counts_tests_as_fuzz_does(c4py):
+    done = subprocess.run([sys.executable, "-m", "c4py", "findings", "out"], capture_output=True, text=True)
+    assert len(re.findall(r"\(seen in [\d,]+ tests?\b", done.stdout)) == len(TITLES)
+    assert "2 failing tests to examine" in done.stderr
 
 
 @pytest.mark.parametrize("finding", TITLES)
