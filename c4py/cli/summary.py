@@ -27,6 +27,7 @@ _LABELS = {
     "faults": ("bug", "in c4py itself, and not in a compiler (see faults/ in the campaign's folder)"),
     "lost_jobs": ("job", "lost to errors"),
 }
+_MOST_UNTESTED = 6
 
 
 def conclude(summary: Summary, output: Output) -> Status:
@@ -84,16 +85,25 @@ def _lines(summary: Summary) -> Iterator[str]:
             yield f"{plural(summary.counts[name], noun)} {fate}"
     for reason, count in list(summary.reasons.items())[:3]:
         yield f"Not judged ({count:,}): {reason}"
+    yield from untested_lines(summary.targets)
     for each in summary.targets:
-        if not each.subjects:
-            yield f"Not tested in this session: {each.name}"
-        elif each.trouble:
+        if each.subjects and each.trouble:
             yield f"Not working at the end: {each.name}: {each.trouble}"
     yield plural(len(findings), "finding") if findings else "No findings"
     for found in findings:
         yield f"  {found.path}\n    {found.title}"
         if found.affected:
             yield f"    also in: {', '.join(each.cc for each in found.affected)}"
+
+
+def untested_lines(targets: Sequence[Tested]) -> Iterator[str]:
+    """A short campaign on every compiler on PATH leaves dozens, which would bury the rest of the summary."""
+    names = [each.name for each in targets if not each.subjects]
+    shown = names if len(names) <= _MOST_UNTESTED else names[: _MOST_UNTESTED - 1]
+    for name in shown:
+        yield f"Not tested in this session: {name}"
+    if len(shown) < len(names):
+        yield f"Not tested in this session: {len(names) - len(shown):,} more (--json names all)"
 
 
 def _unmatched_line(unmatched: Unmatched) -> str:
