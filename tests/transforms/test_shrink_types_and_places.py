@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 
 import pytest
 
@@ -191,3 +192,26 @@ def test_every_pass_takes_the_tests_of_the_sweep():
             assert parse_test(candidate.text).variables == candidate.variables
             made += 1
     assert made > 40
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        written("atomic_flag_clear(x);", "atomic_flag* x", init="x = 1;", observed="x"),
+        written("atomic_flag_clear(&g);", prelude="atomic_flag g = ATOMIC_FLAG_INIT;"),
+        written("__atomic_clear(x, __ATOMIC_SEQ_CST);", "unsigned char* x", init="x = 1;", observed="x"),
+        written("__sync_lock_release(x);", "long* x", init="x = 1;", observed="x"),
+    ],
+)
+def test_a_clear_that_fails_as_any_store_does_becomes_a_store(test):
+    small = smallest(test, lambda _, atomic: atomic.kind in (Kind.CLEAR, Kind.STORE))
+    assert "atomic_store_explicit(" in small.text and not re.search("flag|clear|release\\(", small.text)
+
+
+def test_a_flag_stays_if_the_fault_needs_it():
+    test = written(
+        "int r = atomic_flag_test_and_set(x); atomic_flag_clear(x);", "atomic_flag* x", observed="0:r"
+    )
+    as_integer = first(retyping.simplify_flags, test)
+    assert "flag" not in as_integer.text and states(as_integer) == states(test)
+    assert "test_and_set" in smallest(test, lambda _, atomic: atomic.kind is Kind.TEST_AND_SET).text

@@ -1,14 +1,16 @@
-"""Passes that take floating, complex, pointer, struct and union types towards ``int``."""
+"""Passes that take floating, complex, flag, pointer, struct and union types towards ``int``."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from pycparser import c_ast
 
+from litmus.atomics import Kind
 from litmus.condition import split_register
 from litmus.ctyping import RECORDS, Types, floating_literal
 from litmus.errors import InputError
 from litmus.layout import split_path
+from litmus.library import FLAG
 from litmus.syntax.literals import number
 from litmus.test import Test
 from litmus.tree import parameters, type_node, walk
@@ -28,7 +30,8 @@ from litmus.types import (
     with_atomic,
 )
 from transforms.shrink.edit import Edit, Node, changed, rebuilt
-from transforms.shrink.parts import all_nodes, functions, integer_of_size, path_into, statements
+from transforms.shrink.operations import atomic_call, known_orders
+from transforms.shrink.parts import all_nodes, calls, functions, integer_of_size, path_into, statements
 from transforms.shrink.values import contents, evaluated, expression, holding
 
 #: From types without ``_Atomic`` to those that take their place.
@@ -144,6 +147,21 @@ def _without_member(test: Test, record: Struct, position: int, member: Node) -> 
         if whole != name and split_path(name[len(whole) + 1 :])[0] == member.name
     ]
     return Edit(nodes, observed=dict.fromkeys(gone, False))
+
+
+def simplify_flags(test: Test) -> Iterator[Edit]:
+    """A clear becomes a store of 0, and a test-and-set an exchange with 1. So a flag becomes an integer."""
+    plainer = {Kind.CLEAR: (Kind.STORE, 0), Kind.TEST_AND_SET: (Kind.EXCHANGE, 1)}
+    nodes, of_flags = Nodes(), Nodes()
+    for call in (each for each in calls(test) if each.kind in plainer):
+        kind, value = plainer[call.kind]
+        made = atomic_call(kind, [call.operands[0], number(value)], known_orders(call))
+        (nodes if call.operation.gnu else of_flags)[call.node] = [made]
+    yield from (Edit({old: new}) for old, new in nodes.items())
+    if of_flags:
+        starts = (node for node in all_nodes(test) if getattr(node, "name", None) == "ATOMIC_FLAG_INIT")
+        of_flags |= {node: [number(0)] for node in starts}
+        yield from _retyped(test, {with_atomic(FLAG, False): INT}, of_flags)
 
 
 def simplify_pointers(test: Test) -> Iterator[Edit]:

@@ -21,6 +21,7 @@ Pass = Callable[[Test], Iterable[Edit]]
 _RETYPING: tuple[Pass, ...] = (
     retyping.simplify_floats,
     retyping.collapse_records,
+    retyping.simplify_flags,
     retyping.simplify_pointers,
 )
 #: The passes of a stage share their batches. After any gain, the search starts again from the first stage.

@@ -38,6 +38,7 @@ class Size(NamedTuple):
     places: int  # objects that are neither locations nor ordinary locals
     scalars: int  # in the locations, where a complex one counts once
     aggregates: int  # of the locations
+    flags: int  # clears and test-and-sets, which have an operand less than what they stand for
     syntax: int
     observed: int
     operations: int
@@ -77,6 +78,7 @@ def size(test: Test) -> Size:
         len(places(test)),
         len(scalars) - sum(is_complex(location.type) for location in test.locations),
         sum(is_aggregate(location.type) for location in test.locations),
+        sum(call.kind in (Kind.CLEAR, Kind.TEST_AND_SET) for call in atomics),
         len(nodes) - spelling + indirect + computed,
         len(test.variables),
         sum(map(_rarity, atomics)) + sum(each.name != "+=" for each in updates),
