@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from c4py.filing.listing import suspects
-from c4py.filing.others import other_family, other_flags, other_releases, release_of, version_of
+from c4py.filing.others import other_family, other_flags, other_releases, release_of
 from c4py.filing.patterns import Pattern, telling_pattern
 from c4py.filing.reproducer import Reproducer, Trial, Way
 from c4py.filing.text import code
 from harness.observation import Verdict
-from targets.compilers.compiler import Compiler
+from targets.compilers.compiler import Compiler, version_of
 from targets.compilers.options import not_overridden, program_and_options, words_of
 
 _LIBATOMIC = "__atomic_"

@@ -6,9 +6,8 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from c4py.filing.others import version_of
 from c4py.filing.tables import table_of
-from targets.compilers.compiler import Compiler
+from targets.compilers.compiler import Compiler, version_of
 from targets.compilers.options import program_and_options, words_of
 from targets.compilers.redact import redact
 

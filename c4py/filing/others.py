@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from litmus.errors import EnvironmentFailure, InputError
-from targets.compilers.compiler import Compiler, identify
+from targets.compilers.compiler import Compiler, identify, version_of
 from targets.compilers.discover import programs_on_path
 from targets.compilers.family import families
 from targets.compilers.options import (
@@ -29,10 +29,6 @@ _COMMON_SETTINGS = ("-O", "-march", "-mcpu", "-moutline-atomics", "-std")
 
 def release_of(compiler: Compiler) -> str:
     return f"{compiler.family.name} {compiler.version}"
-
-
-def version_of(compiler: Compiler) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", compiler.version)))
 
 
 def other_releases(own: Compiler) -> list[Compiler]:

@@ -8,7 +8,7 @@ from targets.code.archives import atomic_library, runtime_library
 from targets.code.binary import Binary
 from targets.code.processor import Processor
 from targets.compilers.compile import attempt
-from targets.compilers.compiler import PROBE_SECONDS, Compiler, macros_of
+from targets.compilers.compiler import PROBE_SECONDS, Compiler, macros_of, version_of
 from targets.compilers.diagnosis import Status
 from targets.compilers.flags import target_only
 from targets.isa.base import Command
@@ -26,10 +26,13 @@ def processor_of(compilers: Sequence[Compiler]) -> Processor:
         answers = {_promises(compiler, feature) for compiler in compilers}
         return True if True in answers else None if None in answers else False
 
+    # GCC's code is never linked with libraries older than its own, and other compilers take those they find.
+    gccs = sorted((each for each in compilers if each.family.name == "gcc"), key=version_of, reverse=True)
+    linking = [*gccs, *compilers]
     return Processor(
         promises,
-        lambda: _library(compilers[0], "-print-libgcc-file-name", runtime_library),
-        lambda: next(filter(None, map(_libatomic, compilers)), None),
+        lambda: _library(linking[0], "-print-libgcc-file-name", runtime_library),
+        lambda: next(filter(None, map(_libatomic, linking)), None),
     )
 
 

@@ -102,6 +102,10 @@ class Compiler:
         return replace(self, command=("env", setting, *self.command)) if setting else self
 
 
+def version_of(compiler: Compiler) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", compiler.version)))
+
+
 class _Probed(TypedDict):
     family: str
     version: str

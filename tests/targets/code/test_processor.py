@@ -1,5 +1,8 @@
 """Code is judged on every processor that its command is meant for, and on no better one."""
 
+import shutil
+import subprocess
+
 import pytest
 
 from litmus.emit import HEADER, emit
@@ -98,6 +101,16 @@ def test_outline_atomics_are_judged_on_both_paths(need, library, update, lse, re
 
 def test_the_runtime_library_has_every_helper(need):
     assert processor_of([identify(need(ARM_GCC))]).runtime().symbols.keys() >= HELPERS.keys()
+
+
+def test_a_mix_has_the_libatomic_of_its_gcc_wherever_that_stands(need, tmp_path):
+    gcc = identify(need(ARM_GCC))
+    named = subprocess.check_output([*gcc.command, "-print-file-name=libatomic.a"], text=True)
+    shutil.copy(named.strip(), tmp_path)
+    clang = identify(f"{need('clang-16')} --target=aarch64-linux-gnu -B{tmp_path}")
+    own, other = (processor_of([each]).libatomic() for each in (gcc, clang))
+    assert own and other and own is not other
+    assert all(processor_of(mix).libatomic() is own for mix in ([gcc, clang], [clang, gcc]))
 
 
 @pytest.mark.parametrize("kind", ["char", "int", "long"])
