@@ -84,7 +84,7 @@ def bisect_path(
     with _opened(path, good, seconds, config) as given:
         if isinstance(among, History):
             return _bisect_history(among, given, path, on_tried)
-        suspects = given.suspects(among or [None])
+        suspects = given.suspects(among or [None], False)
         names = among or [given.cc or suspects[0].compiler.text]
         found = _bisect(names, suspects, given.compile_seconds, on_tried, given.notes)
         if not found.first_bad:
@@ -96,7 +96,8 @@ def bisect_path(
 class _Given:
     """A finding or a source file."""
 
-    suspects: Callable[[Sequence[str | None]], Sequence[Suspect]]  # None stands for its own command
+    #: For commands, of which None stands for its own, and whether the failure is known to be in compiling.
+    suspects: Callable[[Sequence[str | None], bool], Sequence[Suspect]]
     cc: str | None
     compile_seconds: float
     key: str  # all that a verdict depends on, but for the compiler
@@ -109,7 +110,9 @@ def _opened(path: Path, good: str | None, seconds: float | None, config: Config)
         file, limit = open_source_file(source), config.limits.compile_seconds
         key = repr((file, good, limit))
         try:
-            yield _Given(lambda commands: file_suspects(file, commands, good, limit), None, limit, key, [])
+            yield _Given(
+                lambda ccs, crashes: file_suspects(file, ccs, good, limit, crashes), None, limit, key, []
+            )
         except UndefinedProgram as error:
             raise InputError(error.cause, str(source)) from None
         return
@@ -118,7 +121,7 @@ def _opened(path: Path, good: str | None, seconds: float | None, config: Config)
         raise InputError("--good is for a source file; a finding is judged by its model", str(path))
     effort = effort_to_see(finding, *((seconds, seconds) if seconds else _SECONDS))
     yield _Given(
-        lambda commands: [FindingSuspect(finding, cc or finding.cc, effort) for cc in commands],
+        lambda commands, _: [FindingSuspect(finding, cc or finding.cc, effort) for cc in commands],
         finding.cc,
         finding.target.compile_seconds,
         repr((finding.case.test.text, finding.commands, finding.model, effort)),
@@ -148,7 +151,7 @@ def _bisect_history(
     def require_sure(cc: str) -> None:
         doubt_a_run_of_threads(path, cc, given.compile_seconds)
 
-    subject = Subject(given.key, lambda cc: given.suspects([cc])[0], require_sure)
+    subject = Subject(given.key, lambda cc, crashes: given.suspects([cc], crashes)[0], require_sure)
     found = bisect_commits(history, subject, record)
     if not found:
         return Bisection(tried=tuple(tried), notes=tuple(notes))

@@ -143,15 +143,19 @@ class _ProgramSuspect:
 
 
 def file_suspects(
-    file: SourceFile, commands: Sequence[str | None], good: str | None, seconds: float
+    file: SourceFile, commands: Sequence[str | None], good: str | None, seconds: float, crashes: bool
 ) -> Sequence[Suspect]:
     """If a compiler crashes or hangs on the file, that is the failure. Otherwise the program is run.
 
-    That of a crash report never is.
+    That of a crash report never is, nor one on which it is known that another compiler ``crashes``.
     """
     inputs = [file.given_to(cc) for cc in commands]
     crashing = [_CrashSuspect(each, seconds) for each in inputs]
-    if file.recorded or any(each.result().answer is BisectState.BAD for each in reversed(crashing)):
+    if (
+        crashes
+        or file.recorded
+        or any(each.result().answer is BisectState.BAD for each in reversed(crashing))
+    ):
         return crashing
     if good:
         reference = file.given_to(good).in_place

@@ -28,6 +28,7 @@ from targets.memo import digest
 
 #: What differs between commits in the title of one crash: its line, its frames and its pass's number.
 _UNSTABLE = re.compile(r",? at \S+| in [\w:~]+(?: < [\w:~]+)?(?= during |$)|\d+")
+_IN_COMPILING = (Verdict.COMPILER_CRASH, Verdict.COMPILER_TIMEOUT)
 _UNBUILT = "build-failed"
 
 
@@ -49,7 +50,8 @@ class Subject:
     """The failure to try. Both functions take a commit's compiler command."""
 
     key: str
-    suspect_for: Callable[[str], Suspect]
+    #: It is also told whether the bad commit fails in compiling, so that nothing need be run.
+    suspect_for: Callable[[str, bool], Suspect]
     #: Raises if a run that fails or passes may do so by chance, which would turn the search the wrong way.
     require_sure: Callable[[str], None]
 
@@ -144,7 +146,8 @@ class _Trials:
         if log := self._space.build(id, self._history.build, self._history.on_build):
             return Result(BisectState.UNKNOWN, _UNBUILT, f"it does not build; see {log}")
         try:
-            suspect = self._subject.suspect_for(cc := self._command(id))
+            crashes = bool(self._failure and self._failure.verdict in _IN_COMPILING)
+            suspect = self._subject.suspect_for(cc := self._command(id), crashes)
             result = suspect.result()
             if not self._failure and result.verdict in (Verdict.OK, Kind.WRONG_CODE):
                 self._subject.require_sure(cc)

@@ -25,6 +25,15 @@ printf '#!/bin/sh\nexec sh "$(dirname "$0")/../driver" %s %s "$@"\n' \
 chmod +x out/cc
 """
 FAULT = "crash (exchange, fold);"
+#: It exits with another status when it is optimised, and overflows.
+UNDEFINED = """volatile int exchange = 2147483647;
+int main(void) {
+  exchange = exchange + 1;
+#ifdef __OPTIMIZE__
+  return 1;
+#endif
+}
+"""
 
 
 class Repository:
@@ -96,6 +105,13 @@ def test_a_commit_that_is_broken_or_fails_otherwise_is_never_blamed(repository, 
     repository.commit("", "BROKEN", "crash (exchange, elsewhere);", "crash (int, fold);", FAULT)
     status, (*_, last) = cli("bisect", "in.c", *repository.options())
     assert (status, last["commit"], last["candidates"]) == (1, None, repository.ids[:0:-1])
+
+
+def test_the_source_of_a_crash_is_not_run_at_a_good_commit(repository, lab, cli):
+    (lab.folder / "in.c").write_text(UNDEFINED)
+    repository.commit("", FAULT)
+    status, (*_, last) = cli("bisect", "in.c", *repository.options())
+    assert (status, last["commit"]) == (1, repository.ids[1])
 
 
 def test_a_long_broken_range_is_not_built_whole(repository, cli, monkeypatch):
