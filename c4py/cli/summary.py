@@ -98,7 +98,13 @@ def _lines(summary: Summary) -> Iterator[str]:
 
 def untested_lines(targets: Sequence[Tested]) -> Iterator[str]:
     """A short campaign on every compiler on PATH leaves dozens, which would bury the rest of the summary."""
-    names = [each.name for each in targets if not each.subjects]
+    tested = {each.compilers for each in targets if each.subjects}
+    # A run's name has no method, and alone it would deny that its compiler was checked.
+    names = [
+        each.name + " (run)" * (each.compilers in tested and not each.name.endswith(")"))
+        for each in targets
+        if not each.subjects
+    ]
     shown = names if len(names) <= _MOST_UNTESTED else names[: _MOST_UNTESTED - 1]
     for name in shown:
         yield f"Not tested in this session: {name}"

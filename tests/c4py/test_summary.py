@@ -17,3 +17,10 @@ def test_a_few_untested_targets_are_all_named():
 
 def test_many_untested_targets_are_counted():
     assert untested(60) == ["cc1", "cc2", "cc3", "cc4", "cc5", "55 more (--json names all)"]
+
+
+def test_a_compiler_that_was_checked_but_not_run_is_not_called_untested():
+    targets = [
+        summary.Tested(name, "cc", False, count, "", None) for name, count in (("cc (check)", 1), ("cc", 0))
+    ]
+    assert list(untested_lines(targets)) == ["Not tested in this session: cc (run)"]
