@@ -173,6 +173,11 @@ def announced(command: Command, feature: str) -> bool | None:
     return feature in command.features if command.macros else None
 
 
+def need_float_registers(cpu: Cpu) -> None:
+    if not cpu.has("fpu"):
+        raise Unsupported("a library routine is called with the soft-float ABI")
+
+
 @dataclass(frozen=True, eq=False)
 class Isa:
     model_file: Path

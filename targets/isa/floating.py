@@ -160,6 +160,13 @@ def undefined_if(cpu: Cpu, condition: Word, word: Word) -> Word:
     return word if condition.known == 0 else condition.choose(cpu.undefined(word.bits), word)
 
 
+def with_any_nan(cpu: Cpu, word: Word) -> Word:
+    """If it is a NaN, then one whose sign and payload are undefined, but for the bit that keeps it a NaN."""
+    if (is_nan := Fpu().is_nan(word)).known == 0:
+        return word
+    return is_nan.choose(cpu.undefined(word.bits) | FORMATS[word.bits].infinity | 1, word)
+
+
 class FloatAbi(NamedTuple):
     """How the runtime library's routines take and give floating values."""
 

@@ -11,7 +11,7 @@ from targets.arch.arm.operands import CASE, FIRST_FLOAT, LINK, in_memory_order
 from targets.isa.base import Semantics
 from targets.isa.calls import Call
 from targets.isa.cpu import Cpu
-from targets.isa.floating import ARITHMETIC, FloatAbi, Fpu, as_integers, stored, undefined_if
+from targets.isa.floating import ARITHMETIC, FloatAbi, Fpu, as_integers, stored, undefined_if, with_any_nan
 from targets.isa.word import Word, concatenate
 
 _REALS = {"f": 32, "d": 64}
@@ -37,7 +37,7 @@ def _routine(compute: Callable[..., Sequence[Word]], sizes: tuple[int, ...], cpu
 
 def _real(cpu: Cpu, word: Word) -> list[Word]:
     """The bits of a NaN are the library's choice."""
-    return [undefined_if(cpu, Fpu().is_nan(word), word)]
+    return [with_any_nan(cpu, word)]
 
 
 def _arithmetic(name: str, cpu: Cpu, a: Word, b: Word) -> list[Word]:

@@ -20,7 +20,7 @@ MIPSEL = Arch(
     flags=TargetFlags(
         processor="-march=",
         switches=("-mxgot", "-mno-check-zero-division", "-mbranch-likely", "-mlong-calls"),
-        never=("mips16", "micromips", "=mips1$", "=r[23]000", "=r3900", "=m14k"),
+        never=("mips16", "micromips", "=mips1$", "=r[23]000", "=r[35]900", "=m14k"),
     ),
     announced=(
         (rf"_MIPS_ARCH_(?!{_EMULATED})(\w+)", r"\1"),

@@ -6,12 +6,14 @@ from operator import or_
 
 from litmus.floats import Format
 from targets.arch.mips.registers import FIRST_FLOAT, STATUS, Register, read, write
-from targets.isa.base import Meaning
+from targets.isa.base import Command, Meaning, announced, need_float_registers
 from targets.isa.calls import Call
 from targets.isa.cpu import Cpu
 from targets.isa.floating import CHANGED_MODE, IEEE_MODES, FloatAbi, Fpu, stored
 from targets.isa.word import Word, concatenate
 
+#: Their macros. The R5900 has only single precision, and Clang does not say so.
+_FEWER_REGISTERS = frozenset({"__mips_soft_float", "__mips_single_float", "_MIPS_ARCH_R5900"})
 #: Of ``c.cond``, by their numbers. Bits 0 to 2 of one ask for unordered, equal and less.
 CONDITIONS = (
     "f",
@@ -86,14 +88,23 @@ def set_status(cpu: Cpu, source: Register) -> None:
     cpu.put(STATUS, word)
 
 
+def promises(command: Command, feature: str) -> bool | None:
+    """Library routines are known only as they are with floating registers for both precisions."""
+    if feature == "fpu":
+        return _FEWER_REGISTERS.isdisjoint(command.macros)
+    return announced(command, feature)
+
+
 def _o32_arguments(call: Call, format: Format, count: int) -> Sequence[Word]:
     """The first two are in floating-point registers, and still take up their integer ones."""
+    need_float_registers(call.cpu)
     words = [call.integer(format.bits) for _ in range(count)]
     first = [_get(call.cpu, _FIRST_ARGUMENT + 2 * index, format.bits, True) for index in range(min(count, 2))]
     return first + words[2:]
 
 
 def _o32_results(call: Call, format: Format, words: Sequence[Word]) -> dict[int, Word]:
+    need_float_registers(call.cpu)
     return {
         FIRST_FLOAT + 2 * index + at: half
         for index, word in enumerate(words)
@@ -103,6 +114,7 @@ def _o32_results(call: Call, format: Format, words: Sequence[Word]) -> dict[int,
 
 def _n64_arguments(call: Call, format: Format, count: int) -> Sequence[Word]:
     cpu, parts = call.cpu, -(-format.bits // 64)
+    need_float_registers(cpu)
     # After the address of a result, a long double starts at the next even word.
     first = 2 if format is Format.QUAD and count == 4 else 0
     words = [
@@ -113,6 +125,7 @@ def _n64_arguments(call: Call, format: Format, count: int) -> Sequence[Word]:
 
 
 def _n64_results(call: Call, format: Format, words: Sequence[Word]) -> dict[int, Word]:
+    need_float_registers(call.cpu)
     if _in_memory(format, len(words)):
         return stored(call, words)
     order = call.cpu.layout.byte_order

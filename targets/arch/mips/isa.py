@@ -1,7 +1,7 @@
 """MIPS32 and MIPS64 to Release 6, without microMIPS, MIPS16 and vendors' extensions."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
@@ -14,10 +14,20 @@ from targets.arch.mips.floating import (
     branch_on_code,
     compare,
     move_on_code,
+    promises,
     set_status,
 )
 from targets.arch.mips.memory import FULL, MEMORY, TAGS
-from targets.arch.mips.registers import FIRST_FLOAT, GENERAL, SLOTS, STATUS, parse_operand, write
+from targets.arch.mips.registers import (
+    FIRST_FLOAT,
+    GENERAL,
+    SLOTS,
+    STATUS,
+    Register,
+    parse_operand,
+    read,
+    write,
+)
 from targets.arch.mips.relocations import relocate_n64, relocate_o32
 from targets.arch.row import Arch
 from targets.isa.base import (
@@ -34,12 +44,27 @@ from targets.isa.base import (
 from targets.isa.convention import Convention, Preserved
 from targets.isa.cpu import Cpu
 from targets.isa.pcode import Delayed, Sleigh, Spec
+from targets.isa.word import Word
 
 # Of an ELF header's flags.
 _WIDE_FLOATS, _COMPRESSED, _LEVEL, _RELEASE_6 = 0x200, 0x0600_0000, 0xF000_0000, (0x9000_0000, 0xA000_0000)
 _SYSCALL = 0xC
+#: SLEIGH does not mask their counts, and turns the last as if it had 32 bits.
+_WIDE_SHIFTS: dict[str, Callable[[Word, Word], Word]] = {
+    "dsllv": Word.__lshift__,
+    "dsrlv": Word.__rshift__,
+    "dsrav": Word.shift_signed,
+    "drotrv": Word.rotate_right,
+}
+
+
+def _shift(name: str, cpu: Cpu, target: Register, source: Register, count: Register) -> None:
+    write(cpu, target, _WIDE_SHIFTS[name](read(cpu, source), read(cpu, count) & 63))
+
+
 _OWN: dict[str, Semantics] = {
     **MEMORY,
+    **{name: partial(_shift, name) for name in _WIDE_SHIFTS},
     **{
         f"c.{name}.{letter}": partial(compare, condition, bits)
         for condition, name in enumerate(CONDITIONS)
@@ -147,5 +172,6 @@ def isa_for(arch: Arch) -> Isa:
         dialect=DIALECT,
         enter=_enter,
         floats=O32_FLOATS if o32 else N64_FLOATS,
+        promises=promises,
         fragile_reservations=True,
     )

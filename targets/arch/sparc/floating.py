@@ -7,10 +7,18 @@ from operator import or_
 from litmus.floats import Format
 from targets.arch.sparc.memory import locate
 from targets.arch.sparc.registers import FLOAT_BITS, FLOAT_CODES, SLOTS, STATUS, Float, Sum, placed, read
-from targets.isa.base import Command, Semantics, Unsupported, announced
+from targets.isa.base import Command, Semantics, announced, need_float_registers
 from targets.isa.calls import Call
 from targets.isa.cpu import Cpu
-from targets.isa.floating import ARITHMETIC, CHANGED_MODE, IEEE_MODES, FloatAbi, Fpu, undefined_if
+from targets.isa.floating import (
+    ARITHMETIC,
+    CHANGED_MODE,
+    IEEE_MODES,
+    FloatAbi,
+    Fpu,
+    undefined_if,
+    with_any_nan,
+)
 from targets.isa.word import Word
 
 #: The status register's rounding mode, its traps and its nonstandard mode.
@@ -32,7 +40,7 @@ _COMPARISONS = {
 
 def unless_nan(cpu: Cpu, word: Word) -> Word:
     """SPARC has a rule of its own for which NaN an operation gives."""
-    return undefined_if(cpu, Fpu().is_nan(word), word)
+    return with_any_nan(cpu, word)
 
 
 def truncated(signed: bool, bits: int, cpu: Cpu, a: Word) -> Word:
@@ -67,14 +75,9 @@ def promises(command: Command, feature: str) -> bool | None:
     return announced(command, feature)
 
 
-def _need_registers(cpu: Cpu) -> None:
-    if not cpu.has("fpu"):
-        raise Unsupported("a library routine is called with the soft-float ABI")
-
-
 def _argument(cpu: Cpu, word: int, bits: int) -> Word:
     """Each word of the arguments has two registers of its own. A single is in the second."""
-    _need_registers(cpu)
+    need_float_registers(cpu)
     return read(cpu, Float(2 * word + (bits == 32), bits))
 
 
@@ -83,7 +86,7 @@ def _arguments(call: Call, format: Format, count: int) -> Sequence[Word]:
 
 
 def _results(cpu: Cpu, words: Sequence[Word]) -> dict[int, Word]:
-    _need_registers(cpu)
+    need_float_registers(cpu)
     return {
         slot: part
         for index, word in enumerate(words)

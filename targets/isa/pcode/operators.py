@@ -6,7 +6,7 @@ from functools import partial
 
 from litmus.oracle.softfloat import Nans
 from targets.isa.cpu import Cpu
-from targets.isa.floating import Fpu, magnitude, negated, undefined_if
+from targets.isa.floating import Fpu, magnitude, negated, undefined_if, with_any_nan
 from targets.isa.word import Word
 
 #: They also take single bits as they are, which keeps a condition simple.
@@ -99,4 +99,4 @@ def floating(cpu: Cpu, nans: Nans | None, operation: str, bits: int, *operands: 
     if operation in _EXACT:
         return _EXACT[operation](fpu, bits, *operands)
     result = _ROUNDING[operation](fpu, bits, *operands)
-    return undefined_if(cpu, fpu.is_nan(result), result) if nans is None else result
+    return with_any_nan(cpu, result) if nans is None else result
