@@ -26,6 +26,8 @@ from targets.compilers.diagnosis import Status
 
 #: A list of releases may hold a fix as well as the fault, so a short one is tried whole.
 _TRIED_WHOLE = 8
+#: The failures that need no run. A refusal is not one of them.
+IN_COMPILING = (Verdict.COMPILER_CRASH, Verdict.COMPILER_TIMEOUT)
 
 
 def first_bad(count: int, ask: Callable[[int], BisectState]) -> int | None:
@@ -173,7 +175,7 @@ def file_suspects(
 
 
 def _compile_result(status: Status, reason: str = "") -> Result:
-    return _result(Verdict(status), [Verdict.COMPILER_CRASH, Verdict.COMPILER_TIMEOUT], reason)
+    return _result(Verdict(status), IN_COMPILING, reason)
 
 
 def _result(verdict: Verdict, bad: Sequence[Verdict], reason: str = "") -> Result:

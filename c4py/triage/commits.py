@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from c4py.triage.bisection import Result, Suspect
+from c4py.triage.bisection import IN_COMPILING, Result, Suspect
 from harness.observation import Verdict
 from isolate.commits.changes import read_commit
 from isolate.commits.commit import Commit, short
@@ -28,7 +28,6 @@ from targets.memo import digest
 
 #: What differs between commits in the title of one crash: its line, its frames and its pass's number.
 _UNSTABLE = re.compile(r",? at \S+| in [\w:~]+(?: < [\w:~]+)?(?= during |$)|\d+")
-_IN_COMPILING = (Verdict.COMPILER_CRASH, Verdict.COMPILER_TIMEOUT)
 _UNBUILT = "build-failed"
 
 
@@ -146,7 +145,7 @@ class _Trials:
         if log := self._space.build(id, self._history.build, self._history.on_build):
             return Result(BisectState.UNKNOWN, _UNBUILT, f"it does not build; see {log}")
         try:
-            crashes = bool(self._failure and self._failure.verdict in _IN_COMPILING)
+            crashes = bool(self._failure and self._failure.verdict in IN_COMPILING)
             suspect = self._subject.suspect_for(cc := self._command(id), crashes)
             result = suspect.result()
             if not self._failure and result.verdict in (Verdict.OK, Kind.WRONG_CODE):

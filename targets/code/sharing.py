@@ -198,7 +198,6 @@ class Sharing:
         """
         if use in self.uses:
             return
-        waiting = self.uses - self._known_uses
         self.uses.add(use)
         address, size, thread, writes = use
         for span in self.spans.values():
@@ -207,7 +206,7 @@ class Sharing:
                 inside
                 and thread in (span.writers if writes else span.users)
                 and span[:2] not in self.with_events
-                and not any(_overlap(other[:2], span[:2]) for other in waiting)
+                and not any(_overlap(other[:2], span[:2]) for other in self.uses - self._known_uses - {use})
             ):
                 self._accept([use])
                 return

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from targets.arch.sparc.floating import truncated, unless_nan
+from targets.arch.sparc.floating import truncated
 from targets.arch.sparc.registers import FLOAT_BITS, GENERAL, SHUFFLE_MASK, SLOTS, Float, Operand, read, write
 from targets.isa.base import Register, Semantics, VectorArithmetic
 from targets.isa.cpu import Cpu
-from targets.isa.floating import Fpu, negated
+from targets.isa.floating import Fpu, negated, with_any_nan
 from targets.isa.word import Word, concatenate
 
 #: Values of the field op3.
@@ -78,12 +78,12 @@ def _shuffle(cpu: Cpu, a: Word, b: Word) -> Word:
 
 
 def _negative(name: str, cpu: Cpu, a: Word, b: Word) -> Word:
-    return unless_nan(cpu, negated(Fpu().arithmetic(name, a, b)))
+    return with_any_nan(cpu, negated(Fpu().arithmetic(name, a, b)))
 
 
 def _fused(subtracts: bool, negates: bool, cpu: Cpu, a: Word, b: Word, c: Word) -> Word:
     result = Fpu().fused(cpu, a, b, negated(c) if subtracts else c)
-    return unless_nan(cpu, negated(result) if negates else result)
+    return with_any_nan(cpu, negated(result) if negates else result)
 
 
 #: In the order of their numbers, each with the sources that it has.
@@ -114,7 +114,7 @@ def _logic(operation: _Operation, bits: int, cpu: Cpu, *sources: Word) -> Word:
 def _encodings() -> dict[tuple[int, int], _Encoded]:
     """By op3 and opf. A fused sum has its third source in the high bits of opf, which are left out."""
     table = {
-        (_FLOAT, 0xC7): _Encoded("fqtos", "-q-s", lambda cpu, a: unless_nan(cpu, Fpu().convert(a, 32))),
+        (_FLOAT, 0xC7): _Encoded("fqtos", "-q-s", lambda cpu, a: with_any_nan(cpu, Fpu().convert(a, 32))),
         (_VIS, 0x16): _Encoded("umulxhi", "rr-r", lambda cpu, a, b: a.multiply_high(b, False)),
         (_VIS, 0x17): _Encoded("lzcnt", "-r-r", lambda cpu, a: a.leading_zeros()),
         (_VIS, 0x19): _Encoded("bmask", "rr-r", _set_mask),

@@ -38,11 +38,6 @@ _COMPARISONS = {
 }
 
 
-def unless_nan(cpu: Cpu, word: Word) -> Word:
-    """SPARC has a rule of its own for which NaN an operation gives."""
-    return with_any_nan(cpu, word)
-
-
 def truncated(signed: bool, bits: int, cpu: Cpu, a: Word) -> Word:
     whole, fits = Fpu().truncate(a, signed, bits)
     return undefined_if(cpu, ~fits, whole)
@@ -102,7 +97,7 @@ def _quad(cpu: Cpu, index: int) -> Word:
 
 
 def _giving_quad(compute: Callable[[Cpu], Word], cpu: Cpu) -> None:
-    cpu.store(cpu.argument(0), unless_nan(cpu, compute(cpu)), atom=64)
+    cpu.store(cpu.argument(0), with_any_nan(cpu, compute(cpu)), atom=64)
     Call(cpu).give(None)
 
 
@@ -119,7 +114,7 @@ def _from_integer(signed: bool, bits: int, cpu: Cpu) -> Word:
 
 
 def _narrow(bits: int, cpu: Cpu) -> None:
-    Call(cpu).finish(_results(cpu, [unless_nan(cpu, Fpu().convert(_quad(cpu, 0), bits))]))
+    Call(cpu).finish(_results(cpu, [with_any_nan(cpu, Fpu().convert(_quad(cpu, 0), bits))]))
 
 
 def _to_integer(signed: bool, bits: int, cpu: Cpu) -> None:

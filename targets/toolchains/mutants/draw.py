@@ -10,7 +10,7 @@ from pathlib import Path
 from targets.toolchains.cxx_source import definitions, shown
 from targets.toolchains.llvm_tables import back_end_of
 from targets.toolchains.llvm_tree import text_of
-from targets.toolchains.mutants.locate import Span, closed, code_only, opened
+from targets.toolchains.mutants.locate import Span, blank, closed, code_only, opened
 from targets.toolchains.mutants.patch import Wrap, wrapped
 from targets.toolchains.mutants.rule import Mutant
 
@@ -125,17 +125,13 @@ def patched(drawn: Mapping[Mutant, Change], source: Path) -> dict[str, str]:
 
 def _running_code(text: str) -> str:
     """With blanks for directives, and for what a release build leaves out."""
-    code = _DIRECTIVE.sub(lambda found: _blank(found[0]), code_only(text))
+    code = _DIRECTIVE.sub(lambda found: blank(found[0]), code_only(text))
     pieces, done = [], 0
     while found := _NEVER_RUN.search(code, done):
         end = closed(code, found.end() - 1, "()")
-        pieces += [code[done : found.start()], _blank(code[found.start() : end])]
+        pieces += [code[done : found.start()], blank(code[found.start() : end])]
         done = end
     return "".join(pieces) + code[done:]
-
-
-def _blank(text: str) -> str:
-    return re.sub(r".", " ", text)
 
 
 def _pieces(code: str) -> Iterator[tuple[str, Span]]:

@@ -12,7 +12,11 @@ _QUALIFIER = re.compile(r"(?:\w+::)*$")
 
 def code_only(text: str) -> str:
     """The text with blanks for its comments and literals, so that offsets and lines stay the same."""
-    return _NOT_CODE.sub(lambda found: re.sub(".", " ", found[0]), text)
+    return _NOT_CODE.sub(lambda found: blank(found[0]), text)
+
+
+def blank(text: str) -> str:
+    return re.sub(".", " ", text)
 
 
 def bodies(code: str, function: str) -> Iterator[Span]:
